@@ -1,0 +1,109 @@
+//! Keeps two empty subobjects of one type from sharing an address.
+//!
+//! Nothing is expanded: a layout lists only its direct parts that hold an empty class, and a
+//! search descends only where two parts overlap.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use super::{Layout, LayoutError, Layouts};
+use crate::model::RecordId;
+
+/// Steps allowed for one class. Repeated empty diamonds could otherwise take for ever.
+const STEP_LIMIT: u64 = 20_000_000;
+
+/// A direct part that is, or holds, an empty class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Holder {
+    pub class: RecordId,
+    pub offset: u64,
+    pub count: u64,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    Base,
+    VirtualBase,
+    /// A complete object, which brings its own virtual bases.
+    Member,
+}
+
+pub(super) struct Empties<'a, L> {
+    known: &'a L,
+    placed: Vec<Holder>,
+    /// No placed holder reaches past this.
+    end: u64,
+    steps: Cell<u64>,
+}
+
+impl<'a, L: Layouts> Empties<'a, L> {
+    pub fn new(known: &'a L) -> Self {
+        Self { known, placed: Vec::new(), end: 0, steps: Cell::new(0) }
+    }
+
+    pub fn add(&mut self, holder: Holder) {
+        if let Some(span) = self.span(&holder) {
+            self.end = self.end.max(span.end);
+            self.placed.push(holder);
+        }
+    }
+
+    pub fn into_holders(self) -> Vec<Holder> {
+        self.placed
+    }
+
+    pub fn clashes(&self, candidate: &Holder) -> Result<bool, LayoutError> {
+        let Some(span) = self.span(candidate).filter(|span| span.start < self.end) else {
+            return Ok(false);
+        };
+        let clashes = self.placed.iter().any(|placed| {
+            let Some(other) = self.span(placed) else { return false };
+            let shared = span.start.max(other.start)..span.end.min(other.end);
+            self.any_empty(candidate, 0, &shared, &mut |class, at| {
+                self.any_empty(placed, 0, &(at..at + 1), &mut |other, _| other == class)
+            })
+        });
+        if self.steps.get() > STEP_LIMIT { Err(LayoutError::PastLimit) } else { Ok(clashes) }
+    }
+
+    fn layout(&self, holder: &Holder) -> Option<&'a Layout> {
+        self.known.layout(holder.class).filter(|layout| layout.holds_empty_class())
+    }
+
+    fn span(&self, holder: &Holder) -> Option<Range<u64>> {
+        let size = self.layout(holder).filter(|_| holder.count > 0)?.size;
+        Some(holder.offset..holder.offset + size * holder.count + 1)
+    }
+
+    /// Whether `test` holds for any empty subobject of `holder` that starts within `window`.
+    fn any_empty(
+        &self,
+        holder: &Holder,
+        origin: u64,
+        window: &Range<u64>,
+        test: &mut dyn FnMut(RecordId, u64) -> bool,
+    ) -> bool {
+        self.steps.set(self.steps.get() + 1);
+        let start = origin + holder.offset;
+        if window.is_empty() || start >= window.end {
+            return false;
+        }
+        let Some(layout) = self.layout(holder) else { return false };
+        let stride = layout.size.max(1);
+        let first = window.start.saturating_sub(start) / stride;
+        let last = (window.end - start).div_ceil(stride).min(holder.count);
+        (first..last).any(|element| {
+            let at = start + element * stride;
+            let is_part =
+                |it: &&Holder| it.role != Role::VirtualBase || holder.role == Role::Member;
+            self.steps.get() > STEP_LIMIT
+                || (layout.is_empty && window.contains(&at) && test(holder.class, at))
+                || layout
+                    .holders
+                    .iter()
+                    .filter(is_part)
+                    .any(|it| self.any_empty(it, at, window, test))
+        })
+    }
+}

@@ -1,0 +1,146 @@
+//! Whether a class is POD for the purpose of layout, which decides if its tail can be reused.
+
+use super::target::PodRule;
+use super::{Layout, Layouts, Target};
+use crate::model::{Declaration, Specials};
+
+/// What the C++11 rule needs to know about a class's bases and members.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct PodTraits {
+    is_trivial: bool,
+    is_standard_layout: bool,
+    has_data: bool,
+}
+
+impl PodTraits {
+    pub const PLAIN: Self = Self { is_trivial: true, is_standard_layout: true, has_data: true };
+
+    /// `has_clash` says that two empty subobjects of one type had to be kept apart.
+    pub fn new(
+        declaration: &Declaration,
+        is_dynamic: bool,
+        has_clash: bool,
+        known: &impl Layouts,
+    ) -> Self {
+        let specials = declaration.specials;
+        let traits = |id| known.layout(id).map(|layout: &Layout| layout.pod_traits);
+        let mut parts = declaration.dependencies().filter_map(traits);
+        let bases = declaration.bases.iter().filter_map(|base| traits(base.class.record()?));
+        let classes_with_data = bases.filter(|base| base.has_data).count()
+            + usize::from(declaration.fields.iter().any(|field| field.bit_width != Some(0)));
+
+        let lacks_default_ctor = specials.any(Specials::USER_CTOR | Specials::DEFAULTED_CTOR)
+            && !specials.any(Specials::DEFAULTED_DEFAULT_CTOR);
+        let does_work = Specials::USER_DEFAULT_CTOR
+            | Specials::USER_COPY_CTOR
+            | Specials::USER_DTOR
+            | Specials::USER_COPY_ASSIGN
+            | Specials::USER_MOVE_ASSIGN
+            | Specials::MEMBER_INITIALISER;
+        Self {
+            is_trivial: !(is_dynamic || lacks_default_ctor || specials.any(does_work))
+                && parts.clone().all(|part| part.is_trivial),
+            is_standard_layout: !(is_dynamic || has_clash)
+                && !specials.any(Specials::MIXED_ACCESS | Specials::REFERENCE_MEMBER)
+                && classes_with_data <= 1
+                && parts.all(|part| part.is_standard_layout),
+            has_data: classes_with_data > 0,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NonPodReason {
+    VirtualFunctions,
+    Bases,
+    NonPublicData,
+    Constructor,
+    Destructor,
+    Assignment,
+    DefaultedFunction,
+    MemberInitialiser,
+    ReferenceMember,
+    NonPodMember,
+    OverlappingMember,
+    NotTrivial,
+    NotStandardLayout,
+}
+
+impl NonPodReason {
+    /// Completes "it is not POD: it …".
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::VirtualFunctions => "has a vptr",
+            Self::Bases => "has a base class",
+            Self::NonPublicData => "has private or protected members",
+            Self::Constructor => "has a constructor",
+            Self::Destructor => "has a destructor",
+            Self::Assignment => "has an assignment operator",
+            Self::DefaultedFunction => "declares a defaulted or deleted special function",
+            Self::MemberInitialiser => "has a member initialiser",
+            Self::ReferenceMember => "has a reference member",
+            Self::NonPodMember => "has a member that is not POD",
+            Self::OverlappingMember => "has a [[no_unique_address]] member",
+            Self::NotTrivial => "is not trivial",
+            Self::NotStandardLayout => "is not standard-layout",
+        }
+    }
+}
+
+/// Why the class with this declaration and layout is not POD; none if it is.
+pub fn non_pod_reason(
+    declaration: &Declaration,
+    layout: &Layout,
+    target: &Target,
+    known: &impl Layouts,
+) -> Option<NonPodReason> {
+    let dialect = &declaration.dialect;
+    let has = |specials| declaration.specials.any(specials);
+    if !dialect.is_cpp() {
+        return None;
+    }
+    if layout.is_dynamic {
+        return Some(NonPodReason::VirtualFunctions);
+    }
+    if target.pod_rule == PodRule::Cpp11 {
+        return match layout.pod_traits {
+            PodTraits { is_trivial: false, .. } => Some(NonPodReason::NotTrivial),
+            PodTraits { is_standard_layout: false, .. } => Some(NonPodReason::NotStandardLayout),
+            _ => None,
+        };
+    }
+    let is_gcc = dialect.is_gcc();
+    let is_old_clang = !is_gcc && (dialect.version <= 15 || target.pod_rule == PodRule::OldClang);
+    let defaulted_counts = match () {
+        () if is_old_clang => {
+            Specials::DEFAULTED_CTOR | Specials::DEFAULTED_DTOR | Specials::DEFAULTED_ASSIGN
+        }
+        () if is_gcc && dialect.standard >= 2020 => {
+            Specials::DEFAULTED_CTOR | Specials::EXPLICIT_CTOR
+        }
+        () if is_gcc => Specials::EXPLICIT_CTOR,
+        () => Specials::NONE,
+    };
+    let ignores_initialisers = is_gcc && dialect.version <= 11 && dialect.standard >= 2014;
+    let mut classes = declaration.fields.iter().filter_map(|field| field.ty.element.record());
+    Some(match () {
+        () if !declaration.bases.is_empty() => NonPodReason::Bases,
+        () if has(Specials::NON_PUBLIC_DATA) => NonPodReason::NonPublicData,
+        () if has(Specials::USER_CTOR) => NonPodReason::Constructor,
+        () if has(Specials::USER_DTOR) => NonPodReason::Destructor,
+        () if has(Specials::USER_COPY_ASSIGN) => NonPodReason::Assignment,
+        () if has(Specials::USER_MOVE_ASSIGN) && is_old_clang => NonPodReason::Assignment,
+        () if has(defaulted_counts) => NonPodReason::DefaultedFunction,
+        () if has(Specials::REFERENCE_MEMBER) => NonPodReason::ReferenceMember,
+        () if has(Specials::MEMBER_INITIALISER) && !ignores_initialisers => {
+            NonPodReason::MemberInitialiser
+        }
+        () if classes.any(|id| known.layout(id).is_some_and(|member| !member.is_pod)) => {
+            NonPodReason::NonPodMember
+        }
+        () if is_gcc && declaration.fields.iter().any(|field| field.no_unique_address) => {
+            NonPodReason::OverlappingMember
+        }
+        () => return None,
+    })
+}

@@ -1,0 +1,169 @@
+//! The System V rules for one member: its alignment under attributes and packing, and bit-fields.
+
+use super::cursor::{Footprint, Shape};
+use super::layout::Measured;
+use super::target::BitFields;
+use super::{LayoutError, Layouts, Rule, Target};
+use crate::model::{Declaration, Element, Extent, Field, ScalarKind, Type};
+
+/// The `#pragma pack` in force.
+pub(super) fn pack(declaration: &Declaration) -> Option<u32> {
+    declaration.pack.or(declaration.dialect.default_pack)
+}
+
+pub(super) fn is_packed(declaration: &Declaration) -> bool {
+    declaration.is_packed || declaration.dialect.packs_all
+}
+
+pub(super) fn capped(align: u32, declaration: &Declaration) -> u32 {
+    pack(declaration).map_or(align, |pack| align.min(pack))
+}
+
+pub(super) fn measure(
+    field: &Field,
+    declaration: &Declaration,
+    target: &Target,
+    known: &impl Layouts,
+) -> Result<Shape, LayoutError> {
+    let measured = Measured::new(&field.ty, &declaration.dialect, target, known)?;
+    Ok(match field.bit_width {
+        None => whole_member(field, &measured, declaration, target),
+        Some(width) if u64::from(width) > measured.size * 8 => {
+            too_wide(field, width, declaration, target)
+        }
+        Some(width) if target.has_unit_bit_fields(&declaration.dialect) => {
+            unit_bit_field(field, width.into(), &measured, declaration)
+        }
+        Some(width) => shared_bit_field(field, width.into(), &measured, declaration, target),
+    })
+}
+
+fn bits(bytes: u32) -> u64 {
+    u64::from(bytes) * 8
+}
+
+fn whole_member(
+    field: &Field,
+    measured: &Measured,
+    declaration: &Declaration,
+    target: &Target,
+) -> Shape {
+    let dialect = &declaration.dialect;
+    let mut of_type = field.ty.align.unwrap_or(measured.align);
+    // clang's `ms_struct` aligns a plain scalar to its size, whatever a typedef says.
+    if let Element::Scalar(scalar) = field.ty.element
+        && target.has_unit_bit_fields(dialect)
+        && !dialect.is_gcc()
+        && scalar.size.is_power_of_two()
+        && !matches!(scalar.kind, ScalarKind::FunctionMemberPointer(_))
+    {
+        of_type = of_type.max(scalar.size);
+    }
+    let packs_any_class = !dialect.is_gcc() && (dialect.version <= 15 || target.is_apple);
+    let resists = measured.class.is_some_and(|it| !it.is_pod && !it.is_packed) && !packs_any_class;
+    let is_packed = field.is_packed || dialect.packs_all || (declaration.is_packed && !resists);
+    let wanted = if is_packed { 1 } else { of_type }.max(field.align.unwrap_or(1));
+    let align = capped(wanted, declaration);
+
+    let rule = match align.cmp(&measured.align) {
+        _ if declaration.is_union => Rule::UnionMember,
+        std::cmp::Ordering::Less if field.ty.align != Some(align) => Rule::Packing,
+        std::cmp::Ordering::Equal if field.ty.extent == Extent::Flexible => Rule::FlexibleArray,
+        std::cmp::Ordering::Equal => Rule::NaturalAlignment,
+        _ => Rule::RequestedAlignment,
+    };
+    let size = match measured.class {
+        Some(class) if field.no_unique_address && field.ty.extent == Extent::Single => {
+            class.overlappable_extent()
+        }
+        _ => measured.size,
+    };
+    let footprint = Footprint::Whole { size: size * 8, align: bits(align) };
+    Shape { footprint, record_align: align, required_align: 0, rule }
+}
+
+fn shared_bit_field(
+    field: &Field,
+    width: u64,
+    measured: &Measured,
+    declaration: &Declaration,
+    target: &Target,
+) -> Shape {
+    let style = target.bit_field_style(&declaration.dialect);
+    let is_unaligned = style == BitFields::AppleArm32 || target.is_avr();
+    let of_type = field.ty.align.unwrap_or(measured.align);
+    let requested = field.align.unwrap_or(1);
+    let (footprint, align) = if width == 0 {
+        let align = match style {
+            BitFields::AppleArm32 => of_type.max(4),
+            _ => of_type.max(requested),
+        };
+        // gcc's `-fpack-struct=N` reaches a zero-width field, though `#pragma pack` does not.
+        let default_pack =
+            declaration.dialect.default_pack.filter(|_| declaration.dialect.is_gcc());
+        let align = default_pack.map_or(align, |pack| align.min(pack));
+        (Footprint::Break { align: bits(align) }, align)
+    } else {
+        let is_packed = field.is_packed || is_packed(declaration);
+        let pack = pack(declaration);
+        let may_cross = is_packed || pack.is_some() || is_unaligned;
+        let requested_bits = match field.align {
+            Some(align) if declaration.dialect.is_gcc() => bits(capped(align, declaration)),
+            Some(align) if pack.is_none_or(|pack| align <= pack) => bits(align),
+            _ => 1,
+        };
+        let (unit, align) = if may_cross { (width, 1) } else { (measured.size * 8, bits(of_type)) };
+        // Under a `#pragma pack`, `packed` no longer lowers what a bit-field asks of the record.
+        let is_loose = is_unaligned || (is_packed && pack.is_none());
+        let record_align = if is_loose { 1 } else { of_type }.max(requested);
+        let footprint = Footprint::Bits { width, unit, align, requested: requested_bits };
+        (footprint, capped(record_align, declaration))
+    };
+    let aligns_record = field.origin.is_some() || style != BitFields::SystemV;
+    let record_align = if aligns_record { align } else { 1 };
+    Shape { footprint, record_align, required_align: 0, rule: Rule::BitFieldShares }
+}
+
+/// MinGW, `ms_struct` and `-mms-bitfields`.
+fn unit_bit_field(
+    field: &Field,
+    width: u64,
+    measured: &Measured,
+    declaration: &Declaration,
+) -> Shape {
+    let is_gcc = declaration.dialect.is_gcc();
+    let requested = field.align.unwrap_or(1);
+    let of_type = match is_gcc {
+        true => field.ty.align.unwrap_or(measured.align),
+        false => (measured.size as u32).next_power_of_two(),
+    };
+    let is_packed = is_gcc && (field.is_packed || is_packed(declaration));
+    let placed = capped(if is_packed { 1 } else { of_type }.max(requested), declaration);
+    let (footprint, align) = match width {
+        0 if is_gcc => (Footprint::UnitBreak { align: bits(placed) }, capped(of_type, declaration)),
+        0 => (Footprint::UnitBreak { align: bits(of_type) }, of_type),
+        _ => (Footprint::UnitBits { width, unit: measured.size * 8, align: bits(placed) }, placed),
+    };
+    let record_align = if declaration.is_union && !is_gcc { 1 } else { align };
+    Shape { footprint, record_align, required_align: 0, rule: Rule::BitFieldOpensUnit }
+}
+
+/// C++ aligns a bit-field that is wider than its type like the largest integer that fits in it.
+fn too_wide(field: &Field, width: u32, declaration: &Declaration, target: &Target) -> Shape {
+    let dialect = &declaration.dialect;
+    let largest = if dialect.is_gcc() && target.pointer == 8 { 16 } else { 8 };
+    let size = (1 << (width / 8).max(1).ilog2()).min(largest);
+    let integer = Type::scalar(ScalarKind::Fixed, size).element;
+    let mut align = target.measure(integer, dialect).map_or(1, |(_, align)| align);
+    if dialect.is_gcc() {
+        let is_packed = field.is_packed || is_packed(declaration);
+        align = if is_packed { 1 } else { capped(align, declaration) };
+    }
+    let footprint = Footprint::Bits {
+        width: width.into(),
+        unit: width.into(),
+        align: 1,
+        requested: bits(align),
+    };
+    Shape { footprint, record_align: align, required_align: 0, rule: Rule::BitFieldTooWide }
+}

@@ -1,0 +1,229 @@
+//! Structural hashes, which recognise a repeated type before anything is decoded or allocated.
+//!
+//! A type's identity covers all that it holds by value. Behind a pointer only the name counts, so
+//! a unit that defines the pointee agrees with one that merely declares it. Within one file a
+//! string counts by its offset, so that the string table is not even read.
+
+use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use gimli::constants as dw;
+
+use super::bytes::Reader;
+use super::die::{Die, View};
+use super::plan::{Attr, Class, Role};
+use super::{Fault, Result, root};
+use crate::model::limits;
+
+/// A type takes a few entries for each level that it nests: typedefs, qualifiers, arrays.
+pub const MAX_DEPTH: usize = 4 * limits::NESTING;
+
+#[inline(always)]
+pub fn mix(state: u64, value: u64) -> u64 {
+    let product = u128::from(state ^ value ^ 0x243f_6a88_85a3_08d3) * 0x9e37_79b9_7f4a_7c15;
+    ((product >> 64) as u64 ^ product as u64).wrapping_add(state.rotate_left(23))
+}
+
+pub fn hash_text(text: &[u8]) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(text)
+}
+
+#[inline(always)]
+fn remembered(
+    memo: &AtomicU64,
+    depth: usize,
+    work_out: impl FnOnce() -> Result<u64>,
+) -> Result<u64> {
+    match memo.load(Relaxed) {
+        0 if depth > MAX_DEPTH => Err(Fault::TooDeep),
+        0 => {
+            let hash = work_out()? | 1;
+            memo.store(hash, Relaxed);
+            Ok(hash)
+        }
+        known => Ok(known),
+    }
+}
+
+impl Die<'_> {
+    pub fn identity(&self) -> Result<u64> {
+        self.identity_at(0)
+    }
+
+    /// Equal for a type's definition and its declarations.
+    pub fn name_hash(&self) -> Result<u64> {
+        self.name_hash_at(0)
+    }
+
+    fn identity_at(&self, depth: usize) -> Result<u64> {
+        remembered(&self.memo().identity, depth, || self.work_out_identity(depth + 1))
+    }
+
+    fn name_hash_at(&self, depth: usize) -> Result<u64> {
+        remembered(&self.memo().name, depth, || self.work_out_name(depth + 1))
+    }
+
+    /// The hot path: nearly every member's type is in this unit and already hashed.
+    #[inline(always)]
+    fn type_identity(&self, depth: usize) -> Result<u64> {
+        let Some(reference) = self.value(Attr::Type) else { return Ok(0) };
+        let index = self.view.index;
+        if reference.class == Class::UnitRef
+            && let Some(node) = index.find(reference.number)
+            && let known @ 1.. = index.tables.memos[node as usize].identity.load(Relaxed)
+        {
+            return Ok(known);
+        }
+        self.view.follow(reference)?.identity_at(depth)
+    }
+
+    fn type_name_hash(&self, attr: Attr, depth: usize) -> Result<u64> {
+        self.reference(attr)?.map_or(Ok(0), |ty| ty.name_hash_at(depth))
+    }
+
+    #[inline(always)]
+    fn own_name_hash(&self) -> Result<u64> {
+        let Some(name) = self.value(Attr::Name) else { return Ok(0) };
+        let View { dwarf, unit, index } = self.view;
+        let (section, offset) = root::string_place(dwarf, unit, index.string_offsets_base, name)?;
+        if name.class == Class::InlineString {
+            let text = section[offset..].iter().take_while(|&&byte| byte != 0);
+            return Ok(text.fold(1, |hash, &byte| mix(hash, byte.into())));
+        }
+        if dwarf.has_many_files {
+            return Ok(hash_text(Reader::new(section, offset).string()?));
+        }
+        let is_shared = unit.is_supplementary || name.class == Class::SupplementString;
+        Ok(offset as u64 * 4
+            + 2 * u64::from(is_shared)
+            + u64::from(name.class == Class::LineString)
+            + 4)
+    }
+
+    #[inline(always)]
+    fn with_numbers<const N: usize>(&self, mut hash: u64, attrs: [Attr; N]) -> u64 {
+        if !self.plan.has_any(attrs) {
+            return hash;
+        }
+        for attr in attrs {
+            hash = match self.value(attr) {
+                None => continue,
+                Some(value) if value.class == Class::Constant => {
+                    mix(hash ^ attr as u64, value.number)
+                }
+                Some(_) => mix(hash ^ attr as u64, hash_text(self.block(attr).unwrap_or_default())),
+            };
+        }
+        hash
+    }
+
+    fn work_out_identity(&self, depth: usize) -> Result<u64> {
+        if let Some(definition) = self.reference(Attr::Signature)? {
+            return definition.identity_at(depth);
+        }
+        let name = self.name_hash_at(depth)?;
+        let hash = self.with_numbers(name, [Attr::ByteSize, Attr::Alignment]);
+        Ok(match self.tag() {
+            _ if self.is_defined_record() => {
+                let hash = mix(mix(hash, self.view.index.dialect_hash), self.tag().0.into());
+                self.with_parts(self.with_numbers(hash, [Attr::Line]), depth)?
+            }
+            _ if self.plan.role == Role::Record => name,
+            dw::DW_TAG_pointer_type
+            | dw::DW_TAG_reference_type
+            | dw::DW_TAG_rvalue_reference_type
+            | dw::DW_TAG_ptr_to_member_type
+            | dw::DW_TAG_subroutine_type => hash,
+            _ => mix(hash, self.type_identity(depth)?),
+        })
+    }
+
+    fn with_parts(&self, mut hash: u64, depth: usize) -> Result<u64> {
+        for part in self.children().filter(|child| child.plan.role == Role::Part) {
+            if part.plan.has_any([Attr::Declaration, Attr::External]) {
+                continue;
+            }
+            hash = mix(mix(hash, part.own_name_hash()?), part.type_identity(depth)?);
+            hash = part.with_numbers(hash, [Attr::MemberLocation]);
+            hash = part.with_numbers(
+                hash,
+                [
+                    Attr::BitSize,
+                    Attr::BitOffset,
+                    Attr::DataBitOffset,
+                    Attr::Alignment,
+                    Attr::Access,
+                    Attr::DiscriminantValue,
+                ],
+            );
+            if part.plan.has_children {
+                hash = part.with_parts(hash, depth + 1)?;
+            }
+        }
+        Ok(hash)
+    }
+
+    fn work_out_name(&self, depth: usize) -> Result<u64> {
+        if self.plan.has_any([Attr::Signature, Attr::Origin]) {
+            let named = self.behind_stub()?.declaration()?;
+            if !std::ptr::eq(named.node(), self.node()) && !named.plan.has(Attr::Origin) {
+                // A type unit's declaration may lead back to the definition that points at it.
+                return named.name_in_scope(depth);
+            }
+        }
+        self.name_in_scope(depth)
+    }
+
+    fn name_in_scope(&self, depth: usize) -> Result<u64> {
+        if self.node().namer != 0 {
+            return Ok(mix(self.view.die(self.node().namer).name_hash_at(depth)?, 1));
+        }
+        let kind =
+            if self.plan.role == Role::Record { dw::DW_TAG_structure_type } else { self.tag() };
+        let mut hash = mix(kind.0.into(), self.own_name_hash()?);
+        if matches!(
+            self.plan.role,
+            Role::Record | Role::Typedef | Role::Enumeration | Role::Function
+        ) || kind == dw::DW_TAG_namespace
+        {
+            if let Some(scope) = self.scope() {
+                hash = mix(hash, scope.name_hash_at(depth)?);
+            }
+            return if self.has_simple_template_name()? {
+                self.with_operands(hash, depth)
+            } else {
+                Ok(hash)
+            };
+        }
+        hash = mix(hash, self.type_name_hash(Attr::Type, depth)?);
+        hash = mix(hash, self.type_name_hash(Attr::ContainingType, depth)?);
+        self.with_operands(self.with_numbers(hash, [Attr::Vector]), depth)
+    }
+
+    /// Array bounds, parameters and template arguments.
+    fn with_operands(&self, mut hash: u64, depth: usize) -> Result<u64> {
+        for child in self.children() {
+            hash = match child.plan.role {
+                Role::Parameter => mix(hash, child.type_name_hash(Attr::Type, depth)?),
+                Role::TemplateParameter => {
+                    let hash = mix(hash, child.type_name_hash(Attr::Type, depth)?);
+                    let hash = mix(hash, child.text(Attr::TemplateName)?.map_or(0, hash_text));
+                    child.with_operands(child.with_numbers(hash, [Attr::ConstValue]), depth + 1)?
+                }
+                _ if child.tag() == dw::DW_TAG_subrange_type => child
+                    .with_numbers(mix(hash, 1), [Attr::Count, Attr::UpperBound, Attr::LowerBound]),
+                _ => hash,
+            };
+        }
+        Ok(hash)
+    }
+
+    /// Whether `-gsimple-template-names` left the arguments out of its name.
+    pub fn has_simple_template_name(&self) -> Result<bool> {
+        let dialect = &self.view.index.dialect;
+        Ok(self.node().is_template
+            && !dialect.is_gcc()
+            && dialect.is_cpp()
+            && memchr::memchr(b'<', self.name()?).is_none())
+    }
+}

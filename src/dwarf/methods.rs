@@ -1,0 +1,118 @@
+//! What a class's member functions say about it: its POD status, and its virtual functions.
+
+use gimli::constants as dw;
+
+use super::Result;
+use super::bytes::Reader;
+use super::die::Die;
+use super::identity::{hash_text, mix};
+use super::naming::text;
+use super::plan::{Attr, Role};
+use crate::model::{Naming, Record, Specials, VirtualFunction};
+
+fn before_arguments(name: &[u8]) -> &[u8] {
+    &name[..memchr::memchr(b'<', name).unwrap_or(name.len())]
+}
+
+pub fn read_method(class: Die, method: Die, record: &mut Record) -> Result<()> {
+    let is_virtual = method.flag(Attr::Virtuality);
+    if is_virtual {
+        record.virtual_functions.push(virtual_function(method)?);
+    }
+    if record.naming == Naming::Unnamed && is_closure_method(method.name()?) {
+        record.naming = Naming::Generated;
+    }
+    // Reading a name misses the cache, and a special function returns nothing or a reference.
+    let returned = method.reference(Attr::Type)?;
+    if !method.flag(Attr::Artificial)
+        && returned.is_none_or(|it| it.tag() == dw::DW_TAG_reference_type)
+    {
+        record.declaration.specials |= special(class, method)?;
+    }
+    Ok(())
+}
+
+fn is_closure_method(name: &[u8]) -> bool {
+    name.starts_with(b"operator()") || name.ends_with(b"<lambda>")
+}
+
+fn special(class: Die, method: Die) -> Result<Specials> {
+    let name = method.name()?;
+    // `= default` outside the class still counts as user-provided.
+    let is_defaulted = method.constant(Attr::Defaulted) == Some(1) || method.flag(Attr::Deleted);
+    let pick = |user, defaulted| Ok(if is_defaulted { defaulted } else { user });
+    if name.starts_with(b"~") {
+        return pick(Specials::USER_DTOR, Specials::DEFAULTED_DTOR);
+    }
+    let is_assignment = name == b"operator=";
+    let stem = before_arguments(name);
+    let class_name = class.declaration()?.name()?;
+    let is_constructor = !stem.is_empty()
+        && class_name
+            .strip_prefix(stem)
+            .is_some_and(|rest| matches!(rest.first(), None | Some(b'<')));
+    if !is_assignment && !is_constructor {
+        return Ok(Specials::NONE);
+    }
+    let (_, parameters) = method.parameters()?;
+    let only = if let [only] = parameters[..] { only.stripped()? } else { None };
+    let moves = only.is_some_and(|it| it.tag() == dw::DW_TAG_rvalue_reference_type);
+    let referred = match only {
+        Some(it) if moves || it.tag() == dw::DW_TAG_reference_type => it.stripped_type()?,
+        by_value => by_value,
+    };
+    let takes_own_class =
+        referred.map(|it| it.name_hash()).transpose()? == Some(class.name_hash()?);
+    let explicit =
+        if method.flag(Attr::Explicit) { Specials::EXPLICIT_CTOR } else { Specials::NONE };
+    match (is_assignment, takes_own_class) {
+        (true, false) => Ok(Specials::NONE),
+        (true, true) if moves => pick(Specials::USER_MOVE_ASSIGN, Specials::DEFAULTED_ASSIGN),
+        (true, true) => pick(Specials::USER_COPY_ASSIGN, Specials::DEFAULTED_ASSIGN),
+        _ if parameters.is_empty() => {
+            pick(Specials::USER_DEFAULT_CTOR, Specials::DEFAULTED_DEFAULT_CTOR | explicit)
+        }
+        (false, true) => pick(Specials::USER_COPY_CTOR, Specials::DEFAULTED_OTHER_CTOR | explicit),
+        (false, false) => {
+            pick(Specials::USER_OTHER_CTOR, Specials::DEFAULTED_OTHER_CTOR | explicit)
+        }
+    }
+}
+
+fn virtual_function(method: Die) -> Result<VirtualFunction> {
+    let name = text(method.name()?);
+    let slot = match method.block(Attr::VtableSlot) {
+        Some([op, index @ ..]) if *op == dw::DW_OP_constu.0 => {
+            Reader::new(index, 0).unsigned().ok()
+        }
+        _ => method.constant(Attr::VtableSlot),
+    };
+    let (this, parameters) = method.parameters()?;
+    let pointee = this.map_or(Ok(None), Die::stripped)?.map_or(Ok(None), |pointer| pointer.ty())?;
+    let mut signature = u64::from(pointee.is_some_and(|it| it.tag() == dw::DW_TAG_const_type));
+    for parameter in parameters {
+        signature = mix(signature, parameter_hash(parameter)?);
+    }
+    Ok(VirtualFunction {
+        // clang writes 0 for every destructor.
+        slot: slot.and_then(|slot| u32::try_from(slot).ok()).filter(|_| !name.starts_with('~')),
+        name,
+        signature,
+        is_pure: method.constant(Attr::Virtuality) == Some(dw::DW_VIRTUALITY_pure_virtual.0.into()),
+    })
+}
+
+/// Looks through typedefs, since an overrider may spell the same type another way.
+fn parameter_hash(parameter: Die) -> Result<u64> {
+    let (mut hash, mut next) = (0, parameter.stripped()?);
+    for _ in 0..16 {
+        let Some(die) = next else { break };
+        if die.plan.role != Role::Typedef && die.plan.has(Attr::Name) {
+            return Ok(mix(hash, hash_text(die.name()?)));
+        } else if die.plan.role != Role::Typedef {
+            hash = mix(hash, die.tag().0.into());
+        }
+        next = die.ty()?;
+    }
+    Ok(hash)
+}

@@ -1,0 +1,74 @@
+//! The DWARF reader.
+//!
+//! Units are walked in parallel. Each is first indexed (`index`), using a plan for each
+//! abbreviation (`plan`). Its records are then hashed (`identity`), and only one that no earlier
+//! unit holds is decoded (`records`). gimli reads unit headers, line tables and package indexes.
+
+mod bytes;
+mod collect;
+mod die;
+mod identity;
+mod index;
+mod lines;
+mod methods;
+mod naming;
+mod plan;
+mod producer;
+mod records;
+mod root;
+mod split;
+mod types;
+mod units;
+
+use rayon::prelude::*;
+
+use crate::input::{self, DwarfFile, Error, Image, Input, Options, Progress};
+use crate::model::{Batch, limits};
+use units::Dwarf;
+
+/// Why a unit could not be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+enum Fault {
+    #[error("it ends too early")]
+    Truncated,
+    #[error("its abbreviations are damaged")]
+    BadAbbreviation,
+    #[error("it refers to an entry or a string that is not there")]
+    BadReference,
+    #[error("it holds a size or an offset that cannot be right")]
+    BadValue,
+    #[error("its types nest more than {} deep, or contain themselves", limits::NESTING)]
+    TooDeep,
+}
+
+type Result<T, E = Fault> = std::result::Result<T, E>;
+
+pub fn read(
+    input: &Input,
+    files: &[DwarfFile],
+    supplement: Option<&DwarfFile>,
+    images: &[Image],
+    options: &Options,
+    progress: &Progress,
+) -> Result<Batch, Error> {
+    let mut batch = Batch::default();
+    let past_limit = |fault: Fault| {
+        Error::new(
+            &input.path,
+            fault,
+            "No real build does that: the file is damaged, or past padscan's limits.",
+        )
+    };
+    let dwarf = Dwarf::new(files, supplement, &[], input.target);
+    let skeletons = collect::collect(&dwarf, &mut batch, progress).map_err(past_limit)?;
+    if !skeletons.is_empty() {
+        let halves = split::load(&skeletons, input, options, &mut batch)?;
+        let dwarf = Dwarf::new(&halves, None, &skeletons, input.target);
+        collect::collect(&dwarf, &mut batch, progress).map_err(past_limit)?;
+    }
+    let mut bases = batch.drafts.iter().flat_map(|draft| &draft.record.declaration.bases);
+    if !input.target.is_msvc() && bases.any(|base| base.is_virtual) {
+        batch.offset_tables = images.par_iter().flat_map_iter(input::offset_tables).collect();
+    }
+    Ok(batch)
+}

@@ -1,0 +1,231 @@
+//! Qualified names, and types spelled as the source would.
+
+use foldhash::HashMap;
+use gimli::constants as dw;
+
+use super::die::Die;
+use super::identity::MAX_DEPTH;
+use super::plan::{Attr, Role};
+use super::types::{dimension, record_kind};
+use super::{Fault, Result};
+use crate::model::{Extent, Language, Spelling, limits, names};
+
+pub fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
+/// Remembers what it has worked out, so that names built from other names cost their length.
+#[derive(Default)]
+pub struct Namer {
+    /// Keyed by the address of the entry's node, which holds while one unit is decoded.
+    scopes: HashMap<usize, String>,
+    functions: HashMap<usize, Spelling>,
+    depth: usize,
+}
+
+fn key(die: &Die) -> usize {
+    std::ptr::from_ref(die.node()).addr()
+}
+
+/// gcc makes up names such as `._anon_3` and `<lambda(int)>`.
+pub fn is_nameless(name: &[u8]) -> bool {
+    name.is_empty()
+        || name.starts_with(b"._")
+        || name.starts_with(b"<lambda")
+        || name.starts_with(b"<unnamed")
+        || name.starts_with(b"<anonymous")
+}
+
+impl Namer {
+    fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth > MAX_DEPTH {
+            return Err(Fault::TooDeep);
+        }
+        self.depth += 1;
+        let result = work(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// The name of a record, enum, typedef, namespace, function or variable, with its scopes.
+    pub fn qualified(&mut self, die: Die) -> Result<String> {
+        let die = die.behind_stub()?;
+        if die.node().namer != 0 {
+            return self.nested(|namer| namer.qualified(die.view.die(die.node().namer)));
+        }
+        let declared = die.declaration()?;
+        let own = if die.plan.has(Attr::Name) { die } else { declared };
+        let mut name = String::new();
+        // C has one name space for all tags, wherever they are declared.
+        if let Some(scope) =
+            declared.scope().filter(|_| die.view.index.dialect.language != Language::C)
+        {
+            if !self.scopes.contains_key(&key(&scope)) {
+                let outer = self.nested(|namer| namer.qualified(scope))?;
+                self.scopes.insert(key(&scope), outer);
+            }
+            let outer = &self.scopes[&key(&scope)];
+            name.reserve(outer.len() + 2 + own.name()?.len());
+            name.extend([outer, "::"]);
+        }
+        match own.name()? {
+            b"" if die.tag() == dw::DW_TAG_namespace => name.push_str("(anonymous namespace)"),
+            own if is_nameless(own) => name.push_str(record_kind(&die).placeholder()),
+            own => name.push_str(&String::from_utf8_lossy(own)),
+        }
+        if die.has_simple_template_name()? {
+            name.push_str(&self.template_arguments(die)?);
+        }
+        Ok(names::bounded(name))
+    }
+
+    /// `<…>`, as clang would have written it.
+    fn template_arguments(&mut self, die: Die) -> Result<String> {
+        // Apart from its scope's entry, since that one holds the whole name.
+        let key = key(&die) + 1;
+        if let Some(known) = self.scopes.get(&key) {
+            return Ok(known.clone());
+        }
+        let mut arguments = Vec::new();
+        self.nested(|namer| namer.list_arguments(die, &mut arguments))?;
+        let list = names::bounded(arguments.join(", "));
+        let text = format!("<{list}{}>", if list.ends_with('>') { " " } else { "" });
+        self.scopes.insert(key, text.clone());
+        Ok(text)
+    }
+
+    fn list_arguments(&mut self, die: Die, arguments: &mut Vec<String>) -> Result<()> {
+        for parameter in die.children().filter(|child| child.plan.role == Role::TemplateParameter) {
+            match parameter.tag() {
+                dw::DW_TAG_GNU_template_parameter_pack => {
+                    self.list_arguments(parameter, arguments)?
+                }
+                dw::DW_TAG_GNU_template_template_param => {
+                    arguments.extend(parameter.text(Attr::TemplateName)?.map(text))
+                }
+                dw::DW_TAG_template_value_parameter => {
+                    arguments.push(self.value_argument(parameter)?)
+                }
+                _ => arguments.push(self.spell(parameter.ty()?)?.text),
+            }
+        }
+        Ok(())
+    }
+
+    fn value_argument(&mut self, parameter: Die) -> Result<String> {
+        let value = parameter.constant(Attr::ConstValue).unwrap_or_default();
+        let signed = value as i64;
+        let ty = self.spell(parameter.stripped_type()?)?.text;
+        Ok(match ty.as_str() {
+            "bool" => (value != 0).to_string(),
+            "int" => signed.to_string(),
+            "long" => format!("{signed}L"),
+            "long long" => format!("{signed}LL"),
+            "unsigned int" => format!("{value}U"),
+            "unsigned long" => format!("{value}UL"),
+            "unsigned long long" => format!("{value}ULL"),
+            "char" => format!("'{}'", (value as u8).escape_ascii()),
+            "signed char" | "unsigned char" => format!("({ty})'{}'", (value as u8).escape_ascii()),
+            _ => format!("({ty}){signed}"),
+        })
+    }
+
+    pub fn spell(&mut self, die: Option<Die>) -> Result<Spelling> {
+        let Some(die) = die else { return Ok(Spelling::plain("void")) };
+        let spelling = self.nested(|namer| namer.spell_entry(die))?;
+        Ok(if spelling.text.len() > limits::NAME_BYTES {
+            Spelling::plain(names::bounded(spelling.text))
+        } else {
+            spelling
+        })
+    }
+
+    fn spell_entry(&mut self, die: Die) -> Result<Spelling> {
+        let language = die.view.index.dialect.language;
+        if matches!(die.plan.role, Role::Record | Role::Enumeration | Role::Typedef) {
+            let is_tagged = die.plan.role != Role::Typedef && die.node().namer == 0;
+            let keyword = record_kind(&die);
+            return Ok(Spelling::plain(match is_tagged {
+                true if is_nameless(die.declaration()?.name()?) && !die.plan.has(Attr::Name) => {
+                    keyword.placeholder().to_owned()
+                }
+                true if language == Language::C => {
+                    format!("{} {}", keyword.keyword(), self.qualified(die)?)
+                }
+                _ => self.qualified(die)?,
+            }));
+        }
+        if die.plan.has(Attr::Name)
+            && (language != Language::C || die.tag() == dw::DW_TAG_base_type)
+        {
+            return Ok(Spelling::plain(text(die.name()?)));
+        }
+        let inner = self.spell(die.ty()?)?;
+        Ok(match die.tag() {
+            dw::DW_TAG_pointer_type => inner.pointer("*"),
+            dw::DW_TAG_reference_type => inner.pointer("&"),
+            dw::DW_TAG_rvalue_reference_type => inner.pointer("&&"),
+            dw::DW_TAG_const_type => inner.qualified("const"),
+            dw::DW_TAG_volatile_type => inner.qualified("volatile"),
+            dw::DW_TAG_restrict_type => inner.qualified("__restrict"),
+            dw::DW_TAG_atomic_type => inner.qualified("_Atomic"),
+            dw::DW_TAG_ptr_to_member_type => {
+                let class = die
+                    .reference(Attr::ContainingType)?
+                    .map(|class| self.qualified(class))
+                    .transpose()?;
+                inner.pointer(&format!("{}::*", class.unwrap_or_default()))
+            }
+            dw::DW_TAG_subroutine_type => inner.followed_by(&self.parameter_list(die)?.text),
+            dw::DW_TAG_array_type => spell_array(die, inner),
+            _ => inner,
+        })
+    }
+
+    fn parameter_list(&mut self, function: Die) -> Result<Spelling> {
+        if let Some(known) = self.functions.get(&key(&function)) {
+            return Ok(known.clone());
+        }
+        let mut parameters = Vec::new();
+        for parameter in function.children().filter(|child| !child.plan.has(Attr::Artificial)) {
+            let is_variadic = parameter.tag() == dw::DW_TAG_unspecified_parameters;
+            parameters.push(if is_variadic {
+                "...".to_owned()
+            } else {
+                self.spell(parameter.ty()?)?.text
+            });
+        }
+        let list = match &parameters[..] {
+            [] if function.view.index.dialect.language == Language::C => "(void)".to_owned(),
+            [only] if only == "..." && function.view.index.dialect.language == Language::C => {
+                "()".to_owned()
+            }
+            _ => format!("({})", names::bounded(parameters.join(", "))),
+        };
+        Ok(self.functions.entry(key(&function)).or_insert(Spelling::plain(list)).clone())
+    }
+}
+
+fn spell_array(array: Die, element: Spelling) -> Spelling {
+    let bounds = array
+        .children()
+        .filter(|child| child.tag() == dw::DW_TAG_subrange_type)
+        .map(|it| dimension(&it));
+    let count = |extent| {
+        if extent == Extent::Flexible { String::new() } else { Extent::count(extent).to_string() }
+    };
+    let counts: Vec<String> = bounds.map(count).collect();
+    if array.view.index.dialect.language == Language::Rust {
+        Spelling::plain(
+            counts.iter().rev().fold(element.text, |inner, count| format!("[{inner}; {count}]")),
+        )
+    } else if array.plan.has(Attr::Vector) {
+        let element = element.text;
+        Spelling::plain(format!(
+            "{element} __attribute__((vector_size({} * sizeof({element}))))",
+            counts.join(" * ")
+        ))
+    } else {
+        element.followed_by(&counts.iter().flat_map(|count| ["[", count, "]"]).collect::<String>())
+    }
+}

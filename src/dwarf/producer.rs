@@ -1,0 +1,96 @@
+//! Reads the compiler, its version and its layout flags from `DW_AT_producer`.
+
+use gimli::{DwLang, constants as dw};
+
+use crate::model::{Compiler, Dialect, Language};
+
+pub fn language(code: DwLang) -> Language {
+    // The numbers are C17, C23, C++17, C++20 and C++23.
+    match code {
+        dw::DW_LANG_C89
+        | dw::DW_LANG_C
+        | dw::DW_LANG_C99
+        | dw::DW_LANG_C11
+        | DwLang(0x2c | 0x3e) => Language::C,
+        dw::DW_LANG_C_plus_plus
+        | dw::DW_LANG_C_plus_plus_03
+        | dw::DW_LANG_C_plus_plus_11
+        | dw::DW_LANG_C_plus_plus_14
+        | DwLang(0x2a | 0x2b | 0x3a) => Language::Cpp,
+        dw::DW_LANG_Rust => Language::Rust,
+        dw::DW_LANG_Go => Language::Go,
+        _ => Language::Other,
+    }
+}
+
+fn major_version(words: &str) -> Option<u16> {
+    words.split(' ').find_map(|word| word.split_once('.')?.0.parse().ok())
+}
+
+pub fn dialect(producer: &str, code: Option<DwLang>, dwarf_version: u16) -> Dialect {
+    let is_gcc = producer.starts_with("GNU ");
+    let compiler = if is_gcc { Compiler::Gcc } else { Compiler::Clang };
+    let mut dialect = Dialect::new(code.map_or(Language::C, language), compiler);
+    let (name, _) = producer.split_once(" -").unwrap_or((producer, ""));
+    if let Some(version) = major_version(name) {
+        dialect.version = version;
+    }
+    if let Some(year) =
+        name.strip_prefix("GNU C++").and_then(|rest| rest.get(..2)?.parse::<u16>().ok())
+    {
+        dialect.standard = year + if year > 90 { 1900 } else { 2000 };
+    }
+    let is_strict = dwarf_version < 5 && producer.contains("-gstrict-dwarf");
+    dialect.records_alignment = !is_strict && dialect.version >= if is_gcc { 7 } else { 4 };
+    dialect.records_defaulted = is_gcc && dialect.records_alignment;
+    producer.split(' ').for_each(|flag| dialect.apply_flag(flag));
+    dialect
+}
+
+/// A short name for the compiler, such as `GCC 12.2.0`. None for an assembler or a linker.
+pub fn label(producer: &str) -> Option<String> {
+    let version_after = |marker: &str| {
+        let rest = producer.split_once(marker)?.1;
+        let word =
+            rest.split([' ', ';']).find(|word| word.starts_with(|c: char| c.is_ascii_digit()))?;
+        Some(word.to_owned())
+    };
+    if producer.starts_with("GNU AS") || producer.starts_with("GNU GIMPLE") {
+        return None;
+    }
+    let known =
+        [("rustc version", "rustc"), ("clang version", "clang"), ("GNU ", "GCC"), (" go", "Go")];
+    known.into_iter().find_map(|(marker, name)| Some(format!("{name} {}", version_after(marker)?)))
+}
+
+/// The crate of a Rust unit that was built from a registry, a git checkout or the toolchain.
+pub fn library_crate<'a>(unit_name: &'a str, build_folder: &str) -> Option<&'a str> {
+    let (path, unit) = unit_name
+        .replace('\\', "/")
+        .find("/@/")
+        .map(|at| (&unit_name[..at], &unit_name[at + 3..]))?;
+    let markers = ["/registry/src/", "/git/checkouts/", "/rustc/", "/rust/deps/", "/vendor/"];
+    let place = format!("{build_folder}/{path}").replace('\\', "/");
+    let name = unit.split('.').next().filter(|_| unit.contains('.'))?;
+    markers.iter().any(|marker| place.contains(marker)).then_some(name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn gcc_states_its_standard_and_flags() {
+        let producer = "GNU C++20 12.2.0 -mtune=generic -g -fpack-struct=4 -mms-bitfields";
+        let read = dialect(producer, Some(dw::DW_LANG_C_plus_plus_14), 5);
+        assert_eq!((read.compiler, read.version, read.standard), (Compiler::Gcc, 12, 2020));
+        assert_eq!((read.default_pack, read.ms_bit_fields), (Some(4), Some(true)));
+        assert_eq!(label(producer).as_deref(), Some("GCC 12.2.0"));
+    }
+
+    #[test]
+    fn rustc_is_not_taken_for_clang() {
+        let producer = "clang LLVM (rustc version 1.95.0 (59807616e 2026-04-14))";
+        assert_eq!(label(producer).as_deref(), Some("rustc 1.95.0"));
+    }
+}

@@ -1,0 +1,238 @@
+//! Reduces a type entry to what decides its layout.
+
+use gimli::{DwAte, constants as dw};
+
+use super::die::Die;
+use super::identity::MAX_DEPTH;
+use super::plan::{Attr, Role};
+use super::{Fault, Result};
+use crate::model::{
+    Element, Extent, Inheritance, Language, RecordKind, Scalar, ScalarKind, Type, limits,
+    standard_typedef,
+};
+
+/// A member's type. Where its element is a record, that entry is given beside it, still unlinked.
+pub struct Reduced<'a> {
+    pub ty: Type,
+    pub record: Option<Die<'a>>,
+    pub is_reference: bool,
+}
+
+pub fn record_kind(die: &Die) -> RecordKind {
+    match die.tag() {
+        dw::DW_TAG_class_type => RecordKind::Class,
+        dw::DW_TAG_union_type => RecordKind::Union,
+        dw::DW_TAG_enumeration_type => RecordKind::Enum,
+        _ => RecordKind::Struct,
+    }
+}
+
+pub fn alignment(die: &Die) -> Result<Option<u32>> {
+    match die.constant(Attr::Alignment) {
+        None | Some(0) => Ok(None),
+        Some(align) if align.is_power_of_two() && align <= limits::ALIGNMENT => {
+            Ok(Some(align as u32))
+        }
+        Some(_) => Err(Fault::BadValue),
+    }
+}
+
+pub fn dimension(subrange: &Die) -> Extent {
+    // g++ writes the upper bound of `[0]` as an address of all ones.
+    let all_ones =
+        u64::MAX >> (64 - 8 * u32::from(subrange.view.unit.encoding.address_size.clamp(1, 8)));
+    match (subrange.constant(Attr::Count), subrange.constant(Attr::UpperBound)) {
+        (Some(u64::MAX), _) | (None, None) => Extent::Flexible,
+        (Some(count), _) => Extent::Array(count),
+        (None, Some(upper)) if upper == all_ones => Extent::Array(0),
+        (None, Some(upper)) => Extent::Array(
+            upper.wrapping_sub(subrange.constant(Attr::LowerBound).unwrap_or(0)).wrapping_add(1),
+        ),
+    }
+}
+
+fn byte_size(die: &Die) -> Result<Option<u32>> {
+    die.constant(Attr::ByteSize)
+        .map(|size| u32::try_from(size).ok().filter(|&it| it < 1 << 28).ok_or(Fault::BadValue))
+        .transpose()
+}
+
+pub fn reduce<'a>(start: Option<Die<'a>>) -> Result<Reduced<'a>> {
+    let mut reduced = Reduced { ty: Type::UNKNOWN, record: None, is_reference: false };
+    // A standard typedef, or an enum, says more about its integer than the integer does.
+    let (mut named_kind, mut enum_size, mut lanes) = (None, None, None);
+    let mut next = start;
+    for _ in 0..MAX_DEPTH {
+        let Some(die) = next else { break };
+        let ty = &mut reduced.ty;
+        if die.plan.role == Role::Record {
+            reduced.record = Some(die);
+            return Ok(reduced);
+        }
+        // An array's alignment is its element's, so the outermost statement holds.
+        if matches!(die.plan.role, Role::Typedef | Role::Enumeration)
+            || die.tag() == dw::DW_TAG_array_type
+        {
+            ty.align = ty.align.or(alignment(&die)?);
+        }
+        match die.tag() {
+            dw::DW_TAG_typedef => named_kind = named_kind.or(standard_typedef(die.name()?)),
+            dw::DW_TAG_atomic_type => ty.is_atomic = true,
+            dw::DW_TAG_enumeration_type => enum_size = byte_size(&die)?,
+            dw::DW_TAG_array_type => {
+                let subranges =
+                    die.children().filter(|child| child.tag() == dw::DW_TAG_subrange_type);
+                let extent =
+                    subranges.fold(Extent::Single, |outer, it| dimension(&it).within(outer));
+                match die.plan.has(Attr::Vector) {
+                    true => lanes = Some(extent.count()),
+                    false => ty.extent = extent.within(ty.extent),
+                }
+            }
+            _ => {
+                if let Some(element) = leaf(&die)? {
+                    reduced.is_reference = matches!(
+                        die.tag(),
+                        dw::DW_TAG_reference_type | dw::DW_TAG_rvalue_reference_type
+                    );
+                    ty.element = refine(element, named_kind, enum_size, lanes);
+                    return Ok(reduced);
+                }
+            }
+        }
+        next = die.ty()?;
+    }
+    if next.is_some() {
+        return Err(Fault::TooDeep);
+    }
+    // An enum need not name its integer.
+    if let (Some(size), Some(die)) = (enum_size, start) {
+        let kind =
+            if size == die.view.dwarf.target.int { ScalarKind::Int } else { ScalarKind::Fixed };
+        reduced.ty.element = Element::Scalar(Scalar { kind, size });
+    }
+    Ok(reduced)
+}
+
+fn refine(
+    element: Element,
+    named_kind: Option<ScalarKind>,
+    enum_size: Option<u32>,
+    lanes: Option<u64>,
+) -> Element {
+    let Element::Scalar(mut scalar) = element else { return element };
+    let is_integer = matches!(
+        scalar.kind,
+        ScalarKind::Fixed | ScalarKind::Int | ScalarKind::Long | ScalarKind::WideChar
+    );
+    if let Some(size) = enum_size.filter(|&size| size != scalar.size) {
+        scalar = Scalar { kind: ScalarKind::Fixed, size };
+    } else if is_integer {
+        scalar.kind = named_kind.unwrap_or(scalar.kind);
+    }
+    match lanes.map(|lanes| lanes.saturating_mul(scalar.size.into())) {
+        None => Element::Scalar(scalar),
+        Some(size @ ..0x1000_0000) => {
+            Element::Vector { size: (size as u32).next_power_of_two(), is_integer }
+        }
+        Some(_) => Element::Unknown,
+    }
+}
+
+/// None for an entry that only modifies another type.
+fn leaf(die: &Die) -> Result<Option<Element>> {
+    let target = die.view.dwarf.target;
+    let stated = byte_size(die)?;
+    let scalar = |kind, size| Ok(Some(Element::Scalar(Scalar { kind, size })));
+    match die.tag() {
+        dw::DW_TAG_base_type => {
+            Ok(Some(stated.map_or(Ok(Element::Unknown), |size| base_type(die, size))?))
+        }
+        dw::DW_TAG_pointer_type
+        | dw::DW_TAG_reference_type
+        | dw::DW_TAG_rvalue_reference_type
+        | dw::DW_TAG_unspecified_type
+        | dw::DW_TAG_subroutine_type => {
+            match stated.filter(|&size| size != 0 && size != target.pointer) {
+                Some(size) => scalar(ScalarKind::Fixed, size),
+                None if target.has_rules => scalar(ScalarKind::Pointer, target.pointer),
+                None => scalar(ScalarKind::Pointer, die.view.unit.encoding.address_size.into()),
+            }
+        }
+        dw::DW_TAG_ptr_to_member_type => {
+            let class = die.reference(Attr::ContainingType)?.map(Die::behind_stub).transpose()?;
+            let inheritance = class
+                .map_or(Ok(Inheritance::Unknown), |class| Ok(inheritance(class, &mut 4096)?.0))?;
+            let kind =
+                match die.stripped_type()?.is_some_and(|it| it.tag() == dw::DW_TAG_subroutine_type)
+                {
+                    true => ScalarKind::FunctionMemberPointer(inheritance),
+                    false => ScalarKind::DataMemberPointer(inheritance),
+                };
+            scalar(kind, stated.or(target.size_of(kind)).unwrap_or(target.pointer))
+        }
+        _ => Ok(None),
+    }
+}
+
+/// The shape of a class's hierarchy, and whether it has a vptr.
+fn inheritance(class: Die, budget: &mut usize) -> Result<(Inheritance, bool)> {
+    if !class.is_defined_record() || *budget == 0 {
+        return Ok((Inheritance::Unknown, false));
+    }
+    *budget -= 1;
+    let is_dynamic = class
+        .children()
+        .any(|child| child.plan.role == Role::Function && child.flag(Attr::Virtuality));
+    let (mut shape, mut bases, mut base_is_dynamic) = (Inheritance::Single, 0, false);
+    for base in class.children().filter(|child| child.tag() == dw::DW_TAG_inheritance) {
+        let Some(class) = base.stripped_type()? else { continue };
+        let (inner, inner_is_dynamic) = inheritance(class, budget)?;
+        shape = shape.max(if base.flag(Attr::Virtuality) { Inheritance::Virtual } else { inner });
+        base_is_dynamic |= inner_is_dynamic;
+        bases += 1;
+    }
+    let moves_base = bases > 1 || (bases == 1 && is_dynamic && !base_is_dynamic);
+    Ok((
+        if moves_base { shape.max(Inheritance::Multiple) } else { shape },
+        is_dynamic || base_is_dynamic,
+    ))
+}
+
+fn base_type(die: &Die, size: u32) -> Result<Element> {
+    let name = String::from_utf8_lossy(die.name()?);
+    let words = |wanted: &str| name.split(' ').filter(|word| *word == wanted).count();
+    let encoding = DwAte(die.constant(Attr::Encoding).unwrap_or(0) as u8);
+    let is_go = die.view.index.dialect.language == Language::Go;
+    let float = |size: u32| match size {
+        _ if words("long") > 0 => ScalarKind::LongDouble,
+        _ if words("double") > 0 => ScalarKind::Double,
+        _ if words("float") > 0 => ScalarKind::Float,
+        // clang calls every complex type "complex".
+        9.. if name == "complex" => ScalarKind::LongDouble,
+        16.. => ScalarKind::OtherFloat,
+        _ => ScalarKind::Fixed,
+    };
+    let kind = match encoding {
+        dw::DW_ATE_complex_float => {
+            return Ok(Element::Complex(Scalar { kind: float(size / 2), size: size / 2 }));
+        }
+        // Both compilers use this code for complex integers.
+        dw::DW_ATE_lo_user => {
+            return Ok(Element::Complex(Scalar { kind: ScalarKind::Fixed, size: size / 2 }));
+        }
+        dw::DW_ATE_float => float(size),
+        dw::DW_ATE_decimal_float => ScalarKind::OtherFloat,
+        _ if name.contains("_BitInt") => ScalarKind::BitInt,
+        _ if name == "wchar_t" => ScalarKind::WideChar,
+        _ if matches!(&*name, "usize" | "isize" | "uintptr" | "uint")
+            || (is_go && name == "int") =>
+        {
+            ScalarKind::Pointer
+        }
+        _ if words("long") == 1 => ScalarKind::Long,
+        _ if matches!(&*name, "int" | "unsigned int") => ScalarKind::Int,
+        _ => ScalarKind::Fixed,
+    };
+    Ok(Element::Scalar(Scalar { kind, size }))
+}

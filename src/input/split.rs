@@ -1,0 +1,40 @@
+//! Where the `.dwo` and `.dwp` files of a split build may be.
+
+use std::path::{Path, PathBuf};
+
+use super::container::{file_name, moved_places, real_folder, with_suffix};
+use super::{DwarfFile, Error, Input, Options};
+
+/// What a skeleton unit says about its other half.
+pub struct SplitUnit {
+    pub name: PathBuf,
+    pub build_folder: PathBuf,
+    pub id: Option<u64>,
+}
+
+pub fn find_package(input: &Input, options: &Options) -> Result<Option<DwarfFile>, Error> {
+    let binaries = [&input.path].into_iter().chain(&input.debug_file);
+    let names = binaries.flat_map(|path| [with_suffix(path, ".dwp"), path.with_extension("dwp")]);
+    let beside: Vec<PathBuf> = names.collect();
+    let elsewhere = options.debug_dirs.iter().map(|folder| folder.join(file_name(&beside[0])));
+    let places = options.debug_files.iter().cloned().chain(beside.iter().cloned()).chain(elsewhere);
+    for place in places.filter(|place| place.is_file()) {
+        if let Some(package) = DwarfFile::load_split(&place)?.filter(|it| !it.unit_index.is_empty())
+        {
+            return Ok(Some(package));
+        }
+    }
+    Ok(None)
+}
+
+/// The recorded place first, then those that a moved build folder would give.
+pub fn split_candidates(unit: &SplitUnit, input: &Input, options: &Options) -> Vec<PathBuf> {
+    let recorded = unit.build_folder.join(&unit.name);
+    let folder = real_folder(&input.path);
+    let given = options.debug_dirs.iter().map(PathBuf::as_path);
+    let roots = given.chain(folder.ancestors().take(4)).chain([Path::new(".")]);
+    let moved: Vec<PathBuf> = roots.flat_map(|root| moved_places(root, &recorded)).collect();
+    let named = options.debug_files.iter().filter(|it| file_name(it) == file_name(&recorded));
+    let named: Vec<PathBuf> = named.cloned().collect();
+    [recorded].into_iter().chain(named).chain(moved).collect()
+}

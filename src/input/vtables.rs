@@ -1,0 +1,159 @@
+//! Reads the offsets of virtual bases out of Itanium vtables.
+//!
+//! A vtable group has one table for each vptr. Each runs: offsets, the distance back to the
+//! complete object, the typeinfo pointer, then functions. So the typeinfo pointers mark the tables.
+
+use std::cell::LazyCell;
+
+use foldhash::{HashMap, HashSet};
+use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, SectionIndex};
+
+use super::Image;
+use crate::model::{OffsetTable, names};
+
+/// More than any real vtable, and a bound for formats whose symbols have no size.
+const MAX_WORDS: usize = 1 << 14;
+
+/// A Mach-O chained fixup keeps its target in these bits.
+const FIXUP_TARGET: u64 = (1 << 36) - 1;
+
+pub fn offset_tables(image: &Image) -> Vec<OffsetTable> {
+    let (Ok(data), Ok(symbols)) =
+        (object::File::parse(&*image.data), object::File::parse(&*image.symbols))
+    else {
+        return Vec::new();
+    };
+    // A debug file alone has the symbols, and none of the bytes.
+    let has_data =
+        |it: &object::Section| it.file_range().is_some() && it.kind() == object::SectionKind::Text;
+    if data.kind() != ObjectKind::Relocatable && !data.sections().any(|it| has_data(&it)) {
+        return Vec::new();
+    }
+    let mut vtables = Vec::new();
+    let mut typeinfos: HashMap<&[u8], u64> = HashMap::default();
+    for symbol in symbols.symbols().chain(data.dynamic_symbols()).filter(|it| !it.is_undefined()) {
+        let name = symbol.name_bytes().unwrap_or_default();
+        let name = name.strip_prefix(b"_").filter(|it| it.starts_with(b"_")).unwrap_or(name);
+        if let Some(class) = name.strip_prefix(b"_ZTV") {
+            vtables.push((class, symbol));
+        } else if let Some(class) = name.strip_prefix(b"_ZTI") {
+            typeinfos.insert(class, symbol.address());
+        }
+    }
+    vtables.sort_by_key(|(class, symbol)| (*class, symbol.address()));
+    vtables.dedup_by_key(|(class, symbol)| (*class, symbol.address()));
+
+    let reader = Reader {
+        file: &data,
+        dynamic: data.dynamic_relocations().into_iter().flatten().map(|it| it.0).collect(),
+    };
+    let starts = LazyCell::new(|| {
+        let mut starts: Vec<_> =
+            symbols.symbols().map(|it| (it.section_index().map(|it| it.0), it.address())).collect();
+        starts.sort_unstable();
+        starts
+    });
+    let mut tables = Vec::new();
+    for (class, symbol) in &vtables {
+        let place = (symbol.section_index().map(|it| it.0), symbol.address());
+        let gap_to_next = || {
+            let next = starts.get(starts.partition_point(|start| *start <= place));
+            next.filter(|next| next.0 == place.0).map_or(u64::MAX, |next| next.1 - place.1)
+        };
+        let size = if symbol.size() > 0 { symbol.size() } else { gap_to_next() };
+        // Without RTTI nothing marks the tables, and the rules supply the offsets.
+        let Some(&typeinfo) = typeinfos.get(class) else { continue };
+        if let Some(words) = reader.words(symbol.section_index(), symbol.address(), size, typeinfo)
+        {
+            tables.extend(split_group(class, &words, reader.word_size()));
+        }
+    }
+    tables
+}
+
+struct Reader<'a> {
+    file: &'a object::File<'a>,
+    dynamic: HashSet<u64>,
+}
+
+impl Reader<'_> {
+    fn word_size(&self) -> usize {
+        if self.file.is_64() || self.file.architecture() == object::Architecture::X86_64 {
+            8
+        } else {
+            4
+        }
+    }
+
+    /// Each word of a vtable; none for a pointer.
+    fn words(
+        &self,
+        section: Option<SectionIndex>,
+        address: u64,
+        size: u64,
+        typeinfo: u64,
+    ) -> Option<Vec<Option<i64>>> {
+        let is_unlinked = self.file.kind() == ObjectKind::Relocatable;
+        let section = match is_unlinked {
+            true => self.file.section_by_index(section?).ok()?,
+            false => self
+                .file
+                .sections()
+                .find(|it| it.address() > 0 && address.wrapping_sub(it.address()) < it.size())?,
+        };
+        let start = address.checked_sub(section.address())?;
+        let relocated: HashSet<u64> =
+            section.relocations().filter(|_| is_unlinked).map(|it| it.0).collect();
+        let base = self.file.relative_address_base().max(typeinfo & !0xffff_ffff);
+        let width = self.word_size();
+        let chunks = section.data().ok()?.get(start as usize..)?.chunks_exact(width);
+        let read = |(chunk, offset): (&[u8], u64)| {
+            let fold = |word: u64, byte: &u8| word << 8 | u64::from(*byte);
+            let word = if self.file.is_little_endian() {
+                chunk.iter().rev().fold(0, fold)
+            } else {
+                chunk.iter().fold(0, fold)
+            };
+            let is_fixup = self.file.format() == object::BinaryFormat::MachO
+                && (word >> 51) & 0xfff != 0xfff
+                && word >> 51 != 0
+                && [typeinfo, typeinfo.wrapping_sub(base)].contains(&(word & FIXUP_TARGET));
+            let is_pointer = relocated.contains(&(start + offset))
+                || self.dynamic.contains(&address.wrapping_add(offset))
+                || (!is_unlinked && (word == typeinfo || is_fixup));
+            (!is_pointer).then_some(if width == 4 { i64::from(word as i32) } else { word as i64 })
+        };
+        let count = usize::try_from(size / width as u64).unwrap_or(MAX_WORDS).min(MAX_WORDS);
+        Some(chunks.take(count).zip((0..).step_by(width)).map(read).collect())
+    }
+}
+
+fn split_group(mangled: &[u8], words: &[Option<i64>], word_size: usize) -> Vec<OffsetTable> {
+    // A class with no virtual base has only the distance to the top before its first pointer.
+    if words.iter().position(Option::is_none).is_none_or(|first| first < 2) {
+        return Vec::new();
+    }
+    let Some(class) = demangle_class(mangled) else { return Vec::new() };
+    let mut tables: Vec<OffsetTable> = Vec::new();
+    for run in words.split_inclusive(Option::is_none) {
+        let [offsets @ .., Some(to_top @ ..=0), None] = run else { continue };
+        let subobject = to_top.unsigned_abs();
+        if tables.iter().all(|table| table.subobject != subobject) {
+            let words =
+                [0, *to_top].into_iter().chain(offsets.iter().rev().flatten().copied()).collect();
+            tables.push(OffsetTable {
+                class: class.clone(),
+                subobject,
+                word_size: word_size as u64,
+                words,
+            });
+        }
+    }
+    tables
+}
+
+fn demangle_class(mangled: &[u8]) -> Option<String> {
+    let symbol = [b"_ZTI", mangled].concat();
+    let text = cpp_demangle::Symbol::new(&symbol[..]).ok()?.demangle().ok()?;
+    Some(names::canonical(text.strip_prefix("typeinfo for ")?))
+}

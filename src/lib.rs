@@ -1,0 +1,4 @@
+mod abi;
+mod dwarf;
+mod input;
+mod model;

@@ -1,0 +1,71 @@
+//! Names records that have no name of their own, and attaches typedefs and variables.
+
+use foldhash::HashSet;
+
+use super::{Edge, Node, Program, Use};
+use crate::model::{Naming, RecordKind, names};
+
+/// An unnamed record takes its typedef's name.
+pub fn borrow_typedef_names(nodes: &mut [Node], uses: &[Use]) {
+    for used in uses.iter().filter(|used| used.objects.is_none()) {
+        if let Edge::To(node) = used.edge {
+            let record = &mut nodes[node as usize].record;
+            if record.naming == Naming::Unnamed {
+                record.name.clone_from(&used.name);
+                record.naming = Naming::Named;
+            }
+        }
+    }
+}
+
+pub fn attach_uses(program: &mut Program, uses: Vec<Use>) {
+    let mut counted = HashSet::default();
+    for used in uses {
+        let Edge::To(node) = used.edge else { continue };
+        let record = &mut program.records[node as usize];
+        match used.objects {
+            None => record.aliases.push(used.name),
+            Some((identity, count)) if counted.insert((identity, node)) => {
+                record.globals = record.globals.saturating_add(count);
+                if record.naming == Naming::Unnamed {
+                    record.name = format!("(type of {})", used.name);
+                    record.naming = Naming::AfterUser;
+                }
+            }
+            Some(_) => {}
+        }
+    }
+    for record in &mut program.records {
+        record.aliases.sort_unstable();
+        record.aliases.dedup();
+    }
+}
+
+/// Names each unnamed member type after the first member that has it. Users come last in a
+/// program, so going backwards names a record before the records inside it.
+pub fn name_after_users(program: &mut Program) {
+    for id in program.ids().rev() {
+        let (earlier, rest) = program.records.split_at_mut(id.index());
+        let owner = &mut rest[0];
+        let mut anonymous = 0;
+        for (field, member) in owner.declaration.fields.iter().zip(&mut owner.members) {
+            anonymous += usize::from(member.name.is_empty());
+            let Some(inner) = field.ty.element.record() else { continue };
+            let inner = &mut earlier[inner.index()];
+            if owner.kind == RecordKind::Enum {
+                inner.naming = Naming::Inline;
+            } else if inner.naming == Naming::Unnamed {
+                let (label, naming) = match member.name.as_str() {
+                    "" => (format!("(anonymous {anonymous})"), Naming::Inline),
+                    name => (format!("(type of {name})"), Naming::AfterUser),
+                };
+                inner.name = names::bounded(format!("{}::{label}", owner.name));
+                inner.naming =
+                    if owner.naming == Naming::Generated { owner.naming } else { naming };
+            }
+            if inner.naming != Naming::Named && !member.name.is_empty() {
+                member.type_name.rename(inner.kind.placeholder(), &inner.name);
+            }
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! Type names: one spelling for all compilers, and the pieces of a qualified name.
+
+use super::limits;
+
+const INTEGER_WORDS: [&str; 8] =
+    ["signed", "unsigned", "short", "long", "int", "char", "__int64", "__int128"];
+
+/// A spelling on which gcc, clang, MSVC and the demangler agree, for comparing names.
+pub fn canonical(name: &str) -> String {
+    let name = name.replace("`anonymous namespace'", "(anonymous namespace)");
+    let name = name.replace("{anonymous}", "(anonymous namespace)");
+    let tokens = tokens(&name);
+    let mut out: Vec<&str> = Vec::with_capacity(tokens.len());
+    // For each open bracket, where the type being spelled inside it starts in `out`.
+    let mut starts = vec![0];
+    let mut at = 0;
+    while let Some(&token) = tokens.get(at) {
+        at += 1;
+        match token {
+            "struct" | "class" | "union" | "enum" if tokens.get(at).is_some_and(|t| *t != ")") => {}
+            "__ptr64" | "__cdecl" => {}
+            "<" | "(" => {
+                out.push(token);
+                starts.push(out.len());
+            }
+            ">" | ")" => {
+                out.push(token);
+                starts.truncate(starts.len().max(2) - 1);
+            }
+            "," | "*" | "&" => {
+                out.push(token);
+                if let Some(start) = starts.last_mut() {
+                    *start = out.len();
+                }
+            }
+            "const" | "volatile" => {
+                let start = starts.last().copied().unwrap_or(0);
+                let after_const = token == "volatile" && out.get(start) == Some(&"const");
+                out.insert(start + usize::from(after_const), token);
+            }
+            "_Bool" => out.push("bool"),
+            word if INTEGER_WORDS.contains(&word) => {
+                let run = tokens[at..].iter().take_while(|t| INTEGER_WORDS.contains(t)).count();
+                out.extend(integer_type(&tokens[at - 1..at + run]));
+                at += run;
+            }
+            number if number.starts_with(|c: char| c.is_ascii_digit()) => {
+                out.push(number.trim_end_matches(['u', 'U', 'l', 'L']));
+            }
+            _ => out.push(token),
+        }
+    }
+    let mut text = String::with_capacity(name.len());
+    for token in out {
+        if text.ends_with(is_word_char) && token.starts_with(is_word_char) {
+            text.push(' ');
+        }
+        text.push_str(token);
+    }
+    text
+}
+
+fn is_word_char(c: char) -> bool {
+    c.is_alphanumeric() || c == '_' || c == '$'
+}
+
+fn tokens(name: &str) -> Vec<&str> {
+    let mut tokens = Vec::new();
+    let mut rest = name.trim_start();
+    while let Some(first) = rest.chars().next() {
+        let word = rest.find(|c| !is_word_char(c)).unwrap_or(rest.len());
+        let (token, tail) = rest.split_at(word.max(first.len_utf8()));
+        tokens.push(token);
+        rest = tail.trim_start();
+    }
+    tokens
+}
+
+fn integer_type<'a>(words: &[&str]) -> impl Iterator<Item = &'a str> + use<'a> {
+    let count = |word| words.iter().filter(|&&w| w == word).count();
+    let width = match () {
+        () if count("char") > 0 && count("signed") > 0 => "signed char",
+        () if count("char") > 0 => "char",
+        () if count("short") > 0 => "short",
+        () if count("__int128") > 0 => "__int128",
+        () if count("long") > 1 || count("__int64") > 0 => "long long",
+        () if count("long") == 1 => "long",
+        () => "int",
+    };
+    (count("unsigned") > 0).then_some("unsigned").into_iter().chain([width])
+}
+
+/// The name with every `<…>` removed: what instances of one template have in common.
+pub fn without_arguments(name: &str) -> String {
+    let mut depth = 0usize;
+    let outside = |&c: &char| {
+        let was_outside = depth == 0;
+        match c {
+            '<' => depth += 1,
+            '>' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        was_outside && depth == 0
+    };
+    name.chars().filter(outside).collect()
+}
+
+/// The name and each shorter form of it, dropping one scope at a time.
+pub fn suffixes(name: &str) -> impl Iterator<Item = &str> {
+    let bytes = name.as_bytes();
+    let mut depth = 0usize;
+    let starts = bytes.iter().enumerate().filter_map(move |(at, &byte)| {
+        match byte {
+            b'<' | b'(' | b'[' => depth += 1,
+            b'>' | b')' | b']' => depth = depth.saturating_sub(1),
+            b':' if depth == 0 && at > 0 && bytes[at - 1] == b':' => return Some(at + 1),
+            // Go separates with these.
+            b'.' | b'/' if depth == 0 => return Some(at + 1),
+            _ => {}
+        }
+        None
+    });
+    std::iter::once(0).chain(starts).map(move |start| &name[start..])
+}
+
+/// The name without its scopes.
+pub fn unqualified(name: &str) -> &str {
+    suffixes(name).last().unwrap_or(name)
+}
+
+/// The name without scopes or template arguments, as a constructor is spelled.
+pub fn identifier(name: &str) -> &str {
+    let name = unqualified(name);
+    name.split('<').next().unwrap_or(name)
+}
+
+/// Cuts a name that is past the limit. A digest of the whole keeps distinct names distinct.
+pub fn bounded(mut name: String) -> String {
+    if name.len() > limits::NAME_BYTES {
+        let digest = crc32fast::hash(name.as_bytes());
+        let end = (0..limits::NAME_BYTES / 2).rfind(|&end| name.is_char_boundary(end));
+        name.truncate(end.unwrap_or(0));
+        name.push_str(&format!("…#{digest:08x}"));
+    }
+    name
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn compilers_spellings_agree() {
+        for (one, other) in [
+            ("Box<long unsigned int, 3>", "Box<unsigned long, 3UL>"),
+            ("Box<char const*>", "Box<const char *>"),
+            ("A<B<short int> const, int* const>", "A<const B<short>, int *const>"),
+            ("Box<struct Tag,unsigned __int64>", "Box<Tag, long long unsigned int>"),
+            ("`anonymous namespace'::A", "(anonymous namespace)::A"),
+            ("Box<unsigned>", "Box<unsigned int>"),
+        ] {
+            assert_eq!(canonical(one), canonical(other));
+        }
+    }
+
+    #[test]
+    fn different_types_stay_different() {
+        for (one, other) in [
+            ("Box<long>", "Box<long long>"),
+            ("Box<char>", "Box<signed char>"),
+            ("Box<const int *>", "Box<int *const>"),
+            ("Box<long double>", "Box<double>"),
+        ] {
+            assert_ne!(canonical(one), canonical(other));
+        }
+    }
+
+    #[test]
+    fn scopes_inside_arguments_are_not_scopes() {
+        let name = "a::Map<b::Key>::Node<c::d>";
+        assert_eq!(suffixes(name).collect::<Vec<_>>(), [name, &name[3..], "Node<c::d>"]);
+        assert_eq!(identifier(name), "Node");
+        assert_eq!(without_arguments(name), "a::Map::Node");
+    }
+}

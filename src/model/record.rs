@@ -1,0 +1,273 @@
+//! A struct, union, class or Rust enum, as a binary's debug info describes it.
+
+use std::sync::Arc;
+
+use super::{Declaration, Dialect, Field, Language, RecordId, Specials};
+
+#[derive(Clone, Debug)]
+pub struct Record {
+    /// Qualified, with its template arguments.
+    pub name: String,
+    pub naming: Naming,
+    pub aliases: Vec<String>,
+    pub kind: RecordKind,
+    pub source: Option<Source>,
+    pub declaration: Declaration,
+    /// Parallel to the declaration's fields, as read.
+    pub members: Vec<Member>,
+    /// Parallel to the declaration's bases.
+    pub bases: Vec<BaseInfo>,
+    pub virtual_functions: Vec<VirtualFunction>,
+    pub variants: Option<Box<Variants>>,
+    pub observed: Observed,
+    /// Positions of the inputs that define it.
+    pub inputs: Vec<u32>,
+    /// Objects of exactly this type in global variables and global arrays.
+    pub globals: u64,
+}
+
+impl Record {
+    pub fn new(name: String, kind: RecordKind, dialect: Dialect, size: u64) -> Self {
+        Self {
+            name,
+            naming: Naming::Named,
+            aliases: Vec::new(),
+            kind,
+            source: None,
+            declaration: Declaration::new(dialect, kind == RecordKind::Union),
+            members: Vec::new(),
+            bases: Vec::new(),
+            virtual_functions: Vec::new(),
+            variants: None,
+            observed: Observed { size, ..Observed::default() },
+            inputs: Vec::new(),
+            globals: 0,
+        }
+    }
+
+    pub fn language(&self) -> Language {
+        self.declaration.dialect.language
+    }
+
+    /// Appends a member, and notes what its access means for the class being POD.
+    pub fn push_member(&mut self, member: Member, field: Field, bit_offset: u64) {
+        if member.access != Access::Public {
+            self.declaration.specials |= Specials::NON_PUBLIC_DATA;
+        }
+        if self.members.first().is_some_and(|first| first.access != member.access) {
+            self.declaration.specials |= Specials::MIXED_ACCESS;
+        }
+        self.declaration.fields.push(Field { origin: Some(self.members.len() as u32), ..field });
+        self.members.push(member);
+        self.observed.member_bits.push(bit_offset);
+    }
+
+    /// Each member's name, with anonymous ones numbered: `(anonymous 1)`, `(anonymous 2)`…
+    pub fn member_labels(&self) -> Vec<String> {
+        let mut anonymous = 0;
+        let label = |member: &Member| match member.name.as_str() {
+            "" => {
+                anonymous += 1;
+                format!("(anonymous {anonymous})")
+            }
+            name => name.to_owned(),
+        };
+        self.members.iter().map(label).collect()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum RecordKind {
+    Struct,
+    Class,
+    Union,
+    /// A Rust enum that carries data.
+    Enum,
+}
+
+impl RecordKind {
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Struct => "struct",
+            Self::Class => "class",
+            Self::Union => "union",
+            Self::Enum => "enum",
+        }
+    }
+
+    /// Stands for the name of a record that has none, until linking finds a better one.
+    pub fn placeholder(self) -> &'static str {
+        match self {
+            Self::Struct => "(unnamed struct)",
+            Self::Class => "(unnamed class)",
+            Self::Union => "(unnamed union)",
+            Self::Enum => "(unnamed enum)",
+        }
+    }
+}
+
+/// Where a record's name comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Naming {
+    /// Its own tag, or a typedef.
+    Named,
+    /// The member or variable that has this type.
+    AfterUser,
+    /// It is an anonymous member or an enum's variant, and is shown inside its owner.
+    Inline,
+    /// The compiler made it up, as for a closure: there is no declaration to edit.
+    Generated,
+    /// Nothing names it.
+    Unnamed,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Source {
+    /// Relative to the build folder where it lies inside it.
+    pub file: Arc<str>,
+    pub line: u32,
+    pub build_folder: Option<Arc<str>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Access {
+    Public,
+    Protected,
+    Private,
+}
+
+#[derive(Clone, Debug)]
+pub struct Member {
+    /// Empty for an anonymous struct or union.
+    pub name: String,
+    pub type_name: Spelling,
+    pub access: Access,
+}
+
+/// A type as the source spells it, and the place in that text where a declared name goes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Spelling {
+    pub text: String,
+    /// Bytes of `text` that follow the name, such as `[4]` or `)(int)`.
+    pub suffix: u32,
+}
+
+impl Spelling {
+    pub fn plain(text: impl Into<String>) -> Self {
+        Self { text: text.into(), suffix: 0 }
+    }
+
+    fn split(&self) -> (&str, &str) {
+        self.text.split_at(self.text.len() - self.suffix as usize)
+    }
+
+    fn around(prefix: String, suffix: &str) -> Self {
+        Self { text: prefix + suffix, suffix: suffix.len() as u32 }
+    }
+
+    /// A C declaration of `name` with this type.
+    pub fn declare(&self, name: &str) -> String {
+        let (prefix, suffix) = self.split();
+        let gap = if prefix.ends_with(['*', '&', '(', ' ']) { "" } else { " " };
+        format!("{prefix}{gap}{name}{suffix}")
+    }
+
+    /// A pointer or reference to this type; `mark` is `*`, `&`, `&&` or `Class::*`.
+    pub fn pointer(&self, mark: &str) -> Self {
+        let (prefix, suffix) = self.split();
+        let gap = if prefix.ends_with(['*', '&']) { "" } else { " " };
+        if suffix.starts_with(['[', '(']) {
+            Self::around(format!("{prefix}{gap}({mark}"), &format!("){suffix}"))
+        } else {
+            Self::around(format!("{prefix}{gap}{mark}"), suffix)
+        }
+    }
+
+    /// This type under `const`, `volatile` or the like.
+    pub fn qualified(&self, qualifier: &str) -> Self {
+        let (prefix, suffix) = self.split();
+        if prefix.ends_with(['*', '&']) {
+            Self::around(format!("{prefix}{qualifier}"), suffix)
+        } else if prefix.split(' ').any(|word| word == qualifier) && !prefix.contains('<') {
+            // gcc qualifies both an array and its element.
+            self.clone()
+        } else {
+            Self::around(format!("{qualifier} {prefix}"), suffix)
+        }
+    }
+
+    /// An array of this type or a function that returns it; `declarator` is `[4]` or `(int)`.
+    pub fn followed_by(&self, declarator: &str) -> Self {
+        let (prefix, suffix) = self.split();
+        Self::around(prefix.to_owned(), &format!("{declarator}{suffix}"))
+    }
+
+    /// Replaces `old` in the part before the name.
+    pub fn rename(&mut self, old: &str, new: &str) {
+        if let Some(at) = self.split().0.find(old) {
+            self.text.replace_range(at..at + old.len(), new);
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct BaseInfo {
+    /// Set only where the base has no definition to take a name from.
+    pub declared_name: String,
+    pub access: Access,
+    /// For a virtual base: how many bytes before the vtable's address point its offset is kept.
+    pub offset_slot: Option<u64>,
+}
+
+#[derive(Clone, Debug)]
+pub struct VirtualFunction {
+    pub name: String,
+    /// Equal for a function and its overriders.
+    pub signature: u64,
+    pub slot: Option<u32>,
+    pub is_pure: bool,
+}
+
+impl VirtualFunction {
+    pub fn is_destructor(&self) -> bool {
+        self.name.starts_with('~')
+    }
+
+    pub fn overrides(&self, other: &Self) -> bool {
+        (self.is_destructor() && other.is_destructor())
+            || (self.signature == other.signature && self.name == other.name)
+    }
+}
+
+/// The alternatives of a Rust enum. Each is one of the record's members.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Variants {
+    /// Offset and size of the discriminant, in bytes.
+    pub tag: Option<(u64, u64)>,
+    /// Parallel to the record's members.
+    pub cases: Vec<Variant>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Variant {
+    /// None for the variant whose data holds the niche.
+    pub discriminant: Option<u64>,
+}
+
+/// The layout that the compiler chose, as read from the binary.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Observed {
+    pub size: u64,
+    /// Where the debug info states the record's exact alignment.
+    pub align: Option<u32>,
+    /// Bit offsets, parallel to the record's members.
+    pub member_bits: Vec<u64>,
+    /// Byte offsets, parallel to the direct bases. A virtual base has none here.
+    pub base_bytes: Vec<Option<u64>>,
+    /// The vptr that this class introduces.
+    pub vptr: Option<u64>,
+    /// The vbptr that this class uses, its own or a base's.
+    pub vbptr: Option<u64>,
+    /// Byte offsets in the complete object, read from a vtable or vbtable.
+    pub virtual_bases: Vec<(RecordId, u64)>,
+}

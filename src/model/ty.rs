@@ -1,0 +1,128 @@
+//! The type of a member, reduced to what decides its layout.
+
+/// A record's position in its program. A record's dependencies have smaller ids.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RecordId(pub u32);
+
+impl RecordId {
+    pub fn new(index: usize) -> Self {
+        Self(index as u32)
+    }
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// How a scalar's size follows the target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ScalarKind {
+    /// An integer or `bool` of the same size everywhere.
+    Fixed,
+    Int,
+    Long,
+    /// A pointer, a reference, or an integer as wide as one.
+    Pointer,
+    WideChar,
+    Float,
+    Double,
+    LongDouble,
+    /// `_Float128`, decimal floats and their kin, which are aligned to their size.
+    OtherFloat,
+    /// `_BitInt(N)`.
+    BitInt,
+    DataMemberPointer(Inheritance),
+    FunctionMemberPointer(Inheritance),
+}
+
+/// The shape of a class's hierarchy, which sizes its member pointers under MSVC.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Inheritance {
+    Single,
+    Multiple,
+    Virtual,
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Scalar {
+    pub kind: ScalarKind,
+    /// Bytes.
+    pub size: u32,
+}
+
+/// A type with its array dimensions taken off.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Element {
+    Scalar(Scalar),
+    Complex(Scalar),
+    Vector {
+        size: u32,
+        is_integer: bool,
+    },
+    Record(RecordId),
+    /// The debug info holds no definition.
+    Unknown,
+}
+
+impl Element {
+    pub fn record(self) -> Option<RecordId> {
+        match self {
+            Self::Record(id) => Some(id),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Extent {
+    Single,
+    /// All dimensions multiplied.
+    Array(u64),
+    Flexible,
+}
+
+impl Extent {
+    pub fn count(self) -> u64 {
+        match self {
+            Self::Single => 1,
+            Self::Array(count) => count,
+            Self::Flexible => 0,
+        }
+    }
+
+    /// The extent of an array of `outer` elements that each have this extent.
+    pub fn within(self, outer: Self) -> Self {
+        match (outer, self) {
+            (Self::Single, inner) => inner,
+            (Self::Flexible, _) | (_, Self::Flexible) => Self::Flexible,
+            (Self::Array(count), inner) => Self::Array(count.saturating_mul(inner.count())),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Type {
+    pub element: Element,
+    pub extent: Extent,
+    /// Alignment that a typedef or an enum asks for. It can be lower than the natural one.
+    pub align: Option<u32>,
+    pub is_atomic: bool,
+}
+
+impl Type {
+    pub const UNKNOWN: Self = Self::of(Element::Unknown);
+
+    pub const fn of(element: Element) -> Self {
+        Self { element, extent: Extent::Single, align: None, is_atomic: false }
+    }
+
+    pub const fn scalar(kind: ScalarKind, size: u32) -> Self {
+        Self::of(Element::Scalar(Scalar { kind, size }))
+    }
+
+    /// The record that this is exactly one of, and not an array of.
+    pub fn single_record(&self) -> Option<RecordId> {
+        self.element.record().filter(|_| self.extent == Extent::Single)
+    }
+}
