@@ -87,6 +87,11 @@ impl Cursor {
         self.unit != 0
     }
 
+    /// The bits left in the open unit, if it has this size.
+    pub fn room_in_unit(&self, unit: u64) -> u64 {
+        if self.unit == unit { self.unit_end - self.next } else { 0 }
+    }
+
     /// The same state, moved back by whole `period`s, for recognising states that repeat.
     pub fn phase(&self, period: u64) -> Self {
         let shift = self.next & !(period - 1);

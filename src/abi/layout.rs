@@ -34,6 +34,32 @@ pub enum Rule {
     SharedVirtualBase,
 }
 
+impl Rule {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::NaturalAlignment => "natural_alignment",
+            Self::RequestedAlignment => "requested_alignment",
+            Self::Packing => "packing",
+            Self::UnionMember => "union_member",
+            Self::FlexibleArray => "flexible_array",
+            Self::BitFieldShares => "bit_field_shares",
+            Self::BitFieldCrosses => "bit_field_crosses",
+            Self::BitFieldOpensUnit => "bit_field_opens_unit",
+            Self::BitFieldJoinsUnit => "bit_field_joins_unit",
+            Self::BitFieldTooWide => "bit_field_too_wide",
+            Self::ZeroWidthBitField => "zero_width_bit_field",
+            Self::PrimaryBase => "primary_base",
+            Self::Base => "base",
+            Self::EmptyBase => "empty_base",
+            Self::EmptyMember => "empty_member",
+            Self::DistinctAddress => "distinct_address",
+            Self::ZeroSizedGap => "zero_sized_gap",
+            Self::VirtualBase => "virtual_base",
+            Self::SharedVirtualBase => "shared_virtual_base",
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Placement {
     pub bit_offset: u64,

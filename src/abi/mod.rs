@@ -19,7 +19,7 @@ pub use pod::{NonPodReason, non_pod_reason};
 pub use retarget::retarget;
 pub use target::{Family, TARGETS, Target};
 
-use crate::model::{Declaration, Language};
+use crate::model::{Declaration, Field, Language};
 
 /// Lays out `declaration`, given the layouts of the records that it holds by value.
 pub fn lay_out(
@@ -52,6 +52,33 @@ pub fn footprints(
         Family::Msvc => msvc::measure(field, declaration, target, known),
     };
     declaration.fields.iter().map(|field| Ok(measure(field)?.footprint)).collect()
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct FieldBits {
+    /// Its `sizeof`, or a bit-field's width.
+    pub size: u64,
+    /// What it keeps other parts out of: less than its size under `[[no_unique_address]]`.
+    pub taken: u64,
+}
+
+pub fn field_bits(
+    field: &Field,
+    declaration: &Declaration,
+    target: &Target,
+    known: &impl Layouts,
+) -> Result<FieldBits, LayoutError> {
+    if let Some(width) = field.bit_width.map(u64::from) {
+        return Ok(FieldBits { size: width, taken: width });
+    }
+    let measured = layout::Measured::new(&field.ty, &declaration.dialect, target, known)?;
+    let may_overlap = field.no_unique_address && field.ty.single_record().is_some();
+    let taken = match measured.class.filter(|_| may_overlap) {
+        Some(class) if !target.is_msvc() => class.overlappable_extent(),
+        Some(class) if class.is_empty && !class.has_fields => 0,
+        _ => measured.size,
+    };
+    Ok(FieldBits { size: measured.size * 8, taken: taken * 8 })
 }
 
 /// Go follows the System V rules on every system.

@@ -10,6 +10,18 @@ pub enum Language {
     Other,
 }
 
+impl Language {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::C => "c",
+            Self::Cpp => "c++",
+            Self::Rust => "rust",
+            Self::Go => "go",
+            Self::Other => "other",
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Compiler {
     Gcc,

@@ -258,6 +258,8 @@ pub struct Variant {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Observed {
     pub size: u64,
+    /// A PDB flattens an anonymous struct or union, so `size` is only where its members end.
+    pub is_regrouped: bool,
     /// Where the debug info states the record's exact alignment.
     pub align: Option<u32>,
     /// Bit offsets, parallel to the record's members.

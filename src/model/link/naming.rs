@@ -24,6 +24,7 @@ pub fn attach_uses(program: &mut Program, uses: Vec<Use>) {
         let Edge::To(node) = used.edge else { continue };
         let record = &mut program.records[node as usize];
         match used.objects {
+            None if used.name == record.name => {}
             None => record.aliases.push(used.name),
             Some((identity, count)) if counted.insert((identity, node)) => {
                 record.globals = record.globals.saturating_add(count);

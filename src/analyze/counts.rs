@@ -1,0 +1,115 @@
+//! Reads `--counts`: type names and live object counts, as a spreadsheet or a script saves them.
+
+use std::path::{Path, PathBuf};
+
+use crate::input::{self, Error};
+
+const SHAPE: &str = "Give one type name and one whole number in each row, such as `shop::Crate,1200`.";
+const COUNT_HEADINGS: [&str; 5] = ["count", "counts", "objects", "instances", "live"];
+
+#[derive(Clone, Debug)]
+pub struct Counts {
+    pub path: PathBuf,
+    pub rows: Vec<(String, u64)>,
+}
+
+impl Counts {
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let rows = parse(&input::read_text(path)?).map_err(|cause| Error::new(path, cause, SHAPE))?;
+        Ok(Self { path: path.to_owned(), rows })
+    }
+}
+
+fn parse(text: &str) -> Result<Vec<(String, u64)>, String> {
+    let lines: Vec<&str> = text.split(['\n', '\r']).filter(|line| line.contains(char::is_alphanumeric)).collect();
+    let last = lines.iter().rfind(|line| !line.starts_with('#')).copied().unwrap_or_default();
+    let separator = ['\t', ';', '|'].into_iter().find(|&it| last.contains(it)).unwrap_or(',');
+    let (mut rows, mut count_column) = (Vec::new(), None);
+    for line in lines.into_iter().filter(|line| !line.trim_start().starts_with('#')) {
+        let cells = cells(line, separator)?;
+        let numbers: Vec<u64> = cells.iter().filter_map(|cell| number(cell)).collect();
+        let name = cells.iter().find(|cell| cell.contains(char::is_alphabetic) && number(cell).is_none());
+        let has_figure = cells.iter().any(|cell| cell.starts_with(|c: char| c.is_ascii_digit() || c == '-'));
+        let count = match (count_column, &numbers[..]) {
+            (Some((column, width)), _) if cells.len() == width => cells.get(column).and_then(|it: &String| number(it)),
+            (_, [only]) => Some(*only),
+            _ => None,
+        };
+        match name.zip(count) {
+            Some((name, count)) => rows.push((name.clone(), count)),
+            None if rows.is_empty() && !has_figure => {
+                let is_count = |cell: &String| COUNT_HEADINGS.iter().any(|it| it.eq_ignore_ascii_case(cell));
+                count_column = cells.iter().position(is_count).map(|column| (column, cells.len()));
+            }
+            None => return Err(format!("the row `{}` does not hold one name and one count", line.trim())),
+        }
+    }
+    if rows.is_empty() { Err("it holds no counts".to_owned()) } else { Ok(rows) }
+}
+
+fn cells(line: &str, separator: char) -> Result<Vec<String>, String> {
+    let mut reader = csv::ReaderBuilder::new();
+    reader.has_headers(false).delimiter(separator as u8);
+    let record = reader.from_reader(line.trim_matches(' ').as_bytes()).into_records().next().transpose();
+    let mut cells: Vec<String> = Vec::new();
+    for cell in record.map_err(|error| error.to_string())?.iter().flatten() {
+        match cells.last_mut() {
+            // A script may leave the commas between template arguments unquoted.
+            Some(open) if open.matches('<').count() > open.matches('>').count() => *open += &format!(",{cell}"),
+            _ => cells.push(cell.trim().trim_matches('"').to_owned()),
+        }
+    }
+    while cells.pop_if(|cell| cell.is_empty()).is_some() {}
+    // `uniq -c` puts the count first, and a space after it.
+    if let [only] = &cells[..]
+        && let Some((count, name)) = only.split_once(' ').filter(|it| number(it.0).is_some())
+    {
+        return Ok(vec![name.trim().to_owned(), count.to_owned()]);
+    }
+    Ok(cells)
+}
+
+/// A whole number, with or without separators between its thousands.
+fn number(cell: &str) -> Option<u64> {
+    let cell = cell.strip_suffix(".0").or(cell.strip_suffix(".00")).unwrap_or(cell);
+    let groups: Vec<&str> = cell.split([',', '.', '_', '\'', ' ', '\u{a0}', '\u{202f}']).collect();
+    if groups[1..].iter().all(|group| group.len() == 3) {
+        return groups.concat().parse().ok();
+    }
+    // A spreadsheet writes a large number as 1.2E+07.
+    let value: f64 = cell.parse().ok().filter(|_| cell.contains(['e', 'E']))?;
+    (value >= 0.0 && value.fract() == 0.0).then_some(value as u64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ordinary_variants_read_alike() {
+        let wanted = [("Map<int, char>".to_owned(), 12_000_000), ("Crate".to_owned(), 3)];
+        for text in [
+            "\"Map<int, char>\",12000000\nCrate,3\n",
+            "Map<int, char>,12000000\r\n\r\nCrate , 3,\r\n,\r\n",
+            "Heap census 2026\rType;Count\rMap<int, char>;12.000.000\rCrate;3",
+            "COUNT\tbytes\tNAME\n1.2E+07\t9\tMap<int, char>\n3\t7\tCrate\n",
+            "# live objects\ntype,count\n\"Map<int, char>\",\"12,000,000\"\nCrate,3.0\n",
+            " 12000000 Map<int, char>\n        3 Crate\n",
+        ] {
+            assert_eq!(parse(text).as_deref(), Ok(&wanted[..]), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn a_row_that_could_be_misread_is_named() {
+        for (text, cause) in [
+            ("Crate,1,200\n", "`Crate,1,200`"),
+            ("type,count\nCrate,1,200\n", "`Crate,1,200`"),
+            ("Crate,-4\n", "`Crate,-4`"),
+            ("Item,2\nCrate,many\n", "`Crate,many`"),
+            ("type,count\n", "no counts"),
+        ] {
+            assert!(parse(text).unwrap_err().contains(cause), "{text:?}");
+        }
+    }
+}

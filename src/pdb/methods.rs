@@ -1,0 +1,96 @@
+//! What a class's member functions say about it: its constructors, and its virtual functions.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use foldhash::quality::FixedState;
+
+use super::Result;
+use super::fields::Method;
+use super::leaf::{Leaf, PointerMode};
+use super::types::{Types, text};
+use crate::model::{Record, Specials, VirtualFunction, names};
+
+pub fn read_method(types: &Types, method: &Method, record: &mut Record) -> Result<()> {
+    record.declaration.introduces_virtual |= method.slot_offset.is_some();
+    let is_destructor = method.name.starts_with(b"~");
+    // MSVC adds a deleting destructor, in the slot of the declared one.
+    if method.attributes.is_virtual() && (is_destructor || !method.attributes.is_generated()) {
+        record.virtual_functions.push(VirtualFunction {
+            name: text(method.name),
+            signature: signature(types, method.ty)?,
+            slot: method.slot_offset.map(|offset| offset / types.target.pointer),
+            is_pure: method.attributes.is_pure(),
+        });
+    }
+    if !method.attributes.is_generated() {
+        record.declaration.specials |= if is_destructor { Specials::USER_DTOR } else { special(types, method, &record.name)? };
+    }
+    Ok(())
+}
+
+fn special(types: &Types, method: &Method, class_name: &str) -> Result<Specials> {
+    let Leaf::Function { result, arguments, .. } = types.table.leaf(method.ty)? else { return Ok(Specials::NONE) };
+    let is_assignment = method.name == b"operator=";
+    let stem = method.name.split(|&byte| byte == b'<').next().unwrap_or_default();
+    // A constructor returns void, which spares most methods the look at the class's name.
+    let could_construct = result == 0x03 && memchr::memmem::find(class_name.as_bytes(), stem).is_some();
+    if !(is_assignment || could_construct && names::identifier(class_name).as_bytes() == stem) {
+        return Ok(Specials::NONE);
+    }
+    let parameters: Vec<u32> = types.table.arguments(arguments)?.take(2).collect();
+    let own_class_by = match parameters[..] {
+        [only] => own_class_by(types, only, class_name),
+        _ => None,
+    };
+    Ok(match (is_assignment, own_class_by) {
+        (true, None) => Specials::NONE,
+        (true, Some(PointerMode::RvalueReference)) => Specials::USER_MOVE_ASSIGN,
+        (true, Some(_)) => Specials::USER_COPY_ASSIGN,
+        _ if parameters.is_empty() => Specials::USER_DEFAULT_CTOR,
+        (false, Some(_)) => Specials::USER_COPY_CTOR,
+        (false, None) => Specials::USER_OTHER_CTOR,
+    })
+}
+
+/// How a parameter takes the class itself, if it does.
+fn own_class_by(types: &Types, parameter: u32, class_name: &str) -> Option<PointerMode> {
+    let (mode, mut index) = match types.table.leaf(parameter).ok()? {
+        Leaf::Pointer { mode: PointerMode::Plain, .. } => return None,
+        Leaf::Pointer { mode, pointee, .. } => (mode, pointee),
+        _ => (PointerMode::Plain, parameter),
+    };
+    if let Leaf::Modifier { inner, .. } = types.table.leaf(index).ok()? {
+        index = inner;
+    }
+    (text(types.class(index).ok()?.name) == class_name).then_some(mode)
+}
+
+/// Made of names and not of indices, since a base may come from another object file.
+fn signature(types: &Types, function: u32) -> Result<u64> {
+    let Leaf::Function { this, arguments, .. } = types.table.leaf(function)? else { return Ok(0) };
+    let state = &mut FixedState::default().build_hasher();
+    if let Leaf::Pointer { pointee, .. } = types.table.leaf(this)? {
+        matches!(types.table.leaf(pointee)?, Leaf::Modifier { is_const: true, .. }).hash(state);
+    }
+    for mut index in types.table.arguments(arguments)? {
+        for _ in 0..8 {
+            match types.table.leaf(index)? {
+                Leaf::Modifier { inner, .. } => index = inner,
+                Leaf::Pointer { pointee, mode, .. } => {
+                    (mode as u8).hash(state);
+                    index = pointee;
+                }
+                Leaf::Class(super::leaf::Class { name, .. }) | Leaf::Enum { name, .. } => {
+ name.hash(state);
+ break;
+}
+                Leaf::BuiltIn(built_in) => {
+ built_in.hash(state);
+ break;
+}
+                _ => break,
+            }
+        }
+    }
+    Ok(state.finish())
+}

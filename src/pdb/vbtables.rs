@@ -1,0 +1,77 @@
+//! Reads virtual base offsets from the vbtable that a class's own vbptr points to.
+
+use super::fields::{self, Entry};
+use super::leaf::Class;
+use super::symbols::Symbols;
+use super::types::Types;
+
+/// Classes that share one vbptr, past which the table's name is not worked out.
+const CHAIN: usize = 6;
+
+/// Each virtual base's type index and offset. None unless the table is known for certain.
+pub fn offsets(types: &Types, symbols: &Symbols, class: &Class, entries: &[Entry]) -> Option<Vec<(u32, u64)>> {
+    let chain = sharers(types, class, entries).filter(|_| !symbols.vbtables.is_empty())?;
+    // A class with several tables names each by some of the bases on the way to its vbptr.
+    let mut names = Vec::new();
+    for chosen in 0..1usize << chain.len() {
+        let path: Vec<&[u8]> = (0..chain.len()).filter(|at| chosen >> at & 1 == 1).map(|at| chain[at]).collect();
+        names.extend(symbol(chain[0], path.iter().copied()));
+        names.extend(symbol(chain[0], path.iter().rev().copied()));
+    }
+    names.sort_unstable();
+    names.dedup();
+    let [table] = names.iter().filter_map(|name| symbols.vbtables.get(&name[..])).collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let mut offsets = Vec::new();
+    for entry in entries {
+        if let Entry::VirtualBase { class: base, vbptr, table_index, .. } = *entry {
+            let distance = i32::from_le_bytes(*table.get(usize::try_from(table_index).ok()?.checked_mul(4)?..)?.first_chunk()?);
+            offsets.push((base, vbptr.checked_add_signed(distance.into()).filter(|&it| it <= class.size)?));
+        }
+    }
+    Some(offsets)
+}
+
+/// The mangled names of the class, and of the bases whose vbptr it shares.
+fn sharers<'a>(types: &Types<'a>, class: &Class<'a>, entries: &[Entry<'a>]) -> Option<Vec<&'a [u8]>> {
+    let mangled = |class: &Class<'a>| class.unique.strip_prefix(b".?A")?.get(1..);
+    let (mut chain, mut entries) = (vec![mangled(class)?], entries.to_vec());
+    while chain.len() < CHAIN {
+        let with_vbptr = |entry: &Entry| {
+            let Entry::Base { class, .. } = *entry else { return None };
+            let (_, base) = types.definition(class)?;
+            let inner = fields::entries(types.table, base.fields).ok()?;
+            inner.iter().any(|it| matches!(it, Entry::VirtualBase { .. })).then_some((base, inner))
+        };
+        let Some((base, inner)) = entries.iter().find_map(with_vbptr) else { break };
+        chain.push(mangled(&base)?);
+        entries = inner;
+    }
+    Some(chain)
+}
+
+/// None where a template or a local scope would make the back-references hard to follow.
+fn symbol<'a>(class: &'a [u8], path: impl Iterator<Item = &'a [u8]>) -> Option<Vec<u8>> {
+    let components = |name: &'a [u8]| {
+        let is_simple = |it: &&[u8]| it.first().is_some_and(|first| *first != b'?' && !first.is_ascii_digit());
+        let all: Vec<&[u8]> = name.strip_suffix(b"@@")?.split(|&byte| byte == b'@').collect();
+        all.iter().all(is_simple).then_some(all)
+    };
+    let (mut symbol, mut known) = ([b"??_8", class, b"7B"].concat(), components(class));
+    for base in path {
+        let known = known.as_mut()?;
+        for component in components(base)? {
+            match known.iter().take(10).position(|it| *it == component) {
+                Some(number) => symbol.push(b'0' + number as u8),
+                None => {
+                    symbol.extend([component, b"@"].concat());
+                    known.push(component);
+                }
+            }
+        }
+        symbol.push(b'@');
+    }
+    symbol.push(b'@');
+    Some(symbol)
+}
