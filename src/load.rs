@@ -6,13 +6,18 @@ use rayon::prelude::*;
 
 use crate::abi::Target;
 use crate::input::{self, DebugInfo, Error, ErrorKind, Input, Options, Progress};
-use crate::model::{Batch, LinkError, Linker, Program};
+use crate::model::{Batch, LinkError, Linker, Program, limits};
 use crate::{btf, compiler, dwarf, pdb};
 
 /// Files that are read at once. A build folder can hold thousands of small ones.
 const CHUNK: usize = 32;
 
-#[derive(Default)]
+/// Threads with stacks for the deepest walk that the limits allow. Zero means one for each core.
+pub fn thread_pool(threads: usize) -> Result<rayon::ThreadPool, rayon::ThreadPoolBuildError> {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(limits::STACK_BYTES).build()
+}
+
+#[derive(Clone, Default)]
 pub struct Loader {
     pub options: Options,
     /// The compiler for source files.
@@ -46,13 +51,14 @@ impl Loader {
     pub fn load(&self, paths: &[PathBuf]) -> Result<Loaded, Error> {
         let mut joiner = Joiner::default();
         for path in paths {
-            if path.is_dir() && !input::is_bundle(path) {
+            if path.is_dir() {
                 self.add_folder(path, &mut joiner)?;
             } else {
-                joiner.add(self.read_file(path)?)?;
+                let inputs = self.read_file(path)?;
+self.progress.time("link", || joiner.add(inputs))?;
             }
         }
-        joiner.finish()
+        self.progress.time("link", || joiner.finish())
     }
 
     /// Reads inputs that are already open.
@@ -87,7 +93,8 @@ impl Loader {
 
     fn read_file(&self, path: &Path) -> Result<Vec<Read>, Error> {
         if !compiler::is_source(path) {
-            return input::open(path, &self.options)?.into_iter().map(|input| self.read(input)).collect();
+            let inputs = self.progress.time("open", || input::open(path, &self.options))?;
+return self.progress.time("read", || inputs.into_iter().map(|input| self.read(input)).collect());
         }
         let folder = tempfile::tempdir().map_err(|error| Error::io(&std::env::temp_dir(), &error))?;
         let object = folder.path().join("types.o");

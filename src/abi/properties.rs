@@ -1,7 +1,6 @@
 //! Properties that hold for every layout, on every target.
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 use crate::model::{
@@ -44,7 +43,7 @@ fn declare((bases, fields, flags): &ClassRecipe, earlier: u32) -> Declaration {
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::with_cases(600) })]
+    #![proptest_config(crate::testing::seeded(600))]
 
     #[test]
     fn parts_are_aligned_disjoint_and_inside(recipes in hierarchies(), pick in 0..TARGETS.len()) {

@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
@@ -87,6 +87,9 @@ pub enum Origin {
 pub struct SourceEntry {
     pub file: String,
     pub line: u32,
+    /// Where it was compiled, which a relative `file` starts from.
+    #[serde(skip)]
+    pub build_folder: Option<std::sync::Arc<str>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

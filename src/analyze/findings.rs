@@ -33,7 +33,8 @@ pub struct Listed {
     pub tier: Tier,
     /// An earlier entry of this tier is an instance of the same template.
     pub is_repeat: bool,
-    saved: u64,
+    /// What its advice saves in one object.
+    pub saved: u64,
     weight: (u64, u64),
 }
 
@@ -178,11 +179,6 @@ impl<'a> Findings<'a> {
     /// Every listed type, described as it is asked for.
     pub fn entries(&self) -> impl Iterator<Item = TypeEntry> {
         self.listed.chunks(CHUNK).flat_map(|chunk| chunk.par_iter().map(|it| self.describe(it)).collect::<Vec<_>>())
-    }
-
-    /// The folder in which the type's source was compiled.
-    pub fn build_folder(&self, listed: &Listed) -> Option<&'a str> {
-        self.scan.record(listed.at).source.as_ref()?.build_folder.as_deref()
     }
 
     fn users(&self, at: TypeRef) -> Vec<User> {

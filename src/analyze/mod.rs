@@ -95,7 +95,7 @@ impl Analysis {
             target: verified.target.name.to_owned(),
             language: record.language().name().to_owned(),
             origin: self.origin(id),
-            source: record.source.as_ref().map(|it| SourceEntry { file: it.file.to_string(), line: it.line }),
+            source: record.source.as_ref().map(|it| SourceEntry { file: it.file.to_string(), line: it.line, build_folder: it.build_folder.clone() }),
             size,
             align: self.align(id),
             data_size: match verified.outcome(id) {

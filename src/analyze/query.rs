@@ -38,6 +38,8 @@ pub struct Query {
     pub cache_line: u64,
     /// Other targets that an advised order must suit.
     pub targets: Vec<&'static Target>,
+    /// Types without waste are listed too.
+    pub lists_tight: bool,
     pub lists_users: bool,
     pub reports_cache: bool,
 }
@@ -66,12 +68,13 @@ impl Query {
             counts: None,
             cache_line: 64,
             targets: Vec::new(),
+            lists_tight: false,
             lists_users: false,
             reports_cache: false,
         }
     }
 
-    pub(super) fn selection(&self) -> Selection {
+    pub fn selection(&self) -> Selection {
         Selection {
             all: self.all,
             baseline: self.purpose == Purpose::Compare,
@@ -86,7 +89,7 @@ impl Query {
     /// The last tier that is listed.
     pub(super) fn least_interesting(&self) -> Tier {
         match self.purpose {
-            _ if self.all || self.reports_cache || !self.types.is_empty() => Tier::Tight,
+            _ if self.all || self.lists_tight || self.reports_cache || !self.types.is_empty() => Tier::Tight,
             Purpose::Audit => Tier::Padded,
             Purpose::Suggest => Tier::HasFix,
             _ => Tier::Tight,

@@ -1,7 +1,7 @@
 //! Everything that one run has read, analysed target by target.
 
 use super::document::InputEntry;
-use super::entry::Origin;
+use super::entry::{Origin, TypeEntry};
 use super::Analysis;
 use crate::load::Loaded;
 use crate::model::{Naming, Record, RecordId};
@@ -49,6 +49,11 @@ impl Scan {
 
     pub fn origin(&self, at: TypeRef) -> Origin {
         self.analyses[at.analysis].origin(at.id)
+    }
+
+    /// The type as it is, without advice.
+    pub fn describe(&self, at: TypeRef) -> TypeEntry {
+        self.analyses[at.analysis].describe(at.id, true)
     }
 
     pub fn names(&self) -> super::Names<'_, TypeRef> {

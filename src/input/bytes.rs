@@ -28,7 +28,7 @@ impl Bytes {
         let io = |error| Error::io(path, &error);
         let metadata = std::fs::metadata(path).map_err(io)?;
         if !metadata.is_file() {
-            let fix = "Name a binary on disk; pipes and devices are not read.";
+            let fix = "Name a file on disk; pipes and devices are not read.";
             return Err(Error::new(path, "not a regular file", fix));
         }
         if metadata.len() == 0 {

@@ -12,6 +12,7 @@ mod progress;
 mod sections;
 mod split;
 mod targets;
+mod text;
 mod vtables;
 
 use std::path::{Path, PathBuf};
@@ -23,6 +24,7 @@ pub use pe::{image_bytes_at, open_pdb};
 pub use progress::Progress;
 pub use sections::DwarfFile;
 pub use split::{SplitUnit, find_package, split_candidates};
+pub use text::read_text;
 pub use vtables::offset_tables;
 
 use crate::abi::Target;

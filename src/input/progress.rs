@@ -1,25 +1,46 @@
-//! How far the readers are, for whoever wants to show it.
+//! How far the work is and how long each phase took, for whoever wants to show it.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
-/// Counts bytes of debug info.
+/// Clones share their counts.
+#[derive(Clone, Debug, Default)]
+pub struct Progress(Arc<Counts>);
+
 #[derive(Debug, Default)]
-pub struct Progress {
+struct Counts {
     expected: AtomicU64,
     done: AtomicU64,
+    timings: Mutex<Vec<(&'static str, Duration)>>,
 }
 
 impl Progress {
-    pub fn expect(&self, bytes: usize) {
-        self.expected.fetch_add(bytes as u64, Relaxed);
+    pub fn expect(&self, amount: usize) {
+        self.0.expected.fetch_add(amount as u64, Relaxed);
     }
 
-    pub fn advance(&self, bytes: usize) {
-        self.done.fetch_add(bytes as u64, Relaxed);
+    pub fn advance(&self, amount: usize) {
+        self.0.done.fetch_add(amount as u64, Relaxed);
     }
 
-    /// Bytes done, and bytes expected.
+    /// How much is done, and how much is expected.
     pub fn position(&self) -> (u64, u64) {
-        (self.done.load(Relaxed), self.expected.load(Relaxed))
+        (self.0.done.load(Relaxed), self.0.expected.load(Relaxed))
+    }
+
+    /// Adds the time that `work` takes to that of `phase`.
+    pub fn time<T>(&self, phase: &'static str, work: impl FnOnce() -> T) -> T {
+        let (start, result) = (Instant::now(), work());
+        let mut timings = self.0.timings.lock().unwrap_or_else(|it| it.into_inner());
+        match timings.iter_mut().find(|it| it.0 == phase) {
+            Some(timing) => timing.1 += start.elapsed(),
+            None => timings.push((phase, start.elapsed())),
+        }
+        result
+    }
+
+    pub fn timings(&self) -> Vec<(&'static str, Duration)> {
+        self.0.timings.lock().unwrap_or_else(|it| it.into_inner()).clone()
     }
 }

@@ -1,0 +1,90 @@
+//! `padscan.toml`. An unknown key is an error, so that a typo cannot turn a check off.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::input::{self, Error};
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    version: Option<u32>,
+    pub check: Gates,
+    pub filter: Filter,
+    pub accept: Vec<Accepted>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Gates {
+    pub baseline: Option<PathBuf>,
+    pub frozen: bool,
+    pub max_size: BTreeMap<String, u64>,
+    pub max_reclaimable: Option<u64>,
+    pub no_padding: Vec<String>,
+    pub one_layout: bool,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Filter {
+    pub types: Vec<String>,
+    pub paths: Vec<String>,
+    pub exclude: Vec<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Accepted {
+    #[serde(rename = "type")]
+    pub pattern: String,
+    /// None for every gate.
+    pub gate: Option<Gate>,
+    pub reason: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Gate {
+    Baseline,
+    Frozen,
+    MaxSize,
+    MaxReclaimable,
+    NoPadding,
+    OneLayout,
+}
+
+impl Gate {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Baseline => "baseline",
+            Self::Frozen => "frozen",
+            Self::MaxSize => "max-size",
+            Self::MaxReclaimable => "max-reclaimable",
+            Self::NoPadding => "no-padding",
+            Self::OneLayout => "one-layout",
+        }
+    }
+}
+
+impl Config {
+    pub const FILE_NAME: &str = "padscan.toml";
+    const VERSION: u32 = 1;
+
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let text = input::read_text(path)?.replace("\r\n", "\n").replace('\r', "\n");
+        let fix = "Correct it; docs/ci.md lists the keys.";
+        let mut config: Self = toml::from_str(&text).map_err(|error| Error::new(path, error.to_string().trim_end(), fix))?;
+        if let Some(version) = config.version.filter(|&it| it != Self::VERSION) {
+            return Err(Error::new(path, format!("its version is {version}, and this padscan knows {}", Self::VERSION), "Upgrade padscan."));
+        }
+        if let Some(accepted) = config.accept.iter().find(|it| it.reason.trim().is_empty()) {
+            return Err(Error::new(path, format!("`{}` is accepted with an empty reason", accepted.pattern), "Say why it is accepted."));
+        }
+        config.check.baseline = config.check.baseline.map(|baseline| path.with_file_name("").join(baseline));
+        Ok(config)
+    }
+}

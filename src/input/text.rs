@@ -1,0 +1,17 @@
+//! Reads a file that a person or a script wrote: counts, a config file, a baseline.
+
+use std::path::Path;
+
+use super::{Bytes, Error, ErrorKind};
+
+/// UTF-8, or the UTF-16 that a byte order mark announces.
+pub fn read_text(path: &Path) -> Result<String, Error> {
+    let bytes = Bytes::map(path).map_err(|error| match error.kind {
+        ErrorKind::NoTypes => Error::new(path, error.cause, "Fill it in, or write it again."),
+        ErrorKind::Unusable => error,
+    })?;
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        _ => Err(Error::new(path, "it is not UTF-8 text", "Save it as UTF-8.")),
+    }
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    padscan::run_command_line()
+}
