@@ -31,7 +31,10 @@ pub fn open(path: impl AsRef<Path>) -> Result<Binary, Error> {
         let scan = Scan::new(Loader::default().load(&paths).map_err(error)?);
         let query = Query { all: true, ..Query::new(Purpose::Audit) };
         let findings = Findings::new(&scan, &query).map_err(error)?;
-        Ok(Binary { types: findings.entries().map(Type).collect(), damage: findings.head.damage().cloned().collect() })
+        Ok(Binary {
+            types: findings.entries().map(Type).collect(),
+            damage: findings.head.damage().cloned().collect(),
+        })
     })
 }
 
@@ -121,7 +124,8 @@ pub struct Layout {
 /// assert_eq!(padscan::lay_out("i686-linux-gnu", &members).unwrap().offsets, [0, 4]);
 /// ```
 pub fn lay_out(triple: &str, members: &[(Scalar, u64)]) -> Result<Layout, Error> {
-    let target = Target::from_triple(triple).ok_or_else(|| error(format!("there are no rules for the target `{triple}`")))?;
+    let target = Target::from_triple(triple)
+        .ok_or_else(|| error(format!("there are no rules for the target `{triple}`")))?;
     let field = |(position, &(scalar, count))| {
         let (kind, size) = match scalar {
             Scalar::Char => (ScalarKind::Fixed, 1),
@@ -134,9 +138,15 @@ pub fn lay_out(triple: &str, members: &[(Scalar, u64)]) -> Result<Layout, Error>
             Scalar::LongDouble => (ScalarKind::LongDouble, target.long_double),
             Scalar::Pointer => (ScalarKind::Pointer, target.pointer),
         };
-        Field::new(position, model::Type { extent: Extent::Array(count), ..model::Type::scalar(kind, size) })
+        Field::new(
+            position,
+            model::Type { extent: Extent::Array(count), ..model::Type::scalar(kind, size) },
+        )
     };
-    let mut declaration = Declaration::new(Dialect::new(Language::C, target.usual_compiler.unwrap_or(Compiler::Gcc)), false);
+    let mut declaration = Declaration::new(
+        Dialect::new(Language::C, target.usual_compiler.unwrap_or(Compiler::Gcc)),
+        false,
+    );
     declaration.fields = members.iter().enumerate().map(field).collect();
     let layout = abi::lay_out(&declaration, target, &Vec::new()).map_err(error)?;
     let offsets = layout.fields.iter().map(abi::Placement::offset).collect();

@@ -55,7 +55,7 @@ impl Loader {
                 self.add_folder(path, &mut joiner)?;
             } else {
                 let inputs = self.read_file(path)?;
-self.progress.time("link", || joiner.add(inputs))?;
+                self.progress.time("link", || joiner.add(inputs))?;
             }
         }
         self.progress.time("link", || joiner.finish())
@@ -82,27 +82,49 @@ self.progress.time("link", || joiner.add(inputs))?;
             }
         }
         let Some(input) = joiner.loaded.inputs.get_mut(first) else {
-            let cause = format!("none of the {} binaries in this folder has debug info", binaries.len());
-            let none = || Error::new(folder, cause, "Build with -g (or /Zi and /DEBUG), or name the build folder.");
+            let cause =
+                format!("none of the {} binaries in this folder has debug info", binaries.len());
+            let none = || {
+                Error::new(
+                    folder,
+                    cause,
+                    "Build with -g (or /Zi and /DEBUG), or name the build folder.",
+                )
+            };
             return Err(unusable.into_iter().next().unwrap_or_else(none));
         };
-        input.notes.extend((bare > 0).then(|| format!("binaries in {} with no types to read: {bare}", folder.display())));
-        input.damage.extend(unusable.iter().map(|error| format!("{}: {}", error.path.display(), error.cause)));
+        input
+            .notes
+            .extend((bare > 0).then(|| {
+                format!("binaries in {} with no types to read: {bare}", folder.display())
+            }));
+        input.damage.extend(
+            unusable.iter().map(|error| format!("{}: {}", error.path.display(), error.cause)),
+        );
         Ok(())
     }
 
     fn read_file(&self, path: &Path) -> Result<Vec<Read>, Error> {
         if !compiler::is_source(path) {
             let inputs = self.progress.time("open", || input::open(path, &self.options))?;
-return self.progress.time("read", || inputs.into_iter().map(|input| self.read(input)).collect());
+            return self
+                .progress
+                .time("read", || inputs.into_iter().map(|input| self.read(input)).collect());
         }
-        let folder = tempfile::tempdir().map_err(|error| Error::io(&std::env::temp_dir(), &error))?;
+        let folder =
+            tempfile::tempdir().map_err(|error| Error::io(&std::env::temp_dir(), &error))?;
         let object = folder.path().join("types.o");
         let notes = compiler::compile_source(path, self.compiler.as_deref(), &object)?;
-        let read = |input| self.read(Input { path: path.to_owned(), notes: notes.clone(), ..input });
-        let inputs = input::open(&object, &self.options).and_then(|all| all.into_iter().map(read).collect());
+        let read =
+            |input| self.read(Input { path: path.to_owned(), notes: notes.clone(), ..input });
+        let inputs =
+            input::open(&object, &self.options).and_then(|all| all.into_iter().map(read).collect());
         inputs.map_err(|error| match error.kind {
-            ErrorKind::NoTypes => Error::no_types(path, "it defines no struct, union or class", "A template counts only once it is instantiated."),
+            ErrorKind::NoTypes => Error::no_types(
+                path,
+                "it defines no struct, union or class",
+                "A template counts only once it is instantiated.",
+            ),
             ErrorKind::Unusable => Error { path: path.to_owned(), ..error },
         })
     }
@@ -110,27 +132,42 @@ return self.progress.time("read", || inputs.into_iter().map(|input| self.read(in
     fn read(&self, input: Input) -> Result<Read, Error> {
         let with_target = |batch| vec![(batch, input.target)];
         let read = match &input.debug {
-            DebugInfo::Dwarf { files, supplement, images } => {
-                with_target(dwarf::read(&input, files, supplement.as_deref(), images, &self.options, &self.progress)?)
-            }
+            DebugInfo::Dwarf { files, supplement, images } => with_target(dwarf::read(
+                &input,
+                files,
+                supplement.as_deref(),
+                images,
+                &self.options,
+                &self.progress,
+            )?),
             DebugInfo::Pdb { pdb, image } => vec![pdb::read(&input, pdb, image.as_ref())?],
-            DebugInfo::CodeView { objects } => objects.par_iter().map(|it| pdb::read_object(&input, it)).collect::<Result<_, _>>()?,
+            DebugInfo::CodeView { objects } => objects
+                .par_iter()
+                .map(|it| pdb::read_object(&input, it))
+                .collect::<Result<_, _>>()?,
             DebugInfo::Btf { types, base } => with_target(btf::read(&input, types, base.as_ref())?),
         };
-        let target = read.iter().map(|it| it.1).find(|&it| it != input.target).unwrap_or(input.target);
+        let target =
+            read.iter().map(|it| it.1).find(|&it| it != input.target).unwrap_or(input.target);
         let mut batches: Vec<Batch> = read.into_iter().map(|it| it.0).collect();
-        let (format, Input { path, debug_file, mut notes, mut damage, .. }) = (input.format(), input);
+        let (format, Input { path, debug_file, mut notes, mut damage, .. }) =
+            (input.format(), input);
         damage.extend(batches.iter_mut().flat_map(|batch| std::mem::take(&mut batch.damage)));
         if batches.iter().all(|batch| batch.drafts.is_empty()) {
             let fix = "Compile with -g (or /Zi, or debug = true in Cargo): -g1, line tables and a stripped PDB hold no types.";
-            let bare = || Error::no_types(&path, "its debug info describes no struct, union or class", fix);
+            let bare = || {
+                Error::no_types(&path, "its debug info describes no struct, union or class", fix)
+            };
             return Err(damage.first().map_or_else(bare, |detail| Error::damaged(&path, detail)));
         }
         if format != "dwarf" {
             let holder = if format == "btf" { "BTF" } else { "a PDB" };
-            notes.push(format!("{holder} records no alignment, so alignment is inferred from offsets and sizes"));
+            notes.push(format!(
+                "{holder} records no alignment, so alignment is inferred from offsets and sizes"
+            ));
         }
-        let mut compilers: Vec<String> = batches.iter_mut().flat_map(|batch| std::mem::take(&mut batch.producers)).collect();
+        let mut compilers: Vec<String> =
+            batches.iter_mut().flat_map(|batch| std::mem::take(&mut batch.producers)).collect();
         compilers.sort_unstable();
         compilers.dedup();
         Ok((Described { path, target, format, debug_file, compilers, notes, damage }, batches))
@@ -146,10 +183,11 @@ struct Joiner {
 impl Joiner {
     fn add(&mut self, inputs: Vec<Read>) -> Result<(), Error> {
         for (described, batches) in inputs {
-            let position = self.linkers.iter().position(|it| it.0 == described.target).unwrap_or_else(|| {
-                self.linkers.push((described.target, Linker::default()));
-                self.linkers.len() - 1
-            });
+            let position =
+                self.linkers.iter().position(|it| it.0 == described.target).unwrap_or_else(|| {
+                    self.linkers.push((described.target, Linker::default()));
+                    self.linkers.len() - 1
+                });
             self.loaded.inputs.push(described);
             for mut batch in batches {
                 self.loaded.library_crates.append(&mut batch.library_crates);
@@ -173,6 +211,10 @@ impl Joiner {
 
 impl Loaded {
     fn past_limit(&self, error: &LinkError) -> Error {
-        Error::new(&self.inputs[error.input].path, error, "Leave that type out of the build, or rebuild if the file is damaged.")
+        Error::new(
+            &self.inputs[error.input].path,
+            error,
+            "Leave that type out of the build, or rebuild if the file is damaged.",
+        )
     }
 }

@@ -15,10 +15,13 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
 
 /// Takes a file's bytes through to every report. Returns whether they were readable.
 pub fn read_and_report(bytes: &[u8]) -> bool {
-    static THREADS: std::sync::LazyLock<rayon::ThreadPool> = std::sync::LazyLock::new(|| load::thread_pool(1).unwrap());
+    static THREADS: std::sync::LazyLock<rayon::ThreadPool> =
+        std::sync::LazyLock::new(|| load::thread_pool(1).unwrap());
     THREADS.install(|| {
         let inputs = crate::input::open_bytes(Path::new("input"), bytes.to_vec());
-        let Ok(loaded) = inputs.and_then(|inputs| Loader::default().load_opened(inputs)) else { return false };
+        let Ok(loaded) = inputs.and_then(|inputs| Loader::default().load_opened(inputs)) else {
+            return false;
+        };
         let scan = Scan::new(loaded);
         for (purpose, format) in [
             (Purpose::Audit, Format::Json),
@@ -34,7 +37,12 @@ pub fn read_and_report(bytes: &[u8]) -> bool {
         }
         for entry in scan.types().take(1000).map(|at| scan.describe(at)) {
             let bits = entry.bits;
-            assert_eq!(bits.data + bits.hidden + bits.unknown + bits.padding(), entry.size * 8, "{}", entry.name);
+            assert_eq!(
+                bits.data + bits.hidden + bits.unknown + bits.padding(),
+                entry.size * 8,
+                "{}",
+                entry.name
+            );
         }
         true
     })

@@ -15,7 +15,7 @@ mod triple;
 
 pub use cursor::{Cursor, Footprint};
 pub use layout::{Layout, LayoutError, Layouts, Placement, Rule, VirtualBase};
-pub use pod::{NonPodReason, non_pod_reason};
+pub use pod::non_pod_reason;
 pub use retarget::retarget;
 pub use target::{Family, TARGETS, Target};
 

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::input::{self, Error};
 
-const SHAPE: &str = "Give one type name and one whole number in each row, such as `shop::Crate,1200`.";
+const SHAPE: &str =
+    "Give one type name and one whole number in each row, such as `shop::Crate,1200`.";
 const COUNT_HEADINGS: [&str; 5] = ["count", "counts", "objects", "instances", "live"];
 
 #[derive(Clone, Debug)]
@@ -15,33 +16,45 @@ pub struct Counts {
 
 impl Counts {
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let rows = parse(&input::read_text(path)?).map_err(|cause| Error::new(path, cause, SHAPE))?;
+        let rows =
+            parse(&input::read_text(path)?).map_err(|cause| Error::new(path, cause, SHAPE))?;
         Ok(Self { path: path.to_owned(), rows })
     }
 }
 
 fn parse(text: &str) -> Result<Vec<(String, u64)>, String> {
-    let lines: Vec<&str> = text.split(['\n', '\r']).filter(|line| line.contains(char::is_alphanumeric)).collect();
+    let lines: Vec<&str> =
+        text.split(['\n', '\r']).filter(|line| line.contains(char::is_alphanumeric)).collect();
     let last = lines.iter().rfind(|line| !line.starts_with('#')).copied().unwrap_or_default();
     let separator = ['\t', ';', '|'].into_iter().find(|&it| last.contains(it)).unwrap_or(',');
     let (mut rows, mut count_column) = (Vec::new(), None);
     for line in lines.into_iter().filter(|line| !line.trim_start().starts_with('#')) {
         let cells = cells(line, separator)?;
         let numbers: Vec<u64> = cells.iter().filter_map(|cell| number(cell)).collect();
-        let name = cells.iter().find(|cell| cell.contains(char::is_alphabetic) && number(cell).is_none());
-        let has_figure = cells.iter().any(|cell| cell.starts_with(|c: char| c.is_ascii_digit() || c == '-'));
+        let name =
+            cells.iter().find(|cell| cell.contains(char::is_alphabetic) && number(cell).is_none());
+        let has_figure =
+            cells.iter().any(|cell| cell.starts_with(|c: char| c.is_ascii_digit() || c == '-'));
         let count = match (count_column, &numbers[..]) {
-            (Some((column, width)), _) if cells.len() == width => cells.get(column).and_then(|it: &String| number(it)),
+            (Some((column, width)), _) if cells.len() == width => {
+                cells.get(column).and_then(|it: &String| number(it))
+            }
             (_, [only]) => Some(*only),
             _ => None,
         };
         match name.zip(count) {
             Some((name, count)) => rows.push((name.clone(), count)),
             None if rows.is_empty() && !has_figure => {
-                let is_count = |cell: &String| COUNT_HEADINGS.iter().any(|it| it.eq_ignore_ascii_case(cell));
+                let is_count =
+                    |cell: &String| COUNT_HEADINGS.iter().any(|it| it.eq_ignore_ascii_case(cell));
                 count_column = cells.iter().position(is_count).map(|column| (column, cells.len()));
             }
-            None => return Err(format!("the row `{}` does not hold one name and one count", line.trim())),
+            None => {
+                return Err(format!(
+                    "the row `{}` does not hold one name and one count",
+                    line.trim()
+                ));
+            }
         }
     }
     if rows.is_empty() { Err("it holds no counts".to_owned()) } else { Ok(rows) }
@@ -50,12 +63,15 @@ fn parse(text: &str) -> Result<Vec<(String, u64)>, String> {
 fn cells(line: &str, separator: char) -> Result<Vec<String>, String> {
     let mut reader = csv::ReaderBuilder::new();
     reader.has_headers(false).delimiter(separator as u8);
-    let record = reader.from_reader(line.trim_matches(' ').as_bytes()).into_records().next().transpose();
+    let record =
+        reader.from_reader(line.trim_matches(' ').as_bytes()).into_records().next().transpose();
     let mut cells: Vec<String> = Vec::new();
     for cell in record.map_err(|error| error.to_string())?.iter().flatten() {
         match cells.last_mut() {
             // A script may leave the commas between template arguments unquoted.
-            Some(open) if open.matches('<').count() > open.matches('>').count() => *open += &format!(",{cell}"),
+            Some(open) if open.matches('<').count() > open.matches('>').count() => {
+                *open += &format!(",{cell}")
+            }
             _ => cells.push(cell.trim().trim_matches('"').to_owned()),
         }
     }

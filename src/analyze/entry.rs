@@ -352,6 +352,11 @@ pub struct Risk {
 pub struct Rewrite {
     pub old: Vec<String>,
     pub new: Vec<String>,
+    /// For each line, the member that it belongs to.
+    #[serde(skip)]
+    pub old_members: Vec<Option<String>>,
+    #[serde(skip)]
+    pub new_members: Vec<Option<String>>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -380,7 +385,11 @@ pub struct Fix {
 impl Fix {
     /// The most that it saves in any one type, given this type's present size.
     pub fn saving(&self, size: u64) -> u64 {
-        let others = self.knock_on.iter().chain(&self.targets).map(|it| it.old_size.saturating_sub(it.new_size));
+        let others = self
+            .knock_on
+            .iter()
+            .chain(&self.targets)
+            .map(|it| it.old_size.saturating_sub(it.new_size));
         Some(size.saturating_sub(self.size)).filter(|&own| own > 0).or(others.max()).unwrap_or(0)
     }
 }

@@ -16,7 +16,7 @@ use crate::model::{Language, Naming};
 const CHUNK: usize = 256;
 
 /// The sections of a ranking, in order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Tier {
     Shrinks,
     /// It shrinks only by filling the cache line of an aligned member.
@@ -55,11 +55,22 @@ impl<'a> Findings<'a> {
         let mut counts = query.counted(scan, &mut warnings)?.map(Vec::into_iter);
         let advisor = |analysis| {
             let targets = if query.purpose == Purpose::Predict { &[][..] } else { &query.targets };
-            Advisor::new(analysis, targets, counts.as_mut().and_then(Iterator::next), query.cache_line)
+            Advisor::new(
+                analysis,
+                targets,
+                counts.as_mut().and_then(Iterator::next),
+                query.cache_line,
+            )
         };
         let summary = Summary { folded, cache_line: query.cache_line, ..Summary::default() };
         let mut findings = Self {
-            head: Head { schema: SCHEMA, inputs: scan.inputs.clone(), selection: query.selection(), summary, warnings },
+            head: Head {
+                schema: SCHEMA,
+                inputs: scan.inputs.clone(),
+                selection: query.selection(),
+                summary,
+                warnings,
+            },
             listed: Vec::new(),
             query,
             scan,
@@ -79,17 +90,31 @@ impl<'a> Findings<'a> {
         // An empty class's one byte is nothing to act on.
         let is_padded = padding > 0 && !verified.explained(id).is_some_and(|it| it.is_empty);
         let tier = if is_padded { Tier::Padded } else { Tier::Tight };
-        let mut listed = Listed { at, status: verified.status(id), tier, is_repeat: false, saved: 0, weight: (padding, 0) };
+        let mut listed = Listed {
+            at,
+            status: verified.status(id),
+            tier,
+            is_repeat: false,
+            saved: 0,
+            weight: (padding, 0),
+        };
         if !self.query.purpose.gives_advice() {
             return listed;
         }
         if let Some(saving) = advisor.saving(id) {
-            listed.tier = if saving.risks_false_sharing { Tier::ShrinksAtARisk } else { Tier::Shrinks };
+            listed.tier =
+                if saving.risks_false_sharing { Tier::ShrinksAtARisk } else { Tier::Shrinks };
             listed.saved = saving.bytes;
             let least = if self.query.counts.is_some() { 0 } else { saving.bytes };
             listed.weight = (saving.total_bytes.max(least), saving.bytes);
-        } else if let Some(saved) = advisor.fixes(id).iter().map(|fix| fix.saving(verified.size(id))).max() {
-            let objects = if self.query.counts.is_some() { advisor.objects(id) } else { advisor.objects(id).max(1) };
+        } else if let Some(saved) =
+            advisor.fixes(id).iter().map(|fix| fix.saving(verified.size(id))).max()
+        {
+            let objects = if self.query.counts.is_some() {
+                advisor.objects(id)
+            } else {
+                advisor.objects(id).max(1)
+            };
             (listed.tier, listed.weight) = (Tier::HasFix, (saved.saturating_mul(objects), saved));
         }
         listed
@@ -104,7 +129,10 @@ impl<'a> Findings<'a> {
             *summary.verdicts.entry(listed.status).or_default() += 1;
             if listed.status == Status::Assumed {
                 let verified = &self.scan.analyses[listed.at.analysis].verified;
-                let kinds = verdict::verdict(verified, listed.at.id).assumptions.into_iter().map(|it| it.kind);
+                let kinds = verdict::verdict(verified, listed.at.id)
+                    .assumptions
+                    .into_iter()
+                    .map(|it| it.kind);
                 for kind in kinds.collect::<HashSet<_>>() {
                     *summary.assumptions.entry(kind).or_default() += 1;
                 }
@@ -122,13 +150,25 @@ impl<'a> Findings<'a> {
                 && !record.name.contains(['(', '`', '{'])
                 && !record.name.contains("<lambda")
         };
-        let mut names: Vec<&str> = self.listed.iter().filter(is_rival).map(|it| self.scan.record(it.at).name.as_str()).collect();
+        let mut names: Vec<&str> = self
+            .listed
+            .iter()
+            .filter(is_rival)
+            .map(|it| self.scan.record(it.at).name.as_str())
+            .collect();
         names.sort_unstable_by_key(|name| (name.len(), *name));
         names.dedup();
-        let more = names.len().checked_sub(3).filter(|&it| it > 0).map(|it| format!(" and {it} more")).unwrap_or_default();
+        let more = names
+            .len()
+            .checked_sub(3)
+            .filter(|&it| it > 0)
+            .map(|it| format!(" and {it} more"))
+            .unwrap_or_default();
         if !names.is_empty() {
             let names = names[..names.len().min(3)].join(", ");
-            self.head.warnings.push(format!("one name has several layouts, against the one-definition rule: {names}{more}"));
+            self.head.warnings.push(format!(
+                "one name has several layouts, against the one-definition rule: {names}{more}"
+            ));
         }
     }
 
@@ -138,8 +178,12 @@ impl<'a> Findings<'a> {
         self.listed.retain(|listed| listed.tier <= least_interesting);
         let name = |it: &Listed| (scan.record(it.at).name.as_str(), it.at);
         match query.purpose {
-            Purpose::Audit | Purpose::Suggest => self.listed.par_sort_unstable_by_key(|it| (it.tier, Reverse(it.weight), name(it))),
-            Purpose::Verify => self.listed.par_sort_unstable_by_key(|it| (Reverse(it.status), name(it))),
+            Purpose::Audit | Purpose::Suggest => {
+                self.listed.par_sort_unstable_by_key(|it| (it.tier, Reverse(it.weight), name(it)))
+            }
+            Purpose::Verify => {
+                self.listed.par_sort_unstable_by_key(|it| (Reverse(it.status), name(it)))
+            }
             Purpose::Show | Purpose::Predict if !query.types.is_empty() => {}
             _ => self.listed.par_sort_unstable_by_key(name),
         }
@@ -156,10 +200,12 @@ impl<'a> Findings<'a> {
         if self.layouts_by_name.is_empty() {
             return 0;
         }
-        self.layouts_by_name.get(&(at.analysis, self.scan.record(at).name.as_str())).map_or(0, |count| count - 1)
+        self.layouts_by_name
+            .get(&(at.analysis, self.scan.record(at).name.as_str()))
+            .map_or(0, |count| count - 1)
     }
 
-    pub fn describe(&self, listed: &Listed) -> TypeEntry {
+    fn describe(&self, listed: &Listed) -> TypeEntry {
         let (advisor, id, query) = (&self.advisors[listed.at.analysis], listed.at.id, self.query);
         let mut entry = advisor.analysis.describe(id, query.purpose != Purpose::Compare);
         if query.purpose != Purpose::Compare {
@@ -176,16 +222,21 @@ impl<'a> Findings<'a> {
         entry
     }
 
+    pub fn describe_all(&self, listed: &[Listed]) -> Vec<TypeEntry> {
+        listed.par_iter().map(|it| self.describe(it)).collect()
+    }
+
     /// Every listed type, described as it is asked for.
     pub fn entries(&self) -> impl Iterator<Item = TypeEntry> {
-        self.listed.chunks(CHUNK).flat_map(|chunk| chunk.par_iter().map(|it| self.describe(it)).collect::<Vec<_>>())
+        self.listed.chunks(CHUNK).flat_map(|chunk| self.describe_all(chunk))
     }
 
     fn users(&self, at: TypeRef) -> Vec<User> {
         let verified = &self.scan.analyses[at.analysis].verified;
         let user = |(id, held, depth)| {
             let record = Some(&verified.program[id]).filter(|it| it.naming != Naming::Inline)?;
-            let position = record.declaration.elements().position(|it| it.record() == Some(held))?;
+            let position =
+                record.declaration.elements().position(|it| it.record() == Some(held))?;
             let through = match position.checked_sub(record.bases.len()) {
                 Some(member) => record.member_labels().swap_remove(member),
                 None => format!("base {}", verified.program[held].name),

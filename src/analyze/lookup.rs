@@ -19,7 +19,8 @@ pub struct UnknownType {
 impl UnknownType {
     pub fn hint(&self) -> String {
         match self.near.is_empty() {
-            true => "List the types with --all. A compiler leaves out a type that no code uses.".to_owned(),
+            true => "List the types with --all. A compiler leaves out a type that no code uses."
+                .to_owned(),
             false => format!("Did you mean {}?", self.near.join(", ")),
         }
     }
@@ -35,8 +36,13 @@ impl<'a, K: Copy + Ord> Names<'a, K> {
     pub fn new(types: impl Iterator<Item = (K, &'a str, &'a [String])>) -> Self {
         let mut by_identifier: HashMap<String, Vec<_>> = HashMap::default();
         for (key, name, aliases) in types {
-            for (name, is_alias) in aliases.iter().map(|it| (it.as_str(), true)).chain([(name, false)]) {
-                by_identifier.entry(names::identifier(name).to_lowercase()).or_default().push((key, name, is_alias));
+            for (name, is_alias) in
+                aliases.iter().map(|it| (it.as_str(), true)).chain([(name, false)])
+            {
+                by_identifier
+                    .entry(names::identifier(name).to_lowercase())
+                    .or_default()
+                    .push((key, name, is_alias));
             }
         }
         Self { by_identifier }
@@ -47,15 +53,22 @@ impl<'a, K: Copy + Ord> Names<'a, K> {
         let wanted = names::canonical(pattern);
         let wanted = wanted.trim_start_matches("::");
         let candidates = self.by_identifier.get(&names::identifier(wanted).to_lowercase());
-        let rated = candidates.into_iter().flatten().filter_map(|&(key, name, is_alias)| {
-            Some(((closeness(wanted, name)?, is_alias), key))
-        });
+        let rated = candidates
+            .into_iter()
+            .flatten()
+            .filter_map(|&(key, name, is_alias)| Some(((closeness(wanted, name)?, is_alias), key)));
         let rated: BTreeSet<_> = rated.collect();
         let best = rated.first().map(|it| it.0);
-        let mut found: BTreeSet<K> = rated.iter().filter(|it| Some(it.0) == best).map(|it| it.1).collect();
-        if found.is_empty() && let Some(glob) = wildcards(pattern.trim()) {
+        let mut found: BTreeSet<K> =
+            rated.iter().filter(|it| Some(it.0) == best).map(|it| it.1).collect();
+        if found.is_empty()
+            && let Some(glob) = wildcards(pattern.trim())
+        {
             let all = self.by_identifier.values().flatten();
-            found.extend(all.filter(|it| names::suffixes(it.1).any(|name| glob.is_match(name))).map(|it| it.0));
+            found.extend(
+                all.filter(|it| names::suffixes(it.1).any(|name| glob.is_match(name)))
+                    .map(|it| it.0),
+            );
         }
         if found.is_empty() {
             return Err(UnknownType { pattern: pattern.to_owned(), near: self.near(wanted) });
@@ -94,7 +107,9 @@ fn closeness(wanted: &str, name: &str) -> Option<u8> {
 
 /// Only `*` and `?` are special, since brackets and braces occur in names.
 fn wildcards(pattern: &str) -> Option<GlobMatcher> {
-    let literal = |c: char| if matches!(c, '*' | '?') { c.to_string() } else { globset::escape(&c.to_string()) };
+    let literal = |c: char| {
+        if matches!(c, '*' | '?') { c.to_string() } else { globset::escape(&c.to_string()) }
+    };
     let mut glob: String = pattern.chars().map(literal).collect();
     while glob.contains("**") {
         glob = glob.replace("**/", "*").replace("**", "*");
@@ -123,7 +138,8 @@ mod tests {
         let alias = ["crate_t".to_owned()];
         let names = ["shop::Crate", "Crate", "shop::Box<long unsigned int>", "shop::Box<char *>"];
         let types = names.into_iter().enumerate();
-        Names::new(types.map(|(at, name)| (at, name, if at == 0 { &alias[..] } else { &[] }))).find(pattern)
+        Names::new(types.map(|(at, name)| (at, name, if at == 0 { &alias[..] } else { &[] })))
+            .find(pattern)
     }
 
     #[test]

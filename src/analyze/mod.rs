@@ -30,9 +30,9 @@ use rayon::prelude::*;
 
 pub use counts::Counts;
 pub use findings::{Findings, Listed, Tier};
-pub use query::{Purpose, Query, QueryError};
 pub use lookup::{Names, UnknownType, path_matcher};
 pub use predict::{Comparison, Predictions};
+pub use query::{Purpose, Query};
 pub use scan::{Scan, TypeRef};
 
 use crate::abi::Target;
@@ -54,7 +54,8 @@ pub struct Analysis {
 
 impl Analysis {
     fn new(program: Program, target: &'static Target, library_crates: &[String]) -> Self {
-        let origins = program.records.par_iter().map(|it| origin::origin(it, library_crates)).collect();
+        let origins =
+            program.records.par_iter().map(|it| origin::origin(it, library_crates)).collect();
         let verified = Verified::new(program, target);
         Self { accounts: Accounts::new(&verified), verified, origins, predicted_from: None }
     }
@@ -87,7 +88,8 @@ impl Analysis {
     fn describe(&self, id: RecordId, explains: bool) -> TypeEntry {
         let (verified, record, level) = (&self.verified, self.record(id), Level::new(self, id));
         let size = verified.size(id);
-        let keeps_vtable = self.predicted_from.is_none_or(|from| from.family == verified.target.family);
+        let keeps_vtable =
+            self.predicted_from.is_none_or(|from| from.family == verified.target.family);
         TypeEntry {
             name: record.name.clone(),
             aliases: record.aliases.clone(),
@@ -95,7 +97,11 @@ impl Analysis {
             target: verified.target.name.to_owned(),
             language: record.language().name().to_owned(),
             origin: self.origin(id),
-            source: record.source.as_ref().map(|it| SourceEntry { file: it.file.to_string(), line: it.line, build_folder: it.build_folder.clone() }),
+            source: record.source.as_ref().map(|it| SourceEntry {
+                file: it.file.to_string(),
+                line: it.line,
+                build_folder: it.build_folder.clone(),
+            }),
             size,
             align: self.align(id),
             data_size: match verified.outcome(id) {

@@ -37,21 +37,74 @@ const SYSTEM_FOLDERS: [&str; 17] = [
 ];
 
 const SYSTEM_SCOPES: [&str; 8] = [
-    "std::", "__gnu_", "__cxxabiv1::", "__pstl::", "stdext::", "Concurrency::", "__vc_attributes::", "vc_attributes::",
+    "std::",
+    "__gnu_",
+    "__cxxabiv1::",
+    "__pstl::",
+    "stdext::",
+    "Concurrency::",
+    "__vc_attributes::",
+    "vc_attributes::",
 ];
 
 /// Declared by the compiler itself, and so with no source or with the user's.
 const BUILT_IN: [&str; 7] = [
-    "__va_list", "typedef __va_list_tag", "_s__", "_TypeDescriptor", "$_", "_PMD", "__NSConstantString",
+    "__va_list",
+    "typedef __va_list_tag",
+    "_s__",
+    "_TypeDescriptor",
+    "$_",
+    "_PMD",
+    "__NSConstantString",
 ];
 
 const RUST_LIBRARY: [&str; 6] = ["core", "std", "alloc", "proc_macro", "test", "hashbrown"];
 
 const GO_LIBRARY: [&str; 44] = [
-    "archive", "bufio", "bytes", "cmp", "compress", "container", "context", "crypto", "database", "debug",
-    "embed", "encoding", "errors", "expvar", "flag", "fmt", "go", "hash", "html", "image", "index",
-    "internal", "io", "iter", "log", "maps", "math", "mime", "net", "os", "path", "reflect", "regexp",
-    "runtime", "slices", "sort", "strconv", "strings", "sync", "syscall", "text", "time", "unicode", "vendor",
+    "archive",
+    "bufio",
+    "bytes",
+    "cmp",
+    "compress",
+    "container",
+    "context",
+    "crypto",
+    "database",
+    "debug",
+    "embed",
+    "encoding",
+    "errors",
+    "expvar",
+    "flag",
+    "fmt",
+    "go",
+    "hash",
+    "html",
+    "image",
+    "index",
+    "internal",
+    "io",
+    "iter",
+    "log",
+    "maps",
+    "math",
+    "mime",
+    "net",
+    "os",
+    "path",
+    "reflect",
+    "regexp",
+    "runtime",
+    "slices",
+    "sort",
+    "strconv",
+    "strings",
+    "sync",
+    "syscall",
+    "text",
+    "time",
+    "unicode",
+    "vendor",
 ];
 
 /// `library_crates` is sorted.
@@ -71,7 +124,10 @@ pub fn origin(record: &Record, library_crates: &[String]) -> Origin {
         }
         _ => {
             SYSTEM_SCOPES.iter().chain(&BUILT_IN).any(|prefix| name.starts_with(prefix))
-                || record.source.as_ref().is_some_and(|it| is_system_file(&it.file, it.build_folder.as_deref()))
+                || record
+                    .source
+                    .as_ref()
+                    .is_some_and(|it| is_system_file(&it.file, it.build_folder.as_deref()))
         }
     };
     if is_system { Origin::System } else { Origin::User }

@@ -17,7 +17,12 @@ pub struct Level<'a> {
 
 impl<'a> Level<'a> {
     pub fn new(analysis: &'a Analysis, id: RecordId) -> Self {
-        Self { analysis, id, pieces: analysis.pieces(id), labels: analysis.record(id).member_labels() }
+        Self {
+            analysis,
+            id,
+            pieces: analysis.pieces(id),
+            labels: analysis.record(id).member_labels(),
+        }
     }
 
     pub fn kind(&self, piece: &Piece) -> PartKind {
@@ -28,7 +33,9 @@ impl<'a> Level<'a> {
             PieceKind::Tag => PartKind::Tag,
             PieceKind::Base(_) => PartKind::Base,
             PieceKind::VirtualBase(_) => PartKind::VirtualBase,
-            PieceKind::Member(_) if self.analysis.record(self.id).variants.is_some() => PartKind::Variant,
+            PieceKind::Member(_) if self.analysis.record(self.id).variants.is_some() => {
+                PartKind::Variant
+            }
             PieceKind::Member(_) => PartKind::Member,
         }
     }
@@ -111,17 +118,20 @@ impl<'a> Level<'a> {
             parts: None,
             holes: Vec::new(),
         };
-        let mut is_opened = matches!(part.kind, PartKind::Base | PartKind::VirtualBase | PartKind::Variant);
+        let mut is_opened =
+            matches!(part.kind, PartKind::Base | PartKind::VirtualBase | PartKind::Variant);
         if let (PieceKind::Member(position), PartKind::Member) = (piece.kind, part.kind) {
             let (member, field) = (&record.members[position], &record.declaration.fields[position]);
             is_opened = member.name.is_empty() && field.ty.single_record().is_some();
             part.bit_field = field.bit_width.is_some();
             part.type_name = Some(member.type_name.text.clone());
             if explains {
-                part.declared = declare(analysis, self.id, &member.type_name, &member.name, field.bit_width);
+                part.declared =
+                    declare(analysis, self.id, &member.type_name, &member.name, field.bit_width);
             }
             if let Some(class) = piece.class.filter(|_| !is_opened) {
-                let padding = analysis.bits(class).padding().saturating_mul(field.ty.extent.count());
+                let padding =
+                    analysis.bits(class).padding().saturating_mul(field.ty.extent.count());
                 let lent = piece.size.unwrap_or(0).saturating_sub(piece.taken);
                 part.padding_bits = padding.saturating_sub(lent);
                 part.holds = Some(analysis.record(class).name.clone());
@@ -163,9 +173,15 @@ impl<'a> Level<'a> {
         }
         let (mut holes, mut reached, mut previous) = (Vec::new(), 0, None);
         let mut add = |start: u64, end: u64, unknown, reason| {
-            holes.push(Hole { bit_offset: origin.saturating_add(start), bit_size: end - start, unknown, reason });
+            holes.push(Hole {
+                bit_offset: origin.saturating_add(start),
+                bit_size: end - start,
+                unknown,
+                reason,
+            });
         };
-        let is_flexible = |piece: &Piece| piece.size == Some(0) && matches!(piece.kind, PieceKind::Member(_));
+        let is_flexible =
+            |piece: &Piece| piece.size == Some(0) && matches!(piece.kind, PieceKind::Member(_));
         for piece in self.pieces.iter().filter(|piece| piece.taken > 0 || is_flexible(piece)) {
             let Some(start) = piece.start.map(|start| start.min(extent)) else { continue };
             if start > reached {
@@ -189,7 +205,13 @@ impl<'a> Level<'a> {
 }
 
 /// A member as its language declares it.
-pub fn declare(analysis: &Analysis, owner: RecordId, ty: &Spelling, name: &str, width: Option<u32>) -> String {
+pub fn declare(
+    analysis: &Analysis,
+    owner: RecordId,
+    ty: &Spelling,
+    name: &str,
+    width: Option<u32>,
+) -> String {
     use crate::model::Language;
     match (analysis.record(owner).language(), width) {
         (Language::Rust, _) => format!("{name}: {}", ty.text),

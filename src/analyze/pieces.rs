@@ -77,7 +77,12 @@ pub fn pieces(verified: &Verified, outlines: &[Outline], id: RecordId) -> Vec<Pi
 }
 
 /// In the order of the declaration, which may be an edited one.
-pub fn by_the_rules(verified: &Verified, outlines: &[Outline], declaration: &Declaration, layout: &Layout) -> Vec<Piece> {
+pub fn by_the_rules(
+    verified: &Verified,
+    outlines: &[Outline],
+    declaration: &Declaration,
+    layout: &Layout,
+) -> Vec<Piece> {
     let target = verified.target;
     let pointer = Some(u64::from(target.pointer) * 8);
     let mut pieces = Vec::with_capacity(declaration.bases.len() + declaration.fields.len() + 1);
@@ -121,7 +126,8 @@ fn as_stated(verified: &Verified, outlines: &[Outline], id: RecordId) -> Vec<Pie
     let pointer = Some(u64::from(target.pointer) * 8);
     let mut pieces = Vec::new();
     let base_bits = |class: Option<RecordId>| class.map(|it| outlines[it.index()].base_bits);
-    for (position, (base, offset)) in declaration.bases.iter().zip(&observed.base_bytes).enumerate() {
+    for (position, (base, offset)) in declaration.bases.iter().zip(&observed.base_bytes).enumerate()
+    {
         if let Some(offset) = offset {
             let class = base.class.record();
             let piece = Piece::new(PieceKind::Base(position), offset * 8, base_bits(class));
@@ -129,7 +135,9 @@ fn as_stated(verified: &Verified, outlines: &[Outline], id: RecordId) -> Vec<Pie
         }
     }
     let virtual_bases = virtual_bases(verified, outlines, id);
-    let is_covered = |at: u64| pieces.iter().any(|it| it.start <= Some(at) && at - it.start.unwrap_or(0) < it.taken);
+    let is_covered = |at: u64| {
+        pieces.iter().any(|it| it.start <= Some(at) && at - it.start.unwrap_or(0) < it.taken)
+    };
     let implied = (!virtual_bases.is_empty() && !target.is_msvc() && !is_covered(0)).then_some(0);
     let vbptr = observed.vbptr.filter(|&offset| !is_covered(offset * 8));
     let vptr = observed.vptr.or(implied).map(|at| Piece::new(PieceKind::Vptr, at * 8, pointer));
@@ -138,14 +146,17 @@ fn as_stated(verified: &Verified, outlines: &[Outline], id: RecordId) -> Vec<Pie
     if let Some((offset, size)) = record.variants.as_ref().and_then(|variants| variants.tag) {
         pieces.push(Piece::new(PieceKind::Tag, offset * 8, Some(size * 8)));
     }
-    for (member, (field, &start)) in declaration.fields.iter().zip(&observed.member_bits).enumerate() {
+    for (member, (field, &start)) in
+        declaration.fields.iter().zip(&observed.member_bits).enumerate()
+    {
         let bytes = match field.ty.element {
             Element::Record(class) => Some(verified.size(class)),
             other => target.measure(other, &declaration.dialect).map(|it| it.0),
         };
         let bits = bytes.map(|it| it.saturating_mul(field.ty.extent.count()).saturating_mul(8));
         let bits = bits.or((field.ty.extent == Extent::Flexible).then_some(0));
-        let piece = Piece::new(PieceKind::Member(member), start, field.bit_width.map(u64::from).or(bits));
+        let piece =
+            Piece::new(PieceKind::Member(member), start, field.bit_width.map(u64::from).or(bits));
         pieces.push(Piece { class: field.ty.element.record(), ..piece });
     }
     for (class, named_by) in virtual_bases {
@@ -182,7 +193,8 @@ fn clip(pieces: &mut [Piece], verified: &Verified, id: RecordId) {
     let record = &verified.program[id];
     let size = record.observed.size * 8;
     let may_overlap = record.declaration.is_union || record.variants.is_some();
-    let is_empty = |it: &Piece| it.class.and_then(|it| verified.layout(it)).is_some_and(|it| it.is_empty);
+    let is_empty =
+        |it: &Piece| it.class.and_then(|it| verified.layout(it)).is_some_and(|it| it.is_empty);
     let mut limit = size;
     for run in pieces.chunk_by_mut(|a, b| a.start == b.start).rev() {
         let Some(start) = run[0].start else {
@@ -190,10 +202,13 @@ fn clip(pieces: &mut [Piece], verified: &Verified, id: RecordId) {
             continue;
         };
         // Of several parts at one address, one known to hold data has the room.
-        let claim = |it: &Piece| (it.taken > 0, it.size.is_some() && !is_empty(it), !it.is_virtual(), it.taken);
+        let claim = |it: &Piece| {
+            (it.taken > 0, it.size.is_some() && !is_empty(it), !it.is_virtual(), it.taken)
+        };
         let holder = (0..run.len()).max_by_key(|&at| claim(&run[at]));
         for (at, piece) in run.iter_mut().enumerate() {
-            let room = if may_overlap || Some(at) == holder { limit.saturating_sub(start) } else { 0 };
+            let room =
+                if may_overlap || Some(at) == holder { limit.saturating_sub(start) } else { 0 };
             piece.taken = piece.taken.min(room);
         }
         if !may_overlap && run.iter().any(|piece| piece.taken > 0) {

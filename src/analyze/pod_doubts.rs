@@ -29,7 +29,10 @@ impl Doubt {
     }
 
     pub fn edits(&self, verified: &Verified) -> Edits {
-        self.facts.iter().map(|(id, edit)| (*id, edited(verified.declaration(*id), [edit]))).collect()
+        self.facts
+            .iter()
+            .map(|(id, edit)| (*id, edited(verified.declaration(*id), [edit])))
+            .collect()
     }
 
     /// Whether the binary that `read` describes would look the same under the other reading.

@@ -31,10 +31,18 @@ pub(super) fn retargeted(read: &Verified, target: &'static Target) -> Verified {
     };
     for id in read.program.ids() {
         let declaration = abi::retarget(read.declaration(id), read.target, target);
-        let is_predictable = read.sound(id).is_some() && declaration.dialect.language != Language::Rust;
-        let layout = is_predictable.then(|| abi::lay_out(&declaration, target, &moved).ok()).flatten();
-        moved.outcomes.push(if layout.is_some() { Outcome::Explained } else { Outcome::Unpredicted });
-        moved.readings.push(Some(Reading::moved(read.readings[id.index()].as_deref(), declaration).into()));
+        let is_predictable =
+            read.sound(id).is_some() && declaration.dialect.language != Language::Rust;
+        let layout =
+            is_predictable.then(|| abi::lay_out(&declaration, target, &moved).ok()).flatten();
+        moved.outcomes.push(if layout.is_some() {
+            Outcome::Explained
+        } else {
+            Outcome::Unpredicted
+        });
+        moved
+            .readings
+            .push(Some(Reading::moved(read.readings[id.index()].as_deref(), declaration).into()));
         moved.layouts.push(layout);
     }
     moved
@@ -55,8 +63,10 @@ pub struct Predictions {
 
 impl Predictions {
     pub fn new(findings: &Findings, targets: &[&'static Target]) -> Self {
-        let on_targets = |read| targets.par_iter().map(|target| Prediction::new(read, target)).collect();
-        let predictions: Vec<Vec<Prediction>> = findings.scan.analyses.iter().map(on_targets).collect();
+        let on_targets =
+            |read| targets.par_iter().map(|target| Prediction::new(read, target)).collect();
+        let predictions: Vec<Vec<Prediction>> =
+            findings.scan.analyses.iter().map(on_targets).collect();
         let compare = |listed: &super::Listed| {
             let (at, on_targets) = (listed.at, &predictions[listed.at.analysis]);
             let read = findings.scan.analyses[at.analysis].describe(at.id, true);
@@ -77,7 +87,11 @@ impl Predictions {
         head.summary.types = comparisons.len() * targets.len();
         head.inputs.iter_mut().take(1).for_each(|input| input.notes.push(CANNOT_KNOW.to_owned()));
         if let [first, rest @ ..] = &refused[..] {
-            let more = if rest.is_empty() { String::new() } else { format!(" (and {} more types)", rest.len()) };
+            let more = if rest.is_empty() {
+                String::new()
+            } else {
+                format!(" (and {} more types)", rest.len())
+            };
             head.warnings.push(format!("no prediction for {first}{more}"));
         }
         Self { head, comparisons, refused }
@@ -87,7 +101,9 @@ impl Predictions {
 fn refusal(read: &TypeEntry) -> String {
     match read.verdict.status {
         _ if read.language == Language::Rust.name() => "Rust promises no layout".to_owned(),
-        Status::Incomplete => format!("the debug info does not define {}", read.verdict.missing.join(", ")),
+        Status::Incomplete => {
+            format!("the debug info does not define {}", read.verdict.missing.join(", "))
+        }
         _ => "the rules do not explain it, or a type that it holds".to_owned(),
     }
 }
@@ -104,7 +120,8 @@ impl<'a> Prediction<'a> {
         let verified = retargeted(&read.verified, target);
         let pod_assumptions = pod_assumptions(&read.verified, &verified);
         let (accounts, origins) = (Accounts::new(&verified), read.origins.clone());
-        let analysis = Analysis { verified, accounts, origins, predicted_from: Some(read.verified.target) };
+        let analysis =
+            Analysis { verified, accounts, origins, predicted_from: Some(read.verified.target) };
         Self { read, analysis, pod_assumptions }
     }
 
@@ -136,18 +153,25 @@ impl<'a> Prediction<'a> {
 
     /// Debug info keeps no typedef in a template's arguments.
     fn template_assumption(&self, id: RecordId) -> Option<Assumption> {
-        let (record, from, to) = (self.read.record(id), self.read.verified.target, self.analysis.verified.target);
-        let is_long = |it: Element| matches!(it, Element::Scalar(it) if it.kind == ScalarKind::Long);
+        let (record, from, to) =
+            (self.read.record(id), self.read.verified.target, self.analysis.verified.target);
+        let is_long =
+            |it: Element| matches!(it, Element::Scalar(it) if it.kind == ScalarKind::Long);
         let is_in_doubt = (to.long != from.long || to.long != to.pointer)
             && record.name.split_once('<').is_some_and(|(_, arguments)| arguments.contains("long"))
             && record.declaration.elements().any(is_long);
         let detail = format!("the `long` in {} was not written as int64_t or size_t", record.name);
-        is_in_doubt.then(|| Assumption { kind: "template_long".to_owned(), subject: record.name.clone(), detail })
+        is_in_doubt.then(|| Assumption {
+            kind: "template_long".to_owned(),
+            subject: record.name.clone(),
+            detail,
+        })
     }
 }
 
 fn pod_assumptions(read: &Verified, moved: &Verified) -> HashMap<RecordId, Vec<Assumption>> {
-    let classes: BTreeSet<RecordId> = moved.program.ids().flat_map(|id| lenders(moved.declaration(id))).collect();
+    let classes: BTreeSet<RecordId> =
+        moved.program.ids().flat_map(|id| lenders(moved.declaration(id))).collect();
     let mut assumptions: HashMap<RecordId, Vec<Assumption>> = HashMap::default();
     for doubt in classes.into_iter().filter_map(|class| Doubt::about(moved, class)) {
         let mut changed = BTreeSet::new();
@@ -164,7 +188,12 @@ fn pod_assumptions(read: &Verified, moved: &Verified) -> HashMap<RecordId, Vec<A
         // A derived class shows its bases' members as its own parts.
         while let Some(id) = changed.pop_first() {
             assumptions.entry(id).or_default().push(doubt.assumption(moved));
-            changed.extend(moved.users.of(id).filter(|&user| lenders(moved.declaration(user)).any(|it| it == id)));
+            changed.extend(
+                moved
+                    .users
+                    .of(id)
+                    .filter(|&user| lenders(moved.declaration(user)).any(|it| it == id)),
+            );
         }
     }
     assumptions

@@ -22,7 +22,8 @@ fn why_not_pod(analysis: &Analysis, class: RecordId) -> Option<&'static str> {
         return Some("is assumed to have a member initialiser");
     }
     let layout = verified.explained(class)?;
-    abi::non_pod_reason(verified.declaration(class), layout, verified.target, verified).map(|it| it.describe())
+    abi::non_pod_reason(verified.declaration(class), layout, verified.target, verified)
+        .map(|it| it.describe())
 }
 
 pub fn for_part(level: &Level, piece: &Piece, host: Option<&Piece>) -> Option<String> {
@@ -30,26 +31,44 @@ pub fn for_part(level: &Level, piece: &Piece, host: Option<&Piece>) -> Option<St
     if let Some(host) = host {
         let name = short(level, host);
         return Some(match (host.kind, host.class.and_then(|it| why_not_pod(analysis, it))) {
-            (PieceKind::Member(_), _) => format!("in the tail padding of {name}, a [[no_unique_address]] member"),
-            (_, Some(reason)) => format!("in {name}'s tail padding ({name} is not POD: it {reason})"),
-            (_, None) => format!("in {name}'s tail padding (MSVC does not round a base up to its own alignas)"),
+            (PieceKind::Member(_), _) => {
+                format!("in the tail padding of {name}, a [[no_unique_address]] member")
+            }
+            (_, Some(reason)) => {
+                format!("in {name}'s tail padding ({name} is not POD: it {reason})")
+            }
+            (_, None) => format!(
+                "in {name}'s tail padding (MSVC does not round a base up to its own alignas)"
+            ),
         });
     }
     if piece.size.is_none() {
         return Some("no definition in the debug info".to_owned());
     }
     let note = match (piece.kind, piece.placement.map(|it| it.rule)) {
-        (PieceKind::Vptr, _) if analysis.verified.target.is_msvc() => "the vfptr: points to the vftable",
+        (PieceKind::Vptr, _) if analysis.verified.target.is_msvc() => {
+            "the vfptr: points to the vftable"
+        }
         (PieceKind::Vptr, _) => "points to the vtable",
         (PieceKind::Vbptr, _) => "points to the table of virtual base offsets",
         (PieceKind::Vtordisp, _) => "corrects `this` for an override called during construction",
-        (PieceKind::Tag, _) if analysis.bits(level.id).hidden == 0 => "a niche: it hides in values that the data cannot have",
-        (PieceKind::Member(member), _) if record.variants.is_some() => return for_variant(level, member),
-        (PieceKind::VirtualBase(_), None) if piece.start.is_none() => "its offset is only in a vtable that is not in this file",
-        (_, Some(Rule::PrimaryBase)) if record.bases.len() > 1 => "the primary base: it goes first, and shares its vptr",
+        (PieceKind::Tag, _) if analysis.bits(level.id).hidden == 0 => {
+            "a niche: it hides in values that the data cannot have"
+        }
+        (PieceKind::Member(member), _) if record.variants.is_some() => {
+            return for_variant(level, member);
+        }
+        (PieceKind::VirtualBase(_), None) if piece.start.is_none() => {
+            "its offset is only in a vtable that is not in this file"
+        }
+        (_, Some(Rule::PrimaryBase)) if record.bases.len() > 1 => {
+            "the primary base: it goes first, and shares its vptr"
+        }
         (_, Some(Rule::EmptyBase)) => "empty, so it takes no room",
         (_, Some(Rule::EmptyMember)) => "empty and [[no_unique_address]], so it takes no room",
-        (_, Some(Rule::DistinctAddress)) => "two empty objects of one type need different addresses",
+        (_, Some(Rule::DistinctAddress)) => {
+            "two empty objects of one type need different addresses"
+        }
         (_, Some(Rule::VirtualBase)) => "here only in a complete object of this class",
         (_, Some(Rule::SharedVirtualBase)) => "holds only a vptr, and shares it",
         (_, Some(Rule::FlexibleArray)) => "a flexible array: it runs past the end",
@@ -57,14 +76,17 @@ pub fn for_part(level: &Level, piece: &Piece, host: Option<&Piece>) -> Option<St
         (_, Some(Rule::RequestedAlignment)) => {
             return Some(format!("aligned to {} on request", piece.placement?.align));
         }
-        (PieceKind::Member(_), _) if is_empty_class(analysis, piece) => "empty, but a member needs an address of its own",
+        (PieceKind::Member(_), _) if is_empty_class(analysis, piece) => {
+            "empty, but a member needs an address of its own"
+        }
         _ => return None,
     };
     Some(note.to_owned())
 }
 
 fn is_empty_class(analysis: &Analysis, piece: &Piece) -> bool {
-    piece.taken > 0 && piece.class.and_then(|it| analysis.verified.explained(it)).is_some_and(|it| it.is_empty)
+    piece.taken > 0
+        && piece.class.and_then(|it| analysis.verified.explained(it)).is_some_and(|it| it.is_empty)
 }
 
 fn for_variant(level: &Level, member: usize) -> Option<String> {
@@ -75,7 +97,8 @@ fn for_variant(level: &Level, member: usize) -> Option<String> {
     let own = end(level.pieces.iter().find(|it| it.kind == PieceKind::Member(member))?)?;
     // Only a variant that reaches into the last aligned word can be the largest.
     let align = level.analysis.align(level.id).map_or(8, u64::from);
-    let is_largest = own.div_ceil(8).next_multiple_of(align) >= level.analysis.verified.size(level.id);
+    let is_largest =
+        own.div_ceil(8).next_multiple_of(align) >= level.analysis.verified.size(level.id);
     is_largest.then(|| "sets the enum's size".to_owned())
 }
 
@@ -87,30 +110,31 @@ pub fn for_hole(level: &Level, previous: Option<&Piece>, next: &Piece) -> String
             _ => format!("before {name}"),
         };
     };
-    let follows_unnamed_bits = |edit: &Edit| {
-        matches!((edit, next.kind), (Edit::UnnamedBits { before, .. }, PieceKind::Member(member)) if *before == member)
-    };
+    let follows_unnamed_bits = |edit: &Edit| matches!((edit, next.kind), (Edit::UnnamedBits { before, .. }, PieceKind::Member(member)) if *before == member);
     if verified.assumed(level.id).any(follows_unnamed_bits) {
         return "an unnamed bit-field is assumed here".to_owned();
     }
     let (end, align) = (previous.and_then(Piece::end).unwrap_or(0), placed.align);
     let is_past_alignment = abi::round_up(end, u64::from(align) * 8) < placed.bit_offset;
-    let follows_bits = previous.and_then(|it| it.placement).is_some_and(|it| {
-        matches!(it.rule, Rule::BitFieldOpensUnit | Rule::BitFieldJoinsUnit)
-    });
+    let follows_bits = previous
+        .and_then(|it| it.placement)
+        .is_some_and(|it| matches!(it.rule, Rule::BitFieldOpensUnit | Rule::BitFieldJoinsUnit));
     match (placed.rule, previous.map(|it| it.kind)) {
         (Rule::BitFieldCrosses, _) => format!("{name} would cross a boundary of its type"),
         (Rule::BitFieldOpensUnit, _) if follows_bits => {
             format!("{name} opens a new unit: its type has another size, or it does not fit")
         }
         _ if follows_bits => "a Microsoft bit-field takes a whole unit of its type".to_owned(),
-        (Rule::DistinctAddress, _) => format!("{name} may not share an address with an empty object of its type"),
+        (Rule::DistinctAddress, _) => {
+            format!("{name} may not share an address with an empty object of its type")
+        }
         (_, Some(PieceKind::Vptr | PieceKind::Vbptr)) if is_past_alignment => format!(
             "MSVC adds the pointer last, and moves the members by the class's alignment, {}",
             layout.align
         ),
         _ if is_past_alignment && verified.target.is_msvc() && has_zero_sized_gap(layout) => {
-            "MSVC leaves a gap between empty bases, unless the class is __declspec(empty_bases)".to_owned()
+            "MSVC leaves a gap between empty bases, unless the class is __declspec(empty_bases)"
+                .to_owned()
         }
         _ if is_past_alignment && next.is_virtual() => {
             "the non-virtual part is rounded up to its alignment".to_owned()
@@ -118,7 +142,8 @@ pub fn for_hole(level: &Level, previous: Option<&Piece>, next: &Piece) -> String
         _ if is_past_alignment => format!("before {name}"),
         _ if !end.is_multiple_of(8) && align == 1 => format!("{name} starts on a whole byte"),
         _ if verified.target.is_msvc() && previous.is_none() && has_zero_sized_gap(layout) => {
-            "MSVC leaves a gap between empty bases, unless the class is __declspec(empty_bases)".to_owned()
+            "MSVC leaves a gap between empty bases, unless the class is __declspec(empty_bases)"
+                .to_owned()
         }
         _ => format!("{name} needs alignment {align}"),
     }
@@ -138,15 +163,20 @@ pub fn for_tail(level: &Level, role: Option<PartKind>) -> String {
     let is_trailing = |edit: &Edit| matches!(edit, Edit::UnnamedBits { before, .. } if *before == record.members.len());
     let (name, align) = (names::identifier(&record.name), layout.align);
     match role {
-        _ if verified.assumed(level.id).any(is_trailing) => "an unnamed bit-field is assumed here".to_owned(),
+        _ if verified.assumed(level.id).any(is_trailing) => {
+            "an unnamed bit-field is assumed here".to_owned()
+        }
         _ if layout.is_empty => "an empty class still takes a byte".to_owned(),
         Some(PartKind::Base | PartKind::VirtualBase) if verified.target.is_msvc() => {
-            "MSVC rounds a base up to its alignment, and never reuses the tail as gcc can".to_owned()
+            "MSVC rounds a base up to its alignment, and never reuses the tail as gcc can"
+                .to_owned()
         }
         Some(PartKind::Base | PartKind::VirtualBase) if layout.is_pod => {
             format!("{name} is POD, so a derived class may not use its tail")
         }
-        Some(PartKind::Base | PartKind::VirtualBase) => "a derived class starts on a whole byte".to_owned(),
+        Some(PartKind::Base | PartKind::VirtualBase) => {
+            "a derived class starts on a whole byte".to_owned()
+        }
         None if layout.data_size < layout.size && layout.virtual_bases.is_empty() => {
             format!("the size is a multiple of {align}; a derived class may use this")
         }
@@ -158,12 +188,17 @@ pub fn for_tail(level: &Level, role: Option<PartKind>) -> String {
 pub fn for_type(analysis: &Analysis, id: RecordId) -> Vec<String> {
     let (record, mut notes) = (analysis.record(id), Vec::new());
     let is_free = record.language() == Language::Rust && record.variants.is_none();
-    if is_free && analysis.verified.status(id) == Status::Unpredicted && !parts::is_inline(analysis, id) {
+    if is_free
+        && analysis.verified.status(id) == Status::Unpredicted
+        && !parts::is_inline(analysis, id)
+    {
         let is_reordered = !record.observed.member_bits.is_sorted();
         notes.extend(is_reordered.then(|| "rustc reordered the fields itself.".to_owned()));
     }
     if analysis.verified.outcome(id) == super::verify::Outcome::Tainted {
-        notes.push("It holds a type that the rules do not explain, so it gets no advice.".to_owned());
+        notes.push(
+            "It holds a type that the rules do not explain, so it gets no advice.".to_owned(),
+        );
     }
     notes
 }

@@ -1,8 +1,8 @@
 //! Everything that one run has read, analysed target by target.
 
+use super::Analysis;
 use super::document::InputEntry;
 use super::entry::{Origin, TypeEntry};
-use super::Analysis;
 use crate::load::Loaded;
 use crate::model::{Naming, Record, RecordId};
 

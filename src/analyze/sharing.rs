@@ -6,8 +6,17 @@ use super::entry::{CacheReport, Part, PartKind, SharedLine};
 
 /// A heuristic: what the names of atomic and lock types hold, in lower case.
 const CONTENDED: [&str; 11] = [
-    "atomic", "mutex", "spinlock", "spin_lock", "rwlock", "seqlock", "srwlock", "semaphore", "critical_section",
-    "refcount_t", "unfair_lock",
+    "atomic",
+    "mutex",
+    "spinlock",
+    "spin_lock",
+    "rwlock",
+    "seqlock",
+    "srwlock",
+    "semaphore",
+    "critical_section",
+    "refcount_t",
+    "unfair_lock",
 ];
 
 pub fn report(parts: &[Part], cache_line: u64) -> CacheReport {
@@ -30,7 +39,10 @@ pub fn report(parts: &[Part], cache_line: u64) -> CacheReport {
             }
         }
     }
-    let shared = lines.into_iter().filter(|it| it.1.len() > 1).map(|(line, members)| SharedLine { line, members });
+    let shared = lines
+        .into_iter()
+        .filter(|it| it.1.len() > 1)
+        .map(|(line, members)| SharedLine { line, members });
     CacheReport { shared: shared.collect(), straddling }
 }
 

@@ -44,7 +44,9 @@ impl Users {
         let (mut found, mut seen) = (vec![(id, id, 0)], HashSet::default());
         let mut next = 0;
         while let Some(&(held, _, depth)) = found.get(next) {
-            found.extend(self.of(held).filter(|&it| seen.insert(it)).map(|it| (it, held, depth + 1)));
+            found.extend(
+                self.of(held).filter(|&it| seen.insert(it)).map(|it| (it, held, depth + 1)),
+            );
             next += 1;
         }
         found.split_off(1)

@@ -38,19 +38,35 @@ pub fn named(record: &Record, labels: &[String], edit: &Edit) -> Assumption {
     let (kind, detail) = match edit {
         Edit::Packed | Edit::MemberPacked(_) => ("packed", "is packed".to_owned()),
         Edit::Pack(pack) => ("packed", format!("is under #pragma pack({pack})")),
-        Edit::Aligned(align) | Edit::MemberAligned(_, align) => ("aligned", format!("is aligned to {align}")),
+        Edit::Aligned(align) | Edit::MemberAligned(_, align) => {
+            ("aligned", format!("is aligned to {align}"))
+        }
         Edit::NonPod => ("non_pod", "is not POD (it has a member initialiser, say)".to_owned()),
         Edit::Pod => ("pod", "is POD (its special functions are = default)".to_owned()),
         Edit::EmptyBases => ("empty_bases", "is __declspec(empty_bases)".to_owned()),
-        Edit::Vtordisp(VtordispMode::Never) => ("vtordisp", "is under #pragma vtordisp(0)".to_owned()),
-        Edit::Vtordisp(VtordispMode::Always) => ("vtordisp", "is under #pragma vtordisp(2)".to_owned()),
-        Edit::Vtordisp(VtordispMode::Default) => ("vtordisp", "declares a constructor, and so has a vtordisp".to_owned()),
+        Edit::Vtordisp(VtordispMode::Never) => {
+            ("vtordisp", "is under #pragma vtordisp(0)".to_owned())
+        }
+        Edit::Vtordisp(VtordispMode::Always) => {
+            ("vtordisp", "is under #pragma vtordisp(2)".to_owned())
+        }
+        Edit::Vtordisp(VtordispMode::Default) => {
+            ("vtordisp", "declares a constructor, and so has a vtordisp".to_owned())
+        }
         Edit::ReprC => ("repr_c", "is #[repr(C)]".to_owned()),
         Edit::NoUniqueAddress(_) => ("no_unique_address", "is [[no_unique_address]]".to_owned()),
-        Edit::UnnamedBits { .. } if member.is_some() => ("unnamed_bit_field", "follows an unnamed bit-field".to_owned()),
-        Edit::UnnamedBits { .. } => ("unnamed_bit_field", "ends in an unnamed bit-field".to_owned()),
+        Edit::UnnamedBits { .. } if member.is_some() => {
+            ("unnamed_bit_field", "follows an unnamed bit-field".to_owned())
+        }
+        Edit::UnnamedBits { .. } => {
+            ("unnamed_bit_field", "ends in an unnamed bit-field".to_owned())
+        }
     };
-    Assumption { kind: kind.to_owned(), detail: format!("{subject} {detail}"), subject: subject.clone() }
+    Assumption {
+        kind: kind.to_owned(),
+        detail: format!("{subject} {detail}"),
+        subject: subject.clone(),
+    }
 }
 
 fn differences_of(verified: &Verified, id: RecordId) -> Vec<Difference> {
@@ -80,7 +96,9 @@ fn missing(verified: &Verified, id: RecordId) -> Vec<String> {
         for (element, name) in record.declaration.elements().zip(spelled) {
             match element {
                 Element::Unknown if !names.contains(name) => names.push(name.clone()),
-                Element::Record(held) if verified.outcome(held) == Outcome::Incomplete && seen.insert(held) => {
+                Element::Record(held)
+                    if verified.outcome(held) == Outcome::Incomplete && seen.insert(held) =>
+                {
                     waiting.push(held);
                 }
                 _ => {}

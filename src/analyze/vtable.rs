@@ -13,7 +13,8 @@ type Table<'a> = BTreeMap<u32, (&'a VirtualFunction, RecordId)>;
 
 pub fn slots(verified: &Verified, id: RecordId) -> Vec<Slot> {
     let program = &verified.program;
-    let mut chain: Vec<RecordId> = std::iter::successors(Some(id), |&it| primary_base(verified, it)).collect();
+    let mut chain: Vec<RecordId> =
+        std::iter::successors(Some(id), |&it| primary_base(verified, it)).collect();
     let mut table = Table::new();
     while let Some(class) = chain.pop() {
         extend(&mut table, verified, class);
@@ -58,9 +59,12 @@ fn extend<'a>(table: &mut Table<'a>, verified: &'a Verified, class: RecordId) {
     // DWARF gives a destructor no slot. It takes two, in the gap that the others leave.
     let destructor = functions.iter().find(|it| it.is_destructor() && it.slot.is_none());
     let is_placed = table.values().any(|entry| entry.0.is_destructor());
-    let is_whole = verified.program[class].declaration.bases.iter().all(|it| it.class.record().is_some());
-    if let Some(function) = destructor.filter(|_| !is_placed && is_whole && !verified.target.is_msvc())
-        && let Some(first) = (0..u32::MAX - 1).find(|it| !table.contains_key(it) && !table.contains_key(&(it + 1)))
+    let is_whole =
+        verified.program[class].declaration.bases.iter().all(|it| it.class.record().is_some());
+    if let Some(function) =
+        destructor.filter(|_| !is_placed && is_whole && !verified.target.is_msvc())
+        && let Some(first) =
+            (0..u32::MAX - 1).find(|it| !table.contains_key(it) && !table.contains_key(&(it + 1)))
     {
         table.extend([first, first + 1].map(|slot| (slot, (function, class))));
     }

@@ -131,7 +131,10 @@ impl Accounts {
     /// A bit is padding only if neither the tag nor any variant uses it. A niche counts as data.
     fn of_enum(&self, verified: &Verified, own: &[Piece], size: u64) -> Bits {
         let range = |piece: &Piece, origin: u64| {
-            Some((origin.saturating_add(piece.start?).min(size), origin.saturating_add(piece.end()?).min(size)))
+            Some((
+                origin.saturating_add(piece.start?).min(size),
+                origin.saturating_add(piece.end()?).min(size),
+            ))
         };
         let mut ranges = Vec::new();
         for variant in own.iter().filter(|piece| piece.kind != PieceKind::Tag) {
@@ -144,7 +147,9 @@ impl Accounts {
             }
         }
         let data = covered(&mut ranges);
-        ranges.extend(own.iter().filter(|it| it.kind == PieceKind::Tag).filter_map(|it| range(it, 0)));
+        ranges.extend(
+            own.iter().filter(|it| it.kind == PieceKind::Tag).filter_map(|it| range(it, 0)),
+        );
         Bits { data, hidden: covered(&mut ranges) - data, ..Bits::default() }
     }
 }
@@ -168,13 +173,21 @@ pub enum Tail {
 }
 
 /// What the `gap` bits after a record's last part are.
-pub fn tail_owner(verified: &Verified, outline: &Outline, id: RecordId, pieces: &[Piece], gap: u64) -> Tail {
+pub fn tail_owner(
+    verified: &Verified,
+    outline: &Outline,
+    id: RecordId,
+    pieces: &[Piece],
+    gap: u64,
+) -> Tail {
     let declaration = &verified.program[id].declaration;
-    let last = declaration.fields.last().filter(|_| !declaration.is_union && !outline.has_virtual_bases);
+    let last =
+        declaration.fields.last().filter(|_| !declaration.is_union && !outline.has_virtual_bases);
     if last.is_some_and(|field| matches!(field.ty.extent, Extent::Flexible | Extent::Array(0))) {
         return Tail::FlexibleArray;
     }
-    let could_hold_a_base = outline.has_unknown_base && gap >= u64::from(verified.target.pointer) * 8;
+    let could_hold_a_base =
+        outline.has_unknown_base && gap >= u64::from(verified.target.pointer) * 8;
     if could_hold_a_base || pieces.iter().any(|piece| piece.start.is_none()) {
         Tail::Unknown
     } else {

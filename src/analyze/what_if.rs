@@ -43,7 +43,8 @@ impl<'a> WhatIf<'a> {
 
     /// Each record whose size changes, with its old and its new size.
     pub fn resized(&self) -> impl Iterator<Item = (RecordId, u64, u64)> {
-        let sizes = self.layouts.iter().map(|(&id, layout)| (id, self.verified.size(id), layout.size));
+        let sizes =
+            self.layouts.iter().map(|(&id, layout)| (id, self.verified.size(id), layout.size));
         sizes.filter(|(_, old, new)| old != new)
     }
 }

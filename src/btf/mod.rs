@@ -7,8 +7,8 @@ use foldhash::HashSet;
 use crate::abi::Target;
 use crate::input::{Bytes, Error, Input};
 use crate::model::{
-    Access, Alias, Batch, Compiler, Dialect, Draft, Element, Extent, Field, Global, Language, Link, Member, Naming,
-    Record, RecordKind, ScalarKind, Spelling, Type, limits, standard_typedef,
+    Access, Alias, Batch, Compiler, Dialect, Draft, Element, Extent, Field, Global, Language, Link,
+    Member, Naming, Record, RecordKind, ScalarKind, Spelling, Type, limits, standard_typedef,
 };
 use table::{Entry, Kind, Table};
 
@@ -24,7 +24,9 @@ pub fn read(input: &Input, types: &Bytes, base: Option<&Bytes>) -> Result<Batch,
 
     let (reader, mut batch) = (Reader { table: &table, target: input.target }, Batch::default());
     let mut waiting: Vec<u32> = Vec::new();
-    for (id, entry) in (first_own..table.next_id()).rev().filter_map(|id| Some((id, table.get(id)?))) {
+    for (id, entry) in
+        (first_own..table.next_id()).rev().filter_map(|id| Some((id, table.get(id)?)))
+    {
         match entry.kind {
             Kind::Struct | Kind::Union => waiting.push(id),
             Kind::Typedef | Kind::Variable => _ = reader.add_use(id, entry, &mut batch),
@@ -35,12 +37,17 @@ pub fn read(input: &Input, types: &Bytes, base: Option<&Bytes>) -> Result<Batch,
     let mut seen = HashSet::default();
     while let Some(id) = waiting.pop() {
         let Some(draft) = reader.decode(id) else {
-            batch.damage.push(format!("{}: the BTF type {id} is damaged, and was skipped", input.path.display()));
+            batch.damage.push(format!(
+                "{}: the BTF type {id} is damaged, and was skipped",
+                input.path.display()
+            ));
             continue;
         };
         for link in &draft.links {
             if let Link::Defined(held) = *link {
-                waiting.extend(Some(held as u32).filter(|&held| held < first_own && seen.insert(held)));
+                waiting.extend(
+                    Some(held as u32).filter(|&held| held < first_own && seen.insert(held)),
+                );
             }
         }
         batch.drafts.push(draft);
@@ -57,7 +64,11 @@ struct Reader<'a> {
 type Reduced = (Type, Option<Link>, Option<(u32, u32)>);
 
 fn record_kind(entry: &Entry) -> RecordKind {
-    if entry.kind == Kind::Union || (entry.kind == Kind::Forward && entry.flag) { RecordKind::Union } else { RecordKind::Struct }
+    if entry.kind == Kind::Union || (entry.kind == Kind::Forward && entry.flag) {
+        RecordKind::Union
+    } else {
+        RecordKind::Struct
+    }
 }
 
 impl Reader<'_> {
@@ -65,7 +76,12 @@ impl Reader<'_> {
         let (ty, link, _) = self.reduce(entry.value)?;
         let (name, link) = (self.table.text(entry.name)?, link?);
         if entry.kind == Kind::Variable {
-            batch.globals.push(Global { identity: id.into(), name, element: link, count: ty.extent.count() });
+            batch.globals.push(Global {
+                identity: id.into(),
+                name,
+                element: link,
+                count: ty.extent.count(),
+            });
         } else if ty.extent == Extent::Single {
             batch.aliases.push(Alias { name, target: link });
         }
@@ -74,8 +90,14 @@ impl Reader<'_> {
 
     fn decode(&self, id: u32) -> Option<Draft> {
         let entry = self.table.get(id)?;
-        let compiler = if self.target.name.starts_with("bpf") { Compiler::Clang } else { Compiler::Gcc };
-        let mut record = Record::new(self.table.text(entry.name)?, record_kind(entry), Dialect::new(Language::C, compiler), entry.value.into());
+        let compiler =
+            if self.target.name.starts_with("bpf") { Compiler::Clang } else { Compiler::Gcc };
+        let mut record = Record::new(
+            self.table.text(entry.name)?,
+            record_kind(entry),
+            Dialect::new(Language::C, compiler),
+            entry.value.into(),
+        );
         if record.name.is_empty() {
             (record.name, record.naming) = (record.kind.placeholder().to_owned(), Naming::Unnamed);
         }
@@ -83,7 +105,9 @@ impl Reader<'_> {
         for [name, type_id, place] in entry.groups() {
             let (mut ty, link, old_bits) = self.reduce(type_id)?;
             let (start, bit_width) = match old_bits {
-                _ if entry.flag => (place & 0xff_ffff, Some(place >> 24).filter(|&width| width > 0)),
+                _ if entry.flag => {
+                    (place & 0xff_ffff, Some(place >> 24).filter(|&width| width > 0))
+                }
                 Some((offset, width)) => (place.checked_add(offset)?, Some(width)),
                 None => (place, None),
             };
@@ -93,7 +117,11 @@ impl Reader<'_> {
             let type_name = self.spell(type_id, &mut { SPELLING_STEPS })?;
             let member = Member { name: self.table.text(name)?, type_name, access: Access::Public };
             if !(member.name.is_empty() && bit_width.is_some()) {
-                draft.record.push_member(member, Field { bit_width, ..Field::new(0, ty) }, start.into());
+                draft.record.push_member(
+                    member,
+                    Field { bit_width, ..Field::new(0, ty) },
+                    start.into(),
+                );
             }
         }
         Some(draft)
@@ -103,25 +131,41 @@ impl Reader<'_> {
         let (mut extent, mut named_kind) = (Extent::Single, None);
         for _ in 0..limits::NESTING {
             let entry = self.table.get(id)?;
-            let scalar = |kind, size| Some(Type { extent, ..Type::scalar(kind, size) }).filter(|_| size < 1 << 28);
-            let of_record = |link| Some((Type { extent, ..Type::of(Element::Unknown) }, Some(link), None));
+            let scalar = |kind, size| {
+                Some(Type { extent, ..Type::scalar(kind, size) }).filter(|_| size < 1 << 28)
+            };
+            let of_record =
+                |link| Some((Type { extent, ..Type::of(Element::Unknown) }, Some(link), None));
             match entry.kind {
                 Kind::Struct | Kind::Union => return of_record(Link::Defined(id.into())),
                 Kind::Forward => return of_record(Link::Declared(self.table.text(entry.name)?)),
-                Kind::Pointer => return Some((scalar(ScalarKind::Pointer, self.target.pointer)?, None, None)),
+                Kind::Pointer => {
+                    return Some((scalar(ScalarKind::Pointer, self.target.pointer)?, None, None));
+                }
                 Kind::Enum => return Some((scalar(ScalarKind::Fixed, entry.value)?, None, None)),
                 Kind::Int | Kind::Float => {
                     let kind = named_kind.unwrap_or(scalar_kind(&self.table.text(entry.name)?));
-                    let bits = entry.groups().next().map(|[encoding]| (encoding >> 16 & 0xff, encoding & 0xff));
-                    let bits = bits.filter(|&(_, width)| u64::from(width) != u64::from(entry.value) * 8);
+                    let bits = entry
+                        .groups()
+                        .next()
+                        .map(|[encoding]| (encoding >> 16 & 0xff, encoding & 0xff));
+                    let bits =
+                        bits.filter(|&(_, width)| u64::from(width) != u64::from(entry.value) * 8);
                     return Some((scalar(kind, entry.value)?, None, bits));
                 }
                 Kind::Array => {
                     let [element, _, count] = entry.groups().next()?;
-                    (id, extent) = (element, if count == 0 { Extent::Flexible } else { Extent::Array(count.into()) }.within(extent));
+                    (id, extent) = (
+                        element,
+                        if count == 0 { Extent::Flexible } else { Extent::Array(count.into()) }
+                            .within(extent),
+                    );
                 }
                 Kind::Typedef => {
-                    (id, named_kind) = (entry.value, named_kind.or(standard_typedef(self.table.text(entry.name)?.as_bytes())));
+                    (id, named_kind) = (
+                        entry.value,
+                        named_kind.or(standard_typedef(self.table.text(entry.name)?.as_bytes())),
+                    );
                 }
                 Kind::Qualifier(_) => id = entry.value,
                 Kind::Prototype | Kind::Variable | Kind::Other => return None,
@@ -141,16 +185,27 @@ impl Reader<'_> {
             Kind::Qualifier(word) => self.spell(entry.value, steps)?.qualified(word),
             Kind::Array => {
                 let [element, _, count] = entry.groups().next()?;
-                self.spell(element, steps)?.followed_by(&if count == 0 { "[]".to_owned() } else { format!("[{count}]") })
+                self.spell(element, steps)?.followed_by(&if count == 0 {
+                    "[]".to_owned()
+                } else {
+                    format!("[{count}]")
+                })
             }
             Kind::Prototype => {
-                let parameter = |[_, ty]: [u32; 2]| if ty == 0 { Some("...".to_owned()) } else { Some(self.spell(ty, steps)?.text) };
+                let parameter = |[_, ty]: [u32; 2]| {
+                    if ty == 0 { Some("...".to_owned()) } else { Some(self.spell(ty, steps)?.text) }
+                };
                 let list = entry.groups().take(64).map(parameter).collect::<Option<Vec<_>>>()?;
                 self.spell(entry.value, steps)?.followed_by(&format!("({})", list.join(", ")))
             }
             Kind::Struct | Kind::Union | Kind::Forward | Kind::Enum => {
-                let kind = if entry.kind == Kind::Enum { RecordKind::Enum } else { record_kind(entry) };
-                Spelling::plain(if name.is_empty() { kind.placeholder().to_owned() } else { format!("{} {name}", kind.keyword()) })
+                let kind =
+                    if entry.kind == Kind::Enum { RecordKind::Enum } else { record_kind(entry) };
+                Spelling::plain(if name.is_empty() {
+                    kind.placeholder().to_owned()
+                } else {
+                    format!("{} {name}", kind.keyword())
+                })
             }
             _ => Spelling::plain(name),
         })

@@ -31,7 +31,8 @@ pub struct Entry<'a> {
 impl Entry<'_> {
     /// The words that follow the entry's head, in groups of `N`.
     pub fn groups<const N: usize>(&self) -> impl Iterator<Item = [u32; N]> {
-        let group = |bytes| std::array::from_fn(|at| word(bytes, at * 4, self.is_big_endian).unwrap_or(0));
+        let group =
+            |bytes| std::array::from_fn(|at| word(bytes, at * 4, self.is_big_endian).unwrap_or(0));
         self.extra.chunks_exact(4 * N).map(group)
     }
 }
@@ -54,7 +55,8 @@ impl<'a> Table<'a> {
         let is_big_endian = *bytes.first()? == 0xeb;
         let number = |bytes, at| word(bytes, at, is_big_endian);
         let body = bytes.get(number(bytes, 4)? as usize..)?;
-        let section = |at| body.get(number(bytes, at)? as usize..)?.get(..number(bytes, at + 4)? as usize);
+        let section =
+            |at| body.get(number(bytes, at)? as usize..)?.get(..number(bytes, at + 4)? as usize);
         self.strings.push(section(16)?);
         let mut rest = section(8)?;
         while !rest.is_empty() {
@@ -82,7 +84,14 @@ impl<'a> Table<'a> {
                 _ => return None,
             };
             let extra = &rest.split_off(..12 + 4 * words)?[12..];
-            self.entries.push(Entry { kind, name, flag: info >> 31 == 1, value, extra, is_big_endian });
+            self.entries.push(Entry {
+                kind,
+                name,
+                flag: info >> 31 == 1,
+                value,
+                extra,
+                is_big_endian,
+            });
         }
         Some(())
     }

@@ -178,15 +178,21 @@ pub struct Common {
 }
 
 fn size_limit(text: &str) -> Result<(String, u64), &'static str> {
-    let limit = text.rsplit_once('=').and_then(|(name, bytes)| Some((name.trim().to_owned(), bytes.trim().parse().ok()?)));
-    limit.filter(|it| !it.0.is_empty()).ok_or("give a type and a number of bytes, such as shop::Crate=32")
+    let limit = text
+        .rsplit_once('=')
+        .and_then(|(name, bytes)| Some((name.trim().to_owned(), bytes.trim().parse().ok()?)));
+    limit
+        .filter(|it| !it.0.is_empty())
+        .ok_or("give a type and a number of bytes, such as shop::Crate=32")
 }
 
 fn cache_line(text: &str) -> Result<u64, &'static str> {
-    let bytes = text.parse().ok().filter(|it: &u64| it.is_power_of_two() && (4..=65_536).contains(it));
+    let bytes =
+        text.parse().ok().filter(|it: &u64| it.is_power_of_two() && (4..=65_536).contains(it));
     bytes.ok_or("give a power of two from 4 to 65536")
 }
 
 fn target(triple: &str) -> Result<&'static Target, &'static str> {
-    Target::from_triple(triple).ok_or("there are no rules for it; `padscan predict --list-targets` lists the targets")
+    Target::from_triple(triple)
+        .ok_or("there are no rules for it; `padscan predict --list-targets` lists the targets")
 }

@@ -51,16 +51,28 @@ pub fn check(session: &Session, check: Check) -> Result<Exit, Failure> {
     } else if gates == Gates::default() {
         return Err("there is no gate to check\nGive --baseline, --max-size, --max-reclaimable, --no-padding or --one-layout, or put gates in padscan.toml.".into());
     }
-    let baseline = gates.baseline.as_deref().map(|path| Snapshot::read(path, &query)).transpose()?;
+    let baseline =
+        gates.baseline.as_deref().map(|path| Snapshot::read(path, &query)).transpose()?;
     let scan = session.scan(&check.files.files, query.purpose)?;
     conclude(session, &compare::check(scan, &query, &gates, baseline, &session.config.accept)?)
 }
 
 /// The old file stays as it is until the new one is whole.
-fn write_baseline(session: &Session, files: &[PathBuf], query: &Query, path: &Path) -> Result<Exit, Failure> {
-    let is_replaceable = |it: std::fs::Metadata| it.is_file() && (it.len() == 0 || Snapshot::is_saved(path));
+fn write_baseline(
+    session: &Session,
+    files: &[PathBuf],
+    query: &Query,
+    path: &Path,
+) -> Result<Exit, Failure> {
+    let is_replaceable =
+        |it: std::fs::Metadata| it.is_file() && (it.len() == 0 || Snapshot::is_saved(path));
     if !path.metadata().is_ok_and(is_replaceable) && path.exists() {
-        return Err(Error::new(path, "it exists, and is not a baseline", "Choose another name, such as layouts.json.").into());
+        return Err(Error::new(
+            path,
+            "it exists, and is not a baseline",
+            "Choose another name, such as layouts.json.",
+        )
+        .into());
     }
     let scan = session.scan(files, query.purpose)?;
     refuse_damage(scan.inputs.iter().flat_map(|input| &input.damage))?;
@@ -70,7 +82,10 @@ fn write_baseline(session: &Session, files: &[PathBuf], query: &Query, path: &Pa
     let write = || {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
-        builder.permissions(real.metadata().map_or(std::os::unix::fs::PermissionsExt::from_mode(0o666), |it| it.permissions()));
+        builder.permissions(
+            real.metadata()
+                .map_or(std::os::unix::fs::PermissionsExt::from_mode(0o666), |it| it.permissions()),
+        );
         let mut file = builder.prefix(".padscan").tempfile_in(real.with_file_name("."))?;
         let mut text = Vec::new();
         report::baseline(&mut text, baseline)?;
@@ -78,7 +93,17 @@ fn write_baseline(session: &Session, files: &[PathBuf], query: &Query, path: &Pa
         file.as_file().sync_all()?;
         file.persist(&real).map(drop).map_err(|it| it.error)
     };
-    write().map_err(|error| Error::new(path, format!("it could not be written: {}", error.kind()), "Check that its folder exists and is writable."))?;
-    output::inform(&format!("{}: saved {count} {}", path.display(), if count == 1 { "type" } else { "types" }));
+    write().map_err(|error| {
+        Error::new(
+            path,
+            format!("it could not be written: {}", error.kind()),
+            "Check that its folder exists and is writable.",
+        )
+    })?;
+    output::inform(&format!(
+        "{}: saved {count} {}",
+        path.display(),
+        if count == 1 { "type" } else { "types" }
+    ));
     Ok(Exit::Done)
 }

@@ -14,11 +14,20 @@ fn warn_of(head: &Head) {
 
 fn print(session: &Session, findings: &Findings) -> Result<(), Failure> {
     warn_of(&findings.head);
-    let write = || output::print(|out, terminal| report::findings(out, findings, session.common.format, terminal));
+    let write = || {
+        output::print(|out, terminal| {
+            report::findings(out, findings, session.common.format, terminal)
+        })
+    };
     session.progress().time("print", write)
 }
 
-pub fn list(session: &Session, purpose: Purpose, files: &[PathBuf], names: &[String]) -> Result<Exit, Failure> {
+pub fn list(
+    session: &Session,
+    purpose: Purpose,
+    files: &[PathBuf],
+    names: &[String],
+) -> Result<Exit, Failure> {
     let query = session.query(purpose, names)?;
     print(session, session.findings(session.scan(files, purpose)?, &query)?)?;
     Ok(Exit::Done)
@@ -35,7 +44,11 @@ pub fn verify(session: &Session, files: &[PathBuf], is_strict: bool) -> Result<E
 
 /// A gate never passes on a scan that is not whole.
 pub fn refuse_damage<'a>(mut damage: impl Iterator<Item = &'a String>) -> Result<(), Failure> {
-    let refusal = |first| format!("part of the debug info could not be read, so the result is not whole: {first}\nCopy or build the file again.");
+    let refusal = |first| {
+        format!(
+            "part of the debug info could not be read, so the result is not whole: {first}\nCopy or build the file again."
+        )
+    };
     damage.next().map_or(Ok(()), |first| Err(refusal(report::printable(first)).into()))
 }
 
@@ -45,11 +58,17 @@ pub fn predict(session: &Session, file: PathBuf, names: &[String]) -> Result<Exi
     if query.targets.is_empty() {
         return Err("predict needs a target\nAdd --target TRIPLE; `padscan predict --list-targets` lists them.".into());
     }
-    let findings = session.findings(session.scan(std::slice::from_ref(&file), query.purpose)?, &query)?;
-    let predictions = session.progress().time("predict", || Predictions::new(findings, &query.targets));
+    let findings =
+        session.findings(session.scan(std::slice::from_ref(&file), query.purpose)?, &query)?;
+    let predictions =
+        session.progress().time("predict", || Predictions::new(findings, &query.targets));
     if let ([], [first, ..]) = (&predictions.comparisons[..], &predictions.refused[..]) {
         let first = report::printable(first);
-        return Err(format!("{}: no prediction for {first}\n`padscan show` tells what is known about the type.", file.display()).into());
+        return Err(format!(
+            "{}: no prediction for {first}\n`padscan show` tells what is known about the type.",
+            file.display()
+        )
+        .into());
     }
     warn_of(&predictions.head);
     output::print(|out, terminal| report::predictions(out, &predictions, format, terminal))?;

@@ -24,7 +24,12 @@ pub fn man_page() -> Result<Exit, Failure> {
         page.render_synopsis_section(out)?;
         page.render_options_section(out)?;
         for command in Cli::command().get_subcommands() {
-            let section = Man::new(command.clone().bin_name(format!("padscan {}", command.get_name())).disable_help_flag(true));
+            let section = Man::new(
+                command
+                    .clone()
+                    .bin_name(format!("padscan {}", command.get_name()))
+                    .disable_help_flag(true),
+            );
             let mut text = Vec::new();
             section.render_synopsis_section(&mut text)?;
             section.render_description_section(&mut text)?;
@@ -41,14 +46,24 @@ pub fn man_page() -> Result<Exit, Failure> {
 }
 
 pub fn list_targets() -> Result<Exit, Failure> {
-    output::print(|out, _| TARGETS.iter().try_for_each(|target| writeln!(out, "{}", target.name))).map(|()| Exit::Done)
+    output::print(|out, _| TARGETS.iter().try_for_each(|target| writeln!(out, "{}", target.name)))
+        .map(|()| Exit::Done)
 }
 
 /// A mistyped command would otherwise read as a file that is missing.
 pub fn refuse_mistyped_command(files: &[PathBuf]) -> Result<(), Failure> {
-    let Some(word) = files.first().filter(|it| !it.exists()).and_then(|it| it.to_str()) else { return Ok(()) };
-    match Cli::command().get_subcommands().find(|it| strsim::osa_distance(it.get_name(), word) <= it.get_name().len() / 4) {
-        Some(near) => Err(format!("{word}: no such file or command\nDid you mean `padscan {}`?", near.get_name()).into()),
+    let Some(word) = files.first().filter(|it| !it.exists()).and_then(|it| it.to_str()) else {
+        return Ok(());
+    };
+    match Cli::command()
+        .get_subcommands()
+        .find(|it| strsim::osa_distance(it.get_name(), word) <= it.get_name().len() / 4)
+    {
+        Some(near) => Err(format!(
+            "{word}: no such file or command\nDid you mean `padscan {}`?",
+            near.get_name()
+        )
+        .into()),
         None => Ok(()),
     }
 }

@@ -55,9 +55,13 @@ fn run(Cli { command, audit, common }: Cli) -> Result<Exit, Failure> {
     let exit = match command {
         Command::Audit(it) => listing::list(&session, Purpose::Audit, &it.files, &[]),
         Command::Show { file, names } => listing::list(&session, Purpose::Show, &[file], &names),
-        Command::Suggest { file, names } => listing::list(&session, Purpose::Suggest, &[file], &names),
+        Command::Suggest { file, names } => {
+            listing::list(&session, Purpose::Suggest, &[file], &names)
+        }
         Command::Verify { files, strict } => listing::verify(&session, &files.files, strict),
-        Command::Predict { file: Some(file), names, list_targets: false } => listing::predict(&session, file, &names),
+        Command::Predict { file: Some(file), names, list_targets: false } => {
+            listing::predict(&session, file, &names)
+        }
         Command::Predict { .. } => manual::list_targets(),
         Command::Diff { old, new } => gating::diff(&session, old, new),
         Command::Check(check) => gating::check(&session, check),
@@ -71,8 +75,13 @@ fn run(Cli { command, audit, common }: Cli) -> Result<Exit, Failure> {
 
 fn run_conform(session: &Session, seed: u64, count: usize) -> Result<Exit, Failure> {
     let format = session.format_among(&report::CONFORM_FORMATS, "conform")?;
-    let command = session.common.cc.as_deref().ok_or("conform needs a compiler\nName one: --cc 'gcc', say.")?;
-    let with_fix = |error| format!("{error}\nName a working C or C++ compiler with --cc 'COMMAND'.");
+    let command = session
+        .common
+        .cc
+        .as_deref()
+        .ok_or("conform needs a compiler\nName one: --cc 'gcc', say.")?;
+    let with_fix =
+        |error| format!("{error}\nName a working C or C++ compiler with --cc 'COMMAND'.");
     let compiler = Compiler::new(command).map_err(|error| with_fix(error.into()))?;
     let run = || conform::run(&compiler, seed, count, session.progress());
     let tally = output::with_progress(session.progress(), run).map_err(with_fix)?;

@@ -17,14 +17,19 @@ const PATIENCE: Duration = Duration::from_millis(400);
 const REFRESH: Duration = Duration::from_millis(80);
 
 /// A reader that closes the pipe has seen enough, and that is no error.
-pub fn print(write: impl FnOnce(&mut dyn Write, Terminal) -> io::Result<()>) -> Result<(), Failure> {
+pub fn print(
+    write: impl FnOnce(&mut dyn Write, Terminal) -> io::Result<()>,
+) -> Result<(), Failure> {
     let stdout = io::stdout();
     let has_colour = AutoStream::choice(&stdout) != ColorChoice::Never;
     let width = terminal_size::terminal_size_of(&stdout).map(|size| usize::from(size.0.0));
-    let stream: Box<dyn Write> = if has_colour { Box::new(AutoStream::auto(stdout)) } else { Box::new(stdout) };
+    let stream: Box<dyn Write> =
+        if has_colour { Box::new(AutoStream::auto(stdout)) } else { Box::new(stdout) };
     let mut out = BufWriter::with_capacity(1 << 16, stream);
     match write(&mut out, Terminal { has_colour, width }).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("the report could not be written: {error}").into()),
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(format!("the report could not be written: {error}").into())
+        }
         _ => Ok(()),
     }
 }
@@ -63,7 +68,8 @@ pub fn with_progress<T>(progress: &Progress, work: impl FnOnce() -> T) -> T {
             return;
         }
         let style = ProgressStyle::with_template("{spinner} {bar:30} {percent}% {elapsed}");
-        let bar = ProgressBar::new(1).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        let bar =
+            ProgressBar::new(1).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
         while is_running(REFRESH) {
             let (done, expected) = progress.position();
             bar.set_length(expected.max(1));

@@ -21,7 +21,8 @@ pub struct Session {
 impl Session {
     pub fn new(common: Common, finds_config: bool) -> Result<Self, Failure> {
         let usual = Some(Path::new(Config::FILE_NAME)).filter(|it| finds_config && it.exists());
-        let config = common.config.as_deref().or(usual).map(Config::read).transpose()?.unwrap_or_default();
+        let config =
+            common.config.as_deref().or(usual).map(Config::read).transpose()?.unwrap_or_default();
         for path in common.debug_file.iter().chain(&common.debug_dir) {
             path.metadata().map_err(|error| Error::io(path, &error))?;
         }
@@ -40,18 +41,23 @@ impl Session {
     }
 
     pub fn format_among(&self, formats: &[Format], command: &str) -> Result<Format, Failure> {
-        let name = |format: &Format| format.to_possible_value().map(|it| it.get_name().to_owned()).unwrap_or_default();
+        let name = |format: &Format| {
+            format.to_possible_value().map(|it| it.get_name().to_owned()).unwrap_or_default()
+        };
         if formats.contains(&self.common.format) {
             return Ok(self.common.format);
         }
         let others = formats.iter().map(name).collect::<Vec<_>>().join(", ");
-        Err(format!("{command} has no {} report\nUse one of: {others}.", name(&self.common.format)).into())
+        Err(format!("{command} has no {} report\nUse one of: {others}.", name(&self.common.format))
+            .into())
     }
 
     /// `names` are the types that the command itself names.
     pub fn query(&self, purpose: Purpose, names: &[String]) -> Result<Query, Failure> {
         let (common, filter) = (&self.common, &self.config.filter);
-        let or_configured = |given: Vec<String>, configured: &[String]| if given.is_empty() { configured.to_vec() } else { given };
+        let or_configured = |given: Vec<String>, configured: &[String]| {
+            if given.is_empty() { configured.to_vec() } else { given }
+        };
         let mut targets = common.targets.clone();
         let mut seen = foldhash::HashSet::default();
         targets.retain(|target| seen.insert(target.name));
@@ -75,8 +81,15 @@ impl Session {
     pub fn scan(&self, files: &[PathBuf], purpose: Purpose) -> Result<&'static Scan, Failure> {
         let loader = Loader {
             options: Options {
-                target: self.common.targets.first().copied().filter(|_| purpose != Purpose::Predict),
-                has_other_inputs: files.len() > 1 || purpose == Purpose::Compare || files.iter().any(|it| it.is_dir()),
+                target: self
+                    .common
+                    .targets
+                    .first()
+                    .copied()
+                    .filter(|_| purpose != Purpose::Predict),
+                has_other_inputs: files.len() > 1
+                    || purpose == Purpose::Compare
+                    || files.iter().any(|it| it.is_dir()),
                 ..self.loader.options.clone()
             },
             ..self.loader.clone()
@@ -87,9 +100,17 @@ impl Session {
         Ok(Box::leak(Box::new(scan?)))
     }
 
-    pub fn findings<'a>(&self, scan: &'a Scan, query: &'a Query) -> Result<&'a Findings<'a>, Failure> {
-        let findings = output::with_progress(self.progress(), || self.progress().time("advise", || Findings::new(scan, query)));
-        Ok(Box::leak(Box::new(findings.map_err(|error| format!("{}: {error}", scan.inputs[0].path))?)))
+    pub fn findings<'a>(
+        &self,
+        scan: &'a Scan,
+        query: &'a Query,
+    ) -> Result<&'a Findings<'a>, Failure> {
+        let findings = output::with_progress(self.progress(), || {
+            self.progress().time("advise", || Findings::new(scan, query))
+        });
+        Ok(Box::leak(Box::new(
+            findings.map_err(|error| format!("{}: {error}", scan.inputs[0].path))?,
+        )))
     }
 
     pub fn print_timings(&self) {

@@ -77,14 +77,24 @@ impl Config {
     pub fn read(path: &Path) -> Result<Self, Error> {
         let text = input::read_text(path)?.replace("\r\n", "\n").replace('\r', "\n");
         let fix = "Correct it; docs/ci.md lists the keys.";
-        let mut config: Self = toml::from_str(&text).map_err(|error| Error::new(path, error.to_string().trim_end(), fix))?;
+        let mut config: Self = toml::from_str(&text)
+            .map_err(|error| Error::new(path, error.to_string().trim_end(), fix))?;
         if let Some(version) = config.version.filter(|&it| it != Self::VERSION) {
-            return Err(Error::new(path, format!("its version is {version}, and this padscan knows {}", Self::VERSION), "Upgrade padscan."));
+            return Err(Error::new(
+                path,
+                format!("its version is {version}, and this padscan knows {}", Self::VERSION),
+                "Upgrade padscan.",
+            ));
         }
         if let Some(accepted) = config.accept.iter().find(|it| it.reason.trim().is_empty()) {
-            return Err(Error::new(path, format!("`{}` is accepted with an empty reason", accepted.pattern), "Say why it is accepted."));
+            return Err(Error::new(
+                path,
+                format!("`{}` is accepted with an empty reason", accepted.pattern),
+                "Say why it is accepted.",
+            ));
         }
-        config.check.baseline = config.check.baseline.map(|baseline| path.with_file_name("").join(baseline));
+        config.check.baseline =
+            config.check.baseline.map(|baseline| path.with_file_name("").join(baseline));
         Ok(config)
     }
 }

@@ -23,7 +23,10 @@ pub fn twins(snapshot: &Snapshot) -> Twins<'_> {
     let mut by_plain_name: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
     for entry in snapshot.types.iter().filter(|it| !is_rust(it)) {
         for name in entry.aliases.iter().chain([&entry.name]) {
-            by_plain_name.entry(names::unqualified(name)).or_default().insert(names::canonical(&entry.name));
+            by_plain_name
+                .entry(names::unqualified(name))
+                .or_default()
+                .insert(names::canonical(&entry.name));
         }
     }
     for entry in snapshot.types.iter().filter(is_rust).filter(|it| it.kind != "enum") {
@@ -33,14 +36,20 @@ pub fn twins(snapshot: &Snapshot) -> Twins<'_> {
     }
     let place = |entry: &TypeEntry| {
         let input = &snapshot.head.inputs[entry.inputs.first().map_or(0, |&it| it as usize)].path;
-        entry.source.as_ref().map_or(input.clone(), |it| format!("{input} ({}:{})", it.file, it.line))
+        entry
+            .source
+            .as_ref()
+            .map_or(input.clone(), |it| format!("{input} ({}:{})", it.file, it.line))
     };
     let mut twins = Twins { shared: 0, conflicts: Vec::new() };
     for group in groups.values() {
         twins.shared += usize::from(group.len() > 1 || group[0].inputs.len() > 1);
         let conflict = |other: &&TypeEntry| {
             let (ours, theirs) = difference(group[0], other)?;
-            Some((group[0], format!("{ours} in {}, but {theirs} in {}", place(group[0]), place(other))))
+            Some((
+                group[0],
+                format!("{ours} in {}, but {theirs} in {}", place(group[0]), place(other)),
+            ))
         };
         twins.conflicts.extend(group[1..].iter().find_map(conflict));
     }
@@ -49,7 +58,9 @@ pub fn twins(snapshot: &Snapshot) -> Twins<'_> {
 
 /// Members that take room, with anonymous ones and bases opened.
 fn members(parts: &[Part]) -> Vec<&Part> {
-    let opened = parts.iter().flat_map(|part| if part.parts.is_some() { members(part.children()) } else { vec![part] });
+    let opened = parts
+        .iter()
+        .flat_map(|part| if part.parts.is_some() { members(part.children()) } else { vec![part] });
     opened.filter(|part| part.kind == PartKind::Member && part.bit_size != Some(0)).collect()
 }
 
@@ -65,16 +76,27 @@ fn difference(one: &TypeEntry, other: &TypeEntry) -> Option<(String, String)> {
             false => format!("{} is {} bytes at offset {}", it.name, size / 8, offset / 8),
         }
     };
-    let differ = |a: &Part, b: &Part| a.bit_offset != b.bit_offset || a.bit_size.zip(b.bit_size).is_some_and(|it| it.0 != it.1);
-    let by_name: BTreeMap<&str, &Part> = theirs.iter().rev().map(|it| (it.name.as_str(), *it)).collect();
+    let differ = |a: &Part, b: &Part| {
+        a.bit_offset != b.bit_offset || a.bit_size.zip(b.bit_size).is_some_and(|it| it.0 != it.1)
+    };
+    let by_name: BTreeMap<&str, &Part> =
+        theirs.iter().rev().map(|it| (it.name.as_str(), *it)).collect();
     let mut seen = BTreeSet::new();
-    let namesakes = ours.iter().filter(|it| seen.insert(&it.name)).filter_map(|&it| Some((it, *by_name.get(it.name.as_str())?)));
+    let namesakes = ours
+        .iter()
+        .filter(|it| seen.insert(&it.name))
+        .filter_map(|&it| Some((it, *by_name.get(it.name.as_str())?)));
     // Rust has no bit-fields or anonymous members, so a twin may spell those in its own way.
     let is_comparable = one.language == other.language || ours.len() == theirs.len();
-    let in_order = ours.iter().copied().zip(theirs.iter().copied()).filter(|_| is_comparable && one.kind != "union");
+    let in_order = ours
+        .iter()
+        .copied()
+        .zip(theirs.iter().copied())
+        .filter(|_| is_comparable && one.kind != "union");
     if let Some((a, b)) = namesakes.chain(in_order).find(|it| differ(it.0, it.1)) {
         return Some((said(a), said(b)));
     }
     let is_whole = one.verdict.missing.is_empty() && other.verdict.missing.is_empty();
-    (is_comparable && is_whole && ours.len() != theirs.len()).then(|| (format!("{} members", ours.len()), format!("{} members", theirs.len())))
+    (is_comparable && is_whole && ours.len() != theirs.len())
+        .then(|| (format!("{} members", ours.len()), format!("{} members", theirs.len())))
 }

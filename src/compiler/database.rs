@@ -12,17 +12,59 @@ use crate::input::{self, Error};
 const NAME: &str = "compile_commands.json";
 
 /// Flags whose value may be the next argument.
-const WITH_VALUE: [&str; 11] =
-    ["-I", "-D", "-U", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-isysroot", "--sysroot", "-target"];
+const WITH_VALUE: [&str; 11] = [
+    "-I",
+    "-D",
+    "-U",
+    "-isystem",
+    "-iquote",
+    "-idirafter",
+    "-include",
+    "-imacros",
+    "-isysroot",
+    "--sysroot",
+    "-target",
+];
 
-const PREFIXES: [&str; 12] =
-    ["-std=", "-stdlib=", "--target=", "-nostdinc", "-pthread", "-ansi", "-O", "/Zp", "/std:", "/I", "/D", "/Zc:"];
+const PREFIXES: [&str; 12] = [
+    "-std=",
+    "-stdlib=",
+    "--target=",
+    "-nostdinc",
+    "-pthread",
+    "-ansi",
+    "-O",
+    "/Zp",
+    "/std:",
+    "/I",
+    "/D",
+    "/Zc:",
+];
 
 /// Taken with `-f` or `-fno-` before them.
 const FEATURES: [&str; 22] = [
-    "pack-struct", "short-enums", "short-wchar", "signed-", "unsigned-", "ms-", "plan9-extensions", "abi-version",
-    "clang-abi-compat", "rtti", "exceptions", "char8_t", "coroutines", "concepts", "openmp", "permissive",
-    "freestanding", "PIC", "PIE", "pic", "pie", "declspec",
+    "pack-struct",
+    "short-enums",
+    "short-wchar",
+    "signed-",
+    "unsigned-",
+    "ms-",
+    "plan9-extensions",
+    "abi-version",
+    "clang-abi-compat",
+    "rtti",
+    "exceptions",
+    "char8_t",
+    "coroutines",
+    "concepts",
+    "openmp",
+    "permissive",
+    "freestanding",
+    "PIC",
+    "PIE",
+    "pic",
+    "pie",
+    "declspec",
 ];
 
 #[derive(Deserialize)]
@@ -47,14 +89,21 @@ pub struct Entry {
 /// the flags of the nearest source file.
 pub fn entry_for(path: &Path) -> Result<Option<Entry>, Error> {
     let path = std::fs::canonicalize(path).map_err(|error| Error::io(path, &error))?;
-    let mut places = path.ancestors().skip(1).flat_map(|it| [it.join(NAME), it.join("build").join(NAME)]);
+    let mut places =
+        path.ancestors().skip(1).flat_map(|it| [it.join(NAME), it.join("build").join(NAME)]);
     let Some(database) = places.find(|place| place.is_file()) else { return Ok(None) };
-    let commands: Vec<Command> = serde_json::from_str(&input::read_text(&database)?).map_err(|error| {
-        Error::new(&database, format!("it is not a compilation database ({error})"), "Generate it again, or remove it.")
-    })?;
+    let commands: Vec<Command> =
+        serde_json::from_str(&input::read_text(&database)?).map_err(|error| {
+            Error::new(
+                &database,
+                format!("it is not a compilation database ({error})"),
+                "Generate it again, or remove it.",
+            )
+        })?;
     let located = |command: Command| {
         let folder = database.with_file_name("").join(&command.directory);
-        let file = std::fs::canonicalize(folder.join(&command.file)).unwrap_or_else(|_| folder.join(&command.file));
+        let file = std::fs::canonicalize(folder.join(&command.file))
+            .unwrap_or_else(|_| folder.join(&command.file));
         (file, folder, command)
     };
     let nearness = |file: &Path| {
@@ -63,8 +112,16 @@ pub fn entry_for(path: &Path) -> Result<Option<Entry>, Error> {
     };
     let nearest = commands.into_iter().rev().map(located).max_by_key(|it| nearness(&it.0));
     Ok(nearest.map(|(file, folder, command)| {
-        let words = if command.arguments.is_empty() { shell_words::split(&command.command).unwrap_or_default() } else { command.arguments };
-        let origin = format!("the flags of {} in {}", file.file_name().unwrap_or_default().display(), database.display());
+        let words = if command.arguments.is_empty() {
+            shell_words::split(&command.command).unwrap_or_default()
+        } else {
+            command.arguments
+        };
+        let origin = format!(
+            "the flags of {} in {}",
+            file.file_name().unwrap_or_default().display(),
+            database.display()
+        );
         Entry { file, folder, flags: layout_flags(words), origin }
     }))
 }
@@ -76,11 +133,20 @@ fn layout_flags(words: Vec<String>) -> Vec<String> {
         let is_source = word.starts_with('/') && super::is_source(Path::new(&word));
         if WITH_VALUE.contains(&word.as_str()) {
             // A compiler would read more flags from a value that starts with @.
-            flags.extend(words.next().filter(|value| !value.starts_with('@')).into_iter().flat_map(|value| [word.clone(), value]));
-        } else if word.starts_with("-X") || ["-mllvm", "-include-pch", "-o"].contains(&word.as_str()) {
+            flags.extend(
+                words
+                    .next()
+                    .filter(|value| !value.starts_with('@'))
+                    .into_iter()
+                    .flat_map(|value| [word.clone(), value]),
+            );
+        } else if word.starts_with("-X")
+            || ["-mllvm", "-include-pch", "-o"].contains(&word.as_str())
+        {
             words.next();
         } else if word.starts_with("-m")
-            || (WITH_VALUE.iter().chain(&PREFIXES).any(|prefix| word.starts_with(prefix)) && !is_source)
+            || (WITH_VALUE.iter().chain(&PREFIXES).any(|prefix| word.starts_with(prefix))
+                && !is_source)
             || feature.is_some_and(|feature| FEATURES.iter().any(|it| feature.starts_with(it)))
         {
             flags.push(word);

@@ -50,14 +50,18 @@ impl Compiler {
         // On Windows a backslash separates folders, and escapes nothing.
         let escaped = if cfg!(windows) { command.replace('\\', "/") } else { command.to_owned() };
         let mut words = shell_words::split(&escaped).unwrap_or_default().into_iter();
-        let mut program = PathBuf::from(words.next().ok_or_else(|| CompilerError::Malformed(command.to_owned()))?);
+        let mut program = PathBuf::from(
+            words.next().ok_or_else(|| CompilerError::Malformed(command.to_owned()))?,
+        );
         if program.components().count() > 1 {
             program = std::path::absolute(&program).unwrap_or(program);
         }
         let flags: Vec<String> = words.collect();
         let name = program.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
-        let is_cl = name == "cl" || command.contains("clang-cl") || command.contains("--driver-mode=cl");
-        let mut compiler = Self { command: command.to_owned(), program, flags, is_cl, is_clang: false };
+        let is_cl =
+            name == "cl" || command.contains("clang-cl") || command.contains("--driver-mode=cl");
+        let mut compiler =
+            Self { command: command.to_owned(), program, flags, is_cl, is_clang: false };
         let version = compiler.start().args(&compiler.flags).arg("--version").output();
         let version = version.map_err(|error| CompilerError::Missing(command.to_owned(), error))?;
         compiler.is_clang = String::from_utf8_lossy(&version.stdout).contains("clang");
@@ -72,7 +76,9 @@ impl Compiler {
 
     /// Whether the command itself asks for one language.
     pub fn language(&self) -> Option<Language> {
-        let names_a_standard = |flag: &&String| ["-std=", "/std:", "-std:", "-x"].iter().any(|it| flag.starts_with(it));
+        let names_a_standard = |flag: &&String| {
+            ["-std=", "/std:", "-std:", "-x"].iter().any(|it| flag.starts_with(it))
+        };
         let position = self.flags.iter().rposition(|flag| names_a_standard(&flag))?;
         let value = self.flags.get(position + usize::from(self.flags[position] == "-x"))?;
         Some(if value.contains("++") { Language::Cpp } else { Language::C })
@@ -81,18 +87,29 @@ impl Compiler {
     pub fn compile(&self, job: &Job) -> Result<(), CompilerError> {
         let mut command = self.start();
         // A launcher such as ccache takes the real compiler as its first argument.
-        let (launched, flags) = self.flags.split_at(self.flags.iter().take_while(|it| !it.starts_with('-') && !(self.is_cl && it.starts_with('/'))).count());
+        let (launched, flags) = self.flags.split_at(
+            self.flags
+                .iter()
+                .take_while(|it| !it.starts_with('-') && !(self.is_cl && it.starts_with('/')))
+                .count(),
+        );
         command.args(launched).args(job.flags).args(flags).args(self.arguments(job));
         if let Some(folder) = job.folder {
             command.current_dir(folder);
         }
-        let output = command.output().map_err(|error| CompilerError::Missing(self.command.clone(), error))?;
+        let output = command
+            .output()
+            .map_err(|error| CompilerError::Missing(self.command.clone(), error))?;
         if output.status.success() && job.object.is_file() {
             return Ok(());
         }
         let said = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned();
         let lines: Vec<&str> = said.lines().take(MESSAGE_LINES).collect();
-        let message = if lines.is_empty() { format!("it wrote no object file ({})", output.status) } else { lines.join("\n") };
+        let message = if lines.is_empty() {
+            format!("it wrote no object file ({})", output.status)
+        } else {
+            lines.join("\n")
+        };
         Err(CompilerError::Failed(self.command.clone(), message))
     }
 
@@ -100,12 +117,23 @@ impl Compiler {
     fn arguments(&self, job: &Job) -> Vec<OsString> {
         let is_cpp = job.language == Language::Cpp;
         // An absolute path cannot be taken for a flag or a response file.
-        let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).into_os_string();
-        let glued = |flag: &str, path| [OsString::from(flag), absolute(path)].into_iter().collect::<OsString>();
+        let absolute = |path: &Path| {
+            std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).into_os_string()
+        };
+        let glued = |flag: &str, path| {
+            [OsString::from(flag), absolute(path)].into_iter().collect::<OsString>()
+        };
         let words = |text: &str| text.split_whitespace().map(OsString::from).collect::<Vec<_>>();
         if self.is_cl {
-            let keep = if self.is_clang { "/clang:-fno-eliminate-unused-debug-types /clang:-fstandalone-debug" } else { "" };
-            let files = vec![glued("/Fo", job.object), glued(if is_cpp { "/Tp" } else { "/Tc" }, job.source)];
+            let keep = if self.is_clang {
+                "/clang:-fno-eliminate-unused-debug-types /clang:-fstandalone-debug"
+            } else {
+                ""
+            };
+            let files = vec![
+                glued("/Fo", job.object),
+                glued(if is_cpp { "/Tp" } else { "/Tc" }, job.source),
+            ];
             return [words("/nologo /c /Z7 /w"), words(keep), files].concat();
         }
         let keep = match (self.is_clang, is_cpp) {
@@ -115,6 +143,12 @@ impl Compiler {
         };
         let common = words("-c -g -w -fno-lto -fno-eliminate-unused-debug-types");
         let language = words(if is_cpp { "-x c++" } else { "-x c" });
-        [common, words(keep), language, vec![absolute(job.source), "-o".into(), absolute(job.object)]].concat()
+        [
+            common,
+            words(keep),
+            language,
+            vec![absolute(job.source), "-o".into(), absolute(job.object)],
+        ]
+        .concat()
     }
 }

@@ -6,7 +6,8 @@ use super::{Compiler, CompilerError, Job, database};
 use crate::input::Error;
 use crate::model::Language;
 
-const CPP_EXTENSIONS: [&str; 11] = ["cc", "cpp", "cxx", "c++", "cp", "hh", "hpp", "hxx", "h++", "ipp", "inl"];
+const CPP_EXTENSIONS: [&str; 11] =
+    ["cc", "cpp", "cxx", "c++", "cp", "hh", "hpp", "hxx", "h++", "ipp", "inl"];
 
 /// The languages that a file may be in, likeliest first.
 fn languages(path: &Path) -> &'static [Language] {
@@ -25,20 +26,30 @@ pub fn is_source(path: &Path) -> bool {
 }
 
 /// Writes `object`, and returns notes on how. `command` is the compiler, if the user named one.
-pub fn compile_source(path: &Path, command: Option<&str>, object: &Path) -> Result<Vec<String>, Error> {
+pub fn compile_source(
+    path: &Path,
+    command: Option<&str>,
+    object: &Path,
+) -> Result<Vec<String>, Error> {
     let text = crate::input::Bytes::map(path)?;
     let entry = database::entry_for(path)?;
     let mut languages = languages(path).to_vec();
-    let is_cpp_wanted = command.is_some_and(|it| it.contains("++")) || entry.as_ref().is_some_and(|it| languages_of(it) == [Language::Cpp]);
+    let is_cpp_wanted = command.is_some_and(|it| it.contains("++"))
+        || entry.as_ref().is_some_and(|it| languages_of(it) == [Language::Cpp]);
     // As C, such a header would compile and lose its classes.
-    let has_cpp_part = memchr::memmem::find(&text, b"__cplusplus").is_some() && memchr::memmem::find(&text, b"class ").is_some();
+    let has_cpp_part = memchr::memmem::find(&text, b"__cplusplus").is_some()
+        && memchr::memmem::find(&text, b"class ").is_some();
     if is_cpp_wanted || has_cpp_part {
         languages.reverse();
     }
     let compile = |language: Language| {
-        let compiler = Compiler::new(&command.map_or_else(|| system_compiler(language), str::to_owned))?;
-        let suits = |flag: &&String| !flag.starts_with("-std=") || flag.contains("++") == (language == Language::Cpp);
-        let flags: Vec<String> = entry.iter().flat_map(|it| &it.flags).filter(suits).cloned().collect();
+        let compiler =
+            Compiler::new(&command.map_or_else(|| system_compiler(language), str::to_owned))?;
+        let suits = |flag: &&String| {
+            !flag.starts_with("-std=") || flag.contains("++") == (language == Language::Cpp)
+        };
+        let flags: Vec<String> =
+            entry.iter().flat_map(|it| &it.flags).filter(suits).cloned().collect();
         let folder = entry.as_ref().map(|it| it.folder.as_path()).filter(|it| it.is_dir());
         compiler.compile(&Job { source: path, language, object, flags: &flags, folder })?;
         Ok(format!("compiled as {} with {}", language.name().to_uppercase(), compiler.command))
@@ -46,14 +57,20 @@ pub fn compile_source(path: &Path, command: Option<&str>, object: &Path) -> Resu
     let mut failure = None;
     for language in languages {
         match compile(language) {
-            Ok(note) => return Ok(vec![note + &entry.map(|it| format!(", and {}", it.origin)).unwrap_or_default()]),
+            Ok(note) => {
+                return Ok(vec![
+                    note + &entry.map(|it| format!(", and {}", it.origin)).unwrap_or_default(),
+                ]);
+            }
             // C++ accepts more, so its complaint is the likelier to be the real fault.
             Err(error) if language == Language::Cpp || failure.is_none() => failure = Some(error),
             Err(_) => {}
         }
     }
     let fix = match failure {
-        Some(CompilerError::Failed(..)) => "Give the flags that it needs with --cc 'COMMAND', or in a compile_commands.json.",
+        Some(CompilerError::Failed(..)) => {
+            "Give the flags that it needs with --cc 'COMMAND', or in a compile_commands.json."
+        }
         _ => "Install a compiler, or name one with --cc 'COMMAND'.",
     };
     Err(Error::new(path, failure.map_or("it is not C or C++".to_owned(), |it| it.to_string()), fix))

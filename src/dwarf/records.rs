@@ -56,7 +56,7 @@ impl<'a> Decoder<'a> {
                 dw::DW_TAG_variant_part => self.read_variants(child, &mut draft)?,
                 // The hash did not cover functions, so damage in one must not decide the unit's fate.
                 dw::DW_TAG_subprogram if dialect.is_cpp() => {
-                    drop(methods::read_method(die, child, &mut draft.record))
+                    _ = methods::read_method(die, child, &mut draft.record);
                 }
                 _ => {}
             }

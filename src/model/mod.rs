@@ -20,8 +20,8 @@ pub use declaration::{Base, Declaration, Field, Specials, VtordispMode};
 pub use dialect::{Compiler, Dialect, Language};
 pub use link::{LinkError, Linker, Program};
 pub use record::{
-    Access, BaseInfo, Member, Naming, Observed, Record, RecordKind, Source, Spelling, Variant,
-    Variants, VirtualFunction,
+    Access, BaseInfo, Member, Naming, Record, RecordKind, Source, Spelling, Variant, Variants,
+    VirtualFunction,
 };
 pub use standard_typedefs::standard_typedef;
 pub use ty::{Element, Extent, Inheritance, RecordId, Scalar, ScalarKind, Type};

@@ -44,10 +44,25 @@ pub struct Method<'a> {
 
 #[derive(Clone, Copy)]
 pub enum Entry<'a> {
-    Base { attributes: Attributes, class: u32, offset: u64 },
-    VirtualBase { attributes: Attributes, class: u32, is_direct: bool, vbptr: u64, table_index: u64 },
+    Base {
+        attributes: Attributes,
+        class: u32,
+        offset: u64,
+    },
+    VirtualBase {
+        attributes: Attributes,
+        class: u32,
+        is_direct: bool,
+        vbptr: u64,
+        table_index: u64,
+    },
     Vfptr,
-    Member { attributes: Attributes, ty: u32, offset: u64, name: &'a [u8] },
+    Member {
+        attributes: Attributes,
+        ty: u32,
+        offset: u64,
+        name: &'a [u8],
+    },
     Method(Method<'a>),
     Nested(u32),
 }
@@ -74,17 +89,34 @@ pub fn entries<'a>(table: &Table<'a>, list: u32) -> Result<Vec<Entry<'a>>> {
 }
 
 /// Returns the list that continues this one, if the entry names it.
-fn read_entry<'a>(table: &Table<'a>, reader: &mut Reader<'a>, entries: &mut Vec<Entry<'a>>) -> Result<Option<u32>> {
+fn read_entry<'a>(
+    table: &Table<'a>,
+    reader: &mut Reader<'a>,
+    entries: &mut Vec<Entry<'a>>,
+) -> Result<Option<u32>> {
     let (kind, attributes, ty) = (reader.u16()?, Attributes(reader.u16()?), reader.u32()?);
     match kind {
-        0x1400 | 0x151a => entries.push(Entry::Base { attributes, class: ty, offset: reader.numeric()? }),
+        0x1400 | 0x151a => {
+            entries.push(Entry::Base { attributes, class: ty, offset: reader.numeric()? })
+        }
         0x1401 | 0x1402 => {
             let (vbptr, table_index) = (reader.skip(4)?.numeric()?, reader.numeric()?);
-            entries.push(Entry::VirtualBase { attributes, class: ty, is_direct: kind == 0x1401, vbptr, table_index });
+            entries.push(Entry::VirtualBase {
+                attributes,
+                class: ty,
+                is_direct: kind == 0x1401,
+                vbptr,
+                table_index,
+            });
         }
         0x1404 => return Ok(Some(ty)),
         0x1409 => entries.push(Entry::Vfptr),
-        0x150d => entries.push(Entry::Member { attributes, ty, offset: reader.numeric()?, name: reader.name()? }),
+        0x150d => entries.push(Entry::Member {
+            attributes,
+            ty,
+            offset: reader.numeric()?,
+            name: reader.name()?,
+        }),
         0x150f => {
             let (name, mut overloads) = (reader.name()?, table.expect(ty, 0x1206)?);
             while overloads.0.len() >= 8 {
@@ -95,7 +127,12 @@ fn read_entry<'a>(table: &Table<'a>, reader: &mut Reader<'a>, entries: &mut Vec<
         }
         0x1511 => {
             let slot_offset = slot_offset(attributes, reader)?;
-            entries.push(Entry::Method(Method { attributes, ty, slot_offset, name: reader.name()? }));
+            entries.push(Entry::Method(Method {
+                attributes,
+                ty,
+                slot_offset,
+                name: reader.name()?,
+            }));
         }
         0x1510 | 0x1512 => entries.push(reader.name().map(|_| Entry::Nested(ty))?),
         // Static members and friends take no room.

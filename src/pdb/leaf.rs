@@ -85,7 +85,9 @@ impl<'a> Class<'a> {
         let start = memchr::memrchr(b':', self.name).map_or(0, |at| at + 1);
         let last = &self.name[start..];
         let is_marker = [&b"<unnamed-"[..], b"<anonymous-"].iter().any(|it| last.starts_with(it));
-        last.is_empty() || last == b"__unnamed" || (is_marker && memchr::memchr(b'>', last) == Some(last.len() - 1))
+        last.is_empty()
+            || last == b"__unnamed"
+            || (is_marker && memchr::memchr(b'>', last) == Some(last.len() - 1))
     }
 }
 
@@ -101,15 +103,43 @@ pub enum PointerMode {
 #[derive(Clone, Copy)]
 pub enum Leaf<'a> {
     BuiltIn(u32),
-    Modifier { inner: u32, is_const: bool, is_volatile: bool },
+    Modifier {
+        inner: u32,
+        is_const: bool,
+        is_volatile: bool,
+    },
     /// `class` and `representation` are those of a pointer to a member.
-    Pointer { pointee: u32, mode: PointerMode, size: u32, is_const: bool, class: u32, representation: u16 },
-    Function { result: u32, this: u32, arguments: u32 },
-    BitField { inner: u32, width: u8, position: u8 },
-    Array { element: u32, bytes: u64 },
+    Pointer {
+        pointee: u32,
+        mode: PointerMode,
+        size: u32,
+        is_const: bool,
+        class: u32,
+        representation: u16,
+    },
+    Function {
+        result: u32,
+        this: u32,
+        arguments: u32,
+    },
+    BitField {
+        inner: u32,
+        width: u8,
+        position: u8,
+    },
+    Array {
+        element: u32,
+        bytes: u64,
+    },
     Class(Class<'a>),
-    Enum { underlying: u32, name: &'a [u8] },
-    Alias { inner: u32, name: &'a [u8] },
+    Enum {
+        underlying: u32,
+        name: &'a [u8],
+    },
+    Alias {
+        inner: u32,
+        name: &'a [u8],
+    },
     Other,
 }
 
@@ -143,7 +173,8 @@ impl<'a> Table<'a> {
 
     /// The rest of a record that must be of this kind.
     pub fn expect(&self, index: u32, kind: u16) -> Result<Reader<'a>> {
-        self.raw(index).and_then(|it| if it.0 == kind { Ok(it.1) } else { Err(Fault::BadReference) })
+        self.raw(index)
+            .and_then(|it| if it.0 == kind { Ok(it.1) } else { Err(Fault::BadReference) })
     }
 
     pub fn is_class(&self, index: u32) -> bool {
@@ -161,11 +192,23 @@ impl<'a> Table<'a> {
                 Leaf::Modifier { inner, is_const: flags & 1 != 0, is_volatile: flags & 2 != 0 }
             }
             0x1002 => pointer(reader)?,
-            0x1008 => Leaf::Function { result: reader.u32()?, this: 0, arguments: reader.skip(4)?.u32()? },
-            0x1009 => Leaf::Function { result: reader.u32()?, this: reader.skip(4)?.u32()?, arguments: reader.skip(4)?.u32()? },
-            0x1205 => Leaf::BitField { inner: reader.u32()?, width: reader.take(1)?[0], position: reader.take(1)?[0] },
+            0x1008 => {
+                Leaf::Function { result: reader.u32()?, this: 0, arguments: reader.skip(4)?.u32()? }
+            }
+            0x1009 => Leaf::Function {
+                result: reader.u32()?,
+                this: reader.skip(4)?.u32()?,
+                arguments: reader.skip(4)?.u32()?,
+            },
+            0x1205 => Leaf::BitField {
+                inner: reader.u32()?,
+                width: reader.take(1)?[0],
+                position: reader.take(1)?[0],
+            },
             0x1503 => Leaf::Array { element: reader.u32()?, bytes: reader.skip(4)?.numeric()? },
-            0x1507 => Leaf::Enum { underlying: reader.skip(4)?.u32()?, name: reader.skip(4)?.name()? },
+            0x1507 => {
+                Leaf::Enum { underlying: reader.skip(4)?.u32()?, name: reader.skip(4)?.name()? }
+            }
             0x150a => Leaf::Alias { inner: reader.u32()?, name: reader.name()? },
             _ if self.is_class(index) => Leaf::Class(class(kind, reader)?),
             _ => Leaf::Other,
@@ -192,7 +235,14 @@ fn pointer(mut reader: Reader) -> Result<Leaf> {
         PointerMode::DataMember | PointerMode::FunctionMember => (reader.u32()?, reader.u16()?),
         _ => (0, 0),
     };
-    Ok(Leaf::Pointer { pointee, mode, size: attributes >> 13 & 0x3f, is_const: attributes & 0x400 != 0, class, representation })
+    Ok(Leaf::Pointer {
+        pointee,
+        mode,
+        size: attributes >> 13 & 0x3f,
+        is_const: attributes & 0x400 != 0,
+        class,
+        representation,
+    })
 }
 
 /// Recent compilers write a second form, from 0x1608 on, with wider properties.

@@ -23,17 +23,21 @@ pub fn read_method(types: &Types, method: &Method, record: &mut Record) -> Resul
         });
     }
     if !method.attributes.is_generated() {
-        record.declaration.specials |= if is_destructor { Specials::USER_DTOR } else { special(types, method, &record.name)? };
+        record.declaration.specials |=
+            if is_destructor { Specials::USER_DTOR } else { special(types, method, &record.name)? };
     }
     Ok(())
 }
 
 fn special(types: &Types, method: &Method, class_name: &str) -> Result<Specials> {
-    let Leaf::Function { result, arguments, .. } = types.table.leaf(method.ty)? else { return Ok(Specials::NONE) };
+    let Leaf::Function { result, arguments, .. } = types.table.leaf(method.ty)? else {
+        return Ok(Specials::NONE);
+    };
     let is_assignment = method.name == b"operator=";
     let stem = method.name.split(|&byte| byte == b'<').next().unwrap_or_default();
     // A constructor returns void, which spares most methods the look at the class's name.
-    let could_construct = result == 0x03 && memchr::memmem::find(class_name.as_bytes(), stem).is_some();
+    let could_construct =
+        result == 0x03 && memchr::memmem::find(class_name.as_bytes(), stem).is_some();
     if !(is_assignment || could_construct && names::identifier(class_name).as_bytes() == stem) {
         return Ok(Specials::NONE);
     }
@@ -81,13 +85,13 @@ fn signature(types: &Types, function: u32) -> Result<u64> {
                     index = pointee;
                 }
                 Leaf::Class(super::leaf::Class { name, .. }) | Leaf::Enum { name, .. } => {
- name.hash(state);
- break;
-}
+                    name.hash(state);
+                    break;
+                }
                 Leaf::BuiltIn(built_in) => {
- built_in.hash(state);
- break;
-}
+                    built_in.hash(state);
+                    break;
+                }
                 _ => break,
             }
         }

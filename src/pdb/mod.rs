@@ -55,8 +55,12 @@ pub fn read(input: &Input, bytes: &Bytes, image: Option<&Bytes>) -> Result<Read,
     let path = input.debug_file.as_deref().unwrap_or(&input.path);
     let damaged = |error| Error::damaged(path, error);
     let mut pdb = input::open_pdb(bytes).map_err(damaged)?;
-    let (types, ids) = (pdb.raw_stream(TYPE_STREAM).map_err(damaged)?, pdb.raw_stream(ID_STREAM).ok().flatten());
-    let types = types.as_ref().map_or(Ok(&[][..]), |it| records_of(it.as_slice())).map_err(|it| Error::damaged(path, it))?;
+    let (types, ids) =
+        (pdb.raw_stream(TYPE_STREAM).map_err(damaged)?, pdb.raw_stream(ID_STREAM).ok().flatten());
+    let types = types
+        .as_ref()
+        .map_or(Ok(&[][..]), |it| records_of(it.as_slice()))
+        .map_err(|it| Error::damaged(path, it))?;
     let ids = ids.as_ref().and_then(|it| records_of(it.as_slice()).ok()).unwrap_or_default();
     let (files, globals) = (pdb.string_table().ok(), pdb.global_symbols().ok());
     let image = image.and_then(|image| object::File::parse(&**image).ok());
@@ -92,7 +96,10 @@ fn records_of(stream: &[u8]) -> Result<&[u8]> {
     Reader(stream).skip(start as usize)?.take(length as usize)
 }
 
-fn add_compilers(pdb: &mut pdb::PDB<'static, impl pdb::Source<'static> + 'static>, symbols: &mut Symbols) -> pdb::Result<()> {
+fn add_compilers(
+    pdb: &mut pdb::PDB<'static, impl pdb::Source<'static> + 'static>,
+    symbols: &mut Symbols,
+) -> pdb::Result<()> {
     let debug = pdb.debug_information()?;
     let mut modules = debug.modules()?;
     while let Some(module) = modules.next()? {
@@ -125,23 +132,35 @@ pub fn read_object(input: &Input, bytes: &Bytes) -> Result<Read, Error> {
             let _ = reader.take(length.wrapping_neg() as usize % 4);
         }
     }
-    let table_at = |symbol: object::Symbol<'_, '_>| {
-        let name = symbol.name_bytes().ok().filter(|name| name.starts_with(VBTABLE_PREFIX))?;
-        let data = file.section_by_index(symbol.section_index()?).ok()?.data().ok()?;
-        Some((name, data.get(symbol.address() as usize..)?))
-    };
-    symbols.vbtables = file.symbols().filter_map(table_at).collect();
+    symbols.vbtables = file
+        .symbols()
+        .filter_map(|symbol| {
+            let name = symbol.name_bytes().ok().filter(|name| name.starts_with(VBTABLE_PREFIX))?;
+            let data = file.section_by_index(symbol.section_index()?).ok()?.data().ok()?;
+            Some((name, data.get(symbol.address() as usize..)?))
+        })
+        .collect();
     Ok(decode(&input.path, &table, input.target, &Sources::new(&table, |_| None), symbols))
 }
 
-fn decode(path: &Path, table: &Table, target: &'static Target, sources: &Sources, symbols: Symbols) -> Read {
+fn decode(
+    path: &Path,
+    table: &Table,
+    target: &'static Target,
+    sources: &Sources,
+    symbols: Symbols,
+) -> Read {
     let mut types = Types::new(table, target);
-    let mangled_as = |prefix: &[u8]| types.defined.iter().filter(|it| it.1.is_ok_and(|it| it.unique.starts_with(prefix))).count();
+    let mangled_as = |prefix: &[u8]| {
+        types.defined.iter().filter(|it| it.1.is_ok_and(|it| it.unique.starts_with(prefix))).count()
+    };
     if mangled_as(b"_ZTS") > mangled_as(b".?A") {
-        types.target = Target::from_triple(&target.name.replace("pc-windows-msvc", "w64-mingw32")).unwrap_or(target);
+        types.target = Target::from_triple(&target.name.replace("pc-windows-msvc", "w64-mingw32"))
+            .unwrap_or(target);
     }
     let decoder = Decoder { types: &types, sources, symbols: &symbols };
-    let decoded: Vec<_> = types.defined.par_iter().map(|(index, class)| decoder.decode(*index, &(*class)?)).collect();
+    let decoded: Vec<_> =
+        types.defined.par_iter().map(|(index, class)| decoder.decode(*index, &(*class)?)).collect();
 
     let mut batch = Batch { drafts: Vec::with_capacity(decoded.len()), ..Batch::default() };
     for (result, (index, class)) in decoded.into_iter().zip(&types.defined) {
@@ -149,24 +168,34 @@ fn decode(path: &Path, table: &Table, target: &'static Target, sources: &Sources
             Ok(drafts) => batch.drafts.extend(drafts),
             Err(fault) => {
                 let name = class.map_or(format!("{index:#x}"), |class| text(class.name));
-                batch.damage.push(format!("{}: the type {name} was skipped: {fault}", path.display()));
+                batch
+                    .damage
+                    .push(format!("{}: the type {name} was skipped: {fault}", path.display()));
             }
         }
     }
     if table.unread > 0 {
-        batch.damage.push(format!("{}: the last {} bytes of type records are damaged", path.display(), table.unread));
+        batch.damage.push(format!(
+            "{}: the last {} bytes of type records are damaged",
+            path.display(),
+            table.unread
+        ));
     }
     let alias = |&(index, name): &(u32, &[u8])| {
         // Every class has such a symbol for its own name.
-        let is_new = !name.contains(&b'<') && !types.class(index).is_ok_and(|class| class.name == name);
+        let is_new =
+            !name.contains(&b'<') && !types.class(index).is_ok_and(|class| class.name == name);
         let class = is_new.then(|| types.reduce(index).ok())??;
-        let target = types.link(class.class.filter(|_| class.ty.extent == crate::model::Extent::Single)?).ok()?;
+        let target = types
+            .link(class.class.filter(|_| class.ty.extent == crate::model::Extent::Single)?)
+            .ok()?;
         Some(Alias { name: text(name), target })
     };
     batch.aliases = symbols.typedefs.par_iter().filter_map(alias).collect();
     let global = |&(index, name, address): &(u32, &[u8], u64)| {
         let reduced = types.reduce(index).ok()?;
-        let (element, identity) = (types.link(reduced.class?).ok()?, address ^ u64::from(crc32fast::hash(name)) << 32);
+        let (element, identity) =
+            (types.link(reduced.class?).ok()?, address ^ u64::from(crc32fast::hash(name)) << 32);
         Some(Global { identity, name: text(name), element, count: reduced.ty.extent.count() })
     };
     batch.globals = symbols.variables.iter().filter_map(global).collect();

@@ -26,7 +26,8 @@ pub enum Node {
 pub fn regroup(places: &[Place], is_union: bool) -> Vec<Node> {
     let (grouper, all) = (Grouper { places }, 0..places.len());
     if is_union && !places.is_empty() {
-        let restarts = all.clone().filter(|&at| at == 0 || places[at].start == 0 || grouper.restarts(at, 0));
+        let restarts =
+            all.clone().filter(|&at| at == 0 || places[at].start == 0 || grouper.restarts(at, 0));
         grouper.alternatives(&restarts.chain([all.end]).collect::<Vec<_>>(), 0)
     } else {
         grouper.sequence(all, 0)
@@ -52,13 +53,19 @@ impl Grouper<'_> {
     }
 
     fn sequence(&self, range: Range<usize>, depth: usize) -> Vec<Node> {
-        let mut steps_back: Vec<usize> = (range.start + 1..range.end).filter(|&at| self.steps_back(at)).collect();
+        let mut steps_back: Vec<usize> =
+            (range.start + 1..range.end).filter(|&at| self.steps_back(at)).collect();
         steps_back.sort_by_key(|&at| self.places[at].unit);
         let (mut nodes, mut first) = (Vec::new(), range.start);
         while first < range.end {
             let origin = self.places[first].unit;
-            let here = &steps_back[steps_back.partition_point(|&at| self.places[at].unit < origin)..];
-            let restarts = here.iter().copied().take_while(|&at| self.places[at].unit == origin).filter(|&at| at > first);
+            let here =
+                &steps_back[steps_back.partition_point(|&at| self.places[at].unit < origin)..];
+            let restarts = here
+                .iter()
+                .copied()
+                .take_while(|&at| self.places[at].unit == origin)
+                .filter(|&at| at > first);
             let mut bounds: Vec<usize> = [first].into_iter().chain(restarts).collect();
             if bounds.len() == 1 || depth > limits::NESTING / 4 {
                 nodes.push(Node::Member(first));
@@ -96,11 +103,15 @@ impl Grouper<'_> {
                 let (previous, next) = (self.places[at - 1], self.places[at]);
                 next.unit >= reach && reach > previous.unit_end.next_multiple_of(next.align)
             };
-            let split = (run.start + 1..run.end).find(follows_them).filter(|_| depth + nested < limits::NESTING / 4);
+            let split = (run.start + 1..run.end)
+                .find(follows_them)
+                .filter(|_| depth + nested < limits::NESTING / 4);
             nodes.push(self.alternative(run.start..split.unwrap_or(run.end), depth));
             if let Some(split) = split {
                 let inner = Node::Union(std::mem::take(&mut nodes));
-                nodes.push(Node::Struct([inner].into_iter().chain(self.sequence(split..run.end, depth + 1)).collect()));
+                nodes.push(Node::Struct(
+                    [inner].into_iter().chain(self.sequence(split..run.end, depth + 1)).collect(),
+                ));
             }
             reach = reach.max(self.reach(run));
         }

@@ -23,19 +23,33 @@ impl Sources {
     pub fn new(ids: &Table, file_at: impl Fn(u32) -> Option<String>) -> Self {
         let string = |id| Some(text(ids.expect(id, LF_STRING_ID).ok()?.skip(4).ok()?.name().ok()?));
         let folder = |id| string(ids.expect(id, LF_BUILDINFO).ok()?.skip(2).ok()?.u32().ok()?);
-        let build_folder = ids.indices().find_map(folder).map(|it| paths::normalize(&it)).filter(|it| paths::is_absolute(it));
+        let build_folder = ids
+            .indices()
+            .find_map(folder)
+            .map(|it| paths::normalize(&it))
+            .filter(|it| paths::is_absolute(it));
         let shortened = |file: String| {
             let file = paths::normalize(&file);
-            Arc::<str>::from(build_folder.as_ref().and_then(|it| paths::inside(it, &file)).unwrap_or(&file))
+            Arc::<str>::from(
+                build_folder.as_ref().and_then(|it| paths::inside(it, &file)).unwrap_or(&file),
+            )
         };
         let mut files = HashMap::default();
         let source = |id| {
-            let (kind @ (LF_UDT_SRC_LINE | LF_UDT_MOD_SRC_LINE), mut reader) = ids.raw(id).ok()? else { return None };
+            let (kind @ (LF_UDT_SRC_LINE | LF_UDT_MOD_SRC_LINE), mut reader) = ids.raw(id).ok()?
+            else {
+                return None;
+            };
             let (ty, file, line) = (reader.u32().ok()?, reader.u32().ok()?, reader.u32().ok()?);
-            let resolve = || if kind == LF_UDT_SRC_LINE { string(file) } else { file_at(file) }.map(shortened);
+            let resolve = || {
+                if kind == LF_UDT_SRC_LINE { string(file) } else { file_at(file) }.map(shortened)
+            };
             Some((ty, (files.entry((kind, file)).or_insert_with(resolve).clone()?, line)))
         };
-        Self { by_type: ids.indices().filter_map(source).collect(), build_folder: build_folder.map(Arc::from) }
+        Self {
+            by_type: ids.indices().filter_map(source).collect(),
+            build_folder: build_folder.map(Arc::from),
+        }
     }
 
     pub fn of(&self, class: u32) -> Option<Source> {

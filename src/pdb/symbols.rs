@@ -31,7 +31,11 @@ impl<'a> Symbols<'a> {
             0x1108 => self.typedefs.push((reader.u32()?, reader.name()?)),
             0x110c | 0x110d | 0x1112 | 0x1113 => {
                 let (ty, offset, section) = (reader.u32()?, reader.u32()?, reader.u16()?);
-                self.variables.push((ty, reader.name()?, u64::from(section) << 32 | u64::from(offset)));
+                self.variables.push((
+                    ty,
+                    reader.name()?,
+                    u64::from(section) << 32 | u64::from(offset),
+                ));
             }
             0x110e if record.get(12..).is_some_and(|name| name.starts_with(VBTABLE_PREFIX)) => {
                 let (offset, section) = (reader.skip(4)?.u32()?, reader.u16()?);

@@ -6,7 +6,9 @@ use rayon::prelude::*;
 use super::leaf::{Class, Leaf, PointerMode, Table};
 use super::{Fault, Result};
 use crate::abi::Target;
-use crate::model::{Element, Extent, Inheritance, Link, Scalar, ScalarKind, Spelling, Type, limits, names};
+use crate::model::{
+    Element, Extent, Inheritance, Link, Scalar, ScalarKind, Spelling, Type, limits, names,
+};
 
 /// Records that one spelling may visit. Function types can nest exponentially.
 const SPELLING_STEPS: usize = 256;
@@ -36,7 +38,9 @@ pub struct Reduced {
 pub fn text(bytes: &[u8]) -> String {
     let text = String::from_utf8_lossy(bytes);
     match text.contains('`') {
-        true => text.replace("`anonymous namespace'", "(anonymous namespace)").replace("`anonymous-namespace'", "(anonymous namespace)"),
+        true => text
+            .replace("`anonymous namespace'", "(anonymous namespace)")
+            .replace("`anonymous-namespace'", "(anonymous namespace)"),
         false => text.into_owned(),
     }
 }
@@ -53,7 +57,9 @@ impl<'a> Types<'a> {
         };
         let defined: Vec<_> = table.indices().into_par_iter().filter_map(definition).collect();
         let mut by_key = HashMap::with_capacity_and_hasher(defined.len(), Default::default());
-        for (index, class) in defined.iter().filter_map(|(index, class)| Some((*index, class.ok()?))) {
+        for (index, class) in
+            defined.iter().filter_map(|(index, class)| Some((*index, class.ok()?)))
+        {
             // Unnamed types share one name, so without a mangled one nothing can refer to them.
             if !(class.unique.is_empty() && class.is_unnamed()) {
                 let first = by_key.entry(class.key()).or_insert((index, class.size, false));
@@ -73,7 +79,11 @@ impl<'a> Types<'a> {
     /// The definition of the class at `index`, which may be a forward reference.
     pub fn definition(&self, index: u32) -> Option<(u32, Class<'a>)> {
         let class = self.class(index).ok()?;
-        let index = if class.is_forward() { self.by_key.get(class.key())?.0 } else { return Some((index, class)) };
+        let index = if class.is_forward() {
+            self.by_key.get(class.key())?.0
+        } else {
+            return Some((index, class));
+        };
         Some((index, self.class(index).ok()?))
     }
 
@@ -81,21 +91,36 @@ impl<'a> Types<'a> {
         let class = self.class(index)?;
         Ok(match class.is_forward().then(|| self.by_key.get(class.key())) {
             None => Link::Defined(index.into()),
-            Some(Some(&(first, _, has_rivals))) if !has_rivals || class.is_unnamed() => Link::Defined(first.into()),
+            Some(Some(&(first, _, has_rivals))) if !has_rivals || class.is_unnamed() => {
+                Link::Defined(first.into())
+            }
             // Among rivals, linking takes the one that fits.
             Some(_) => Link::Declared(class_name(&class)),
         })
     }
 
     pub fn reduce(&self, mut index: u32) -> Result<Reduced> {
-        let mut reduced = Reduced { ty: Type::UNKNOWN, class: None, element_bytes: 0, bytes: 0, bits: None, is_reference: false };
+        let mut reduced = Reduced {
+            ty: Type::UNKNOWN,
+            class: None,
+            element_bytes: 0,
+            bytes: 0,
+            bits: None,
+            is_reference: false,
+        };
         let mut array_bytes = None;
         for depth in 0.. {
             match self.table.leaf(index)? {
                 _ if depth > limits::NESTING => return Err(Fault::BadReference),
-                Leaf::Modifier { inner, .. } | Leaf::Alias { inner, .. } | Leaf::Enum { underlying: inner, .. } => index = inner,
-                Leaf::BitField { inner, width, position } => (index, reduced.bits) = (inner, Some((width, position))),
-                Leaf::Array { element, bytes } => (index, array_bytes) = (element, array_bytes.or(Some(bytes))),
+                Leaf::Modifier { inner, .. }
+                | Leaf::Alias { inner, .. }
+                | Leaf::Enum { underlying: inner, .. } => index = inner,
+                Leaf::BitField { inner, width, position } => {
+                    (index, reduced.bits) = (inner, Some((width, position)))
+                }
+                Leaf::Array { element, bytes } => {
+                    (index, array_bytes) = (element, array_bytes.or(Some(bytes)))
+                }
                 Leaf::Class(_) => {
                     reduced.class = Some(index);
                     reduced.element_bytes = self.definition(index).map_or(0, |it| it.1.size);
@@ -108,16 +133,26 @@ impl<'a> Types<'a> {
                         Element::Complex(it) => 2 * u64::from(it.size),
                         _ => 0,
                     };
-                    reduced.is_reference = matches!(leaf, Leaf::Pointer { mode: PointerMode::Reference | PointerMode::RvalueReference, .. });
+                    reduced.is_reference = matches!(
+                        leaf,
+                        Leaf::Pointer {
+                            mode: PointerMode::Reference | PointerMode::RvalueReference,
+                            ..
+                        }
+                    );
                     break;
                 }
             }
         }
-        reduced.bytes = Some(array_bytes.unwrap_or(reduced.element_bytes)).filter(|&it| it <= limits::TYPE_BYTES).ok_or(Fault::BadValue)?;
+        reduced.bytes = Some(array_bytes.unwrap_or(reduced.element_bytes))
+            .filter(|&it| it <= limits::TYPE_BYTES)
+            .ok_or(Fault::BadValue)?;
         reduced.ty.extent = match array_bytes {
             None => Extent::Single,
             Some(0) => Extent::Flexible,
-            Some(bytes) if reduced.element_bytes > 0 => Extent::Array(bytes / reduced.element_bytes),
+            Some(bytes) if reduced.element_bytes > 0 => {
+                Extent::Array(bytes / reduced.element_bytes)
+            }
             // A definition from another input could not tell how many elements there are.
             Some(_) => return Ok(Reduced { class: None, ty: Type::UNKNOWN, ..reduced }),
         };
@@ -133,15 +168,24 @@ impl<'a> Types<'a> {
         };
         match leaf {
             Leaf::BuiltIn(index) => match (index >> 8, built_in(index)) {
-                (0, Some((_, ScalarKind::LongDouble, _))) => scalar(ScalarKind::LongDouble, self.target.long_double),
-                (0, Some((name, kind, size))) if name.starts_with("_Complex") => Element::Complex(Scalar { kind, size }),
+                (0, Some((_, ScalarKind::LongDouble, _))) => {
+                    scalar(ScalarKind::LongDouble, self.target.long_double)
+                }
+                (0, Some((name, kind, size))) if name.starts_with("_Complex") => {
+                    Element::Complex(Scalar { kind, size })
+                }
                 (0, Some((_, kind, size @ 1..))) => scalar(kind, size),
                 (0, _) => Element::Unknown,
                 (4, _) => pointer(4),
                 (6, _) => pointer(8),
                 _ => pointer(0),
             },
-            Leaf::Pointer { mode: mode @ (PointerMode::DataMember | PointerMode::FunctionMember), size, representation, .. } => {
+            Leaf::Pointer {
+                mode: mode @ (PointerMode::DataMember | PointerMode::FunctionMember),
+                size,
+                representation,
+                ..
+            } => {
                 let inheritance = match representation {
                     1 | 5 => Inheritance::Single,
                     2 | 6 => Inheritance::Multiple,
@@ -152,7 +196,10 @@ impl<'a> Types<'a> {
                     PointerMode::DataMember => ScalarKind::DataMemberPointer(inheritance),
                     _ => ScalarKind::FunctionMemberPointer(inheritance),
                 };
-                scalar(kind, Some(size).filter(|&it| it > 0).or(self.target.size_of(kind)).unwrap_or(0))
+                scalar(
+                    kind,
+                    Some(size).filter(|&it| it > 0).or(self.target.size_of(kind)).unwrap_or(0),
+                )
             }
             Leaf::Pointer { size, .. } => pointer(size),
             _ => Element::Unknown,
@@ -160,23 +207,32 @@ impl<'a> Types<'a> {
     }
 
     pub fn spell(&self, index: u32) -> Spelling {
-        let spelling = self.spelled(index, &mut { SPELLING_STEPS }).unwrap_or_else(|_| Spelling::plain("?"));
-        if spelling.text.len() > limits::NAME_BYTES { Spelling::plain(names::bounded(spelling.text)) } else { spelling }
+        let spelling =
+            self.spelled(index, &mut { SPELLING_STEPS }).unwrap_or_else(|_| Spelling::plain("?"));
+        if spelling.text.len() > limits::NAME_BYTES {
+            Spelling::plain(names::bounded(spelling.text))
+        } else {
+            spelling
+        }
     }
 
     fn spelled(&self, index: u32, steps: &mut usize) -> Result<Spelling> {
         let Some(left) = steps.checked_sub(1) else { return Ok(Spelling::plain("…")) };
         *steps = left;
-        let qualified = |spelling: Spelling, applies: bool, word| if applies { spelling.qualified(word) } else { spelling };
+        let qualified = |spelling: Spelling, applies: bool, word| {
+            if applies { spelling.qualified(word) } else { spelling }
+        };
         Ok(match self.table.leaf(index)? {
             Leaf::BuiltIn(0x103) => Spelling::plain("std::nullptr_t"),
             Leaf::BuiltIn(index) => {
                 let plain = Spelling::plain(built_in(index).map_or("?", |it| it.0));
                 if index >> 8 == 0 { plain } else { plain.pointer("*") }
             }
-            Leaf::Modifier { inner, is_const, is_volatile } => {
-                qualified(qualified(self.spelled(inner, steps)?, is_volatile, "volatile"), is_const, "const")
-            }
+            Leaf::Modifier { inner, is_const, is_volatile } => qualified(
+                qualified(self.spelled(inner, steps)?, is_volatile, "volatile"),
+                is_const,
+                "const",
+            ),
             Leaf::Pointer { pointee, mode, is_const, class, .. } => {
                 let mark = match mode {
                     PointerMode::Plain => "*".to_owned(),
@@ -187,14 +243,22 @@ impl<'a> Types<'a> {
                 qualified(self.spelled(pointee, steps)?.pointer(&mark), is_const, "const")
             }
             Leaf::Function { result, arguments, .. } => {
-                let argument = |it| if it == 0 { Ok("...".to_owned()) } else { Ok(self.spelled(it, steps)?.text) };
-                let list = self.table.arguments(arguments)?.take(64).map(argument).collect::<Result<Vec<_>>>()?;
+                let argument = |it| {
+                    if it == 0 { Ok("...".to_owned()) } else { Ok(self.spelled(it, steps)?.text) }
+                };
+                let list = self
+                    .table
+                    .arguments(arguments)?
+                    .take(64)
+                    .map(argument)
+                    .collect::<Result<Vec<_>>>()?;
                 self.spelled(result, steps)?.followed_by(&format!("({})", list.join(", ")))
             }
             Leaf::BitField { inner, .. } => self.spelled(inner, steps)?,
             Leaf::Array { element, bytes } => {
                 let count = bytes.checked_div(self.reduce(element)?.bytes).filter(|&it| it > 0);
-                self.spelled(element, steps)?.followed_by(&count.map_or("[]".to_owned(), |it| format!("[{it}]")))
+                self.spelled(element, steps)?
+                    .followed_by(&count.map_or("[]".to_owned(), |it| format!("[{it}]")))
             }
             Leaf::Class(class) => Spelling::plain(class_name(&class)),
             Leaf::Enum { name, .. } | Leaf::Alias { name, .. } => Spelling::plain(text(name)),

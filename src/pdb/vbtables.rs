@@ -9,32 +9,49 @@ use super::types::Types;
 const CHAIN: usize = 6;
 
 /// Each virtual base's type index and offset. None unless the table is known for certain.
-pub fn offsets(types: &Types, symbols: &Symbols, class: &Class, entries: &[Entry]) -> Option<Vec<(u32, u64)>> {
+pub fn offsets(
+    types: &Types,
+    symbols: &Symbols,
+    class: &Class,
+    entries: &[Entry],
+) -> Option<Vec<(u32, u64)>> {
     let chain = sharers(types, class, entries).filter(|_| !symbols.vbtables.is_empty())?;
     // A class with several tables names each by some of the bases on the way to its vbptr.
     let mut names = Vec::new();
     for chosen in 0..1usize << chain.len() {
-        let path: Vec<&[u8]> = (0..chain.len()).filter(|at| chosen >> at & 1 == 1).map(|at| chain[at]).collect();
+        let path: Vec<&[u8]> =
+            (0..chain.len()).filter(|at| chosen >> at & 1 == 1).map(|at| chain[at]).collect();
         names.extend(symbol(chain[0], path.iter().copied()));
         names.extend(symbol(chain[0], path.iter().rev().copied()));
     }
     names.sort_unstable();
     names.dedup();
-    let [table] = names.iter().filter_map(|name| symbols.vbtables.get(&name[..])).collect::<Vec<_>>()[..] else {
+    let [table] =
+        names.iter().filter_map(|name| symbols.vbtables.get(&name[..])).collect::<Vec<_>>()[..]
+    else {
         return None;
     };
     let mut offsets = Vec::new();
     for entry in entries {
         if let Entry::VirtualBase { class: base, vbptr, table_index, .. } = *entry {
-            let distance = i32::from_le_bytes(*table.get(usize::try_from(table_index).ok()?.checked_mul(4)?..)?.first_chunk()?);
-            offsets.push((base, vbptr.checked_add_signed(distance.into()).filter(|&it| it <= class.size)?));
+            let distance = i32::from_le_bytes(
+                *table.get(usize::try_from(table_index).ok()?.checked_mul(4)?..)?.first_chunk()?,
+            );
+            offsets.push((
+                base,
+                vbptr.checked_add_signed(distance.into()).filter(|&it| it <= class.size)?,
+            ));
         }
     }
     Some(offsets)
 }
 
 /// The mangled names of the class, and of the bases whose vbptr it shares.
-fn sharers<'a>(types: &Types<'a>, class: &Class<'a>, entries: &[Entry<'a>]) -> Option<Vec<&'a [u8]>> {
+fn sharers<'a>(
+    types: &Types<'a>,
+    class: &Class<'a>,
+    entries: &[Entry<'a>],
+) -> Option<Vec<&'a [u8]>> {
     let mangled = |class: &Class<'a>| class.unique.strip_prefix(b".?A")?.get(1..);
     let (mut chain, mut entries) = (vec![mangled(class)?], entries.to_vec());
     while chain.len() < CHAIN {
@@ -54,7 +71,8 @@ fn sharers<'a>(types: &Types<'a>, class: &Class<'a>, entries: &[Entry<'a>]) -> O
 /// None where a template or a local scope would make the back-references hard to follow.
 fn symbol<'a>(class: &'a [u8], path: impl Iterator<Item = &'a [u8]>) -> Option<Vec<u8>> {
     let components = |name: &'a [u8]| {
-        let is_simple = |it: &&[u8]| it.first().is_some_and(|first| *first != b'?' && !first.is_ascii_digit());
+        let is_simple =
+            |it: &&[u8]| it.first().is_some_and(|first| *first != b'?' && !first.is_ascii_digit());
         let all: Vec<&[u8]> = name.strip_suffix(b"@@")?.split(|&byte| byte == b'@').collect();
         all.iter().all(is_simple).then_some(all)
     };

@@ -22,7 +22,8 @@ impl Advisor<'_> {
         while let Some(held) = waiting.pop_first() {
             waiting.extend(verified.users.of(held).filter(|user| sizes.contains_key(user)));
             let (record, old_size) = (&verified.program[held], verified.size(held));
-            if let Some(&new_size) = sizes.get(&held).filter(|&&size| size != old_size && held != id)
+            if let Some(&new_size) =
+                sizes.get(&held).filter(|&&size| size != old_size && held != id)
                 && record.naming != Naming::Inline
             {
                 found.push(Resized { name: record.name.clone(), old_size, new_size });
@@ -48,14 +49,21 @@ impl Advisor<'_> {
         let order = if self.lends_its_tail(id) { plan.order(self) } else { &plan.known };
         let edits = Edits::from([(id, order.apply(verified.declaration(id)))]);
         let after = WhatIf::new(verified, &edits, |user| self.is_counted[user.index()]);
-        let saved = after.resized().map(|(it, old, new)| old.saturating_sub(new).saturating_mul(self.objects(it)));
+        let saved = after
+            .resized()
+            .map(|(it, old, new)| old.saturating_sub(new).saturating_mul(self.objects(it)));
         saved.fold(0, u64::saturating_add)
     }
 
     /// Each unproven POD status that would change the size of `id`, declared as `declaration`.
-    pub(super) fn pod_assumptions(&self, id: RecordId, declaration: &Declaration) -> Vec<Assumption> {
+    pub(super) fn pod_assumptions(
+        &self,
+        id: RecordId,
+        declaration: &Declaration,
+    ) -> Vec<Assumption> {
         let verified = self.verified();
-        let (mut classes, mut waiting) = (BTreeSet::new(), lenders(declaration).collect::<Vec<_>>());
+        let (mut classes, mut waiting) =
+            (BTreeSet::new(), lenders(declaration).collect::<Vec<_>>());
         while let Some(class) = waiting.pop() {
             if classes.insert(class) {
                 waiting.extend(lenders(verified.declaration(class)));
@@ -68,7 +76,8 @@ impl Advisor<'_> {
         let assumption = |&class: &RecordId| {
             let doubt = Doubt::about(verified, class)?;
             let matters = size_given(doubt.edits(verified)) != size_given(Edits::new());
-            let is_open = || *self.open_doubts[class.index()].get_or_init(|| doubt.is_open_in(verified));
+            let is_open =
+                || *self.open_doubts[class.index()].get_or_init(|| doubt.is_open_in(verified));
             (matters && is_open()).then(|| doubt.assumption(verified))
         };
         classes.iter().filter_map(assumption).collect()

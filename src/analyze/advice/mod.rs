@@ -51,13 +51,21 @@ pub struct Saving {
 
 impl<'a> Advisor<'a> {
     /// Without `counts`, the objects in global variables count.
-    pub fn new(analysis: &'a Analysis, targets: &[&'static Target], counts: Option<HashMap<RecordId, u64>>, cache_line: u64) -> Self {
+    pub fn new(
+        analysis: &'a Analysis,
+        targets: &[&'static Target],
+        counts: Option<HashMap<RecordId, u64>>,
+        cache_line: u64,
+    ) -> Self {
         let (verified, program) = (&analysis.verified, &analysis.verified.program);
-        let count = |id| counts.as_ref().map_or(program[id].globals, |it| it.get(&id).copied().unwrap_or(0));
+        let count = |id| {
+            counts.as_ref().map_or(program[id].globals, |it| it.get(&id).copied().unwrap_or(0))
+        };
         let objects: Vec<u64> = program.ids().map(count).collect();
         let mut is_counted = vec![false; objects.len()];
         for id in program.ids().rev() {
-            is_counted[id.index()] = objects[id.index()] > 0 || verified.users.of(id).any(|it| is_counted[it.index()]);
+            is_counted[id.index()] =
+                objects[id.index()] > 0 || verified.users.of(id).any(|it| is_counted[it.index()]);
         }
         Self {
             analysis,
@@ -86,7 +94,9 @@ impl<'a> Advisor<'a> {
 
     fn plan(&self, id: RecordId) -> Option<&Plan> {
         let first = self.groups.first(id);
-        self.plans[first.index()].get_or_init(|| Plan::new(self, &self.groups.of(first)).map(Box::new)).as_deref()
+        self.plans[first.index()]
+            .get_or_init(|| Plan::new(self, &self.groups.of(first)).map(Box::new))
+            .as_deref()
     }
 
     /// The plan and the size that it reaches, if that is smaller.
@@ -106,13 +116,15 @@ impl<'a> Advisor<'a> {
         Some(Saving {
             bytes: self.verified().size(id) - size,
             total_bytes: self.total_bytes(id, plan),
-            risks_false_sharing: self.has_cache_aligned_member(id) && self.false_sharing(id, plan.order(self)).is_some(),
+            risks_false_sharing: self.has_cache_aligned_member(id)
+                && self.false_sharing(id, plan.order(self)).is_some(),
         })
     }
 
     pub fn advice(&self, id: RecordId, with_declaration: bool) -> Option<Advice> {
         let (plan, size) = self.smaller(id)?;
-        let (verified, order, old_size) = (self.verified(), plan.order(self), self.verified().size(id));
+        let (verified, order, old_size) =
+            (self.verified(), plan.order(self), self.verified().size(id));
         let (declaration, layout) = self.reordered(id, order)?;
         let labels = verified.program[id].member_labels();
         let moved = self.moved(id, order);
@@ -140,13 +152,20 @@ impl<'a> Advisor<'a> {
     /// Where there is a choice, the smaller member is the one said to move.
     fn moved(&self, id: RecordId, order: &Order) -> Vec<bool> {
         let (verified, declaration) = (self.verified(), self.verified().declaration(id));
-        let bits = |member| abi::field_bits(&declaration.fields[member], declaration, verified.target, verified);
+        let bits = |member| {
+            abi::field_bits(&declaration.fields[member], declaration, verified.target, verified)
+        };
         moved_members(&order.members, |member| bits(member).map_or(0, |it| it.size))
     }
 
     fn placed(&self, id: RecordId, declaration: &Declaration, layout: &Layout) -> Vec<Placed> {
         let level = Level::new(self.analysis, id);
-        let mut pieces = pieces::by_the_rules(self.verified(), &self.analysis.accounts.outlines, declaration, layout);
+        let mut pieces = pieces::by_the_rules(
+            self.verified(),
+            &self.analysis.accounts.outlines,
+            declaration,
+            layout,
+        );
         pieces.sort_by_key(|piece| piece.start);
         let placed = |piece| {
             let (kind, name) = (level.kind(piece), level.name(piece).to_owned());
@@ -155,7 +174,13 @@ impl<'a> Advisor<'a> {
         pieces.iter().filter_map(placed).collect()
     }
 
-    fn one_move(&self, id: RecordId, plan: &Plan, moved: &[bool], labels: &[String]) -> Option<OneMove> {
+    fn one_move(
+        &self,
+        id: RecordId,
+        plan: &Plan,
+        moved: &[bool],
+        labels: &[String],
+    ) -> Option<OneMove> {
         let is_alone = plan.instances() == 1 && self.others.is_empty();
         if !is_alone || moved.iter().filter(|&&it| it).count() < 2 {
             return None;
@@ -168,8 +193,13 @@ impl<'a> Advisor<'a> {
 
     fn on_other_targets(&self, id: RecordId, order: &Order) -> Vec<Resized> {
         let resized = |other: &Verified| {
-            let new_size = abi::lay_out(&order.apply(other.declaration(id)), other.target, other).ok()?.size;
-            Some(Resized { name: other.target.name.to_owned(), old_size: other.sound(id)?.size, new_size })
+            let new_size =
+                abi::lay_out(&order.apply(other.declaration(id)), other.target, other).ok()?.size;
+            Some(Resized {
+                name: other.target.name.to_owned(),
+                old_size: other.sound(id)?.size,
+                new_size,
+            })
         };
         self.others.iter().filter_map(resized).collect()
     }

@@ -7,7 +7,9 @@ use foldhash::HashMap;
 
 use super::Advisor;
 use crate::abi;
-use crate::analyze::reorder::{Least, Order, Subject, best_order, count_moves, ends_in, fixed_members};
+use crate::analyze::reorder::{
+    Least, Order, Subject, best_order, count_moves, ends_in, fixed_members,
+};
 use crate::analyze::verify::Verified;
 use crate::analyze::what_if::{Edits, WhatIf};
 use crate::model::{Extent, Naming, RecordId, RecordKind};
@@ -38,20 +40,26 @@ pub fn is_reorderable(verified: &Verified, id: RecordId) -> bool {
 impl Plan {
     pub fn new(advisor: &Advisor, instances: &[RecordId]) -> Option<Self> {
         let verified = advisor.verified();
-        let instances: Vec<RecordId> = instances.iter().copied().filter(|&id| is_reorderable(verified, id)).collect();
+        let instances: Vec<RecordId> =
+            instances.iter().copied().filter(|&id| is_reorderable(verified, id)).collect();
         if advisor.others.is_empty() && !instances.iter().any(|&id| has_slack(advisor, id)) {
             return None;
         }
         let mut fixed = fixed_members(&verified.program, *instances.first()?);
         for &id in &instances[1..] {
-            fixed.iter_mut().zip(fixed_members(&verified.program, id)).for_each(|(all, own)| *all |= own);
+            fixed
+                .iter_mut()
+                .zip(fixed_members(&verified.program, id))
+                .for_each(|(all, own)| *all |= own);
         }
         let plan = Self::with_fixed(advisor, &instances, fixed.clone())?;
         // A last array of one element may stand for a longer one, so it moves only if it must.
         if ends_in(&verified.program, instances[0], &[Extent::Array(1)]) {
             *fixed.last_mut()? = true;
             let total = |plan: &Self| plan.sizes.values().map(|it| u128::from(it.0)).sum::<u128>();
-            if let Some(careful) = Self::with_fixed(advisor, &instances, fixed).filter(|it| total(it) == total(&plan)) {
+            if let Some(careful) =
+                Self::with_fixed(advisor, &instances, fixed).filter(|it| total(it) == total(&plan))
+            {
                 return Some(careful);
             }
         }
@@ -62,18 +70,25 @@ impl Plan {
         let (nearest, resized) = (OnceLock::new(), OnceLock::new());
         if let ([id], []) = (instances, &advisor.others[..]) {
             let subject = Subject::new(advisor.verified(), *id, &fixed)?;
-            let least = subject.least(own_padding(advisor, *id)).filter(|it| it.size < subject.size())?;
+            let least =
+                subject.least(own_padding(advisor, *id)).filter(|it| it.size < subject.size())?;
             let sizes = BTreeMap::from([(*id, (least.size, least.is_proven))]);
             return Some(Self { fixed, sizes, known: least.order, nearest, resized });
         }
         let mut shapes = Shapes::default();
-        let own: Vec<usize> = instances.iter().map(|&id| shapes.add(advisor.verified(), id, &fixed)).collect::<Option<_>>()?;
+        let own: Vec<usize> = instances
+            .iter()
+            .map(|&id| shapes.add(advisor.verified(), id, &fixed))
+            .collect::<Option<_>>()?;
         for other in &advisor.others {
             instances.iter().for_each(|&id| _ = shapes.add(other, id, &fixed));
         }
         let known = shapes.common_order(&fixed)?;
         // One instance may hold another, so the sizes come from the edit as a whole.
-        let edits = instances.iter().map(|&id| (id, known.apply(advisor.verified().declaration(id)))).collect();
+        let edits = instances
+            .iter()
+            .map(|&id| (id, known.apply(advisor.verified().declaration(id))))
+            .collect();
         let last = *instances.last()?;
         let after = WhatIf::new(advisor.verified(), &edits, |user| user <= last);
         let sized = |(&id, shape): (&RecordId, usize)| {
@@ -112,7 +127,9 @@ impl Plan {
 
     /// The new size of every record that the advised order resizes.
     pub fn resized(&self, advisor: &Advisor) -> &BTreeMap<RecordId, u64> {
-        self.resized.get_or_init(|| advisor.resized_by(&self.edits(advisor.verified(), self.order(advisor))))
+        self.resized.get_or_init(|| {
+            advisor.resized_by(&self.edits(advisor.verified(), self.order(advisor)))
+        })
     }
 }
 
@@ -148,7 +165,8 @@ impl<'a> Shapes<'a> {
         let footprints = abi::footprints(declaration, verified.target, verified).ok()?;
         let payload = footprints.iter().map(|it| it.payload()).sum::<u64>() / 8;
         // Among several bases or empty classes, it matters which class is which.
-        let is_particular = declaration.bases.len() > 1 || declaration.fields.iter().any(|it| it.no_unique_address);
+        let is_particular =
+            declaration.bases.len() > 1 || declaration.fields.iter().any(|it| it.no_unique_address);
         let classes = declaration.dependencies().filter(|_| is_particular).collect();
         let key = (verified.target.name, layout.size, layout.members_start, footprints, classes);
         if let Some(&position) = self.positions.get(&key) {
@@ -165,23 +183,35 @@ impl<'a> Shapes<'a> {
     /// None if the order makes any instance grow.
     fn total(&self, order: &Order) -> Option<u128> {
         let weighed = |shape: &Shape| {
-            let size = Some(shape.subject.size_in(order)).filter(|&size| size <= shape.subject.size())?;
+            let size =
+                Some(shape.subject.size_in(order)).filter(|&size| size <= shape.subject.size())?;
             Some(u128::from(size) * shape.instances)
         };
         self.distinct.iter().map(weighed).sum()
     }
 
     fn common_order(&self, fixed: &[bool]) -> Option<Order> {
-        let sum = |size: fn(&Shape) -> u64| self.distinct.iter().map(|it| u128::from(size(it)) * it.instances).sum::<u128>();
+        let sum = |size: fn(&Shape) -> u64| {
+            self.distinct.iter().map(|it| u128::from(size(it)) * it.instances).sum::<u128>()
+        };
         let (present, ideal) = (sum(|it| it.subject.size()), sum(|it| it.least.size));
-        let shrinking = self.distinct.iter().filter(|it| it.least.size < it.subject.size()).take(CANDIDATES);
-        let mut orders: Vec<Order> = shrinking.map(|it| it.subject.nearest(&it.least.order, it.least.size)).collect();
+        let shrinking =
+            self.distinct.iter().filter(|it| it.least.size < it.subject.size()).take(CANDIDATES);
+        let mut orders: Vec<Order> =
+            shrinking.map(|it| it.subject.nearest(&it.least.order, it.least.size)).collect();
         if present > ideal && orders.iter().all(|order| self.total(order) != Some(ideal)) {
-            let mut starts: Vec<Vec<usize>> = orders.iter().map(|order| order.members.clone()).collect();
+            let mut starts: Vec<Vec<usize>> =
+                orders.iter().map(|order| order.members.clone()).collect();
             starts.extend(self.distinct.iter().take(CANDIDATES).map(|it| it.subject.greedy()));
-            orders.extend(best_order(fixed, starts, |order| self.total(order)).map(|it| Order::of_members(it.0)));
+            orders.extend(
+                best_order(fixed, starts, |order| self.total(order))
+                    .map(|it| Order::of_members(it.0)),
+            );
         }
         let rated = orders.into_iter().filter_map(|order| Some((self.total(&order)?, order)));
-        rated.filter(|it| it.0 < present).min_by_key(|it| (it.0, count_moves(&it.1.members))).map(|it| it.1)
+        rated
+            .filter(|it| it.0 < present)
+            .min_by_key(|it| (it.0, count_moves(&it.1.members)))
+            .map(|it| it.1)
     }
 }

@@ -5,7 +5,7 @@ use crate::model::{Extent, Language, Program, RecordId};
 /// A heuristic: words that mark a member as reserved on purpose.
 const RESERVED_WORDS: [&str; 7] = ["reserved", "rsvd", "rsv", "resv", "spare", "pad", "padding"];
 
-pub fn is_reserved(name: &str) -> bool {
+fn is_reserved(name: &str) -> bool {
     let is_marker = |word: &str| RESERVED_WORDS.iter().any(|it| it.eq_ignore_ascii_case(word));
     let mut words = name.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty());
     // `reserved_blocks` counts something; `kabi_reserved1` and `dwReserved` hold a place.

@@ -10,7 +10,7 @@ mod pack;
 mod problem;
 mod trials;
 
-pub use fixed::{ends_in, fixed_members, is_reserved};
+pub use fixed::{ends_in, fixed_members};
 pub use moves::{count_moves, moved_members, moves};
 pub use trials::best_order;
 
@@ -91,7 +91,8 @@ impl<'a> Subject<'a> {
     fn with_bases(&self, bases: Option<&Vec<usize>>) -> Option<Subject<'a>> {
         use std::borrow::Cow::Owned;
         let order = Order { members: self.source_order(), bases: bases.cloned() };
-        let (declaration, layout) = (Owned(order.apply(&self.declaration)), Owned(self.lay_out(&order)?));
+        let (declaration, layout) =
+            (Owned(order.apply(&self.declaration)), Owned(self.lay_out(&order)?));
         Some(Subject { declaration, layout, ..*self })
     }
 
@@ -99,7 +100,8 @@ impl<'a> Subject<'a> {
         let (target, known) = (self.verified.target, self.verified);
         let mut footprints = abi::footprints(&self.declaration, target, known).ok()?;
         for (footprint, field) in footprints.iter_mut().zip(&self.declaration.fields) {
-            let taken = || abi::field_bits(field, &self.declaration, target, known).map(|it| it.taken);
+            let taken =
+                || abi::field_bits(field, &self.declaration, target, known).map(|it| it.taken);
             if field.no_unique_address && taken() == Ok(0) {
                 *footprint = Footprint::Whole { size: 0, align: 8 };
             }
@@ -108,14 +110,16 @@ impl<'a> Subject<'a> {
     }
 
     fn size_ending_at(&self, end: u64) -> u64 {
-        let layout = abi::lay_out_ending_at(&self.declaration, self.verified.target, self.verified, end);
+        let layout =
+            abi::lay_out_ending_at(&self.declaration, self.verified.target, self.verified, end);
         layout.map_or(u64::MAX, |layout| layout.size)
     }
 
     /// The last bit at which the members can end in a record of at most `size` bytes.
     fn limit_for(&self, size: u64, problem: &Problem) -> Option<u64> {
         let fits = |byte: u64| self.size_ending_at(byte * 8) <= size;
-        let (mut low, mut high) = (problem.least_end.div_ceil(8), size - size % u64::from(self.layout.align));
+        let (mut low, mut high) =
+            (problem.least_end.div_ceil(8), size - size % u64::from(self.layout.align));
         if low > size || !fits(low) {
             return None;
         }
@@ -134,7 +138,9 @@ impl<'a> Subject<'a> {
     pub fn least(&self, padding: u64) -> Option<Least> {
         let mut steps = STEPS;
         let mut best = self.least_by_members(&mut steps)?;
-        let granule = if self.size().is_multiple_of(self.layout.align.into()) && self.layout.virtual_bases.is_empty() {
+        let granule = if self.size().is_multiple_of(self.layout.align.into())
+            && self.layout.virtual_bases.is_empty()
+        {
             self.layout.align.into()
         } else {
             1
@@ -146,11 +152,15 @@ impl<'a> Subject<'a> {
             let free = vec![false; count];
             let orders = match count {
                 ..=PERMUTED_BASES => trials::permutations(&free),
-                ..=MOVED_BASES => trials::single_moves(&(0..count).collect::<Vec<_>>(), &free).collect(),
+                ..=MOVED_BASES => {
+                    trials::single_moves(&(0..count).collect::<Vec<_>>(), &free).collect()
+                }
                 _ => Vec::new(),
             };
             for bases in orders.into_iter().filter(|order| !order.is_sorted()) {
-                let Some(found) = self.with_bases(Some(&bases)).and_then(|it| it.least_by_members(&mut steps)) else {
+                let Some(found) =
+                    self.with_bases(Some(&bases)).and_then(|it| it.least_by_members(&mut steps))
+                else {
                     continue;
                 };
                 is_proven &= found.is_proven;
@@ -166,21 +176,28 @@ impl<'a> Subject<'a> {
 
     fn least_by_members(&self, steps: &mut usize) -> Option<Least> {
         let problem = self.problem()?;
-        let mut best = Least { size: self.size(), order: Order::of_members(self.source_order()), is_proven: true };
+        let mut best = Least {
+            size: self.size(),
+            order: Order::of_members(self.source_order()),
+            is_proven: true,
+        };
         let mut is_first = true;
         while let Some(limit) = self.limit_for(best.size.checked_sub(1)?, &problem) {
-            let quick = is_first.then(|| pack::greedy(&problem)).filter(|it| problem.end_of(it) <= limit);
+            let quick =
+                is_first.then(|| pack::greedy(&problem)).filter(|it| problem.end_of(it) <= limit);
             is_first = false;
-            let order = match quick.map_or_else(|| pack::pack(&problem, limit, steps), Packing::Found) {
-                Packing::Found(order) => Order::of_members(order),
-                Packing::Impossible => break,
-                Packing::OutOfSteps => return Some(Least { is_proven: false, ..best }),
-            };
+            let order =
+                match quick.map_or_else(|| pack::pack(&problem, limit, steps), Packing::Found) {
+                    Packing::Found(order) => Order::of_members(order),
+                    Packing::Impossible => break,
+                    Packing::OutOfSteps => return Some(Least { is_proven: false, ..best }),
+                };
             let size = self.size_in(&order);
             if size >= best.size {
                 // Empty classes that may not share an address are more than the problem models.
                 let starts = vec![best.order.members, order.members];
-                let (members, is_proven) = best_order(self.fixed, starts, |it| Some(self.size_in(it)))?;
+                let (members, is_proven) =
+                    best_order(self.fixed, starts, |it| Some(self.size_in(it)))?;
                 let order = Order::of_members(members);
                 return Some(Least { size: self.size_in(&order), order, is_proven });
             }
@@ -192,16 +209,24 @@ impl<'a> Subject<'a> {
     /// The order nearest the source among those as small as `known`.
     pub fn nearest(&self, known: &Order, size: u64) -> Order {
         let Some(subject) = self.with_bases(known.bases.as_ref()) else { return known.clone() };
-        let fits = |members: &Vec<usize>| subject.size_in(&Order::of_members(members.clone())) <= size;
+        let fits =
+            |members: &Vec<usize>| subject.size_in(&Order::of_members(members.clone())) <= size;
         let found = Some(self.source_order()).filter(fits).or_else(|| {
             let problem = subject.problem()?;
-            let found = nearest::nearest(&problem, subject.limit_for(size, &problem)?, count_moves(&known.members))?;
+            let found = nearest::nearest(
+                &problem,
+                subject.limit_for(size, &problem)?,
+                count_moves(&known.members),
+            )?;
             Some(found).filter(fits).or_else(|| {
                 let size_or_more = |order: &Order| Some(subject.size_in(order).max(size));
                 Some(best_order(self.fixed, vec![known.members.clone()], size_or_more)?.0)
             })
         });
-        Order { members: found.unwrap_or_else(|| known.members.clone()), bases: known.bases.clone() }
+        Order {
+            members: found.unwrap_or_else(|| known.members.clone()),
+            bases: known.bases.clone(),
+        }
     }
 
     /// The order that is built member by member, each time with the least waste.
@@ -212,7 +237,9 @@ impl<'a> Subject<'a> {
     /// The smallest order that is one move away, if it has at most `size` bytes.
     pub fn by_one_move(&self, mut size: u64) -> Option<(Order, u64)> {
         let (problem, mut best) = (self.problem()?, None);
-        while let Some(order) = self.limit_for(size, &problem).and_then(|it| nearest::nearest(&problem, it, 1)) {
+        while let Some(order) =
+            self.limit_for(size, &problem).and_then(|it| nearest::nearest(&problem, it, 1))
+        {
             let order = Order::of_members(order);
             let reached = self.size_in(&order);
             if reached > size || reached == 0 {
@@ -227,11 +254,15 @@ impl<'a> Subject<'a> {
     pub fn with_longest_tail(&self) -> Option<Order> {
         let (problem, mut steps) = (self.problem()?, STEPS / 10);
         let mut best = pack::greedy(&problem);
-        while let Packing::Found(order) = pack::pack(&problem, problem.end_of(&best).checked_sub(8)?, &mut steps) {
+        while let Packing::Found(order) =
+            pack::pack(&problem, problem.end_of(&best).checked_sub(8)?, &mut steps)
+        {
             best = order;
         }
         let end = problem.end_of(&best);
         let is_shorter = end < problem.end_of(&self.source_order());
-        is_shorter.then(|| Order::of_members(nearest::nearest(&problem, end, count_moves(&best)).unwrap_or(best)))
+        is_shorter.then(|| {
+            Order::of_members(nearest::nearest(&problem, end, count_moves(&best)).unwrap_or(best))
+        })
     }
 }

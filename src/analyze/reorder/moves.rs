@@ -44,7 +44,11 @@ pub fn moves(order: &[usize], moved: &[bool], labels: &[String]) -> Vec<Move> {
             (Some(before), None) => ("after", before),
             (None, None) => ("before", next_unmoved()?),
         };
-        Some(Move { member: labels[member].clone(), side: side.to_owned(), anchor: labels[anchor].clone() })
+        Some(Move {
+            member: labels[member].clone(),
+            side: side.to_owned(),
+            anchor: labels[anchor].clone(),
+        })
     };
     order.iter().enumerate().filter(|it| moved[*it.1]).filter_map(step).collect()
 }

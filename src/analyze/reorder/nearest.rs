@@ -66,9 +66,18 @@ pub fn nearest(problem: &Problem, limit: u64, most_moves: usize) -> Option<Vec<u
     let mut tries = vec![1, 2, most_moves];
     tries.retain(|&moves| moves <= most_moves);
     tries.dedup();
-    let width = (STEPS / (problem.class_of.len() * problem.classes.len()).max(1)).clamp(4, WIDEST_BEAM);
+    let width =
+        (STEPS / (problem.class_of.len() * problem.classes.len()).max(1)).clamp(4, WIDEST_BEAM);
     tries.into_iter().find_map(|most_moves| {
-        Walk { problem, slack, most_moves, width, left: problem.counts(), log: vec![(0, Action::Keep)] }.run()
+        Walk {
+            problem,
+            slack,
+            most_moves,
+            width,
+            left: problem.counts(),
+            log: vec![(0, Action::Keep)],
+        }
+        .run()
     })
 }
 
@@ -96,7 +105,9 @@ impl Beam {
         let position = *self.positions.entry(key).or_insert(self.states.len());
         match self.states.get_mut(position) {
             None => self.states.push((state, action)),
-            Some(kept) if (state.moves, state.distance) < (kept.0.moves, kept.0.distance) => *kept = (state, action),
+            Some(kept) if (state.moves, state.distance) < (kept.0.moves, kept.0.distance) => {
+                *kept = (state, action)
+            }
             Some(_) => return false,
         }
         true
@@ -106,7 +117,14 @@ impl Beam {
 impl Walk<'_> {
     fn run(mut self) -> Option<Vec<usize>> {
         let problem = self.problem;
-        let start = State { cursor: problem.start, waste: 0, hand: [0; IN_HAND], moves: 0, distance: 0, last: 0 };
+        let start = State {
+            cursor: problem.start,
+            waste: 0,
+            hand: [0; IN_HAND],
+            moves: 0,
+            distance: 0,
+            last: 0,
+        };
         let (mut states, mut beam) = (vec![start], Beam::default());
         for (position, &class) in problem.class_of.iter().enumerate() {
             self.insert_before(position, &mut states, &mut beam);
@@ -119,20 +137,24 @@ impl Walk<'_> {
                     self.placed(state, class).map(|kept| beam.offer(kept, Some(Action::Keep)));
                 }
                 let may_help = !is_fixed && !problem.is_neutral(state.cursor, class);
-                let lifted = state.exchange(class, 1).filter(|it| may_help && it.moves <= self.most_moves);
+                let lifted =
+                    state.exchange(class, 1).filter(|it| may_help && it.moves <= self.most_moves);
                 lifted.map(|lifted| beam.offer(disturbing(lifted, position), Some(Action::Lift)));
             }
             states = self.narrow(&mut beam);
         }
         self.insert_before(problem.class_of.len(), &mut states, &mut beam);
-        let fits = |it: &&State| it.held() == 0 && it.waste + it.cursor.end() - it.cursor.next <= self.slack;
+        let fits = |it: &&State| {
+            it.held() == 0 && it.waste + it.cursor.end() - it.cursor.next <= self.slack
+        };
         let best = states.iter().filter(fits).min_by_key(|it| (it.moves, it.distance, it.waste))?;
         Some(self.replay(best.last))
     }
 
     fn placed(&self, state: State, class: usize) -> Option<State> {
         let (cursor, skipped) = self.problem.step(state.cursor, class);
-        Some(State { cursor, waste: state.waste + skipped, ..state }).filter(|it| it.waste <= self.slack)
+        Some(State { cursor, waste: state.waste + skipped, ..state })
+            .filter(|it| it.waste <= self.slack)
     }
 
     /// Adds the states that insert members before the one at `position`.
@@ -140,14 +162,18 @@ impl Walk<'_> {
         let problem = self.problem;
         let next = problem.class_of.get(position).copied();
         let beside = [position.checked_sub(1).map(|it| problem.class_of[it]), next];
-        let Some(segment) = beside.into_iter().flatten().map(|it| problem.classes[it]).find(|it| !it.is_fixed) else {
+        let Some(segment) =
+            beside.into_iter().flatten().map(|it| problem.classes[it]).find(|it| !it.is_fixed)
+        else {
             return;
         };
         let first = problem.classes.partition_point(|it| it.segment < segment.segment);
         let classes = first..problem.classes.partition_point(|it| it.segment <= segment.segment);
         // What could go before a neutral member can as well go after it.
         let is_open = |state: &State| {
-            next.is_none_or(|it| problem.classes[it].is_fixed || !problem.is_neutral(state.cursor, it))
+            next.is_none_or(|it| {
+                problem.classes[it].is_fixed || !problem.is_neutral(state.cursor, it)
+            })
         };
         let mut fresh_from = 0;
         for _ in 0..2 * IN_HAND {
@@ -159,7 +185,9 @@ impl Walk<'_> {
             for state in states.iter().filter(is_fresh) {
                 for class in classes.clone() {
                     let inserted = state.exchange(class, -1);
-                    let inserted = inserted.filter(|it| it.moves <= self.most_moves && it.owed(class) <= self.left[class]);
+                    let inserted = inserted.filter(|it| {
+                        it.moves <= self.most_moves && it.owed(class) <= self.left[class]
+                    });
                     if let Some(inserted) = inserted.and_then(|it| self.placed(it, class)) {
                         beam.offer(disturbing(inserted, position), Some(Action::Insert(class)));
                     }
@@ -175,7 +203,8 @@ impl Walk<'_> {
         let states = &mut beam.states;
         if states.len() > self.width {
             states.sort_by_key(|(it, _)| (it.moves + it.held(), it.waste, it.distance));
-            states[self.width / 2..].sort_by_key(|(it, _)| (it.waste, it.moves + it.held(), it.distance));
+            states[self.width / 2..]
+                .sort_by_key(|(it, _)| (it.waste, it.moves + it.held(), it.distance));
             states.truncate(self.width);
         }
         beam.positions.clear();
@@ -190,7 +219,8 @@ impl Walk<'_> {
     }
 
     fn replay(&self, last: usize) -> Vec<usize> {
-        let positions = std::iter::successors(Some(last), |&at| Some(self.log[at].0)).take_while(|&at| at > 0);
+        let positions =
+            std::iter::successors(Some(last), |&at| Some(self.log[at].0)).take_while(|&at| at > 0);
         let actions: Vec<Action> = positions.map(|at| self.log[at].1).collect();
         // Backwards, the last member of a class to be lifted is the last to be inserted.
         let mut lifted = vec![std::collections::VecDeque::new(); self.problem.classes.len()];
@@ -214,5 +244,8 @@ impl Walk<'_> {
 }
 
 fn disturbing(state: State, position: usize) -> State {
-    State { distance: state.distance.saturating_add(if position == 0 { FIRST_MEMBER } else { 0 }), ..state }
+    State {
+        distance: state.distance.saturating_add(if position == 0 { FIRST_MEMBER } else { 0 }),
+        ..state
+    }
 }

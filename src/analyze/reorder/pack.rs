@@ -69,8 +69,12 @@ impl<'a> Search<'a> {
         let (mut aligns, mut units) = (Vec::new(), Vec::new());
         for class in &problem.classes {
             match class.footprint {
-                Footprint::Whole { align, .. } if align > 8 && !aligns.contains(&align) => aligns.push(align),
-                Footprint::UnitBits { unit, .. } if unit > 0 && !units.contains(&unit) => units.push(unit),
+                Footprint::Whole { align, .. } if align > 8 && !aligns.contains(&align) => {
+                    aligns.push(align)
+                }
+                Footprint::UnitBits { unit, .. } if unit > 0 && !units.contains(&unit) => {
+                    units.push(unit)
+                }
                 _ => {}
             }
         }
@@ -81,7 +85,8 @@ impl<'a> Search<'a> {
     /// The classes of the first segment that has members left, looking from class `first`.
     fn open_classes(&self, first: usize) -> Range<usize> {
         let classes = &self.problem.classes;
-        let start = (first..classes.len()).find(|&class| self.counts[class] > 0).unwrap_or(classes.len());
+        let start =
+            (first..classes.len()).find(|&class| self.counts[class] > 0).unwrap_or(classes.len());
         let is_later = |&class: &usize| classes[class].segment != classes[start].segment;
         start..(start..classes.len()).find(is_later).unwrap_or(classes.len())
     }
@@ -155,7 +160,8 @@ impl<'a> Search<'a> {
             gaps.saturating_sub(filling + last_is_free)
         };
         let in_units = |&size: &u64| {
-            let widths = left().filter(|it| matches!(it.0, Footprint::UnitBits { unit, .. } if unit == size));
+            let widths = left()
+                .filter(|it| matches!(it.0, Footprint::UnitBits { unit, .. } if unit == size));
             let bits = widths.map(|(footprint, count)| footprint.payload() * count).sum::<u64>();
             let bits = bits.saturating_sub(cursor.room_in_unit(size));
             bits.next_multiple_of(size) - bits

@@ -46,7 +46,13 @@ impl Problem {
         });
         let class_of = class_of.collect();
         let least_end = start_byte * 8 + footprints.iter().map(|it| it.payload()).sum::<u64>();
-        Self { classes, class_of, start: Cursor::at_byte(start_byte).phase(period), period, least_end }
+        Self {
+            classes,
+            class_of,
+            start: Cursor::at_byte(start_byte).phase(period),
+            period,
+            least_end,
+        }
     }
 
     /// Places a member of `class`. Returns the cursor after it, and the bits skipped before it.

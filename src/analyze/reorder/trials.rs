@@ -21,7 +21,8 @@ pub fn best_order<S: Ord>(
     if fixed.len() <= EXHAUSTIVE {
         return Some((permutations(fixed).into_iter().filter_map(rated).min()?.1, true));
     }
-    let mut best = starts.into_iter().chain([(0..fixed.len()).collect()]).filter_map(rated).min()?;
+    let mut best =
+        starts.into_iter().chain([(0..fixed.len()).collect()]).filter_map(rated).min()?;
     let mut tries = WORK / fixed.len();
     loop {
         let neighbours = single_moves(&best.1, fixed).take(tries).inspect(|_| tries -= 1);
@@ -37,18 +38,26 @@ pub fn permutations(fixed: &[bool]) -> Vec<Vec<usize>> {
     let (mut orders, mut floor) = (vec![Vec::new()], 0);
     for (item, &is_fixed) in fixed.iter().enumerate() {
         let first = if is_fixed { item } else { floor };
-        let with_item = |order: &Vec<usize>, at: usize| [&order[..at], &[item], &order[at..]].concat();
-        orders = orders.iter().flat_map(|order| (first..=item).rev().map(move |at| with_item(order, at))).collect();
+        let with_item =
+            |order: &Vec<usize>, at: usize| [&order[..at], &[item], &order[at..]].concat();
+        orders = orders
+            .iter()
+            .flat_map(|order| (first..=item).rev().map(move |at| with_item(order, at)))
+            .collect();
         floor = if is_fixed { item + 1 } else { floor };
     }
     orders.sort_by_cached_key(|order| count_moves(order));
     orders
 }
 
-pub fn single_moves<'a>(order: &'a [usize], fixed: &'a [bool]) -> impl Iterator<Item = Vec<usize>> + 'a {
+pub fn single_moves<'a>(
+    order: &'a [usize],
+    fixed: &'a [bool],
+) -> impl Iterator<Item = Vec<usize>> + 'a {
     let is_free = |at: &usize| !fixed[*at];
     (0..order.len()).filter(is_free).flat_map(move |from| {
-        let places = (0..from).rev().take_while(is_free).chain((from + 1..order.len()).take_while(is_free));
+        let places =
+            (0..from).rev().take_while(is_free).chain((from + 1..order.len()).take_while(is_free));
         places.map(move |to| {
             let mut moved = order.to_vec();
             let item = moved.remove(from);

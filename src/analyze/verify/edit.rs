@@ -22,7 +22,10 @@ pub enum Edit {
     MemberAligned(usize, u32),
     NoUniqueAddress(usize),
     /// Unnamed bit-fields before a member, or after the last: each type's bytes, and each width.
-    UnnamedBits { before: usize, fields: Vec<(u32, u32)> },
+    UnnamedBits {
+        before: usize,
+        fields: Vec<(u32, u32)>,
+    },
 }
 
 impl Edit {

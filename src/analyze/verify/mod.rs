@@ -96,7 +96,9 @@ impl Verified {
     }
 
     pub fn declaration(&self, id: RecordId) -> &Declaration {
-        self.readings[id.index()].as_ref().map_or(&self.program[id].declaration, |it| &it.declaration)
+        self.readings[id.index()]
+            .as_ref()
+            .map_or(&self.program[id].declaration, |it| &it.declaration)
     }
 
     pub fn outcome(&self, id: RecordId) -> Outcome {
@@ -105,7 +107,8 @@ impl Verified {
 
     /// The engine's layout, where it is the true one.
     pub fn explained(&self, id: RecordId) -> Option<&Layout> {
-        self.layout(id).filter(|_| matches!(self.outcome(id), Outcome::Explained | Outcome::Tainted))
+        self.layout(id)
+            .filter(|_| matches!(self.outcome(id), Outcome::Explained | Outcome::Tainted))
     }
 
     /// The engine's layout, where it has also earned the right to answer "what if".
@@ -198,7 +201,8 @@ impl Verified {
         };
         let mut own_layout = None;
         for (changed, reading, layout) in changes {
-            self.readings[changed.index()] = reading.edits().next().is_some().then(|| reading.into());
+            self.readings[changed.index()] =
+                Some(Box::new(reading)).filter(|it| it.edits().next().is_some());
             match self.layouts.get_mut(changed.index()) {
                 Some(slot) => *slot = Some(layout),
                 None => own_layout = Some(layout),

@@ -131,7 +131,9 @@ impl<'a> Search<'a> {
         for edit in attribute.into_iter().chain(packs.map(Edit::Pack)) {
             ways.push(vec![(self.id, edit.clone())]);
             if !regrouped.is_empty() {
-                ways.push(regrouped.iter().chain([&self.id]).map(|&id| (id, edit.clone())).collect());
+                ways.push(
+                    regrouped.iter().chain([&self.id]).map(|&id| (id, edit.clone())).collect(),
+                );
             }
         }
         ways
@@ -194,5 +196,6 @@ fn is_progress(last: Difference, next: Difference, layout: &Layout) -> bool {
     let gap = |it: Difference| it.actual.abs_diff(it.predicted);
     let may_have_more_causes =
         !layout.virtual_bases.is_empty() && !matches!(next.subject, Subject::Member(_));
-    next.rank > last.rank || (next.rank == last.rank && may_have_more_causes && gap(next) < gap(last))
+    next.rank > last.rank
+        || (next.rank == last.rank && may_have_more_causes && gap(next) < gap(last))
 }

@@ -46,9 +46,9 @@ pub fn spans(
         rule: placed.rule,
     };
     let direct = declaration.bases.iter().zip(&layout.bases).enumerate();
-    let direct = direct.filter(|(_, (it, _))| !it.is_virtual).filter_map(|(at, (it, placed))| {
-        Some(base(Subject::Base(at), it.class.record()?, placed))
-    });
+    let direct = direct
+        .filter(|(_, (it, _))| !it.is_virtual)
+        .filter_map(|(at, (it, placed))| Some(base(Subject::Base(at), it.class.record()?, placed)));
     let fields = declaration.fields.iter().zip(&layout.fields).map(|(field, placed)| {
         let bits = crate::abi::field_bits(field, declaration, target, known);
         Span {

@@ -113,12 +113,14 @@ impl Proposer<'_> {
             }
         }
         // What is left is alignment: of the part itself, or of all that set the record's.
-        let fits = (1u32 << (actual / 8).trailing_zeros().min(16)).min(self.layout.align / 2).max(1);
+        let fits =
+            (1u32 << (actual / 8).trailing_zeros().min(16)).min(self.layout.align / 2).max(1);
         let strict: Vec<Span> = match self.part {
             Some(part) => vec![part],
             None => self.earlier.iter().filter(|span| span.align > fits).copied().collect(),
         };
-        let packing = |pack| if pack == 1 && !self.is_msvc { Edit::Packed } else { Edit::Pack(pack) };
+        let packing =
+            |pack| if pack == 1 && !self.is_msvc { Edit::Packed } else { Edit::Pack(pack) };
         let own = |span: &Span| match span.subject {
             Some(Subject::Member(member)) if !self.is_msvc => {
                 Some((self.id, Edit::MemberPacked(member)))
@@ -137,7 +139,8 @@ impl Proposer<'_> {
         let mut ways = vec![Way::new()];
         for span in spans.iter().filter(|span| span.end > limit && span.end > span.start) {
             let choices = self.ending_by(owner, span, limit);
-            let joined = |way: &Way| choices.iter().map(|it| [&way[..], it].concat()).collect::<Vec<_>>();
+            let joined =
+                |way: &Way| choices.iter().map(|it| [&way[..], it].concat()).collect::<Vec<_>>();
             ways = ways.iter().flat_map(joined).take(ALTERNATIVES).collect();
             if ways.is_empty() {
                 break;
@@ -244,8 +247,10 @@ impl Proposer<'_> {
                 self.propose(self.id, Edit::Aligned(align));
             }
             if is_shifted || is_loose || (self.part.is_none() && reaches) {
-                let is_suspect = |span: &&Span| span.align < align && self.is_at_multiple(span, bits);
-                spans.iter().filter(is_suspect).take(SUSPECTS).for_each(|it| self.for_aligning(it, align));
+                let is_suspect =
+                    |span: &&Span| span.align < align && self.is_at_multiple(span, bits);
+                let suspects: Vec<&Span> = spans.iter().filter(is_suspect).take(SUSPECTS).collect();
+                suspects.into_iter().for_each(|it| self.for_aligning(it, align));
             }
         }
         self.for_unnamed_bits();
@@ -295,7 +300,9 @@ impl Proposer<'_> {
                 _ => None,
             });
             let aligns = [layout.align, align].into_iter();
-            ways.extend(aligns.filter_map(|it| Some(vec![(class, Edit::MemberAligned(aligned?, it))])));
+            ways.extend(
+                aligns.filter_map(|it| Some(vec![(class, Edit::MemberAligned(aligned?, it))])),
+            );
         }
         let (start, end) = (span.end - span.start, room.min(layout.size * 8));
         let before = self.trial.record(class).members.len();
@@ -327,7 +334,10 @@ impl Proposer<'_> {
             }
             Subject::Size | Subject::VirtualBase(_) => {
                 let moved = round_up(data_end, 8) + (actual - predicted);
-                (record.members.len(), vec![moved, self.layout.base_size * 8 + (actual - predicted)])
+                (
+                    record.members.len(),
+                    vec![moved, self.layout.base_size * 8 + (actual - predicted)],
+                )
             }
             _ => return,
         };

@@ -1,0 +1,182 @@
+//! The member types that are no generated class.
+
+use crate::abi::Target;
+use crate::model::{Element, Inheritance, Scalar, ScalarKind, Type};
+
+#[derive(Debug, PartialEq)]
+pub struct Plain {
+    pub name: &'static str,
+    /// The line that declares the name, if it needs one.
+    pub declaration: &'static str,
+    pub group: Group,
+    kind: ScalarKind,
+    /// Bytes, where the target does not decide.
+    size: u32,
+    pub align: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Group {
+    Integer,
+    Scalar,
+    Int128,
+    Complex,
+    Atomic,
+    Vector { is_integer: bool },
+    AlignedTypedef,
+    MemberPointer,
+}
+
+const fn plain(name: &'static str, group: Group, kind: ScalarKind, size: u32) -> Plain {
+    Plain { name, declaration: "", group, kind, size, align: None }
+}
+
+const fn declared(
+    name: &'static str,
+    declaration: &'static str,
+    group: Group,
+    kind: ScalarKind,
+    size: u32,
+) -> Plain {
+    Plain { declaration, ..plain(name, group, kind, size) }
+}
+
+const fn member_pointer(name: &'static str, declaration: &'static str, kind: ScalarKind) -> Plain {
+    declared(name, declaration, Group::MemberPointer, kind, 0)
+}
+
+pub static PALETTE: [Plain; 31] = {
+    use Group::{AlignedTypedef, Atomic, Complex, Int128, Integer, Scalar, Vector};
+    use Inheritance::{Multiple, Single, Unknown, Virtual};
+    use ScalarKind::{
+        DataMemberPointer, Double, Fixed, Float, FunctionMemberPointer, Int, Long, LongDouble,
+        Pointer,
+    };
+    [
+        plain("char", Integer, Fixed, 1),
+        plain("unsigned char", Integer, Fixed, 1),
+        plain("short", Integer, Fixed, 2),
+        plain("int", Integer, Int, 0),
+        plain("unsigned long", Integer, Long, 0),
+        plain("long long", Integer, Fixed, 8),
+        plain("float", Scalar, Float, 0),
+        plain("double", Scalar, Double, 0),
+        plain("long double", Scalar, LongDouble, 0),
+        plain("void *", Scalar, Pointer, 0),
+        declared("wide_enum", "typedef enum { widest = 0x7fffffff } wide_enum;", Scalar, Fixed, 4),
+        plain("__int128", Int128, Fixed, 16),
+        plain("_Complex float", Complex, Float, 0),
+        plain("_Complex double", Complex, Double, 0),
+        plain("_Atomic short", Atomic, Fixed, 2),
+        plain("_Atomic long long", Atomic, Fixed, 8),
+        plain("_Atomic double", Atomic, Double, 0),
+        declared(
+            "short2",
+            "typedef short short2 __attribute__((vector_size(4)));",
+            Vector { is_integer: true },
+            Fixed,
+            4,
+        ),
+        declared(
+            "short4",
+            "typedef short short4 __attribute__((vector_size(8)));",
+            Vector { is_integer: true },
+            Fixed,
+            8,
+        ),
+        declared(
+            "float2",
+            "typedef float float2 __attribute__((vector_size(8)));",
+            Vector { is_integer: false },
+            Fixed,
+            8,
+        ),
+        declared(
+            "float4",
+            "typedef float float4 __attribute__((vector_size(16)));",
+            Vector { is_integer: false },
+            Fixed,
+            16,
+        ),
+        declared(
+            "float8",
+            "typedef float float8 __attribute__((vector_size(32)));",
+            Vector { is_integer: false },
+            Fixed,
+            32,
+        ),
+        Plain {
+            align: Some(16),
+            ..declared(
+                "strict_short",
+                "typedef short strict_short __attribute__((aligned(16)));",
+                AlignedTypedef,
+                Fixed,
+                2,
+            )
+        },
+        Plain {
+            align: Some(2),
+            ..declared(
+                "lax_long",
+                "typedef long long lax_long __attribute__((aligned(2)));",
+                AlignedTypedef,
+                Fixed,
+                8,
+            )
+        },
+        member_pointer(
+            "data_of_single",
+            "struct S1 {}; typedef int S1::*data_of_single;",
+            DataMemberPointer(Single),
+        ),
+        member_pointer(
+            "data_of_virtual",
+            "struct S2 {}; struct V2 : virtual S2 {}; typedef int V2::*data_of_virtual;",
+            DataMemberPointer(Virtual),
+        ),
+        member_pointer(
+            "data_of_unknown",
+            "struct U3; typedef int U3::*data_of_unknown;",
+            DataMemberPointer(Unknown),
+        ),
+        member_pointer(
+            "method_of_single",
+            "struct S4 {}; typedef void (S4::*method_of_single)();",
+            FunctionMemberPointer(Single),
+        ),
+        member_pointer(
+            "method_of_multiple",
+            "struct S5 {}; struct R5 {}; struct M5 : S5, R5 {}; typedef void (M5::*method_of_multiple)();",
+            FunctionMemberPointer(Multiple),
+        ),
+        member_pointer(
+            "method_of_virtual",
+            "struct S6 {}; struct V6 : virtual S6 {}; typedef void (V6::*method_of_virtual)();",
+            FunctionMemberPointer(Virtual),
+        ),
+        member_pointer(
+            "method_of_unknown",
+            "struct U7; typedef void (U7::*method_of_unknown)();",
+            FunctionMemberPointer(Unknown),
+        ),
+    ]
+};
+
+pub static CHAR: &Plain = &PALETTE[0];
+
+impl Plain {
+    pub fn size(&self, target: &Target) -> u32 {
+        target.size_of(self.kind).unwrap_or(self.size)
+    }
+
+    pub fn ty(&self, target: &Target) -> Type {
+        let scalar = Scalar { kind: self.kind, size: self.size(target) };
+        let element = match self.group {
+            Group::Complex => Element::Complex(scalar),
+            Group::Vector { is_integer } => Element::Vector { size: scalar.size, is_integer },
+            _ => Element::Scalar(scalar),
+        };
+        Type { align: self.align, is_atomic: self.group == Group::Atomic, ..Type::of(element) }
+    }
+}

@@ -1,0 +1,221 @@
+//! Seeded random families of declarations.
+
+use super::palette::{CHAR, Group, PALETTE, Plain};
+use super::spec::{Class, Family, Kind, Member, Special};
+use crate::abi::Target;
+use crate::model::{Extent, VtordispMode};
+
+/// What the generator may use.
+#[derive(Clone, Copy)]
+pub struct Abilities {
+    pub target: &'static Target,
+    pub is_cpp: bool,
+    /// `__attribute__`, `_Complex`, `__int128` and the like.
+    pub has_gnu_extensions: bool,
+    pub has_no_unique_address: bool,
+    /// Constructs that debug info does not record, or that only some targets have.
+    pub may_hide_facts: bool,
+}
+
+const SPECIALS: [Special; 10] = [
+    Special::Constructor,
+    Special::ConvertingConstructor,
+    Special::Destructor,
+    Special::CopyAssignment,
+    Special::MoveAssignment,
+    Special::DefaultedConstructor,
+    Special::ExplicitDefaultedConstructor,
+    Special::DefaultedCopyConstructor,
+    Special::DefaultedDestructor,
+    Special::DefaultedAssignment,
+];
+/// How many of `SPECIALS` every debug format records as they are.
+const RECORDED_SPECIALS: usize = 4;
+const ALIGNMENTS: [u32; 5] = [2, 4, 8, 16, 32];
+
+/// `count` named classes. The same seed and number give the same family in every release.
+pub fn family(abilities: &Abilities, seed: u64, number: u64, count: usize) -> Family {
+    let mut maker = Maker { abilities, state: seed, family: Family::default() };
+    maker.state = maker.next() ^ number.wrapping_mul(0xd6e8_feb8_6659_fd93);
+    for _ in 0..count {
+        let class = maker.class();
+        maker.family.classes.push(class);
+    }
+    maker.family
+}
+
+struct Maker<'a> {
+    abilities: &'a Abilities,
+    state: u64,
+    family: Family,
+}
+
+impl Maker<'_> {
+    /// SplitMix64.
+    fn next(&mut self) -> u64 {
+        self.state = self.state.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.state ^ self.state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        mixed ^ mixed >> 31
+    }
+
+    fn below(&mut self, bound: usize) -> usize {
+        (self.next() % bound as u64) as usize
+    }
+
+    fn chance(&mut self, percent: usize) -> bool {
+        self.below(100) < percent
+    }
+
+    fn hidden(&mut self, percent: usize) -> bool {
+        self.chance(percent) && self.abilities.may_hide_facts
+    }
+
+    fn pick<T: Copy>(&mut self, items: &[T]) -> Option<T> {
+        (!items.is_empty()).then(|| items[self.below(items.len())])
+    }
+
+    fn earlier(&mut self, suits: impl Fn(&Family, usize) -> bool) -> Option<usize> {
+        let is_whole = |class: &Class| {
+            !class.is_anonymous && class.members.iter().all(|it| it.extent != Extent::Flexible)
+        };
+        let family = &self.family;
+        let candidates: Vec<usize> = (0..family.classes.len())
+            .filter(|&at| is_whole(&family.classes[at]) && suits(family, at))
+            .collect();
+        self.pick(&candidates)
+    }
+
+    fn class(&mut self) -> Class {
+        let Abilities { is_cpp, has_gnu_extensions, target, .. } = *self.abilities;
+        let mut class = Class { is_union: self.chance(10), ..Class::default() };
+        class.is_packed = self.hidden(7) && has_gnu_extensions;
+        class.pack = self.pick(&[1, 2, 4, 8, 16]).filter(|_| self.hidden(10));
+        class.align = self.pick(&ALIGNMENTS).filter(|_| self.hidden(7));
+        let is_class = is_cpp && !class.is_union;
+        let count = if is_class && self.chance(25) { 0 } else { 1 + self.below(6) };
+        self.add_members(&mut class, count, 0);
+        if is_class {
+            self.make_it_a_class(&mut class);
+        }
+        let has_data =
+            class.members.iter().any(|it| it.is_named() && it.extent != Extent::Array(0));
+        if !is_cpp && !class.is_union && has_data && self.chance(6) {
+            let kind =
+                Kind::Plain(self.plain(|it| matches!(it.group, Group::Integer | Group::Scalar)));
+            class.members.push(Member { extent: Extent::Flexible, ..Member::of(kind) });
+        }
+        if is_class && target.is_msvc() {
+            class.empty_bases = self.hidden(15);
+            class.vtordisp =
+                self.pick(&[VtordispMode::Never, VtordispMode::Always]).filter(|_| self.hidden(8));
+        }
+        class
+    }
+
+    fn make_it_a_class(&mut self, class: &mut Class) {
+        for _ in 0..self.pick(&[0, 0, 0, 1, 1, 1, 2, 2, 3]).unwrap_or(0) {
+            let base = self.earlier(|family, at| {
+                !family.classes[at].is_union && class.bases.iter().all(|it| it.0 != at)
+            });
+            let is_virtual = self.chance(25);
+            class.bases.extend(base.map(|base| (base, is_virtual)));
+        }
+        class.introduces_virtual = self.chance(20);
+        class.overrides = self.chance(30);
+        let specials = if self.abilities.may_hide_facts {
+            &SPECIALS[..]
+        } else {
+            &SPECIALS[..RECORDED_SPECIALS]
+        };
+        class.special = self.pick(specials).filter(|_| self.chance(35));
+        let position = self.below(class.members.len() + 1);
+        if self.hidden(5) {
+            class.members.insert(position, Member::of(Kind::Initialised));
+        } else if self.chance(3) {
+            class.members.insert(position, Member::of(Kind::Reference));
+        }
+        class.private_from = self.pick(&[0, position]).filter(|_| self.chance(12));
+    }
+
+    fn add_members(&mut self, class: &mut Class, count: usize, depth: usize) {
+        let mut is_in_bit_fields = false;
+        for _ in 0..count {
+            is_in_bit_fields = self.chance(if is_in_bit_fields { 65 } else { 13 });
+            let member =
+                if is_in_bit_fields { self.bit_field() } else { self.whole_member(class, depth) };
+            class.members.push(member);
+        }
+        // C, and an anonymous member, need something with a name.
+        if (!self.abilities.is_cpp || depth > 0)
+            && !class.members.iter().any(|it| it.is_named() && it.extent != Extent::Array(0))
+        {
+            class.members.push(Member::of(Kind::Plain(CHAR)));
+        }
+    }
+
+    fn plain(&mut self, suits: impl Fn(&Plain) -> bool) -> &'static Plain {
+        let Abilities { target, is_cpp, has_gnu_extensions, may_hide_facts, .. } = *self.abilities;
+        let is_available = |it: &&Plain| match it.group {
+            Group::Integer | Group::Scalar => true,
+            Group::MemberPointer => is_cpp,
+            Group::Complex => has_gnu_extensions,
+            Group::Int128 => has_gnu_extensions && may_hide_facts && target.pointer == 8,
+            Group::Atomic => has_gnu_extensions && may_hide_facts && !is_cpp,
+            Group::Vector { .. } | Group::AlignedTypedef => has_gnu_extensions && may_hide_facts,
+        };
+        self.pick(&PALETTE.iter().filter(is_available).filter(|it| suits(it)).collect::<Vec<_>>())
+            .unwrap_or(CHAR)
+    }
+
+    fn bit_field(&mut self) -> Member {
+        let (ty, target) = (self.plain(|it| it.group == Group::Integer), self.abilities.target);
+        let is_long = ty.name.ends_with(" long")
+            && ty.size(target) == target.long
+            && !self.abilities.may_hide_facts;
+        let bits = if is_long { 32 } else { ty.size(target) as usize * 8 };
+        let is_named = !self.hidden(22);
+        let width = match self.below(10) {
+            0..4 if !is_named => 0,
+            0..6 => 1 + self.below(7),
+            _ => 1 + self.below(bits),
+        };
+        let is_packed = self.hidden(3) && self.abilities.has_gnu_extensions && is_named;
+        Member { is_packed, ..Member::of(Kind::Bits { ty, width: width as u32, is_named }) }
+    }
+
+    fn whole_member(&mut self, owner: &Class, depth: usize) -> Member {
+        if depth < 2 && self.chance(5) {
+            let mut inner = Class {
+                is_union: self.chance(60),
+                is_anonymous: true,
+                pack: owner.pack,
+                ..Class::default()
+            };
+            let count = 1 + self.below(3);
+            self.add_members(&mut inner, count, depth + 1);
+            self.family.classes.push(inner);
+            return Member::of(Kind::Class(self.family.classes.len() - 1));
+        }
+        let must_be_trivial = owner.is_union || depth > 0;
+        let class = self
+            .earlier(|family, at| !must_be_trivial || family.is_trivial(at))
+            .filter(|_| self.chance(28));
+        let is_usual = self.chance(80);
+        let plain = self.plain(|it| is_usual == matches!(it.group, Group::Integer | Group::Scalar));
+        let mut member = Member::of(class.map_or(Kind::Plain(plain), Kind::Class));
+        if self.chance(15) && (class.is_some() || plain.align.is_none()) {
+            let is_empty = self.hidden(6)
+                && self.abilities.has_gnu_extensions
+                && class.is_none()
+                && !must_be_trivial;
+            member.extent = Extent::Array(if is_empty { 0 } else { 1 + self.below(5) as u64 });
+        }
+        member.align = self.pick(&ALIGNMENTS).filter(|_| self.hidden(5));
+        member.is_packed = self.hidden(3) && self.abilities.has_gnu_extensions;
+        let may_overlap = class.is_some() && member.extent == Extent::Single && !must_be_trivial;
+        member.no_unique_address =
+            self.hidden(30) && may_overlap && self.abilities.has_no_unique_address;
+        member
+    }
+}

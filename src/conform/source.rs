@@ -1,0 +1,159 @@
+//! Writes families as C or C++.
+
+use super::palette::PALETTE;
+use super::random::Abilities;
+use super::spec::{Class, Family, Kind, Member, Special};
+use crate::model::{Extent, VtordispMode};
+
+/// The strictest alignment that the generator uses, and so one that `alignas` always accepts.
+const STRICTEST: u32 = 32;
+
+/// `family` is a position in one source file.
+pub fn class_name(family: usize, class: usize) -> String {
+    if family == 0 { format!("T{class}") } else { format!("T{class}_{family}") }
+}
+
+pub fn member_name(class: usize, member: usize) -> String {
+    format!("m{class}_{member}")
+}
+
+pub fn source(families: &[Family], abilities: &Abilities) -> String {
+    let members = || families.iter().flat_map(|it| &it.classes).flat_map(|it| &it.members);
+    let used = PALETTE.iter().filter(|plain| {
+        !plain.declaration.is_empty() && members().any(|it| it.kind == Kind::Plain(plain))
+    });
+    let mut text: String = used.map(|plain| format!("{}\n", plain.declaration)).collect();
+    for (number, family) in families.iter().enumerate() {
+        let writer = Writer { family, number, abilities };
+        text.extend(
+            (0..family.classes.len())
+                .filter(|&at| !family.classes[at].is_anonymous)
+                .map(|at| writer.definition(at)),
+        );
+    }
+    text
+}
+
+struct Writer<'a> {
+    family: &'a Family,
+    number: usize,
+    abilities: &'a Abilities,
+}
+
+fn keyword(class: &Class) -> &'static str {
+    if class.is_union { "union" } else { "struct" }
+}
+
+impl Writer<'_> {
+    fn aligned(&self, align: Option<u32>) -> String {
+        match align {
+            None => String::new(),
+            Some(STRICTEST) if self.abilities.is_cpp => format!("alignas({STRICTEST}) "),
+            Some(align) if self.abilities.has_gnu_extensions => {
+                format!("__attribute__((aligned({align}))) ")
+            }
+            Some(align) => format!("__declspec(align({align})) "),
+        }
+    }
+
+    fn definition(&self, at: usize) -> String {
+        let (class, name) = (&self.family.classes[at], class_name(self.number, at));
+        let mode = |mode| if mode == VtordispMode::Never { 0 } else { 2 };
+        let pragmas = class
+            .pack
+            .map(|it| ("pack", it))
+            .into_iter()
+            .chain(class.vtordisp.map(|it| ("vtordisp", mode(it))));
+        let (push, pop): (String, String) = pragmas
+            .map(|(name, value)| {
+                (format!("#pragma {name}(push, {value})\n"), format!("#pragma {name}(pop)\n"))
+            })
+            .unzip();
+        let flags = [
+            (class.is_packed, "__attribute__((packed)) "),
+            (class.empty_bases, "__declspec(empty_bases) "),
+        ];
+        let flags: String = flags.iter().filter(|it| it.0).map(|it| it.1).collect();
+        let base = |&(base, is_virtual): &(usize, bool)| {
+            format!("{}{}", if is_virtual { "virtual " } else { "" }, class_name(self.number, base))
+        };
+        let bases = class.bases.iter().map(base).collect::<Vec<_>>().join(", ");
+        let bases = if bases.is_empty() { bases } else { format!(" : {bases}") };
+        // An object brings the class's debug info, and its vtable.
+        let pointer = if self.family.is_constructible(at) { "" } else { "*" };
+        let (head, body) = (
+            format!("{} {}{flags}{name}{bases}", keyword(class), self.aligned(class.align)),
+            self.functions(at) + &self.members(at),
+        );
+        format!("{push}{head} {{ {body}}} {pointer}{};\n{pop}", name.to_lowercase())
+    }
+
+    fn functions(&self, at: usize) -> String {
+        let (class, name) = (&self.family.classes[at], class_name(self.number, at));
+        let special = class.special.map(|special| match special {
+            Special::Constructor if self.family.is_constructible(at) => format!("{name}() {{}} "),
+            Special::Constructor => format!("{name}(); "),
+            Special::ConvertingConstructor => format!("{name}(int); "),
+            Special::Destructor => format!("~{name}() {{}} "),
+            Special::CopyAssignment => format!("{name} &operator=(const {name} &); "),
+            Special::MoveAssignment => format!("{name} &operator=({name} &&); "),
+            Special::DefaultedConstructor => format!("{name}() = default; "),
+            Special::ExplicitDefaultedConstructor => format!("explicit {name}() = default; "),
+            Special::DefaultedCopyConstructor => format!("{name}(const {name} &) = default; "),
+            Special::DefaultedDestructor => format!("~{name}() = default; "),
+            Special::DefaultedAssignment => {
+                format!("{name} &operator=(const {name} &) = default; ")
+            }
+        });
+        let virtuals =
+            self.family.overridden(at).into_iter().chain(class.introduces_virtual.then_some(at));
+        special
+            .into_iter()
+            .chain(virtuals.map(|it| format!("virtual void f{it}() {{}} ")))
+            .collect()
+    }
+
+    fn members(&self, at: usize) -> String {
+        let class = &self.family.classes[at];
+        let access = |position| if class.private_from == Some(position) { "private: " } else { "" };
+        let written = |(position, member)| {
+            format!("{}{}; ", access(position), self.member(member, &member_name(at, position)))
+        };
+        class.members.iter().enumerate().map(written).collect()
+    }
+
+    fn member(&self, member: &Member, name: &str) -> String {
+        let extent = match member.extent {
+            Extent::Single => String::new(),
+            Extent::Array(count) => format!("[{count}]"),
+            Extent::Flexible => "[]".to_owned(),
+        };
+        let declared = match member.kind {
+            Kind::Plain(plain) => format!("{} {name}{extent}", plain.name),
+            Kind::Bits { ty, width, is_named } => {
+                format!("{} {} : {width}", ty.name, if is_named { name } else { "" })
+            }
+            Kind::Class(at) if self.family.classes[at].is_anonymous => {
+                format!("{} {{ {}}}", keyword(&self.family.classes[at]), self.members(at))
+            }
+            // The scope avoids a name that a base class brings in.
+            Kind::Class(at) if self.abilities.is_cpp => {
+                format!("::{} {name}{extent}", class_name(self.number, at))
+            }
+            Kind::Class(at) => format!(
+                "{} {} {name}{extent}",
+                keyword(&self.family.classes[at]),
+                class_name(self.number, at)
+            ),
+            Kind::Reference => format!("char &{name}"),
+            Kind::Initialised => format!("char {name} = 0"),
+        };
+        let overlap = match (member.no_unique_address, self.abilities.target.is_msvc()) {
+            (false, _) => "",
+            (true, false) => "[[no_unique_address]] ",
+            (true, true) => "[[msvc::no_unique_address]] ",
+        };
+        let packed = if member.is_packed { " __attribute__((packed))" } else { "" };
+        format!("{overlap}{}{declared}{packed}", self.aligned(member.align))
+    }
+}

@@ -1,0 +1,207 @@
+//! SARIF 2.1.0, for code scanning.
+
+use std::io::{Result, Write};
+use std::path::Path;
+
+use foldhash::HashMap;
+use serde_json::{Value, json};
+
+use super::phrases::{self, sentence};
+use super::printable;
+use crate::analyze::document::InputEntry;
+use crate::analyze::entry::{SourceEntry, Status, TypeEntry};
+use crate::analyze::{Findings, Listed, Purpose, Tier};
+use crate::compare::{ChangeKind, Outcome};
+use crate::model::{names, paths};
+
+/// GitHub keeps no more results than this from a run. With the limit on a message, they also
+/// stay under its 10 MB.
+const RESULTS: usize = 5000;
+const MESSAGE_CHARS: usize = 1000;
+
+/// Id, level and description.
+const RULES: [(&str, &str, &str); 12] = [
+    ("reorder", "warning", "Another member order makes the type smaller"),
+    ("fix", "note", "An edit other than reordering saves bytes"),
+    ("padding", "note", "The type holds padding"),
+    ("mismatch", "error", "The ABI rules do not explain the layout"),
+    ("assumed", "note", "The layout rests on a fact that debug info does not record"),
+    ("changed", "warning", "A layout changed"),
+    ("baseline", "error", "A type is larger than in the baseline"),
+    ("frozen", "error", "A layout differs from the baseline"),
+    ("max-size", "error", "A type is over its size limit"),
+    ("max-reclaimable", "error", "Reordering can save more than the budget"),
+    ("no-padding", "error", "A type that must not hold padding does"),
+    ("one-layout", "error", "One name has two layouts"),
+];
+
+struct Finding {
+    rule: &'static str,
+    name: String,
+    message: String,
+    source: Option<SourceEntry>,
+    accepted: Option<String>,
+}
+
+pub fn findings(out: &mut dyn Write, findings: &Findings) -> Result<()> {
+    let purpose = findings.query.purpose;
+    let is_result = |it: &&Listed| match purpose {
+        Purpose::Verify => matches!(it.status, Status::Mismatch | Status::Assumed),
+        _ => {
+            it.status == Status::Mismatch
+                || (it.tier <= Tier::HasFix && !it.is_repeat)
+                || (purpose == Purpose::Show && it.tier == Tier::Padded)
+        }
+    };
+    let listed: Vec<Listed> = findings.listed.iter().filter(is_result).copied().collect();
+    let entries = findings.describe_all(&listed[..listed.len().min(RESULTS)]);
+    let results = entries.into_iter().map(|entry| of_type(entry, purpose)).collect();
+    write(
+        out,
+        results,
+        listed.len(),
+        &findings.head.inputs,
+        findings.head.damage(),
+        &findings.head.warnings,
+    )
+}
+
+fn of_type(entry: TypeEntry, purpose: Purpose) -> Finding {
+    let size = entry.size;
+    let (rule, message) = match (entry.verdict.status, &entry.advice, entry.fixes.first()) {
+        (Status::Mismatch, ..) => ("mismatch", phrases::verdict(&entry, 4)),
+        _ if purpose == Purpose::Verify => ("assumed", phrases::verdict(&entry, 4)),
+        (_, Some(advice), _) => (
+            "reorder",
+            format!("{size} → {} bytes if you {}", advice.size, phrases::edit(advice, 8)),
+        ),
+        (_, _, Some(fix)) => {
+            ("fix", format!("{}, which saves {} bytes", fix.detail, fix.saving(size)))
+        }
+        _ => (
+            "padding",
+            format!("{} of its {size} bytes is padding", phrases::amount(entry.bits.padding())),
+        ),
+    };
+    Finding { rule, name: entry.name, message, source: entry.source, accepted: None }
+}
+
+pub fn outcome(out: &mut dyn Write, outcome: &Outcome) -> Result<()> {
+    let violations = outcome.violations.iter().map(|it| Finding {
+        rule: it.gate.name(),
+        name: it.name.clone().unwrap_or("all types".to_owned()),
+        message: it.detail.clone(),
+        source: it.source.clone(),
+        accepted: it.accepted.clone(),
+    });
+    let changes = outcome.changes.iter().filter(|_| outcome.gates.is_empty()).map(|it| {
+        let sizes = it.old_size.zip(it.new_size).filter(|_| it.change == ChangeKind::Changed);
+        let sizes = sizes.map(|(old, new)| format!("{old} → {new} bytes; ")).unwrap_or_default();
+        Finding {
+            rule: "changed",
+            name: it.name.clone(),
+            message: sizes + &phrases::change(it, 8),
+            source: it.source.clone(),
+            accepted: None,
+        }
+    });
+    let mut results: Vec<Finding> = violations.chain(changes).collect();
+    let count = results.len();
+    results.truncate(RESULTS);
+    write(out, results, count, &outcome.inputs, outcome.damage(), &outcome.warnings)
+}
+
+/// Square brackets would make a link, and braces a placeholder.
+fn message(text: &str) -> Value {
+    let text: String = printable(text).chars().take(MESSAGE_CHARS).collect();
+    json!({"text": text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}")})
+}
+
+fn write<'a>(
+    out: &mut dyn Write,
+    findings: Vec<Finding>,
+    count: usize,
+    inputs: &[InputEntry],
+    damage: impl Iterator<Item = &'a String>,
+    warnings: &[String],
+) -> Result<()> {
+    let rule = |(id, level, text): &(&str, &str, &str)| {
+        json!({"id": id, "shortDescription": {"text": text}, "fullDescription": {"text": sentence(text)},
+               "help": {"text": "`padscan show FILE TYPE` explains every byte of a type."}, "defaultConfiguration": {"level": level}})
+    };
+    let notice = |level: &str, text: &str| json!({"level": level, "message": message(text)});
+    let mut notices: Vec<Value> = damage.take(100).map(|it| notice("error", it)).collect();
+    let is_whole = notices.is_empty();
+    notices.extend(warnings.iter().take(100).map(|it| notice("warning", it)));
+    notices.extend((count > findings.len()).then(|| {
+        notice("warning", &format!("only the first {RESULTS} of {count} results are listed"))
+    }));
+
+    let (locator, mut repeats) = (Locator::new(), HashMap::<String, usize>::default());
+    let results = findings.iter().map(|it| {
+        let position = RULES.iter().position(|rule| rule.0 == it.rule).unwrap_or(0);
+        let identity =
+            format!("{}:{:08x}", it.rule, crc32fast::hash(names::canonical(&it.name).as_bytes()));
+        let repeat = repeats.entry(identity.clone()).and_modify(|it| *it += 1).or_default();
+        let name: String = it.name.chars().take(MESSAGE_CHARS / 3).collect();
+        let mut result = json!({
+            "ruleId": it.rule, "ruleIndex": position, "level": RULES[position].1,
+            "message": message(&format!("{name}: {}.", it.message)),
+            "locations": [{
+                "physicalLocation": locator.locate(it.source.as_ref(), &inputs[0].path),
+                "logicalLocations": [{"kind": "type", "fullyQualifiedName": printable(&name)}],
+            }],
+            "partialFingerprints": {"padscan/v1": format!("{identity}:{repeat}")},
+        });
+        if let Some(reason) = &it.accepted {
+            result["suppressions"] = json!([{"kind": "external", "justification": reason}]);
+        }
+        result
+    });
+    let run = json!({
+        "tool": {"driver": {"name": "padscan", "semanticVersion": env!("CARGO_PKG_VERSION"), "rules": RULES.iter().map(rule).collect::<Vec<_>>()}},
+        "invocations": [{"executionSuccessful": is_whole, "toolExecutionNotifications": notices}],
+        "results": results.collect::<Vec<_>>(),
+    });
+    super::json::document(
+        out,
+        &json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}),
+    )
+}
+
+/// Finds a source file in the repository that padscan runs in.
+struct Locator {
+    root: String,
+}
+
+impl Locator {
+    fn new() -> Self {
+        let here = std::env::current_dir().unwrap_or_default();
+        let root = here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here);
+        Self { root: paths::normalize(&root.to_string_lossy()) }
+    }
+
+    /// A type with no source is reported on the binary.
+    fn locate(&self, source: Option<&SourceEntry>, binary: &str) -> Value {
+        let (file, line) = source.map_or((binary, 1), |it| (&it.file, it.line.max(1)));
+        let folder = source.and_then(|it| it.build_folder.as_deref()).unwrap_or_default();
+        let full = paths::join(folder, file);
+        // The binary may come from a checkout in another place.
+        let mut tails = full.match_indices('/').map(|(at, _)| &full[at + 1..]);
+        let is_here =
+            |tail: &&str| !tail.contains("..") && Path::new(&self.root).join(tail).is_file();
+        let relative = paths::inside(&self.root, &full).or_else(|| tails.find(is_here));
+        let relative = relative
+            .or_else(|| paths::inside(paths::common_folder(folder, &full), &full))
+            .unwrap_or(&full);
+        let encoded = |byte: u8| {
+            if byte.is_ascii_alphanumeric() || b"/._-~".contains(&byte) {
+                char::from(byte).to_string()
+            } else {
+                format!("%{byte:02X}")
+            }
+        };
+        let uri: String = relative.trim_start_matches('/').bytes().map(encoded).collect();
+        json!({"artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"}, "region": {"startLine": line}})
+    }
+}

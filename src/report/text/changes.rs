@@ -1,0 +1,140 @@
+//! What `diff` and `check` found.
+
+use super::page::{Cell, plain};
+use super::{Kind, Page, ROWS, Table, Tone, heading};
+use crate::compare::{Change, ChangeKind, Outcome, Violation};
+use crate::report::Terminal;
+use crate::report::phrases::{self, bytes_and_bits, counted, number, place, some_of};
+
+pub fn outcome(outcome: &Outcome, most: Option<usize>, terminal: Terminal) -> Page {
+    let (mut page, most) = (Page::new(terminal), most.unwrap_or(2 * ROWS));
+    if !outcome.old_inputs.is_empty() {
+        changes(&mut page, outcome, most);
+    }
+    heading::damage(&mut page, outcome.damage());
+    if !outcome.gates.is_empty() {
+        gates(&mut page, outcome, most);
+    }
+    page
+}
+
+fn changes(page: &mut Page, outcome: &Outcome, most: usize) {
+    let count =
+        |test: &dyn Fn(&Change) -> bool| outcome.changes.iter().filter(|it| test(it)).count();
+    let counts = [
+        (count(&|it| it.growth() > 0), "grew"),
+        (count(&|it| it.growth() < 0), "shrank"),
+        (count(&|it| it.growth() == 0 && it.change == ChangeKind::Changed), "changed inside"),
+        (count(&|it| it.change == ChangeKind::Added), "added"),
+        (count(&|it| it.change == ChangeKind::Removed), "removed"),
+    ];
+    let said: Vec<String> = counts
+        .iter()
+        .filter(|it| it.0 > 0)
+        .map(|it| format!("{} {}", number(it.0), it.1))
+        .collect();
+    let said = if said.is_empty() { "no layout changed".to_owned() } else { said.join(", ") };
+    let (old, new) = (heading::files(&outcome.old_inputs), heading::files(&outcome.inputs));
+    page.say(
+        Tone::Title,
+        format!("{old} → {new}: {} compared; {said}", counted(outcome.compared, "type")),
+    );
+    page.gap();
+    let mut table = Table::new([
+        ("type", Kind::Name),
+        ("size", Kind::Number),
+        ("padding", Kind::Number),
+        ("cache lines", Kind::Number),
+        ("change", Kind::Prose),
+    ]);
+    table
+        .rows
+        .extend(outcome.changes.iter().take(most).map(|change| row(change, outcome.cache_line)));
+    page.table(table);
+    if outcome.changes.len() > most {
+        page.say(
+            Tone::Faint,
+            format!(" … and {} more (--top N lists more)", number(outcome.changes.len() - most)),
+        );
+    }
+    page.gap();
+}
+
+fn before_and_after(old: Option<u64>, new: Option<u64>, said: impl Fn(u64) -> String) -> Cell {
+    match (old, new) {
+        (Some(old), Some(new)) if said(old) != said(new) => {
+            if new > old { Tone::Bad } else { Tone::Good }.of(format!(
+                "{} → {}",
+                said(old),
+                said(new)
+            ))
+        }
+        _ => plain(new.or(old).map(said).unwrap_or_default()),
+    }
+}
+
+fn row(change: &Change, cache_line: u64) -> Vec<Cell> {
+    vec![
+        Tone::Title.of(&change.name),
+        before_and_after(change.old_size, change.new_size, |it| it.to_string()),
+        before_and_after(change.old_padding_bits, change.new_padding_bits, bytes_and_bits),
+        before_and_after(change.old_size, change.new_size, |it| {
+            it.div_ceil(cache_line.max(1)).to_string()
+        }),
+        plain(phrases::change(change, 6)),
+    ]
+}
+
+fn gates(page: &mut Page, outcome: &Outcome, most: usize) {
+    let (accepted, failed): (Vec<&Violation>, Vec<_>) =
+        outcome.violations.iter().partition(|it| it.accepted.is_some());
+    for (list, heading, tone) in
+        [(&accepted, "accepted", Tone::Faint), (&failed, "failed", Tone::Bad)]
+    {
+        let mut table = Table::new([
+            (heading, Kind::Word),
+            ("type", Kind::Name),
+            ("where", Kind::Path),
+            ("why", Kind::Prose),
+        ]);
+        for it in list.iter().take(most) {
+            let why = it
+                .accepted
+                .as_ref()
+                .map_or(it.detail.clone(), |reason| format!("{} (accepted: {reason})", it.detail));
+            table.rows.push(vec![
+                tone.of(it.gate.name()),
+                plain(it.name.as_deref().unwrap_or_default()),
+                Tone::Faint.of(place(&it.source)),
+                plain(why),
+            ]);
+        }
+        page.table(table);
+        if list.len() > most {
+            page.say(
+                Tone::Faint,
+                format!(" … and {} more (--top N lists more)", number(list.len() - most)),
+            );
+        }
+        page.gap();
+    }
+    let has_failed = |gate| failed.iter().any(|it| it.gate == gate);
+    let names = |wanted| {
+        some_of(
+            outcome
+                .gates
+                .iter()
+                .filter(|&&gate| has_failed(gate) == wanted)
+                .map(|it| it.name().to_owned()),
+            usize::MAX,
+        )
+    };
+    if outcome.passed {
+        page.say(Tone::Good, format!("Passed: {}.", names(false)));
+    } else if !failed.is_empty() {
+        page.say(Tone::Bad, format!("Failed: {}.", names(true)));
+    }
+    if has_failed(crate::compare::Gate::Baseline) || has_failed(crate::compare::Gate::Frozen) {
+        page.say(Tone::Faint, "If the change is meant, save it with `padscan check FILE --write-baseline REPORT.json`.");
+    }
+}

@@ -1,0 +1,130 @@
+//! A report as lines and tables, before it is laid out for a terminal or for Markdown.
+
+use crate::report::{Terminal, printable};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tone {
+    #[default]
+    Plain,
+    Title,
+    Faint,
+    Good,
+    Waste,
+    Bad,
+}
+
+/// What a column holds, which decides how it is aligned and how it gives way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Number,
+    Word,
+    Name,
+    Path,
+    /// It wraps. Only the last column can.
+    Prose,
+}
+
+/// Made only here, so that all text is printable.
+#[derive(Clone, Debug, Default)]
+pub struct Cell {
+    text: String,
+    pub tone: Tone,
+}
+
+impl Cell {
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+}
+
+impl Tone {
+    pub fn of(self, text: impl ToString) -> Cell {
+        Cell { text: printable(&text.to_string()).into_owned(), tone: self }
+    }
+}
+
+pub fn plain(text: impl ToString) -> Cell {
+    Tone::Plain.of(text)
+}
+
+#[derive(Debug)]
+pub struct Table {
+    pub columns: Vec<(Cell, Kind)>,
+    /// A row of one cell spans the table.
+    pub rows: Vec<Vec<Cell>>,
+    /// Its indentation means something, so that it needs a fixed-width font.
+    pub is_drawing: bool,
+}
+
+impl Table {
+    pub fn new<'a>(columns: impl IntoIterator<Item = (&'a str, Kind)>) -> Self {
+        let columns =
+            columns.into_iter().map(|(heading, kind)| (Tone::Faint.of(heading), kind)).collect();
+        Self { columns, rows: Vec::new(), is_drawing: false }
+    }
+
+    pub fn drawing<'a>(columns: impl IntoIterator<Item = (&'a str, Kind)>) -> Self {
+        Self { is_drawing: true, ..Self::new(columns) }
+    }
+
+    /// The columns in which some row has text.
+    pub fn filled_columns(&self) -> Vec<usize> {
+        let is_filled =
+            |at: &usize| self.rows.iter().any(|row| row.len() > 1 && !row[*at].text.is_empty());
+        (0..self.columns.len()).filter(is_filled).collect()
+    }
+}
+
+#[derive(Debug)]
+pub enum Block {
+    Gap,
+    /// It may wrap.
+    Line(Cell),
+    /// Lines that stand exactly as they are.
+    Verbatim(Vec<Vec<Cell>>),
+    Table(Table),
+}
+
+pub struct Page {
+    pub terminal: Terminal,
+    pub blocks: Vec<Block>,
+}
+
+impl Page {
+    pub fn new(terminal: Terminal) -> Self {
+        Self { terminal, blocks: Vec::new() }
+    }
+
+    pub fn gap(&mut self) {
+        if !matches!(self.blocks.last(), None | Some(Block::Gap)) {
+            self.blocks.push(Block::Gap);
+        }
+    }
+
+    pub fn say(&mut self, tone: Tone, text: impl ToString) {
+        self.blocks.push(Block::Line(tone.of(text)));
+    }
+
+    pub fn line(&mut self, text: impl ToString) {
+        self.say(Tone::Plain, text);
+    }
+
+    pub fn verbatim(&mut self, lines: Vec<Vec<Cell>>) {
+        self.gap();
+        self.blocks.extend((!lines.is_empty()).then_some(Block::Verbatim(lines)));
+        self.gap();
+    }
+
+    pub fn table(&mut self, table: Table) {
+        if !table.rows.is_empty() {
+            self.blocks.push(Block::Table(table));
+        }
+    }
+
+    /// A name that leaves room on its line for `other` more characters.
+    pub fn name(&self, name: &str, other: usize) -> String {
+        self.terminal.width.map_or(name.to_owned(), |width| {
+            super::fit::name(name, width.saturating_sub(other).max(32))
+        })
+    }
+}

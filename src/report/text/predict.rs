@@ -1,0 +1,175 @@
+//! One type on several targets, side by side.
+
+use std::collections::BTreeSet;
+
+use super::page::{Cell, plain};
+use super::{Kind, Page, ROWS, Table, Tone, heading, show};
+use crate::analyze::entry::{Part, PartKind, TypeEntry};
+use crate::analyze::{Comparison, Predictions};
+use crate::report::Terminal;
+use crate::report::phrases::{bytes_and_bits, counted, number, place, some_of};
+
+/// With more types than this, only their sizes are compared.
+const IN_DETAIL: usize = 8;
+
+pub fn predictions(predictions: &Predictions, terminal: Terminal) -> Page {
+    let (mut page, head, comparisons) =
+        (Page::new(terminal), &predictions.head, &predictions.comparisons);
+    if comparisons.len() <= IN_DETAIL.max(head.selection.types.len()) {
+        comparisons.iter().for_each(|comparison| in_detail(&mut page, comparison));
+        page.say(
+            Tone::Faint,
+            "Each cell is offset +size, in bytes. * marks what differs from the binary.",
+        );
+    } else {
+        sizes(&mut page, predictions);
+    }
+    heading::notes(&mut page, &head.inputs);
+    page
+}
+
+fn sides(comparison: &Comparison) -> impl Iterator<Item = &TypeEntry> {
+    [&comparison.read].into_iter().chain(&comparison.predicted)
+}
+
+fn table<'a>(first: &'a str, comparison: &'a Comparison) -> Table {
+    Table::new(
+        [(first, Kind::Name)]
+            .into_iter()
+            .chain(sides(comparison).map(|it| (it.target.as_str(), Kind::Number))),
+    )
+}
+
+/// The first value is the binary's.
+fn row(label: Cell, values: Vec<String>) -> Vec<Cell> {
+    let cell = |value: &String| {
+        if *value == values[0] {
+            plain(format!("{value}  "))
+        } else {
+            Tone::Waste.of(format!("{value} *"))
+        }
+    };
+    [label].into_iter().chain(values.iter().map(cell)).collect()
+}
+
+/// Each part under the labels of those around it.
+fn flatten<'a>(parts: &'a [Part], path: &[String], found: &mut Vec<(Vec<String>, &'a Part)>) {
+    for part in parts {
+        let is_plain = part.kind == PartKind::Member && part.parts.is_none();
+        let mut path =
+            [path, &[if is_plain { part.declared.clone() } else { show::label(part) }]].concat();
+        while part.kind == PartKind::Vtordisp && found.iter().any(|it| it.0 == path) {
+            path.last_mut().into_iter().for_each(|label| label.push(' '));
+        }
+        found.push((path.clone(), part));
+        flatten(part.children(), &path, found);
+    }
+}
+
+fn flattened(entry: &TypeEntry) -> Vec<(Vec<String>, &Part)> {
+    let mut found = Vec::new();
+    flatten(&entry.parts, &[], &mut found);
+    found
+}
+
+fn in_detail(page: &mut Page, comparison: &Comparison) {
+    let read = &comparison.read;
+    page.say(
+        Tone::Title,
+        format!("{} {}   {}", read.kind, page.name(&read.name, 10), place(&read.source)).trim_end(),
+    );
+    page.gap();
+    let parts: Vec<_> = sides(comparison).map(flattened).collect();
+    // A hidden pointer that only one target has goes after the part that it follows there.
+    let mut paths: Vec<&Vec<String>> = parts[0].iter().map(|it| &it.0).collect();
+    let mut seen: BTreeSet<&Vec<String>> = paths.iter().copied().collect();
+    for side in &parts[1..] {
+        for (position, (path, _)) in side.iter().enumerate().filter(|it| seen.insert(&it.1.0)) {
+            let after = position
+                .checked_sub(1)
+                .and_then(|at| paths.iter().position(|it| **it == side[at].0));
+            paths.insert(after.map_or(0, |at| at + 1), path);
+        }
+    }
+    let by_path: Vec<foldhash::HashMap<_, _>> =
+        parts.iter().map(|side| side.iter().map(|it| (&it.0, it.1)).collect()).collect();
+    let mut table = Table { is_drawing: true, ..table("", comparison) };
+    for path in paths {
+        let said = |part: &&Part| {
+            Some(format!(
+                "{} +{}",
+                bytes_and_bits(part.bit_offset?),
+                bytes_and_bits(part.bit_size?)
+            ))
+        };
+        let values =
+            by_path.iter().map(|side| side.get(path).and_then(said).unwrap_or("none".to_owned()));
+        table.rows.push(row(
+            plain("  ".repeat(path.len() - 1) + &path[path.len() - 1]),
+            values.collect(),
+        ));
+    }
+    let totals: [(&str, fn(&TypeEntry) -> String); 3] = [
+        ("size", |it| it.size.to_string()),
+        ("align", |it| it.align.unwrap_or(0).to_string()),
+        ("padding", |it| bytes_and_bits(it.bits.padding())),
+    ];
+    table.rows.extend(
+        totals.map(|(label, value)| {
+            row(Tone::Title.of(label), sides(comparison).map(value).collect())
+        }),
+    );
+    page.table(table);
+    page.gap();
+    let assumed: BTreeSet<&String> = comparison
+        .predicted
+        .iter()
+        .flat_map(|it| it.assumes.iter().flatten())
+        .map(|it| &it.detail)
+        .collect();
+    if !assumed.is_empty() {
+        page.line(format!("This assumes: {}.", some_of(assumed.into_iter().cloned(), 8)));
+        page.gap();
+    }
+}
+
+fn sizes(page: &mut Page, predictions: &Predictions) {
+    let (head, comparisons) = (&predictions.head, &predictions.comparisons);
+    let change =
+        |it: &Comparison| it.predicted.iter().map(|other| other.size.abs_diff(it.read.size)).max();
+    let changed = comparisons.iter().filter(|it| change(it) > Some(0)).count();
+    page.say(
+        Tone::Title,
+        format!(
+            "{}: {} of {} change their size",
+            heading::files(&head.inputs),
+            number(changed),
+            counted(comparisons.len(), "type")
+        ),
+    );
+    let mut ranked: Vec<&Comparison> = comparisons.iter().collect();
+    ranked.sort_by_key(|it| std::cmp::Reverse(change(it)));
+    let most = head.selection.top.unwrap_or(ROWS);
+    let mut table = table("size of", &comparisons[0]);
+    let label = |it: &Comparison| {
+        let assumes =
+            it.predicted.iter().any(|it| it.assumes.as_ref().is_some_and(|all| !all.is_empty()));
+        plain(format!("{}{}", it.read.name, if assumes { " †" } else { "" }))
+    };
+    table.rows.extend(
+        ranked
+            .iter()
+            .take(most)
+            .map(|it| row(label(it), sides(it).map(|it| it.size.to_string()).collect())),
+    );
+    page.gap();
+    page.table(table);
+    if ranked.len() > most {
+        page.say(
+            Tone::Faint,
+            format!(" … and {} more (--top N lists more)", number(ranked.len() - most)),
+        );
+    }
+    page.gap();
+    page.say(Tone::Faint, "* marks what differs from the binary, and † a prediction with assumptions. Name a type to see them, and its members.");
+}

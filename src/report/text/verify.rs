@@ -1,0 +1,81 @@
+//! The verdicts: counted, and spelled out where they are not a plain match.
+
+use super::page::plain;
+use super::{Kind, Page, ROWS, Table, Tone, heading};
+use crate::analyze::Findings;
+use crate::analyze::entry::Status;
+use crate::report::phrases::{self, counted, number, place};
+
+pub fn verify(page: &mut Page, findings: &Findings) {
+    let (summary, query) = (&findings.head.summary, findings.query);
+    heading::heading(page, &findings.head);
+    page.gap();
+    let mut counts =
+        Table::new([("types", Kind::Number), ("verdict", Kind::Word), ("", Kind::Prose)]);
+    for (&status, &count) in &summary.verdicts {
+        let kinds =
+            summary.assumptions.iter().map(|(kind, count)| format!("{kind} {}", number(count)));
+        let meaning = match status {
+            Status::Match => "the rules reproduce every offset and the size".to_owned(),
+            Status::Assumed => format!(
+                "they do, given what debug info leaves out: {}",
+                kinds.collect::<Vec<_>>().join(", ")
+            ),
+            Status::Unpredicted => "the language or the target promises no layout".to_owned(),
+            Status::Incomplete => "a type in it has no definition here".to_owned(),
+            Status::Mismatch => "no source explains the layout".to_owned(),
+        };
+        counts.rows.push(vec![
+            plain(number(count)),
+            tone(status).of(status.name()),
+            Tone::Faint.of(meaning),
+        ]);
+    }
+    page.table(counts);
+
+    let is_told =
+        |status| matches!(status, Status::Mismatch | Status::Assumed | Status::Incomplete);
+    for section in
+        findings.listed.chunk_by(|a, b| a.status == b.status).filter(|it| is_told(it[0].status))
+    {
+        let status = section[0].status;
+        let most = query.top.unwrap_or(if status == Status::Mismatch { ROWS } else { ROWS / 2 });
+        let (shown, rest) = section.split_at(most.min(section.len()));
+        let mut table =
+            Table::new([(status.name(), Kind::Name), ("where", Kind::Path), ("why", Kind::Prose)]);
+        for entry in findings.describe_all(shown) {
+            let why = if status == Status::Assumed {
+                phrases::assumptions(&entry.verdict.assumptions, 2)
+            } else {
+                phrases::verdict(&entry, 2)
+            };
+            table.rows.push(vec![
+                tone(status).of(&entry.name),
+                Tone::Faint.of(place(&entry.source)),
+                plain(why),
+            ]);
+        }
+        page.gap();
+        page.table(table);
+        if !rest.is_empty() {
+            page.say(
+                Tone::Faint,
+                format!(" … and {} more (--top N lists more)", number(rest.len())),
+            );
+        }
+    }
+    page.gap();
+    match summary.count(Status::Mismatch) {
+        0 => page.say(Tone::Good, "No mismatch."),
+        count => {
+            page.say(Tone::Bad, format!("The rules do not explain {}.", counted(count, "layout")))
+        }
+    }
+}
+
+fn tone(status: Status) -> Tone {
+    match status {
+        Status::Mismatch => Tone::Bad,
+        _ => Tone::Plain,
+    }
+}
