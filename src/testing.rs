@@ -13,6 +13,17 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::with_cases(cases) }
 }
 
+#[cfg(test)]
+pub fn clang() -> String {
+    format!("clang{}", std::env::var("LLVM_SUFFIX").unwrap_or("-19".to_owned()))
+}
+
+/// How many times more random cases to try than CI does.
+#[cfg(test)]
+pub fn scale() -> u64 {
+    std::env::var("PADSCAN_TEST_SCALE").map_or(1, |it| it.parse().unwrap())
+}
+
 /// Takes a file's bytes through to every report. Returns whether they were readable.
 pub fn read_and_report(bytes: &[u8]) -> bool {
     static THREADS: std::sync::LazyLock<rayon::ThreadPool> =

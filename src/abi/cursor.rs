@@ -87,9 +87,13 @@ impl Cursor {
         self.unit != 0
     }
 
+    pub fn open_unit(&self) -> u64 {
+        self.unit
+    }
+
     /// The bits left in the open unit, if it has this size.
     pub fn room_in_unit(&self, unit: u64) -> u64 {
-        if self.unit == unit { self.unit_end - self.next } else { 0 }
+        if self.unit == unit { self.unit_end.saturating_sub(self.next) } else { 0 }
     }
 
     /// The same state, moved back by whole `period`s, for recognising states that repeat.

@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use super::{Layout, LayoutError, Layouts};
-use crate::model::RecordId;
+use crate::model::{Declaration, RecordId};
 
 /// Steps allowed for one class. Repeated empty diamonds could otherwise take for ever.
 const STEP_LIMIT: u64 = 20_000_000;
@@ -29,23 +29,47 @@ pub(super) enum Role {
     Member,
 }
 
+/// The size of the largest empty class anywhere in the bases and members.
+pub(super) fn largest_empty(declaration: &Declaration, known: &impl Layouts) -> u64 {
+    let classes = declaration.dependencies().filter_map(|id| known.layout(id));
+    classes
+        .map(|class| if class.is_empty { class.size } else { class.largest_empty })
+        .max()
+        .unwrap_or(0)
+}
+
 pub(super) struct Empties<'a, L> {
     known: &'a L,
     placed: Vec<Holder>,
+    /// For each placed holder, the offset from which its empty classes go unnoticed.
+    horizons: Vec<u64>,
+    horizon: u64,
     /// No placed holder reaches past this.
     end: u64,
     steps: Cell<u64>,
 }
 
 impl<'a, L: Layouts> Empties<'a, L> {
-    pub fn new(known: &'a L) -> Self {
-        Self { known, placed: Vec::new(), end: 0, steps: Cell::new(0) }
+    /// Compilers remember the empty classes in an ordinary part only up to the size of the largest
+    /// one. gcc takes the largest in the whole unit, which is not recorded.
+    pub fn new(declaration: &Declaration, known: &'a L) -> Self {
+        let horizon = largest_empty(declaration, known) + u64::from(declaration.dialect.is_gcc());
+        Self {
+            known,
+            placed: Vec::new(),
+            horizons: Vec::new(),
+            horizon,
+            end: 0,
+            steps: Cell::new(0),
+        }
     }
 
-    pub fn add(&mut self, holder: Holder) {
+    /// `is_remembered` lifts that bound, as for an empty base.
+    pub fn add(&mut self, holder: Holder, is_remembered: bool) {
         if let Some(span) = self.span(&holder) {
             self.end = self.end.max(span.end);
             self.placed.push(holder);
+            self.horizons.push(if is_remembered { u64::MAX } else { self.horizon });
         }
     }
 
@@ -57,9 +81,9 @@ impl<'a, L: Layouts> Empties<'a, L> {
         let Some(span) = self.span(candidate).filter(|span| span.start < self.end) else {
             return Ok(false);
         };
-        let clashes = self.placed.iter().any(|placed| {
+        let clashes = self.placed.iter().zip(&self.horizons).any(|(placed, &horizon)| {
             let Some(other) = self.span(placed) else { return false };
-            let shared = span.start.max(other.start)..span.end.min(other.end);
+            let shared = span.start.max(other.start)..span.end.min(other.end).min(horizon);
             self.any_empty(candidate, 0, &shared, &mut |class, at| {
                 self.any_empty(placed, 0, &(at..at + 1), &mut |other, _| other == class)
             })

@@ -1,11 +1,11 @@
 //! Records under the System V ABI, and classes under the Itanium C++ ABI.
 
 use super::cursor::{Cursor, Footprint, Shape};
-use super::empties::{Empties, Holder, Role};
+use super::empties::{Empties, Holder, Role, largest_empty};
 use super::layout::{Claim, within_limit};
-use super::pod::{PodTraits, non_pod_reason};
+use super::pod::{PodTraits, cpp03_reason, non_pod_reason};
 use super::{Layout, LayoutError, Layouts, Placement, Rule, Target, VirtualBase, round_up, sysv};
-use crate::model::{Declaration, Field, Language, RecordId};
+use crate::model::{Declaration, Extent, Field, Language, RecordId};
 
 pub(super) fn lay_out(
     declaration: &Declaration,
@@ -18,9 +18,10 @@ pub(super) fn lay_out(
         target,
         known,
         layout: Layout { align: 1, ..Layout::default() },
-        empties: Empties::new(known),
+        empties: Empties::new(declaration, known),
         claims: Vec::new(),
-        has_clash: false,
+        least_size: 0,
+        unit_rest: 0,
     };
     builder.place_non_virtual_bases()?;
     builder.place_members(members_end)?;
@@ -47,7 +48,10 @@ struct Builder<'a, L> {
     empties: Empties<'a, L>,
     /// Virtual bases that are some subobject's primary, with the subobject's offset in its host.
     claims: Vec<(RecordId, Host, u64)>,
-    has_clash: bool,
+    /// clang keeps the whole of a `[[no_unique_address]]` member inside the object.
+    least_size: u64,
+    /// Bits left in a last Microsoft bit-field unit, which gcc skips again before a virtual base.
+    unit_rest: u64,
 }
 
 impl<'a, L: Layouts> Builder<'a, L> {
@@ -139,9 +143,23 @@ impl<'a, L: Layouts> Builder<'a, L> {
         Ok(())
     }
 
+    /// gcc drops the attribute from a class once it has passed over a member.
+    fn is_packed(&self) -> bool {
+        let Declaration { dialect, fields, .. } = self.declaration;
+        let resists = |field: &Field| {
+            sysv::resists_packing(
+                field,
+                field.ty.element.record().and_then(|id| self.known.layout(id)),
+                dialect,
+                self.target,
+            )
+        };
+        dialect.packs_all
+            || (self.declaration.is_packed && !(dialect.is_gcc() && fields.iter().any(resists)))
+    }
+
     fn place_vptr(&mut self) {
-        let natural =
-            if sysv::is_packed(self.declaration) { 1 } else { self.target.pointer_align() };
+        let natural = if self.is_packed() { 1 } else { self.target.pointer_align() };
         self.layout.has_own_vptr = true;
         self.layout.align = sysv::capped(natural, self.declaration);
         self.layout.size = self.target.pointer.into();
@@ -173,19 +191,25 @@ impl<'a, L: Layouts> Builder<'a, L> {
         group
     }
 
-    /// The first offset from `start`, in steps of `align`, at which `group` clashes with nothing.
-    fn first_free(&mut self, group: &[Holder], start: u64, align: u32) -> Result<u64, LayoutError> {
-        let mut offset = start;
-        while self.clashes_at(group, offset)? {
-            offset += u64::from(align);
+    /// The first offset from `start` at which `group` clashes with nothing. gcc steps by the
+    /// type's `natural` alignment, even under packing.
+    fn first_free(
+        &self,
+        group: &[Holder],
+        mut start: u64,
+        align: u32,
+        natural: u32,
+    ) -> Result<u64, LayoutError> {
+        let step = if self.declaration.dialect.is_gcc() { natural } else { align };
+        while self.clashes_at(group, round_up(start, align.into()))? {
+            start += u64::from(step);
         }
-        Ok(offset)
+        Ok(round_up(start, align.into()))
     }
 
-    fn clashes_at(&mut self, group: &[Holder], offset: u64) -> Result<bool, LayoutError> {
+    fn clashes_at(&self, group: &[Holder], offset: u64) -> Result<bool, LayoutError> {
         for holder in group {
             if self.empties.clashes(&Holder { offset: offset + holder.offset, ..*holder })? {
-                self.has_clash = true;
                 return Ok(true);
             }
         }
@@ -207,8 +231,10 @@ impl<'a, L: Layouts> Builder<'a, L> {
             true => class.base_align,
             false => sysv::capped(class.base_align, self.declaration),
         };
-        let start = if fits_at_zero { 0 } else { round_up(self.layout.data_size, align.into()) };
-        let offset = self.first_free(&group, start, align)?;
+        let skipped =
+            if class.is_empty { 0 } else { std::mem::take(&mut self.unit_rest).div_ceil(8) };
+        let start = if fits_at_zero { 0 } else { self.layout.data_size + skipped };
+        let offset = self.first_free(&group, start, align, class.base_align)?;
 
         if class.is_empty {
             self.layout.size = self.layout.size.max(offset + class.size);
@@ -216,10 +242,13 @@ impl<'a, L: Layouts> Builder<'a, L> {
             self.layout.data_size = within_limit(offset + class.base_size)?;
             self.layout.size = self.layout.size.max(self.layout.data_size);
         }
-        self.layout.align = self.layout.align.max(align);
+        self.layout.is_user_aligned |= class.is_user_aligned;
+        if !(is_gcc && class.is_empty) || class.is_user_aligned {
+            self.layout.align = self.layout.align.max(align);
+        }
         for (position, holder) in group.into_iter().enumerate() {
             let offset = offset + holder.offset;
-            self.empties.add(Holder { offset, ..holder });
+            self.empties.add(Holder { offset, ..holder }, class.is_empty);
             if position > 0 {
                 let placement = Placement::at_byte(offset, align, Rule::SharedVirtualBase);
                 self.set_virtual_base(holder.class, placement);
@@ -227,7 +256,9 @@ impl<'a, L: Layouts> Builder<'a, L> {
         }
         let rule = match () {
             () if fits_at_zero => Rule::EmptyBase,
-            () if class.is_empty || offset != start => Rule::DistinctAddress,
+            () if class.is_empty || offset != round_up(start, align.into()) => {
+                Rule::DistinctAddress
+            }
             () => rule,
         };
         Ok(Placement::at_byte(offset, align, rule))
@@ -241,8 +272,9 @@ impl<'a, L: Layouts> Builder<'a, L> {
         let mut cursor = Cursor::at_byte(self.layout.data_size);
         let mut end = cursor.end();
         for field in &declaration.fields {
-            let shape = sysv::measure(field, declaration, self.target, self.known)?;
-            let had_open_unit = cursor.has_open_unit();
+            let shape = self.shape(field, &cursor)?;
+            let had_open_unit =
+                cursor.has_open_unit() && !(declaration.is_union && declaration.dialect.is_gcc());
             if declaration.is_union {
                 cursor = Cursor::at_byte(0);
             }
@@ -255,12 +287,49 @@ impl<'a, L: Layouts> Builder<'a, L> {
             within_limit(end / 8)?;
         }
         if forced_end.is_some() {
-            self.layout.size = size_of_bases;
+            (self.layout.size, self.least_size) = (size_of_bases, 0);
+        } else if declaration.dialect.is_gcc() {
+            self.unit_rest = cursor.room_in_unit(cursor.open_unit());
+            // gcc fills the unit out only if its bit-field is the very last member.
+            if self.unit_rest > 0
+                && declaration.fields.last().is_some_and(|last| last.bit_width.is_none())
+                && !declaration.is_union
+            {
+                end = round_up(cursor.next, 8);
+            }
         }
         self.layout.members_end_bit = forced_end.unwrap_or(end);
         self.layout.data_size = self.layout.members_end_bit.div_ceil(8);
         self.layout.size = self.layout.size.max(self.layout.data_size);
         Ok(())
+    }
+
+    /// The System V shape, but for what gcc does in its own way.
+    fn shape(&mut self, field: &Field, cursor: &Cursor) -> Result<Shape, LayoutError> {
+        let mut shape = sysv::measure(field, self.declaration, self.target, self.known)?;
+        let class = field.ty.element.record().and_then(|id| self.known.layout(id));
+        let is_heeded = field.align.is_some_and(|align| align >= shape.record_align);
+        self.layout.is_user_aligned |=
+            is_heeded || field.ty.align.is_some() || class.is_some_and(|it| it.is_user_aligned);
+        let may_overlap = field.no_unique_address && field.ty.single_record().is_some();
+        match (&mut shape.footprint, class) {
+            _ if !self.declaration.dialect.is_gcc() || self.declaration.is_union => {}
+            // A unit follows another of its size with no gap.
+            (Footprint::UnitBits { unit, align, .. }, _) if *unit == cursor.open_unit() => {
+                *align = 8
+            }
+            // An empty member is placed like a base, whatever its own attributes or any packing say.
+            (Footprint::Whole { align, .. }, Some(class)) if may_overlap && class.is_empty => {
+                *align = u64::from(class.align) * 8;
+                shape.record_align = field.align.unwrap_or(1).max(if class.is_user_aligned {
+                    class.align
+                } else {
+                    1
+                });
+            }
+            _ => {}
+        }
+        Ok(shape)
     }
 
     fn end_after(&self, cursor: &Cursor, footprint: Footprint) -> u64 {
@@ -304,12 +373,20 @@ impl<'a, L: Layouts> Builder<'a, L> {
             let is_gcc = self.declaration.dialect.is_gcc();
             let from = if vanishes && is_gcc { cursor.next } else { cursor.end() };
             let start = round_up(from / 8, align.into());
-            let offset = self.first_free(&[holder], start, align)?;
+            let step = class.align.max(field.align.filter(|_| vanishes).unwrap_or(1));
+            let offset =
+                self.first_free(&[holder], if vanishes { start } else { from / 8 }, align, step)?;
             (offset, if vanishes || offset != start { Rule::DistinctAddress } else { shape.rule })
         };
-        self.empties.add(Holder { offset, ..holder });
+        self.empties.add(
+            Holder { offset, ..holder },
+            vanishes || (may_overlap && !self.declaration.dialect.is_gcc()),
+        );
         if !vanishes {
             *cursor = Cursor::at_byte(offset);
+            if may_overlap && !self.declaration.dialect.is_gcc() {
+                self.least_size = self.least_size.max(offset + class.size);
+            }
             cursor.place(shape.footprint);
         } else if !self.declaration.dialect.is_gcc() {
             *cursor = Cursor::at_byte(cursor.end() / 8);
@@ -343,13 +420,15 @@ impl<'a, L: Layouts> Builder<'a, L> {
                 return Ok(false);
             }
         }
-        let is_slight = |(field, placement): (&Field, &Placement)| {
-            field.bit_width == Some(0)
-                || matches!(placement.rule, Rule::EmptyMember)
-                || (field.no_unique_address && placement.rule == Rule::DistinctAddress)
+        let takes_no_room = |field| {
+            super::field_bits(field, self.declaration, self.target, self.known)
+                .is_ok_and(|it| it.taken == 0)
         };
-        let mut fields = self.declaration.fields.iter().zip(&self.layout.fields);
-        Ok(self.layout.data_size <= pointer.max(self.layout.members_start) && fields.all(is_slight))
+        Ok(self
+            .declaration
+            .fields
+            .iter()
+            .all(|field| takes_no_room(field) && field.ty.extent == Extent::Single))
     }
 
     fn place_virtual_bases(&mut self) -> Result<(), LayoutError> {
@@ -363,8 +442,41 @@ impl<'a, L: Layouts> Builder<'a, L> {
         Ok(())
     }
 
-    fn finish(self) -> Result<Layout, LayoutError> {
-        let Self { declaration, target, known, mut layout, empties, claims, has_clash } = self;
+    /// gcc measures a bit-field here from the byte that it starts in, and so can fall a byte short.
+    fn overlap_size(&self) -> u64 {
+        let (declaration, layout) = (self.declaration, &self.layout);
+        let usual = layout.data_size.max(layout.base_size);
+        if !declaration.dialect.is_gcc() {
+            return usual;
+        }
+        let fields = declaration.fields.iter().zip(&layout.fields).map(|(field, placed)| {
+            let bits = super::field_bits(field, declaration, self.target, self.known);
+            placed.offset()
+                + bits.map_or(0, |it| if it.taken == 0 { it.size } else { it.taken }).div_ceil(8)
+        });
+        let direct = declaration.bases.iter().zip(&layout.bases).filter(|it| !it.0.is_virtual);
+        let direct =
+            direct.filter_map(|(base, placed)| Some((self.known.of(base.class).ok()?.1, placed)));
+        let shared = layout
+            .virtual_bases
+            .iter()
+            .filter_map(|it| Some((self.class(it.class).ok()?, &it.placement)));
+        let direct = direct.map(|(class, placed)| {
+            placed.offset() + if class.is_empty { class.size } else { class.base_size }
+        });
+        let shared = shared.map(|(class, placed)| {
+            placed.offset() + if class.is_empty && class.is_pod { 0 } else { class.base_size }
+        });
+        fields
+            .chain(direct)
+            .chain(shared)
+            .fold(if layout.is_dynamic { self.target.pointer.into() } else { 0 }, u64::max)
+    }
+
+    fn finish(mut self) -> Result<Layout, LayoutError> {
+        (self.layout.is_packed, self.layout.overlap_size) = (self.is_packed(), self.overlap_size());
+        self.layout.size = self.layout.size.max(self.least_size);
+        let Self { declaration, target, known, mut layout, empties, claims, .. } = self;
         let dialect = &declaration.dialect;
         let last_is_zero_sized =
             layout.fields.last().is_some_and(|last| last.bit_offset == layout.members_end_bit);
@@ -376,11 +488,21 @@ impl<'a, L: Layouts> Builder<'a, L> {
         }
         layout.is_empty &= dialect.is_cpp();
         layout.size = within_limit(round_up(layout.size, layout.align.into()))?;
-        layout.is_packed = sysv::is_packed(declaration);
+        layout.is_user_aligned |= declaration.align.is_some();
+        layout.fits_a_register = target.lowers_small_records(dialect)
+            && sysv::fits_a_register(declaration, layout.size, target, known);
+        if layout.fits_a_register
+            && !layout.is_user_aligned
+            && declaration.fields.iter().any(|field| field.ty.is_atomic)
+        {
+            (layout.align, layout.base_align) = (layout.align.min(4), layout.base_align.min(4));
+        }
         layout.has_own_align = declaration.align.is_some();
-        layout.pod_traits = PodTraits::new(declaration, layout.is_dynamic, has_clash, known);
+        layout.pod_traits = PodTraits::new(declaration, layout.is_dynamic, known);
         layout.is_pod = non_pod_reason(declaration, &layout, target, known).is_none();
+        layout.is_cpp03_pod = cpp03_reason(declaration, &layout, target, known).is_none();
         if layout.is_pod {
+            layout.overlap_size = layout.size;
             layout.data_size = layout.size;
             layout.base_size = layout.size;
         }
@@ -391,6 +513,7 @@ impl<'a, L: Layouts> Builder<'a, L> {
                 *placement = shared.placement;
             }
         }
+        layout.largest_empty = largest_empty(declaration, known);
         layout.holders = empties.into_holders();
         let claim = |(class, host, offset)| match host {
             Host::Direct(base) => {

@@ -133,6 +133,14 @@ pub struct Layout {
 
     pub(super) is_packed: bool,
     pub(super) has_own_align: bool,
+    /// It, or something in it, has an alignment attribute.
+    pub(super) is_user_aligned: bool,
+    /// For gcc on i686: it is handled like an integer of its size.
+    pub(super) fits_a_register: bool,
+    /// What `packed` asks about, even where the target's rule for tails is another.
+    pub(super) is_cpp03_pod: bool,
+    /// The room that it takes as a `[[no_unique_address]]` member.
+    pub(super) overlap_size: u64,
     pub(super) has_fields: bool,
     pub(super) is_nearly_empty: bool,
     pub(super) has_extendable_vptr: bool,
@@ -140,6 +148,7 @@ pub struct Layout {
     pub(super) ends_with_zero_size: bool,
     pub(super) pod_traits: PodTraits,
     pub(super) non_virtual_bases: Vec<RecordId>,
+    pub(super) largest_empty: u64,
     pub(super) holders: Vec<Holder>,
     pub(super) claims: Vec<Claim>,
 }
@@ -154,6 +163,8 @@ impl Layout {
             base_size: size,
             base_align: align,
             is_pod: true,
+            is_cpp03_pod: true,
+            overlap_size: size,
             pod_traits: PodTraits::PLAIN,
             ..Self::default()
         }
@@ -166,7 +177,7 @@ impl Layout {
 
     /// The bytes that it occupies as a `[[no_unique_address]]` member.
     pub fn overlappable_extent(&self) -> u64 {
-        if self.is_empty { 0 } else { self.data_size.max(self.base_size) }
+        if self.is_empty { 0 } else { self.overlap_size.min(self.size) }
     }
 
     /// Whether an empty class lies anywhere inside it.
@@ -177,9 +188,17 @@ impl Layout {
     /// Whether nothing that holds this type can tell it from `other`.
     pub fn is_interchangeable_with(&self, other: &Self) -> bool {
         let outline = |it: &Self| {
-            let sizes = (it.size, it.data_size, it.base_size);
-            let aligns = (it.align, it.base_align, it.required_align, it.has_own_align);
-            let flags = (it.is_empty, it.is_nearly_empty, it.is_pod, it.is_packed, it.pod_traits);
+            let sizes = (it.size, it.data_size, it.base_size, it.overlap_size);
+            let aligns =
+                (it.align, it.base_align, it.required_align, it.has_own_align, it.is_user_aligned);
+            let flags = (
+                it.is_empty,
+                it.is_nearly_empty,
+                it.is_pod,
+                it.is_cpp03_pod,
+                it.is_packed,
+                it.pod_traits,
+            );
             (sizes, aligns, flags, it.vbptr, it.leads_with_zero_size, it.ends_with_zero_size)
         };
         outline(self) == outline(other)

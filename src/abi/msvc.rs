@@ -1,7 +1,7 @@
 //! Records and classes under the Microsoft ABI.
 
 use super::cursor::{Cursor, Footprint, Shape};
-use super::empties::{Empties, Holder, Role};
+use super::empties::{Empties, Holder, Role, largest_empty};
 use super::layout::{Measured, within_limit};
 use super::{Layout, LayoutError, Layouts, Placement, Rule, Target, VirtualBase, round_up};
 use crate::model::{Declaration, Extent, Field, Language, RecordId, Specials, VtordispMode};
@@ -21,7 +21,9 @@ pub(super) fn lay_out(
         target,
         known,
         layout: Layout { align: 1, required_align, is_empty: true, ..Layout::default() },
-        empties: Empties::new(known),
+        empties: Empties::new(declaration, known),
+        tracks_empties: !declaration.is_union
+            && declaration.fields.iter().any(|field| field.no_unique_address),
         previous_ends_with_zero_size: false,
         vbptr_site: 0,
     };
@@ -80,8 +82,9 @@ struct Builder<'a, L> {
     target: &'a Target,
     known: &'a L,
     layout: Layout,
-    /// Consulted only for `[[msvc::no_unique_address]]` members.
+    /// Members only, and only if one of them is `[[msvc::no_unique_address]]`.
     empties: Empties<'a, L>,
+    tracks_empties: bool,
     previous_ends_with_zero_size: bool,
     /// The end of the last declared non-virtual base.
     vbptr_site: u64,
@@ -176,16 +179,15 @@ impl<'a, L: Layouts> Builder<'a, L> {
 
     fn place_members(&mut self, forced_end: Option<u64>) -> Result<(), LayoutError> {
         let declaration = self.declaration;
-        let tracks_empties = declaration.fields.iter().any(|field| field.no_unique_address);
         self.layout.members_start = self.layout.size;
         self.layout.has_fields = !declaration.fields.is_empty();
         let mut cursor = Cursor::at_byte(self.layout.size);
+        // Past the cursor only where an empty member is.
         let mut end = cursor.end();
         for field in &declaration.fields {
             let shape = measure(field, declaration, self.target, self.known)?;
             let is_break = matches!(shape.footprint, Footprint::UnitBreak { .. });
             let counts = cursor.has_open_unit() || !is_break;
-            let align = (shape.footprint.align() / 8) as u32;
             if declaration.is_union {
                 cursor = Cursor::at_byte(0);
                 if is_break && counts {
@@ -195,43 +197,20 @@ impl<'a, L: Layouts> Builder<'a, L> {
                             * 8,
                     );
                 }
+            } else if field.bit_width.is_some() && end > cursor.end() && counts {
+                cursor = Cursor::at_byte(end / 8);
             }
-            let class = field.ty.element.record().filter(|_| !field.ty.is_atomic);
-            let class = class.and_then(|id| Some((id, self.known.layout(id)?)));
-            let vanishes = field.no_unique_address
-                && field.ty.single_record().is_some()
-                && class.is_some_and(|(_, class)| class.is_empty && !class.has_fields);
-            let placement = match class {
-                Some((id, class)) if vanishes && !declaration.is_union => {
-                    let offset = self.place_empty_member(id, align, cursor.end() / 8)?;
-                    cursor = Cursor::at_byte(cursor.end() / 8);
-                    end = end.max((offset + class.size) * 8);
-                    Placement::at_byte(offset, align, Rule::EmptyMember)
-                }
-                _ => {
-                    let (bit_offset, rule) = cursor.place(shape.footprint);
-                    Placement { bit_offset, align, rule: rule.unwrap_or(shape.rule) }
-                }
-            };
-            if let Some((id, class)) = class {
-                self.layout.ends_with_zero_size = class.ends_with_zero_size;
-                if tracks_empties {
-                    let count = field.ty.extent.count();
-                    self.empties.add(Holder {
-                        class: id,
-                        offset: placement.offset(),
-                        count,
-                        role: Role::Member,
-                    });
-                }
-            }
+            let placement = self.place_member(field, &shape, &mut cursor)?;
             if counts && placement.rule != Rule::BitFieldJoinsUnit {
                 self.layout.align = self.layout.align.max(shape.record_align);
             }
             self.layout.required_align = self.layout.required_align.max(shape.required_align);
-            self.layout.is_empty &= is_break || vanishes;
+            self.layout.is_empty &= is_break || placement.rule == Rule::EmptyMember;
             self.layout.fields.push(placement);
             end = end.max(cursor.end());
+            if placement.rule == Rule::EmptyMember {
+                end = end.max(placement.bit_offset + shape.footprint.payload());
+            }
             within_limit(end / 8)?;
         }
         self.layout.members_end_bit = forced_end.unwrap_or(end);
@@ -239,24 +218,72 @@ impl<'a, L: Layouts> Builder<'a, L> {
         Ok(())
     }
 
-    fn place_empty_member(
-        &self,
-        class: RecordId,
-        align: u32,
-        data_end: u64,
-    ) -> Result<u64, LayoutError> {
-        let mut holder = Holder { class, offset: 0, count: 1, role: Role::Member };
-        let is_base = |offset| {
-            let mut bases = self.declaration.bases.iter().zip(&self.layout.bases);
-            bases.any(|(base, at)| base.class.record() == Some(class) && at.offset() == offset)
-        };
-        while self.empties.clashes(&holder)? || is_base(holder.offset) {
-            let skips_data =
-                holder.offset == 0 && data_end > 0 && !self.declaration.bases.is_empty();
-            holder.offset =
-                round_up(if skips_data { data_end } else { holder.offset + 1 }, align.into());
+    fn place_member(
+        &mut self,
+        field: &Field,
+        shape: &Shape,
+        cursor: &mut Cursor,
+    ) -> Result<Placement, LayoutError> {
+        let (declaration, align) = (self.declaration, shape.footprint.align() / 8);
+        let class = field.ty.element.record().filter(|_| !field.ty.is_atomic);
+        let mut rule = shape.rule;
+        if let Some((id, class)) = class.and_then(|id| Some((id, self.known.layout(id)?))) {
+            self.layout.ends_with_zero_size = class.ends_with_zero_size;
+            if self.tracks_empties {
+                let vanishes = field.no_unique_address
+                    && field.ty.single_record().is_some()
+                    && class.is_empty
+                    && !class.has_fields;
+                let (data_end, count) =
+                    (round_up(cursor.end() / 8, align), field.ty.extent.count());
+                let mut holder = Holder {
+                    class: id,
+                    offset: if vanishes { 0 } else { data_end },
+                    count,
+                    role: Role::Member,
+                };
+                while self.empties.clashes(&holder)? {
+                    let skips_data =
+                        holder.offset == 0 && data_end > 0 && !declaration.bases.is_empty();
+                    (holder.offset, rule) = (
+                        if skips_data { data_end } else { holder.offset + align },
+                        Rule::DistinctAddress,
+                    );
+                }
+                self.empties.add(holder, field.no_unique_address);
+                *cursor = Cursor::at_byte(if vanishes { cursor.end() / 8 } else { holder.offset });
+                if vanishes {
+                    return Ok(Placement::at_byte(holder.offset, align as u32, Rule::EmptyMember));
+                }
+            }
         }
-        Ok(holder.offset)
+        let (bit_offset, bit_field_rule) = cursor.place(shape.footprint);
+        Ok(Placement { bit_offset, align: align as u32, rule: bit_field_rule.unwrap_or(rule) })
+    }
+
+    /// The parts that hold an empty class, for users that have `[[msvc::no_unique_address]]` members.
+    fn holders(&self) -> Vec<Holder> {
+        let (declaration, layout, mut all) =
+            (self.declaration, &self.layout, Empties::new(self.declaration, self.known));
+        let holder = |class, placed: &Placement, count, role| Holder {
+            class,
+            offset: placed.offset(),
+            count,
+            role,
+        };
+        let bases = declaration.bases.iter().zip(&layout.bases).filter(|it| !it.0.is_virtual);
+        let bases = bases
+            .filter_map(|(base, placed)| Some(holder(base.class.record()?, placed, 1, Role::Base)));
+        let fields = declaration.fields.iter().zip(&layout.fields);
+        let fields = fields.filter_map(|(it, placed)| {
+            Some(holder(it.ty.element.record()?, placed, it.ty.extent.count(), Role::Member))
+        });
+        let shared = layout
+            .virtual_bases
+            .iter()
+            .map(|it| holder(it.class, &it.placement, 1, Role::VirtualBase));
+        bases.chain(fields).chain(shared).for_each(|it| all.add(it, true));
+        all.into_holders()
     }
 
     /// MSVC lays a class out without its vbptr and vfptr, then moves the rest up to make room,
@@ -357,6 +384,8 @@ impl<'a, L: Layouts> Builder<'a, L> {
     }
 
     fn finish(mut self) -> Result<Layout, LayoutError> {
+        (self.layout.holders, self.layout.largest_empty) =
+            (self.holders(), largest_empty(self.declaration, self.known));
         let required = self.layout.required_align;
         if required > 0 {
             self.layout.align = self.layout.align.max(required);
@@ -377,7 +406,7 @@ impl<'a, L: Layouts> Builder<'a, L> {
         layout.data_size = within_limit(layout.size)?;
         layout.base_align = layout.align;
         layout.has_own_align = declaration.align.is_some();
-        layout.is_pod = true;
+        (layout.is_pod, layout.overlap_size) = (true, layout.size);
         Ok(layout)
     }
 }

@@ -15,19 +15,16 @@ pub(super) struct PodTraits {
 impl PodTraits {
     pub const PLAIN: Self = Self { is_trivial: true, is_standard_layout: true, has_data: true };
 
-    /// `has_clash` says that two empty subobjects of one type had to be kept apart.
-    pub fn new(
-        declaration: &Declaration,
-        is_dynamic: bool,
-        has_clash: bool,
-        known: &impl Layouts,
-    ) -> Self {
+    pub fn new(declaration: &Declaration, is_dynamic: bool, known: &impl Layouts) -> Self {
         let specials = declaration.specials;
         let traits = |id| known.layout(id).map(|layout: &Layout| layout.pod_traits);
         let mut parts = declaration.dependencies().filter_map(traits);
         let bases = declaration.bases.iter().filter_map(|base| traits(base.class.record()?));
-        let classes_with_data = bases.filter(|base| base.has_data).count()
-            + usize::from(declaration.fields.iter().any(|field| field.bit_width != Some(0)));
+        let first = declaration.fields.iter().find(|field| field.origin.is_some());
+        let classes_with_data =
+            bases.filter(|base| base.has_data).count() + usize::from(first.is_some());
+        let repeats_a_base = first
+            .is_some_and(|it| declaration.bases.iter().any(|base| base.class == it.ty.element));
 
         let lacks_default_ctor = specials.any(Specials::USER_CTOR | Specials::DEFAULTED_CTOR)
             && !specials.any(Specials::DEFAULTED_DEFAULT_CTOR);
@@ -40,7 +37,7 @@ impl PodTraits {
         Self {
             is_trivial: !(is_dynamic || lacks_default_ctor || specials.any(does_work))
                 && parts.clone().all(|part| part.is_trivial),
-            is_standard_layout: !(is_dynamic || has_clash)
+            is_standard_layout: !(is_dynamic || repeats_a_base)
                 && !specials.any(Specials::MIXED_ACCESS | Specials::REFERENCE_MEMBER)
                 && classes_with_data <= 1
                 && parts.all(|part| part.is_standard_layout),
@@ -94,6 +91,22 @@ pub fn non_pod_reason(
     target: &Target,
     known: &impl Layouts,
 ) -> Option<NonPodReason> {
+    if target.pod_rule != PodRule::Cpp11 || layout.is_dynamic || !declaration.dialect.is_cpp() {
+        return cpp03_reason(declaration, layout, target, known);
+    }
+    match layout.pod_traits {
+        PodTraits { is_trivial: false, .. } => Some(NonPodReason::NotTrivial),
+        PodTraits { is_standard_layout: false, .. } => Some(NonPodReason::NotStandardLayout),
+        _ => None,
+    }
+}
+
+pub(super) fn cpp03_reason(
+    declaration: &Declaration,
+    layout: &Layout,
+    target: &Target,
+    known: &impl Layouts,
+) -> Option<NonPodReason> {
     let dialect = &declaration.dialect;
     let has = |specials| declaration.specials.any(specials);
     if !dialect.is_cpp() {
@@ -101,13 +114,6 @@ pub fn non_pod_reason(
     }
     if layout.is_dynamic {
         return Some(NonPodReason::VirtualFunctions);
-    }
-    if target.pod_rule == PodRule::Cpp11 {
-        return match layout.pod_traits {
-            PodTraits { is_trivial: false, .. } => Some(NonPodReason::NotTrivial),
-            PodTraits { is_standard_layout: false, .. } => Some(NonPodReason::NotStandardLayout),
-            _ => None,
-        };
     }
     let is_gcc = dialect.is_gcc();
     let is_old_clang = !is_gcc && (dialect.version <= 15 || target.pod_rule == PodRule::OldClang);
@@ -135,7 +141,7 @@ pub fn non_pod_reason(
         () if has(Specials::MEMBER_INITIALISER) && !ignores_initialisers => {
             NonPodReason::MemberInitialiser
         }
-        () if classes.any(|id| known.layout(id).is_some_and(|member| !member.is_pod)) => {
+        () if classes.any(|id| known.layout(id).is_some_and(|member| !member.is_cpp03_pod)) => {
             NonPodReason::NonPodMember
         }
         () if is_gcc && declaration.fields.iter().any(|field| field.no_unique_address) => {

@@ -3,8 +3,8 @@
 use super::cursor::{Footprint, Shape};
 use super::layout::Measured;
 use super::target::BitFields;
-use super::{LayoutError, Layouts, Rule, Target};
-use crate::model::{Declaration, Element, Extent, Field, ScalarKind, Type};
+use super::{Layout, LayoutError, Layouts, Rule, Target};
+use crate::model::{Declaration, Dialect, Element, Extent, Field, ScalarKind, Type};
 
 /// The `#pragma pack` in force.
 pub(super) fn pack(declaration: &Declaration) -> Option<u32> {
@@ -38,8 +38,47 @@ pub(super) fn measure(
     })
 }
 
+/// gcc's test: the record, and everything in it, has the size of an integer.
+pub(super) fn fits_a_register(
+    declaration: &Declaration,
+    size: u64,
+    target: &Target,
+    known: &impl Layouts,
+) -> bool {
+    let fits = |field: &Field| {
+        let Ok(measured) = Measured::new(&field.ty, &declaration.dialect, target, known) else {
+            return false;
+        };
+        let is_float_vector = matches!(field.ty.element, Element::Vector { is_integer: false, .. });
+        field.ty.extent == Extent::Array(0)
+            || (measured.size.is_power_of_two()
+                && !is_float_vector
+                && measured.class.is_none_or(|it| it.fits_a_register))
+    };
+    matches!(size, 1 | 2 | 4 | 8) && declaration.fields.iter().all(fits)
+}
+
 fn bits(bytes: u32) -> u64 {
     u64::from(bytes) * 8
+}
+
+/// `packed` on a record passes over a member that is not POD.
+pub(super) fn resists_packing(
+    field: &Field,
+    class: Option<&Layout>,
+    dialect: &Dialect,
+    target: &Target,
+) -> bool {
+    let is_non_pod = class.is_some_and(|it| !it.is_cpp03_pod && !it.is_packed);
+    match dialect.is_gcc() {
+        true => is_non_pod || field.ty.is_reference(),
+        false => {
+            is_non_pod
+                && field.ty.extent == Extent::Single
+                && dialect.version > 15
+                && !target.is_apple
+        }
+    }
 }
 
 fn whole_member(
@@ -59,9 +98,9 @@ fn whole_member(
     {
         of_type = of_type.max(scalar.size);
     }
-    let packs_any_class = !dialect.is_gcc() && (dialect.version <= 15 || target.is_apple);
-    let resists = measured.class.is_some_and(|it| !it.is_pod && !it.is_packed) && !packs_any_class;
-    let is_packed = field.is_packed || dialect.packs_all || (declaration.is_packed && !resists);
+    let is_packed = field.is_packed
+        || dialect.packs_all
+        || (declaration.is_packed && !resists_packing(field, measured.class, dialect, target));
     let wanted = if is_packed { 1 } else { of_type }.max(field.align.unwrap_or(1));
     let align = capped(wanted, declaration);
 

@@ -156,6 +156,11 @@ impl Target {
         self.scalar_cap == 1
     }
 
+    /// Whether gcc takes an 8-byte record for a `long long`, which is aligned to 4 here.
+    pub(super) fn lowers_small_records(&self, dialect: &Dialect) -> bool {
+        self.is_x86_32() && self.align8 == 4 && dialect.is_gcc() && !dialect.aligns_double
+    }
+
     fn is_x86_32(&self) -> bool {
         self.name.starts_with("i686")
     }
@@ -266,7 +271,7 @@ impl Target {
             ScalarKind::Fixed | ScalarKind::OtherFloat | ScalarKind::BitInt => return None,
             ScalarKind::Int => self.int,
             ScalarKind::Long => self.long,
-            ScalarKind::Pointer => self.pointer,
+            ScalarKind::Pointer | ScalarKind::Reference => self.pointer,
             ScalarKind::WideChar => self.wide_char,
             ScalarKind::Float => 4,
             ScalarKind::Double => self.double,

@@ -35,6 +35,7 @@ pub fn print(
 }
 
 fn say(label: &str, style: Style, message: &str) {
+    let message = message.replace('\t', " ");
     let lines: Vec<_> = message.split('\n').map(printable).collect();
     // With standard error gone there is nobody left to tell.
     let _ = writeln!(anstream::stderr(), "{style}{label}{style:#}{}", lines.join("\n"));

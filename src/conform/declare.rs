@@ -14,7 +14,7 @@ pub fn declare(family: &Family, at: usize, dialect: Dialect, target: &Target) ->
             Kind::Plain(plain) => (plain.ty(target), None),
             Kind::Bits { ty, width, .. } => (ty.ty(target), Some(width)),
             Kind::Class(class) => (Type::of(record(class)), None),
-            Kind::Reference => (Type::scalar(ScalarKind::Pointer, target.pointer), None),
+            Kind::Reference => (Type::scalar(ScalarKind::Reference, target.pointer), None),
             Kind::Initialised => (CHAR.ty(target), None),
         };
         Field {

@@ -4,6 +4,8 @@
 //! engine. `bench` compiles and compares, and `shrink` reduces a disagreement. Nothing is assumed,
 //! and nothing that is compiled is run.
 
+#[cfg(test)]
+mod against_compilers;
 mod bench;
 mod declare;
 mod palette;

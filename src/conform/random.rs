@@ -106,7 +106,9 @@ impl Maker<'_> {
             class.members.push(Member { extent: Extent::Flexible, ..Member::of(kind) });
         }
         if is_class && target.is_msvc() {
-            class.empty_bases = self.hidden(15);
+            // clang 19 crashes where an empty base at 0 draws the vbptr before the vfptr.
+            class.empty_bases = self.hidden(15)
+                && !(class.bases.len() > 2 && class.bases.iter().any(|base| base.1));
             class.vtordisp =
                 self.pick(&[VtordispMode::Never, VtordispMode::Always]).filter(|_| self.hidden(8));
         }
@@ -204,7 +206,15 @@ impl Maker<'_> {
         let is_usual = self.chance(80);
         let plain = self.plain(|it| is_usual == matches!(it.group, Group::Integer | Group::Scalar));
         let mut member = Member::of(class.map_or(Kind::Plain(plain), Kind::Class));
-        if self.chance(15) && (class.is_some() || plain.align.is_none()) {
+        // An array's element must fill whole units of its alignment, which on x86 MSVC these may not.
+        let may_be_ragged = class
+            .map_or(plain.group == Group::MemberPointer, |it| self.family.holds_virtual_bases(it));
+        let allows_ragged = self.abilities.may_hide_facts
+            && !(self.abilities.target.is_msvc() && self.abilities.target.pointer == 4);
+        if self.chance(15)
+            && (class.is_some() || plain.align.is_none())
+            && (allows_ragged || !may_be_ragged)
+        {
             let is_empty = self.hidden(6)
                 && self.abilities.has_gnu_extensions
                 && class.is_none()
@@ -213,7 +223,10 @@ impl Maker<'_> {
         }
         member.align = self.pick(&ALIGNMENTS).filter(|_| self.hidden(5));
         member.is_packed = self.hidden(3) && self.abilities.has_gnu_extensions;
-        let may_overlap = class.is_some() && member.extent == Extent::Single && !must_be_trivial;
+        // With an empty virtual base inside, gcc's answer depends on unrelated classes in the unit.
+        let may_overlap = class.is_some_and(|it| !self.family.may_hold_empty_virtual_base(it))
+            && member.extent == Extent::Single
+            && !must_be_trivial;
         member.no_unique_address =
             self.hidden(30) && may_overlap && self.abilities.has_no_unique_address;
         member

@@ -45,10 +45,13 @@ fn keyword(class: &Class) -> &'static str {
 }
 
 impl Writer<'_> {
-    fn aligned(&self, align: Option<u32>) -> String {
+    /// `alignas` does not mix with other attributes, and makes clang judge `= default` too early.
+    fn aligned(&self, align: Option<u32>, allows_keyword: bool) -> String {
         match align {
             None => String::new(),
-            Some(STRICTEST) if self.abilities.is_cpp => format!("alignas({STRICTEST}) "),
+            Some(STRICTEST) if self.abilities.is_cpp && allows_keyword => {
+                format!("alignas({STRICTEST}) ")
+            }
             Some(align) if self.abilities.has_gnu_extensions => {
                 format!("__attribute__((aligned({align}))) ")
             }
@@ -79,13 +82,29 @@ impl Writer<'_> {
         };
         let bases = class.bases.iter().map(base).collect::<Vec<_>>().join(", ");
         let bases = if bases.is_empty() { bases } else { format!(" : {bases}") };
-        // An object brings the class's debug info, and its vtable.
-        let pointer = if self.family.is_constructible(at) { "" } else { "*" };
+        // Constructing an object brings the vtable, which holds the virtual bases' offsets.
+        let overlaps = |&it: &usize| {
+            self.family.classes[it].members.iter().any(|member| member.no_unique_address)
+        };
+        // clang 19 can crash on a constructor of a class with [[msvc::no_unique_address]] members.
+        let is_safe =
+            !self.abilities.target.is_msvc() || !self.family.closure(at).iter().any(overlaps);
+        let needs_object =
+            self.family.holds_virtual_bases(at) && self.family.is_constructible(at) && is_safe;
+        let user = if needs_object {
+            format!("void make_{name}() {{ {name} object; }}\n")
+        } else {
+            String::new()
+        };
         let (head, body) = (
-            format!("{} {}{flags}{name}{bases}", keyword(class), self.aligned(class.align)),
+            format!(
+                "{} {}{flags}{name}{bases}",
+                keyword(class),
+                self.aligned(class.align, flags.is_empty() && class.special.is_none())
+            ),
             self.functions(at) + &self.members(at),
         );
-        format!("{push}{head} {{ {body}}} {pointer}{};\n{pop}", name.to_lowercase())
+        format!("{push}{head} {{ {body}}} *{};\n{pop}{user}", name.to_lowercase())
     }
 
     fn functions(&self, at: usize) -> String {
@@ -154,6 +173,6 @@ impl Writer<'_> {
             (true, true) => "[[msvc::no_unique_address]] ",
         };
         let packed = if member.is_packed { " __attribute__((packed))" } else { "" };
-        format!("{overlap}{}{declared}{packed}", self.aligned(member.align))
+        format!("{overlap}{}{declared}{packed}", self.aligned(member.align, true))
     }
 }

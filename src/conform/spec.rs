@@ -146,6 +146,17 @@ impl Family {
         })
     }
 
+    pub fn holds_virtual_bases(&self, class: usize) -> bool {
+        self.closure(class).into_iter().any(|at| self.classes[at].bases.iter().any(|base| base.1))
+    }
+
+    pub fn may_hold_empty_virtual_base(&self, class: usize) -> bool {
+        let is_data = |member: &Member| member.is_named() && !member.no_unique_address;
+        let may_be_empty =
+            |base: &(usize, bool)| base.1 && !self.classes[base.0].members.iter().any(is_data);
+        self.closure(class).into_iter().any(|at| self.classes[at].bases.iter().any(may_be_empty))
+    }
+
     fn ancestors(&self, class: usize) -> std::collections::BTreeSet<usize> {
         self.classes[class]
             .bases
@@ -154,11 +165,11 @@ impl Family {
             .collect()
     }
 
-    /// The classes whose function `class` overrides. Where two bases bring overriders, it must.
+    /// The classes whose function `class` overrides. Where two bases could bring overriders, it must.
     pub fn overridden(&self, class: usize) -> Vec<usize> {
         let ancestors = self.ancestors(class);
         let has_rivals = self.classes[class].bases.len() > 1
-            && ancestors.iter().filter(|&&it| self.classes[it].overrides).count() > 1;
+            && ancestors.iter().any(|&it| self.classes[it].overrides);
         ancestors
             .into_iter()
             .filter(|&it| {

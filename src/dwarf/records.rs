@@ -70,9 +70,7 @@ impl<'a> Decoder<'a> {
         if let Some(record) = reduced.record {
             reduced.ty.element = draft.refer_to(self.link_to(record)?);
         }
-        if reduced.is_reference {
-            draft.record.declaration.specials |= Specials::REFERENCE_MEMBER;
-        }
+
         Ok(reduced.ty)
     }
 

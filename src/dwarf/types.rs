@@ -15,7 +15,6 @@ use crate::model::{
 pub struct Reduced<'a> {
     pub ty: Type,
     pub record: Option<Die<'a>>,
-    pub is_reference: bool,
 }
 
 pub fn record_kind(die: &Die) -> RecordKind {
@@ -58,7 +57,7 @@ fn byte_size(die: &Die) -> Result<Option<u32>> {
 }
 
 pub fn reduce<'a>(start: Option<Die<'a>>) -> Result<Reduced<'a>> {
-    let mut reduced = Reduced { ty: Type::UNKNOWN, record: None, is_reference: false };
+    let mut reduced = Reduced { ty: Type::UNKNOWN, record: None };
     // A standard typedef, or an enum, says more about its integer than the integer does.
     let (mut named_kind, mut enum_size, mut lanes) = (None, None, None);
     let mut next = start;
@@ -91,10 +90,6 @@ pub fn reduce<'a>(start: Option<Die<'a>>) -> Result<Reduced<'a>> {
             }
             _ => {
                 if let Some(element) = leaf(&die)? {
-                    reduced.is_reference = matches!(
-                        die.tag(),
-                        dw::DW_TAG_reference_type | dw::DW_TAG_rvalue_reference_type
-                    );
                     ty.element = refine(element, named_kind, enum_size, lanes);
                     return Ok(reduced);
                 }
@@ -147,6 +142,9 @@ fn leaf(die: &Die) -> Result<Option<Element>> {
     match die.tag() {
         dw::DW_TAG_base_type => {
             Ok(Some(stated.map_or(Ok(Element::Unknown), |size| base_type(die, size))?))
+        }
+        dw::DW_TAG_reference_type | dw::DW_TAG_rvalue_reference_type if target.has_rules => {
+            scalar(ScalarKind::Reference, target.pointer)
         }
         dw::DW_TAG_pointer_type
         | dw::DW_TAG_reference_type

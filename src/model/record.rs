@@ -49,10 +49,13 @@ impl Record {
         self.declaration.dialect.language
     }
 
-    /// Appends a member, and notes what its access means for the class being POD.
+    /// Appends a member, and notes what it means for the class being POD.
     pub fn push_member(&mut self, member: Member, field: Field, bit_offset: u64) {
         if member.access != Access::Public {
             self.declaration.specials |= Specials::NON_PUBLIC_DATA;
+        }
+        if field.ty.is_reference() {
+            self.declaration.specials |= Specials::REFERENCE_MEMBER;
         }
         if self.members.first().is_some_and(|first| first.access != member.access) {
             self.declaration.specials |= Specials::MIXED_ACCESS;

@@ -21,8 +21,9 @@ pub enum ScalarKind {
     Fixed,
     Int,
     Long,
-    /// A pointer, a reference, or an integer as wide as one.
+    /// A pointer, or an integer as wide as one.
     Pointer,
+    Reference,
     WideChar,
     Float,
     Double,
@@ -119,6 +120,10 @@ impl Type {
 
     pub const fn scalar(kind: ScalarKind, size: u32) -> Self {
         Self::of(Element::Scalar(Scalar { kind, size }))
+    }
+
+    pub fn is_reference(&self) -> bool {
+        matches!(self.element, Element::Scalar(Scalar { kind: ScalarKind::Reference, .. }))
     }
 
     /// The record that this is exactly one of, and not an array of.

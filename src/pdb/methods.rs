@@ -11,7 +11,9 @@ use super::types::{Types, text};
 use crate::model::{Record, Specials, VirtualFunction, names};
 
 pub fn read_method(types: &Types, method: &Method, record: &mut Record) -> Result<()> {
-    record.declaration.introduces_virtual |= method.slot_offset.is_some();
+    // MSVC marks its deleting destructor as new even where it overrides a virtual base's.
+    record.declaration.introduces_virtual |=
+        method.slot_offset.is_some() && !method.attributes.is_generated();
     let is_destructor = method.name.starts_with(b"~");
     // MSVC adds a deleting destructor, in the slot of the declared one.
     if method.attributes.is_virtual() && (is_destructor || !method.attributes.is_generated()) {

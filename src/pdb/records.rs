@@ -9,7 +9,7 @@ use super::types::{Reduced, Types, class_name, text};
 use super::{Fault, Result, methods, vbtables};
 use crate::model::{
     Access, Base, BaseInfo, Dialect, Draft, Field, Language, Link, Member, Naming, Record,
-    RecordKind, Specials, Spelling, Type, limits,
+    RecordKind, Spelling, Type, limits,
 };
 
 pub struct Decoder<'a> {
@@ -217,9 +217,7 @@ impl<'a> Decoder<'a> {
                     if let Some(class) = first.reduced.class {
                         ty.element = draft.refer_to(self.types.link(class)?);
                     }
-                    if first.reduced.is_reference {
-                        draft.record.declaration.specials |= Specials::REFERENCE_MEMBER;
-                    }
+
                     let field = Field {
                         bit_width: first.reduced.bits.map(|it| it.0.into()),
                         ..Field::new(0, ty)

@@ -32,7 +32,6 @@ pub struct Reduced {
     pub bytes: u64,
     /// Width and position.
     pub bits: Option<(u8, u8)>,
-    pub is_reference: bool,
 }
 
 pub fn text(bytes: &[u8]) -> String {
@@ -100,14 +99,8 @@ impl<'a> Types<'a> {
     }
 
     pub fn reduce(&self, mut index: u32) -> Result<Reduced> {
-        let mut reduced = Reduced {
-            ty: Type::UNKNOWN,
-            class: None,
-            element_bytes: 0,
-            bytes: 0,
-            bits: None,
-            is_reference: false,
-        };
+        let mut reduced =
+            Reduced { ty: Type::UNKNOWN, class: None, element_bytes: 0, bytes: 0, bits: None };
         let mut array_bytes = None;
         for depth in 0.. {
             match self.table.leaf(index)? {
@@ -133,13 +126,7 @@ impl<'a> Types<'a> {
                         Element::Complex(it) => 2 * u64::from(it.size),
                         _ => 0,
                     };
-                    reduced.is_reference = matches!(
-                        leaf,
-                        Leaf::Pointer {
-                            mode: PointerMode::Reference | PointerMode::RvalueReference,
-                            ..
-                        }
-                    );
+
                     break;
                 }
             }
@@ -201,6 +188,9 @@ impl<'a> Types<'a> {
                     Some(size).filter(|&it| it > 0).or(self.target.size_of(kind)).unwrap_or(0),
                 )
             }
+            Leaf::Pointer {
+                mode: PointerMode::Reference | PointerMode::RvalueReference, ..
+            } => scalar(ScalarKind::Reference, self.target.pointer),
             Leaf::Pointer { size, .. } => pointer(size),
             _ => Element::Unknown,
         }
