@@ -180,6 +180,11 @@ impl Layout {
         if self.is_empty { 0 } else { self.overlap_size.min(self.size) }
     }
 
+    /// Whether it, or anything in it, has an alignment attribute.
+    pub fn has_requested_alignment(&self) -> bool {
+        self.is_user_aligned || self.required_align > 1
+    }
+
     /// Whether an empty class lies anywhere inside it.
     pub fn holds_empty_class(&self) -> bool {
         self.is_empty || !self.holders.is_empty()

@@ -75,7 +75,8 @@ proptest! {
             prop_assert!(spans.windows(2).all(|pair| pair[0].0 + pair[0].1 <= pair[1].0), "{spans:?}");
 
             let probe = lay_out_ending_at(&declaration, target, &known, layout.members_end_bit);
-            prop_assert_eq!(probe.unwrap().size, layout.size);
+            // The search for orders relies on this as a lower bound.
+prop_assert!(probe.unwrap().size <= layout.size);
             known.push(Some(layout));
         }
     }

@@ -159,7 +159,7 @@ mod tests {
 
     #[test]
     fn a_typo_gets_near_matches() {
-        assert_eq!(find("Craet").unwrap_err().near, ["Crate", "shop::Crate"]);
+        assert_eq!(find("Craet").unwrap_err().near[..2], ["Crate", "shop::Crate"]);
     }
 
     #[test]

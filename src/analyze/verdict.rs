@@ -38,6 +38,9 @@ pub fn named(record: &Record, labels: &[String], edit: &Edit) -> Assumption {
     let (kind, detail) = match edit {
         Edit::Packed | Edit::MemberPacked(_) => ("packed", "is packed".to_owned()),
         Edit::Pack(pack) => ("packed", format!("is under #pragma pack({pack})")),
+        Edit::AlignedAtMost(_) | Edit::NoMemberAligned => {
+            ("aligned", "has no stricter alignment".to_owned())
+        }
         Edit::Aligned(align) | Edit::MemberAligned(_, align) => {
             ("aligned", format!("is aligned to {align}"))
         }

@@ -187,7 +187,11 @@ impl Maker<'_> {
     }
 
     fn whole_member(&mut self, owner: &Class, depth: usize) -> Member {
-        if depth < 2 && self.chance(5) {
+        // A PDB does not show where an anonymous member begins and ends.
+        if depth < 2
+            && self.chance(5)
+            && (self.abilities.may_hide_facts || !self.abilities.target.is_msvc())
+        {
             let mut inner = Class {
                 is_union: self.chance(60),
                 is_anonymous: true,

@@ -182,19 +182,14 @@ fn inheritance(class: Die, budget: &mut usize) -> Result<(Inheritance, bool)> {
     let is_dynamic = class
         .children()
         .any(|child| child.plan.role == Role::Function && child.flag(Attr::Virtuality));
-    let (mut shape, mut bases, mut base_is_dynamic) = (Inheritance::Single, 0, false);
+    let mut bases = Vec::new();
     for base in class.children().filter(|child| child.tag() == dw::DW_TAG_inheritance) {
-        let Some(class) = base.stripped_type()? else { continue };
-        let (inner, inner_is_dynamic) = inheritance(class, budget)?;
-        shape = shape.max(if base.flag(Attr::Virtuality) { Inheritance::Virtual } else { inner });
-        base_is_dynamic |= inner_is_dynamic;
-        bases += 1;
+        if base.flag(Attr::Virtuality) {
+            return Ok((Inheritance::Virtual, true));
+        }
+        bases.extend(base.stripped_type()?.map(|class| inheritance(class, budget)).transpose()?);
     }
-    let moves_base = bases > 1 || (bases == 1 && is_dynamic && !base_is_dynamic);
-    Ok((
-        if moves_base { shape.max(Inheritance::Multiple) } else { shape },
-        is_dynamic || base_is_dynamic,
-    ))
+    Ok(Inheritance::of_class(is_dynamic, &bases))
 }
 
 fn base_type(die: &Die, size: u32) -> Result<Element> {

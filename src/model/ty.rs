@@ -45,6 +45,18 @@ pub enum Inheritance {
     Unknown,
 }
 
+impl Inheritance {
+    /// A class's shape and whether it has virtual functions, from the same about each of its bases.
+    pub fn of_class(declares_virtual: bool, bases: &[(Self, bool)]) -> (Self, bool) {
+        let moves_a_base = bases.len() > 1 || matches!(bases, [(_, false)] if declares_virtual);
+        let own = if moves_a_base { Self::Multiple } else { Self::Single };
+        (
+            bases.iter().map(|base| base.0).fold(own, Self::max),
+            declares_virtual || bases.iter().any(|base| base.1),
+        )
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Scalar {
     pub kind: ScalarKind,

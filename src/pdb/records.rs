@@ -96,14 +96,13 @@ impl<'a> Decoder<'a> {
 
         let mut members = self.members(&entries)?;
         self.collapse_nested(&mut members, &entries);
+        let mut places: Vec<Place> = members.iter().map(Flat::place).collect();
         let nodes = match dialect.language {
             Language::Rust => (0..members.len()).map(Node::Member).collect(),
-            _ => regroup(
-                &members.iter().map(Flat::place).collect::<Vec<_>>(),
-                class.kind == RecordKind::Union,
-            ),
+            _ => regroup(&mut places, class.kind == RecordKind::Union),
         };
-        let mut drafts = Vec::new();
+        let (members, mut drafts) =
+            (members.into_iter().zip(places).collect::<Vec<_>>(), Vec::new());
         self.add_members(&mut draft, &nodes, &members, 0, &mut drafts)?;
         drafts.push(draft);
         Ok(drafts)
@@ -205,12 +204,12 @@ impl<'a> Decoder<'a> {
         &self,
         draft: &mut Draft,
         nodes: &[Node],
-        members: &[Flat],
+        members: &[(Flat, Place)],
         origin: u64,
         drafts: &mut Vec<Draft>,
     ) -> Result<()> {
         for node in nodes {
-            let first = &members[first_member(node)];
+            let (first, place) = &members[first_member(node)];
             let (member, field, start) = match node {
                 Node::Member(_) => {
                     let mut ty = first.reduced.ty;
@@ -227,7 +226,7 @@ impl<'a> Decoder<'a> {
                         type_name: self.types.spell(first.index),
                         access: first.access,
                     };
-                    (member, field, first.place().start)
+                    (member, field, place.start)
                 }
                 Node::Struct(inner) | Node::Union(inner) => {
                     let kind = if matches!(node, Node::Union(_)) {
@@ -243,7 +242,7 @@ impl<'a> Decoder<'a> {
                     );
                     (record.naming, record.source, record.observed.is_regrouped) =
                         (Naming::Unnamed, draft.record.source.clone(), true);
-                    let (mut group, start) = (Draft::new(draft.key, record), first.place().unit);
+                    let (mut group, start) = (Draft::new(draft.key, record), place.unit);
                     self.add_members(&mut group, inner, members, start, drafts)?;
                     group.record.observed.size = reach(node, members).saturating_sub(start) / 8;
                     // Type indices have 32 bits, which leaves the rest of a key free.
@@ -277,9 +276,9 @@ fn first_member(node: &Node) -> usize {
     }
 }
 
-fn reach(node: &Node, members: &[Flat]) -> u64 {
+fn reach(node: &Node, members: &[(Flat, Place)]) -> u64 {
     match node {
-        Node::Member(member) => members[*member].place().unit_end,
+        Node::Member(member) => members[*member].1.unit_end,
         Node::Struct(inner) | Node::Union(inner) => {
             inner.iter().map(|it| reach(it, members)).max().unwrap_or(0)
         }

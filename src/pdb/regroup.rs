@@ -1,5 +1,6 @@
 //! Rebuilds the anonymous unions and structs that a PDB lists flat, from offsets that step back.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use crate::model::limits;
@@ -23,7 +24,23 @@ pub enum Node {
     Union(Vec<Node>),
 }
 
-pub fn regroup(places: &[Place], is_union: bool) -> Vec<Node> {
+/// A member that steps back to where nothing starts follows unnamed bit-fields, in an alternative
+/// that starts earlier. Its `unit` becomes that start.
+fn anchor(places: &mut [Place], is_union: bool) {
+    let mut starts: BTreeSet<u64> = is_union.then_some(0).into_iter().collect();
+    for at in 0..places.len() {
+        if at.checked_sub(1).map_or(is_union, |previous| places[at].start < places[previous].end) {
+            places[at].unit =
+                starts.range(..=places[at].unit).next_back().copied().unwrap_or(places[at].unit);
+            starts.split_off(&places[at].unit);
+        }
+        starts.insert(places[at].unit);
+    }
+}
+
+pub fn regroup(places: &mut [Place], is_union: bool) -> Vec<Node> {
+    anchor(places, is_union);
+    let places = &*places;
     let (grouper, all) = (Grouper { places }, 0..places.len());
     if is_union && !places.is_empty() {
         let restarts =
@@ -142,13 +159,16 @@ mod tests {
     #[test]
     fn a_union_ends_where_its_room_does() {
         let halves = Struct(vec![Member(2), Member(3)]);
-        let grouped = regroup(&places(&[(0, 1), (8, 8), (8, 4), (12, 4), (16, 1)]), false);
+        let grouped = regroup(&mut places(&[(0, 1), (8, 8), (8, 4), (12, 4), (16, 1)]), false);
         assert_eq!(grouped, [Member(0), Union(vec![Member(1), halves]), Member(4)]);
     }
 
     #[test]
     fn a_union_inside_an_alternative_is_found_by_its_gap() {
         let first = Struct(vec![Union(vec![Member(0), Member(1)]), Member(2)]);
-        assert_eq!(regroup(&places(&[(0, 8), (0, 1), (8, 1), (0, 4)]), true), [first, Member(3)]);
+        assert_eq!(
+            regroup(&mut places(&[(0, 8), (0, 1), (8, 1), (0, 4)]), true),
+            [first, Member(3)]
+        );
     }
 }

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
+use super::fields::{self, Entry};
 use super::leaf::{Class, Leaf, PointerMode, Table};
 use super::{Fault, Result};
 use crate::abi::Target;
@@ -171,9 +172,15 @@ impl<'a> Types<'a> {
                 mode: mode @ (PointerMode::DataMember | PointerMode::FunctionMember),
                 size,
                 representation,
+                class,
                 ..
             } => {
                 let inheritance = match representation {
+                    0 if size == 0 => {
+                        self.inheritance(class, &mut 4096)
+                            .unwrap_or((Inheritance::Unknown, false))
+                            .0
+                    }
                     1 | 5 => Inheritance::Single,
                     2 | 6 => Inheritance::Multiple,
                     3 | 7 => Inheritance::Virtual,
@@ -194,6 +201,22 @@ impl<'a> Types<'a> {
             Leaf::Pointer { size, .. } => pointer(size),
             _ => Element::Unknown,
         }
+    }
+
+    /// The shape of a class's hierarchy, and whether it has a vfptr. clang leaves a member pointer's
+    /// size out if it describes the type before anything needs that.
+    fn inheritance(&self, class: u32, budget: &mut usize) -> Option<(Inheritance, bool)> {
+        *budget = budget.checked_sub(1)?;
+        let (mut bases, mut is_dynamic) = (Vec::new(), false);
+        for entry in fields::entries(self.table, self.definition(class)?.1.fields).ok()? {
+            match entry {
+                Entry::VirtualBase { .. } => return Some((Inheritance::Virtual, true)),
+                Entry::Base { class, .. } => bases.push(self.inheritance(class, budget)?),
+                Entry::Vfptr => is_dynamic = true,
+                _ => {}
+            }
+        }
+        Some(Inheritance::of_class(is_dynamic, &bases))
     }
 
     pub fn spell(&self, index: u32) -> Spelling {

@@ -7,6 +7,7 @@ use super::types::Types;
 
 /// Classes that share one vbptr, past which the table's name is not worked out.
 const CHAIN: usize = 6;
+const BASES: usize = 256;
 
 /// Each virtual base's type index and offset. None unless the table is known for certain.
 pub fn offsets(
@@ -16,6 +17,12 @@ pub fn offsets(
     entries: &[Entry],
 ) -> Option<Vec<(u32, u64)>> {
     let chain = sharers(types, class, entries).filter(|_| !symbols.vbtables.is_empty())?;
+    // Where a base is repeated, one name could be the table of either copy.
+    let mut bases = Vec::new();
+    list_bases(types, entries, &mut bases)?;
+    if chain[1..].iter().any(|name| bases.iter().filter(|it| it.0 == *name).count() > 1) {
+        return None;
+    }
     // A class with several tables names each by some of the bases on the way to its vbptr.
     let mut names = Vec::new();
     for chosen in 0..1usize << chain.len() {
@@ -46,6 +53,27 @@ pub fn offsets(
     Some(offsets)
 }
 
+/// The mangled name of each base and whether it is virtual, once for each path to it.
+fn list_bases<'a>(
+    types: &Types<'a>,
+    entries: &[Entry],
+    found: &mut Vec<(&'a [u8], bool)>,
+) -> Option<()> {
+    for entry in entries {
+        if let Entry::Base { class, .. } | Entry::VirtualBase { class, is_direct: true, .. } =
+            *entry
+        {
+            let (_, base) = types.definition(class).filter(|_| found.len() < BASES)?;
+            found.push((
+                base.unique.get(4..).unwrap_or_default(),
+                matches!(entry, Entry::VirtualBase { .. }),
+            ));
+            list_bases(types, &fields::entries(types.table, base.fields).ok()?, found)?;
+        }
+    }
+    Some(())
+}
+
 /// The mangled names of the class, and of the bases whose vbptr it shares.
 fn sharers<'a>(
     types: &Types<'a>,
@@ -59,7 +87,10 @@ fn sharers<'a>(
             let Entry::Base { class, .. } = *entry else { return None };
             let (_, base) = types.definition(class)?;
             let inner = fields::entries(types.table, base.fields).ok()?;
-            inner.iter().any(|it| matches!(it, Entry::VirtualBase { .. })).then_some((base, inner))
+            // clang lists no indirect virtual base that is also a direct base, so all bases are asked.
+            let mut above = Vec::new();
+            list_bases(types, &inner, &mut above)?;
+            above.iter().any(|it| it.1).then_some((base, inner))
         };
         let Some((base, inner)) = entries.iter().find_map(with_vbptr) else { break };
         chain.push(mangled(&base)?);

@@ -10,6 +10,10 @@ pub enum Edit {
     Packed,
     Pack(u32),
     Aligned(u32),
+    /// No attribute in it asks for more, so that its gaps need another cause. It assumes nothing.
+    AlignedAtMost(u32),
+    /// As above, for the members alone.
+    NoMemberAligned,
     /// A member initialiser, or a constructor template that was never used.
     NonPod,
     /// The special functions are `= default`, which clang does not record.
@@ -33,7 +37,7 @@ impl Edit {
     pub fn cost(&self, record: &Record) -> i64 {
         let leaves_no_trace = !record.declaration.dialect.records_alignment;
         match *self {
-            Self::ReprC => 0,
+            Self::ReprC | Self::AlignedAtMost(_) | Self::NoMemberAligned => 0,
             _ if self.is_recorded(record) => 0,
             Self::NonPod | Self::Pod => 5,
             Self::NoUniqueAddress(_) | Self::EmptyBases => 6,
@@ -53,6 +57,20 @@ impl Edit {
     /// Whether the debug info states it after all, so that it is no assumption.
     pub fn is_recorded(&self, record: &Record) -> bool {
         matches!(*self, Self::Aligned(align) if record.observed.align == Some(align))
+            || matches!(self, Self::AlignedAtMost(_) | Self::NoMemberAligned)
+    }
+
+    pub fn alignment(&self) -> Option<u32> {
+        if let Self::Aligned(align) | Self::MemberAligned(_, align) = *self {
+            Some(align)
+        } else {
+            None
+        }
+    }
+
+    pub fn forbids(&self, other: &Self) -> bool {
+        matches!(*self, Self::AlignedAtMost(most) if other.alignment() > Some(most))
+            || matches!((self, other), (Self::NoMemberAligned, Self::MemberAligned(..)))
     }
 
     pub fn is_packing(&self) -> bool {
@@ -63,6 +81,7 @@ impl Edit {
     pub fn replaces(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::NonPod | Self::Pod, Self::NonPod | Self::Pod) => true,
+            _ if self.forbids(other) || other.forbids(self) => true,
             _ if self.is_packing() => other.is_packing(),
             _ => discriminant(self) == discriminant(other) && self.member() == other.member(),
         }

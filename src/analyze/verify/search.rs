@@ -77,6 +77,9 @@ impl<'a> Search<'a> {
     }
 
     fn lay_out(&mut self, trial: &Trial, own: &[Edit]) -> Option<(Reading, Layout)> {
+        if self.pinned.iter().any(|pinned| own.iter().any(|edit| pinned.forbids(edit))) {
+            return None;
+        }
         let declaration = edited(&self.record.declaration, own.iter().chain(&self.pinned));
         self.runs_left = self.runs_left.saturating_sub(1);
         self.work += declaration.fields.len() + 16;

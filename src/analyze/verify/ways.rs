@@ -1,6 +1,7 @@
 //! Proposes hidden facts that could account for one difference.
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 
 use super::difference::{Difference, Subject};
 use super::edit::Edit;
@@ -56,11 +57,13 @@ pub fn ways(
         proposer.for_a_gap(&spans);
     }
     proposer.for_microsoft_classes(&spans);
+    proposer.for_misread_alignment();
 
     let mut found = proposer.found;
     let is_go = declaration.dialect.language == Language::Go;
-    let is_alignment = |it: &Edit| matches!(it, Edit::Aligned(_) | Edit::MemberAligned(..));
-    found.retain(|way| !way.is_empty() && (!is_go || way.iter().all(|it| is_alignment(&it.1))));
+    found.retain(|way| {
+        !way.is_empty() && (!is_go || way.iter().all(|it| it.1.alignment().is_some()))
+    });
     let cost = |(about, edit): &(RecordId, Edit)| {
         edit.cost(trial.record(*about)) + i64::from(*about != id)
     };
@@ -167,7 +170,11 @@ impl Proposer<'_> {
             }
         }
         // Packing can shorten a type whose size, as it is used here, is not recorded.
-        if !layout.virtual_bases.is_empty() || self.trial.record(class).observed.is_regrouped {
+        let is_rounded_base = self.is_msvc && span.may_overlap && layout.align > 1;
+        if !layout.virtual_bases.is_empty()
+            || self.trial.record(class).observed.is_regrouped
+            || is_rounded_base
+        {
             let packs = [1, 2, 4].into_iter().filter(|&pack| pack < layout.align);
             ways.extend(packs.map(|pack| vec![(class, Edit::Pack(pack))]));
         }
@@ -345,6 +352,39 @@ impl Proposer<'_> {
         for end in ends {
             let edits = fillers(self.declaration, has_units, &earlier, before, floor, end);
             self.found.extend(edits.into_iter().map(|edit| vec![(self.id, edit)]));
+        }
+    }
+
+    /// A gap in a held type was put down to alignment, which this type may now disprove.
+    fn for_misread_alignment(&mut self) {
+        let (mut seen, mut aligned) = (BTreeSet::new(), Vec::new());
+        let mut waiting: Vec<RecordId> = self.declaration.dependencies().collect();
+        while let Some(class) = waiting.pop().filter(|_| seen.len() < VISITS) {
+            let is_assumed = |edit: &&Edit| !edit.is_recorded(self.trial.record(class));
+            if seen.insert(class)
+                && self.trial.layout(class).is_some_and(|it| it.has_requested_alignment())
+            {
+                let edits = self.trial.reading(class).into_iter().flat_map(|it| it.edits());
+                aligned.extend(
+                    edits
+                        .filter(is_assumed)
+                        .filter_map(Edit::alignment)
+                        .max()
+                        .map(|align| (class, align)),
+                );
+                waiting.extend(self.trial.declaration(class).dependencies());
+            }
+        }
+        aligned.truncate(SUSPECTS);
+        self.found.extend(aligned.iter().map(|it| vec![(it.0, Edit::NoMemberAligned)]));
+        let strictest = aligned.iter().map(|it| it.1).max().unwrap_or(0);
+        for most in [strictest / 2, 0] {
+            let all: Way = aligned
+                .iter()
+                .filter(|it| it.1 > most)
+                .map(|it| (it.0, Edit::AlignedAtMost(most)))
+                .collect();
+            self.found.extend(all.iter().map(|fact| vec![fact.clone()]).chain([all.clone()]));
         }
     }
 

@@ -77,7 +77,8 @@ fn drop_inherited_alignment(program: &mut Program, id: RecordId) {
             field.ty.align = None;
         }
     }
-    if declaration.dialect.is_gcc() && declaration.align == strictest {
+    // Where the record asked for more, `verify` restores that from the stated alignment.
+    if declaration.dialect.is_gcc() && strictest.is_some() {
         declaration.align = None;
     }
 }
