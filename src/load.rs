@@ -150,8 +150,10 @@ impl Loader {
         let target =
             read.iter().map(|it| it.1).find(|&it| it != input.target).unwrap_or(input.target);
         let mut batches: Vec<Batch> = read.into_iter().map(|it| it.0).collect();
-        let (format, Input { path, debug_file, mut notes, mut damage, .. }) =
+        let (format, Input { path, debug_file, mut notes, mut damage, debug, .. }) =
             (input.format(), input);
+        // Unmapping takes a while, and linking needs only one core.
+        rayon::spawn(move || drop(debug));
         damage.extend(batches.iter_mut().flat_map(|batch| std::mem::take(&mut batch.damage)));
         if batches.iter().all(|batch| batch.drafts.is_empty()) {
             let fix = "Compile with -g (or /Zi, or debug = true in Cargo): -g1, line tables and a stripped PDB hold no types.";

@@ -87,6 +87,10 @@ impl Cursor {
         self.unit != 0
     }
 
+    pub fn digest(&self) -> u64 {
+        self.next ^ self.unit_end << 24 ^ self.unit << 48
+    }
+
     pub fn open_unit(&self) -> u64 {
         self.unit
     }

@@ -77,7 +77,7 @@ impl<'a> Findings<'a> {
             advisors: scan.analyses.iter().map(advisor).collect(),
             layouts_by_name: layouts_by_name(scan, &scope),
         };
-        findings.listed = scope.par_iter().map(|&at| findings.weigh(at)).collect();
+        findings.listed = scope.par_iter().with_max_len(64).map(|&at| findings.weigh(at)).collect();
         findings.summarise();
         findings.warn_of_rival_layouts();
         findings.rank();
@@ -102,8 +102,7 @@ impl<'a> Findings<'a> {
             return listed;
         }
         if let Some(saving) = advisor.saving(id) {
-            listed.tier =
-                if saving.risks_false_sharing { Tier::ShrinksAtARisk } else { Tier::Shrinks };
+            listed.tier = Tier::Shrinks;
             listed.saved = saving.bytes;
             let least = if self.query.counts.is_some() { 0 } else { saving.bytes };
             listed.weight = (saving.total_bytes.max(least), saving.bytes);
@@ -179,7 +178,8 @@ impl<'a> Findings<'a> {
         let name = |it: &Listed| (scan.record(it.at).name.as_str(), it.at);
         match query.purpose {
             Purpose::Audit | Purpose::Suggest => {
-                self.listed.par_sort_unstable_by_key(|it| (it.tier, Reverse(it.weight), name(it)))
+                self.listed.par_sort_unstable_by_key(|it| (it.tier, Reverse(it.weight), name(it)));
+                self.set_risky_apart();
             }
             Purpose::Verify => {
                 self.listed.par_sort_unstable_by_key(|it| (Reverse(it.status), name(it)))
@@ -194,6 +194,33 @@ impl<'a> Findings<'a> {
         }
         self.listed.truncate(query.top.unwrap_or(usize::MAX));
         self.head.summary.types = self.listed.len();
+    }
+
+    /// Looks down the ranking only as far as anyone will.
+    fn set_risky_apart(&mut self) {
+        let (advisors, wanted) =
+            (&self.advisors, self.query.top.or(self.query.screenful).unwrap_or(usize::MAX));
+        let shrinking = self.listed.partition_point(|it| it.tier == Tier::Shrinks);
+        let (mut safe, mut judged) = (HashSet::default(), 0);
+        while safe.len() < wanted && judged < shrinking {
+            let batch =
+                &mut self.listed[judged..shrinking.min(judged.saturating_add(wanted - safe.len()))];
+            let is_risky =
+                |it: &&mut Listed| advisors[it.at.analysis].risks_false_sharing(it.at.id);
+            batch
+                .par_iter_mut()
+                .with_max_len(1)
+                .filter(is_risky)
+                .for_each(|it| it.tier = Tier::ShrinksAtARisk);
+            safe.extend(
+                batch
+                    .iter()
+                    .filter(|it| it.tier == Tier::Shrinks)
+                    .map(|it| (it.at.analysis, advisors[it.at.analysis].edit_of(it.at.id))),
+            );
+            judged += batch.len();
+        }
+        self.listed[..shrinking].sort_by_key(|it| it.tier);
     }
 
     fn other_layouts(&self, at: TypeRef) -> usize {
@@ -223,7 +250,7 @@ impl<'a> Findings<'a> {
     }
 
     pub fn describe_all(&self, listed: &[Listed]) -> Vec<TypeEntry> {
-        listed.par_iter().map(|it| self.describe(it)).collect()
+        listed.par_iter().with_max_len(1).map(|it| self.describe(it)).collect()
     }
 
     /// Every listed type, described as it is asked for.

@@ -34,6 +34,8 @@ pub struct Query {
     /// Patterns of type names or source paths to leave out.
     pub excluded: Vec<String>,
     pub top: Option<usize>,
+    /// Without `top`: how many edits of each kind the report has room for.
+    pub screenful: Option<usize>,
     pub counts: Option<Counts>,
     pub cache_line: u64,
     /// Other targets that an advised order must suit.
@@ -67,6 +69,7 @@ impl Query {
             paths: Vec::new(),
             excluded: Vec::new(),
             top: None,
+            screenful: None,
             counts: None,
             cache_line: 64,
             targets: Vec::new(),

@@ -68,6 +68,8 @@ impl Session {
             paths: or_configured(common.paths.clone(), &filter.paths),
             excluded: [&filter.exclude[..], &common.exclude].concat(),
             top: common.top,
+            screenful: matches!(common.format, Format::Text | Format::Markdown)
+                .then_some(crate::report::ROWS),
             counts: common.counts.as_deref().map(Counts::read).transpose()?,
             cache_line: common.cache_line,
             targets,

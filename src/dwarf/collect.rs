@@ -25,7 +25,7 @@ use crate::model::{Alias, Batch, Draft, Global, Language};
 const SHARDS: usize = 64;
 
 enum Found {
-    Record(Box<Draft>),
+    Record(Draft),
     Alias(Alias),
     Nothing,
 }
@@ -126,7 +126,7 @@ pub fn collect<'d>(
     batch.drafts.reserve(found.len());
     for (_, found) in found {
         match found {
-            Found::Record(draft) => batch.drafts.push(*draft),
+            Found::Record(draft) => batch.drafts.push(draft),
             Found::Alias(alias) => batch.aliases.push(alias),
             Found::Nothing => {}
         }
@@ -204,7 +204,7 @@ impl<'d> Worker<'d> {
         let mut decoded = Vec::new();
         for &(key, die) in fresh.iter().filter(|it| claims.is_wanted_from(it.0, position)) {
             let found = match die.plan.role {
-                Role::Record => Found::Record(Box::new(decoder.decode(die)?)),
+                Role::Record => Found::Record(decoder.decode(die)?),
                 _ => read_alias(die, &mut decoder)?.map_or(Found::Nothing, Found::Alias),
             };
             decoded.push((key, die.position, found));

@@ -26,6 +26,13 @@ pub struct Die<'a> {
     attributes: u32,
 }
 
+/// The types of a function's parameters.
+pub struct Parameters<'a> {
+    pub this: Option<Die<'a>>,
+    pub written: Vec<Die<'a>>,
+    pub is_variadic: bool,
+}
+
 impl<'a> View<'a> {
     #[inline(always)]
     pub fn die(self, position: u32) -> Die<'a> {
@@ -200,11 +207,11 @@ impl<'a> Die<'a> {
         })
     }
 
-    /// The types of a function's written parameters, and that of `this`. These are not indexed.
-    pub fn parameters(&self) -> Result<(Option<Die<'a>>, Vec<Die<'a>>)> {
+    /// A function's, or a function type's. These are not indexed.
+    pub fn parameters(&self) -> Result<Parameters<'a>> {
         let (plans, mut reader) = (&self.view.index.plans, self.reader());
         plans.skip(self.plan, &mut reader)?;
-        let (mut this, mut written) = (None, Vec::new());
+        let (mut this, mut written, mut is_variadic) = (None, Vec::new(), false);
         let mut depth = usize::from(self.plan.has_children);
         while depth > 0 {
             let code = reader.unsigned()?;
@@ -213,6 +220,7 @@ impl<'a> Die<'a> {
                 continue;
             }
             let plan = plans.get(code)?;
+            is_variadic |= depth == 1 && plan.tag == dw::DW_TAG_unspecified_parameters;
             let is_parameter = depth == 1 && plan.tag == dw::DW_TAG_formal_parameter;
             if let Some(ty) = plans.value(plan, Attr::Type, reader).filter(|_| is_parameter) {
                 let ty = self.view.follow(ty)?.behind_stub()?;
@@ -221,6 +229,6 @@ impl<'a> Die<'a> {
             plans.skip(plan, &mut reader)?;
             depth += usize::from(plan.has_children);
         }
-        Ok((this, written))
+        Ok(Parameters { this, written, is_variadic })
     }
 }

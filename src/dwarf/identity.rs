@@ -1,6 +1,6 @@
 //! Structural hashes, which recognise a repeated type before anything is decoded or allocated.
 //!
-//! A type's identity covers all that it holds by value. Behind a pointer only the name counts, so
+//! A type's identity covers all that it holds by value. It stops at a pointer, so
 //! a unit that defines the pointee agrees with one that merely declares it. Within one file a
 //! string counts by its offset, so that the string table is not even read.
 
@@ -121,7 +121,24 @@ impl Die<'_> {
         if let Some(definition) = self.reference(Attr::Signature)? {
             return definition.identity_at(depth);
         }
-        let name = self.name_hash_at(depth)?;
+        if matches!(
+            self.tag(),
+            dw::DW_TAG_pointer_type
+                | dw::DW_TAG_reference_type
+                | dw::DW_TAG_rvalue_reference_type
+                | dw::DW_TAG_subroutine_type
+        ) {
+            return Ok(self.with_numbers(self.tag().0.into(), [Attr::ByteSize]));
+        }
+        let is_named = self.is_named_by_scope() || self.tag() == dw::DW_TAG_ptr_to_member_type;
+        let name = if is_named {
+            self.name_hash_at(depth)?
+        } else {
+            self.with_operands(
+                self.with_numbers(mix(self.tag().0.into(), self.own_name_hash()?), [Attr::Vector]),
+                depth,
+            )?
+        };
         let hash = self.with_numbers(name, [Attr::ByteSize, Attr::Alignment]);
         Ok(match self.tag() {
             _ if self.is_defined_record() => {
@@ -129,17 +146,28 @@ impl Die<'_> {
                 self.with_parts(self.with_numbers(hash, [Attr::Line]), depth)?
             }
             _ if self.plan.role == Role::Record => name,
-            dw::DW_TAG_pointer_type
-            | dw::DW_TAG_reference_type
-            | dw::DW_TAG_rvalue_reference_type
-            | dw::DW_TAG_ptr_to_member_type
-            | dw::DW_TAG_subroutine_type => hash,
+            dw::DW_TAG_ptr_to_member_type => hash,
             _ => mix(hash, self.type_identity(depth)?),
         })
     }
 
     fn with_parts(&self, mut hash: u64, depth: usize) -> Result<u64> {
-        for part in self.children().filter(|child| child.plan.role == Role::Part) {
+        let (index, end, mut next) = (self.view.index, self.node().end, self.position + 1);
+        while next < end {
+            let (position, node) = (next, &index.tables.nodes[next as usize]);
+            next = node.end;
+            if node.member_hash != 0 {
+                let ty = index.find(node.member_type.into()).ok_or(Fault::BadReference)?;
+                let ty = match index.tables.memos[ty as usize].identity.load(Relaxed) {
+                    0 => self.view.die(ty).identity_at(depth)?,
+                    known => known,
+                };
+                hash = mix(hash, node.member_hash.wrapping_add(ty.rotate_left(17)));
+                continue;
+            } else if node.role != Role::Part {
+                continue;
+            }
+            let part = self.view.die(position);
             if part.plan.has_any([Attr::Declaration, Attr::External]) {
                 continue;
             }
@@ -174,6 +202,11 @@ impl Die<'_> {
         self.name_in_scope(depth)
     }
 
+    fn is_named_by_scope(&self) -> bool {
+        matches!(self.plan.role, Role::Record | Role::Typedef | Role::Enumeration | Role::Function)
+            || self.tag() == dw::DW_TAG_namespace
+    }
+
     fn name_in_scope(&self, depth: usize) -> Result<u64> {
         if self.node().namer != 0 {
             return Ok(mix(self.view.die(self.node().namer).name_hash_at(depth)?, 1));
@@ -181,11 +214,7 @@ impl Die<'_> {
         let kind =
             if self.plan.role == Role::Record { dw::DW_TAG_structure_type } else { self.tag() };
         let mut hash = mix(kind.0.into(), self.own_name_hash()?);
-        if matches!(
-            self.plan.role,
-            Role::Record | Role::Typedef | Role::Enumeration | Role::Function
-        ) || kind == dw::DW_TAG_namespace
-        {
+        if self.is_named_by_scope() {
             if let Some(scope) = self.scope() {
                 hash = mix(hash, scope.name_hash_at(depth)?);
             }
@@ -197,14 +226,18 @@ impl Die<'_> {
         }
         hash = mix(hash, self.type_name_hash(Attr::Type, depth)?);
         hash = mix(hash, self.type_name_hash(Attr::ContainingType, depth)?);
+        if self.plan.role == Role::FunctionType {
+            for parameter in self.parameters()?.written {
+                hash = mix(hash, parameter.name_hash_at(depth)?);
+            }
+        }
         self.with_operands(self.with_numbers(hash, [Attr::Vector]), depth)
     }
 
-    /// Array bounds, parameters and template arguments.
+    /// Array bounds and template arguments.
     fn with_operands(&self, mut hash: u64, depth: usize) -> Result<u64> {
         for child in self.children() {
             hash = match child.plan.role {
-                Role::Parameter => mix(hash, child.type_name_hash(Attr::Type, depth)?),
                 Role::TemplateParameter => {
                     let hash = mix(hash, child.type_name_hash(Attr::Type, depth)?);
                     let hash = mix(hash, child.text(Attr::TemplateName)?.map_or(0, hash_text));

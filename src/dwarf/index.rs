@@ -13,9 +13,6 @@ use super::units::{Dwarf, Unit};
 use super::{Fault, Result};
 use crate::model::{Compiler, Dialect, limits};
 
-/// Entries are found through a table with one slot for this many bits of offset.
-const BUCKET_BITS: u32 = 4;
-
 /// An indexed entry. Nodes are in document order, and the root is node 0.
 #[derive(Clone, Copy)]
 pub struct Node {
@@ -29,6 +26,20 @@ pub struct Node {
     pub namer: u32,
     pub code_length: u8,
     pub is_template: bool,
+    /// A record or an enum with no name is declared directly inside it.
+    has_nameless: bool,
+    pub role: Role,
+    /// For a plain member: the offset of its type, and a hash of the rest. Else zeros.
+    pub member_type: u32,
+    pub member_hash: u64,
+}
+
+/// The nodes that start in 64 bytes of the unit.
+#[derive(Clone, Copy, Default)]
+struct Stretch {
+    starts: u64,
+    /// The position after the last of them.
+    end: u32,
 }
 
 /// Hashes that are worked out once for each node; zero until then.
@@ -53,8 +64,7 @@ pub struct Tables {
     pub memos: Vec<Memo>,
     /// The records, typedefs and variables.
     pub subjects: Vec<u32>,
-    /// For each span of offsets, the first node at or after its start.
-    buckets: Vec<u32>,
+    stretches: Vec<Stretch>,
 }
 
 impl Index {
@@ -64,7 +74,10 @@ impl Index {
         let (dialect, string_offsets_base) = (root.dialect(), root.string_offsets_base());
         // Only clang can leave a template's arguments out of its name.
         let keeps_template_parameters = dialect.compiler == Compiler::Clang && dialect.is_cpp();
-        tables.scan(unit, &plans, keeps_template_parameters)?;
+        // Across files a name counts by its text, which the short cut does not read.
+        let short_cut =
+            (!dwarf.has_many_files && !unit.is_supplementary).then_some(string_offsets_base);
+        tables.scan(unit, &plans, keeps_template_parameters, short_cut)?;
         let dialect_hash = foldhash::quality::FixedState::default().hash_one(dialect);
         let mut index = Self { plans, dialect, dialect_hash, string_offsets_base, tables };
         index.lend_typedef_names(unit);
@@ -78,14 +91,9 @@ impl Index {
 
     #[inline(always)]
     pub fn find(&self, offset: u64) -> Option<u32> {
-        let mut node = *self.tables.buckets.get((offset >> BUCKET_BITS) as usize)?;
-        loop {
-            let found = u64::from(self.tables.nodes.get(node as usize)?.offset);
-            if found >= offset {
-                return (found == offset).then_some(node);
-            }
-            node += 1;
-        }
+        let stretch = self.tables.stretches.get((offset / 64) as usize)?;
+        let from_here = stretch.starts >> (offset % 64);
+        (from_here & 1 == 1).then(|| stretch.end - from_here.count_ones())
     }
 
     fn local_type(&self, unit: &Unit, node: u32) -> Option<u32> {
@@ -101,7 +109,9 @@ impl Index {
         for position in 0..self.tables.subjects.len() {
             let typedef = self.tables.subjects[position];
             let scope = self.tables.nodes[typedef as usize].parent;
-            if self.plan(typedef).role != Role::Typedef {
+            if self.tables.nodes[typedef as usize].role != Role::Typedef
+                || !self.tables.nodes[scope as usize].has_nameless
+            {
                 continue;
             }
             let is_qualifier = |node: &u32| {
@@ -123,13 +133,20 @@ impl Index {
 }
 
 impl Tables {
-    fn scan(&mut self, unit: &Unit, plans: &Plans, keeps_template_parameters: bool) -> Result<()> {
+    fn scan(
+        &mut self,
+        unit: &Unit,
+        plans: &Plans,
+        keeps_template_parameters: bool,
+        string_offsets_base: Option<usize>,
+    ) -> Result<()> {
         self.nodes.clear();
         self.subjects.clear();
-        self.buckets.clear();
+        self.stretches.clear();
         if unit.bytes.len() > u32::MAX as usize {
             return Err(Fault::BadValue);
         }
+        self.stretches.resize(unit.bytes.len() / 64 + 1, Stretch::default());
         // For each open entry: the scope around it, and whether it is a node.
         let mut open: Vec<(u32, Role, bool)> = Vec::with_capacity(32);
         let (mut scope, mut scope_role) = (0, Role::Other);
@@ -148,10 +165,28 @@ impl Tables {
             let plan = plans.get(code)?;
             let attributes = reader;
             plans.skip(plan, &mut reader)?;
+            let position = self.nodes.len() as u32;
+            let node = Node {
+                offset: offset as u32,
+                code: code as u32,
+                parent: scope,
+                end: position + 1,
+                namer: 0,
+                code_length: (attributes.at - offset) as u8,
+                is_template: false,
+                has_nameless: false,
+                role: plan.role,
+                member_type: 0,
+                member_hash: 0,
+            };
+            if let Some((member, base)) = plan.member.as_ref().zip(string_offsets_base)
+                && let Some((member_hash, member_type)) = member.read(unit, base, attributes)
+            {
+                self.push(Node { member_hash, member_type, ..node });
+                continue;
+            }
             let is_node = match plan.role {
                 Role::Missing | Role::Ignored | Role::Opaque => false,
-                // A function type's scope has this role, and a function's has its own.
-                Role::Parameter => scope_role == Role::Other,
                 Role::Variable => {
                     scope_role != Role::Function || is_static(plans, plan, attributes)
                 }
@@ -162,17 +197,22 @@ impl Tables {
                 }
                 _ => true,
             };
-            let position = self.nodes.len() as u32;
             if is_node {
                 if open.is_empty() && position > 0 {
                     return Err(Fault::BadAbbreviation);
                 }
-                self.push(offset, attributes.at, code, scope, plan.role);
+                if matches!(plan.role, Role::Record | Role::Typedef | Role::Variable) {
+                    self.subjects.push(position);
+                }
+                self.push(node);
+                if matches!(plan.role, Role::Record | Role::Enumeration) && !plan.has(Attr::Name) {
+                    self.nodes[scope as usize].has_nameless = true;
+                }
             }
             if !plan.has_children {
                 continue;
             }
-            if matches!(plan.role, Role::Opaque | Role::Enumeration)
+            if matches!(plan.role, Role::Opaque | Role::Enumeration | Role::FunctionType)
                 && let Some(sibling) = plans.value(plan, Attr::Sibling, attributes)
                 && sibling.class == Class::UnitRef
                 && (reader.at as u64..unit.bytes.len() as u64).contains(&sibling.number)
@@ -199,23 +239,10 @@ impl Tables {
     }
 
     #[inline(always)]
-    fn push(&mut self, offset: usize, attributes: usize, code: u64, parent: u32, role: Role) {
-        let position = self.nodes.len() as u32;
-        while self.buckets.len() <= offset >> BUCKET_BITS {
-            self.buckets.push(position);
-        }
-        if matches!(role, Role::Record | Role::Typedef | Role::Variable) {
-            self.subjects.push(position);
-        }
-        self.nodes.push(Node {
-            offset: offset as u32,
-            code: code as u32,
-            parent,
-            end: position + 1,
-            namer: 0,
-            code_length: (attributes - offset) as u8,
-            is_template: false,
-        });
+    fn push(&mut self, node: Node) {
+        let stretch = &mut self.stretches[node.offset as usize / 64];
+        (stretch.starts, stretch.end) = (stretch.starts | 1 << (node.offset % 64), node.end);
+        self.nodes.push(node);
     }
 }
 

@@ -1,9 +1,10 @@
 //! Source files, resolved only for the records that are kept.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use gimli::{AttributeValue, DebugLine, DebugLineOffset, LineProgramHeader};
+use gimli::{AttributeValue, DebugLine, DebugLineOffset, IncompleteLineProgram};
 
 use super::Result;
 use super::bytes::Reader;
@@ -17,7 +18,12 @@ use crate::model::{Source, paths};
 
 /// One unit's table of files.
 pub struct Files<'a> {
-    table: Option<(LineProgramHeader<Slice<'a>>, &'a DwarfFile)>,
+    /// Read when the first file is asked for.
+    table: OnceCell<Option<IncompleteLineProgram<Slice<'a>>>>,
+    lines: DebugLine<Slice<'a>>,
+    offset: Option<u64>,
+    address_size: u8,
+    file: &'a DwarfFile,
     supplement: Option<&'a DwarfFile>,
     build_folder: Arc<str>,
     resolved: HashMap<u64, Option<Arc<str>>>,
@@ -35,18 +41,12 @@ impl<'a> Files<'a> {
                 root.number(Attr::LineTable).or(unit.file.is_split.then_some(0)),
             ),
         };
-        let header = offset.and_then(|offset| {
-            let lines = DebugLine::from(slice(file, section));
-            let program = lines.program(
-                DebugLineOffset(offset as usize),
-                unit.encoding.address_size,
-                None,
-                None,
-            );
-            Some(program.ok()?.header().clone())
-        });
         Self {
-            table: header.map(|header| (header, file)),
+            table: OnceCell::new(),
+            lines: DebugLine::from(slice(file, section)),
+            offset,
+            address_size: unit.encoding.address_size,
+            file,
             supplement: dwarf.supplement,
             build_folder: paths::normalize(&text(root.build_folder())).into(),
             resolved: HashMap::default(),
@@ -73,7 +73,12 @@ impl<'a> Files<'a> {
     }
 
     fn resolve(&self, index: u64) -> Option<String> {
-        let (header, file) = self.table.as_ref()?;
+        let read = || {
+            self.lines
+                .program(DebugLineOffset(self.offset? as usize), self.address_size, None, None)
+                .ok()
+        };
+        let (header, file) = (self.table.get_or_init(read).as_ref()?.header(), self.file);
         let at =
             |section: &[u8], offset: usize| Reader::new(section, offset).string().ok().map(text);
         let string = |value: AttributeValue<Slice>| match value {

@@ -4,7 +4,7 @@ use gimli::constants as dw;
 
 use super::Result;
 use super::bytes::Reader;
-use super::die::Die;
+use super::die::{Die, Parameters};
 use super::identity::{hash_text, mix};
 use super::naming::text;
 use super::plan::{Attr, Role};
@@ -54,7 +54,7 @@ fn special(class: Die, method: Die) -> Result<Specials> {
     if !is_assignment && !is_constructor {
         return Ok(Specials::NONE);
     }
-    let (_, parameters) = method.parameters()?;
+    let parameters = method.parameters()?.written;
     let only = if let [only] = parameters[..] { only.stripped()? } else { None };
     let moves = only.is_some_and(|it| it.tag() == dw::DW_TAG_rvalue_reference_type);
     let referred = match only {
@@ -87,7 +87,7 @@ fn virtual_function(method: Die) -> Result<VirtualFunction> {
         }
         _ => method.constant(Attr::VtableSlot),
     };
-    let (this, parameters) = method.parameters()?;
+    let Parameters { this, written: parameters, .. } = method.parameters()?;
     let pointee = this.map_or(Ok(None), Die::stripped)?.map_or(Ok(None), |pointer| pointer.ty())?;
     let mut signature = u64::from(pointee.is_some_and(|it| it.tag() == dw::DW_TAG_const_type));
     for parameter in parameters {

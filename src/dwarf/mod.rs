@@ -10,6 +10,7 @@ mod die;
 mod identity;
 mod index;
 mod lines;
+mod member;
 mod methods;
 mod naming;
 mod plan;

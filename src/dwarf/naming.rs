@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use gimli::constants as dw;
 
-use super::die::Die;
+use super::die::{Die, Parameters};
 use super::identity::MAX_DEPTH;
 use super::plan::{Attr, Role};
 use super::types::{dimension, record_kind};
@@ -11,7 +11,11 @@ use super::{Fault, Result};
 use crate::model::{Extent, Language, Spelling, limits, names};
 
 pub fn text(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).into_owned()
+    borrowed_text(bytes).into_owned()
+}
+
+fn borrowed_text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    encoding_rs::UTF_8.decode_without_bom_handling(bytes).0
 }
 
 /// Remembers what it has worked out, so that names built from other names cost their length.
@@ -71,7 +75,7 @@ impl Namer {
         match own.name()? {
             b"" if die.tag() == dw::DW_TAG_namespace => name.push_str("(anonymous namespace)"),
             own if is_nameless(own) => name.push_str(record_kind(&die).placeholder()),
-            own => name.push_str(&String::from_utf8_lossy(own)),
+            own => name.push_str(&borrowed_text(own)),
         }
         if die.has_simple_template_name()? {
             name.push_str(&self.template_arguments(die)?);
@@ -186,15 +190,10 @@ impl Namer {
         if let Some(known) = self.functions.get(&key(&function)) {
             return Ok(known.clone());
         }
-        let mut parameters = Vec::new();
-        for parameter in function.children().filter(|child| !child.plan.has(Attr::Artificial)) {
-            let is_variadic = parameter.tag() == dw::DW_TAG_unspecified_parameters;
-            parameters.push(if is_variadic {
-                "...".to_owned()
-            } else {
-                self.spell(parameter.ty()?)?.text
-            });
-        }
+        let Parameters { written, is_variadic, .. } = function.parameters()?;
+        let spelled = written.into_iter().map(|it| Ok(self.spell(Some(it))?.text));
+        let parameters: Vec<String> =
+            spelled.chain(is_variadic.then(|| Ok("...".to_owned()))).collect::<Result<_>>()?;
         let list = match &parameters[..] {
             [] if function.view.index.dialect.language == Language::C => "(void)".to_owned(),
             [only] if only == "..." && function.view.index.dialect.language == Language::C => {

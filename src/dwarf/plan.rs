@@ -6,6 +6,7 @@
 use gimli::{DwAt, DwForm, DwTag, Encoding, constants as dw};
 
 use super::bytes::Reader;
+use super::member::{MemberPlan, NameForm, REACH, Slot};
 use super::{Fault, Result};
 
 /// Compilers number abbreviations from 1, without gaps.
@@ -141,8 +142,8 @@ pub enum Role {
     /// A member, a base, or a Rust enum's variant.
     Part,
     Function,
+    FunctionType,
     Variable,
-    Parameter,
     TemplateParameter,
     Other,
 }
@@ -152,6 +153,7 @@ pub struct Plan {
     pub tag: DwTag,
     pub role: Role,
     pub has_children: bool,
+    pub member: Option<MemberPlan>,
     /// Bytes after the last attribute of varying size; all of them if there is none.
     fixed_tail: u32,
     first_spec: u32,
@@ -166,6 +168,7 @@ impl Plan {
         tag: dw::DW_TAG_null,
         role: Role::Missing,
         has_children: false,
+        member: None,
         fixed_tail: 0,
         first_spec: 0,
         skips: (0, 0),
@@ -229,6 +232,7 @@ impl Plans {
             let (name, form) = (DwAt(reader.unsigned()? as u16), DwForm(reader.unsigned()? as u16));
             if name == dw::DW_AT_null && form == dw::DW_FORM_null {
                 plan.skips = (first_skip, self.skips.len() as u32);
+                plan.member = (tag == dw::DW_TAG_member).then(|| self.member_plan(&plan)).flatten();
                 return Ok(plan);
             }
             let implicit =
@@ -248,6 +252,49 @@ impl Plans {
             }
         }
         Err(Fault::BadAbbreviation)
+    }
+
+    fn member_plan(&self, plan: &Plan) -> Option<MemberPlan> {
+        use Attr::{Alignment, BitOffset, BitSize, DataBitOffset, Declaration, External};
+        let is_plain =
+            !plan.has_any([Alignment, BitOffset, BitSize, DataBitOffset, Declaration, External])
+                && !plan.has_children;
+        let is_usual = !self.is_big_endian
+            && self.encoding.format.word_size() == 4
+            && plan.slots[Attr::Name as usize] == 0;
+        let (name, rest) = self.specs[plan.first_spec as usize..]
+            .split_first()
+            .filter(|_| is_plain && is_usual)?;
+        let name = match (name.class, name.width) {
+            (Class::String, _) => NameForm::Offset,
+            (Class::StringIndex, Width::Bytes(size)) => NameForm::Index(size),
+            (Class::InlineString, _) => NameForm::Inline,
+            _ => return None,
+        };
+        let slot = |attr: Attr, class: Class| {
+            let Some((spec, before)) =
+                rest.get(..usize::from(plan.slots[attr as usize])).and_then(<[Spec]>::split_last)
+            else {
+                return Some(Slot::default()).filter(|_| class == Class::Constant);
+            };
+            let size = |spec: &Spec| match spec.width {
+                Width::Bytes(size) => Some(usize::from(size)),
+                Width::Implicit => Some(0),
+                _ => None,
+            };
+            let at = before
+                .iter()
+                .map(size)
+                .sum::<Option<usize>>()
+                .filter(|&at| at < REACH && spec.class == class)? as u8;
+            Some(match size(spec).filter(|&size| size <= 4)? {
+                0 => Slot { at, mask: 0, implicit: u32::try_from(spec.implicit).ok()? },
+                size => Slot { at, mask: u32::MAX >> (32 - 8 * size), implicit: 0 },
+            })
+        };
+        let (location, access) =
+            (slot(Attr::MemberLocation, Class::Constant)?, slot(Attr::Access, Class::Constant)?);
+        Some(MemberPlan { name, ty: slot(Attr::Type, Class::UnitRef)?, location, access })
     }
 
     #[inline(always)]
@@ -362,16 +409,18 @@ fn role(tag: DwTag) -> Role {
         | dw::DW_TAG_variant => Role::Part,
         dw::DW_TAG_subprogram => Role::Function,
         dw::DW_TAG_variable => Role::Variable,
-        dw::DW_TAG_formal_parameter | dw::DW_TAG_unspecified_parameters => Role::Parameter,
         dw::DW_TAG_template_type_parameter
         | dw::DW_TAG_template_value_parameter
         | dw::DW_TAG_GNU_template_parameter_pack
         | dw::DW_TAG_GNU_template_template_param => Role::TemplateParameter,
+        dw::DW_TAG_subroutine_type => Role::FunctionType,
         dw::DW_TAG_inlined_subroutine | dw::DW_TAG_call_site | dw::DW_TAG_GNU_call_site => {
             Role::Opaque
         }
         dw::DW_TAG_lexical_block
         | dw::DW_TAG_enumerator
+        | dw::DW_TAG_formal_parameter
+        | dw::DW_TAG_unspecified_parameters
         | dw::DW_TAG_label
         | dw::DW_TAG_call_site_parameter
         | dw::DW_TAG_GNU_call_site_parameter

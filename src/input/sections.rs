@@ -1,6 +1,7 @@
 //! Loads the DWARF sections that types need: inflated, and relocated in an object file.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use memmap2::MmapMut;
 use object::{
@@ -14,6 +15,8 @@ use crate::model::limits;
 
 /// zlib cannot shrink data further than this.
 const ZLIB_RATIO: u64 = 1032;
+/// Bytes of output that are given memory in one step.
+const PAGES_AHEAD: usize = 2 << 20;
 
 #[derive(Default)]
 pub struct DwarfFile {
@@ -167,22 +170,49 @@ fn inflate(file: &Bytes, stored: CompressedData) -> Result<Bytes, String> {
     // Unlike a vector, a map reports a lack of memory, and costs nothing until it is written.
     let mut out = MmapMut::map_anon(size as usize)
         .map_err(|error| format!("inflating {size} bytes: {error}"))?;
-    #[cfg(target_os = "linux")]
-    let _ = out.advise(memmap2::Advice::HugePage);
-    let written = match stored.format {
-        CompressionFormat::Zlib => libdeflater::Decompressor::new()
-            .zlib_decompress(stored.data, &mut out)
-            .map_err(|error| error.to_string())?,
-        CompressionFormat::Zstandard => zstd::bulk::decompress_to_buffer(stored.data, &mut out[..])
-            .map_err(|error| error.to_string())?,
-        _ => return Err("unknown kind of compression".to_owned()),
-    };
+    let written = fill(
+        &mut out,
+        |out| match stored.format {
+            CompressionFormat::Zlib => libdeflater::Decompressor::new()
+                .zlib_decompress(stored.data, out)
+                .map_err(|error| error.to_string()),
+            CompressionFormat::Zstandard => zstd::bulk::decompress_to_buffer(stored.data, out)
+                .map_err(|error| error.to_string()),
+            _ => Err("unknown kind of compression".to_owned()),
+        },
+        stored.data.len(),
+    )?;
     file.share(stored.data).release_file_pages();
     if written as u64 == size {
         Ok(out.into())
     } else {
         Err("it inflates to the wrong size".to_owned())
     }
+}
+
+/// Inflating cannot be shared between cores, but the page faults of its output can.
+fn fill<T>(map: &mut MmapMut, write: impl FnOnce(&mut [u8]) -> T, input_bytes: usize) -> T {
+    // SAFETY: while this slice lives, `map` is used only for advice, which touches no byte.
+    let bytes = unsafe { std::slice::from_raw_parts_mut(map.as_mut_ptr(), map.len()) };
+    let is_written = AtomicBool::new(false);
+    std::thread::scope(|scope| {
+        // A size that the input cannot account for is not given memory ahead of need.
+        let ahead = bytes.len().min(input_bytes.saturating_mul(32));
+        #[cfg(target_os = "linux")]
+        if ahead > 4 * PAGES_AHEAD && rayon::current_num_threads() > 1 {
+            let starts = (0..ahead - PAGES_AHEAD)
+                .step_by(PAGES_AHEAD)
+                .take_while(|_| !is_written.load(Relaxed));
+            scope.spawn(|| {
+                starts.for_each(|start| {
+                    drop(map.advise_range(memmap2::Advice::PopulateWrite, start, PAGES_AHEAD))
+                })
+            });
+        }
+        let result = write(bytes);
+        is_written.store(true, Relaxed);
+        result
+    })
 }
 
 /// Resolves offsets into other debug sections. Mach-O and wasm objects already hold them.

@@ -21,13 +21,14 @@ pub struct Batch {
 pub struct Draft {
     /// Unique within the batch.
     pub key: u64,
-    pub record: Record,
+    /// Boxed, since it moves from list to list while it is linked.
+    pub record: Box<Record>,
     pub links: Vec<Link>,
 }
 
 impl Draft {
     pub fn new(key: u64, record: Record) -> Self {
-        Self { key, record, links: Vec::new() }
+        Self { key, record: Box::new(record), links: Vec::new() }
     }
 
     pub fn refer_to(&mut self, link: Link) -> Element {

@@ -125,7 +125,18 @@ pub fn suffixes(name: &str) -> impl Iterator<Item = &str> {
 
 /// The name without its scopes.
 pub fn unqualified(name: &str) -> &str {
-    suffixes(name).last().unwrap_or(name)
+    // The last scope is the one nearest the end, outside any brackets.
+    let (bytes, mut depth) = (name.as_bytes(), 0usize);
+    for (at, &byte) in bytes.iter().enumerate().rev() {
+        match byte {
+            b'>' | b')' | b']' => depth += 1,
+            b'<' | b'(' | b'[' => depth = depth.saturating_sub(1),
+            b':' if depth == 0 && at > 0 && bytes[at - 1] == b':' => return &name[at + 1..],
+            b'.' | b'/' if depth == 0 => return &name[at + 1..],
+            _ => {}
+        }
+    }
+    name
 }
 
 /// The name without scopes or template arguments, as a constructor is spelled.

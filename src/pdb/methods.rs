@@ -8,9 +8,15 @@ use super::Result;
 use super::fields::Method;
 use super::leaf::{Leaf, PointerMode};
 use super::types::{Types, text};
-use crate::model::{Record, Specials, VirtualFunction, names};
+use crate::model::{Record, Specials, VirtualFunction};
 
-pub fn read_method(types: &Types, method: &Method, record: &mut Record) -> Result<()> {
+/// `constructor` is the name that one has.
+pub fn read_method(
+    types: &Types,
+    method: &Method,
+    constructor: &[u8],
+    record: &mut Record,
+) -> Result<()> {
     // MSVC marks its deleting destructor as new even where it overrides a virtual base's.
     record.declaration.introduces_virtual |=
         method.slot_offset.is_some() && !method.attributes.is_generated();
@@ -25,24 +31,28 @@ pub fn read_method(types: &Types, method: &Method, record: &mut Record) -> Resul
         });
     }
     if !method.attributes.is_generated() {
-        record.declaration.specials |=
-            if is_destructor { Specials::USER_DTOR } else { special(types, method, &record.name)? };
+        record.declaration.specials |= if is_destructor {
+            Specials::USER_DTOR
+        } else {
+            special(types, method, constructor, &record.name)?
+        };
     }
     Ok(())
 }
 
-fn special(types: &Types, method: &Method, class_name: &str) -> Result<Specials> {
-    let Leaf::Function { result, arguments, .. } = types.table.leaf(method.ty)? else {
-        return Ok(Specials::NONE);
-    };
+fn special(
+    types: &Types,
+    method: &Method,
+    constructor: &[u8],
+    class_name: &str,
+) -> Result<Specials> {
     let is_assignment = method.name == b"operator=";
-    let stem = method.name.split(|&byte| byte == b'<').next().unwrap_or_default();
-    // A constructor returns void, which spares most methods the look at the class's name.
-    let could_construct =
-        result == 0x03 && memchr::memmem::find(class_name.as_bytes(), stem).is_some();
-    if !(is_assignment || could_construct && names::identifier(class_name).as_bytes() == stem) {
+    if !is_assignment && !matches!(method.name.strip_prefix(constructor), Some([] | [b'<', ..])) {
         return Ok(Specials::NONE);
     }
+    let Leaf::Function { arguments, .. } = types.table.leaf(method.ty)? else {
+        return Ok(Specials::NONE);
+    };
     let parameters: Vec<u32> = types.table.arguments(arguments)?.take(2).collect();
     let own_class_by = match parameters[..] {
         [only] => own_class_by(types, only, class_name),
@@ -68,7 +78,7 @@ fn own_class_by(types: &Types, parameter: u32, class_name: &str) -> Option<Point
     if let Leaf::Modifier { inner, .. } = types.table.leaf(index).ok()? {
         index = inner;
     }
-    (text(types.class(index).ok()?.name) == class_name).then_some(mode)
+    (types.class(index).ok()?.name == class_name.as_bytes()).then_some(mode)
 }
 
 /// Made of names and not of indices, since a base may come from another object file.

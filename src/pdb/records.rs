@@ -63,6 +63,7 @@ impl<'a> Decoder<'a> {
         if class.is_intrinsic() && class.size.is_power_of_two() && class.size <= 64 {
             draft.record.declaration.align = Some(class.size as u32);
         }
+        let constructor = crate::model::names::identifier(&draft.record.name).as_bytes().to_vec();
         for entry in &entries {
             match *entry {
                 Entry::Base { attributes, class, offset } => {
@@ -77,7 +78,7 @@ impl<'a> Decoder<'a> {
                 }
                 Entry::Vfptr => draft.record.observed.vptr = Some(0),
                 Entry::Method(method) => {
-                    methods::read_method(self.types, &method, &mut draft.record)?
+                    methods::read_method(self.types, &method, &constructor, &mut draft.record)?
                 }
                 Entry::Member { .. } | Entry::Nested(_) => {}
             }
@@ -290,7 +291,9 @@ fn naming(class: &Class, record: &Record) -> Naming {
     let is_generated = match record.language() {
         Language::Rust => last().contains('$') && !last().starts_with("enum2$"),
         _ => {
-            record.name.ends_with('>') && last().starts_with("<lambda")
+            record.name.ends_with('>')
+                && record.name.contains("<lambda")
+                && last().starts_with("<lambda")
                 || record.name.contains("$_ResumeCoro")
         }
     };

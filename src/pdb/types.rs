@@ -36,7 +36,7 @@ pub struct Reduced {
 }
 
 pub fn text(bytes: &[u8]) -> String {
-    let text = String::from_utf8_lossy(bytes);
+    let (text, _) = encoding_rs::UTF_8.decode_without_bom_handling(bytes);
     match text.contains('`') {
         true => text
             .replace("`anonymous namespace'", "(anonymous namespace)")

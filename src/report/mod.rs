@@ -11,6 +11,7 @@ mod text;
 use std::io::{Result, Write};
 
 pub use printable::printable;
+pub use text::ROWS;
 
 use crate::analyze::document::Report;
 use crate::analyze::{Findings, Predictions};

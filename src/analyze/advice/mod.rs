@@ -46,7 +46,6 @@ pub struct Advisor<'a> {
 pub struct Saving {
     pub bytes: u64,
     pub total_bytes: u64,
-    pub risks_false_sharing: bool,
 }
 
 impl<'a> Advisor<'a> {
@@ -116,9 +115,13 @@ impl<'a> Advisor<'a> {
         Some(Saving {
             bytes: self.verified().size(id) - size,
             total_bytes: self.total_bytes(id, plan),
-            risks_false_sharing: self.has_cache_aligned_member(id)
-                && self.false_sharing(id, plan.order(self)).is_some(),
         })
+    }
+
+    /// This needs the order itself, which costs more than the saving does.
+    pub fn risks_false_sharing(&self, id: RecordId) -> bool {
+        self.has_cache_aligned_member(id)
+            && self.plan(id).is_some_and(|plan| self.false_sharing(id, plan.order(self)).is_some())
     }
 
     pub fn advice(&self, id: RecordId, with_declaration: bool) -> Option<Advice> {

@@ -97,6 +97,28 @@ impl<'a> Subject<'a> {
     }
 
     fn problem(&self) -> Option<Problem> {
+        Some(Problem::new(&self.footprints()?, self.fixed, self.layout.members_start))
+    }
+
+    /// The nearest order that keeps neighbouring bit-fields together. A run may be longer than
+    /// the number of members that the plain search can move at once.
+    fn nearest_by_runs(&self, limit: u64, most_moves: usize) -> Option<Vec<usize>> {
+        let is_free_bit_field =
+            |at: &usize| self.declaration.fields[*at].bit_width.is_some() && !self.fixed[*at];
+        let members = self.source_order();
+        let runs: Vec<&[usize]> =
+            members.chunk_by(|a, b| is_free_bit_field(a) && is_free_bit_field(b)).collect();
+        let ranges = runs.iter().map(|run| run[0]..run[0] + run.len());
+        let footprints = self.footprints().filter(|_| runs.len() < members.len())?;
+        let order = nearest::nearest(
+            &Problem::of_runs(&footprints, self.fixed, self.layout.members_start, ranges),
+            limit,
+            most_moves,
+        )?;
+        Some(order.into_iter().flat_map(|run| runs[run]).copied().collect())
+    }
+
+    fn footprints(&self) -> Option<Vec<Footprint>> {
         let (target, known) = (self.verified.target, self.verified);
         let mut footprints = abi::footprints(&self.declaration, target, known).ok()?;
         for (footprint, field) in footprints.iter_mut().zip(&self.declaration.fields) {
@@ -106,7 +128,7 @@ impl<'a> Subject<'a> {
                 *footprint = Footprint::Whole { size: 0, align: 8 };
             }
         }
-        Some(Problem::new(&footprints, self.fixed, self.layout.members_start))
+        Some(footprints)
     }
 
     fn size_ending_at(&self, end: u64) -> u64 {
@@ -213,11 +235,16 @@ impl<'a> Subject<'a> {
             |members: &Vec<usize>| subject.size_in(&Order::of_members(members.clone())) <= size;
         let found = Some(self.source_order()).filter(fits).or_else(|| {
             let problem = subject.problem()?;
-            let found = nearest::nearest(
-                &problem,
-                subject.limit_for(size, &problem)?,
-                count_moves(&known.members),
-            )?;
+            let (limit, most_moves) =
+                (subject.limit_for(size, &problem)?, count_moves(&known.members));
+            let by_members = nearest::nearest(&problem, limit, most_moves);
+            let is_near = by_members.as_ref().is_some_and(|it| count_moves(it) <= 2);
+            let by_runs = if is_near { None } else { subject.nearest_by_runs(limit, most_moves) };
+            let found = by_runs
+                .into_iter()
+                .chain(by_members)
+                .min_by_key(|it| count_moves(it))
+                .filter(|it| count_moves(it) <= most_moves)?;
             Some(found).filter(fits).or_else(|| {
                 let size_or_more = |order: &Order| Some(subject.size_in(order).max(size));
                 Some(best_order(self.fixed, vec![known.members.clone()], size_or_more)?.0)

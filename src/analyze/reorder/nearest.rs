@@ -10,9 +10,9 @@ use crate::abi::Cursor;
 
 /// Members that may be out of place at once.
 const IN_HAND: usize = 6;
-const WIDEST_BEAM: usize = 160;
+const WIDEST_BEAM: usize = 96;
 /// States that one walk may make, which narrows the beam for a large struct.
-const STEPS: usize = 150_000;
+const STEPS: usize = 50_000;
 /// As a distance: moving the first member is the last resort, since it may serve as a header.
 const FIRST_MEMBER: u32 = 1 << 16;
 
@@ -42,6 +42,10 @@ impl State {
         self.hand.iter().filter(|&&it| it != 0).count()
     }
 
+    fn holds(&self, class: usize) -> bool {
+        self.hand.contains(&(class as i32 + 1))
+    }
+
     fn owed(&self, class: usize) -> usize {
         self.hand.iter().filter(|&&it| it == -(class as i32 + 1)).count()
     }
@@ -55,7 +59,12 @@ impl State {
             *self.hand.iter_mut().find(|it| **it == 0)? = token;
             self.moves += 1;
         }
-        self.hand.sort_unstable();
+        // One entry is out of place.
+        for at in (1..IN_HAND).chain((1..IN_HAND).rev()) {
+            let (low, high) =
+                (self.hand[at - 1].min(self.hand[at]), self.hand[at - 1].max(self.hand[at]));
+            (self.hand[at - 1], self.hand[at]) = (low, high);
+        }
         Some(self)
     }
 }
@@ -67,7 +76,7 @@ pub fn nearest(problem: &Problem, limit: u64, most_moves: usize) -> Option<Vec<u
     tries.retain(|&moves| moves <= most_moves);
     tries.dedup();
     let width =
-        (STEPS / (problem.class_of.len() * problem.classes.len()).max(1)).clamp(4, WIDEST_BEAM);
+        (STEPS / (problem.class_of.len() * problem.classes.len()).max(1)).clamp(12, WIDEST_BEAM);
     tries.into_iter().find_map(|most_moves| {
         Walk {
             problem,
@@ -96,12 +105,18 @@ struct Walk<'a> {
 #[derive(Default)]
 struct Beam {
     states: Vec<(State, Option<Action>)>,
-    positions: HashMap<(Cursor, u64, Hand), usize>,
+    /// By a digest of the situation. Two that share one would only cost the beam a state.
+    positions: HashMap<u64, usize>,
 }
 
 impl Beam {
     fn offer(&mut self, state: State, action: Option<Action>) -> bool {
-        let key = (state.cursor, state.waste, state.hand);
+        let hand = state
+            .hand
+            .iter()
+            .fold(0u64, |digest, &it| digest.rotate_left(11) ^ u64::from(it as u32));
+        let key = (hand ^ state.waste.rotate_left(45)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+            ^ state.cursor.digest();
         let position = *self.positions.entry(key).or_insert(self.states.len());
         match self.states.get_mut(position) {
             None => self.states.push((state, action)),
@@ -183,7 +198,10 @@ impl Walk<'_> {
             }
             states.iter().for_each(|&state| _ = beam.offer(state, None));
             for state in states.iter().filter(is_fresh) {
-                for class in classes.clone() {
+                for class in classes
+                    .clone()
+                    .filter(|&class| !problem.is_neutral(state.cursor, class) || state.holds(class))
+                {
                     let inserted = state.exchange(class, -1);
                     let inserted = inserted.filter(|it| {
                         it.moves <= self.most_moves && it.owed(class) <= self.left[class]
@@ -202,10 +220,17 @@ impl Walk<'_> {
     fn narrow(&mut self, beam: &mut Beam) -> Vec<State> {
         let states = &mut beam.states;
         if states.len() > self.width {
-            states.sort_by_key(|(it, _)| (it.moves + it.held(), it.waste, it.distance));
-            states[self.width / 2..]
-                .sort_by_key(|(it, _)| (it.waste, it.moves + it.held(), it.distance));
-            states.truncate(self.width);
+            let mut ranks: Vec<_> = states
+                .iter()
+                .zip(0u32..)
+                .map(|((it, _), at)| ((it.moves + it.held()) as u32, it.waste, it.distance, at))
+                .collect();
+            let (_, _, rest) = ranks.select_nth_unstable(self.width / 2 - 1);
+            rest.select_nth_unstable_by_key(self.width - self.width / 2, |it| {
+                (it.1, it.0, it.2, it.3)
+            });
+            ranks[..self.width].sort_unstable_by_key(|it| it.3);
+            *states = ranks[..self.width].iter().map(|it| states[it.3 as usize]).collect();
         }
         beam.positions.clear();
         let logged = |(mut state, action): (State, Option<Action>)| {

@@ -1,9 +1,10 @@
 //! Finds an order whose members end by a given bit, or proves that there is none.
 
 use std::cmp::Reverse;
+use std::hash::BuildHasher;
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, quality::FixedState};
 
 use super::problem::Problem;
 use crate::abi::{Cursor, Footprint, round_up};
@@ -24,7 +25,7 @@ pub fn greedy(problem: &Problem) -> Vec<usize> {
     loop {
         let open = search.open_classes(first);
         first = open.start;
-        let Some(&(_, class, next)) = search.choices(cursor, open).first() else {
+        let Some(&(_, class, next)) = search.choices(cursor, open, u64::MAX).first() else {
             return problem.members_of(&search.sequence);
         };
         search.counts[class] -= 1;
@@ -57,7 +58,9 @@ struct Search<'a> {
     counts: Vec<usize>,
     sequence: Vec<usize>,
     /// For each state that failed, the most slack that it failed with.
-    failed: HashMap<(Vec<usize>, Cursor), u64>,
+    failed: HashMap<(u64, Cursor), u64>,
+    /// Stands for `counts`: the sum of a random number for each member that is placed.
+    digest: u64,
     /// The alignments above a byte, and the Microsoft unit sizes, that occur.
     aligns: Vec<u64>,
     units: Vec<u64>,
@@ -79,7 +82,17 @@ impl<'a> Search<'a> {
             }
         }
         let (counts, sequence) = (problem.counts(), Vec::with_capacity(problem.class_of.len()));
-        Self { problem, limit, counts, sequence, failed: HashMap::default(), aligns, units, steps }
+        Self {
+            problem,
+            limit,
+            counts,
+            sequence,
+            failed: HashMap::default(),
+            digest: 0,
+            aligns,
+            units,
+            steps,
+        }
     }
 
     /// The classes of the first segment that has members left, looking from class `first`.
@@ -92,7 +105,7 @@ impl<'a> Search<'a> {
     }
 
     /// Each class that could come next, with its waste and the cursor after it, best first.
-    fn choices(&self, cursor: Cursor, open: Range<usize>) -> Vec<(u64, usize, Cursor)> {
+    fn choices(&self, cursor: Cursor, open: Range<usize>, slack: u64) -> Vec<(u64, usize, Cursor)> {
         let problem = self.problem;
         let open = open.filter(|&class| self.counts[class] > 0);
         if let Some(class) = open.clone().find(|&class| problem.is_neutral(cursor, class)) {
@@ -102,7 +115,7 @@ impl<'a> Search<'a> {
             let (next, waste) = problem.step(cursor, class);
             (waste, class, next)
         };
-        let mut choices: Vec<_> = open.map(choice).collect();
+        let mut choices: Vec<_> = open.map(choice).filter(|choice| choice.0 <= slack).collect();
         choices.sort_by_key(|&(waste, class, _)| {
             let footprint = problem.classes[class].footprint;
             (waste, Reverse(footprint.align()), Reverse(footprint.payload()))
@@ -115,16 +128,21 @@ impl<'a> Search<'a> {
         if open.is_empty() {
             return cursor.end() - cursor.next <= slack;
         }
-        let choices = self.choices(cursor, open.clone());
-        let state = (choices.len() > 1).then(|| (self.counts.clone(), cursor));
-        if let Some(state) = &state {
+        let state = (self.digest, cursor);
+        if self.failed.get(&state).is_some_and(|&most| slack <= most) {
+            return false;
+        }
+        let choices = self.choices(cursor, open.clone(), slack);
+        if choices.len() > 1 {
             self.steps = self.steps.saturating_sub(self.counts.len());
-            let has_failed = self.failed.get(state).is_some_and(|&most| slack <= most);
-            if has_failed || self.steps == 0 || self.least_waste(cursor) > slack {
+            if self.steps == 0 || self.least_waste(cursor) > slack {
+                self.failed.insert(state, slack);
                 return false;
             }
         }
-        for (waste, class, next) in choices.into_iter().take_while(|choice| choice.0 <= slack) {
+        for (waste, class, next) in choices {
+            let token = FixedState::default().hash_one(class);
+            self.digest = self.digest.wrapping_add(token);
             self.counts[class] -= 1;
             self.sequence.push(class);
             if self.complete(next, slack - waste, open.start) {
@@ -132,8 +150,9 @@ impl<'a> Search<'a> {
             }
             self.sequence.pop();
             self.counts[class] += 1;
+            self.digest = state.0;
         }
-        self.failed.extend(state.map(|state| (state, slack)));
+        self.failed.insert(state, slack);
         false
     }
 

@@ -3,6 +3,8 @@
 //! Waste depends only on where the cursor stands within the strictest alignment, the period. So
 //! members that have one alignment, and one size modulo the period, form a class.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 
 use crate::abi::{Cursor, Footprint};
@@ -19,6 +21,8 @@ pub struct Class {
 pub struct Problem {
     /// In order of segment.
     pub classes: Vec<Class>,
+    /// For each class that stands for a run of bit-fields, the rest of the run.
+    rests: Vec<Vec<Footprint>>,
     /// For each member, in source order.
     pub class_of: Vec<usize>,
     pub start: Cursor,
@@ -29,18 +33,31 @@ pub struct Problem {
 
 impl Problem {
     pub fn new(footprints: &[Footprint], is_fixed: &[bool], start_byte: u64) -> Self {
+        Self::of_runs(footprints, is_fixed, start_byte, (0..footprints.len()).map(|at| at..at + 1))
+    }
+
+    /// Each run of members counts as one member.
+    pub fn of_runs(
+        footprints: &[Footprint],
+        is_fixed: &[bool],
+        start_byte: u64,
+        runs: impl Iterator<Item = Range<usize>>,
+    ) -> Self {
         let period = footprints.iter().map(|it| it.align()).fold(8, u64::max);
-        let (mut classes, mut known, mut segment) = (Vec::new(), HashMap::default(), 0);
-        let class_of = footprints.iter().zip(is_fixed).map(|(&footprint, &is_fixed)| {
-            let footprint = match footprint {
+        let (mut classes, mut rests, mut known, mut segment) =
+            (Vec::new(), Vec::new(), HashMap::default(), 0);
+        let class_of = runs.map(|run| {
+            let (is_fixed, rest) = (is_fixed[run.start], &footprints[run.start + 1..run.end]);
+            let footprint = match footprints[run.start] {
                 Footprint::Whole { size, align } => Footprint::Whole { size: size % period, align },
                 other => other,
             };
             segment += u32::from(is_fixed);
             let class = Class { footprint, segment, is_fixed };
             segment += u32::from(is_fixed);
-            *known.entry(class).or_insert_with(|| {
+            *known.entry((class, rest)).or_insert_with(|| {
                 classes.push(class);
+                rests.push(rest.to_vec());
                 classes.len() - 1
             })
         });
@@ -48,6 +65,7 @@ impl Problem {
         let least_end = start_byte * 8 + footprints.iter().map(|it| it.payload()).sum::<u64>();
         Self {
             classes,
+            rests,
             class_of,
             start: Cursor::at_byte(start_byte).phase(period),
             period,
@@ -57,9 +75,13 @@ impl Problem {
 
     /// Places a member of `class`. Returns the cursor after it, and the bits skipped before it.
     pub fn step(&self, mut cursor: Cursor, class: usize) -> (Cursor, u64) {
-        let next = cursor.next;
-        let (offset, _) = cursor.place(self.classes[class].footprint);
-        (cursor.phase(self.period), offset - next)
+        let mut skipped = 0;
+        for &footprint in std::iter::once(&self.classes[class].footprint).chain(&self.rests[class])
+        {
+            let next = cursor.next;
+            skipped += cursor.place(footprint).0 - next;
+        }
+        (cursor.phase(self.period), skipped)
     }
 
     /// Whether a member of `class` can go here and leave everything as it was.

@@ -162,7 +162,11 @@ impl<'a> Search<'a> {
         let pinned;
         let trial = match () {
             () if theirs.is_empty() => trial,
-            () if !self.may_blame_others => return,
+            () if !self.may_blame_others
+                || trial.least_cost_with(&theirs) + self.cost(&own) >= self.bound() =>
+            {
+                return;
+            }
             () => {
                 let Some(changed) = trial.pin(&theirs, &mut self.work) else { return };
                 pinned = changed;

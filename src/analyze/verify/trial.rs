@@ -53,6 +53,16 @@ impl<'a> Trial<'a> {
         self.changes.insert(id, Rc::new((reading, layout)));
     }
 
+    /// The cost with `facts`, if they made all other assumptions about their types needless.
+    pub(super) fn least_cost_with(&self, facts: &[(RecordId, Edit)]) -> i64 {
+        let change = |(id, fact): &(RecordId, Edit)| {
+            let present = self.reading(*id).into_iter().flat_map(Reading::edits);
+            fact.cost(self.record(*id))
+                - present.map(|edit| edit.cost(self.record(*id)) + HEARSAY_COST).sum::<i64>()
+        };
+        self.cost + facts.iter().map(change).sum::<i64>()
+    }
+
     /// Takes `facts` as true, and explains again every judged type that they reach. None if one of
     /// those can then no longer be explained. Counts the layouts that it needs in `work`.
     pub(super) fn pin(&self, facts: &[(RecordId, Edit)], work: &mut usize) -> Option<Self> {

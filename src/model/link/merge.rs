@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, Hash, Hasher};
 
 use foldhash::{HashMap, quality::FixedState};
+use rayon::prelude::*;
 
 use super::{Edge, LinkError, Node};
 use crate::model::{Compiler, Element, Language, Naming, Record, limits, names};
@@ -13,9 +14,10 @@ const OPEN: u32 = u32::MAX - 1;
 /// Returns the distinct nodes, and for each given node its position among them.
 pub fn merge(nodes: Vec<Node>) -> Result<(Vec<Node>, Vec<u32>), LinkError> {
     let compiler = |node: &Node| node.record.declaration.dialect.compiler;
+    let is_mixed = nodes.iter().any(|node| compiler(node) == Compiler::Gcc)
+        && nodes.iter().any(|node| compiler(node) != Compiler::Gcc);
     let mut merger = Merger {
-        is_mixed: nodes.iter().any(|node| compiler(node) == Compiler::Gcc)
-            && nodes.iter().any(|node| compiler(node) != Compiler::Gcc),
+        contents: nodes.par_iter().map(|node| content(node, is_mixed)).collect(),
         survivor: vec![UNSEEN; nodes.len()],
         distinct: Vec::with_capacity(nodes.len()),
         depths: Vec::with_capacity(nodes.len()),
@@ -29,8 +31,7 @@ pub fn merge(nodes: Vec<Node>) -> Result<(Vec<Node>, Vec<u32>), LinkError> {
 }
 
 struct Merger {
-    /// Names need respelling before they are compared.
-    is_mixed: bool,
+    contents: Vec<u64>,
     waiting: Vec<Option<Node>>,
     survivor: Vec<u32>,
     distinct: Vec<Node>,
@@ -63,7 +64,10 @@ impl Merger {
         }
 
         let next = self.distinct.len() as u32;
-        let kept = *self.by_content.entry(self.content(&node)).or_insert(next);
+        let state = &mut FixedState::with_seed(self.contents[position]).build_hasher();
+        node.record.declaration.dependencies().for_each(|id| node.edges[id.index()].hash(state));
+        self.contents[position].hash(state);
+        let kept = *self.by_content.entry(state.finish()).or_insert(next);
         if kept == next {
             self.distinct.push(node);
             self.depths.push(depth);
@@ -73,54 +77,56 @@ impl Merger {
         self.survivor[position] = kept;
         Ok(kept)
     }
+}
 
-    /// Covers the name and all that the layout shows, but not how a member's type is spelled.
-    fn content(&self, node: &Node) -> u64 {
-        let record = &node.record;
-        let state = &mut FixedState::default().build_hasher();
-        if self.is_mixed {
-            names::canonical(&record.name).hash(state);
-        } else {
-            record.name.hash(state);
-        }
-        if record.naming != Naming::Named {
-            let file_name = |file: &str| file.rsplit(['/', '\\']).next().map(str::to_owned);
-            record.source.as_ref().map(|source| (file_name(&source.file), source.line)).hash(state);
-        }
-        // A header gives one type to C and to C++; a Rust twin is another declaration.
-        let language = Some(record.language()).filter(|&it| it != Language::Cpp);
-        language.unwrap_or(Language::C).hash(state);
-
-        let (declaration, observed) = (&record.declaration, &record.observed);
-        (declaration.is_union, observed.size, observed.vptr, observed.vbptr).hash(state);
-        (&observed.member_bits, &observed.base_bytes, &record.variants).hash(state);
-        for element in declaration.elements() {
-            match element {
-                Element::Record(id) => node.edges[id.index()].hash(state),
-                // `size_t` in one unit and `unsigned long` in another are one type.
-                Element::Scalar(scalar) => scalar.size.hash(state),
-                other => other.hash(state),
-            }
-        }
-        for (field, member) in declaration.fields.iter().zip(&record.members) {
-            (&member.name, field.ty.extent.count(), field.bit_width).hash(state);
-        }
-        // Only gcc states the alignment that a record inherits, so that is left out.
-        self.own_alignment(node).hash(state);
-        state.finish()
+/// Covers the name and all that the layout shows, but neither the records that it holds nor how a
+/// member's type is spelled. `is_mixed` says that two compilers spelled the names.
+fn content(node: &Node, is_mixed: bool) -> u64 {
+    let record = &node.record;
+    let state = &mut FixedState::default().build_hasher();
+    if is_mixed {
+        names::canonical(&record.name).hash(state);
+    } else {
+        record.name.hash(state);
     }
-
-    fn own_alignment(&self, node: &Node) -> Option<u32> {
-        let declaration = &node.record.declaration;
-        let inherits = declaration.fields.iter().any(|field| field.align.is_some())
-            || node.edges.iter().any(|edge| matches!(edge, Edge::To(_)));
-        declaration.align.filter(|_| !(self.is_mixed && inherits))
+    if record.naming != Naming::Named {
+        let file_name = |file: &str| file.rsplit(['/', '\\']).next().map(str::to_owned);
+        record.source.as_ref().map(|source| (file_name(&source.file), source.line)).hash(state);
     }
+    // A header gives one type to C and to C++; a Rust twin is another declaration.
+    let language = Some(record.language()).filter(|&it| it != Language::Cpp);
+    language.unwrap_or(Language::C).hash(state);
+
+    let (declaration, observed) = (&record.declaration, &record.observed);
+    (declaration.is_union, observed.size, observed.vptr, observed.vbptr).hash(state);
+    (&observed.member_bits, &observed.base_bytes, &record.variants).hash(state);
+    for element in declaration.elements() {
+        match element {
+            Element::Record(_) => 0u8.hash(state),
+            // `size_t` in one unit and `unsigned long` in another are one type.
+            Element::Scalar(scalar) => scalar.size.hash(state),
+            other => other.hash(state),
+        }
+    }
+    for (field, member) in declaration.fields.iter().zip(&record.members) {
+        (&member.name, field.ty.extent.count(), field.bit_width).hash(state);
+    }
+    // Only gcc states the alignment that a record inherits, so that is left out.
+    own_alignment(node, is_mixed).hash(state);
+    state.finish()
+}
+
+fn own_alignment(node: &Node, is_mixed: bool) -> Option<u32> {
+    let declaration = &node.record.declaration;
+    let inherits = declaration.fields.iter().any(|field| field.align.is_some())
+        || node.edges.iter().any(|edge| matches!(edge, Edge::To(_)));
+    declaration.align.filter(|_| !(is_mixed && inherits))
 }
 
 /// Keeps what only the repeat knows.
 fn absorb(kept: &mut Node, repeat: Node) {
-    let Node { record: Record { inputs, source, declaration, observed, .. }, edges } = repeat;
+    let (Record { inputs, source, declaration, observed, .. }, edges) =
+        (*repeat.record, repeat.edges);
     kept.record.inputs.extend(inputs);
     kept.record.inputs.sort_unstable();
     kept.record.inputs.dedup();

@@ -6,6 +6,7 @@ mod naming;
 mod resolve;
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::{Batch, Element, Link, OffsetTable, Record, RecordId, limits};
 
@@ -67,7 +68,7 @@ enum Edge {
 /// A record whose ids are positions in `edges`.
 #[derive(Debug)]
 struct Node {
-    record: Record,
+    record: Box<Record>,
     edges: Vec<Edge>,
 }
 
@@ -142,7 +143,8 @@ impl Linker {
         naming::borrow_typedef_names(&mut self.nodes, &self.uses);
         resolve::resolve(&mut self.nodes, &mut self.uses);
         self.merge()?;
-        let mut program = Program { records: self.nodes.into_iter().map(Node::close).collect() };
+        let mut program =
+            Program { records: self.nodes.into_par_iter().map(Node::close).collect() };
         naming::attach_uses(&mut program, self.uses);
         naming::name_after_users(&mut program);
         hierarchy::complete(&mut program, self.offset_tables)?;
@@ -170,6 +172,6 @@ impl Node {
         }
         let read = &mut record.observed.virtual_bases;
         *read = read.iter().filter_map(|&(id, offset)| Some((target(id)?, offset))).collect();
-        record
+        *record
     }
 }

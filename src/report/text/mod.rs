@@ -22,7 +22,7 @@ use super::Terminal;
 use crate::analyze::{Findings, Purpose};
 
 /// Rows of a table that fit a screen with what stands around them.
-const ROWS: usize = 20;
+pub const ROWS: usize = 20;
 
 pub fn findings(findings: &Findings, terminal: Terminal) -> Page {
     let mut page = Page::new(terminal);
