@@ -6,6 +6,8 @@ mod markdown;
 mod phrases;
 mod printable;
 mod sarif;
+#[cfg(test)]
+mod schemas;
 mod text;
 
 use std::io::{Result, Write};

@@ -1,5 +1,8 @@
 //! What tests and fuzz targets share.
 
+#[cfg(test)]
+mod mutation;
+
 use std::path::Path;
 
 use crate::analyze::{Findings, Purpose, Query, Scan};

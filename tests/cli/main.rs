@@ -1,0 +1,22 @@
+//! The `padscan` command, run as a user runs it.
+//!
+//! A test that needs more than Rust is marked `#[ignore]`. CI runs those too, and there a missing
+//! tool is a failure.
+
+mod support;
+
+mod advice;
+mod bad_input;
+mod cases;
+mod check;
+mod conform;
+mod diff;
+mod docs;
+mod edited_dwarf;
+mod languages;
+mod limits;
+mod packaging;
+mod prebuilt;
+mod predict;
+mod reports;
+mod sources;

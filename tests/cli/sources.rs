@@ -1,0 +1,64 @@
+//! Source files and headers as input, and what is read from ordinary C++.
+
+use crate::support::*;
+
+#[test]
+#[ignore = "needs compilers"]
+fn a_header_keeps_its_unused_types() {
+    let folder = Folder::new();
+    folder.write("shapes.h", "class Circle { char c; double r; public: virtual ~Circle(); };");
+    folder.write("-plain.h", "struct plain { char c; long n; };");
+    for (arguments, size) in [
+        ("shapes.h Circle", 24),
+        ("shapes.h Circle --cc clang$V", 24),
+        ("shapes.h Circle --cc 'clang-cl$V'", 24),
+        ("./-plain.h plain --cc i686-linux-gnu-gcc", 8),
+    ] {
+        assert_eq!(folder.json(&format!("show {arguments}"))["types"][0]["size"], size);
+    }
+    assert_eq!(folder.path("").read_dir().unwrap().count(), 2);
+}
+
+#[test]
+#[ignore = "needs compilers"]
+fn a_compilation_database_supplies_flags_and_never_a_program() {
+    let folder = Folder::new();
+    folder.write("include/count.h", "#define COUNT (2 * HALF)");
+    folder.write("src/a.c", "#include <count.h>\nstruct table { int rows[COUNT]; };");
+    folder.padscan("src/a.c").refuses(&["src/a.c", "count.h", "compile_commands.json"]);
+    let command = "./absent-cc -I../include -DHALF=5 -fplugin=absent.so -c ../src/a.c -o a.o";
+    let entry = serde_json::json!([{"directory": folder.path("build"), "file": "../src/a.c", "command": command}]);
+    folder.write("build/compile_commands.json", entry.to_string());
+    assert_eq!(folder.types("src/a.c")["table"]["size"], 40);
+}
+
+#[test]
+#[ignore = "needs compilers"]
+fn library_types_fold_away_and_local_types_are_found() {
+    let source = "#include <map>\n#include <memory>\n#include <string>
+        struct User { bool on; std::string name; bool off; std::unique_ptr<int> p; std::map<int, int> m; } user;
+        int count(void *raw) { struct Local { char a; long b; char c; }; return ((Local *)raw)->c; }";
+    for toolchain in ["gcc", "clang", "mingw"] {
+        let folder = Folder::new();
+        folder.write("a.cpp", source).build(toolchain, "a.cpp", "", "app.dll");
+        let report = folder.json("app.dll");
+        let mut names = each(&report["types"], "name");
+        names.sort_unstable();
+        assert!(names.len() == 2 && names[0] == "User" && names[1].ends_with("Local"), "{names:?}");
+        assert!(number(&report["summary"]["folded"]) > 20);
+        folder.padscan("verify app.dll --all").exits(0);
+    }
+}
+
+#[test]
+#[ignore = "needs compilers"]
+fn a_base_is_resolved_from_another_unit_and_rival_layouts_are_both_kept() {
+    let folder = Folder::new();
+    let host = "struct Host { virtual ~Host(); long state; };";
+    folder.write("a.cpp", format!("{host} Host::~Host() {{}} struct Twin {{ int n; }} one;"));
+    folder.write("b.cpp", format!("{host} struct Plugin : Host {{ long own; }} p; struct Twin {{ long n; }} two;"));
+    folder.sh("g++ -g -shared -fPIC a.cpp b.cpp -o app");
+    assert_eq!(folder.types("app")["Plugin"]["verdict"]["status"], "match");
+    let ran = folder.padscan("show app Twin --format json").warns(&["one-definition rule: Twin"]);
+    assert_eq!(list(&ran.json()["types"]).len(), 2);
+}
