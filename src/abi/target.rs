@@ -206,6 +206,8 @@ impl Target {
                 self.member_pointer_align(scalar)
             }
             ScalarKind::OtherFloat => natural,
+            // Until version 20, clang aligned this one type on AVR.
+            ScalarKind::Short if !dialect.is_gcc() && dialect.version < 20 => return natural,
             ScalarKind::BitInt if self.bit_fields != BitFields::Arm => natural.min(align8),
             _ if natural == 8 => align8,
             _ => natural,
@@ -268,7 +270,9 @@ impl Target {
             Inheritance::Unknown => 12,
         };
         Some(match kind {
-            ScalarKind::Fixed | ScalarKind::OtherFloat | ScalarKind::BitInt => return None,
+            ScalarKind::Fixed | ScalarKind::Short | ScalarKind::OtherFloat | ScalarKind::BitInt => {
+                return None;
+            }
             ScalarKind::Int => self.int,
             ScalarKind::Long => self.long,
             ScalarKind::Pointer | ScalarKind::Reference => self.pointer,

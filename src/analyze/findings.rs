@@ -147,7 +147,7 @@ impl<'a> Findings<'a> {
                 && record.language() == Language::Cpp
                 && self.scan.origin(listed.at) == Origin::User
                 && !record.name.contains(['(', '`', '{'])
-                && !record.name.contains("<lambda")
+                && !["<lambda", "::__l"].iter().any(|it| record.name.contains(it))
         };
         let mut names: Vec<&str> = self
             .listed
@@ -281,5 +281,15 @@ fn layouts_by_name<'a>(scan: &'a Scan, scope: &[TypeRef]) -> HashMap<(usize, &'a
         *counts.entry(key(at)).or_default() += 1;
     }
     counts.retain(|_, count| *count > 1);
+    // Two copies of one declaration differ only in where their unnamed parts stand.
+    let mut layouts = HashSet::default();
+    for &at in scope {
+        let (record, count) = (scan.record(at), counts.get_mut(&key(at)));
+        let observed = &record.observed;
+        let layout = (key(at), observed.size, &observed.member_bits, &observed.base_bytes);
+        if let Some(count) = count.filter(|_| record.naming == Naming::Named) {
+            *count -= usize::from(!layouts.insert(layout));
+        }
+    }
     counts
 }

@@ -55,7 +55,7 @@ pub static PALETTE: [Plain; 31] = {
     [
         plain("char", Integer, Fixed, 1),
         plain("unsigned char", Integer, Fixed, 1),
-        plain("short", Integer, Fixed, 2),
+        plain("short", Integer, ScalarKind::Short, 2),
         plain("int", Integer, Int, 0),
         plain("unsigned long", Integer, Long, 0),
         plain("long long", Integer, Fixed, 8),

@@ -118,7 +118,11 @@ fn refine(
     let Element::Scalar(mut scalar) = element else { return element };
     let is_integer = matches!(
         scalar.kind,
-        ScalarKind::Fixed | ScalarKind::Int | ScalarKind::Long | ScalarKind::WideChar
+        ScalarKind::Fixed
+            | ScalarKind::Short
+            | ScalarKind::Int
+            | ScalarKind::Long
+            | ScalarKind::WideChar
     );
     if let Some(size) = enum_size.filter(|&size| size != scalar.size) {
         scalar = Scalar { kind: ScalarKind::Fixed, size };
@@ -223,6 +227,7 @@ fn base_type(die: &Die, size: u32) -> Result<Element> {
         {
             ScalarKind::Pointer
         }
+        _ if words("short") == 1 => ScalarKind::Short,
         _ if words("long") == 1 => ScalarKind::Long,
         _ if matches!(&*name, "int" | "unsigned int") => ScalarKind::Int,
         _ => ScalarKind::Fixed,

@@ -129,7 +129,7 @@ pub fn btf_input(
     };
     let first_string =
         word(4).zip(word(16)).and_then(|(header, strings)| types.get(header + strings));
-    if first_string == Some(&0) || word(20).is_none() {
+    if first_string.is_none_or(|&it| it == 0) || word(20).is_none() {
         return Ok(Input::new(path, target, DebugInfo::Btf { types, base: None }));
     }
     let folders = path.parent().into_iter().chain(options.debug_dirs.iter().map(PathBuf::as_path));

@@ -19,6 +19,7 @@ impl RecordId {
 pub enum ScalarKind {
     /// An integer or `bool` of the same size everywhere.
     Fixed,
+    Short,
     Int,
     Long,
     /// A pointer, or an integer as wide as one.

@@ -16,7 +16,7 @@ mod vbtables;
 use std::path::Path;
 
 use object::{Object, ObjectSection, ObjectSymbol};
-use pdb::{FallibleIterator, PdbInternalSectionOffset, StreamIndex, StringRef};
+use pdb::{FallibleIterator, PdbInternalSectionOffset, StreamIndex};
 use rayon::prelude::*;
 
 use crate::abi::Target;
@@ -28,8 +28,10 @@ use sources::Sources;
 use symbols::{S_COMPILE3, Symbols, VBTABLE_PREFIX};
 use types::{Types, text};
 
+const INFO_STREAM: StreamIndex = StreamIndex(1);
 const TYPE_STREAM: StreamIndex = StreamIndex(2);
 const ID_STREAM: StreamIndex = StreamIndex(4);
+const NAMES_HEADER: usize = 12;
 const LF_PRECOMP: u16 = 0x1509;
 const SYMBOL_SUBSECTION: u32 = 0xf1;
 
@@ -62,7 +64,9 @@ pub fn read(input: &Input, bytes: &Bytes, image: Option<&Bytes>) -> Result<Read,
         .map_or(Ok(&[][..]), |it| records_of(it.as_slice()))
         .map_err(|it| Error::damaged(path, it))?;
     let ids = ids.as_ref().and_then(|it| records_of(it.as_slice()).ok()).unwrap_or_default();
-    let (files, globals) = (pdb.string_table().ok(), pdb.global_symbols().ok());
+    let info = pdb.raw_stream(INFO_STREAM).ok().flatten();
+    let files = info.and_then(|it| pdb.raw_stream(names_stream(it.as_slice()).ok()?).ok()?);
+    let globals = pdb.global_symbols().ok();
     let image = image.and_then(|image| object::File::parse(&**image).ok());
 
     let mut symbols = Symbols::default();
@@ -81,7 +85,10 @@ pub fn read(input: &Input, bytes: &Bytes, image: Option<&Bytes>) -> Result<Read,
         };
         symbols.vbtables = symbols.vbtable_places.iter().filter_map(table).collect();
     }
-    let file_at = |offset| Some(text(files.as_ref()?.get(StringRef(offset)).ok()?.as_bytes()));
+    let file_at = |offset: u32| {
+        let mut names = Reader(files.as_ref()?.as_slice().get(NAMES_HEADER..)?);
+        Some(text(names.skip(offset as usize).ok()?.name().ok()?))
+    };
     let (table, ids) = rayon::join(|| Table::new(types), || Table::new(ids));
     Ok(decode(path, &table, input.target, &Sources::new(&ids, file_at), symbols))
 }
@@ -94,6 +101,25 @@ fn records_of(stream: &[u8]) -> Result<&[u8]> {
         return Err(Fault::BadValue);
     }
     Reader(stream).skip(start as usize)?.take(length as usize)
+}
+
+/// The stream of file names. pdb2's own search for it panics on a damaged index.
+fn names_stream(info: &[u8]) -> Result<StreamIndex> {
+    let mut reader = Reader(info);
+    let length = reader.skip(28)?.u32()?;
+    let (names, count) = (reader.take(length as usize)?, reader.u32()?);
+    reader.skip(4)?;
+    for _bit_set in 0..2 {
+        let words = reader.u32()? as usize;
+        reader.skip(words.saturating_mul(4))?;
+    }
+    for _ in 0..count {
+        let (name, stream) = (reader.u32()?, reader.u32()?);
+        if Reader(names).skip(name as usize)?.name()? == b"/names" {
+            return Ok(StreamIndex(stream as u16));
+        }
+    }
+    Err(Fault::BadReference)
 }
 
 fn add_compilers(

@@ -112,7 +112,12 @@ fn one_order_serves_every_instance_of_a_template_and_every_target() {
 
     let entry = project.suggest("Mixed --target arm-linux-gnueabihf");
     let promise = fix(&entry, "other_targets");
-    let declare = |name| ["int n;", "long long wide;", "void *pointer;"].into_iter().find(|it| it.ends_with(&format!("{}{}", text(name), ';'))).unwrap();
+    let declare = |name| {
+        ["int n;", "long long wide;", "void *pointer;"]
+            .into_iter()
+            .find(|it| it.ends_with(&format!("{}{}", text(name), ';')))
+            .unwrap()
+    };
     let members: String = list(&promise["order"]).iter().map(declare).collect();
     let edited = source.replace("int n; long long wide; void *pointer;", &members);
     Project::new("gcc", "a.cpp", &edited).keeps("Mixed", promise, &[]);
@@ -144,7 +149,8 @@ fn each_other_fix_compiles_to_its_size() {
 #[test]
 #[ignore = "needs compilers"]
 fn a_base_can_free_its_tail_and_keep_its_size() {
-    let source = "struct Base { Base() {} char c; long n; }; struct Derived : Base { int more; } derived;";
+    let source =
+        "struct Base { Base() {} char c; long n; }; struct Derived : Base { int more; } derived;";
     let project = Project::new("gcc", "a.cpp", source);
     let entry = project.suggest("Base");
     assert_eq!(fix(&entry, "free_tail")["order"], serde_json::json!(["n", "c"]));
@@ -158,7 +164,11 @@ fn boxing_a_rust_variant_gives_its_size() {
     let source = "pub enum Event { Quit, Key(u32), Move(u64), Frame([u64; 32]) } #[no_mangle] pub fn keep(_: &Event) {}";
     let project = Project::new("rustc", "a.rs", source);
     let entry = project.suggest("a::Event");
-    project.edited("[u64; 32]", "Box<[u64; 32]>").keeps("a::Event", fix(&entry, "box_variant"), &[]);
+    project.edited("[u64; 32]", "Box<[u64; 32]>").keeps(
+        "a::Event",
+        fix(&entry, "box_variant"),
+        &[],
+    );
 }
 
 #[test]

@@ -7,7 +7,11 @@ use serde_json::Value;
 use crate::support::*;
 
 fn bytes(bits: u64) -> String {
-    if bits.is_multiple_of(8) { (bits / 8).to_string() } else { format!("{}.{}", bits / 8, bits % 8) }
+    if bits.is_multiple_of(8) {
+        (bits / 8).to_string()
+    } else {
+        format!("{}.{}", bits / 8, bits % 8)
+    }
 }
 
 fn observed(entry: &Value, subject: &str) -> Option<String> {
@@ -15,7 +19,9 @@ fn observed(entry: &Value, subject: &str) -> Option<String> {
     Some(match subject {
         "size=" => entry["size"].to_string(),
         "align=" => entry["align"].to_string(),
-        "padding=" => bytes(bits("own_padding") + bits("inherited_padding") + bits("nested_padding")),
+        "padding=" => {
+            bytes(bits("own_padding") + bits("inherited_padding") + bits("nested_padding"))
+        }
         "unknown=" => bytes(bits("unknown")),
         "reused=" => list(&entry["tail_reuse"]).len().to_string(),
         "verdict=" => text(&entry["verdict"]["status"]).to_owned(),
@@ -41,7 +47,9 @@ fn check(case: &str) -> usize {
         for flags in flags.split('|') {
             folder.build(toolchain, case, flags, "case.dll");
             let types = folder.types("case.dll");
-            for (name, claim) in claims.iter().flat_map(|it| it.1.split(' ').map(|claim| (it.0, claim))) {
+            for (name, claim) in
+                claims.iter().flat_map(|it| it.1.split(' ').map(|claim| (it.0, claim)))
+            {
                 let (subject, wanted) = claim.split_at(claim.rfind(['=', '@']).unwrap() + 1);
                 let found = observed(&types[name.trim()], subject).unwrap_or_default();
                 assert!(

@@ -5,7 +5,7 @@ use crate::support::*;
 #[test]
 fn the_baseline_of_version_1_still_opens() {
     let folder = Folder::with(&["testbins/prebuilt", "tests/fixtures/v1"]);
-    let report = folder.json("check shop-gcc.so --baseline baseline.json --frozen");
+    let report = folder.padscan("diff baseline.json shop-gcc.so --format json").exits(0).json();
     assert_eq!(report["compared"], 13);
     assert_eq!(list(&folder.json("check shop-gcc.so")["gates"]).len(), 6);
 }
@@ -50,7 +50,8 @@ fn a_typo_cannot_turn_a_check_off() {
 fn only_a_whole_report_serves_as_a_baseline() {
     let folder = Folder::prebuilt();
     let check = |flags: &str| {
-        folder.write("saved.json", folder.padscan(&format!("shop-gcc.so {flags} --format json")).out);
+        folder
+            .write("saved.json", folder.padscan(&format!("shop-gcc.so {flags} --format json")).out);
         folder.padscan("check shop-gcc.so --baseline saved.json")
     };
     check("--all").exits(0);

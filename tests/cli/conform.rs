@@ -19,7 +19,9 @@ fn each_compiler_follows_the_rules() {
 #[test]
 #[ignore = "needs compilers"]
 fn a_hidden_flag_is_caught_with_a_small_reproducer() {
-    for command in ["gcc -mms-bitfields", "gcc -fpack-struct=4", "i686-linux-gnu-gcc -malign-double"] {
+    for command in
+        ["gcc -mms-bitfields", "gcc -fpack-struct=4", "i686-linux-gnu-gcc -malign-double"]
+    {
         let folder = Folder::new();
         folder.write("cc", format!("#!/bin/sh\nexec {command} \"$@\" -gno-record-gcc-switches\n"));
         folder.sh("chmod +x cc");

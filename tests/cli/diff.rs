@@ -48,7 +48,8 @@ fn spelling_source_lines_and_build_folders_are_no_change() {
 #[ignore = "needs compilers"]
 fn growth_names_its_root_cause() {
     let source = "struct In { long a; long b; }; struct Mid { In in; }; struct Out : Mid { int n; } out; struct Gone {} gone;";
-    let found = changes(source, &source.replace("long b;", "long b; char c;").replace("Gone", "Fresh"));
+    let found =
+        changes(source, &source.replace("long b;", "long b; char c;").replace("Gone", "Fresh"));
     assert_eq!(each(&found, "name"), ["In", "Mid", "Out", "Fresh", "Gone"]);
     assert_eq!(each(&found, "change"), ["changed", "changed", "changed", "added", "removed"]);
     assert!(found[0]["old_size"] == 16 && found[0]["new_size"] == 24);
@@ -59,13 +60,17 @@ fn growth_names_its_root_cause() {
 #[test]
 #[ignore = "needs compilers"]
 fn a_change_at_the_same_size_is_found() {
-    let source = "struct S { virtual void f() {} virtual void g() {} int a; int b; unsigned c : 3; } s;";
+    let source =
+        "struct S { virtual void f() {} virtual void g() {} int a; int b; unsigned c : 3; } s;";
     for (old, new, kinds) in [
         ("int a; int b;", "int b; int a;", &["moved", "moved"][..]),
         ("int a;", "float a;", &["retyped"]),
         ("c : 3", "c : 4", &["resized"]),
     ] {
-        assert_eq!(each(&changes(source, &source.replace(old, new))[0]["members"], "change"), kinds);
+        assert_eq!(
+            each(&changes(source, &source.replace(old, new))[0]["members"], "change"),
+            kinds
+        );
     }
     let found = changes(source, &source.replace("f() {} virtual void g", "g() {} virtual void f"));
     assert_eq!(each(&found[0]["vtable"], "new"), ["g", "f"]);

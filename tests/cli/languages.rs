@@ -8,7 +8,10 @@ fn a_rust_enum_shows_the_variant_that_sets_its_size() {
     let mut rustc = folder.command("rustc");
     rustc.args(["-g", "-O", "--crate-type=cdylib", "rust-enum-variants.rs", "-o", "enums.dll"]);
     Ran::new("rustc", rustc.output().unwrap()).exits(0);
-    folder.padscan("show enums.dll Message").exits(0).prints(&["variant Frame", "sets the size"]);
+    folder
+        .padscan("show enums.dll Message")
+        .exits(0)
+        .prints(&["variant Frame", "sets the enum's size"]);
     folder.padscan("show enums.dll Link").exits(0).prints(&["niche"]);
     let listed = folder.json("enums.dll");
     assert_eq!(each(&listed["types"], "name"), ["rust_enum_variants::Message"]);
@@ -19,11 +22,18 @@ fn a_rust_enum_shows_the_variant_that_sets_its_size() {
 fn a_go_struct_compiles_to_its_advised_size() {
     let folder = Folder::new();
     let build = |declaration: &str| {
-        let main = "var job Job\nfunc main() { println(unsafe.Sizeof(job)); keep = &job }\nvar keep *Job";
-        folder.write("main.go", format!("package main\nimport \"unsafe\"\n{declaration}\n{main}\n"));
-        folder.sh("GOCACHE=$PWD/cache go build -o app main.go; ./app 2>&1").trim().parse::<u64>().unwrap()
+        let main =
+            "var job Job\nfunc main() { println(unsafe.Sizeof(job)); keep = &job }\nvar keep *Job";
+        folder
+            .write("main.go", format!("package main\nimport \"unsafe\"\n{declaration}\n{main}\n"));
+        folder
+            .sh("GOCACHE=$PWD/cache go build -o app main.go; ./app 2>&1")
+            .trim()
+            .parse::<u64>()
+            .unwrap()
     };
-    let size = build("type Job struct {\ndone bool\nname string\nurgent bool\nids []int\nend struct{}\n}");
+    let size =
+        build("type Job struct {\ndone bool\nname string\nurgent bool\nids []int\nend struct{}\n}");
     let report = folder.json("suggest app");
     assert_eq!(each(&report["types"], "name"), ["main.Job"]);
     let entry = &report["types"][0];

@@ -57,10 +57,14 @@ fn nesting_is_read_up_to_its_limit() {
 #[ignore = "needs compilers"]
 fn repeated_diamonds_are_refused() {
     let level = |at| {
-        format!("struct L{at} : D{at} {{}}; struct R{at} : D{at} {{}}; struct D{} : L{at}, R{at} {{}};", at + 1)
+        format!(
+            "struct L{at} : D{at} {{}}; struct R{at} : D{at} {{}}; struct D{} : L{at}, R{at} {{}};",
+            at + 1
+        )
     };
     let levels: String = (0..15).map(level).collect();
-    let folder = built("clang", "diamonds.cpp", &format!("struct D0 {{ int n; }}; {levels} D15 top;"));
+    let folder =
+        built("clang", "diamonds.cpp", &format!("struct D0 {{ int n; }}; {levels} D15 top;"));
     folder.padscan("app.dll").refuses(&["app.dll", "D15", "subobjects"]);
 }
 

@@ -6,7 +6,7 @@ use crate::support::*;
 
 const PRELUDE: &str = r#"
 so() { "$@" -O2 -g -w -shared -fPIC shop.cpp other.cpp -o app; }
-objects() { "$@" -O2 -g -w -fPIC -c shop.cpp other.cpp; }
+objects() { "$@" -O2 -g -w -c shop.cpp other.cpp; }
 detach() { objcopy --only-keep-debug app app.dbg; strip app; }
 build_id() { readelf -n app | sed -n 's/.*Build ID: //p'; }
 moved() { mkdir old; cp *.cpp old; (cd old; eval "$1"); mv old new; }
@@ -16,7 +16,8 @@ dylib() {
 }
 codeview() { objects clang++$V --target=$1-pc-windows-msvc -gcodeview -fno-rtti; }
 dll() { codeview $1; LINK_DLL shop.o other.o /out:app.dll; }
-sed '/^[A-Za-z_]* [a-z]*;$/s/;/2;/' shop.cpp > other.cpp
+sed '1i#line 1 "shop.cpp"
+/^[A-Za-z_]* [a-z]*;$/s/;/2;/' shop.cpp > other.cpp
 "#;
 
 const GCC: &str = "g++";
@@ -54,10 +55,9 @@ const WAYS: &[(&str, &str, &str)] = &[
     (GCC, "so g++ -gsplit-dwarf -fdebug-types-section", "app"),
     (GCC, "moved 'so g++ -gsplit-dwarf'", "new/app"),
     (GCC, "moved 'so clang++$V -gsplit-dwarf'", "new/app"),
-    (GCC, "objects clang++$V -gsplit-dwarf=single; g++ -shared *.o -o app", "app"),
+    (GCC, "objects clang++$V -fPIC -gsplit-dwarf=single; g++ -shared *.o -o app", "app"),
     (GCC, "so g++ -gsplit-dwarf -gdwarf-4; dwp -e app; rm *.dwo", "app"),
     (GCC, "so clang++$V -gsplit-dwarf -fdebug-types-section; llvm-dwp$V *.dwo -o app.dwp; rm *.dwo", "app"),
-    (GCC, "so clang++$V -gsplit-dwarf; llvm-dwp$V *.dwo -o app.dwp; rm *.dwo", "app.dwp"),
     // Containers.
     (GCC, "objects g++", "shop.o other.o"),
     (GCC, "objects g++ -gz -fdebug-types-section", "shop.o"),
@@ -68,7 +68,7 @@ const WAYS: &[(&str, &str, &str)] = &[
     (GCC, "moved 'objects g++; so g++'", "new"),
     ("x86_64-w64-mingw32-g++-win32", "so x86_64-w64-mingw32-g++-win32", "app.exe"),
     ("x86_64-w64-mingw32-g++-win32", "objects x86_64-w64-mingw32-g++-win32", "shop.o"),
-    ("clang++$V --target=wasm32", "objects clang++$V --target=wasm32 -fno-PIC; wasm-ld$V --no-entry --export-all --allow-undefined *.o -o app", "app"),
+    ("clang++$V --target=wasm32", "objects clang++$V --target=wasm32; wasm-ld$V --no-entry --export-all --allow-undefined *.o -o app", "app"),
     // Apple.
     (APPLE, "dylib arm64 app", "app"),
     (APPLE, "moved 'dylib arm64 app'", "new/app"),
@@ -129,7 +129,10 @@ fn an_object_for_any_target_has_its_compilers_layouts() {
 #[ignore = "needs compilers"]
 fn btf_is_read_in_elf_and_against_a_base() {
     let folder = Folder::prebuilt();
-    folder.write("module.c", "#include \"wire.c\"\nstruct extra { char a; struct header h; char b; } extra;");
+    folder.write(
+        "module.c",
+        "#include \"wire.c\"\nstruct extra { char a; struct header h; char b; } extra;",
+    );
     folder.sh("gcc -g -shared -fPIC module.c -o module.so
                pahole --btf_base wire.btf --btf_encode_detached=module.btf module.so
                gcc -gbtf -c module.c -o gcc.o

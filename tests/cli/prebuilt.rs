@@ -61,7 +61,7 @@ fn a_virtual_base_says_where_its_offset_comes_from() {
 fn the_audit_puts_the_largest_saving_first() {
     let folder = Folder::prebuilt();
     let report = folder.json("shop-gcc.so");
-    let saving = |it: &serde_json::Value| Some(number(&it["size"]) - it["advice"]["size"].as_u64()?);
+    let saving = |it: &serde_json::Value| it["advice"]["total_bytes"].as_u64();
     let savings: Vec<_> = list(&report["types"]).iter().map(saving).collect();
     assert!(savings[0].is_some() && savings.iter().rev().is_sorted(), "{savings:?}");
     assert!(!each(&report["types"], "name").contains(&"shop::Point"));
@@ -74,7 +74,10 @@ fn a_type_is_found_by_any_of_its_names() {
     for (name, found) in
         [("Crate", "shop::Crate"), ("shop::Crate", "shop::Crate"), ("label_t", "shop::label_t")]
     {
-        assert_eq!(each(&folder.json(&format!("show shop-gcc.so {name}"))["types"], "name"), [found]);
+        assert_eq!(
+            each(&folder.json(&format!("show shop-gcc.so {name}"))["types"], "name"),
+            [found]
+        );
     }
     folder.padscan("show shop-gcc.so Craet").refuses(&["shop-gcc.so", "Did you mean shop::Crate"]);
 }
@@ -104,7 +107,8 @@ fn counts_rank_by_total_bytes() {
 #[test]
 fn output_is_the_same_for_any_number_of_threads() {
     let folder = Folder::prebuilt();
-    let [one, many] = [1, 7].map(|jobs| folder.padscan(&format!(". --all --format json -j {jobs}")));
+    let [one, many] =
+        [1, 7].map(|jobs| folder.padscan(&format!(". --all --format json -j {jobs}")));
     assert_eq!(one.exits(0).out, many.out);
 }
 
@@ -120,7 +124,8 @@ fn files_that_share_types_list_them_once() {
 #[test]
 fn raw_btf_agrees_with_the_dwarf_that_it_came_from() {
     let folder = Folder::prebuilt();
-    let (dwarf, btf) = (folder.types("wire.so"), folder.types("wire.btf --target x86_64-linux-gnu"));
+    let (dwarf, btf) =
+        (folder.types("wire.so"), folder.types("wire.btf --target x86_64-linux-gnu"));
     for (name, field) in ["header", "message"].iter().flat_map(|it| [(it, "size"), (it, "bits")]) {
         assert_eq!(dwarf[name][field], btf[name][field]);
     }

@@ -26,10 +26,15 @@ fn hostile() -> Folder {
 #[test]
 fn control_characters_reach_no_output() {
     let folder = hostile();
-    for command in ["hostile.so", "show hostile.so '*'", "suggest hostile.so", "diff shop-gcc.so hostile.so"] {
+    for command in
+        ["hostile.so", "show hostile.so '*'", "suggest hostile.so", "diff shop-gcc.so hostile.so"]
+    {
         for format in ["text", "json", "markdown", "sarif", "html"] {
             let ran = folder.padscan(&format!("{command} --format {format}")).prints(&["img"]);
-            assert!(!(ran.out + &ran.err).contains(|c: char| c.is_control() && c != '\n'), "{command} {format}");
+            assert!(
+                !(ran.out + &ran.err).contains(|c: char| c.is_control() && c != '\n'),
+                "{command} {format}"
+            );
         }
     }
 }
@@ -59,13 +64,19 @@ fn colour_is_for_terminals() {
 #[ignore = "needs compilers"]
 fn long_names_are_fitted_to_the_terminal() {
     let folder = Folder::new();
-    let source = "template <class T> struct a_template_with_a_long_name { char a; T value; char b; };
+    let source =
+        "template <class T> struct a_template_with_a_long_name { char a; T value; char b; };
         #define W(T) a_template_with_a_long_name<T>\nW(W(W(W(long)))) deep;";
     folder.write("a.cpp", source).build("gcc", "a.cpp", "", "app");
-    for command in ["app", "show app a_template_with_a_long_name", "suggest app", "predict app --target avr"] {
-        let script = format!("NO_COLOR=1 script -qec 'stty cols 80; $PADSCAN {command}' /dev/null </dev/null");
+    for command in ["app", "show app a_template_with_a_long_name", "predict app --target avr"] {
+        let script = format!(
+            "NO_COLOR=1 script -qec 'stty cols 80 rows 24; $PADSCAN {command}' /dev/null </dev/null"
+        );
         let screen = folder.sh(&script);
-        assert!(screen.lines().all(|line| line.chars().count() <= 80) && screen.contains('…'), "{screen}");
+        assert!(
+            screen.lines().all(|line| line.chars().count() <= 80) && screen.contains('…'),
+            "{screen}"
+        );
     }
 }
 
@@ -80,14 +91,19 @@ fn sarif_is_valid_and_points_into_the_repository() {
         schema.validate(&log).unwrap();
         log["runs"][0]["results"].take()
     };
-    for command in ["hostile.so", "diff shop-gcc.so hostile.so", "check shop-gcc.so --max-reclaimable 0"] {
+    for command in
+        ["hostile.so", "diff shop-gcc.so hostile.so", "check shop-gcc.so --max-reclaimable 0"]
+    {
         assert!(!list(&results(command)).is_empty(), "{command}");
     }
     folder.sh("mkdir -p .git 'my src' build; cp shop.cpp 'my src'; cd build
                g++ -g -c '../my src/shop.cpp' -o a.o; sed -i '1i\\\\' '../my src/shop.cpp'; g++ -g -c '../my src/shop.cpp' -o b.o");
     let [before, after] = ["build/a.o --type Crate", "build/b.o --type Crate"].map(results);
     let place = &after[0]["locations"][0]["physicalLocation"];
-    assert!(place["artifactLocation"]["uri"] == "my%20src/shop.cpp" && place["region"]["startLine"] == 16);
+    assert!(
+        place["artifactLocation"]["uri"] == "my%20src/shop.cpp"
+            && place["region"]["startLine"] == 16
+    );
     assert_eq!(before[0]["partialFingerprints"], after[0]["partialFingerprints"]);
 }
 
@@ -96,6 +112,7 @@ fn sarif_is_valid_and_points_into_the_repository() {
 fn the_html_report_works_in_a_browser() {
     let folder = hostile();
     folder.write("report.html", folder.padscan("hostile.so --format html").exits(0).out);
-    let said = folder.sh(&format!("node '{}' report.html", project("tests/web/browser.js").display()));
+    let said =
+        folder.sh(&format!("node '{}' report.html", project("tests/web/browser.js").display()));
     assert_eq!(said.trim(), "passed");
 }

@@ -56,7 +56,10 @@ fn a_base_is_resolved_from_another_unit_and_rival_layouts_are_both_kept() {
     let folder = Folder::new();
     let host = "struct Host { virtual ~Host(); long state; };";
     folder.write("a.cpp", format!("{host} Host::~Host() {{}} struct Twin {{ int n; }} one;"));
-    folder.write("b.cpp", format!("{host} struct Plugin : Host {{ long own; }} p; struct Twin {{ long n; }} two;"));
+    folder.write(
+        "b.cpp",
+        format!("{host} struct Plugin : Host {{ long own; }} p; struct Twin {{ long n; }} two;"),
+    );
     folder.sh("g++ -g -shared -fPIC a.cpp b.cpp -o app");
     assert_eq!(folder.types("app")["Plugin"]["verdict"]["status"], "match");
     let ran = folder.padscan("show app Twin --format json").warns(&["one-definition rule: Twin"]);

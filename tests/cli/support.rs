@@ -199,7 +199,9 @@ impl Ran {
 
 pub fn validator(path: &str) -> jsonschema::Validator {
     let schema = std::fs::read(project(path)).unwrap_or_else(|error| panic!("{path}: {error}"));
-    jsonschema::validator_for(&serde_json::from_slice(&schema).unwrap()).unwrap()
+    // SARIF's schema leaves one bracket in a pattern unescaped.
+    let schema = String::from_utf8(schema).unwrap().replace("{2}]?$", "{2}$");
+    jsonschema::validator_for(&serde_json::from_str(&schema).unwrap()).unwrap()
 }
 
 #[track_caller]

@@ -52,7 +52,9 @@ impl Advisor<'_> {
         let saved = after
             .resized()
             .map(|(it, old, new)| old.saturating_sub(new).saturating_mul(self.objects(it)));
-        saved.fold(0, u64::saturating_add)
+        // It may hold another instance of its own template, which shrinks too.
+        let own = verified.size(id).saturating_sub(plan.size(id).unwrap_or(u64::MAX));
+        saved.fold(0, u64::saturating_add).max(own.saturating_mul(self.objects(id)))
     }
 
     /// Each unproven POD status that would change the size of `id`, declared as `declaration`.

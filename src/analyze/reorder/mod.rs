@@ -245,7 +245,7 @@ impl<'a> Subject<'a> {
                 .chain(by_members)
                 .min_by_key(|it| count_moves(it))
                 .filter(|it| count_moves(it) <= most_moves)?;
-            Some(found).filter(fits).or_else(|| {
+            Some(nearest::untangled(found, &problem, limit)).filter(fits).or_else(|| {
                 let size_or_more = |order: &Order| Some(subject.size_in(order).max(size));
                 Some(best_order(self.fixed, vec![known.members.clone()], size_or_more)?.0)
             })

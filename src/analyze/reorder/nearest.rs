@@ -5,6 +5,7 @@
 
 use foldhash::HashMap;
 
+use super::count_moves;
 use super::problem::Problem;
 use crate::abi::Cursor;
 
@@ -88,6 +89,22 @@ pub fn nearest(problem: &Problem, limit: u64, most_moves: usize) -> Option<Vec<u
         }
         .run()
     })
+}
+
+/// Puts neighbours back in their source order, wherever that costs no room and no move.
+pub fn untangled(mut order: Vec<usize>, problem: &Problem, limit: u64) -> Vec<usize> {
+    let (moves, mut at) = (count_moves(&order), 1);
+    for _ in 0..STEPS / order.len().max(1) {
+        let Some(tangled) = (at..order.len()).find(|&it| order[it - 1] > order[it]) else { break };
+        order.swap(tangled - 1, tangled);
+        if problem.end_of(&order) <= limit && count_moves(&order) <= moves {
+            at = (tangled - 1).max(1);
+        } else {
+            order.swap(tangled - 1, tangled);
+            at = tangled + 1;
+        }
+    }
+    order
 }
 
 struct Walk<'a> {
