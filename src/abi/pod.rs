@@ -37,7 +37,8 @@ impl PodTraits {
         Self {
             is_trivial: !(is_dynamic || lacks_default_ctor || specials.any(does_work))
                 && parts.clone().all(|part| part.is_trivial),
-            is_standard_layout: !(is_dynamic || repeats_a_base)
+            is_standard_layout: !is_dynamic
+                && !repeats_a_base
                 && !specials.any(Specials::MIXED_ACCESS | Specials::REFERENCE_MEMBER)
                 && classes_with_data <= 1
                 && parts.all(|part| part.is_standard_layout),

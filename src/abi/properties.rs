@@ -53,7 +53,7 @@ proptest! {
             let declaration = declare(recipe, known.len() as u32);
             let layout = lay_out(&declaration, target, &known).unwrap();
             prop_assert!(layout.size > 0 && layout.data_size <= layout.size);
-            prop_assert!(target.is_msvc() || layout.size % u64::from(layout.align) == 0);
+            prop_assert!(target.is_msvc() || layout.size.is_multiple_of(layout.align.into()));
 
             let mut spans = Vec::new();
             let footprints = footprints(&declaration, target, &known).unwrap();

@@ -16,7 +16,7 @@ const SYSTEM_PREFIXES: [&str; 9] = [
 ];
 
 /// Found anywhere in a path, in lower case.
-const SYSTEM_FOLDERS: [&str; 17] = [
+const SYSTEM_FOLDERS: [&str; 20] = [
     "/usr/include/",
     "/include/c++/",
     "/lib/gcc/",
@@ -34,6 +34,9 @@ const SYSTEM_FOLDERS: [&str; 17] = [
     "/vctools/",
     "/minkernel/",
     "/externalapis/",
+    "/.conan/",
+    "/.conan2/",
+    "/vcpkg_installed/",
 ];
 
 const SYSTEM_SCOPES: [&str; 8] = [

@@ -90,7 +90,7 @@ impl Compiler {
         let (launched, flags) = self.flags.split_at(
             self.flags
                 .iter()
-                .take_while(|it| !it.starts_with('-') && !(self.is_cl && it.starts_with('/')))
+                .take_while(|it| !(it.starts_with('-') || self.is_cl && it.starts_with('/')))
                 .count(),
         );
         command.args(launched).args(job.flags).args(flags).args(self.arguments(job));

@@ -199,8 +199,10 @@ fn permutations(count: usize) -> Vec<Vec<usize>> {
     (0..count).fold(vec![Vec::new()], longer)
 }
 
+type MembersAndBases = (Vec<usize>, Vec<usize>);
+
 /// The family, and after it the last class in every order of its members and of its bases.
-fn with_every_order(family: &Family) -> (Family, Vec<(Vec<usize>, Vec<usize>)>) {
+fn with_every_order(family: &Family) -> (Family, Vec<MembersAndBases>) {
     let (mut all, last) = (family.clone(), &family.classes[family.classes.len() - 1]);
     let orders = permutations(last.members.len()).into_iter().flat_map(|it| {
         permutations(last.bases.len()).into_iter().map(move |bases| (it.clone(), bases))

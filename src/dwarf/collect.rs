@@ -32,14 +32,12 @@ enum Found {
 
 /// For each hash, the earliest unit and node seen to hold it. That makes the result the same
 /// however the threads interleave.
-struct Claims(Vec<Mutex<HashMap<u64, ((usize, u32), Found)>>>);
+struct Claims(Vec<Mutex<Shard>>);
+
+type Shard = HashMap<u64, ((usize, u32), Found)>;
 
 impl Claims {
-    fn with<T>(
-        &self,
-        key: u64,
-        work: impl FnOnce(&mut HashMap<u64, ((usize, u32), Found)>) -> T,
-    ) -> T {
+    fn with<T>(&self, key: u64, work: impl FnOnce(&mut Shard) -> T) -> T {
         work(&mut self.0[(key >> 32) as usize % SHARDS].lock().unwrap_or_else(|it| it.into_inner()))
     }
 

@@ -8,8 +8,11 @@ use rayon::prelude::*;
 use super::container::{self, real_folder, recorded_path};
 use super::{Bytes, DebugInfo, Error, ErrorKind, Input, Options, pe};
 
+/// An object's name, and its bytes if they can be had.
+type Member = (PathBuf, Result<Bytes, Error>);
+
 /// An archive's objects, each named `archive(member)`. A thin archive's are files of their own.
-pub fn members(path: &Path, bytes: &Bytes) -> Result<Vec<(PathBuf, Result<Bytes, Error>)>, Error> {
+pub fn members(path: &Path, bytes: &Bytes) -> Result<Vec<Member>, Error> {
     let damaged = |error| Error::damaged(path, error);
     let mut members = Vec::new();
     for member in ArchiveFile::parse(&**bytes).map_err(damaged)?.members() {
@@ -42,10 +45,10 @@ pub fn open(path: &Path, bytes: &Bytes, options: &Options) -> Result<Vec<Input>,
 /// Joins object files into one input for each target and format. None if none has debug info.
 pub fn open_objects(
     path: &Path,
-    objects: Vec<(PathBuf, Result<Bytes, Error>)>,
+    objects: Vec<Member>,
     options: &Options,
 ) -> Option<Result<Vec<Input>, Error>> {
-    let open = |(label, contents): (PathBuf, Result<Bytes, Error>)| {
+    let open = |(label, contents): Member| {
         let contents = contents?;
         let file = container::parse(&label, &contents)?;
         match container::own_dwarf(&label, &contents, &file)? {

@@ -1,7 +1,6 @@
 //! Loads the DWARF sections that types need: inflated, and relocated in an object file.
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use memmap2::MmapMut;
 use object::{
@@ -15,8 +14,6 @@ use crate::model::limits;
 
 /// zlib cannot shrink data further than this.
 const ZLIB_RATIO: u64 = 1032;
-/// Bytes of output that are given memory in one step.
-const PAGES_AHEAD: usize = 2 << 20;
 
 #[derive(Default)]
 pub struct DwarfFile {
@@ -190,15 +187,23 @@ fn inflate(file: &Bytes, stored: CompressedData) -> Result<Bytes, String> {
     }
 }
 
+#[cfg(not(target_os = "linux"))]
+fn fill<T>(map: &mut MmapMut, write: impl FnOnce(&mut [u8]) -> T, _input_bytes: usize) -> T {
+    write(map)
+}
+
 /// Inflating cannot be shared between cores, but the page faults of its output can.
+#[cfg(target_os = "linux")]
 fn fill<T>(map: &mut MmapMut, write: impl FnOnce(&mut [u8]) -> T, input_bytes: usize) -> T {
+    use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+    const PAGES_AHEAD: usize = 2 << 20;
+
     // SAFETY: while this slice lives, `map` is used only for advice, which touches no byte.
     let bytes = unsafe { std::slice::from_raw_parts_mut(map.as_mut_ptr(), map.len()) };
     let is_written = AtomicBool::new(false);
     std::thread::scope(|scope| {
         // A size that the input cannot account for is not given memory ahead of need.
         let ahead = bytes.len().min(input_bytes.saturating_mul(32));
-        #[cfg(target_os = "linux")]
         if ahead > 4 * PAGES_AHEAD && rayon::current_num_threads() > 1 {
             let starts = (0..ahead - PAGES_AHEAD)
                 .step_by(PAGES_AHEAD)

@@ -152,11 +152,14 @@ struct Shape<'a> {
     instances: u128,
 }
 
+/// The target, the size, where the members start, their footprints, and any classes that matter.
+type ShapeKey = (&'static str, u64, u64, Vec<abi::Footprint>, Vec<RecordId>);
+
 /// Instances that differ in how their members take room.
 #[derive(Default)]
 struct Shapes<'a> {
     distinct: Vec<Shape<'a>>,
-    positions: HashMap<(&'static str, u64, u64, Vec<abi::Footprint>, Vec<RecordId>), usize>,
+    positions: HashMap<ShapeKey, usize>,
 }
 
 impl<'a> Shapes<'a> {

@@ -174,7 +174,7 @@ impl<'a> Subject<'a> {
             let free = vec![false; count];
             let orders = match count {
                 ..=PERMUTED_BASES => trials::permutations(&free),
-                ..=MOVED_BASES => {
+                _ if count <= MOVED_BASES => {
                     trials::single_moves(&(0..count).collect::<Vec<_>>(), &free).collect()
                 }
                 _ => Vec::new(),

@@ -38,8 +38,9 @@ pub fn moves(order: &[usize], moved: &[bool], labels: &[String]) -> Vec<Move> {
     let step = |(position, &member): (usize, &usize)| {
         let before = position.checked_sub(1).map(|it| order[it]);
         let next_unmoved = || order[position..].iter().copied().find(|&it| !moved[it]);
-        let goes_up = |after: &usize| !moved[*after] && *after < member;
-        let (side, anchor) = match (before, order.get(position + 1).copied().filter(goes_up)) {
+        let run = order[position..].iter().take_while(|&&it| moved[it]);
+        let goes_up = |anchor: &usize| run.clone().all(|it| anchor < it);
+        let (side, anchor) = match (before, next_unmoved().filter(goes_up)) {
             (_, Some(after)) => ("before", after),
             (Some(before), None) => ("after", before),
             (None, None) => ("before", next_unmoved()?),

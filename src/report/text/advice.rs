@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::page::{Cell, plain};
 use super::{Page, Tone, fit, heading};
-use crate::analyze::entry::{Advice, Fix, Resized, Rewrite, Status, TypeEntry};
+use crate::analyze::entry::{Advice, Fix, PartKind, Resized, Rewrite, Status, TypeEntry};
 use crate::analyze::{Findings, Listed, Tier};
 use crate::report::phrases::{self, counted, number, place, resized, sentence, some_of};
 
@@ -61,6 +61,7 @@ pub fn edits(page: &mut Page, entry: &TypeEntry, is_in_full: bool) {
 }
 
 fn why_no_order(entry: &TypeEntry) -> &'static str {
+    let has_virtual_base = entry.parts.iter().any(|it| it.kind == PartKind::VirtualBase);
     match entry.verdict.status {
         Status::Mismatch | Status::Incomplete => {
             "No advice, since the rules do not reproduce this layout."
@@ -69,7 +70,11 @@ fn why_no_order(entry: &TypeEntry) -> &'static str {
         _ if entry.verdict.assumptions.iter().any(|it| it.kind == "unnamed_bit_field") => {
             "No advice, since an unnamed bit-field may hold a place on purpose."
         }
-        _ if entry.bits.own_padding < 8 => "No member order is smaller.",
+        _ if entry.bits.own_padding < 8 * u64::from(entry.align.unwrap_or(1))
+            && !has_virtual_base =>
+        {
+            "No member order is smaller."
+        }
         _ => "No smaller member order was found.",
     }
 }
@@ -103,9 +108,9 @@ fn reordering(page: &mut Page, entry: &TypeEntry, advice: &Advice, is_in_full: b
             counted(advice.other_instances, "other instance")
         ));
     }
-    if advice.total_bytes > 0 {
+    if advice.total_bytes > entry.size - advice.size {
         page.line(format!(
-            "  It saves {} over the counted objects.",
+            "  It saves {} in all, over the objects in globals or in --counts.",
             counted(advice.total_bytes, "byte")
         ));
     }

@@ -24,7 +24,7 @@ pub fn audit(page: &mut Page, findings: &Findings) {
     if query.reports_cache {
         return cache_report(page, findings);
     }
-    let (mut shown, mut first) = (0, None);
+    let (mut shown, mut first, mut has_totals) = (0, None, false);
     for section in findings.listed.chunk_by(|a, b| a.tier == b.tier) {
         let rows = if query.top.is_some() {
             usize::MAX
@@ -46,7 +46,9 @@ pub fn audit(page: &mut Page, findings: &Findings) {
             }
             Tier::Tight => page.say(Tone::Title, "No padding:"),
         }
-        page.table(table(&entries, folds_repeats));
+        let table = table(&entries, section[0].tier, folds_repeats);
+        has_totals |= table.filled_columns().contains(&0);
+        page.table(table);
         if section.len() > entries.len() {
             page.say(
                 Tone::Faint,
@@ -60,6 +62,14 @@ pub fn audit(page: &mut Page, findings: &Findings) {
         first = first.or(entries.into_iter().next());
     }
     page.gap();
+    if has_totals {
+        let objects = if query.counts.is_some() {
+            "the counted objects"
+        } else {
+            "global variables; --counts FILE gives other numbers"
+        };
+        page.say(Tone::Faint, format!("total is the bytes saved over {objects}."));
+    }
     let file = heading::argument(&findings.head);
     match first {
         Some(entry) => {
@@ -80,7 +90,7 @@ pub fn audit(page: &mut Page, findings: &Findings) {
     }
 }
 
-fn table(entries: &[TypeEntry], counts_instances: bool) -> Table {
+fn table(entries: &[TypeEntry], tier: Tier, counts_instances: bool) -> Table {
     let number = Kind::Number;
     let mut table = Table::new([
         ("total", number),
@@ -89,7 +99,7 @@ fn table(entries: &[TypeEntry], counts_instances: bool) -> Table {
         ("padding", number),
         ("type", Kind::Name),
         ("where", Kind::Path),
-        ("change", Kind::Prose),
+        (if tier < Tier::Padded { "change" } else { "note" }, Kind::Prose),
     ]);
     let has_totals = entries.iter().any(|it| {
         it.advice.as_ref().is_some_and(|advice| advice.total_bytes > it.size - advice.size)

@@ -109,7 +109,8 @@ fn in_detail(page: &mut Page, comparison: &Comparison) {
             values.collect(),
         ));
     }
-    let totals: [(&str, fn(&TypeEntry) -> String); 3] = [
+    type Figure = fn(&TypeEntry) -> String;
+    let totals: [(&str, Figure); 3] = [
         ("size", |it| it.size.to_string()),
         ("align", |it| it.align.unwrap_or(0).to_string()),
         ("padding", |it| bytes_and_bits(it.bits.padding())),
