@@ -12,22 +12,22 @@ const COUNT_HEADINGS: [&str; 5] = ["count", "counts", "objects", "instances", "l
 pub struct Counts {
     pub path: PathBuf,
     pub rows: Vec<(String, u64)>,
+    /// The first cell of each leading row that was taken for a title.
+    pub titles: Vec<String>,
 }
 
 impl Counts {
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let rows =
-            parse(&input::read_text(path)?).map_err(|cause| Error::new(path, cause, SHAPE))?;
-        Ok(Self { path: path.to_owned(), rows })
+        parse(path, &input::read_text(path)?).map_err(|cause| Error::new(path, cause, SHAPE))
     }
 }
 
-fn parse(text: &str) -> Result<Vec<(String, u64)>, String> {
+fn parse(path: &Path, text: &str) -> Result<Counts, String> {
     let lines: Vec<&str> =
         text.split(['\n', '\r']).filter(|line| line.contains(char::is_alphanumeric)).collect();
     let last = lines.iter().rfind(|line| !line.starts_with('#')).copied().unwrap_or_default();
     let separator = ['\t', ';', '|'].into_iter().find(|&it| last.contains(it)).unwrap_or(',');
-    let (mut rows, mut count_column) = (Vec::new(), None);
+    let (mut rows, mut titles, mut count_column) = (Vec::new(), Vec::new(), None);
     for line in lines.into_iter().filter(|line| !line.trim_start().starts_with('#')) {
         let cells = cells(line, separator)?;
         let numbers: Vec<u64> = cells.iter().filter_map(|cell| number(cell)).collect();
@@ -44,10 +44,11 @@ fn parse(text: &str) -> Result<Vec<(String, u64)>, String> {
         };
         match name.zip(count) {
             Some((name, count)) => rows.push((name.clone(), count)),
-            None if rows.is_empty() && !has_figure => {
+            None if rows.is_empty() && !has_figure && count_column.is_none() => {
                 let is_count =
                     |cell: &String| COUNT_HEADINGS.iter().any(|it| it.eq_ignore_ascii_case(cell));
                 count_column = cells.iter().position(is_count).map(|column| (column, cells.len()));
+                titles.extend(name.filter(|_| count_column.is_none()).cloned());
             }
             None => {
                 return Err(format!(
@@ -57,7 +58,10 @@ fn parse(text: &str) -> Result<Vec<(String, u64)>, String> {
             }
         }
     }
-    if rows.is_empty() { Err("it holds no counts".to_owned()) } else { Ok(rows) }
+    if rows.is_empty() {
+        return Err("it holds no counts".to_owned());
+    }
+    Ok(Counts { path: path.to_owned(), rows, titles })
 }
 
 fn cells(line: &str, separator: char) -> Result<Vec<String>, String> {
@@ -89,17 +93,20 @@ fn cells(line: &str, separator: char) -> Result<Vec<String>, String> {
 fn number(cell: &str) -> Option<u64> {
     let cell = cell.strip_suffix(".0").or(cell.strip_suffix(".00")).unwrap_or(cell);
     let groups: Vec<&str> = cell.split([',', '.', '_', '\'', ' ', '\u{a0}', '\u{202f}']).collect();
-    if groups[1..].iter().all(|group| group.len() == 3) {
-        return groups.concat().parse().ok();
+    if !cell.contains(['e', 'E']) {
+        let is_grouped = groups[1..].iter().all(|group| group.len() == 3);
+        return groups.concat().parse().ok().filter(|_| is_grouped);
     }
     // A spreadsheet writes a large number as 1.2E+07.
-    let value: f64 = cell.parse().ok().filter(|_| cell.contains(['e', 'E']))?;
+    let value: f64 = cell.parse().ok()?;
     (value >= 0.0 && value.fract() == 0.0).then_some(value as u64)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    fn parse(text: &str) -> Result<Vec<(String, u64)>, String> {
+        Ok(super::parse("counts".as_ref(), text)?.rows)
+    }
 
     #[test]
     fn ordinary_variants_read_alike() {
@@ -108,7 +115,7 @@ mod tests {
             "\"Map<int, char>\",12000000\nCrate,3\n",
             "Map<int, char>,12000000\r\n\r\nCrate , 3,\r\n,\r\n",
             "Heap census 2026\rType;Count\rMap<int, char>;12.000.000\rCrate;3",
-            "COUNT\tbytes\tNAME\n1.2E+07\t9\tMap<int, char>\n3\t7\tCrate\n",
+            "COUNT\tbytes\tNAME\n1.2E+07\t9\tMap<int, char>\n3E+00\t7\tCrate\n",
             "# live objects\ntype,count\n\"Map<int, char>\",\"12,000,000\"\nCrate,3.0\n",
             " 12000000 Map<int, char>\n        3 Crate\n",
         ] {
@@ -123,6 +130,7 @@ mod tests {
             ("type,count\nCrate,1,200\n", "`Crate,1,200`"),
             ("Crate,-4\n", "`Crate,-4`"),
             ("Item,2\nCrate,many\n", "`Crate,many`"),
+            ("type,count\nCrate,n/a\nItem,2\n", "`Crate,n/a`"),
             ("type,count\n", "no counts"),
         ] {
             assert!(parse(text).unwrap_err().contains(cause), "{text:?}");

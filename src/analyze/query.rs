@@ -192,6 +192,12 @@ impl Query {
         if unknown.len() == counts.rows.len() {
             return Err(QueryError::NothingCounted { path, first: unknown.swap_remove(0) });
         }
+        let uncounted = counts.titles.iter().filter(|title| names.find(title).is_ok());
+        warnings.extend(
+            uncounted.map(|it| {
+                format!("{path}: `{it}` has no count, so its row is taken for a heading")
+            }),
+        );
         let near = |it: &UnknownType| {
             it.near.first().map(|near| format!(" (did you mean {near}?)")).unwrap_or_default()
         };

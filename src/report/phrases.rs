@@ -1,10 +1,12 @@
 //! Numbers and findings in words, the same in every format.
 
+use std::sync::LazyLock;
+
 use crate::analyze::entry::{
     Advice, Assumption, Difference, Move, Resized, SourceEntry, Status, TypeEntry,
 };
 use crate::compare::{Change, ChangeKind, PartChange, PartChangeKind, SlotChange};
-use crate::model::names;
+use crate::model::{names, paths};
 
 /// With commas between the thousands.
 pub fn number(value: impl ToString) -> String {
@@ -47,11 +49,14 @@ pub fn some_of(items: impl IntoIterator<Item = String>, most: usize) -> String {
     }
 }
 
+/// A file inside the current folder is named from there.
 pub fn place(source: &Option<SourceEntry>) -> String {
-    source
-        .as_ref()
-        .map(|it| if it.line == 0 { it.file.clone() } else { format!("{}:{}", it.file, it.line) })
-        .unwrap_or_default()
+    static HERE: LazyLock<String> = LazyLock::new(|| {
+        paths::normalize(&std::env::current_dir().unwrap_or_default().to_string_lossy())
+    });
+    let Some(SourceEntry { file, line, .. }) = source else { return String::new() };
+    let file = paths::inside(&HERE, file).unwrap_or(file);
+    if *line == 0 { file.to_owned() } else { format!("{file}:{line}") }
 }
 
 pub fn step(step: &Move) -> String {

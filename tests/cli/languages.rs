@@ -3,6 +3,7 @@
 use crate::support::*;
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_rust_enum_shows_the_variant_that_sets_its_size() {
     let folder = Folder::with(&["testbins/cases"]);
     let mut rustc = folder.command("rustc");

@@ -102,6 +102,8 @@ fn counts_rank_by_total_bytes() {
     let report = ran.warns(&["live.csv", "`Odrer`", "shop::Order"]).json();
     let crates = list(&report["types"]).iter().take(2).find(|it| it["name"] == "shop::Crate");
     assert_eq!(crates.unwrap()["advice"]["total_bytes"], 8000);
+    folder.write("live.csv", "Crate,n/a\nOrder,2\n");
+    folder.padscan("shop-gcc.so --counts live.csv").warns(&["`Crate` has no count"]);
 }
 
 #[test]
