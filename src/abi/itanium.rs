@@ -22,6 +22,7 @@ pub(super) fn lay_out(
         claims: Vec::new(),
         least_size: 0,
         unit_rest: 0,
+        is_base_user_aligned: false,
     };
     builder.place_non_virtual_bases()?;
     builder.place_members(members_end)?;
@@ -52,6 +53,8 @@ struct Builder<'a, L> {
     least_size: u64,
     /// Bits left in a last Microsoft bit-field unit, which gcc skips again before a virtual base.
     unit_rest: u64,
+    /// Whether `alignas` reaches the non-virtual part.
+    is_base_user_aligned: bool,
 }
 
 impl<'a, L: Layouts> Builder<'a, L> {
@@ -402,6 +405,7 @@ impl<'a, L: Layouts> Builder<'a, L> {
         layout.align = layout.align.max(self.declaration.align.unwrap_or(1));
         layout.base_size = layout.size;
         layout.base_align = layout.align;
+        self.is_base_user_aligned = layout.is_user_aligned || self.declaration.align.is_some();
         self.layout.is_nearly_empty = self.layout.is_dynamic && self.is_nearly_empty()?;
         Ok(())
     }
@@ -489,6 +493,15 @@ impl<'a, L: Layouts> Builder<'a, L> {
         layout.is_empty &= dialect.is_cpp();
         layout.size = within_limit(round_up(layout.size, layout.align.into()))?;
         layout.is_user_aligned |= declaration.align.is_some();
+        // gcc lets a class stand for its own base part where the sizes agree, unless only a virtual
+        // base asks for alignment. On ARM it forgets who asked, in a class as small as a register.
+        let forgets = target.name.starts_with("arm-") && layout.size <= 8;
+        if dialect.is_gcc()
+            && layout.size == layout.base_size
+            && (self.is_base_user_aligned || forgets)
+        {
+            layout.base_align = layout.align;
+        }
         layout.fits_a_register = target.lowers_small_records(dialect)
             && sysv::fits_a_register(declaration, layout.size, target, known);
         if layout.fits_a_register

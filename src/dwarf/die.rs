@@ -200,10 +200,19 @@ impl<'a> Die<'a> {
     #[inline(always)]
     pub fn children(&self) -> impl Iterator<Item = Die<'a>> + use<'a> {
         let (view, end, mut next) = (self.view, self.node().end, self.position + 1);
+        let mut in_run = 0;
         std::iter::from_fn(move || {
             let child = (next < end).then(|| view.die(next))?;
-            next = child.node().end;
-            Some(child)
+            let run = view.index.tables.run_of(child.node());
+            let member = run.get(in_run);
+            in_run += 1;
+            if in_run >= run.len() {
+                (next, in_run) = (child.node().end, 0);
+            }
+            let Some(member) = member else { return Some(child) };
+            let mut reader = Reader::new(view.unit.bytes, member.offset as usize);
+            let plan = view.index.plans.known(reader.unsigned().ok()? as u32);
+            Some(Die { plan, attributes: reader.at as u32, ..child })
         })
     }
 

@@ -28,6 +28,19 @@ pub fn hash_text(text: &[u8]) -> u64 {
     foldhash::quality::FixedState::default().hash_one(text)
 }
 
+/// None for any other kind of entry.
+#[inline(always)]
+pub fn pointer_identity(tag: gimli::DwTag, size: Option<u64>) -> Option<u64> {
+    let is_pointer = matches!(
+        tag,
+        dw::DW_TAG_pointer_type
+            | dw::DW_TAG_reference_type
+            | dw::DW_TAG_rvalue_reference_type
+            | dw::DW_TAG_subroutine_type
+    );
+    is_pointer.then(|| mix(u64::from(tag.0) << 32, size.unwrap_or(0)) | 1)
+}
+
 #[inline(always)]
 fn remembered(
     memo: &AtomicU64,
@@ -121,14 +134,8 @@ impl Die<'_> {
         if let Some(definition) = self.reference(Attr::Signature)? {
             return definition.identity_at(depth);
         }
-        if matches!(
-            self.tag(),
-            dw::DW_TAG_pointer_type
-                | dw::DW_TAG_reference_type
-                | dw::DW_TAG_rvalue_reference_type
-                | dw::DW_TAG_subroutine_type
-        ) {
-            return Ok(self.with_numbers(self.tag().0.into(), [Attr::ByteSize]));
+        if pointer_identity(self.tag(), None).is_some() {
+            return Ok(pointer_identity(self.tag(), self.constant(Attr::ByteSize)).unwrap_or(0));
         }
         let is_named = self.is_named_by_scope() || self.tag() == dw::DW_TAG_ptr_to_member_type;
         let name = if is_named {
@@ -156,15 +163,19 @@ impl Die<'_> {
         while next < end {
             let (position, node) = (next, &index.tables.nodes[next as usize]);
             next = node.end;
-            if node.member_hash != 0 {
-                let ty = index.find(node.member_type.into()).ok_or(Fault::BadReference)?;
+            if node.role != Role::Part {
+                continue;
+            }
+            let run = index.tables.run_of(node);
+            for member in run {
+                let ty = index.find(member.ty.into()).ok_or(Fault::BadReference)?;
                 let ty = match index.tables.memos[ty as usize].identity.load(Relaxed) {
                     0 => self.view.die(ty).identity_at(depth)?,
                     known => known,
                 };
-                hash = mix(hash, node.member_hash.wrapping_add(ty.rotate_left(17)));
-                continue;
-            } else if node.role != Role::Part {
+                hash = mix(hash, member.hash.wrapping_add(ty.rotate_left(17)));
+            }
+            if !run.is_empty() {
                 continue;
             }
             let part = self.view.die(position);

@@ -29,9 +29,17 @@ pub struct Node {
     /// A record or an enum with no name is declared directly inside it.
     has_nameless: bool,
     pub role: Role,
-    /// For a plain member: the offset of its type, and a hash of the rest. Else zeros.
-    pub member_type: u32,
-    pub member_hash: u64,
+    /// One node stands for a run of plain members: this range of `Tables::members`.
+    pub run: (u32, u32),
+}
+
+/// A member that `MemberPlan` could read.
+#[derive(Clone, Copy)]
+pub struct PlainMember {
+    pub offset: u32,
+    /// The offset of its type, and a hash of the rest.
+    pub ty: u32,
+    pub hash: u64,
 }
 
 /// The nodes that start in 64 bytes of the unit.
@@ -62,6 +70,7 @@ pub struct Index {
 pub struct Tables {
     pub nodes: Vec<Node>,
     pub memos: Vec<Memo>,
+    pub members: Vec<PlainMember>,
     /// The records, typedefs and variables.
     pub subjects: Vec<u32>,
     stretches: Vec<Stretch>,
@@ -141,6 +150,7 @@ impl Tables {
         string_offsets_base: Option<usize>,
     ) -> Result<()> {
         self.nodes.clear();
+        self.members.clear();
         self.subjects.clear();
         self.stretches.clear();
         if unit.bytes.len() > u32::MAX as usize {
@@ -164,7 +174,6 @@ impl Tables {
             }
             let plan = plans.get(code)?;
             let attributes = reader;
-            plans.skip(plan, &mut reader)?;
             let position = self.nodes.len() as u32;
             let node = Node {
                 offset: offset as u32,
@@ -176,13 +185,21 @@ impl Tables {
                 is_template: false,
                 has_nameless: false,
                 role: plan.role,
-                member_type: 0,
-                member_hash: 0,
+                run: (0, 0),
             };
-            if let Some((member, base)) = plan.member.as_ref().zip(string_offsets_base)
-                && let Some((member_hash, member_type)) = member.read(unit, base, attributes)
-            {
-                self.push(Node { member_hash, member_type, ..node });
+            if let Some(base) = string_offsets_base.filter(|_| plan.member.is_some()) {
+                let first = self.members.len() as u32;
+                let end = self.read_run(unit, plans, base, offset);
+                if end > offset {
+                    self.push(Node { run: (first, self.members.len() as u32), ..node });
+                    reader.at = end;
+                    continue;
+                }
+            }
+            plans.skip(plan, &mut reader)?;
+            // Most entries are leaves that need no more than this.
+            if plan.is_plain_leaf && !open.is_empty() {
+                self.push(node);
                 continue;
             }
             let is_node = match plan.role {
@@ -233,9 +250,37 @@ impl Tables {
             return Err(Fault::Truncated);
         }
         self.nodes[0].end = self.nodes.len() as u32;
+        let memo =
+            |node: &Node| Memo { identity: plans.known(node.code).identity.into(), name: 0.into() };
         self.memos.clear();
-        self.memos.resize_with(self.nodes.len(), Memo::default);
+        self.memos.extend(self.nodes.iter().map(memo));
         Ok(())
+    }
+
+    /// Takes plain members from `offset` on, and returns where they end.
+    #[inline(never)]
+    fn read_run(
+        &mut self,
+        unit: &Unit,
+        plans: &Plans,
+        string_offsets_base: usize,
+        mut offset: usize,
+    ) -> usize {
+        let read = |offset| {
+            let mut reader = Reader::new(unit.bytes, offset);
+            let plan = plans.member(reader.unsigned().ok()?)?;
+            plan.read(unit, string_offsets_base, reader)
+        };
+        while let Some((hash, ty, next)) = read(offset) {
+            self.members.push(PlainMember { offset: offset as u32, ty, hash });
+            offset = next;
+        }
+        offset
+    }
+
+    #[inline(always)]
+    pub fn run_of(&self, node: &Node) -> &[PlainMember] {
+        &self.members[node.run.0 as usize..node.run.1 as usize]
     }
 
     #[inline(always)]

@@ -24,6 +24,8 @@ pub enum NameForm {
 #[derive(Clone, Copy)]
 pub struct MemberPlan {
     pub name: NameForm,
+    /// Bytes after the name.
+    pub length: u8,
     pub ty: Slot,
     pub location: Slot,
     pub access: Slot,
@@ -33,14 +35,15 @@ pub struct MemberPlan {
 pub const REACH: usize = 32;
 
 impl MemberPlan {
-    /// A hash of all that tells it from another member but its type, and its type's offset.
+    /// Gives a hash of all that tells it from another member but its type, its type's offset, and
+    /// where the next entry starts.
     #[inline(always)]
     pub fn read(
         &self,
         unit: &Unit,
         string_offsets_base: usize,
         mut reader: Reader,
-    ) -> Option<(u64, u32)> {
+    ) -> Option<(u64, u32, usize)> {
         let name = match self.name {
             NameForm::Offset => reader.fixed(4, false).ok()?,
             NameForm::Index(size) => {
@@ -64,6 +67,7 @@ impl MemberPlan {
                 | slot.implicit
         };
         let numbers = u64::from(number(self.access)) << 32 | u64::from(number(self.location));
-        Some((mix(name.wrapping_mul(0x9fb2_1c65_1e98_df25), numbers) | 1, number(self.ty)))
+        let hash = mix(name.wrapping_mul(0x9fb2_1c65_1e98_df25), numbers);
+        Some((hash, number(self.ty), reader.at + usize::from(self.length)))
     }
 }

@@ -1,10 +1,11 @@
 //! The DWARF reader.
 //!
-//! Units are walked in parallel. Each is first indexed (`index`), using a plan for each
+//! Units are walked in parallel (`collect`, `stream`). Each is first indexed (`index`), using a plan for each
 //! abbreviation (`plan`). Its records are then hashed (`identity`), and only one that no earlier
 //! unit holds is decoded (`records`). gimli reads unit headers, line tables and package indexes.
 
 mod bytes;
+mod claims;
 mod collect;
 mod die;
 mod identity;
@@ -18,8 +19,10 @@ mod producer;
 mod records;
 mod root;
 mod split;
+mod stream;
 mod types;
 mod units;
+mod worker;
 
 use rayon::prelude::*;
 
@@ -52,6 +55,26 @@ pub fn read(
     options: &Options,
     progress: &Progress,
 ) -> Result<Batch, Error> {
+    let streamed = match (files, supplement) {
+        ([file], None) => stream::collect(file, input.target, progress),
+        _ => None,
+    };
+    let mut batch =
+        streamed.map_or_else(|| read_whole(input, files, supplement, options, progress), Ok)?;
+    let mut bases = batch.drafts.iter().flat_map(|draft| &draft.record.declaration.bases);
+    if !input.target.is_msvc() && bases.any(|base| base.is_virtual) {
+        batch.offset_tables = images.par_iter().flat_map_iter(input::offset_tables).collect();
+    }
+    Ok(batch)
+}
+
+fn read_whole(
+    input: &Input,
+    files: &[DwarfFile],
+    supplement: Option<&DwarfFile>,
+    options: &Options,
+    progress: &Progress,
+) -> Result<Batch, Error> {
     let mut batch = Batch::default();
     let past_limit = |fault: Fault| {
         Error::new(
@@ -66,10 +89,6 @@ pub fn read(
         let halves = split::load(&skeletons, input, options, &mut batch)?;
         let dwarf = Dwarf::new(&halves, None, &skeletons, input.target);
         collect::collect(&dwarf, &mut batch, progress).map_err(past_limit)?;
-    }
-    let mut bases = batch.drafts.iter().flat_map(|draft| &draft.record.declaration.bases);
-    if !input.target.is_msvc() && bases.any(|base| base.is_virtual) {
-        batch.offset_tables = images.par_iter().flat_map_iter(input::offset_tables).collect();
     }
     Ok(batch)
 }

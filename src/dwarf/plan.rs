@@ -6,6 +6,7 @@
 use gimli::{DwAt, DwForm, DwTag, Encoding, constants as dw};
 
 use super::bytes::Reader;
+use super::identity::pointer_identity;
 use super::member::{MemberPlan, NameForm, REACH, Slot};
 use super::{Fault, Result};
 
@@ -153,7 +154,11 @@ pub struct Plan {
     pub tag: DwTag,
     pub role: Role,
     pub has_children: bool,
+    /// It is indexed, has no children, and is no subject.
+    pub is_plain_leaf: bool,
     pub member: Option<MemberPlan>,
+    /// The identity of every entry of this kind, where the abbreviation alone decides it. Else 0.
+    pub identity: u64,
     /// Bytes after the last attribute of varying size; all of them if there is none.
     fixed_tail: u32,
     first_spec: u32,
@@ -168,7 +173,9 @@ impl Plan {
         tag: dw::DW_TAG_null,
         role: Role::Missing,
         has_children: false,
+        is_plain_leaf: false,
         member: None,
+        identity: 0,
         fixed_tail: 0,
         first_spec: 0,
         skips: (0, 0),
@@ -233,6 +240,9 @@ impl Plans {
             if name == dw::DW_AT_null && form == dw::DW_FORM_null {
                 plan.skips = (first_skip, self.skips.len() as u32);
                 plan.member = (tag == dw::DW_TAG_member).then(|| self.member_plan(&plan)).flatten();
+                plan.is_plain_leaf = !plan.has_children
+                    && matches!(plan.role, Role::Other | Role::Part | Role::Function);
+                plan.identity = self.identity(&plan).unwrap_or(0);
                 return Ok(plan);
             }
             let implicit =
@@ -254,6 +264,16 @@ impl Plans {
         Err(Fault::BadAbbreviation)
     }
 
+    fn identity(&self, plan: &Plan) -> Option<u64> {
+        let size = self
+            .specs
+            .get(plan.first_spec as usize + usize::from(plan.slots[Attr::ByteSize as usize]));
+        let size = size.filter(|_| plan.has(Attr::ByteSize));
+        let is_known =
+            size.is_none_or(|it| it.width == Width::Implicit) && !plan.has(Attr::Signature);
+        pointer_identity(plan.tag, size.map(|it| it.implicit)).filter(|_| is_known)
+    }
+
     fn member_plan(&self, plan: &Plan) -> Option<MemberPlan> {
         use Attr::{Alignment, BitOffset, BitSize, DataBitOffset, Declaration, External};
         let is_plain =
@@ -271,16 +291,16 @@ impl Plans {
             (Class::InlineString, _) => NameForm::Inline,
             _ => return None,
         };
+        let size = |spec: &Spec| match spec.width {
+            Width::Bytes(size) => Some(usize::from(size)),
+            Width::Implicit => Some(0),
+            _ => None,
+        };
         let slot = |attr: Attr, class: Class| {
             let Some((spec, before)) =
                 rest.get(..usize::from(plan.slots[attr as usize])).and_then(<[Spec]>::split_last)
             else {
                 return Some(Slot::default()).filter(|_| class == Class::Constant);
-            };
-            let size = |spec: &Spec| match spec.width {
-                Width::Bytes(size) => Some(usize::from(size)),
-                Width::Implicit => Some(0),
-                _ => None,
             };
             let at = before
                 .iter()
@@ -294,7 +314,14 @@ impl Plans {
         };
         let (location, access) =
             (slot(Attr::MemberLocation, Class::Constant)?, slot(Attr::Access, Class::Constant)?);
-        Some(MemberPlan { name, ty: slot(Attr::Type, Class::UnitRef)?, location, access })
+        let length = u8::try_from(rest.iter().map(size).sum::<Option<usize>>()?).ok()?;
+        Some(MemberPlan { name, length, ty: slot(Attr::Type, Class::UnitRef)?, location, access })
+    }
+
+    pub fn refers_to_other_units(&self) -> bool {
+        let is_far =
+            |class| matches!(class, Class::SectionRef | Class::SupplementRef | Class::SignatureRef);
+        self.specs.iter().any(|spec| is_far(spec.class) || spec.width == Width::Indirect)
     }
 
     #[inline(always)]
@@ -303,6 +330,11 @@ impl Plans {
             .get(code as usize)
             .filter(|plan| plan.role != Role::Missing)
             .ok_or(Fault::BadAbbreviation)
+    }
+
+    #[inline(always)]
+    pub fn member(&self, code: u64) -> Option<&MemberPlan> {
+        self.plans.get(code as usize)?.member.as_ref()
     }
 
     /// The plan for a code that `get` has accepted.
@@ -432,6 +464,7 @@ fn role(tag: DwTag) -> Role {
     }
 }
 
+#[inline(always)]
 fn classify(form: DwForm, encoding: Encoding) -> Result<(Class, Width)> {
     let offset = Width::Bytes(encoding.format.word_size());
     let address = Width::Bytes(encoding.address_size.clamp(1, 8));

@@ -9,8 +9,8 @@ use gimli::{
 };
 
 use super::index::Index;
-use super::plan::Plans;
-use super::root::{self, Owner};
+use super::plan::{Attr, Plans};
+use super::root::{self, Owner, Root};
 use super::split::Skeleton;
 use super::{Fault, Result};
 use crate::abi::Target;
@@ -81,15 +81,10 @@ impl<'d> Dwarf<'d> {
         target: &'static Target,
     ) -> Self {
         let mut dwarf = Self {
-            units: Vec::new(),
-            target,
             supplement,
             has_many_files: files.len() > 1,
             skeletons: skeletons.iter().filter_map(|it| Some((it.unit.id?, it))).collect(),
-            damage: Vec::new(),
-            supplement_section: None,
-            signatures: HashMap::default(),
-            sections: 0,
+            ..Self::empty(target)
         };
         files.iter().for_each(|file| dwarf.add_file(file, false));
         if let Some(file) = supplement {
@@ -103,9 +98,49 @@ impl<'d> Dwarf<'d> {
         dwarf
     }
 
+    /// None unless the unit can be read without any other.
+    pub fn of_lone_unit(
+        file: &'d DwarfFile,
+        bytes: &'d [u8],
+        target: &'static Target,
+    ) -> Option<Self> {
+        let header = DebugInfo::from(slice(file, bytes)).units().next().ok()??;
+        let mut dwarf = Self::empty(target);
+        dwarf.add_unit(file, bytes, &header, Share::default(), false);
+        dwarf.units[0].shared_plans = Some(Arc::default());
+        let (unit, plans) = (&dwarf.units[0], dwarf.units[0].plans().ok()?);
+        let names_its_compiler =
+            Root::read(&dwarf, unit, &plans).ok()?.text(Attr::Producer).is_some();
+        let stands_alone = unit.kind == UnitType::Compilation
+            && names_its_compiler
+            && !plans.refers_to_other_units();
+        stands_alone.then_some(dwarf)
+    }
+
+    fn empty(target: &'static Target) -> Self {
+        Self {
+            units: Vec::new(),
+            target,
+            supplement: None,
+            has_many_files: false,
+            skeletons: HashMap::default(),
+            damage: Vec::new(),
+            supplement_section: None,
+            signatures: HashMap::default(),
+            sections: 0,
+        }
+    }
+
     fn add_file(&mut self, file: &'d DwarfFile, is_supplementary: bool) {
         let shares = package_shares(file);
-        let info = file.info.iter().map(|bytes| (IndexSectionId::DebugInfo, bytes));
+        let inflated = file.deflated_info.as_ref().map(|it| it.whole()).transpose();
+        self.damage
+            .extend(inflated.err().map(|it| format!("{}: .debug_info: {it}", file.path.display())));
+        let info = file
+            .info
+            .iter()
+            .chain(inflated.ok().flatten())
+            .map(|bytes| (IndexSectionId::DebugInfo, bytes));
         for (id, bytes) in
             info.chain(file.types.iter().map(|bytes| (IndexSectionId::DebugTypes, bytes)))
         {

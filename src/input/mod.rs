@@ -3,12 +3,14 @@
 mod archive;
 mod bytes;
 mod container;
+mod deflated;
 mod elf;
 mod error;
 mod folder;
 mod macho;
 mod pe;
 mod progress;
+mod relocation;
 mod sections;
 mod split;
 mod targets;

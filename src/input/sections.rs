@@ -2,18 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use memmap2::MmapMut;
-use object::{
-    Architecture, BinaryFormat, CompressedData, CompressionFormat, Object, ObjectKind,
-    ObjectSection, ObjectSymbol, Relocation, RelocationFlags, RelocationKind, RelocationTarget,
-};
+use object::{CompressionFormat, Object, ObjectKind, ObjectSection};
 use rayon::prelude::*;
 
+use super::deflated::Deflated;
+use super::relocation::relocate;
 use super::{Bytes, Error};
-use crate::model::limits;
-
-/// zlib cannot shrink data further than this.
-const ZLIB_RATIO: u64 = 1032;
 
 #[derive(Default)]
 pub struct DwarfFile {
@@ -25,6 +19,8 @@ pub struct DwarfFile {
     pub is_split: bool,
     /// An object file has one section for each type unit.
     pub info: Vec<Bytes>,
+    /// In place of `info`, where its units may be read as they are inflated.
+    pub deflated_info: Option<Deflated>,
     pub types: Vec<Bytes>,
     pub abbrev: Bytes,
     pub strings: Bytes,
@@ -109,11 +105,29 @@ impl DwarfFile {
         // The largest start first, so that the rest inflate beside them.
         sections.sort_by_key(|it| WANTED.iter().position(|name| *name == it.1));
         let is_unlinked = file.kind() == ObjectKind::Relocatable;
-        let load = |(position, (_, name, section)): (usize, &(Set, &str, object::Section))| {
-            let stored = section.compressed_data().map_err(|error| error.to_string());
-            let data = stored.and_then(|stored| inflate(bytes, stored));
-            let data = data.map_err(|problem| section_error(path, name, &problem))?;
-            Ok((position, if is_unlinked { relocate(data, file, section) } else { data }))
+        let deflated = |(_, name, section): &(Set, &str, object::Section)| {
+            let stored = section.compressed_data().map_err(|it| section_error(path, name, it))?;
+            let deflated =
+                (stored.format != CompressionFormat::None).then(|| Deflated::new(bytes, stored));
+            Ok((
+                bytes.share(stored.data),
+                deflated.transpose().map_err(|it| section_error(path, name, it))?,
+            ))
+        };
+        let mut deflated_info = None;
+        let stands_alone = sections.iter().filter(|it| matches!(it.1, "info" | "types")).count()
+            == 1
+            && file.section_by_name(".gnu_debugaltlink").is_none();
+        if sections[0].1 == "info" && set == Set::Plain && stands_alone && !is_unlinked {
+            deflated_info = deflated(&sections[0])?.1;
+            sections.drain(..usize::from(deflated_info.is_some()));
+        }
+        let load = |(position, entry): (usize, &(Set, &str, object::Section))| {
+            let data = match deflated(entry)? {
+                (stored, None) => stored,
+                (_, Some(it)) => it.whole().map_err(|it| section_error(path, entry.1, it))?.clone(),
+            };
+            Ok((position, if is_unlinked { relocate(data, file, &entry.2) } else { data }))
         };
         let loaded: Result<Vec<_>, Error> =
             sections.iter().enumerate().par_bridge().map(load).collect();
@@ -125,6 +139,7 @@ impl DwarfFile {
             is_big_endian: !file.is_little_endian(),
             is_unlinked,
             is_split: set == Set::Split,
+            deflated_info,
             ..Self::default()
         };
         for (position, data) in loaded {
@@ -144,132 +159,6 @@ impl DwarfFile {
     }
 }
 
-fn section_error(path: &Path, name: &str, problem: &str) -> Error {
+fn section_error(path: &Path, name: &str, problem: impl std::fmt::Display) -> Error {
     Error::damaged(path, format!(".debug_{name}: {problem}"))
-}
-
-fn inflate(file: &Bytes, stored: CompressedData) -> Result<Bytes, String> {
-    let size = stored.uncompressed_size;
-    let is_zlib = stored.format == CompressionFormat::Zlib;
-    match stored.format {
-        CompressionFormat::None => return Ok(file.share(stored.data)),
-        _ if size > limits::INFLATED_BYTES => {
-            let limit = limits::INFLATED_BYTES >> 30;
-            return Err(format!(
-                "it claims {size} bytes when inflated, past the limit of {limit} GiB"
-            ));
-        }
-        _ if is_zlib && size > (stored.data.len() as u64).saturating_mul(ZLIB_RATIO) => {
-            return Err(format!("it claims {size} bytes when inflated, more than zlib can give"));
-        }
-        _ => {}
-    }
-    // Unlike a vector, a map reports a lack of memory, and costs nothing until it is written.
-    let mut out = MmapMut::map_anon(size as usize)
-        .map_err(|error| format!("inflating {size} bytes: {error}"))?;
-    let written = fill(
-        &mut out,
-        |out| match stored.format {
-            CompressionFormat::Zlib => libdeflater::Decompressor::new()
-                .zlib_decompress(stored.data, out)
-                .map_err(|error| error.to_string()),
-            CompressionFormat::Zstandard => zstd::bulk::decompress_to_buffer(stored.data, out)
-                .map_err(|error| error.to_string()),
-            _ => Err("unknown kind of compression".to_owned()),
-        },
-        stored.data.len(),
-    )?;
-    file.share(stored.data).release_file_pages();
-    if written as u64 == size {
-        Ok(out.into())
-    } else {
-        Err("it inflates to the wrong size".to_owned())
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn fill<T>(map: &mut MmapMut, write: impl FnOnce(&mut [u8]) -> T, _input_bytes: usize) -> T {
-    write(map)
-}
-
-/// Inflating cannot be shared between cores, but the page faults of its output can.
-#[cfg(target_os = "linux")]
-fn fill<T>(map: &mut MmapMut, write: impl FnOnce(&mut [u8]) -> T, input_bytes: usize) -> T {
-    use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-    const PAGES_AHEAD: usize = 2 << 20;
-
-    // SAFETY: while this slice lives, `map` is used only for advice, which touches no byte.
-    let bytes = unsafe { std::slice::from_raw_parts_mut(map.as_mut_ptr(), map.len()) };
-    let is_written = AtomicBool::new(false);
-    std::thread::scope(|scope| {
-        // A size that the input cannot account for is not given memory ahead of need.
-        let ahead = bytes.len().min(input_bytes.saturating_mul(32));
-        if ahead > 4 * PAGES_AHEAD && rayon::current_num_threads() > 1 {
-            let starts = (0..ahead - PAGES_AHEAD)
-                .step_by(PAGES_AHEAD)
-                .take_while(|_| !is_written.load(Relaxed));
-            scope.spawn(|| {
-                starts.for_each(|start| {
-                    drop(map.advise_range(memmap2::Advice::PopulateWrite, start, PAGES_AHEAD))
-                })
-            });
-        }
-        let result = write(bytes);
-        is_written.store(true, Relaxed);
-        result
-    })
-}
-
-/// Resolves offsets into other debug sections. Mach-O and wasm objects already hold them.
-fn relocate(data: Bytes, file: &object::File, section: &object::Section) -> Bytes {
-    let mut relocations = section.relocations().peekable();
-    if relocations.peek().is_none()
-        || !matches!(file.format(), BinaryFormat::Elf | BinaryFormat::Coff)
-    {
-        return data;
-    }
-    let mut patched = data.to_vec();
-    data.release_file_pages();
-    for (offset, relocation) in relocations {
-        apply(&mut patched, offset as usize, &relocation, file);
-    }
-    patched.into()
-}
-
-fn apply(
-    data: &mut [u8],
-    offset: usize,
-    relocation: &Relocation,
-    file: &object::File,
-) -> Option<()> {
-    let RelocationTarget::Symbol(symbol) = relocation.target() else { return None };
-    let value =
-        file.symbol_by_index(symbol).ok()?.address().wrapping_add_signed(relocation.addend());
-    let code = match relocation.flags() {
-        RelocationFlags::Elf { r_type } => r_type.0,
-        _ => 0,
-    };
-    let (size, value, adds) = match (relocation.kind(), file.architecture(), code) {
-        (RelocationKind::Absolute | RelocationKind::SectionOffset, ..) => {
-            (usize::from(relocation.size() / 8), value, relocation.has_implicit_addend())
-        }
-        // With linker relaxation, even a unit's length is an ADD32 and SUB32 pair.
-        (_, Architecture::Riscv32 | Architecture::Riscv64, 35)
-        | (_, Architecture::LoongArch64, 50) => (4, value, true),
-        (_, Architecture::Riscv32 | Architecture::Riscv64, 39)
-        | (_, Architecture::LoongArch64, 55) => (4, value.wrapping_neg(), true),
-        _ => return None,
-    };
-    let place = data.get_mut(offset..)?.get_mut(..size).filter(|_| size <= 8)?;
-    if !file.is_little_endian() {
-        place.reverse();
-    }
-    let mut word = [0; 8];
-    word[..size].copy_from_slice(place);
-    let present = if adds { u64::from_le_bytes(word) } else { 0 };
-    place.copy_from_slice(&present.wrapping_add(value).to_le_bytes()[..size]);
-    if !file.is_little_endian() {
-        place.reverse();
-    }
-    Some(())
 }

@@ -185,8 +185,12 @@ fn decode(
             .unwrap_or(target);
     }
     let decoder = Decoder { types: &types, sources, symbols: &symbols };
-    let decoded: Vec<_> =
-        types.defined.par_iter().map(|(index, class)| decoder.decode(*index, &(*class)?)).collect();
+    let decoded: Vec<_> = types
+        .defined
+        .par_iter()
+        .with_max_len(256)
+        .map(|(index, class)| decoder.decode(*index, &(*class)?))
+        .collect();
 
     let mut batch = Batch { drafts: Vec::with_capacity(decoded.len()), ..Batch::default() };
     for (result, (index, class)) in decoded.into_iter().zip(&types.defined) {

@@ -115,7 +115,8 @@ impl<'a> Search<'a> {
             let (next, waste) = problem.step(cursor, class);
             (waste, class, next)
         };
-        let mut choices: Vec<_> = open.map(choice).filter(|choice| choice.0 <= slack).collect();
+        let mut choices = Vec::with_capacity(self.counts.len());
+        choices.extend(open.map(choice).filter(|choice| choice.0 <= slack));
         choices.sort_by_key(|&(waste, class, _)| {
             let footprint = problem.classes[class].footprint;
             (waste, Reverse(footprint.align()), Reverse(footprint.payload()))
@@ -132,15 +133,14 @@ impl<'a> Search<'a> {
         if self.failed.get(&state).is_some_and(|&most| slack <= most) {
             return false;
         }
-        let choices = self.choices(cursor, open.clone(), slack);
-        if choices.len() > 1 {
-            self.steps = self.steps.saturating_sub(self.counts.len());
+        if !open.clone().any(|it| self.counts[it] > 0 && self.problem.is_neutral(cursor, it)) {
+            self.steps = self.steps.saturating_sub(open.len());
             if self.steps == 0 || self.least_waste(cursor) > slack {
                 self.failed.insert(state, slack);
                 return false;
             }
         }
-        for (waste, class, next) in choices {
+        for (waste, class, next) in self.choices(cursor, open.clone(), slack) {
             let token = FixedState::default().hash_one(class);
             self.digest = self.digest.wrapping_add(token);
             self.counts[class] -= 1;

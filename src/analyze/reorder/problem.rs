@@ -44,11 +44,12 @@ impl Problem {
         runs: impl Iterator<Item = Range<usize>>,
     ) -> Self {
         let period = footprints.iter().map(|it| it.align()).fold(8, u64::max);
+        let (reduced, start_bit) = reduced(footprints, is_fixed, start_byte * 8);
         let (mut classes, mut rests, mut known, mut segment) =
             (Vec::new(), Vec::new(), HashMap::default(), 0);
         let class_of = runs.map(|run| {
             let (is_fixed, rest) = (is_fixed[run.start], &footprints[run.start + 1..run.end]);
-            let footprint = match footprints[run.start] {
+            let footprint = match reduced[run.start] {
                 Footprint::Whole { size, align } => Footprint::Whole { size: size % period, align },
                 other => other,
             };
@@ -67,7 +68,7 @@ impl Problem {
             classes,
             rests,
             class_of,
-            start: Cursor::at_byte(start_byte).phase(period),
+            start: Cursor::at_byte(start_bit / 8).phase(period),
             period,
             least_end,
         }
@@ -113,4 +114,32 @@ impl Problem {
         });
         self.least_end + waste + (cursor.end() - cursor.next)
     }
+}
+
+/// Between two fixed members, waste depends only on the strictest alignment there. So each whole
+/// multiple of that in a member's size can count as coming first, which leaves fewer classes.
+fn reduced(
+    footprints: &[Footprint],
+    is_fixed: &[bool],
+    mut start_bit: u64,
+) -> (Vec<Footprint>, u64) {
+    let (mut reduced, mut first) = (footprints.to_vec(), 0);
+    for segment in is_fixed.split(|&it| it) {
+        let (earlier, rest) = reduced.split_at_mut(first.min(footprints.len()));
+        let (members, before) = (&mut rest[..segment.len()], earlier.last_mut());
+        first += segment.len() + 1;
+        let before = match before {
+            None => &mut start_bit,
+            Some(Footprint::Whole { size, .. }) => size,
+            Some(_) => continue,
+        };
+        let period = members.iter().map(|it| it.align()).fold(8, u64::max);
+        for member in members {
+            if let Footprint::Whole { size, .. } = member {
+                *before += *size - *size % period;
+                *size %= period;
+            }
+        }
+    }
+    (reduced, start_bit)
 }

@@ -1,0 +1,85 @@
+//! Walks a compressed section's units while later ones are still inflating.
+//!
+//! The section is never in memory whole. That serves only units that stand alone. At any other, and
+//! at any damage, this gives up, and `collect` reads the inflated section.
+
+use std::io::Read;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::{self, Receiver, SyncSender};
+
+use rayon::prelude::*;
+
+use super::claims::Claims;
+use super::units::Dwarf;
+use super::worker::{Worker, gather};
+use crate::abi::Target;
+use crate::input::{DwarfFile, Progress};
+use crate::model::Batch;
+
+/// A larger unit leaves nothing to overlap.
+const MOST_BYTES: usize = 64 << 20;
+/// Units that may wait, inflated, for a worker.
+const QUEUE: usize = 8;
+
+/// A unit's position, a buffer, and how much of that the unit fills.
+type Inflated = (usize, Vec<u8>, usize);
+
+pub fn collect(file: &DwarfFile, target: &'static Target, progress: &Progress) -> Option<Batch> {
+    // One thread does better to inflate the section at once.
+    let section = file.deflated_info.as_ref().filter(|_| rayon::current_num_threads() > 1)?;
+    let ((sender, units), (used, spare)) = (mpsc::sync_channel(QUEUE), mpsc::channel());
+    let (claims, units, has_failed) = (Claims::new(), Mutex::new(units), AtomicBool::new(false));
+    let next = || units.lock().ok()?.recv().ok();
+    let work = |_| {
+        let mut worker = Worker::default();
+        while let Some::<Inflated>((position, buffer, length)) = next() {
+            let read = |dwarf: Dwarf| {
+                matches!(worker.read_unit(&dwarf, &dwarf.units[0], position, &claims), Ok(None))
+            };
+            if !Dwarf::of_lone_unit(file, &buffer[..length], target).is_some_and(read) {
+                has_failed.store(true, Relaxed);
+            }
+            progress.advance(length);
+            let _ = used.send(buffer);
+        }
+        worker
+    };
+    progress.expect(section.size as usize);
+    let workers = std::thread::scope(|scope| {
+        let inflater = scope.spawn(|| inflate(file, sender, spare, &has_failed));
+        let workers: Vec<Worker> =
+            (0..rayon::current_num_threads()).into_par_iter().map(work).collect();
+        inflater.join().ok()?.map(|()| workers)
+    });
+    let mut batch = Batch::default();
+    gather(workers.filter(|_| !has_failed.into_inner())?, claims, &mut batch);
+    Some(batch)
+}
+
+/// None unless the section is a whole number of units, with the right size and checksum.
+fn inflate(
+    file: &DwarfFile,
+    units: SyncSender<Inflated>,
+    spare: Receiver<Vec<u8>>,
+    has_failed: &AtomicBool,
+) -> Option<()> {
+    let section = file.deflated_info.as_ref()?;
+    let (mut reader, mut left, mut word) = (section.reader()?, section.size, [0; 4]);
+    for position in 0.. {
+        if left == 0 || has_failed.load(Relaxed) {
+            break;
+        }
+        reader.read_exact(&mut word).ok()?;
+        let length =
+            if file.is_big_endian { u32::from_be_bytes(word) } else { u32::from_le_bytes(word) };
+        let length = Some(length as usize).filter(|&it| it <= MOST_BYTES)? + word.len();
+        left = left.checked_sub(length as u64)?;
+        let mut buffer = spare.try_recv().unwrap_or_default();
+        buffer.resize(buffer.len().max(length), 0);
+        buffer[..word.len()].copy_from_slice(&word);
+        reader.read_exact(&mut buffer[word.len()..length]).ok()?;
+        units.send((position, buffer, length)).ok()?;
+    }
+    (reader.read(&mut word).ok()? == 0).then_some(())
+}
