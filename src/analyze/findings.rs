@@ -14,6 +14,8 @@ use crate::model::{Language, Naming};
 
 /// Entries that are described at once, in parallel, while a long report is written.
 const CHUNK: usize = 256;
+/// Types that are judged for risk beyond those needed, since one batch is quicker than several.
+const SPARE: usize = 8;
 
 /// The sections of a ranking, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -203,8 +205,8 @@ impl<'a> Findings<'a> {
         let shrinking = self.listed.partition_point(|it| it.tier == Tier::Shrinks);
         let (mut safe, mut judged) = (HashSet::default(), 0);
         while safe.len() < wanted && judged < shrinking {
-            let batch =
-                &mut self.listed[judged..shrinking.min(judged.saturating_add(wanted - safe.len()))];
+            let end = judged.saturating_add(wanted - safe.len()).saturating_add(SPARE);
+            let batch = &mut self.listed[judged..shrinking.min(end)];
             let is_risky =
                 |it: &&mut Listed| advisors[it.at.analysis].risks_false_sharing(it.at.id);
             batch

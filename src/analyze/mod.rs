@@ -54,10 +54,11 @@ pub struct Analysis {
 
 impl Analysis {
     fn new(program: Program, target: &'static Target, library_crates: &[String]) -> Self {
-        let origins =
-            program.records.par_iter().map(|it| origin::origin(it, library_crates)).collect();
         let verified = Verified::new(program, target);
-        Self { accounts: Accounts::new(&verified), verified, origins, predicted_from: None }
+        let origins =
+            verified.program.records.par_iter().map(|it| origin::origin(it, library_crates));
+        let (accounts, origins) = rayon::join(|| Accounts::new(&verified), || origins.collect());
+        Self { accounts, verified, origins, predicted_from: None }
     }
 
     fn record(&self, id: RecordId) -> &Record {

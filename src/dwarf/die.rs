@@ -99,12 +99,12 @@ impl<'a> Die<'a> {
         self.view.index.plans.value(self.plan, attr, self.reader())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn constant(&self, attr: Attr) -> Option<u64> {
         self.value(attr).filter(|value| value.class == Class::Constant).map(|value| value.number)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn flag(&self, attr: Attr) -> bool {
         self.plan.has(attr) && self.constant(attr).is_some_and(|value| value != 0)
     }
@@ -128,16 +128,18 @@ impl<'a> Die<'a> {
 
     #[inline(always)]
     pub fn reference(&self, attr: Attr) -> Result<Option<Die<'a>>> {
-        self.value(attr).map(|value| self.view.follow(value)).transpose()
+        let Some(value) = self.value(attr) else { return Ok(None) };
+        self.view.follow(value).map(Some)
     }
 
     /// The type that it has or modifies, in its type unit if it lives in one. None for `void`.
-    #[inline]
+    #[inline(always)]
     pub fn ty(&self) -> Result<Option<Die<'a>>> {
-        self.reference(Attr::Type)?.map(Die::behind_stub).transpose()
+        let Some(ty) = self.reference(Attr::Type)? else { return Ok(None) };
+        ty.behind_stub().map(Some)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn behind_stub(self) -> Result<Die<'a>> {
         Ok(self.reference(Attr::Signature)?.unwrap_or(self))
     }
@@ -172,7 +174,7 @@ impl<'a> Die<'a> {
         self.plan.role == Role::Record
             && !self.flag(Attr::Declaration)
             && !self.plan.has(Attr::Signature)
-            && self.constant(Attr::ByteSize).is_some()
+            && self.view.index.plans.is_constant(self.plan, Attr::ByteSize)
     }
 
     /// The declaration that this entry completes, or the entry itself.

@@ -11,7 +11,7 @@ use super::plan::{Attr, Class, Plan, Plans, Role};
 use super::root::Root;
 use super::units::{Dwarf, Unit};
 use super::{Fault, Result};
-use crate::model::{Compiler, Dialect, limits};
+use crate::model::{Compiler, Dialect, Language, limits};
 
 /// An indexed entry. Nodes are in document order, and the root is node 0.
 #[derive(Clone, Copy)]
@@ -42,10 +42,21 @@ pub struct PlainMember {
     pub hash: u64,
 }
 
-/// The nodes that start in 64 bytes of the unit.
+/// Not every x86-64 processor can count bits, and a table is quicker than doing without.
+static ONES: [u8; 256] = {
+    let (mut table, mut byte) = ([0; 256], 0);
+    while byte < 256 {
+        table[byte] = byte.count_ones() as u8;
+        byte += 1;
+    }
+    table
+};
+
+/// The nodes that start in 8 bytes of the unit.
 #[derive(Clone, Copy, Default)]
+#[repr(C, packed)]
 struct Stretch {
-    starts: u64,
+    starts: u8,
     /// The position after the last of them.
     end: u32,
 }
@@ -81,12 +92,10 @@ impl Index {
         let plans = unit.plans()?;
         let root = Root::read(dwarf, unit, &plans)?;
         let (dialect, string_offsets_base) = (root.dialect(), root.string_offsets_base());
-        // Only clang can leave a template's arguments out of its name.
-        let keeps_template_parameters = dialect.compiler == Compiler::Clang && dialect.is_cpp();
         // Across files a name counts by its text, which the short cut does not read.
         let short_cut =
             (!dwarf.has_many_files && !unit.is_supplementary).then_some(string_offsets_base);
-        tables.scan(unit, &plans, keeps_template_parameters, short_cut)?;
+        tables.scan(unit, &plans, dialect, short_cut)?;
         let dialect_hash = foldhash::quality::FixedState::default().hash_one(dialect);
         let mut index = Self { plans, dialect, dialect_hash, string_offsets_base, tables };
         index.lend_typedef_names(unit);
@@ -100,9 +109,9 @@ impl Index {
 
     #[inline(always)]
     pub fn find(&self, offset: u64) -> Option<u32> {
-        let stretch = self.tables.stretches.get((offset / 64) as usize)?;
-        let from_here = stretch.starts >> (offset % 64);
-        (from_here & 1 == 1).then(|| stretch.end - from_here.count_ones())
+        let stretch = self.tables.stretches.get((offset / 8) as usize)?;
+        let from_here = stretch.starts >> (offset % 8);
+        (from_here & 1 == 1).then(|| stretch.end - u32::from(ONES[usize::from(from_here)]))
     }
 
     fn local_type(&self, unit: &Unit, node: u32) -> Option<u32> {
@@ -146,9 +155,12 @@ impl Tables {
         &mut self,
         unit: &Unit,
         plans: &Plans,
-        keeps_template_parameters: bool,
+        dialect: Dialect,
         string_offsets_base: Option<usize>,
     ) -> Result<()> {
+        // Only clang can leave a template's arguments out of its name.
+        let keeps_template_parameters = dialect.compiler == Compiler::Clang && dialect.is_cpp();
+        let is_c = dialect.language == Language::C;
         self.nodes.clear();
         self.members.clear();
         self.subjects.clear();
@@ -156,7 +168,7 @@ impl Tables {
         if unit.bytes.len() > u32::MAX as usize {
             return Err(Fault::BadValue);
         }
-        self.stretches.resize(unit.bytes.len() / 64 + 1, Stretch::default());
+        self.stretches.resize(unit.bytes.len() / 8 + 1, Stretch::default());
         // For each open entry: the scope around it, and whether it is a node.
         let mut open: Vec<(u32, Role, bool)> = Vec::with_capacity(32);
         let (mut scope, mut scope_role) = (0, Role::Other);
@@ -229,7 +241,10 @@ impl Tables {
             if !plan.has_children {
                 continue;
             }
-            if matches!(plan.role, Role::Opaque | Role::Enumeration | Role::FunctionType)
+            // Only in C++ can a function that is merely declared hold a type.
+            let is_prototype = is_c && plan.role == Role::Function && plan.has(Attr::Declaration);
+            if (is_prototype
+                || matches!(plan.role, Role::Opaque | Role::Enumeration | Role::FunctionType))
                 && let Some(sibling) = plans.value(plan, Attr::Sibling, attributes)
                 && sibling.class == Class::UnitRef
                 && (reader.at as u64..unit.bytes.len() as u64).contains(&sibling.number)
@@ -285,8 +300,8 @@ impl Tables {
 
     #[inline(always)]
     fn push(&mut self, node: Node) {
-        let stretch = &mut self.stretches[node.offset as usize / 64];
-        (stretch.starts, stretch.end) = (stretch.starts | 1 << (node.offset % 64), node.end);
+        let stretch = &mut self.stretches[node.offset as usize / 8];
+        (stretch.starts, stretch.end) = (stretch.starts | 1 << (node.offset % 8), node.end);
         self.nodes.push(node);
     }
 }

@@ -363,6 +363,12 @@ impl Plans {
         Ok(())
     }
 
+    #[inline(always)]
+    pub fn is_constant(&self, plan: &Plan, attr: Attr) -> bool {
+        let position = plan.first_spec as usize + usize::from(plan.slots[attr as usize]);
+        plan.has(attr) && self.specs[position].class == Class::Constant
+    }
+
     /// Reads one attribute of the entry whose first attribute `reader` is at.
     #[inline(always)]
     pub fn value(&self, plan: &Plan, attr: Attr, mut reader: Reader) -> Option<Value> {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use object::{Object, ObjectSection};
 use pdb::{MachineType, PDB, SourceSlice, SourceView};
+use rayon::prelude::*;
 
 use super::container::{self, file_name, real_folder, recorded_path};
 use super::error::hex;
@@ -39,9 +40,20 @@ impl pdb::Source<'static> for MappedPdb {
             _ if pieces.iter().map(|piece| piece.len()).sum::<usize>() > self.0.len() => {
                 return Err(past_end());
             }
-            _ => Bytes::from(pieces.concat()),
+            _ => joined(&pieces).into(),
         }))
     }
+}
+
+/// Most of the time goes in page faults, which threads can share.
+fn joined(pieces: &[&[u8]]) -> Vec<u8> {
+    let mut whole = vec![0; pieces.iter().map(|piece| piece.len()).sum()];
+    let mut rest = &mut whole[..];
+    let chunks = pieces.iter().flat_map(|piece| piece.chunks(1 << 20));
+    let copies: Vec<_> =
+        chunks.filter_map(|from| Some((rest.split_off_mut(..from.len())?, from))).collect();
+    copies.into_par_iter().for_each(|(to, from)| to.copy_from_slice(from));
+    whole
 }
 
 pub fn open_pdb(bytes: &Bytes) -> pdb::Result<PDB<'static, MappedPdb>> {

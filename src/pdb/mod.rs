@@ -14,6 +14,7 @@ mod types;
 mod vbtables;
 
 use std::path::Path;
+use std::sync::OnceLock;
 
 use object::{Object, ObjectSection, ObjectSymbol};
 use pdb::{FallibleIterator, PdbInternalSectionOffset, StreamIndex};
@@ -89,8 +90,12 @@ pub fn read(input: &Input, bytes: &Bytes, image: Option<&Bytes>) -> Result<Read,
         let mut names = Reader(files.as_ref()?.as_slice().get(NAMES_HEADER..)?);
         Some(text(names.skip(offset as usize).ok()?.name().ok()?))
     };
-    let (table, ids) = rayon::join(|| Table::new(types), || Table::new(ids));
-    Ok(decode(path, &table, input.target, &Sources::new(&ids, file_at), symbols))
+    let table = OnceLock::new();
+    let (types, sources) = rayon::join(
+        || Types::new(table.get_or_init(|| Table::new(types)), input.target),
+        || Sources::new(&Table::new(ids), file_at),
+    );
+    Ok(decode(path, types, &sources, symbols))
 }
 
 /// The records that follow a type stream's header.
@@ -166,17 +171,16 @@ pub fn read_object(input: &Input, bytes: &Bytes) -> Result<Read, Error> {
             Some((name, data.get(symbol.address() as usize..)?))
         })
         .collect();
-    Ok(decode(&input.path, &table, input.target, &Sources::new(&table, |_| None), symbols))
+    Ok(decode(
+        &input.path,
+        Types::new(&table, input.target),
+        &Sources::new(&table, |_| None),
+        symbols,
+    ))
 }
 
-fn decode(
-    path: &Path,
-    table: &Table,
-    target: &'static Target,
-    sources: &Sources,
-    symbols: Symbols,
-) -> Read {
-    let mut types = Types::new(table, target);
+fn decode(path: &Path, mut types: Types, sources: &Sources, symbols: Symbols) -> Read {
+    let (table, target) = (types.table, types.target);
     let mangled_as = |prefix: &[u8]| {
         types.defined.iter().filter(|it| it.1.is_ok_and(|it| it.unique.starts_with(prefix))).count()
     };

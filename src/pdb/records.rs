@@ -1,5 +1,7 @@
 //! Decodes one class into the model.
 
+use std::cell::LazyCell;
+
 use super::fields::{self, Entry};
 use super::leaf::Class;
 use super::regroup::{Node, Place, regroup};
@@ -9,7 +11,7 @@ use super::types::{Reduced, Types, class_name, text};
 use super::{Fault, Result, methods, vbtables};
 use crate::model::{
     Access, Base, BaseInfo, Dialect, Draft, Field, Language, Link, Member, Naming, Record,
-    RecordKind, Spelling, Type, limits,
+    RecordKind, Spelling, Type, limits, names,
 };
 
 pub struct Decoder<'a> {
@@ -63,7 +65,8 @@ impl<'a> Decoder<'a> {
         if class.is_intrinsic() && class.size.is_power_of_two() && class.size <= 64 {
             draft.record.declaration.align = Some(class.size as u32);
         }
-        let constructor = crate::model::names::identifier(&draft.record.name).as_bytes().to_vec();
+        let name = LazyCell::new(|| class_name(class));
+        let constructor = LazyCell::new(|| names::identifier(&name).as_bytes());
         for entry in &entries {
             match *entry {
                 Entry::Base { attributes, class, offset } => {
@@ -78,7 +81,7 @@ impl<'a> Decoder<'a> {
                 }
                 Entry::Vfptr => draft.record.observed.vptr = Some(0),
                 Entry::Method(method) => {
-                    methods::read_method(self.types, &method, &constructor, &mut draft.record)?
+                    methods::read_method(self.types, &method, *constructor, &mut draft.record)?
                 }
                 Entry::Member { .. } | Entry::Nested(_) => {}
             }
@@ -287,7 +290,7 @@ fn reach(node: &Node, members: &[(Flat, Place)]) -> u64 {
 }
 
 fn naming(class: &Class, record: &Record) -> Naming {
-    let last = || crate::model::names::unqualified(&record.name);
+    let last = || names::unqualified(&record.name);
     let is_generated = match record.language() {
         Language::Rust => last().contains('$') && !last().starts_with("enum2$"),
         _ => {

@@ -4,6 +4,7 @@
 //! that size with the fewest moves. `trials` serves what those cannot model.
 
 mod fixed;
+mod gentle;
 mod moves;
 mod nearest;
 mod pack;
@@ -235,17 +236,23 @@ impl<'a> Subject<'a> {
             |members: &Vec<usize>| subject.size_in(&Order::of_members(members.clone())) <= size;
         let found = Some(self.source_order()).filter(fits).or_else(|| {
             let problem = subject.problem()?;
-            let (limit, most_moves) =
-                (subject.limit_for(size, &problem)?, count_moves(&known.members));
+            let limit = subject.limit_for(size, &problem)?;
+            let filled =
+                Some(gentle::filling_holes(&problem)).filter(|it| problem.end_of(it) <= limit);
+            let quick = filled
+                .into_iter()
+                .chain([known.members.clone()])
+                .min_by_key(|it| count_moves(it))?;
+            let most_moves = count_moves(&quick);
             let by_members = nearest::nearest(&problem, limit, most_moves);
             let is_near = by_members.as_ref().is_some_and(|it| count_moves(it) <= 2);
             let by_runs = if is_near { None } else { subject.nearest_by_runs(limit, most_moves) };
             let found = by_runs
                 .into_iter()
                 .chain(by_members)
-                .min_by_key(|it| count_moves(it))
-                .filter(|it| count_moves(it) <= most_moves)?;
-            Some(nearest::untangled(found, &problem, limit)).filter(fits).or_else(|| {
+                .chain([quick])
+                .min_by_key(|it| count_moves(it))?;
+            Some(gentle::untangled(found, &problem, limit)).filter(fits).or_else(|| {
                 let size_or_more = |order: &Order| Some(subject.size_in(order).max(size));
                 Some(best_order(self.fixed, vec![known.members.clone()], size_or_more)?.0)
             })

@@ -5,7 +5,6 @@
 
 use foldhash::HashMap;
 
-use super::count_moves;
 use super::problem::Problem;
 use crate::abi::Cursor;
 
@@ -78,7 +77,12 @@ pub fn nearest(problem: &Problem, limit: u64, most_moves: usize) -> Option<Vec<u
     tries.dedup();
     let width =
         (STEPS / (problem.class_of.len() * problem.classes.len()).max(1)).clamp(12, WIDEST_BEAM);
-    tries.into_iter().find_map(|most_moves| {
+    // The beam can fill with states that lead nowhere, so a last try is wider.
+    let tries = tries
+        .into_iter()
+        .map(|it| (it, width))
+        .chain((most_moves > 2).then_some((most_moves, 4 * width)));
+    tries.into_iter().find_map(|(most_moves, width)| {
         Walk {
             problem,
             slack,
@@ -89,22 +93,6 @@ pub fn nearest(problem: &Problem, limit: u64, most_moves: usize) -> Option<Vec<u
         }
         .run()
     })
-}
-
-/// Puts neighbours back in their source order, wherever that costs no room and no move.
-pub fn untangled(mut order: Vec<usize>, problem: &Problem, limit: u64) -> Vec<usize> {
-    let (moves, mut at) = (count_moves(&order), 1);
-    for _ in 0..STEPS / order.len().max(1) {
-        let Some(tangled) = (at..order.len()).find(|&it| order[it - 1] > order[it]) else { break };
-        order.swap(tangled - 1, tangled);
-        if problem.end_of(&order) <= limit && count_moves(&order) <= moves {
-            at = (tangled - 1).max(1);
-        } else {
-            order.swap(tangled - 1, tangled);
-            at = tangled + 1;
-        }
-    }
-    order
 }
 
 struct Walk<'a> {

@@ -172,7 +172,7 @@ impl<'a> Search<'a> {
                         gaps += gap(size) * count;
                         widest = widest.max(gap(size));
                     }
-                    _ => filling += footprint.payload() % boundary * count,
+                    _ => filling += (footprint.payload() & (boundary - 1)) * count,
                 }
             }
             let last_is_free = if self.limit.is_multiple_of(boundary) { 0 } else { widest };
@@ -185,6 +185,22 @@ impl<'a> Search<'a> {
             let bits = bits.saturating_sub(cursor.room_in_unit(size));
             bits.next_multiple_of(size) - bits
         };
-        self.aligns.iter().map(in_gaps).fold(self.units.iter().map(in_units).sum(), u64::max)
+        let in_units = self.units.iter().map(in_units).sum::<u64>();
+        self.aligns.iter().map(in_gaps).fold(in_units.max(self.before_fixed(cursor)), u64::max)
+    }
+
+    /// Bits wasted before the fixed members, even if all between them pack perfectly.
+    fn before_fixed(&self, cursor: Cursor) -> u64 {
+        let (mut next, mut waste) = (cursor.next, 0);
+        for (class, &count) in self.problem.classes.iter().zip(&self.counts) {
+            if let (true, 1, Footprint::Whole { align, .. }) =
+                (class.is_fixed, count, class.footprint)
+            {
+                waste += round_up(next, align) - next;
+                next = round_up(next, align);
+            }
+            next += class.footprint.payload() * count as u64;
+        }
+        waste
     }
 }

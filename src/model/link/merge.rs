@@ -20,6 +20,7 @@ pub fn merge(nodes: Vec<Node>) -> Result<(Vec<Node>, Vec<u32>), LinkError> {
         contents: nodes.par_iter().map(|node| content(node, is_mixed)).collect(),
         survivor: vec![UNSEEN; nodes.len()],
         distinct: Vec::with_capacity(nodes.len()),
+        repeats: Vec::new(),
         depths: Vec::with_capacity(nodes.len()),
         by_content: HashMap::with_capacity_and_hasher(nodes.len(), Default::default()),
         waiting: nodes.into_iter().map(Some).collect(),
@@ -27,6 +28,8 @@ pub fn merge(nodes: Vec<Node>) -> Result<(Vec<Node>, Vec<u32>), LinkError> {
     for position in 0..merger.waiting.len() {
         merger.visit(position, 0)?;
     }
+    // Freeing takes as long as merging, and nothing waits for it.
+    rayon::spawn(move || drop(merger.repeats));
     Ok((merger.distinct, merger.survivor))
 }
 
@@ -35,6 +38,7 @@ struct Merger {
     waiting: Vec<Option<Node>>,
     survivor: Vec<u32>,
     distinct: Vec<Node>,
+    repeats: Vec<Node>,
     depths: Vec<usize>,
     by_content: HashMap<u64, u32>,
 }
@@ -72,7 +76,8 @@ impl Merger {
             self.distinct.push(node);
             self.depths.push(depth);
         } else {
-            absorb(&mut self.distinct[kept as usize], node);
+            absorb(&mut self.distinct[kept as usize], &node);
+            self.repeats.push(node);
         }
         self.survivor[position] = kept;
         Ok(kept)
@@ -124,16 +129,15 @@ fn own_alignment(node: &Node, is_mixed: bool) -> Option<u32> {
 }
 
 /// Keeps what only the repeat knows.
-fn absorb(kept: &mut Node, repeat: Node) {
-    let (Record { inputs, source, declaration, observed, .. }, edges) =
-        (*repeat.record, repeat.edges);
+fn absorb(kept: &mut Node, repeat: &Node) {
+    let Record { inputs, source, declaration: theirs, observed, .. } = &*repeat.record;
     kept.record.inputs.extend(inputs);
     kept.record.inputs.sort_unstable();
     kept.record.inputs.dedup();
     if kept.record.source.is_none() {
-        kept.record.source = source;
+        kept.record.source.clone_from(source);
     }
-    let (ours, theirs) = (&mut kept.record.declaration, declaration);
+    let ours = &mut kept.record.declaration;
     if theirs.dialect.is_cpp() && !ours.dialect.is_cpp() {
         ours.dialect = theirs.dialect;
     }
@@ -141,7 +145,7 @@ fn absorb(kept: &mut Node, repeat: Node) {
     if ours.dialect.compiler == theirs.dialect.compiler {
         ours.specials |= theirs.specials;
     }
-    if kept.record.observed.virtual_bases.is_empty() && kept.edges == edges {
-        kept.record.observed.virtual_bases = observed.virtual_bases;
+    if kept.record.observed.virtual_bases.is_empty() && kept.edges == repeat.edges {
+        kept.record.observed.virtual_bases.clone_from(&observed.virtual_bases);
     }
 }

@@ -28,9 +28,15 @@ pub fn attach_uses(program: &mut Program, uses: Vec<Use>) {
             None => record.aliases.push(used.name),
             Some((identity, count)) if counted.insert((identity, node)) => {
                 record.globals = record.globals.saturating_add(count);
-                if record.naming == Naming::Unnamed {
-                    record.name = format!("(type of {})", used.name);
-                    record.naming = Naming::AfterUser;
+                // Of several variables, the same one names it in every build.
+                let name =
+                    (record.naming != Naming::Named).then(|| format!("(type of {})", used.name));
+                let is_first = |name: &String| {
+                    record.naming == Naming::Unnamed
+                        || (record.naming == Naming::AfterUser && *name < record.name)
+                };
+                if let Some(name) = name.filter(is_first) {
+                    (record.name, record.naming) = (name, Naming::AfterUser);
                 }
             }
             Some(_) => {}
