@@ -70,6 +70,14 @@ impl Bytes {
     }
 }
 
+/// Unlike a vector, a map reports a lack of memory, and can spare most of its page faults.
+pub fn zeroed(length: usize) -> std::io::Result<MmapMut> {
+    let map = MmapMut::map_anon(length)?;
+    #[cfg(target_os = "linux")]
+    let _ = map.advise(memmap2::Advice::HugePage);
+    Ok(map)
+}
+
 impl From<MmapMut> for Bytes {
     fn from(map: MmapMut) -> Self {
         Self { range: 0..map.len(), storage: Some(Arc::new(Storage::Anonymous(map))) }

@@ -3,10 +3,9 @@
 use std::io::Read;
 use std::sync::OnceLock;
 
-use memmap2::MmapMut;
 use object::{CompressedData, CompressionFormat};
 
-use super::Bytes;
+use super::bytes::{Bytes, zeroed};
 use crate::model::limits;
 
 /// zlib cannot shrink data further than this.
@@ -47,16 +46,16 @@ impl Deflated {
 
     fn inflate(&self) -> Result<Bytes, String> {
         let Self { stored, size, .. } = self;
-        // Unlike a vector, a map reports a lack of memory, and costs nothing until it is written.
-        let mut out = MmapMut::map_anon(*size as usize)
-            .map_err(|error| format!("inflating {size} bytes: {error}"))?;
-        let write = |out: &mut [u8]| match self.is_zlib {
+        let mut out =
+            zeroed(*size as usize).map_err(|error| format!("inflating {size} bytes: {error}"))?;
+        let written = match self.is_zlib {
             true => libdeflater::Decompressor::new()
-                .zlib_decompress(stored, out)
+                .zlib_decompress(stored, &mut out)
                 .map_err(|it| it.to_string()),
-            false => zstd::bulk::decompress_to_buffer(stored, out).map_err(|it| it.to_string()),
-        };
-        let written = fill(&mut out, write, stored.len())?;
+            false => {
+                zstd::bulk::decompress_to_buffer(stored, &mut out).map_err(|it| it.to_string())
+            }
+        }?;
         stored.release_file_pages();
         if written as u64 == *size {
             Ok(out.into())
@@ -64,37 +63,4 @@ impl Deflated {
             Err("it inflates to the wrong size".to_owned())
         }
     }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn fill<T>(map: &mut MmapMut, write: impl FnOnce(&mut [u8]) -> T, _input_bytes: usize) -> T {
-    write(map)
-}
-
-/// Inflating cannot be shared between cores, but the page faults of its output can.
-#[cfg(target_os = "linux")]
-fn fill<T>(map: &mut MmapMut, write: impl FnOnce(&mut [u8]) -> T, input_bytes: usize) -> T {
-    use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-    const PAGES_AHEAD: usize = 2 << 20;
-
-    // SAFETY: while this slice lives, `map` is used only for advice, which touches no byte.
-    let bytes = unsafe { std::slice::from_raw_parts_mut(map.as_mut_ptr(), map.len()) };
-    let is_written = AtomicBool::new(false);
-    std::thread::scope(|scope| {
-        // A size that the input cannot account for is not given memory ahead of need.
-        let ahead = bytes.len().min(input_bytes.saturating_mul(32));
-        if ahead > 4 * PAGES_AHEAD && rayon::current_num_threads() > 1 {
-            let starts = (0..ahead - PAGES_AHEAD)
-                .step_by(PAGES_AHEAD)
-                .take_while(|_| !is_written.load(Relaxed));
-            scope.spawn(|| {
-                starts.for_each(|start| {
-                    drop(map.advise_range(memmap2::Advice::PopulateWrite, start, PAGES_AHEAD))
-                })
-            });
-        }
-        let result = write(bytes);
-        is_written.store(true, Relaxed);
-        result
-    })
 }

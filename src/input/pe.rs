@@ -40,20 +40,19 @@ impl pdb::Source<'static> for MappedPdb {
             _ if pieces.iter().map(|piece| piece.len()).sum::<usize>() > self.0.len() => {
                 return Err(past_end());
             }
-            _ => joined(&pieces).into(),
+            _ => joined(&pieces)?,
         }))
     }
 }
 
-/// Most of the time goes in page faults, which threads can share.
-fn joined(pieces: &[&[u8]]) -> Vec<u8> {
-    let mut whole = vec![0; pieces.iter().map(|piece| piece.len()).sum()];
+fn joined(pieces: &[&[u8]]) -> io::Result<Bytes> {
+    let mut whole = super::bytes::zeroed(pieces.iter().map(|piece| piece.len()).sum())?;
     let mut rest = &mut whole[..];
     let chunks = pieces.iter().flat_map(|piece| piece.chunks(1 << 20));
     let copies: Vec<_> =
         chunks.filter_map(|from| Some((rest.split_off_mut(..from.len())?, from))).collect();
     copies.into_par_iter().for_each(|(to, from)| to.copy_from_slice(from));
-    whole
+    Ok(whole.into())
 }
 
 pub fn open_pdb(bytes: &Bytes) -> pdb::Result<PDB<'static, MappedPdb>> {

@@ -10,6 +10,7 @@ use crate::abi::Cursor;
 
 /// Members that may be out of place at once.
 const IN_HAND: usize = 6;
+const LARGE: usize = 24;
 const WIDEST_BEAM: usize = 96;
 /// States that one walk may make, which narrows the beam for a large struct.
 const STEPS: usize = 50_000;
@@ -195,7 +196,7 @@ impl Walk<'_> {
                 problem.classes[it].is_fixed || !problem.is_neutral(state.cursor, it)
             })
         };
-        let mut fresh_from = 0;
+        let (mut fresh_from, is_large) = (0, problem.class_of.len() > LARGE);
         for _ in 0..2 * IN_HAND {
             let is_fresh = |state: &&State| state.last >= fresh_from && is_open(state);
             if !states.iter().any(|state| is_fresh(&state)) {
@@ -203,9 +204,14 @@ impl Walk<'_> {
             }
             states.iter().for_each(|&state| _ = beam.offer(state, None));
             for state in states.iter().filter(is_fresh) {
-                for class in classes
-                    .clone()
-                    .filter(|&class| !problem.is_neutral(state.cursor, class) || state.holds(class))
+                // In a large struct, a member is fetched only to fill a hole or to lead a laxer one.
+                let flush = next.filter(|&it| is_large && problem.step(state.cursor, it).1 == 0);
+                let align = |class: usize| problem.classes[class].footprint.align();
+                let may_help = |class| {
+                    !problem.is_neutral(state.cursor, class)
+                        && flush.is_none_or(|next| align(class) > align(next))
+                };
+                for class in classes.clone().filter(|&class| state.holds(class) || may_help(class))
                 {
                     let inserted = state.exchange(class, -1);
                     let inserted = inserted.filter(|it| {
