@@ -53,3 +53,12 @@ fn damaged_pdb() {
 fn damaged_btf() {
     survives_damage("wire.btf");
 }
+
+#[test]
+fn a_stream_name_outside_its_table_costs_only_file_names() {
+    let mut bytes = prebuilt("shop-msvc64.pdb");
+    let names = memchr::memmem::find(&bytes, b"/LinkInfo\0/names\0").unwrap();
+    // Past the names, two counts and two bit sets, to the first name's offset.
+    bytes[names + 17 + 20] = 200;
+    assert!(read_and_report(&bytes));
+}
