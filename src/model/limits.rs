@@ -22,4 +22,5 @@ pub const INFLATED_BYTES: u64 = 16 << 30;
 pub const NAME_BYTES: usize = 1 << 16;
 
 /// Stack for each thread that walks types, sized for `NESTING` levels of the deepest walk.
-pub const STACK_BYTES: usize = 16 << 20;
+/// An unoptimised build has far larger frames.
+pub const STACK_BYTES: usize = if cfg!(debug_assertions) { 256 << 20 } else { 16 << 20 };
