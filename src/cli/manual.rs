@@ -17,19 +17,19 @@ pub fn completions(shell: clap_complete::Shell) -> Result<Exit, Failure> {
 
 /// One page, with each command's own arguments after the common ones.
 pub fn man_page() -> Result<Exit, Failure> {
-    let page = Man::new(Cli::command());
+    let (page, mut cli) = (Man::new(Cli::command()), Cli::command());
+    cli.build();
     output::print(|out, _| {
         page.render_title(out)?;
         page.render_name_section(out)?;
         page.render_synopsis_section(out)?;
         page.render_options_section(out)?;
-        for command in Cli::command().get_subcommands() {
-            let section = Man::new(
-                command
-                    .clone()
-                    .bin_name(format!("padscan {}", command.get_name()))
-                    .disable_help_flag(true),
-            );
+        for command in cli.get_subcommands().filter(|it| it.get_name() != "help") {
+            let own_only = |it: clap::Arg| {
+                let is_common = it.is_global_set() || it.get_id() == "help";
+                it.hide(is_common)
+            };
+            let section = Man::new(command.clone().mut_args(own_only));
             let mut text = Vec::new();
             section.render_synopsis_section(&mut text)?;
             section.render_description_section(&mut text)?;
