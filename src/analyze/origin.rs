@@ -16,7 +16,7 @@ const SYSTEM_PREFIXES: [&str; 9] = [
 ];
 
 /// Found anywhere in a path, in lower case.
-const SYSTEM_FOLDERS: [&str; 20] = [
+const SYSTEM_FOLDERS: [&str; 21] = [
     "/usr/include/",
     "/include/c++/",
     "/lib/gcc/",
@@ -34,6 +34,7 @@ const SYSTEM_FOLDERS: [&str; 20] = [
     "/vctools/",
     "/minkernel/",
     "/externalapis/",
+    "/.cargo/registry/",
     "/.conan/",
     "/.conan2/",
     "/vcpkg_installed/",
