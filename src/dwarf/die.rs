@@ -3,7 +3,7 @@
 use gimli::{DwTag, constants as dw};
 
 use super::bytes::Reader;
-use super::index::{Index, Memo, Node, Tables};
+use super::index::{Care, Index, Memo, Node, Tables};
 use super::plan::{Attr, Class, Plan, Role, Value};
 use super::units::{Dwarf, Unit};
 use super::{Fault, Result, root};
@@ -63,7 +63,8 @@ impl<'a> View<'a> {
         let view = if std::ptr::eq(unit, self.unit) {
             self
         } else {
-            let build = || Index::build(dwarf, unit, Tables::default()).map(Box::new);
+            let build =
+                || Index::build(dwarf, unit, Tables::default(), Care::Thorough).map(Box::new);
             View {
                 dwarf,
                 unit,

@@ -87,15 +87,22 @@ pub struct Tables {
     stretches: Vec<Stretch>,
 }
 
+/// Whether to jump over entries that hardly ever hold a type, such as a function type's parameters.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Care {
+    Quick,
+    Thorough,
+}
+
 impl Index {
-    pub fn build(dwarf: &Dwarf, unit: &Unit<'_>, mut tables: Tables) -> Result<Self> {
+    pub fn build(dwarf: &Dwarf, unit: &Unit<'_>, mut tables: Tables, care: Care) -> Result<Self> {
         let plans = unit.plans()?;
         let root = Root::read(dwarf, unit, &plans)?;
         let (dialect, string_offsets_base) = (root.dialect(), root.string_offsets_base());
         // Across files a name counts by its text, which the short cut does not read.
         let short_cut =
             (!dwarf.has_many_files && !unit.is_supplementary).then_some(string_offsets_base);
-        tables.scan(unit, &plans, dialect, short_cut)?;
+        tables.scan(unit, &plans, dialect, short_cut, care)?;
         let dialect_hash = foldhash::quality::FixedState::default().hash_one(dialect);
         let mut index = Self { plans, dialect, dialect_hash, string_offsets_base, tables };
         index.lend_typedef_names(unit);
@@ -157,6 +164,7 @@ impl Tables {
         plans: &Plans,
         dialect: Dialect,
         string_offsets_base: Option<usize>,
+        care: Care,
     ) -> Result<()> {
         // Only clang can leave a template's arguments out of its name.
         let keeps_template_parameters = dialect.compiler == Compiler::Clang && dialect.is_cpp();
@@ -245,6 +253,7 @@ impl Tables {
             let is_prototype = is_c && plan.role == Role::Function && plan.has(Attr::Declaration);
             if (is_prototype
                 || matches!(plan.role, Role::Opaque | Role::Enumeration | Role::FunctionType))
+                && care == Care::Quick
                 && let Some(sibling) = plans.value(plan, Attr::Sibling, attributes)
                 && sibling.class == Class::UnitRef
                 && (reader.at as u64..unit.bytes.len() as u64).contains(&sibling.number)

@@ -2,12 +2,13 @@
 
 use foldhash::HashSet;
 use gimli::{DwOp, constants as dw};
+use rayon::prelude::*;
 
 use super::bytes::Reader;
 use super::claims::{Claims, Found};
 use super::die::{Die, View};
 use super::identity::{hash_text, mix};
-use super::index::{Index, Tables};
+use super::index::{Care, Index, Tables};
 use super::lines::Files;
 use super::naming::{Namer, text};
 use super::plan::{Attr, Role};
@@ -15,9 +16,12 @@ use super::records::Decoder;
 use super::root::Root;
 use super::split::Skeleton;
 use super::units::{Dwarf, Unit};
-use super::{Result, producer, types};
+use super::{Fault, Result, producer, types};
 use crate::input::SplitUnit;
 use crate::model::{Alias, Batch, Global, Language};
+
+/// With more new types than this, as in a unity build, all threads decode one unit.
+const MANY: usize = 8192;
 
 #[derive(Default)]
 pub struct Worker {
@@ -48,7 +52,24 @@ impl Worker {
         position: usize,
         claims: &Claims,
     ) -> Result<Option<Skeleton<'d>>> {
-        let index = Index::build(dwarf, unit, std::mem::take(&mut self.tables))?;
+        match self.read_with(Care::Quick, dwarf, unit, position, claims) {
+            // gcc puts the pointer to a coroutine's frame inside a function type.
+            Err(Fault::BadReference) => {
+                self.read_with(Care::Thorough, dwarf, unit, position, claims)
+            }
+            result => result,
+        }
+    }
+
+    fn read_with<'d>(
+        &mut self,
+        care: Care,
+        dwarf: &Dwarf<'d>,
+        unit: &Unit<'d>,
+        position: usize,
+        claims: &Claims,
+    ) -> Result<Option<Skeleton<'d>>> {
+        let index = Index::build(dwarf, unit, std::mem::take(&mut self.tables), care)?;
         let root = Root::read(dwarf, unit, &index.plans)?;
         let producer = root.text(Attr::Producer).filter(|it| !self.producers.contains(*it));
         self.producers.extend(producer.map(<[u8]>::to_vec));
@@ -103,15 +124,25 @@ impl Worker {
             return Ok(());
         }
 
-        let mut decoder = Decoder { namer: Namer::default(), files: Files::new(view, root) };
-        let mut decoded = Vec::new();
-        for &(key, die) in fresh.iter().filter(|it| claims.is_wanted_from(it.0, position)) {
+        let decoder = || Decoder { namer: Namer::default(), files: Files::new(view, root) };
+        let decode = |decoder: &mut Decoder<'a>, &(key, die): &(u64, Die<'a>)| {
             let found = match die.plan.role {
                 Role::Record => Found::Record(decoder.decode(die)?),
-                _ => read_alias(die, &mut decoder)?.map_or(Found::Nothing, Found::Alias),
+                _ => read_alias(die, decoder)?.map_or(Found::Nothing, Found::Alias),
             };
-            decoded.push((key, die.position, found));
-        }
+            Ok((key, die.position, found))
+        };
+        let is_wanted = |it: &&(u64, Die)| claims.is_wanted_from(it.0, position);
+        let (own, shared) = fresh.split_at(if fresh.len() > MANY { 0 } else { fresh.len() });
+        let mut decoded: Vec<Result<_>> = shared
+            .par_iter()
+            .with_min_len(MANY / 8)
+            .filter(is_wanted)
+            .map_init(decoder, decode)
+            .collect();
+        let mut decoder = decoder();
+        decoded.extend(own.iter().filter(is_wanted).map(|it| decode(&mut decoder, it)));
+        let decoded = decoded.into_iter().collect::<Result<Vec<_>>>()?;
         let globals = variables
             .into_iter()
             .filter_map(|die| read_global(die, position, &mut decoder).transpose());

@@ -65,3 +65,32 @@ fn a_base_is_resolved_from_another_unit_and_rival_layouts_are_both_kept() {
     let ran = folder.padscan("show app Twin --format json").warns(&["one-definition rule: Twin"]);
     assert_eq!(list(&ran.json()["types"]).len(), 2);
 }
+
+#[test]
+#[ignore = "needs compilers"]
+fn a_coroutine_costs_no_type() {
+    let source = "#include <coroutine>
+        struct Task { struct promise_type {
+            Task get_return_object() { return {}; } void return_void() {} void unhandled_exception() {}
+            std::suspend_never initial_suspend() { return {}; } std::suspend_never final_suspend() noexcept { return {}; }
+        }; };
+        struct Job { char a; long b; char c; };
+        Task run(Job job) { co_await std::suspend_always{}; }";
+    for toolchain in ["gcc", "clang"] {
+        let folder = Folder::new();
+        folder.write("a.cpp", source).build(toolchain, "a.cpp", "", "app");
+        assert_eq!(folder.types("app")["Job"]["size"], 24);
+        folder.padscan("verify app --all").exits(0);
+    }
+}
+
+#[test]
+#[ignore = "needs compilers"]
+fn one_huge_compressed_unit_reads_alike_on_any_number_of_threads() {
+    let folder = Folder::new();
+    let structs = (1..=9000).map(|at| format!("struct s{at} {{ char c[{at}]; }} *v{at};\n"));
+    folder.write("a.c", structs.collect::<String>()).build("gcc", "a.c", "-gz", "app");
+    let [one, many] =
+        [1, 3].map(|jobs| folder.padscan(&format!("app --all --format json -j {jobs}")));
+    assert!(many.out.contains(r#""name":"s9000""#) && one.exits(0).out == many.out);
+}

@@ -12,7 +12,10 @@ fn distinct(items: impl Iterator<Item = String>) -> std::collections::BTreeSet<S
 pub fn files(inputs: &[InputEntry]) -> String {
     let mut paths: Vec<String> = inputs.iter().map(|input| input.path.clone()).collect();
     paths.dedup();
-    some_of(paths, 2)
+    match &paths[..] {
+        [first, _, _, ..] => format!("{} files, from {first} on", number(paths.len())),
+        _ => paths.join(", "),
+    }
 }
 
 pub fn heading(page: &mut Page, head: &Head) {
