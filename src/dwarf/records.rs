@@ -180,6 +180,18 @@ fn finish(die: Die, record: &mut Record) {
         let natural = declaration.fields.iter_mut().filter_map(|field| field.align.take()).max();
         declaration.align = declaration.align.filter(|&align| align > natural.unwrap_or(1));
     }
+    // Only a closure that captures a pack has two members of one name.
+    let repeats_a_name =
+        || record.members.windows(2).any(|it| it[0].name == it[1].name && !it[0].name.is_empty());
+    let is_in_a_frame = || {
+        die.scope().is_some_and(|it| it.plan.role == Role::Record)
+            && record.name.contains(".coro_frame_ty::")
+    };
+    if declaration.dialect.is_cpp()
+        && ((record.naming == Naming::Unnamed && repeats_a_name()) || is_in_a_frame())
+    {
+        record.naming = Naming::Generated;
+    }
     if record.naming == Naming::Generated && declaration.dialect.is_cpp() {
         declaration.specials |= Specials::USER_OTHER_CTOR;
         if let Some(scope) = record.name.strip_suffix(record.kind.placeholder()) {

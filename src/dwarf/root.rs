@@ -17,6 +17,8 @@ use crate::model::Dialect;
 pub struct Owner<'d> {
     pub dialect: Dialect,
     pub build_folder: &'d [u8],
+    /// No unit imports this one, so the owner is a guess.
+    pub is_guessed: bool,
 }
 
 pub struct Root<'a, 'd> {
@@ -163,10 +165,11 @@ pub fn find_owners<'d>(dwarf: &Dwarf<'d>) -> Vec<(usize, Owner<'d>)> {
     let summarize = |unit: &Unit<'d>| {
         let plans = unit.plans().ok()?;
         let root = Root::read(dwarf, unit, &plans).ok()?;
-        let lends = root
-            .plan
-            .has(Attr::Producer)
-            .then(|| Owner { dialect: root.dialect(), build_folder: root.build_folder() });
+        let lends = root.plan.has(Attr::Producer).then(|| Owner {
+            dialect: root.dialect(),
+            build_folder: root.build_folder(),
+            is_guessed: false,
+        });
         Some(Summary {
             lends,
             line_table: root.number(Attr::LineTable),
@@ -204,12 +207,21 @@ pub fn find_owners<'d>(dwarf: &Dwarf<'d>) -> Vec<(usize, Owner<'d>)> {
             }
         }
     }
+    // C++ can read C's types, but C cannot read C++'s.
+    let guess = owners
+        .iter()
+        .flatten()
+        .max_by_key(|it| it.dialect.is_cpp())
+        .map(|it| Owner { is_guessed: true, ..*it });
     let owner = |position: usize| {
         let lender =
             |table| by_line_table.get(&(file_of(position), table)).and_then(|&it| owners[it]);
         Some((
             position,
-            owners[position].or_else(|| lender(line_table(position))).or_else(|| lender(None))?,
+            owners[position]
+                .or_else(|| lender(line_table(position)))
+                .or_else(|| lender(None))
+                .or(guess)?,
         ))
     };
     (0..owners.len()).filter_map(owner).collect()

@@ -50,6 +50,11 @@ pub struct Unit<'d> {
 }
 
 impl Unit<'_> {
+    /// It is in dwz's shared file, and this binary does not import it.
+    pub fn is_stray(&self) -> bool {
+        self.is_supplementary && self.owner.is_none_or(|it| it.is_guessed)
+    }
+
     pub fn plans(&self) -> Result<Arc<Plans>> {
         let parse = || {
             Plans::parse(self.abbreviations, self.encoding, self.file.is_big_endian).map(Arc::new)
@@ -233,14 +238,14 @@ impl<'d> Dwarf<'d> {
         self.signatures.get(&signature).copied().ok_or(Fault::BadReference)
     }
 
-    /// A type unit that repeats an earlier one, or a shared unit that this binary does not use.
+    /// A type unit that repeats an earlier one.
     pub fn is_redundant(&self, position: usize) -> bool {
         let unit = &self.units[position];
         match unit.kind {
             UnitType::Type { type_signature, .. } | UnitType::SplitType { type_signature, .. } => {
                 self.signatures[&type_signature.0].0 != position
             }
-            _ => unit.is_supplementary && unit.owner.is_none(),
+            _ => false,
         }
     }
 }

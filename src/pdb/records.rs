@@ -292,7 +292,7 @@ fn reach(node: &Node, members: &[(Flat, Place)]) -> u64 {
 fn naming(class: &Class, record: &Record) -> Naming {
     let last = || names::unqualified(&record.name);
     let is_generated = match record.language() {
-        Language::Rust => last().contains('$') && !last().starts_with("enum2$"),
+        Language::Rust => last().contains('$'),
         _ => {
             record.name.ends_with('>')
                 && record.name.contains("<lambda")

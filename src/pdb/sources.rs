@@ -53,7 +53,8 @@ impl Sources {
     }
 
     pub fn of(&self, class: u32) -> Option<Source> {
-        let (file, line) = self.by_type.get(&class)?.clone();
+        let (file, line) =
+            self.by_type.get(&class).filter(|it| !it.0.ends_with("<unknown>"))?.clone();
         Some(Source { file, line, build_folder: self.build_folder.clone() })
     }
 }

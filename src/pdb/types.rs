@@ -8,7 +8,8 @@ use super::leaf::{Class, Leaf, PointerMode, Table};
 use super::{Fault, Result};
 use crate::abi::Target;
 use crate::model::{
-    Element, Extent, Inheritance, Link, Scalar, ScalarKind, Spelling, Type, limits, names,
+    Element, Extent, Inheritance, Link, RecordKind, Scalar, ScalarKind, Spelling, Type, limits,
+    names,
 };
 
 /// Records that one spelling may visit. Function types can nest exponentially.
@@ -46,7 +47,11 @@ pub fn text(bytes: &[u8]) -> String {
 }
 
 pub fn class_name(class: &Class) -> String {
-    if class.is_unnamed() { class.kind.placeholder().to_owned() } else { text(class.name) }
+    // rustc describes the enum `E` as the union `enum2$<E>`.
+    let rust_enum = class.name.strip_prefix(b"enum2$<").filter(|_| class.kind == RecordKind::Union);
+    let name =
+        rust_enum.and_then(|it| it.strip_suffix(b">")).map_or(class.name, <[u8]>::trim_ascii_end);
+    if class.is_unnamed() { class.kind.placeholder().to_owned() } else { text(name) }
 }
 
 impl<'a> Types<'a> {

@@ -169,3 +169,29 @@ fn debug_info_that_is_absent_or_from_another_build_is_refused() {
         shipped(script).padscan(arguments).refuses(phrases);
     });
 }
+
+#[test]
+#[ignore = "needs compilers"]
+fn a_shared_unit_counts_even_if_nothing_imports_it() {
+    let folder = Folder::new();
+    let header = "#include <map>\n#include <string>\n#include <unordered_map>\n#include <vector>\n";
+    for name in ["a", "b", "c"] {
+        let own = format!("struct {name} {{ std::string s; std::unordered_map<int, std::string> m; std::vector<long> v; }} {name}_;
+            void use_{name}(int n) {{ {name}_.m[n] = {name}_.s; {name}_.v.push_back(n); }}");
+        folder.write(&format!("{name}.cpp"), header.to_owned() + &own);
+    }
+    folder.sh("for f in a b c; do g++ -O2 -g -flto -fPIC -c $f.cpp; done
+               g++ -O2 -g -flto -shared a.o b.o -o app; g++ -O2 -g -flto -shared b.o c.o -o twin
+               cp app plain; dwz -m shared.dwz app twin");
+    let verdicts =
+        |file| folder.json(&format!("verify {file} --all"))["summary"]["verdicts"].take();
+    assert_eq!(verdicts("app"), verdicts("plain"));
+
+    // dwz leaves imports out only in large programs, so here they become imported declarations.
+    let mut bytes = folder.bytes("app");
+    let imports: Vec<_> = memchr::memmem::find_iter(&bytes, b"\x3d\x00\x18\xa0\x3e").collect();
+    assert!(!imports.is_empty());
+    imports.into_iter().for_each(|at| bytes[at] = 0x08);
+    folder.write("app", bytes);
+    assert_eq!(folder.types("app")["a"]["bits"], folder.types("plain")["a"]["bits"]);
+}

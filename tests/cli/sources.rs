@@ -68,17 +68,19 @@ fn a_base_is_resolved_from_another_unit_and_rival_layouts_are_both_kept() {
 
 #[test]
 #[ignore = "needs compilers"]
-fn a_coroutine_costs_no_type() {
+fn coroutine_frames_and_closures_cost_no_type_and_are_no_mismatch() {
     let source = "#include <coroutine>
         struct Task { struct promise_type {
             Task get_return_object() { return {}; } void return_void() {} void unhandled_exception() {}
             std::suspend_never initial_suspend() { return {}; } std::suspend_never final_suspend() noexcept { return {}; }
         }; };
         struct Job { char a; long b; char c; };
-        Task run(Job job) { co_await std::suspend_always{}; }";
-    for toolchain in ["gcc", "clang"] {
+        Task run(Job job) { co_await std::suspend_always{}; }
+        template <class... T> auto later(T... all) { return [&] { return (all + ...); }; }
+        auto closure = later(1, 2, 3);";
+    for (toolchain, flags) in [("gcc", ""), ("clang", ""), ("clang", "-O0 -fdebug-types-section")] {
         let folder = Folder::new();
-        folder.write("a.cpp", source).build(toolchain, "a.cpp", "", "app");
+        folder.write("a.cpp", source).build(toolchain, "a.cpp", flags, "app");
         assert_eq!(folder.types("app")["Job"]["size"], 24);
         folder.padscan("verify app --all").exits(0);
     }
