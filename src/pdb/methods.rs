@@ -78,7 +78,7 @@ fn own_class_by(types: &Types, parameter: u32, class_name: &str) -> Option<Point
     if let Leaf::Modifier { inner, .. } = types.table.leaf(index).ok()? {
         index = inner;
     }
-    (types.class(index).ok()?.name == class_name.as_bytes()).then_some(mode)
+    (text(types.class(index).ok()?.name) == class_name).then_some(mode)
 }
 
 /// Made of names and not of indices, since a base may come from another object file.
