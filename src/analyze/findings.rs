@@ -276,22 +276,16 @@ impl<'a> Findings<'a> {
     }
 }
 
+/// Two copies of one declaration, which differ only in where their unnamed parts stand, count once.
 fn layouts_by_name<'a>(scan: &'a Scan, scope: &[TypeRef]) -> HashMap<(usize, &'a str), usize> {
-    let key = |at: TypeRef| (at.analysis, scan.record(at).name.as_str());
-    let mut counts: HashMap<_, usize> = HashMap::default();
+    let (mut counts, mut layouts) = (HashMap::<_, usize>::default(), HashSet::default());
     for &at in scope.iter().filter(|&&at| scan.record(at).naming == Naming::Named) {
-        *counts.entry(key(at)).or_default() += 1;
-    }
-    counts.retain(|_, count| *count > 1);
-    // Two copies of one declaration differ only in where their unnamed parts stand.
-    let mut layouts = HashSet::default();
-    for &at in scope {
-        let (record, count) = (scan.record(at), counts.get_mut(&key(at)));
-        let observed = &record.observed;
-        let layout = (key(at), observed.size, &observed.member_bits, &observed.base_bytes);
-        if let Some(count) = count.filter(|_| record.naming == Naming::Named) {
-            *count -= usize::from(!layouts.insert(layout));
+        let (key, observed) =
+            ((at.analysis, scan.record(at).name.as_str()), &scan.record(at).observed);
+        if layouts.insert((key, observed.size, &observed.member_bits, &observed.base_bytes)) {
+            *counts.entry(key).or_default() += 1;
         }
     }
+    counts.retain(|_, count| *count > 1);
     counts
 }

@@ -265,10 +265,7 @@ impl Plans {
     }
 
     fn identity(&self, plan: &Plan) -> Option<u64> {
-        let size = self
-            .specs
-            .get(plan.first_spec as usize + usize::from(plan.slots[Attr::ByteSize as usize]));
-        let size = size.filter(|_| plan.has(Attr::ByteSize));
+        let size = self.spec(plan, Attr::ByteSize);
         let is_known =
             size.is_none_or(|it| it.width == Width::Implicit) && !plan.has(Attr::Signature);
         pointer_identity(plan.tag, size.map(|it| it.implicit)).filter(|_| is_known)
@@ -365,8 +362,13 @@ impl Plans {
 
     #[inline(always)]
     pub fn is_constant(&self, plan: &Plan, attr: Attr) -> bool {
-        let position = plan.first_spec as usize + usize::from(plan.slots[attr as usize]);
-        plan.has(attr) && self.specs[position].class == Class::Constant
+        self.spec(plan, attr).is_some_and(|spec| spec.class == Class::Constant)
+    }
+
+    #[inline(always)]
+    fn spec(&self, plan: &Plan, attr: Attr) -> Option<&Spec> {
+        plan.has(attr)
+            .then(|| &self.specs[plan.first_spec as usize + usize::from(plan.slots[attr as usize])])
     }
 
     /// Reads one attribute of the entry whose first attribute `reader` is at.

@@ -10,6 +10,7 @@ use std::sync::mpsc::{self, Receiver, SyncSender};
 
 use rayon::prelude::*;
 
+use super::bytes::Reader;
 use super::claims::Claims;
 use super::units::Dwarf;
 use super::worker::{Worker, gather};
@@ -71,8 +72,7 @@ fn inflate(
             break;
         }
         reader.read_exact(&mut word).ok()?;
-        let length =
-            if file.is_big_endian { u32::from_be_bytes(word) } else { u32::from_le_bytes(word) };
+        let length = Reader::new(&word, 0).fixed(4, file.is_big_endian).ok()?;
         let length = Some(length as usize).filter(|&it| it <= MOST_BYTES)? + word.len();
         left = left.checked_sub(length as u64)?;
         let mut buffer = spare.try_recv().unwrap_or_default();

@@ -68,7 +68,7 @@ impl Merger {
         }
 
         let next = self.distinct.len() as u32;
-        let state = &mut FixedState::with_seed(self.contents[position]).build_hasher();
+        let state = &mut FixedState::default().build_hasher();
         node.record.declaration.dependencies().for_each(|id| node.edges[id.index()].hash(state));
         self.contents[position].hash(state);
         let kept = *self.by_content.entry(state.finish()).or_insert(next);
