@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use crate::abi::{self, Target};
-use crate::analyze::entry::{Origin, TypeEntry};
-use crate::analyze::{Findings, Purpose, Query, Scan};
 use crate::load::{self, Loader};
 use crate::model::{self, Compiler, Declaration, Dialect, Extent, Field, Language, ScalarKind};
+use crate::query::{Findings, Purpose, Query, Scan};
+use crate::schema::{Origin, TypeEntry};
 
 /// What went wrong, and what to do about it.
 #[derive(Debug, thiserror::Error)]

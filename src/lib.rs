@@ -20,21 +20,34 @@
 
 // In the order in which data flows: a module uses only those above it.
 mod model;
+mod schema;
 
 mod abi;
 
 mod input;
 
-mod btf;
 mod compiler;
+
+mod btf;
 mod dwarf;
 mod pdb;
 
+mod link;
+
 mod load;
 
-mod analyze;
+mod verify;
+
+mod explain;
+
+mod advice;
+
+mod predict;
+
+mod query;
 
 mod compare;
+
 mod conform;
 
 mod report;

@@ -166,7 +166,7 @@ impl<'a, L: Layouts> Builder<'a, L> {
         self.layout.has_own_vptr = true;
         self.layout.align = sysv::capped(natural, self.declaration);
         self.layout.size = self.target.pointer.into();
-        self.layout.data_size = self.layout.size;
+        self.layout.dsize = self.layout.size;
     }
 
     fn set_virtual_base(&mut self, id: RecordId, placement: Placement) {
@@ -231,19 +231,19 @@ impl<'a, L: Layouts> Builder<'a, L> {
         let fits_at_zero = class.is_empty && !self.clashes_at(&group, 0)?;
         // No pack reaches an empty base at offset 0, and with gcc none reaches any empty base.
         let align = match fits_at_zero || (class.is_empty && is_gcc) {
-            true => class.base_align,
-            false => sysv::capped(class.base_align, self.declaration),
+            true => class.nvalign,
+            false => sysv::capped(class.nvalign, self.declaration),
         };
         let skipped =
             if class.is_empty { 0 } else { std::mem::take(&mut self.unit_rest).div_ceil(8) };
-        let start = if fits_at_zero { 0 } else { self.layout.data_size + skipped };
-        let offset = self.first_free(&group, start, align, class.base_align)?;
+        let start = if fits_at_zero { 0 } else { self.layout.dsize + skipped };
+        let offset = self.first_free(&group, start, align, class.nvalign)?;
 
         if class.is_empty {
             self.layout.size = self.layout.size.max(offset + class.size);
         } else {
-            self.layout.data_size = within_limit(offset + class.base_size)?;
-            self.layout.size = self.layout.size.max(self.layout.data_size);
+            self.layout.dsize = within_limit(offset + class.nvsize)?;
+            self.layout.size = self.layout.size.max(self.layout.dsize);
         }
         self.layout.is_user_aligned |= class.is_user_aligned;
         if !(is_gcc && class.is_empty) || class.is_user_aligned {
@@ -270,9 +270,9 @@ impl<'a, L: Layouts> Builder<'a, L> {
     fn place_members(&mut self, forced_end: Option<u64>) -> Result<(), LayoutError> {
         let declaration = self.declaration;
         let size_of_bases = self.layout.size;
-        self.layout.members_start = self.layout.data_size;
+        self.layout.members_start = self.layout.dsize;
         self.layout.fields.reserve_exact(declaration.fields.len());
-        let mut cursor = Cursor::at_byte(self.layout.data_size);
+        let mut cursor = Cursor::at_byte(self.layout.dsize);
         let mut end = cursor.end();
         for field in &declaration.fields {
             let shape = self.shape(field, &cursor)?;
@@ -302,8 +302,8 @@ impl<'a, L: Layouts> Builder<'a, L> {
             }
         }
         self.layout.members_end_bit = forced_end.unwrap_or(end);
-        self.layout.data_size = self.layout.members_end_bit.div_ceil(8);
-        self.layout.size = self.layout.size.max(self.layout.data_size);
+        self.layout.dsize = self.layout.members_end_bit.div_ceil(8);
+        self.layout.size = self.layout.size.max(self.layout.dsize);
         Ok(())
     }
 
@@ -403,8 +403,8 @@ impl<'a, L: Layouts> Builder<'a, L> {
     fn close_non_virtual_part(&mut self) -> Result<(), LayoutError> {
         let layout = &mut self.layout;
         layout.align = layout.align.max(self.declaration.align.unwrap_or(1));
-        layout.base_size = layout.size;
-        layout.base_align = layout.align;
+        layout.nvsize = layout.size;
+        layout.nvalign = layout.align;
         self.is_base_user_aligned = layout.is_user_aligned || self.declaration.align.is_some();
         self.layout.is_nearly_empty = self.layout.is_dynamic && self.is_nearly_empty()?;
         Ok(())
@@ -414,7 +414,7 @@ impl<'a, L: Layouts> Builder<'a, L> {
     fn is_nearly_empty(&self) -> Result<bool, LayoutError> {
         let pointer = u64::from(self.target.pointer);
         if !self.declaration.dialect.is_gcc() {
-            return Ok(self.layout.base_size == pointer);
+            return Ok(self.layout.nvsize == pointer);
         }
         for (base, placement) in self.declaration.bases.iter().zip(&self.layout.bases) {
             let (_, class) = self.known.of(base.class)?;
@@ -449,7 +449,7 @@ impl<'a, L: Layouts> Builder<'a, L> {
     /// gcc measures a bit-field here from the byte that it starts in, and so can fall a byte short.
     fn overlap_size(&self) -> u64 {
         let (declaration, layout) = (self.declaration, &self.layout);
-        let usual = layout.data_size.max(layout.base_size);
+        let usual = layout.dsize.max(layout.nvsize);
         if !declaration.dialect.is_gcc() {
             return usual;
         }
@@ -466,10 +466,10 @@ impl<'a, L: Layouts> Builder<'a, L> {
             .iter()
             .filter_map(|it| Some((self.class(it.class).ok()?, &it.placement)));
         let direct = direct.map(|(class, placed)| {
-            placed.offset() + if class.is_empty { class.size } else { class.base_size }
+            placed.offset() + if class.is_empty { class.size } else { class.nvsize }
         });
         let shared = shared.map(|(class, placed)| {
-            placed.offset() + if class.is_empty && class.is_pod { 0 } else { class.base_size }
+            placed.offset() + if class.is_empty && class.is_pod { 0 } else { class.nvsize }
         });
         fields
             .chain(direct)
@@ -497,10 +497,10 @@ impl<'a, L: Layouts> Builder<'a, L> {
         // base asks for alignment. On ARM it forgets who asked, in a class as small as a register.
         let forgets = target.name.starts_with("arm-") && layout.size <= 8;
         if dialect.is_gcc()
-            && layout.size == layout.base_size
+            && layout.size == layout.nvsize
             && (self.is_base_user_aligned || forgets)
         {
-            layout.base_align = layout.align;
+            layout.nvalign = layout.align;
         }
         layout.fits_a_register = target.lowers_small_records(dialect)
             && sysv::fits_a_register(declaration, layout.size, target, known);
@@ -508,7 +508,7 @@ impl<'a, L: Layouts> Builder<'a, L> {
             && !layout.is_user_aligned
             && declaration.fields.iter().any(|field| field.ty.is_atomic)
         {
-            (layout.align, layout.base_align) = (layout.align.min(4), layout.base_align.min(4));
+            (layout.align, layout.nvalign) = (layout.align.min(4), layout.nvalign.min(4));
         }
         layout.has_own_align = declaration.align.is_some();
         layout.pod_traits = PodTraits::new(declaration, layout.is_dynamic, known);
@@ -516,8 +516,8 @@ impl<'a, L: Layouts> Builder<'a, L> {
         layout.is_cpp03_pod = cpp03_reason(declaration, &layout, target, known).is_none();
         if layout.is_pod {
             layout.overlap_size = layout.size;
-            layout.data_size = layout.size;
-            layout.base_size = layout.size;
+            layout.dsize = layout.size;
+            layout.nvsize = layout.size;
         }
         for (base, placement) in declaration.bases.iter().zip(&mut layout.bases) {
             let shared =

@@ -103,10 +103,10 @@ pub struct Layout {
     pub size: u64,
     pub align: u32,
     /// The end of the data, virtual bases included.
-    pub data_size: u64,
+    pub dsize: u64,
     /// The room that it takes as a base.
-    pub base_size: u64,
-    pub base_align: u32,
+    pub nvsize: u64,
+    pub nvalign: u32,
     /// Under MSVC, the alignment that packing cannot lower.
     pub required_align: u32,
     pub is_empty: bool,
@@ -159,9 +159,9 @@ impl Layout {
         Self {
             size,
             align,
-            data_size: size,
-            base_size: size,
-            base_align: align,
+            dsize: size,
+            nvsize: size,
+            nvalign: align,
             is_pod: true,
             is_cpp03_pod: true,
             overlap_size: size,
@@ -172,7 +172,7 @@ impl Layout {
 
     /// The bytes that it occupies as a base.
     pub fn base_extent(&self) -> u64 {
-        if self.is_empty { 0 } else { self.base_size }
+        if self.is_empty { 0 } else { self.nvsize }
     }
 
     /// The bytes that it occupies as a `[[no_unique_address]]` member.
@@ -193,9 +193,9 @@ impl Layout {
     /// Whether nothing that holds this type can tell it from `other`.
     pub fn is_interchangeable_with(&self, other: &Self) -> bool {
         let outline = |it: &Self| {
-            let sizes = (it.size, it.data_size, it.base_size, it.overlap_size);
+            let sizes = (it.size, it.dsize, it.nvsize, it.overlap_size);
             let aligns =
-                (it.align, it.base_align, it.required_align, it.has_own_align, it.is_user_aligned);
+                (it.align, it.nvalign, it.required_align, it.has_own_align, it.is_user_aligned);
             let flags = (
                 it.is_empty,
                 it.is_nearly_empty,

@@ -132,7 +132,7 @@ impl<'a, L: Layouts> Builder<'a, L> {
         }
 
         let offset = |position: usize| self.layout.bases[position].offset();
-        self.vbptr_site = bases.last().map_or(0, |base| offset(base.0) + base.2.base_size);
+        self.vbptr_site = bases.last().map_or(0, |base| offset(base.0) + base.2.nvsize);
         let shared = bases.iter().find_map(|base| Some(offset(base.0) + base.2.vbptr?.0));
         let layout = &mut self.layout;
         layout.vbptr = shared.map(|offset| (offset, false));
@@ -163,11 +163,11 @@ impl<'a, L: Layouts> Builder<'a, L> {
     fn place_base(&mut self, class: &Layout, is_first: bool) -> Result<Placement, LayoutError> {
         let has_gap = self.needs_gap_before(class);
         let align = self.adopt(class);
-        if self.declaration.empty_bases && class.is_empty && class.base_size == 0 {
+        if self.declaration.empty_bases && class.is_empty && class.nvsize == 0 {
             return Ok(Placement::at_byte(0, align, Rule::EmptyBase));
         }
         let offset = round_up(self.layout.size + u64::from(has_gap), align.into());
-        self.layout.size = within_limit(offset + class.base_size)?;
+        self.layout.size = within_limit(offset + class.nvsize)?;
         let rule = match () {
             () if has_gap => Rule::ZeroSizedGap,
             () if class.is_empty => Rule::EmptyBase,
@@ -312,7 +312,7 @@ impl<'a, L: Layouts> Builder<'a, L> {
         let rounding = if is_cpp { self.capped(self.layout.align) } else { self.layout.align };
         let layout = &mut self.layout;
         layout.size = round_up(layout.size, rounding.into());
-        layout.base_size = layout.size;
+        layout.nvsize = layout.size;
         layout.required_align = layout.required_align.max(self.declaration.align.unwrap_or(0));
     }
 
@@ -347,7 +347,7 @@ impl<'a, L: Layouts> Builder<'a, L> {
             }
             let align = self.adopt(class);
             let offset = round_up(self.layout.size, align.into());
-            self.layout.size = within_limit(offset + class.base_size)?;
+            self.layout.size = within_limit(offset + class.nvsize)?;
             let rule =
                 if has_gap && !has_vtordisp { Rule::ZeroSizedGap } else { Rule::VirtualBase };
             let placement = Placement::at_byte(offset, align, rule);
@@ -403,8 +403,8 @@ impl<'a, L: Layouts> Builder<'a, L> {
             layout.size = if required >= least { layout.align } else { least }.into();
         }
         layout.is_empty &= language == Language::Cpp;
-        layout.data_size = within_limit(layout.size)?;
-        layout.base_align = layout.align;
+        layout.dsize = within_limit(layout.size)?;
+        layout.nvalign = layout.align;
         layout.has_own_align = declaration.align.is_some();
         (layout.is_pod, layout.overlap_size) = (true, layout.size);
         Ok(layout)

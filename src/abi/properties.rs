@@ -52,7 +52,7 @@ proptest! {
         for recipe in &recipes {
             let declaration = declare(recipe, known.len() as u32);
             let layout = lay_out(&declaration, target, &known).unwrap();
-            prop_assert!(layout.size > 0 && layout.data_size <= layout.size);
+            prop_assert!(layout.size > 0 && layout.dsize <= layout.size);
             prop_assert!(target.is_msvc() || layout.size.is_multiple_of(layout.align.into()));
 
             let mut spans = Vec::new();

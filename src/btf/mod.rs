@@ -115,7 +115,7 @@ impl Reader<'_> {
                 ty.element = draft.refer_to(link);
             }
             let type_name = self.spell(type_id, &mut { SPELLING_STEPS })?;
-            let member = Member { name: self.table.text(name)?, type_name, access: Access::Public };
+            let member = Member::new(self.table.text(name)?, type_name, Access::Public);
             if !(member.name.is_empty() && bit_width.is_some()) {
                 draft.record.push_member(
                     member,

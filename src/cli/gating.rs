@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use super::args::Check;
 use super::listing::refuse_damage;
 use super::{Exit, Failure, Session, output};
-use crate::analyze::{Purpose, Query};
 use crate::compare::{self, Gates, Outcome, Snapshot};
 use crate::input::Error;
+use crate::query::{Purpose, Query};
 use crate::report;
 
 fn query(session: &Session) -> Result<Query, Failure> {

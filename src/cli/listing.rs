@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 
 use super::{Exit, Failure, Session, output};
-use crate::analyze::document::Head;
-use crate::analyze::entry::Status;
-use crate::analyze::{Findings, Predictions, Purpose};
+use crate::query::{Findings, Predictions, Purpose};
 use crate::report;
+use crate::schema::{Head, Status};
 
 fn warn_of(head: &Head) {
     output::warn(head.damage().chain(&head.warnings));

@@ -11,8 +11,8 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::analyze::Purpose;
 use crate::compiler::Compiler;
+use crate::query::Purpose;
 use crate::{conform, load, report};
 use args::{Cli, Command};
 use session::Session;

@@ -6,10 +6,10 @@ use clap::ValueEnum;
 
 use super::args::Common;
 use super::{Failure, output};
-use crate::analyze::{Counts, Findings, Purpose, Query, Scan};
 use crate::compare::Config;
 use crate::input::{Error, Options, Progress};
 use crate::load::Loader;
+use crate::query::{Counts, Findings, Purpose, Query, Scan};
 use crate::report::Format;
 
 pub struct Session {

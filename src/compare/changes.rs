@@ -6,8 +6,8 @@ use foldhash::{HashMap, HashSet};
 
 use super::pairing::pairs;
 use super::{Change, ChangeKind, Outcome, PartChange, PartChangeKind, SlotChange, Snapshot};
-use crate::analyze::entry::{Part, PartKind, Status, TypeEntry};
 use crate::model::names;
+use crate::schema::{Part, PartKind, Status, TypeEntry};
 
 pub fn compare(old: &Snapshot, new: &Snapshot, outcome: &mut Outcome) {
     let makers = |side: &'_ Snapshot| {

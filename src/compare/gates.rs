@@ -7,9 +7,9 @@ use foldhash::HashSet;
 use super::{
     Accepted, ChangeKind, Gate, Gates, Outcome, Snapshot, Violation, changes, snapshot, twins,
 };
-use crate::analyze::entry::{Origin, SourceEntry, TypeEntry};
-use crate::analyze::{Findings, Names, Purpose, Query, Scan, TypeRef};
 use crate::input::Error;
+use crate::query::{Findings, Names, Purpose, Query, Scan, TypeRef};
+use crate::schema::{Origin, SourceEntry, TypeEntry};
 
 pub fn check(
     scan: &Scan,

@@ -13,8 +13,8 @@ pub use gates::check;
 pub use outcome::{Change, ChangeKind, Outcome, PartChange, PartChangeKind, SlotChange, Violation};
 pub use snapshot::Snapshot;
 
-use crate::analyze::Query;
 use crate::input::Error;
+use crate::query::Query;
 
 pub fn diff(mut old: Snapshot, mut new: Snapshot, query: &Query) -> Result<Outcome, Error> {
     snapshot::select(&mut [&mut new, &mut old], query)?;

@@ -5,8 +5,7 @@
 use serde::Serialize;
 
 use super::Gate;
-use crate::analyze::document::{InputEntry, SCHEMA};
-use crate::analyze::entry::SourceEntry;
+use crate::schema::{InputEntry, SCHEMA, SourceEntry};
 
 /// What `diff` and `check` print.
 #[derive(Debug, Serialize)]

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::analyze::entry::TypeEntry;
 use crate::model::names;
+use crate::schema::TypeEntry;
 
 /// At least one side is there.
 pub type Pair<'a> = (Option<&'a TypeEntry>, Option<&'a TypeEntry>);

@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 use serde::Deserialize;
 
-use crate::analyze::document::{Head, Report, SCHEMA, Selection, Summary};
-use crate::analyze::entry::{Origin, SourceEntry, TypeEntry};
-use crate::analyze::{Findings, Names, Purpose, Query, Scan, path_matcher};
 use crate::input::{self, Error};
 use crate::model::paths;
+use crate::query::{Findings, Names, Purpose, Query, Scan, path_matcher};
+use crate::schema::{Head, Origin, Report, SCHEMA, Selection, SourceEntry, Summary, TypeEntry};
 
 const WRITE_IT: &str = "Write one with `padscan check FILE --write-baseline REPORT.json`.";
 

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Snapshot;
-use crate::analyze::entry::{Part, PartKind, TypeEntry};
 use crate::model::{Language, names};
+use crate::schema::{Part, PartKind, TypeEntry};
 
 pub struct Twins<'a> {
     /// Names that two inputs, or two languages, both define.

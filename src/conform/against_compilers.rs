@@ -10,11 +10,11 @@ use super::random::{self, Abilities};
 use super::source::{class_name, source};
 use super::spec::{Class, Family};
 use crate::abi::Target;
-use crate::analyze::entry::{Part, PartKind, Status, TypeEntry};
-use crate::analyze::{Findings, Predictions, Purpose, Query, Scan};
 use crate::compiler::Compiler;
 use crate::load::Loaded;
 use crate::model::Language;
+use crate::query::{Findings, Predictions, Purpose, Query, Scan};
+use crate::schema::{Part, PartKind, Status, TypeEntry};
 use crate::testing::{clang, scale};
 
 fn compiler(command: &str) -> Compiler {

@@ -11,8 +11,8 @@ use super::palette::{CHAR, Group};
 use super::source::source;
 use super::spec::{Class, Family, Kind, Member, Special};
 use crate::abi::{Layout, Layouts};
-use crate::analyze::document::SCHEMA;
 use crate::model::Extent;
+use crate::schema::SCHEMA;
 
 #[derive(Debug, Serialize)]
 pub struct Tally {
@@ -197,7 +197,7 @@ fn rules(
     };
     let reuses_tail = bases().any(|(base, at)| {
         layout.fields.iter().any(|it| {
-            (at.offset() + base.base_size..at.offset() + base.size).contains(&it.offset())
+            (at.offset() + base.nvsize..at.offset() + base.size).contains(&it.offset())
                 && !base.is_empty
         })
     });

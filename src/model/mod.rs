@@ -1,16 +1,16 @@
 //! Types as plain data, the same for every debug format.
 //!
 //! A [`Record`] keeps what the source said (its [`Declaration`]) apart from where the compiler
-//! put things (its [`Observed`] layout). Readers produce a [`Batch`] each; a [`Linker`] joins
+//! put things (its [`Observed`] layout). Readers produce a [`Batch`] each; `link` joins
 //! batches into one [`Program`] that holds each distinct type once.
 
 mod batch;
 mod declaration;
 mod dialect;
 pub mod limits;
-mod link;
 pub mod names;
 pub mod paths;
+mod program;
 mod record;
 mod standard_typedefs;
 mod ty;
@@ -18,7 +18,7 @@ mod ty;
 pub use batch::{Alias, Batch, Draft, Global, Link, OffsetTable};
 pub use declaration::{Base, Declaration, Field, Specials, VtordispMode};
 pub use dialect::{Compiler, Dialect, Language};
-pub use link::{LinkError, Linker, Program};
+pub use program::Program;
 pub use record::{
     Access, BaseInfo, Member, Naming, Record, RecordKind, Source, Spelling, Variant, Variants,
     VirtualFunction,

@@ -147,6 +147,12 @@ pub struct Member {
     pub access: Access,
 }
 
+impl Member {
+    pub fn new(name: String, type_name: Spelling, access: Access) -> Self {
+        Self { name, type_name, access }
+    }
+}
+
 /// A type as the source spells it, and the place in that text where a declared name goes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Spelling {

@@ -225,11 +225,8 @@ impl<'a> Decoder<'a> {
                         bit_width: first.reduced.bits.map(|it| it.0.into()),
                         ..Field::new(0, ty)
                     };
-                    let member = Member {
-                        name: text(first.name),
-                        type_name: self.types.spell(first.index),
-                        access: first.access,
-                    };
+                    let member =
+                        Member::new(text(first.name), self.types.spell(first.index), first.access);
                     (member, field, place.start)
                 }
                 Node::Struct(inner) | Node::Union(inner) => {
@@ -253,11 +250,11 @@ impl<'a> Decoder<'a> {
                     group.key |= (drafts.len() as u64 + 1) << 32;
                     let ty = Type::of(draft.refer_to(Link::Defined(group.key)));
                     drafts.push(group);
-                    let member = Member {
-                        name: String::new(),
-                        type_name: Spelling::plain(kind.placeholder()),
-                        access: first.access,
-                    };
+                    let member = Member::new(
+                        String::new(),
+                        Spelling::plain(kind.placeholder()),
+                        first.access,
+                    );
                     (member, Field::new(0, ty), start)
                 }
             };

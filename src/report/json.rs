@@ -7,8 +7,7 @@ use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 
 use super::printable::is_unsafe;
-use crate::analyze::document::Head;
-use crate::analyze::entry::TypeEntry;
+use crate::schema::{Head, TypeEntry};
 
 /// JSON lets some control characters stand as they are; a terminal would obey them.
 #[derive(Clone, Copy)]

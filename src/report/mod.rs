@@ -15,10 +15,10 @@ use std::io::{Result, Write};
 pub use printable::printable;
 pub use text::ROWS;
 
-use crate::analyze::document::Report;
-use crate::analyze::{Findings, Predictions};
 use crate::compare::Outcome;
 use crate::conform::Tally;
+use crate::query::{Findings, Predictions};
+use crate::schema::Report;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
-use crate::analyze::entry::{
-    Advice, Assumption, Difference, Move, Resized, SourceEntry, Status, TypeEntry,
-};
 use crate::compare::{Change, ChangeKind, PartChange, PartChangeKind, SlotChange};
 use crate::model::{names, paths};
+use crate::schema::{
+    Advice, Assumption, Difference, Move, Resized, SourceEntry, Status, TypeEntry,
+};
 
 /// With commas between the thousands.
 pub fn number(value: impl ToString) -> String {

@@ -1,8 +1,8 @@
 //! Keeps the published JSON Schemas equal to the types that are serialised.
 //! `PADSCAN_BLESS=1` rewrites them.
 
-use crate::analyze::document::Report;
 use crate::compare::Outcome;
+use crate::schema::Report;
 
 #[test]
 fn the_published_schemas_are_current() {

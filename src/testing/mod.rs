@@ -5,8 +5,8 @@ mod mutation;
 
 use std::path::Path;
 
-use crate::analyze::{Findings, Purpose, Query, Scan};
 use crate::load::{self, Loader};
+use crate::query::{Findings, Purpose, Query, Scan};
 use crate::report::{self, Format, Terminal};
 
 /// A property test that tries the same cases on every run.

@@ -5,8 +5,7 @@ use std::io::{Result, Write};
 
 use super::json::Escaping;
 use super::text::{Block, Kind, Page, Tone};
-use crate::analyze::document::Head;
-use crate::analyze::entry::TypeEntry;
+use crate::schema::{Head, TypeEntry};
 
 fn start(out: &mut dyn Write) -> Result<()> {
     write!(

@@ -4,9 +4,9 @@ use foldhash::HashSet;
 
 use super::page::{Cell, plain};
 use super::{Page, Tone, fit, heading};
-use crate::analyze::entry::{Advice, Fix, PartKind, Resized, Rewrite, Status, TypeEntry};
-use crate::analyze::{Findings, Listed, Tier};
+use crate::query::{Findings, Listed, Tier};
 use crate::report::phrases::{self, counted, number, place, resized, sentence, some_of};
+use crate::schema::{Advice, Fix, PartKind, Resized, Rewrite, Status, TypeEntry};
 
 /// Types that `suggest` prints when none is named.
 const TYPES: usize = 10;

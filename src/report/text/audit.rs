@@ -2,9 +2,9 @@
 
 use super::page::{Cell, plain};
 use super::{Kind, Page, ROWS, Table, Tone, heading, show};
-use crate::analyze::entry::{Status, TypeEntry};
-use crate::analyze::{Findings, Listed, Tier};
+use crate::query::{Findings, Listed, Tier};
 use crate::report::phrases::{self, counted, number, place};
+use crate::schema::{Status, TypeEntry};
 
 /// Rows for each section after the first.
 const LATER_ROWS: usize = 5;

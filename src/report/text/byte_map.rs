@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::Tone;
 use super::page::{Cell, plain};
-use crate::analyze::entry::{Hole, Part, PartKind, TypeEntry};
+use crate::schema::{Hole, Part, PartKind, TypeEntry};
 
 pub const PADDING: char = '·';
 pub const UNKNOWN: char = '?';

@@ -19,7 +19,7 @@ pub use page::{Block, Kind, Page, Table, Tone};
 pub use predict::predictions;
 
 use super::Terminal;
-use crate::analyze::{Findings, Purpose};
+use crate::query::{Findings, Purpose};
 
 /// Rows of a table that fit a screen with what stands around them.
 pub const ROWS: usize = 20;

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::page::{Cell, plain};
 use super::{Kind, Page, ROWS, Table, Tone, heading, show};
-use crate::analyze::entry::{Part, PartKind, TypeEntry};
-use crate::analyze::{Comparison, Predictions};
+use crate::query::{Comparison, Predictions};
 use crate::report::Terminal;
 use crate::report::phrases::{bytes_and_bits, counted, number, place, some_of};
+use crate::schema::{Part, PartKind, TypeEntry};
 
 /// With more types than this, only their sizes are compared.
 const IN_DETAIL: usize = 8;

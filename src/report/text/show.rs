@@ -3,11 +3,11 @@
 use super::byte_map::{self, Letters};
 use super::page::{Cell, plain};
 use super::{Kind, Page, Table, Tone, advice, heading};
-use crate::analyze::Findings;
-use crate::analyze::entry::{Hole, Part, PartKind, Status, TypeEntry};
+use crate::query::Findings;
 use crate::report::phrases::{
     self, amount, bytes_and_bits, counted, number, place, sentence, some_of,
 };
+use crate::schema::{Hole, Part, PartKind, Status, TypeEntry};
 
 /// Without `--all` or `--top`.
 const TYPES: usize = 6;

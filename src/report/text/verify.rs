@@ -2,9 +2,9 @@
 
 use super::page::plain;
 use super::{Kind, Page, ROWS, Table, Tone, heading};
-use crate::analyze::Findings;
-use crate::analyze::entry::Status;
+use crate::query::Findings;
 use crate::report::phrases::{self, counted, number, place};
+use crate::schema::Status;
 
 pub fn verify(page: &mut Page, findings: &Findings) {
     let (summary, query) = (&findings.head.summary, findings.query);

@@ -1,0 +1,156 @@
+//! Writes a type's data members as a declaration in its own language.
+
+use crate::advice::order::Order;
+use crate::explain::{Analysis, parts};
+use crate::model::{Access, Language, Naming, Record, RecordId, RecordKind, names};
+use crate::schema::Rewrite;
+
+const INDENT: &str = "    ";
+
+pub fn rewrite(analysis: &Analysis, id: RecordId, order: &Order) -> Rewrite {
+    let source = Order::of_members((0..order.members.len()).collect());
+    let labels = analysis.record(id).member_labels();
+    let labelled = |order| {
+        lines(analysis, id, order)
+            .into_iter()
+            .map(|(line, member)| (line, member.map(|it| labels[it].clone())))
+            .unzip()
+    };
+    let ((old, old_members), (new, new_members)) = (labelled(&source), labelled(order));
+    Rewrite { old, new, old_members, new_members }
+}
+
+/// A line of source, and the member that it belongs to.
+type Line = (String, Option<usize>);
+
+fn lines(analysis: &Analysis, id: RecordId, order: &Order) -> Vec<Line> {
+    let (record, declaration) = (analysis.record(id), analysis.verified.declaration(id));
+    let name = if record.naming == Naming::Named { names::unqualified(&record.name) } else { "" };
+    let body = body(analysis, id, &order.members);
+    let (opening, closing) = match record.language() {
+        Language::Rust => {
+            let align = declaration.align.map(|it| format!(", align({it})")).unwrap_or_default();
+            (vec![format!("#[repr(C{align})]"), format!("struct {name} {{")], vec!["}".to_owned()])
+        }
+        Language::Go => (vec![format!("type {name} struct {{")], vec!["}".to_owned()]),
+        _ => {
+            let head = format!(
+                "{} {}{name}{}",
+                record.kind.keyword(),
+                attributes(analysis, id),
+                bases(analysis, id, order)
+            );
+            let push = declaration.pack.map(|pack| format!("#pragma pack(push, {pack})"));
+            let pop = declaration.pack.map(|_| "#pragma pack(pop)".to_owned());
+            (
+                push.into_iter().chain([format!("{} {{", head.trim_end())]).collect(),
+                ["};".to_owned()].into_iter().chain(pop).collect(),
+            )
+        }
+    };
+    let frame = |lines: Vec<String>| lines.into_iter().map(|line| (line, None));
+    frame(opening).chain(body).chain(frame(closing)).collect()
+}
+
+fn aligned(record: &Record, align: Option<u32>) -> String {
+    match (align, record.language()) {
+        (Some(align), Language::Cpp) => format!("alignas({align}) "),
+        (Some(align), Language::C) => format!("__attribute__((aligned({align}))) "),
+        _ => String::new(),
+    }
+}
+
+fn attributes(analysis: &Analysis, id: RecordId) -> String {
+    let declaration = analysis.verified.declaration(id);
+    let packed = if declaration.is_packed { "__attribute__((packed)) " } else { "" };
+    let empty_bases = if declaration.empty_bases { "__declspec(empty_bases) " } else { "" };
+    format!("{}{packed}{empty_bases}", aligned(analysis.record(id), declaration.align))
+}
+
+fn keyword(access: Access) -> &'static str {
+    match access {
+        Access::Public => "public",
+        Access::Protected => "protected",
+        Access::Private => "private",
+    }
+}
+
+fn default_access(record: &Record) -> Access {
+    if record.kind == RecordKind::Class { Access::Private } else { Access::Public }
+}
+
+fn bases(analysis: &Analysis, id: RecordId, order: &Order) -> String {
+    let record = analysis.record(id);
+    let spelled = |base: usize| {
+        let access = Some(record.bases[base].access).filter(|&it| it != default_access(record));
+        let words = access
+            .map(keyword)
+            .into_iter()
+            .chain(record.declaration.bases[base].is_virtual.then_some("virtual"));
+        words.chain([analysis.verified.program.base_name(id, base)]).collect::<Vec<_>>().join(" ")
+    };
+    let order = order.bases.clone().unwrap_or_else(|| (0..record.bases.len()).collect());
+    let list: Vec<String> = order.into_iter().map(spelled).collect();
+    if list.is_empty() { String::new() } else { format!(" : {}", list.join(", ")) }
+}
+
+fn body(analysis: &Analysis, id: RecordId, members: &[usize]) -> Vec<Line> {
+    let record = analysis.record(id);
+    let (mut lines, mut access) = (Vec::new(), default_access(record));
+    for &position in members {
+        let member = &record.members[position];
+        if record.language() == Language::Cpp
+            && record.naming != Naming::Inline
+            && member.access != access
+        {
+            access = member.access;
+            lines.push((format!("{}:", keyword(access)), None));
+        }
+        lines.extend(
+            member_lines(analysis, id, position)
+                .into_iter()
+                .map(|line| (format!("{INDENT}{line}"), Some(position))),
+        );
+    }
+    lines
+}
+
+fn member_lines(analysis: &Analysis, id: RecordId, position: usize) -> Vec<String> {
+    let (record, declaration) = (analysis.record(id), analysis.verified.declaration(id));
+    let member = &record.members[position];
+    let Some(field) = declaration.field_of(position).map(|at| &declaration.fields[at]) else {
+        return Vec::new();
+    };
+    let text = parts::declare(analysis, id, &member.type_name, &member.name, field.bit_width);
+    let overlap = match (field.no_unique_address, analysis.verified.target.is_msvc()) {
+        (false, _) => "",
+        (true, false) => "[[no_unique_address]] ",
+        (true, true) => "[[msvc::no_unique_address]] ",
+    };
+    let packed = if field.is_packed { " __attribute__((packed))" } else { "" };
+    let before = format!("{overlap}{}", aligned(record, field.align));
+    let unnamed =
+        field.ty.element.record().filter(|&it| analysis.record(it).naming != Naming::Named);
+    match (record.language(), unnamed) {
+        (Language::Rust, _) => vec![format!("{text},")],
+        (Language::Go, _) => vec![text],
+        (_, None) => vec![format!("{before}{text}{packed};")],
+        (_, Some(inner)) => {
+            let opening = format!(
+                "{before}{} {}{{",
+                analysis.record(inner).kind.keyword(),
+                attributes(analysis, inner)
+            );
+            let suffix = &member.type_name.text
+                [member.type_name.text.len() - member.type_name.suffix as usize..];
+            let closing = format!("}} {}{suffix}{packed}", member.name).trim_end().to_owned() + ";";
+            let members: Vec<usize> = (0..analysis.record(inner).members.len()).collect();
+            [
+                vec![opening],
+                body(analysis, inner, &members).into_iter().map(|it| it.0).collect(),
+                vec![closing],
+            ]
+            .concat()
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Tells the user's types from the system's. This is a heuristic, and no layout depends on it.
+
+use crate::model::{Language, Naming, Record, paths};
+use crate::schema::Origin;
+
+const SYSTEM_PREFIXES: [&str; 9] = [
+    "/usr/include/",
+    "/usr/lib/",
+    "/usr/lib64/",
+    "/usr/local/include/",
+    "/usr/local/lib/",
+    "/usr/share/mingw",
+    "/opt/homebrew/",
+    "/opt/rh/",
+    "/nix/store/",
+];
+
+/// Found anywhere in a path, in lower case.
+const SYSTEM_FOLDERS: [&str; 21] = [
+    "/usr/include/",
+    "/include/c++/",
+    "/lib/gcc/",
+    "/lib/gcc-cross/",
+    "/lib/clang/",
+    ".sdk/",
+    "/sysroot/include/",
+    "/wasi-sysroot/",
+    "/mingw-w64-crt/",
+    "/mingw-w64-headers/",
+    "-w64-mingw32/include/",
+    "/windows kits/",
+    "/microsoft visual studio",
+    "/vc/tools/msvc/",
+    "/vctools/",
+    "/minkernel/",
+    "/externalapis/",
+    "/.cargo/registry/",
+    "/.conan/",
+    "/.conan2/",
+    "/vcpkg_installed/",
+];
+
+const SYSTEM_SCOPES: [&str; 8] = [
+    "std::",
+    "__gnu_",
+    "__cxxabiv1::",
+    "__pstl::",
+    "stdext::",
+    "Concurrency::",
+    "__vc_attributes::",
+    "vc_attributes::",
+];
+
+/// Declared by the compiler itself, and so with no source or with the user's.
+const BUILT_IN: [&str; 7] = [
+    "__va_list",
+    "typedef __va_list_tag",
+    "_s__",
+    "_TypeDescriptor",
+    "$_",
+    "_PMD",
+    "__NSConstantString",
+];
+
+const RUST_LIBRARY: [&str; 6] = ["core", "std", "alloc", "proc_macro", "test", "hashbrown"];
+
+const GO_LIBRARY: [&str; 44] = [
+    "archive",
+    "bufio",
+    "bytes",
+    "cmp",
+    "compress",
+    "container",
+    "context",
+    "crypto",
+    "database",
+    "debug",
+    "embed",
+    "encoding",
+    "errors",
+    "expvar",
+    "flag",
+    "fmt",
+    "go",
+    "hash",
+    "html",
+    "image",
+    "index",
+    "internal",
+    "io",
+    "iter",
+    "log",
+    "maps",
+    "math",
+    "mime",
+    "net",
+    "os",
+    "path",
+    "reflect",
+    "regexp",
+    "runtime",
+    "slices",
+    "sort",
+    "strconv",
+    "strings",
+    "sync",
+    "syscall",
+    "text",
+    "time",
+    "unicode",
+    "vendor",
+];
+
+/// `library_crates` is sorted.
+pub fn origin(record: &Record, library_crates: &[String]) -> Origin {
+    let name = record.name.as_str();
+    let is_system = match record.language() {
+        _ if record.naming == Naming::Generated => return Origin::Generated,
+        Language::Rust => name.split_once("::").is_none_or(|(root, _)| {
+            root.contains('<')
+                || RUST_LIBRARY.contains(&root)
+                || library_crates.binary_search_by(|it| it.as_str().cmp(root)).is_ok()
+        }),
+        Language::Go => {
+            let package = name.split('/').next().filter(|_| name.contains('/'));
+            let root = package.or_else(|| name.split('.').next()).unwrap_or(name);
+            name.starts_with("struct {") || GO_LIBRARY.contains(&root)
+        }
+        _ => {
+            SYSTEM_SCOPES.iter().chain(&BUILT_IN).any(|prefix| name.starts_with(prefix))
+                || record
+                    .source
+                    .as_ref()
+                    .is_some_and(|it| is_system_file(&it.file, it.build_folder.as_deref()))
+        }
+    };
+    if is_system { Origin::System } else { Origin::User }
+}
+
+fn is_system_file(file: &str, build_folder: Option<&str>) -> bool {
+    let folder = build_folder.filter(|_| !paths::is_absolute(file)).unwrap_or_default();
+    let path = format!("{folder}/{}", file.trim_start_matches('/')).to_ascii_lowercase();
+    // A cross toolchain's headers lie in /usr/TRIPLE/include.
+    let in_usr = path.strip_prefix("/usr/").and_then(|rest| rest.split_once('/'));
+    in_usr.is_some_and(|(triple, rest)| triple.contains('-') && rest.starts_with("include/"))
+        || file.starts_with('<')
+        || SYSTEM_PREFIXES.iter().any(|prefix| path.starts_with(prefix))
+        || SYSTEM_FOLDERS.iter().any(|folder| path.contains(folder))
+}

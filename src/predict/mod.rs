@@ -1,0 +1,95 @@
+//! Lays a binary's types out under other ABIs, and names what each answer rests on.
+
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::abi::{Layout, Target};
+use crate::explain::Analysis;
+use crate::model::{Element, RecordId, ScalarKind, names};
+use crate::schema::{Assumption, Origin};
+use crate::verify::{PodAmbiguity, Verified, WhatIf, potentially_overlapping, retargeted, verdict};
+
+pub struct Prediction<'a> {
+    read: &'a Analysis,
+    pub analysis: Analysis,
+    /// For each type, the unproven POD statuses that would change it.
+    pod_assumptions: HashMap<RecordId, Vec<Assumption>>,
+}
+
+impl<'a> Prediction<'a> {
+    pub fn new(read: &'a Analysis, target: &'static Target) -> Self {
+        let verified = retargeted(&read.verified, target);
+        let pod_assumptions = pod_assumptions(&read.verified, &verified);
+        Self { read, analysis: read.predicted(verified), pod_assumptions }
+    }
+
+    /// What the predicted layout rests on. None where the type gets no prediction.
+    pub fn assumptions(&self, id: RecordId) -> Option<Vec<Assumption>> {
+        self.analysis.verified.predictive_layout(id)?;
+        let (read, mut assumes) = (&self.read.verified, BTreeSet::new());
+        let (mut seen, mut waiting) = (HashSet::default(), vec![id]);
+        assumes.extend(self.pod_assumptions.get(&id).into_iter().flatten().cloned());
+        while let Some(held) = waiting.pop() {
+            if held != id && self.read.origin(held) == Origin::System {
+                assumes.extend(self.library_assumption(held));
+                continue;
+            }
+            assumes.extend(verdict::assumptions_of(read, held));
+            assumes.extend(self.template_assumption(held));
+            waiting.extend(read.declaration(held).dependencies().filter(|&it| seen.insert(it)));
+        }
+        Some(assumes.into_iter().collect())
+    }
+
+    fn library_assumption(&self, id: RecordId) -> Option<Assumption> {
+        let subject = names::without_arguments(&self.read.record(id).name);
+        let detail = format!("the target's library declares {subject} as this one does");
+        let is_other = self.read.verified.target != self.analysis.verified.target;
+        is_other.then(|| Assumption { kind: "library_type".to_owned(), subject, detail })
+    }
+
+    /// Debug info keeps no typedef in a template's arguments.
+    fn template_assumption(&self, id: RecordId) -> Option<Assumption> {
+        let (record, from, to) =
+            (self.read.record(id), self.read.verified.target, self.analysis.verified.target);
+        let is_long =
+            |it: Element| matches!(it, Element::Scalar(it) if it.kind == ScalarKind::Long);
+        let is_in_doubt = (to.long != from.long || to.long != to.pointer)
+            && record.name.split_once('<').is_some_and(|(_, arguments)| arguments.contains("long"))
+            && record.declaration.elements().any(is_long);
+        let detail = format!("the `long` in {} was not written as int64_t or size_t", record.name);
+        is_in_doubt.then(|| Assumption {
+            kind: "template_long".to_owned(),
+            subject: record.name.clone(),
+            detail,
+        })
+    }
+}
+
+fn pod_assumptions(read: &Verified, moved: &Verified) -> HashMap<RecordId, Vec<Assumption>> {
+    let classes: BTreeSet<RecordId> =
+        moved.program.ids().flat_map(|id| potentially_overlapping(moved.declaration(id))).collect();
+    let mut assumptions: HashMap<RecordId, Vec<Assumption>> = HashMap::default();
+    for doubt in classes.into_iter().filter_map(|class| PodAmbiguity::about(moved, class)) {
+        let mut changed = BTreeSet::new();
+        for (&id, after) in &WhatIf::new(moved, &doubt.edits(moved), |_| true).layouts {
+            let differs = |before: &Layout| {
+                (before.size, &before.fields, &before.bases, &before.virtual_bases)
+                    != (after.size, &after.fields, &after.bases, &after.virtual_bases)
+            };
+            changed.extend(moved.predictive_layout(id).is_some_and(differs).then_some(id));
+        }
+        if changed.is_empty() || !doubt.is_open_in(read) {
+            continue;
+        }
+        // A derived class shows its bases' members as its own parts.
+        while let Some(id) = changed.pop_first() {
+            assumptions.entry(id).or_default().push(doubt.assumption(moved));
+            changed.extend(moved.users.of(id).filter(|&user| {
+                potentially_overlapping(moved.declaration(user)).any(|it| it == id)
+            }));
+        }
+    }
+    assumptions
+}

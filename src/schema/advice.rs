@@ -1,0 +1,139 @@
+//! Smaller orders and other edits.
+
+use serde::{Deserialize, Serialize};
+
+use super::is_default;
+use super::layout::PartKind;
+use super::verdict::Assumption;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Advice {
+    pub size: u64,
+    /// Every direct member, once.
+    pub order: Vec<String>,
+    /// Every direct base, if the bases move too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base_order: Option<Vec<String>>,
+    /// It is proven that no order is smaller, with fixed members left where they are.
+    pub optimal: bool,
+    /// Each unproven POD status that would change the size.
+    pub assumes: Vec<Assumption>,
+    /// Made in turn, these give `order`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub moves: Vec<Move>,
+    /// Where each direct part would be.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<Placed>,
+    /// One move that gets most of the saving.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub one_move: Option<OneMove>,
+    /// Other types whose size the edit changes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub knock_on: Vec<Resized>,
+    /// Other instances of the same template, which share the edit.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub other_instances: usize,
+    /// With `--target`: what the order does there. Each `name` is a target.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<Resized>,
+    /// Saved over all counted objects, of this type and of those that hold it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub total_bytes: u64,
+    /// Cache lines that an aligned object no longer needs.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cache_lines_saved: u64,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub risks: Vec<Risk>,
+    /// From `suggest`: the declaration's lines, as they are and as advised.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub declaration: Option<Rewrite>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Placed {
+    pub kind: PartKind,
+    pub name: String,
+    pub bit_offset: u64,
+    pub bit_size: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Move {
+    pub member: String,
+    /// `before` or `after`.
+    pub side: String,
+    pub anchor: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct OneMove {
+    #[serde(rename = "move")]
+    pub step: Move,
+    pub size: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Resized {
+    pub name: String,
+    pub old_size: u64,
+    pub new_size: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Risk {
+    pub kind: String,
+    pub detail: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Rewrite {
+    pub old: Vec<String>,
+    pub new: Vec<String>,
+    /// For each line, the member that it belongs to.
+    #[serde(skip)]
+    pub old_members: Vec<Option<String>>,
+    #[serde(skip)]
+    pub new_members: Vec<Option<String>>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Fix {
+    /// `no_unique_address`, `empty_bases`, `non_pod_base`, `bit_field_types`, `box_variant`,
+    /// `free_tail` or `other_targets`.
+    pub kind: String,
+    /// The members, the base or the variant to edit.
+    pub subjects: Vec<String>,
+    /// This type's size afterwards.
+    pub size: u64,
+    pub detail: String,
+    /// Each unproven POD status that would change the size.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub assumes: Vec<Assumption>,
+    /// For a fix that is a member order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub order: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub knock_on: Vec<Resized>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<Resized>,
+}
+
+impl Fix {
+    /// The most that it saves in any one type, given this type's present size.
+    pub fn saving(&self, size: u64) -> u64 {
+        let others = self
+            .knock_on
+            .iter()
+            .chain(&self.targets)
+            .map(|it| it.old_size.saturating_sub(it.new_size));
+        Some(size.saturating_sub(self.size)).filter(|&own| own > 0).or(others.max()).unwrap_or(0)
+    }
+}

@@ -1,0 +1,120 @@
+//! What is found out about one type.
+
+use serde::{Deserialize, Serialize};
+
+use super::advice::{Advice, Fix};
+use super::is_default;
+use super::layout::{Bits, Hole, Part, Slot, TailReuse};
+use super::verdict::{Assumption, Verdict};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct TypeEntry {
+    /// Qualified, with its template arguments.
+    pub name: String,
+    /// The typedefs that name it.
+    #[serde(default)]
+    pub aliases: Vec<String>,
+    /// `struct`, `class`, `union`, or `enum` for a Rust enum with data.
+    pub kind: String,
+    pub target: String,
+    /// `c`, `c++`, `rust`, `go` or `other`.
+    #[serde(default)]
+    pub language: String,
+    #[serde(default)]
+    pub origin: Origin,
+    pub source: Option<SourceEntry>,
+    /// Bytes.
+    pub size: u64,
+    pub align: Option<u32>,
+    /// The byte at which a derived class may start.
+    pub data_size: Option<u64>,
+    /// The complete object.
+    pub parts: Vec<Part>,
+    /// The gaps between `parts`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub holes: Vec<Hole>,
+    pub bits: Bits,
+    /// The primary virtual function table.
+    #[serde(default)]
+    pub vtable: Vec<Slot>,
+    #[serde(default)]
+    pub tail_reuse: Vec<TailReuse>,
+    pub verdict: Verdict,
+    /// A smaller size that reordering this type alone reaches.
+    pub advice: Option<Advice>,
+    /// Other edits that save bytes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fixes: Vec<Fix>,
+    /// In a prediction: the unrecorded facts that it rests on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assumes: Option<Vec<Assumption>>,
+    /// Live objects from `--counts`, or else objects in global variables.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub objects: u64,
+    /// How many other layouts have this name.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub other_layouts: usize,
+    /// With several inputs: the positions of those that define it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inputs: Vec<u32>,
+    /// With `--users`: the types that hold it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub users: Option<Vec<User>>,
+    /// With `--cache-report`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cache: Option<CacheReport>,
+    /// What else explains its layout.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+}
+
+/// Whose type it is. This is a heuristic, from its source path and its namespace.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    #[default]
+    User,
+    System,
+    /// The compiler made it up, as for a closure.
+    Generated,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct SourceEntry {
+    pub file: String,
+    pub line: u32,
+    /// Where it was compiled, which a relative `file` starts from.
+    #[serde(skip)]
+    pub build_folder: Option<std::sync::Arc<str>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct User {
+    pub name: String,
+    pub size: u64,
+    /// The base or member through which it holds the type.
+    pub through: String,
+    /// 1 for a direct user.
+    pub depth: usize,
+}
+
+/// For an object that starts on a cache line.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct CacheReport {
+    /// Lines with more than one atomic or lock. A heuristic tells those by their type's name.
+    pub shared: Vec<SharedLine>,
+    /// Members that would fit on one line, and lie on two.
+    pub straddling: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct SharedLine {
+    pub line: u64,
+    pub members: Vec<String>,
+}

@@ -1,0 +1,113 @@
+//! Where the bits of a type are.
+
+use serde::{Deserialize, Serialize};
+
+use super::is_default;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum PartKind {
+    Member,
+    Base,
+    VirtualBase,
+    Vptr,
+    Vbptr,
+    Vtordisp,
+    Variant,
+    Tag,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Part {
+    pub kind: PartKind,
+    pub name: String,
+    /// A named member's type, as the source spells it.
+    #[serde(rename = "type", default, skip_serializing_if = "Option::is_none")]
+    pub type_name: Option<String>,
+    /// From the start of the outermost type, in the target's bit order.
+    pub bit_offset: Option<u64>,
+    pub bit_size: Option<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub bit_field: bool,
+    /// The record that a named member is, or is an array of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub holds: Option<String>,
+    /// Padding inside a named member.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub padding_bits: u64,
+    /// For a virtual base: `vtable` or `rules`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub offset_from: Option<String>,
+    /// The rule that placed it, where the engine reproduces the type.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    /// A member's declaration, for text reports.
+    #[serde(skip)]
+    pub declared: String,
+    /// Inside a base, a variant or an anonymous member.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parts: Option<Vec<Part>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub holes: Vec<Hole>,
+}
+
+impl Part {
+    pub fn children(&self) -> &[Self] {
+        self.parts.as_deref().unwrap_or_default()
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Hole {
+    pub bit_offset: u64,
+    pub bit_size: u64,
+    /// It may belong to a type that has no definition, and so is not known to be padding.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unknown: bool,
+    pub reason: String,
+}
+
+/// Every bit once. The sum is the size in bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Bits {
+    pub data: u64,
+    /// vptr, vbptr, vtordisp and enum tags.
+    pub hidden: u64,
+    pub own_padding: u64,
+    /// Inside a base's data.
+    pub inherited_padding: u64,
+    /// Inside a member.
+    pub nested_padding: u64,
+    /// Covered by a type that has no definition.
+    pub unknown: u64,
+}
+
+impl Bits {
+    pub fn padding(&self) -> u64 {
+        self.own_padding.saturating_add(self.inherited_padding).saturating_add(self.nested_padding)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Slot {
+    pub slot: u32,
+    pub name: String,
+    /// The class whose function fills the slot.
+    pub owner: String,
+    /// `inherited`, `overridden` or `new`.
+    pub origin: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct TailReuse {
+    pub name: String,
+    pub host: String,
+}

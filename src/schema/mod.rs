@@ -1,0 +1,19 @@
+//! The serialisable types: the JSON contract, and nothing else.
+//!
+//! The comments on these items become the descriptions in `docs/schema.json`.
+
+mod advice;
+mod entry;
+mod layout;
+mod report;
+mod verdict;
+
+pub use advice::*;
+pub use entry::*;
+pub use layout::*;
+pub use report::*;
+pub use verdict::*;
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,65 @@
+//! Whether the rules reproduce a type.
+
+use serde::{Deserialize, Serialize};
+
+/// From the best news to the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    /// The rules reproduce it from what the debug info records.
+    Match,
+    /// They do, given the named assumptions.
+    Assumed,
+    /// The language promises no layout, or the target has no rules.
+    Unpredicted,
+    /// It depends on a type that has no definition.
+    Incomplete,
+    /// No source explains it.
+    Mismatch,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Match => "match",
+            Self::Assumed => "assumed",
+            Self::Unpredicted => "unpredicted",
+            Self::Incomplete => "incomplete",
+            Self::Mismatch => "mismatch",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Verdict {
+    pub status: Status,
+    pub assumptions: Vec<Assumption>,
+    pub differences: Vec<Difference>,
+    /// For an incomplete type: the types that have no definition.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Assumption {
+    pub kind: String,
+    pub subject: String,
+    /// The same, as a phrase.
+    #[serde(default)]
+    pub detail: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Difference {
+    /// A part's name, `size` or `align`.
+    pub subject: String,
+    pub predicted: u64,
+    pub actual: u64,
+    /// `bits` for a part's offset, and `bytes` for a size or an alignment.
+    #[serde(default)]
+    pub unit: String,
+}

@@ -1,0 +1,1 @@
+//! What the DWARF reader makes of each compiler's output.

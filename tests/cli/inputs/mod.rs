@@ -1,0 +1,1 @@
+//! Containers, debug files, compile databases and damaged input.

@@ -1,0 +1,1 @@
+//! Verdicts, and the assumptions that they rest on.
