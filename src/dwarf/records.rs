@@ -90,11 +90,8 @@ impl<'a> Decoder<'a> {
         }
         let ty = self.linked_type(die, draft)?;
         let field = Field { bit_width, align: alignment(&die)?, ..Field::new(0, ty) };
-        let member = Member {
-            name: text(name),
-            type_name: self.namer.spell(die.ty()?)?,
-            access: access(die, draft.record.kind),
-        };
+        let member =
+            Member::new(text(name), self.namer.spell(die.ty()?)?, access(die, draft.record.kind));
         draft.record.push_member(member, field, bit_offset(die, location, &field)?);
         Ok(())
     }

@@ -116,8 +116,10 @@ impl Linker {
         naming::borrow_typedef_names(&mut self.nodes, &self.uses);
         resolve::resolve(&mut self.nodes, &mut self.uses);
         self.merge()?;
-        let mut program =
-            Program { records: self.nodes.into_par_iter().map(Node::close).collect() };
+        let mut program = Program {
+            records: self.nodes.into_par_iter().map(Node::close).collect(),
+            ..Program::default()
+        };
         naming::attach_uses(&mut program, self.uses);
         naming::name_after_users(&mut program);
         hierarchy::complete(&mut program, self.offset_tables)?;

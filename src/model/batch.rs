@@ -1,12 +1,17 @@
 //! What a reader hands over: records that still refer to each other by key or by name.
 
-use super::{Element, Record, RecordId};
+use super::{Element, Enumeration, Export, Extent, Mention, NamedType, Record, RecordId, Typedef};
 
 #[derive(Debug, Default)]
 pub struct Batch {
     pub drafts: Vec<Draft>,
     pub aliases: Vec<Alias>,
     pub globals: Vec<Global>,
+    pub variables: Vec<Variable>,
+    /// Each with a key that no draft or typedef of the batch has.
+    pub enums: Vec<(u64, Enumeration)>,
+    pub typedefs: Vec<(u64, Typedef<Link, Link>)>,
+    pub exports: Vec<Export<Link>>,
     pub offset_tables: Vec<OffsetTable>,
     /// Compilers, as they name themselves.
     pub producers: Vec<String>,
@@ -14,6 +19,26 @@ pub struct Batch {
     pub library_crates: Vec<String>,
     /// One sentence for each piece of the input that could not be read.
     pub damage: Vec<String>,
+    /// Sound types that padscan cannot describe.
+    pub left_out: Vec<LeftOut>,
+    /// What the user should know about how it was read.
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct LeftOut {
+    pub name: String,
+    /// A clause such as "its size is known only at run time".
+    pub reason: &'static str,
+}
+
+/// What a draft names besides the records that it holds. A member is given by its position.
+#[derive(Debug, Default)]
+pub struct References {
+    /// For `Member::named`. A member that holds a record by value needs no entry.
+    pub members: Vec<(u32, NamedType<Link>)>,
+    pub template_arguments: Vec<Option<NamedType<Link>>>,
+    pub mentions: Vec<(u32, Mention<Link>)>,
 }
 
 /// A record whose [`RecordId`]s are positions in `links`.
@@ -24,11 +49,12 @@ pub struct Draft {
     /// Boxed, since it moves from list to list while it is linked.
     pub record: Box<Record>,
     pub links: Vec<Link>,
+    pub references: References,
 }
 
 impl Draft {
     pub fn new(key: u64, record: Record) -> Self {
-        Self { key, record: Box::new(record), links: Vec::new() }
+        Self { key, record: Box::new(record), links: Vec::new(), references: References::default() }
     }
 
     pub fn refer_to(&mut self, link: Link) -> Element {
@@ -39,7 +65,7 @@ impl Draft {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Link {
-    /// The key of a draft in the same batch.
+    /// The key of a draft, an enum or a typedef in the same batch.
     Defined(u64),
     /// The qualified name of a type that is defined elsewhere, or nowhere.
     Declared(String),
@@ -58,6 +84,18 @@ pub struct Global {
     pub name: String,
     pub element: Link,
     pub count: u64,
+}
+
+/// A variable with static storage, whose type is a record or an array of them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Variable {
+    /// Equal where several units describe one variable.
+    pub identity: u64,
+    pub name: String,
+    pub element: Link,
+    pub extent: Extent,
+    /// It is declared `const`, or lies in a section that cannot be written.
+    pub is_read_only: bool,
 }
 
 /// The words before one address point of an Itanium vtable, which hold virtual base offsets.

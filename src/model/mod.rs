@@ -3,25 +3,32 @@
 //! A [`Record`] keeps what the source said (its [`Declaration`]) apart from where the compiler
 //! put things (its [`Observed`] layout). Readers produce a [`Batch`] each; `link` joins
 //! batches into one [`Program`] that holds each distinct type once.
+#![allow(dead_code, unused_imports)]
 
 mod batch;
 mod declaration;
 mod dialect;
+mod enumeration;
 pub mod limits;
+mod named;
 pub mod names;
 pub mod paths;
 mod program;
 mod record;
 mod standard_typedefs;
 mod ty;
+mod typedef;
 
-pub use batch::{Alias, Batch, Draft, Global, Link, OffsetTable};
+pub use batch::{Alias, Batch, Draft, Global, LeftOut, Link, OffsetTable, References, Variable};
 pub use declaration::{Base, Declaration, Field, Specials, VtordispMode};
 pub use dialect::{Compiler, Dialect, Language};
+pub use enumeration::{Enumeration, Enumerator};
+pub use named::{EnumId, Export, Mention, NamedType, TypeId, TypedefId};
 pub use program::Program;
 pub use record::{
-    Access, BaseInfo, Member, Naming, Record, RecordKind, Source, Spelling, Variant, Variants,
-    VirtualFunction,
+    Access, BaseInfo, ClosureKind, Member, Naming, Record, RecordKind, Source, Spelling, Variant,
+    Variants, VirtualFunction,
 };
 pub use standard_typedefs::standard_typedef;
 pub use ty::{Element, Extent, Inheritance, RecordId, Scalar, ScalarKind, Type};
+pub use typedef::Typedef;

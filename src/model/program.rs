@@ -1,16 +1,30 @@
 //! All the types of one target.
 
-use super::{Element, Record, RecordId};
+use super::{Element, EnumId, Enumeration, Export, Record, RecordId, Typedef, TypedefId};
 
 /// Every distinct record of one target, each after the records that it holds by value.
 #[derive(Debug, Default)]
 pub struct Program {
     pub records: Vec<Record>,
+    /// Those that members have or point to; on request, all of them.
+    pub enums: Vec<Enumeration>,
+    /// Read only on request.
+    pub typedefs: Vec<Typedef>,
+    /// Those that name a record or an enum, sorted.
+    pub exports: Vec<Export>,
 }
 
 impl Program {
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = RecordId> + use<> {
         (0..self.records.len()).map(RecordId::new)
+    }
+
+    pub fn enumeration(&self, id: EnumId) -> &Enumeration {
+        &self.enums[id.0 as usize]
+    }
+
+    pub fn typedef(&self, id: TypedefId) -> &Typedef {
+        &self.typedefs[id.0 as usize]
     }
 
     pub fn base_name(&self, id: RecordId, base: usize) -> &str {

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Declaration, Dialect, Field, Language, RecordId, Specials};
+use super::{
+    Declaration, Dialect, EnumId, Field, Language, Mention, NamedType, RecordId, Specials, TypeId,
+};
 
 #[derive(Clone, Debug)]
 pub struct Record {
@@ -24,6 +26,18 @@ pub struct Record {
     pub inputs: Vec<u32>,
     /// Objects of exactly this type in global variables and global arrays.
     pub globals: u64,
+    /// Those of `globals` that are constants, and so lie in read-only data.
+    pub read_only_globals: u64,
+    /// Those of `globals` that are elements of a writable array.
+    pub array_globals: u64,
+    /// One for each type argument, in order. None where it names no record or enum.
+    pub template_arguments: Vec<Option<NamedType>>,
+    /// The members that are declared in another file than the record, by position.
+    pub member_files: Vec<(u32, Arc<str>)>,
+    /// What each member's spelling names, by the member's position. Read only on request.
+    pub mentions: Vec<(u32, Mention)>,
+    /// Set for the state of a Rust closure or future.
+    pub closure: Option<ClosureKind>,
 }
 
 impl Record {
@@ -42,6 +56,12 @@ impl Record {
             observed: Observed { size, ..Observed::default() },
             inputs: Vec::new(),
             globals: 0,
+            read_only_globals: 0,
+            array_globals: 0,
+            template_arguments: Vec::new(),
+            member_files: Vec::new(),
+            mentions: Vec::new(),
+            closure: None,
         }
     }
 
@@ -63,6 +83,22 @@ impl Record {
         self.declaration.fields.push(Field { origin: Some(self.members.len() as u32), ..field });
         self.members.push(member);
         self.observed.member_bits.push(bit_offset);
+    }
+
+    /// Where a member is declared, if the debug info says.
+    pub fn member_source(&self, member: usize) -> Option<Source> {
+        let line = self.members[member].line;
+        if line == 0 {
+            return None;
+        }
+        let own = self.source.as_ref();
+        let other = self.member_files.iter().find(|(position, _)| *position as usize == member);
+        let file = other.map(|(_, file)| file).or(own.map(|source| &source.file))?.clone();
+        Some(Source {
+            file,
+            line,
+            build_folder: own.and_then(|source| source.build_folder.clone()),
+        })
     }
 
     /// Each member's name, with anonymous ones numbered: `(anonymous 1)`, `(anonymous 2)`…
@@ -109,6 +145,14 @@ impl RecordKind {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ClosureKind {
+    /// Its members are what it captures.
+    Closure,
+    /// An `async` function or block. Each member is a state, whose line is that of its `.await`.
+    Future,
+}
+
 /// Where a record's name comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Naming {
@@ -145,11 +189,41 @@ pub struct Member {
     pub name: String,
     pub type_name: Spelling,
     pub access: Access,
+    /// Zero where the debug info gives none, as is `column`.
+    pub line: u32,
+    pub column: u16,
+    /// Its type, or its array's element, is `bool` under any typedefs.
+    pub is_bool: bool,
+    pub is_volatile: bool,
+    /// None for a scalar, a function pointer, or a type that is only declared. `link` sets it.
+    pub named: Option<NamedType>,
 }
 
 impl Member {
     pub fn new(name: String, type_name: Spelling, access: Access) -> Self {
-        Self { name, type_name, access }
+        Self {
+            name,
+            type_name,
+            access,
+            line: 0,
+            column: 0,
+            is_bool: false,
+            is_volatile: false,
+            named: None,
+        }
+    }
+
+    /// The enum that it is, or is an array of.
+    pub fn enumeration(&self) -> Option<EnumId> {
+        match self.named? {
+            NamedType { target: TypeId::Enum(id), pointers: 0 } => Some(id),
+            _ => None,
+        }
+    }
+
+    /// The record that it leads to through one or more pointers or references.
+    pub fn pointee(&self) -> Option<RecordId> {
+        self.named.filter(|named| !named.is_by_value())?.record()
     }
 }
 
