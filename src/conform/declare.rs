@@ -1,6 +1,6 @@
 //! Gives the engine a generated class as a declaration.
 
-use super::palette::CHAR;
+use super::leaf_types::CHAR;
 use super::spec::{Class, Family, Kind, Special};
 use crate::abi::Target;
 use crate::model::{
@@ -11,7 +11,7 @@ pub fn declare(family: &Family, at: usize, dialect: Dialect, target: &Target) ->
     let (class, record) = (&family.classes[at], |at| Element::Record(RecordId::new(at)));
     let field = |(position, member): (usize, &super::spec::Member)| {
         let (ty, bit_width) = match member.kind {
-            Kind::Plain(plain) => (plain.ty(target), None),
+            Kind::Leaf(leaf) => (leaf.ty(target), None),
             Kind::Bits { ty, width, .. } => (ty.ty(target), Some(width)),
             Kind::Class(class) => (Type::of(record(class)), None),
             Kind::Reference => (Type::scalar(ScalarKind::Reference, target.pointer), None),

@@ -1,15 +1,19 @@
 //! Random declarations through a real compiler, against the engine.
 //!
 //! `random` makes a `spec`, which is written as `source` for the compiler and `declare`d for the
-//! engine. `bench` compiles and compares, and `shrink` reduces a disagreement. Nothing is assumed,
+//! engine. `harness` compiles and compares, and `shrink` reduces a disagreement. Nothing is assumed,
 //! and nothing that is compiled is run.
 
 #[cfg(test)]
 mod against_compilers;
-mod bench;
 mod declare;
-mod palette;
+mod harness;
+mod leaf_types;
 mod random;
+#[cfg(test)]
+mod random_verdicts;
+#[cfg(test)]
+mod samples;
 mod shrink;
 mod source;
 mod spec;
@@ -22,7 +26,7 @@ pub use tally::{Reproducer, Tally};
 use crate::compiler::{Compiler, CompilerError};
 use crate::input::{self, Progress};
 use crate::model::Language;
-use bench::Bench;
+use harness::Harness;
 use spec::Family;
 use tally::Judged;
 
@@ -50,56 +54,59 @@ pub fn run(
     count: usize,
     progress: &Progress,
 ) -> Result<Tally, Error> {
-    let benches = benches(compiler)?;
-    let languages = benches.iter().map(|it| it.dialect.language.name().to_uppercase()).collect();
-    let mut tally = Tally::new(&compiler.command, benches[0].target.name, languages, seed);
+    let harnesses = harnesses(compiler)?;
+    let languages = harnesses.iter().map(|it| it.dialect.language.name().to_uppercase()).collect();
+    let mut tally = Tally::new(&compiler.command, harnesses[0].target.name, languages, seed);
     // C++ has most of the rules, so it gets three families in four.
-    let bench_of = |family: usize| if family % 4 == 3 { 0 } else { benches.len() - 1 };
+    let harness_of = |family: usize| if family % 4 == 3 { 0 } else { harnesses.len() - 1 };
     let numbers: Vec<usize> = (0..count.div_ceil(FAMILY)).collect();
-    let by_bench = |at| {
-        (&benches[at], numbers.iter().copied().filter(|&it| bench_of(it) == at).collect::<Vec<_>>())
+    let by_harness = |at| {
+        (
+            &harnesses[at],
+            numbers.iter().copied().filter(|&it| harness_of(it) == at).collect::<Vec<_>>(),
+        )
     };
-    let shares: Vec<_> = (0..benches.len()).map(by_bench).collect();
+    let shares: Vec<_> = (0..harnesses.len()).map(by_harness).collect();
     let batches: Vec<_> = shares
         .iter()
-        .flat_map(|(bench, share)| share.chunks(BATCH).map(move |it| (*bench, it)))
+        .flat_map(|(harness, share)| share.chunks(BATCH).map(move |it| (*harness, it)))
         .collect();
     progress.expect(batches.len());
-    let mut failures: Vec<(&Bench, Family)> = Vec::new();
+    let mut failures: Vec<(&Harness, Family)> = Vec::new();
     for wave in batches.chunks(64) {
-        let judge = |&(bench, numbers): &(&Bench, &[usize])| {
+        let judge = |&(harness, numbers): &(&Harness, &[usize])| {
             let family = |&number: &usize| {
                 random::family(
-                    &bench.abilities(),
+                    &harness.abilities(),
                     seed,
                     number as u64,
                     FAMILY.min(count - number * FAMILY),
                 )
             };
-            let judged = Judged::all(bench, numbers.iter().map(family).collect());
+            let judged = Judged::all(harness, numbers.iter().map(family).collect());
             progress.advance(1);
             judged
         };
-        for (judged, (bench, _)) in
+        for (judged, (harness, _)) in
             wave.par_iter().map(judge).collect::<Vec<_>>().into_iter().zip(wave)
         {
             for family in judged? {
                 let failure = tally.add(&family).filter(|_| failures.len() < REPRODUCERS);
-                failures.extend(failure.map(|it| (*bench, it)));
+                failures.extend(failure.map(|it| (*harness, it)));
             }
         }
     }
-    let reproducers = failures.into_par_iter().map(|(bench, family)| {
-        Reproducer::new(bench, &shrink::shrink(bench, family)?, seed, count)
+    let reproducers = failures.into_par_iter().map(|(harness, family)| {
+        Reproducer::new(harness, &shrink::shrink(harness, family)?, seed, count)
     });
     tally.finish(reproducers.collect::<Result<_, _>>()?);
     Ok(tally)
 }
 
 /// One for each language that the compiler takes, C first.
-fn benches(compiler: &Compiler) -> Result<Vec<Bench<'_>>, Error> {
+fn harnesses(compiler: &Compiler) -> Result<Vec<Harness<'_>>, Error> {
     let languages = compiler.language().map_or(vec![Language::C, Language::Cpp], |it| vec![it]);
     let (working, mut broken): (Vec<_>, Vec<_>) =
-        languages.into_iter().map(|it| Bench::new(compiler, it)).partition(Result::is_ok);
+        languages.into_iter().map(|it| Harness::new(compiler, it)).partition(Result::is_ok);
     if working.is_empty() { broken.drain(..1).collect() } else { working.into_iter().collect() }
 }

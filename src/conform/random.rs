@@ -1,6 +1,6 @@
 //! Seeded random families of declarations.
 
-use super::palette::{CHAR, Group, PALETTE, Plain};
+use super::leaf_types::{CHAR, Group, LEAF_TYPES, LeafType};
 use super::spec::{Class, Family, Kind, Member, Special};
 use crate::abi::Target;
 use crate::model::{Extent, VtordispMode};
@@ -102,7 +102,7 @@ impl Maker<'_> {
             class.members.iter().any(|it| it.is_named() && it.extent != Extent::Array(0));
         if !is_cpp && !class.is_union && has_data && self.chance(6) {
             let kind =
-                Kind::Plain(self.plain(|it| matches!(it.group, Group::Integer | Group::Scalar)));
+                Kind::Leaf(self.leaf(|it| matches!(it.group, Group::Integer | Group::Scalar)));
             class.members.push(Member { extent: Extent::Flexible, ..Member::of(kind) });
         }
         if is_class && target.is_msvc() {
@@ -152,13 +152,13 @@ impl Maker<'_> {
         if (!self.abilities.is_cpp || depth > 0)
             && !class.members.iter().any(|it| it.is_named() && it.extent != Extent::Array(0))
         {
-            class.members.push(Member::of(Kind::Plain(CHAR)));
+            class.members.push(Member::of(Kind::Leaf(CHAR)));
         }
     }
 
-    fn plain(&mut self, suits: impl Fn(&Plain) -> bool) -> &'static Plain {
+    fn leaf(&mut self, suits: impl Fn(&LeafType) -> bool) -> &'static LeafType {
         let Abilities { target, is_cpp, has_gnu_extensions, may_hide_facts, .. } = *self.abilities;
-        let is_available = |it: &&Plain| match it.group {
+        let is_available = |it: &&LeafType| match it.group {
             Group::Integer | Group::Scalar => true,
             Group::MemberPointer => is_cpp,
             Group::Complex => has_gnu_extensions,
@@ -166,12 +166,14 @@ impl Maker<'_> {
             Group::Atomic => has_gnu_extensions && may_hide_facts && !is_cpp,
             Group::Vector { .. } | Group::AlignedTypedef => has_gnu_extensions && may_hide_facts,
         };
-        self.pick(&PALETTE.iter().filter(is_available).filter(|it| suits(it)).collect::<Vec<_>>())
-            .unwrap_or(CHAR)
+        self.pick(
+            &LEAF_TYPES.iter().filter(is_available).filter(|it| suits(it)).collect::<Vec<_>>(),
+        )
+        .unwrap_or(CHAR)
     }
 
     fn bit_field(&mut self) -> Member {
-        let (ty, target) = (self.plain(|it| it.group == Group::Integer), self.abilities.target);
+        let (ty, target) = (self.leaf(|it| it.group == Group::Integer), self.abilities.target);
         let is_long = ty.name.ends_with(" long")
             && ty.size(target) == target.long
             && !self.abilities.may_hide_facts;
@@ -208,15 +210,15 @@ impl Maker<'_> {
             .earlier(|family, at| !must_be_trivial || family.is_trivial(at))
             .filter(|_| self.chance(28));
         let is_usual = self.chance(80);
-        let plain = self.plain(|it| is_usual == matches!(it.group, Group::Integer | Group::Scalar));
-        let mut member = Member::of(class.map_or(Kind::Plain(plain), Kind::Class));
+        let leaf = self.leaf(|it| is_usual == matches!(it.group, Group::Integer | Group::Scalar));
+        let mut member = Member::of(class.map_or(Kind::Leaf(leaf), Kind::Class));
         // An array's element must fill whole units of its alignment, which on x86 MSVC these may not.
         let may_be_ragged = class
-            .map_or(plain.group == Group::MemberPointer, |it| self.family.holds_virtual_bases(it));
+            .map_or(leaf.group == Group::MemberPointer, |it| self.family.holds_virtual_bases(it));
         let allows_ragged = self.abilities.may_hide_facts
             && !(self.abilities.target.is_msvc() && self.abilities.target.pointer == 4);
         if self.chance(15)
-            && (class.is_some() || plain.align.is_none())
+            && (class.is_some() || leaf.align.is_none())
             && (allows_ragged || !may_be_ragged)
         {
             let is_empty = self.hidden(6)

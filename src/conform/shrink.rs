@@ -1,19 +1,19 @@
 //! Reduces a disagreement to the least source that still shows it.
 
 use super::Error;
-use super::bench::Bench;
-use super::palette::CHAR;
+use super::harness::Harness;
+use super::leaf_types::CHAR;
 use super::spec::{Class, Family, Kind, Member};
 use crate::model::Extent;
 
 /// The family's last class is the one in dispute, before and after.
-pub fn shrink(bench: &Bench, mut family: Family) -> Result<Family, Error> {
+pub fn shrink(harness: &Harness, mut family: Family) -> Result<Family, Error> {
     loop {
-        let candidates = simpler(&family, bench.dialect.is_cpp());
+        let candidates = simpler(&family, harness.dialect.is_cpp());
         if candidates.is_empty() {
             return Ok(family);
         }
-        let disputed = |(candidate, compared): (&Family, super::bench::Compared)| {
+        let disputed = |(candidate, compared): (&Family, super::harness::Compared)| {
             Some(
                 candidate
                     .cut_down_to((0..candidate.classes.len()).find(|&at| !compared.agrees(at))?),
@@ -21,7 +21,7 @@ pub fn shrink(bench: &Bench, mut family: Family) -> Result<Family, Error> {
         };
         match candidates
             .iter()
-            .zip(bench.compare(&candidates)?)
+            .zip(harness.compare(&candidates)?)
             .filter_map(disputed)
             .min_by_key(weight)
         {
@@ -74,7 +74,7 @@ fn simpler_classes(class: &Class) -> Vec<Class> {
     }
     for at in 0..class.members.len() {
         edit(&|it| _ = it.members.remove(at));
-        edit(&|it| it.members[at] = Member::of(Kind::Plain(CHAR)));
+        edit(&|it| it.members[at] = Member::of(Kind::Leaf(CHAR)));
         edit(&|it| it.members[at].extent = Extent::Single);
         edit(&|it| it.members[at].align = None);
         edit(&|it| it.members[at].is_packed = false);

@@ -1,6 +1,6 @@
 //! Writes families as C or C++.
 
-use super::palette::PALETTE;
+use super::leaf_types::LEAF_TYPES;
 use super::random::Abilities;
 use super::spec::{Class, Family, Kind, Member, Special};
 use crate::model::{Extent, VtordispMode};
@@ -19,10 +19,10 @@ pub fn member_name(class: usize, member: usize) -> String {
 
 pub fn source(families: &[Family], abilities: &Abilities) -> String {
     let members = || families.iter().flat_map(|it| &it.classes).flat_map(|it| &it.members);
-    let used = PALETTE.iter().filter(|plain| {
-        !plain.declaration.is_empty() && members().any(|it| it.kind == Kind::Plain(plain))
+    let used = LEAF_TYPES.iter().filter(|leaf| {
+        !leaf.declaration.is_empty() && members().any(|it| it.kind == Kind::Leaf(leaf))
     });
-    let mut text: String = used.map(|plain| format!("{}\n", plain.declaration)).collect();
+    let mut text: String = used.map(|leaf| format!("{}\n", leaf.declaration)).collect();
     for (number, family) in families.iter().enumerate() {
         let writer = Writer { family, number, abilities };
         text.extend(
@@ -148,7 +148,7 @@ impl Writer<'_> {
             Extent::Flexible => "[]".to_owned(),
         };
         let declared = match member.kind {
-            Kind::Plain(plain) => format!("{} {name}{extent}", plain.name),
+            Kind::Leaf(leaf) => format!("{} {name}{extent}", leaf.name),
             Kind::Bits { ty, width, is_named } => {
                 format!("{} {} : {width}", ty.name, if is_named { name } else { "" })
             }

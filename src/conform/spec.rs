@@ -1,6 +1,6 @@
 //! Declarations as the generator knows them, with nothing hidden.
 
-use super::palette::Plain;
+use super::leaf_types::LeafType;
 use crate::model::{Extent, VtordispMode};
 
 /// Classes that refer to earlier ones by position.
@@ -42,9 +42,9 @@ pub struct Member {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
-    Plain(&'static Plain),
+    Leaf(&'static LeafType),
     Bits {
-        ty: &'static Plain,
+        ty: &'static LeafType,
         width: u32,
         is_named: bool,
     },

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::Error;
-use super::bench::{Bench, Compared, Fact, file_name};
 use super::declare::declare;
-use super::palette::{CHAR, Group};
+use super::harness::{Compared, Fact, Harness, file_name};
+use super::leaf_types::{CHAR, Group};
 use super::source::source;
 use super::spec::{Class, Family, Kind, Member, Special};
 use crate::abi::{Layout, Layouts};
@@ -56,8 +56,8 @@ pub struct Judged {
 
 impl Judged {
     /// A member after a `char` shows a class's alignment, and a derived `char` the end of its data.
-    pub fn all(bench: &Bench, mut families: Vec<Family>) -> Result<Vec<Self>, Error> {
-        let byte = Member::of(Kind::Plain(CHAR));
+    pub fn all(harness: &Harness, mut families: Vec<Family>) -> Result<Vec<Self>, Error> {
+        let byte = Member::of(Kind::Leaf(CHAR));
         let add_probes = |family: &mut Family| {
             let count = family.classes.len();
             let probe = |at: usize| {
@@ -66,7 +66,7 @@ impl Judged {
                     members: vec![byte, Member::of(Kind::Class(at))],
                     ..Class::default()
                 });
-                let may_derive = bench.dialect.is_cpp() && !is_anonymous && !is_union;
+                let may_derive = harness.dialect.is_cpp() && !is_anonymous && !is_union;
                 let derived = may_derive.then(|| Class {
                     bases: vec![(at, false)],
                     members: vec![byte],
@@ -80,11 +80,12 @@ impl Judged {
         };
         let probes: Vec<_> = families.iter_mut().map(add_probes).collect();
         let judged = |((compared, family), probes): ((Compared, Family), Vec<Vec<usize>>)| {
-            let rules =
-                (0..probes.len()).map(|at| rules(bench, &family, at, &compared.layouts)).collect();
+            let rules = (0..probes.len())
+                .map(|at| rules(harness, &family, at, &compared.layouts))
+                .collect();
             Self { family, compared, probes, rules }
         };
-        Ok(bench.compare(&families)?.into_iter().zip(families).zip(probes).map(judged).collect())
+        Ok(harness.compare(&families)?.into_iter().zip(families).zip(probes).map(judged).collect())
     }
 
     fn disputed(&self, class: usize) -> Option<usize> {
@@ -153,29 +154,29 @@ impl Tally {
 
 impl Reproducer {
     pub(super) fn new(
-        bench: &Bench,
+        harness: &Harness,
         family: &Family,
         seed: u64,
         count: usize,
     ) -> Result<Self, Error> {
-        let (families, file) = (std::slice::from_ref(family), file_name(bench.dialect.language));
+        let (families, file) = (std::slice::from_ref(family), file_name(harness.dialect.language));
         let layout =
-            bench.compare(families)?.pop().and_then(|mut it| it.facts.pop()).unwrap_or_default();
+            harness.compare(families)?.pop().and_then(|mut it| it.facts.pop()).unwrap_or_default();
         let (compiler, name) = (
-            shell_words::quote(&bench.compiler.command),
+            shell_words::quote(&harness.compiler.command),
             super::source::class_name(0, family.classes.len() - 1),
         );
         let commands = vec![
             format!("padscan show {file} {name} --cc {compiler}"),
             format!("padscan conform --cc {compiler} --seed {seed} --count {count}"),
         ];
-        Ok(Self { file, source: source(families, &bench.abilities()), layout, commands })
+        Ok(Self { file, source: source(families, &harness.abilities()), layout, commands })
     }
 }
 
 /// The engine's rules that placed a class's parts, and the constructs in its source.
 fn rules(
-    bench: &Bench,
+    harness: &Harness,
     family: &Family,
     at: usize,
     layouts: &Vec<Option<Layout>>,
@@ -187,7 +188,7 @@ fn rules(
         .chain(&layout.fields)
         .chain(layout.virtual_bases.iter().map(|it| &it.placement));
     let mut rules: BTreeSet<&str> = placed.map(|it| it.rule.name()).collect();
-    let declaration = declare(family, at, bench.dialect, bench.target);
+    let declaration = declare(family, at, harness.dialect, harness.target);
     let bases = || {
         declaration
             .bases
@@ -230,7 +231,7 @@ fn rules(
 
 fn construct(family: &Family, member: &Member) -> Option<&'static str> {
     Some(match member.kind {
-        Kind::Plain(plain) => match plain.group {
+        Kind::Leaf(leaf) => match leaf.group {
             Group::Integer | Group::Scalar | Group::Int128 | Group::Complex => "scalar",
             Group::Atomic => "atomic",
             Group::Vector { .. } => "vector",

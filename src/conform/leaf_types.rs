@@ -4,7 +4,7 @@ use crate::abi::Target;
 use crate::model::{Element, Inheritance, Scalar, ScalarKind, Type};
 
 #[derive(Debug, PartialEq)]
-pub struct Plain {
+pub struct LeafType {
     pub name: &'static str,
     /// The line that declares the name, if it needs one.
     pub declaration: &'static str,
@@ -27,8 +27,8 @@ pub enum Group {
     MemberPointer,
 }
 
-const fn plain(name: &'static str, group: Group, kind: ScalarKind, size: u32) -> Plain {
-    Plain { name, declaration: "", group, kind, size, align: None }
+const fn leaf(name: &'static str, group: Group, kind: ScalarKind, size: u32) -> LeafType {
+    LeafType { name, declaration: "", group, kind, size, align: None }
 }
 
 const fn declared(
@@ -37,15 +37,19 @@ const fn declared(
     group: Group,
     kind: ScalarKind,
     size: u32,
-) -> Plain {
-    Plain { declaration, ..plain(name, group, kind, size) }
+) -> LeafType {
+    LeafType { declaration, ..leaf(name, group, kind, size) }
 }
 
-const fn member_pointer(name: &'static str, declaration: &'static str, kind: ScalarKind) -> Plain {
+const fn member_pointer(
+    name: &'static str,
+    declaration: &'static str,
+    kind: ScalarKind,
+) -> LeafType {
     declared(name, declaration, Group::MemberPointer, kind, 0)
 }
 
-pub static PALETTE: [Plain; 31] = {
+pub static LEAF_TYPES: [LeafType; 31] = {
     use Group::{AlignedTypedef, Atomic, Complex, Int128, Integer, Scalar, Vector};
     use Inheritance::{Multiple, Single, Unknown, Virtual};
     use ScalarKind::{
@@ -53,23 +57,23 @@ pub static PALETTE: [Plain; 31] = {
         Pointer,
     };
     [
-        plain("char", Integer, Fixed, 1),
-        plain("unsigned char", Integer, Fixed, 1),
-        plain("short", Integer, ScalarKind::Short, 2),
-        plain("int", Integer, Int, 0),
-        plain("unsigned long", Integer, Long, 0),
-        plain("long long", Integer, Fixed, 8),
-        plain("float", Scalar, Float, 0),
-        plain("double", Scalar, Double, 0),
-        plain("long double", Scalar, LongDouble, 0),
-        plain("void *", Scalar, Pointer, 0),
+        leaf("char", Integer, Fixed, 1),
+        leaf("unsigned char", Integer, Fixed, 1),
+        leaf("short", Integer, ScalarKind::Short, 2),
+        leaf("int", Integer, Int, 0),
+        leaf("unsigned long", Integer, Long, 0),
+        leaf("long long", Integer, Fixed, 8),
+        leaf("float", Scalar, Float, 0),
+        leaf("double", Scalar, Double, 0),
+        leaf("long double", Scalar, LongDouble, 0),
+        leaf("void *", Scalar, Pointer, 0),
         declared("wide_enum", "typedef enum { widest = 0x7fffffff } wide_enum;", Scalar, Fixed, 4),
-        plain("__int128", Int128, Fixed, 16),
-        plain("_Complex float", Complex, Float, 0),
-        plain("_Complex double", Complex, Double, 0),
-        plain("_Atomic short", Atomic, Fixed, 2),
-        plain("_Atomic long long", Atomic, Fixed, 8),
-        plain("_Atomic double", Atomic, Double, 0),
+        leaf("__int128", Int128, Fixed, 16),
+        leaf("_Complex float", Complex, Float, 0),
+        leaf("_Complex double", Complex, Double, 0),
+        leaf("_Atomic short", Atomic, Fixed, 2),
+        leaf("_Atomic long long", Atomic, Fixed, 8),
+        leaf("_Atomic double", Atomic, Double, 0),
         declared(
             "short2",
             "typedef short short2 __attribute__((vector_size(4)));",
@@ -105,7 +109,7 @@ pub static PALETTE: [Plain; 31] = {
             Fixed,
             32,
         ),
-        Plain {
+        LeafType {
             align: Some(16),
             ..declared(
                 "strict_short",
@@ -115,7 +119,7 @@ pub static PALETTE: [Plain; 31] = {
                 2,
             )
         },
-        Plain {
+        LeafType {
             align: Some(2),
             ..declared(
                 "lax_long",
@@ -163,9 +167,9 @@ pub static PALETTE: [Plain; 31] = {
     ]
 };
 
-pub static CHAR: &Plain = &PALETTE[0];
+pub static CHAR: &LeafType = &LEAF_TYPES[0];
 
-impl Plain {
+impl LeafType {
     pub fn size(&self, target: &Target) -> u32 {
         target.size_of(self.kind).unwrap_or(self.size)
     }

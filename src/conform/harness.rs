@@ -22,7 +22,7 @@ struct Overlaps { char c; } overlaps;
 #endif
 ";
 
-pub struct Bench<'a> {
+pub struct Harness<'a> {
     pub compiler: &'a Compiler,
     pub target: &'static Target,
     pub dialect: Dialect,
@@ -67,7 +67,7 @@ pub fn file_name(language: Language) -> &'static str {
     if language == Language::Cpp { "types.cpp" } else { "types.c" }
 }
 
-impl<'a> Bench<'a> {
+impl<'a> Harness<'a> {
     /// The target and the compiler's version come from an object that it writes.
     pub fn new(compiler: &'a Compiler, language: Language) -> Result<Self, Error> {
         let loaded = compile(compiler, language, FEATURE_TEST)?;
