@@ -18,8 +18,7 @@ use foldhash::HashMap;
 
 use crate::abi::{self, Layout, Target};
 use crate::advice::order::{Order, Subject, moved_members, moves};
-use crate::explain::parts::PartTreeBuilder;
-use crate::explain::{Analysis, subobjects};
+use crate::explain::{Analysis, Object, subobjects};
 use crate::model::{Declaration, RecordId};
 use crate::schema::{Advice, OneMove, Placed, Resized};
 use crate::verify::Verified;
@@ -165,10 +164,10 @@ impl<'a> Advisor<'a> {
     }
 
     fn placed(&self, id: RecordId, declaration: &Declaration, layout: &Layout) -> Vec<Placed> {
-        let level = PartTreeBuilder::new(self.analysis, id);
+        let level = Object::new(self.analysis, id);
         let mut subobjects = subobjects::by_the_rules(
             self.verified(),
-            &self.analysis.accounts.outlines,
+            self.analysis.outlines(),
             declaration,
             layout,
         );

@@ -1,7 +1,7 @@
 //! Writes a type's data members as a declaration in its own language.
 
 use crate::advice::order::Order;
-use crate::explain::{Analysis, parts};
+use crate::explain::{Analysis, declare};
 use crate::model::{Access, Language, Naming, Record, RecordId, RecordKind, names};
 use crate::schema::Rewrite;
 
@@ -121,7 +121,7 @@ fn member_lines(analysis: &Analysis, id: RecordId, position: usize) -> Vec<Strin
     let Some(field) = declaration.field_of(position).map(|at| &declaration.fields[at]) else {
         return Vec::new();
     };
-    let text = parts::declare(analysis, id, &member.type_name, &member.name, field.bit_width);
+    let text = declare(record, position);
     let overlap = match (field.no_unique_address, analysis.verified.target.is_msvc()) {
         (false, _) => "",
         (true, false) => "[[no_unique_address]] ",

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Snapshot;
-use crate::model::{Language, names};
-use crate::schema::{Part, PartKind, TypeEntry};
+use crate::model::names;
+use crate::schema::{Language, Part, PartKind, TypeEntry, TypeKind};
 
 pub struct Twins<'a> {
     /// Names that two inputs, or two languages, both define.
@@ -14,7 +14,7 @@ pub struct Twins<'a> {
 }
 
 pub fn twins(snapshot: &Snapshot) -> Twins<'_> {
-    let is_rust = |it: &&TypeEntry| it.language == Language::Rust.name();
+    let is_rust = |it: &&TypeEntry| it.language == Language::Rust;
     let mut groups: BTreeMap<String, Vec<&TypeEntry>> = BTreeMap::new();
     // Each unit has its own anonymous namespace.
     for entry in snapshot.types.iter().filter(|it| !it.name.contains("anonymous namespace")) {
@@ -29,7 +29,7 @@ pub fn twins(snapshot: &Snapshot) -> Twins<'_> {
                 .insert(names::canonical(&entry.name));
         }
     }
-    for entry in snapshot.types.iter().filter(is_rust).filter(|it| it.kind != "enum") {
+    for entry in snapshot.types.iter().filter(is_rust).filter(|it| it.kind != TypeKind::Enum) {
         for key in by_plain_name.get(names::unqualified(&entry.name)).into_iter().flatten() {
             groups.get_mut(key).into_iter().for_each(|group| group.push(entry));
         }
@@ -92,7 +92,7 @@ fn difference(one: &TypeEntry, other: &TypeEntry) -> Option<(String, String)> {
         .iter()
         .copied()
         .zip(theirs.iter().copied())
-        .filter(|_| is_comparable && one.kind != "union");
+        .filter(|_| is_comparable && one.kind != TypeKind::Union);
     if let Some((a, b)) = namesakes.chain(in_order).find(|it| differ(it.0, it.1)) {
         return Some((said(a), said(b)));
     }

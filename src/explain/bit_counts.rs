@@ -1,4 +1,6 @@
-//! Accounts for every bit of every record. No array is expanded: each record is counted once.
+//! BitCounts for every bit of every record. No array is expanded: each record is counted once.
+
+use std::ops::Range;
 
 use super::subobjects::{Outline, Subobject, SubobjectKind, subobjects};
 use crate::model::{Extent, RecordId};
@@ -31,20 +33,20 @@ impl Used {
 }
 
 #[derive(Debug, Default)]
-pub struct Accounts {
+pub struct BitCounts {
     pub outlines: Vec<Outline>,
     pub bits: Vec<Bits>,
     /// For the non-virtual part alone.
     as_base: Vec<Used>,
 }
 
-impl Accounts {
+impl BitCounts {
     pub fn new(verified: &Verified) -> Self {
-        let mut accounts = Self::default();
+        let mut counts = Self::default();
         for id in verified.program.ids() {
-            accounts.add(verified, id);
+            counts.add(verified, id);
         }
-        accounts
+        counts
     }
 
     fn add(&mut self, verified: &Verified, id: RecordId) {
@@ -53,16 +55,17 @@ impl Accounts {
         let mut outline = Outline::default();
         for base in &record.declaration.bases {
             let inherited = base.class.record().map(|class| self.outlines[class.index()]);
-            outline.has_unknown_base |= inherited.is_none_or(|it| it.has_unknown_base);
+            outline.has_unknown_base |= inherited.is_none_or(|base| base.has_unknown_base);
             outline.has_virtual_bases |=
-                base.is_virtual || inherited.is_some_and(|it| it.has_virtual_bases);
+                base.is_virtual || inherited.is_some_and(|base| base.has_virtual_bases);
         }
 
         let mut bits = Bits::default();
+        let end = subobjects.iter().filter_map(Subobject::end).max().unwrap_or(0).min(size);
         let direct = subobjects.iter().filter(|subobject| !subobject.is_virtual());
         let data_end = direct.clone().filter_map(Subobject::end).max().unwrap_or(0).min(size);
         if record.variants.is_some() {
-            bits = self.of_enum(verified, &subobjects, size);
+            bits = self.of_enum(verified, &subobjects, end);
         } else if record.declaration.is_union {
             bits = self.of_union(&subobjects);
         } else {
@@ -72,21 +75,16 @@ impl Accounts {
         for subobject in subobjects.iter().filter(|subobject| subobject.is_virtual()) {
             self.count(verified, id, subobject, &mut bits);
         }
-        let end = subobjects.iter().filter_map(Subobject::end).max().unwrap_or(0).min(size);
+        if record.variants.is_none() {
+            let mut taken: Vec<_> = subobjects.iter().filter_map(Subobject::range).collect();
+            bits.own_padding = uncovered(&mut taken, end);
+        }
         match tail_owner(verified, &outline, id, &subobjects, size - end) {
             Tail::FlexibleArray => bits.data += size - end,
             Tail::Unknown => bits.unknown += size - end,
-            Tail::Padding => {}
+            Tail::Padding => bits.own_padding += size - end,
         }
-        // Damaged debug info can claim more than fits.
-        let used = Used::of(&bits).within(size);
-        (bits.data, bits.hidden, bits.unknown) = (used.data, used.hidden, used.unknown);
-        let mut rest = size - used.data - used.hidden - used.unknown;
-        for padding in [&mut bits.inherited_padding, &mut bits.nested_padding] {
-            *padding = (*padding).min(rest);
-            rest -= *padding;
-        }
-        bits.own_padding = rest;
+        trim_to(&mut bits, size);
 
         outline.base_bits = match verified.explained(id) {
             Some(layout) => layout.base_extent() * 8,
@@ -130,39 +128,48 @@ impl Accounts {
     }
 
     /// A bit is padding only if neither the tag nor any variant uses it. A niche counts as data.
-    fn of_enum(&self, verified: &Verified, own: &[Subobject], size: u64) -> Bits {
-        let range = |subobject: &Subobject, origin: u64| {
-            Some((
-                origin.saturating_add(subobject.start?).min(size),
-                origin.saturating_add(subobject.end()?).min(size),
-            ))
-        };
-        let mut ranges = Vec::new();
-        for variant in own.iter().filter(|subobject| subobject.kind != SubobjectKind::Tag) {
-            match variant.class {
-                Some(class) => {
-                    let fields = subobjects(verified, &self.outlines, class);
-                    ranges.extend(fields.iter().filter_map(|it| range(it, variant.start?)));
-                }
-                None => ranges.extend(range(variant, 0)),
-            }
+    fn of_enum(&self, verified: &Verified, own: &[Subobject], end: u64) -> Bits {
+        let (tags, variants): (Vec<&Subobject>, Vec<_>) =
+            own.iter().partition(|subobject| subobject.kind == SubobjectKind::Tag);
+        let mut used = Vec::new();
+        for variant in variants {
+            let Some((class, origin)) = variant.class.zip(variant.start) else {
+                used.extend(variant.range());
+                continue;
+            };
+            let fields = subobjects(verified, &self.outlines, class);
+            let shifted = |bits: Range<u64>| {
+                origin.saturating_add(bits.start)..origin.saturating_add(bits.end)
+            };
+            used.extend(fields.iter().filter_map(Subobject::range).map(shifted));
         }
-        let data = covered(&mut ranges);
-        ranges.extend(
-            own.iter().filter(|it| it.kind == SubobjectKind::Tag).filter_map(|it| range(it, 0)),
-        );
-        Bits { data, hidden: covered(&mut ranges) - data, ..Bits::default() }
+        let without_data = uncovered(&mut used, end);
+        used.extend(tags.into_iter().filter_map(Subobject::range));
+        let own_padding = uncovered(&mut used, end);
+        let (data, hidden) = (end - without_data, without_data - own_padding);
+        Bits { data, hidden, own_padding, ..Bits::default() }
     }
 }
 
-fn covered(ranges: &mut [(u64, u64)]) -> u64 {
-    ranges.sort_unstable();
-    let (mut total, mut reached) = (0, 0);
-    for &(start, end) in ranges.iter() {
-        total += end.saturating_sub(start.max(reached));
-        reached = reached.max(end);
+/// How many of the first `end` bits lie in none of the ranges.
+fn uncovered(ranges: &mut [Range<u64>], end: u64) -> u64 {
+    ranges.sort_unstable_by_key(|range| range.start);
+    let (mut free, mut reached) = (0, 0);
+    for range in ranges.iter() {
+        free += range.start.min(end).saturating_sub(reached);
+        reached = reached.max(range.end);
     }
-    total
+    free + end.saturating_sub(reached)
+}
+
+/// Damaged debug info can claim more than fits. Nothing is ever added here, so that a bit which
+/// no count covers shows in the sum.
+fn trim_to(bits: &mut Bits, mut room: u64) {
+    let Bits { hidden, data, unknown, inherited_padding, nested_padding, own_padding } = bits;
+    for count in [hidden, data, unknown, inherited_padding, nested_padding, own_padding] {
+        *count = room.min(*count);
+        room -= *count;
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]

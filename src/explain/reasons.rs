@@ -1,57 +1,59 @@
 //! Says in words why a part is where it is, and why a hole exists.
 
-use super::parts::PartTreeBuilder;
+use super::analysis::Analysis;
+use super::object::{GapKind, Object};
 use super::subobjects::{Subobject, SubobjectKind};
-use super::{Analysis, parts};
 use crate::abi::{self, Layout, Rule};
-use crate::model::{Language, RecordId, names};
+use crate::model::{Language, Naming, RecordId, names};
 use crate::schema::{PartKind, Status};
 use crate::verify::HiddenFact;
 
 /// A part's name, as short as is still clear beside the table that shows it in full.
-fn short<'a>(level: &'a PartTreeBuilder, subobject: &Subobject) -> &'a str {
+fn short<'a>(object: &'a Object, subobject: &Subobject) -> &'a str {
     match subobject.kind {
         SubobjectKind::Base(_) | SubobjectKind::VirtualBase(_) => {
-            names::identifier(level.name(subobject))
+            names::identifier(object.name(subobject))
         }
-        _ => level.name(subobject),
+        _ => object.name(subobject),
     }
 }
 
 fn why_not_pod(analysis: &Analysis, class: RecordId) -> Option<&'static str> {
     let verified = &analysis.verified;
-    if verified.assumed(class).any(|edit| *edit == HiddenFact::NonPod) {
+    if verified.assumed(class).any(|fact| *fact == HiddenFact::NonPod) {
         return Some("is assumed to have a member initialiser");
     }
     let layout = verified.explained(class)?;
     abi::non_pod_reason(verified.declaration(class), layout, verified.target, verified)
-        .map(|it| it.describe())
+        .map(|reason| reason.describe())
 }
 
-pub fn for_part(
-    level: &PartTreeBuilder,
+pub fn for_subobject(
+    object: &Object,
     subobject: &Subobject,
     host: Option<&Subobject>,
 ) -> Option<String> {
-    let (analysis, record) = (level.analysis, level.analysis.record(level.id));
+    let (analysis, record) = (object.analysis, object.record());
     if let Some(host) = host {
-        let name = short(level, host);
-        return Some(match (host.kind, host.class.and_then(|it| why_not_pod(analysis, it))) {
-            (SubobjectKind::Member(_), _) => {
-                format!("in the tail padding of {name}, a [[no_unique_address]] member")
-            }
-            (_, Some(reason)) => {
-                format!("in {name}'s tail padding ({name} is not POD: it {reason})")
-            }
-            (_, None) => format!(
-                "in {name}'s tail padding (MSVC does not round a base up to its own alignas)"
-            ),
-        });
+        let name = short(object, host);
+        return Some(
+            match (host.kind, host.class.and_then(|class| why_not_pod(analysis, class))) {
+                (SubobjectKind::Member(_), _) => {
+                    format!("in the tail padding of {name}, a [[no_unique_address]] member")
+                }
+                (_, Some(reason)) => {
+                    format!("in {name}'s tail padding ({name} is not POD: it {reason})")
+                }
+                (_, None) => format!(
+                    "in {name}'s tail padding (MSVC does not round a base up to its own alignas)"
+                ),
+            },
+        );
     }
     if subobject.size.is_none() {
         return Some("no definition in the debug info".to_owned());
     }
-    let note = match (subobject.kind, subobject.placement.map(|it| it.rule)) {
+    let note = match (subobject.kind, subobject.placement.map(|placed| placed.rule)) {
         (SubobjectKind::Vptr, _) if analysis.verified.target.is_msvc() => {
             "the vfptr: points to the vftable"
         }
@@ -60,11 +62,11 @@ pub fn for_part(
         (SubobjectKind::Vtordisp, _) => {
             "corrects `this` for an override called during construction"
         }
-        (SubobjectKind::Tag, _) if analysis.bits(level.id).hidden == 0 => {
+        (SubobjectKind::Tag, _) if analysis.bits(object.id).hidden == 0 => {
             "a niche: it hides in values that the data cannot have"
         }
         (SubobjectKind::Member(member), _) if record.variants.is_some() => {
-            return for_variant(level, member);
+            return for_variant(object, member);
         }
         (SubobjectKind::VirtualBase(_), None) if subobject.start.is_none() => {
             "its offset is only in a vtable that is not in this file"
@@ -96,41 +98,52 @@ fn is_empty_class(analysis: &Analysis, subobject: &Subobject) -> bool {
     subobject.taken > 0
         && subobject
             .class
-            .and_then(|it| analysis.verified.explained(it))
-            .is_some_and(|it| it.is_empty)
+            .and_then(|class| analysis.verified.explained(class))
+            .is_some_and(|layout| layout.is_empty)
 }
 
-fn for_variant(level: &PartTreeBuilder, member: usize) -> Option<String> {
+fn for_variant(object: &Object, member: usize) -> Option<String> {
     let end = |subobject: &Subobject| {
-        let fields = level.analysis.subobjects(subobject.class?);
-        fields.iter().filter(|it| it.taken > 0).filter_map(Subobject::end).max()
+        let fields = object.analysis.subobjects(subobject.class?);
+        fields.iter().filter(|field| field.taken > 0).filter_map(Subobject::end).max()
     };
-    let own = end(level.subobjects.iter().find(|it| it.kind == SubobjectKind::Member(member))?)?;
+    let own = end(object
+        .subobjects
+        .iter()
+        .find(|variant| variant.kind == SubobjectKind::Member(member))?)?;
     // Only a variant that reaches into the last aligned word can be the largest.
-    let align = level.analysis.align(level.id).map_or(8, u64::from);
+    let align = object.analysis.align(object.id).map_or(8, u64::from);
     let is_largest =
-        own.div_ceil(8).next_multiple_of(align) >= level.analysis.verified.size(level.id);
+        own.div_ceil(8).next_multiple_of(align) >= object.analysis.verified.size(object.id);
     is_largest.then(|| "sets the enum's size".to_owned())
 }
 
-pub fn for_hole(level: &PartTreeBuilder, previous: Option<&Subobject>, next: &Subobject) -> String {
-    let (verified, name) = (&level.analysis.verified, short(level, next));
-    let Some((layout, placed)) = verified.explained(level.id).zip(next.placement) else {
+pub fn for_gap(object: &Object, gap: &GapKind) -> String {
+    match *gap {
+        GapKind::Between { previous, next } => between(object, previous, next),
+        GapKind::TailPadding => for_tail(object),
+        GapKind::Unknown => "virtual bases may lie here".to_owned(),
+    }
+}
+
+fn between(object: &Object, previous: Option<&Subobject>, next: &Subobject) -> String {
+    let (verified, name) = (&object.analysis.verified, short(object, next));
+    let Some((layout, placed)) = verified.explained(object.id).zip(next.placement) else {
         return match next.kind {
             SubobjectKind::Vbptr | SubobjectKind::Vtordisp => format!("the {name} is aligned"),
             _ => format!("before {name}"),
         };
     };
-    let follows_unnamed_bits = |edit: &HiddenFact| matches!((edit, next.kind), (HiddenFact::UnnamedBits { before, .. }, SubobjectKind::Member(member)) if *before == member);
-    if verified.assumed(level.id).any(follows_unnamed_bits) {
+    let follows_unnamed_bits = |fact: &HiddenFact| matches!((fact, next.kind), (HiddenFact::UnnamedBits { before, .. }, SubobjectKind::Member(member)) if *before == member);
+    if verified.assumed(object.id).any(follows_unnamed_bits) {
         return "an unnamed bit-field is assumed here".to_owned();
     }
     let (end, align) = (previous.and_then(Subobject::end).unwrap_or(0), placed.align);
     let is_past_alignment = abi::round_up(end, u64::from(align) * 8) < placed.bit_offset;
-    let follows_bits = previous
-        .and_then(|it| it.placement)
-        .is_some_and(|it| matches!(it.rule, Rule::BitFieldOpensUnit | Rule::BitFieldJoinsUnit));
-    match (placed.rule, previous.map(|it| it.kind)) {
+    let follows_bits = previous.and_then(|previous| previous.placement).is_some_and(|placed| {
+        matches!(placed.rule, Rule::BitFieldOpensUnit | Rule::BitFieldJoinsUnit)
+    });
+    match (placed.rule, previous.map(|previous| previous.kind)) {
         (Rule::BitFieldCrosses, _) => format!("{name} would cross a boundary of its type"),
         (Rule::BitFieldOpensUnit, _) if follows_bits => {
             format!("{name} opens a new unit: its type has another size, or it does not fit")
@@ -161,20 +174,19 @@ pub fn for_hole(level: &PartTreeBuilder, previous: Option<&Subobject>, next: &Su
 }
 
 fn has_zero_sized_gap(layout: &Layout) -> bool {
-    let virtual_bases = layout.virtual_bases.iter().map(|it| &it.placement);
+    let virtual_bases = layout.virtual_bases.iter().map(|base| &base.placement);
     layout.bases.iter().chain(virtual_bases).any(|base| base.rule == Rule::ZeroSizedGap)
 }
 
-/// `role` is what the record is in its owner, if it has one.
-pub fn for_tail(level: &PartTreeBuilder, role: Option<PartKind>) -> String {
-    let (verified, record) = (&level.analysis.verified, level.analysis.record(level.id));
-    let Some(layout) = verified.explained(level.id) else {
+fn for_tail(object: &Object) -> String {
+    let (verified, record) = (&object.analysis.verified, object.record());
+    let Some(layout) = verified.explained(object.id) else {
         return "the size is a multiple of the alignment".to_owned();
     };
-    let is_trailing = |edit: &HiddenFact| matches!(edit, HiddenFact::UnnamedBits { before, .. } if *before == record.members.len());
+    let is_trailing = |fact: &HiddenFact| matches!(fact, HiddenFact::UnnamedBits { before, .. } if *before == record.members.len());
     let (name, align) = (names::identifier(&record.name), layout.align);
-    match role {
-        _ if verified.assumed(level.id).any(is_trailing) => {
+    match object.role {
+        _ if verified.assumed(object.id).any(is_trailing) => {
             "an unnamed bit-field is assumed here".to_owned()
         }
         _ if layout.is_empty => "an empty class still takes a byte".to_owned(),
@@ -201,10 +213,10 @@ pub fn for_type(analysis: &Analysis, id: RecordId) -> Vec<String> {
     let is_free = record.language() == Language::Rust && record.variants.is_none();
     if is_free
         && analysis.verified.status(id) == Status::Unpredicted
-        && !parts::is_inline(analysis, id)
+        && record.naming != Naming::Inline
+        && !record.observed.member_bits.is_sorted()
     {
-        let is_reordered = !record.observed.member_bits.is_sorted();
-        notes.extend(is_reordered.then(|| "rustc reordered the fields itself.".to_owned()));
+        notes.push("rustc reordered the fields itself.".to_owned());
     }
     if analysis.verified.outcome(id) == crate::verify::Outcome::HoldsUnexplained {
         notes.push(

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::schema::{CacheReport, Part, PartKind, SharedLine};
+use super::analysis::Analysis;
+use super::object::Object;
+use crate::model::{RecordId, names};
 
 /// A heuristic: what the names of atomic and lock types hold, in lower case.
 const CONTENDED: [&str; 11] = [
@@ -19,37 +21,55 @@ const CONTENDED: [&str; 11] = [
     "unfair_lock",
 ];
 
-pub fn report(parts: &[Part], cache_line: u64) -> CacheReport {
-    let (mut members, mut waiting) = (Vec::new(), parts.iter().rev().collect::<Vec<_>>());
-    while let Some(part) = waiting.pop() {
-        waiting.extend(part.children().iter().rev());
-        members.extend((part.kind == PartKind::Member && part.parts.is_none()).then_some(part));
-    }
-    let line_bits = cache_line * 8;
-    let (mut lines, mut straddling) = (BTreeMap::<u64, Vec<String>>::new(), Vec::new());
-    for member in members {
-        let Some((start, size @ 1..)) = member.bit_offset.zip(member.bit_size) else { continue };
-        let (first, last) = (start / line_bits, start.saturating_add(size - 1) / line_bits);
-        if first != last && size <= line_bits {
-            straddling.push(member.name.clone());
-        }
-        if is_contended(member) {
-            for line in [first].into_iter().chain((last != first).then_some(last)) {
-                lines.entry(line).or_default().push(member.name.clone());
+/// Each member is the record that declares it, and its position there.
+#[derive(Default)]
+pub struct Sharing {
+    /// The atomics and locks on each line that has more than one.
+    pub contended: BTreeMap<u64, Vec<(RecordId, usize)>>,
+    /// Members that would fit on one line, and lie on two.
+    pub straddling: Vec<(RecordId, usize)>,
+}
+
+/// For an object that starts on a cache line.
+pub fn of(analysis: &Analysis, id: RecordId, cache_line: u64) -> Sharing {
+    let mut sharing = Sharing::default();
+    sharing.add(&Object::new(analysis, id), 0, cache_line * 8);
+    sharing.contended.retain(|_, members| members.len() > 1);
+    sharing
+}
+
+impl Sharing {
+    fn add(&mut self, object: &Object, origin: u64, line_bits: u64) {
+        for subobject in &object.subobjects {
+            let Some(start) = subobject.start.map(|start| origin.saturating_add(start)) else {
+                continue;
+            };
+            if object.is_transparent(subobject) {
+                if let Some(inner) = object.inner(subobject) {
+                    self.add(&inner, start, line_bits);
+                }
+                continue;
+            }
+            let Some((member, size @ 1..)) = object.member(subobject).zip(subobject.size) else {
+                continue;
+            };
+            let (first, last) = (start / line_bits, start.saturating_add(size - 1) / line_bits);
+            if first != last && size <= line_bits {
+                self.straddling.push((object.id, member));
+            }
+            let spelled = &object.record().members[member].type_name.text;
+            let class = subobject.class.map(|class| &object.analysis.record(class).name);
+            if class.into_iter().chain([spelled]).any(|name| sounds_contended(name)) {
+                self.contended.entry(first).or_default().push((object.id, member));
+                if last != first {
+                    self.contended.entry(last).or_default().push((object.id, member));
+                }
             }
         }
     }
-    let shared = lines
-        .into_iter()
-        .filter(|it| it.1.len() > 1)
-        .map(|(line, members)| SharedLine { line, members });
-    CacheReport { shared: shared.collect(), straddling }
 }
 
-fn is_contended(member: &Part) -> bool {
-    let is_named_so = |name: &String| {
-        let name = crate::model::names::without_arguments(name).to_ascii_lowercase();
-        !name.contains(['*', '&']) && CONTENDED.iter().any(|word| name.contains(word))
-    };
-    member.type_name.iter().chain(&member.holds).any(is_named_so)
+fn sounds_contended(type_name: &str) -> bool {
+    let name = names::without_arguments(type_name).to_ascii_lowercase();
+    !name.contains(['*', '&']) && CONTENDED.iter().any(|word| name.contains(word))
 }

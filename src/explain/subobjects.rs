@@ -1,9 +1,11 @@
-//! The direct parts of a complete object, with the room that each takes.
+//! The direct subobjects of a complete object, with the room that each takes.
 //!
 //! Where the engine explains a type its layout is the source, which also serves a prediction.
 //! Elsewhere only what the binary states is used.
 
-use crate::abi::{self, Layout, Layouts, Placement, Rule};
+use std::ops::Range;
+
+use crate::abi::{self, Layout, Layouts, Placement, Rule, VirtualBase};
 use crate::model::{Declaration, Element, Extent, RecordId};
 use crate::verify::Verified;
 
@@ -48,6 +50,16 @@ impl Subobject {
 
     pub fn end(&self) -> Option<u64> {
         Some(self.start? + self.taken)
+    }
+
+    /// The bits that it takes.
+    pub fn range(&self) -> Option<Range<u64>> {
+        Some(self.start?..self.end()?)
+    }
+
+    /// An empty class can lie in the middle of a hole. A flexible array ends one, for all its size of 0.
+    pub fn ends_a_gap(&self) -> bool {
+        self.taken > 0 || (self.size == Some(0) && matches!(self.kind, SubobjectKind::Member(_)))
     }
 }
 
@@ -97,9 +109,12 @@ pub fn by_the_rules(
         let subobject = Subobject::new(kind, placed.bit_offset, Some(size));
         Subobject { class: Some(class), taken, placement: Some(placed), ..subobject }
     };
-    for (position, (it, &placed)) in declaration.bases.iter().zip(&layout.bases).enumerate() {
-        let class = it.class.record().filter(|_| !it.is_virtual);
-        subobjects.extend(class.map(|class| base(SubobjectKind::Base(position), class, placed)));
+    for (position, (declared, &placed)) in declaration.bases.iter().zip(&layout.bases).enumerate() {
+        if let Some(class) = declared.class.record()
+            && !declared.is_virtual
+        {
+            subobjects.push(base(SubobjectKind::Base(position), class, placed));
+        }
     }
     if let Some((offset, true)) = layout.vbptr {
         subobjects.push(Subobject::new(SubobjectKind::Vbptr, offset * 8, pointer));
@@ -118,12 +133,11 @@ pub fn by_the_rules(
             });
         }
     }
-    for it in &layout.virtual_bases {
-        let before = it.placement.bit_offset.checked_sub(VTORDISP_BITS).filter(|_| it.has_vtordisp);
-        subobjects.extend(
-            before.map(|at| Subobject::new(SubobjectKind::Vtordisp, at, Some(VTORDISP_BITS))),
-        );
-        subobjects.push(base(SubobjectKind::VirtualBase(None), it.class, it.placement));
+    for &VirtualBase { class, placement, has_vtordisp } in &layout.virtual_bases {
+        if has_vtordisp && let Some(at) = placement.bit_offset.checked_sub(VTORDISP_BITS) {
+            subobjects.push(Subobject::new(SubobjectKind::Vtordisp, at, Some(VTORDISP_BITS)));
+        }
+        subobjects.push(base(SubobjectKind::VirtualBase(None), class, placement));
     }
     subobjects
 }
@@ -133,7 +147,7 @@ fn as_stated(verified: &Verified, outlines: &[Outline], id: RecordId) -> Vec<Sub
     let (declaration, observed) = (&record.declaration, &record.observed);
     let pointer = Some(u64::from(target.pointer) * 8);
     let mut subobjects = Vec::new();
-    let base_bits = |class: Option<RecordId>| class.map(|it| outlines[it.index()].base_bits);
+    let base_bits = |class: Option<RecordId>| class.map(|class| outlines[class.index()].base_bits);
     for (position, (base, offset)) in declaration.bases.iter().zip(&observed.base_bytes).enumerate()
     {
         if let Some(offset) = offset {
@@ -145,7 +159,10 @@ fn as_stated(verified: &Verified, outlines: &[Outline], id: RecordId) -> Vec<Sub
     }
     let virtual_bases = virtual_bases(verified, outlines, id);
     let is_covered = |at: u64| {
-        subobjects.iter().any(|it| it.start <= Some(at) && at - it.start.unwrap_or(0) < it.taken)
+        let covers = |base: &Subobject| {
+            base.start.is_some_and(|start| start <= at && at - start < base.taken)
+        };
+        subobjects.iter().any(covers)
     };
     let implied = (!virtual_bases.is_empty() && !target.is_msvc() && !is_covered(0)).then_some(0);
     let vbptr = observed.vbptr.filter(|&offset| !is_covered(offset * 8));
@@ -162,9 +179,10 @@ fn as_stated(verified: &Verified, outlines: &[Outline], id: RecordId) -> Vec<Sub
     {
         let bytes = match field.ty.element {
             Element::Record(class) => Some(verified.size(class)),
-            other => target.measure(other, &declaration.dialect).map(|it| it.0),
+            other => target.measure(other, &declaration.dialect).map(|(size, _)| size),
         };
-        let bits = bytes.map(|it| it.saturating_mul(field.ty.extent.count()).saturating_mul(8));
+        let bits =
+            bytes.map(|bytes| bytes.saturating_mul(field.ty.extent.count()).saturating_mul(8));
         let bits = bits.or((field.ty.extent == Extent::Flexible).then_some(0));
         let subobject = Subobject::new(
             SubobjectKind::Member(member),
@@ -174,7 +192,8 @@ fn as_stated(verified: &Verified, outlines: &[Outline], id: RecordId) -> Vec<Sub
         subobjects.push(Subobject { class: field.ty.element.record(), ..subobject });
     }
     for (class, named_by) in virtual_bases {
-        let read = observed.virtual_bases.iter().find(|it| Some(it.0) == class).map(|it| it.1 * 8);
+        let mut read = observed.virtual_bases.iter();
+        let read = read.find(|&&(base, _)| Some(base) == class).map(|(_, offset)| offset * 8);
         let subobject = Subobject::new(SubobjectKind::VirtualBase(named_by), 0, base_bits(class));
         subobjects.push(Subobject { class, start: read, ..subobject });
     }
@@ -195,8 +214,8 @@ fn virtual_bases(
                 None => (class == id).then_some((None, Some(position))),
             };
             found.extend(entry.filter(|entry| base.is_virtual && !found.contains(entry)));
-            let has_more = |it: &RecordId| outlines[it.index()].has_virtual_bases;
-            waiting.extend(base.class.record().filter(|it| has_more(it) && seen.insert(*it)));
+            let has_more = |base: &RecordId| outlines[base.index()].has_virtual_bases;
+            waiting.extend(base.class.record().filter(|base| has_more(base) && seen.insert(*base)));
         }
     }
     found
@@ -207,8 +226,10 @@ fn clip(subobjects: &mut [Subobject], verified: &Verified, id: RecordId) {
     let record = &verified.program[id];
     let size = record.observed.size * 8;
     let may_overlap = record.declaration.is_union || record.variants.is_some();
-    let is_empty =
-        |it: &Subobject| it.class.and_then(|it| verified.layout(it)).is_some_and(|it| it.is_empty);
+    let is_empty = |subobject: &Subobject| {
+        let layout = subobject.class.and_then(|class| verified.layout(class));
+        layout.is_some_and(|layout| layout.is_empty)
+    };
     let mut limit = size;
     for run in subobjects.chunk_by_mut(|a, b| a.start == b.start).rev() {
         let Some(start) = run[0].start else {
@@ -216,8 +237,9 @@ fn clip(subobjects: &mut [Subobject], verified: &Verified, id: RecordId) {
             continue;
         };
         // Of several parts at one address, one known to hold data has the room.
-        let claim = |it: &Subobject| {
-            (it.taken > 0, it.size.is_some() && !is_empty(it), !it.is_virtual(), it.taken)
+        let claim = |subobject: &Subobject| {
+            let holds_data = subobject.size.is_some() && !is_empty(subobject);
+            (subobject.taken > 0, holds_data, !subobject.is_virtual(), subobject.taken)
         };
         let holder = (0..run.len()).max_by_key(|&at| claim(&run[at]));
         for (at, subobject) in run.iter_mut().enumerate() {

@@ -4,33 +4,37 @@ use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 
-use crate::model::{RecordId, VirtualFunction, names};
-use crate::schema::Slot;
+use crate::model::{RecordId, VirtualFunction};
+use crate::schema::SlotOrigin;
 use crate::verify::Verified;
 
 /// The function in a slot, and the class that put it there.
 type Table<'a> = BTreeMap<u32, (&'a VirtualFunction, RecordId)>;
 
-pub fn slots(verified: &Verified, id: RecordId) -> Vec<Slot> {
-    let program = &verified.program;
+pub struct VtableSlot<'a> {
+    pub slot: u32,
+    pub function: &'a VirtualFunction,
+    /// The class whose function fills the slot.
+    pub owner: RecordId,
+    pub origin: SlotOrigin,
+}
+
+pub fn slots(verified: &Verified, id: RecordId) -> Vec<VtableSlot<'_>> {
     let mut chain: Vec<RecordId> =
-        std::iter::successors(Some(id), |&it| primary_base(verified, it)).collect();
+        std::iter::successors(Some(id), |&class| primary_base(verified, class)).collect();
     let mut table = Table::new();
     while let Some(class) = chain.pop() {
         extend(&mut table, verified, class);
     }
-    let slot = |(slot, (function, owner)): (u32, (&VirtualFunction, RecordId))| {
-        let origin = match () {
-            () if owner != id => "inherited",
-            () if is_declared_above(verified, id, function) => "overridden",
-            () => "new",
+    let slot = |(slot, (function, owner))| {
+        let origin = if owner != id {
+            SlotOrigin::Inherited
+        } else if is_declared_above(verified, id, function) {
+            SlotOrigin::Overridden
+        } else {
+            SlotOrigin::New
         };
-        let owner = &program[owner].name;
-        let name = match function.is_destructor() {
-            true => format!("~{}", names::identifier(owner)),
-            false => function.name.clone(),
-        };
-        Slot { slot, name, owner: owner.clone(), origin: origin.to_owned() }
+        VtableSlot { slot, function, owner, origin }
     };
     table.into_iter().map(slot).collect()
 }
@@ -40,33 +44,38 @@ fn primary_base(verified: &Verified, id: RecordId) -> Option<RecordId> {
         return layout.primary_base;
     }
     let record = &verified.program[id];
-    let at_zero = record.declaration.bases.iter().zip(&record.observed.base_bytes);
-    let mut at_zero = at_zero.filter(|it| *it.1 == Some(0)).filter_map(|it| it.0.class.record());
-    at_zero.find(|&base| verified.explained(base).is_none_or(|layout| layout.is_dynamic))
+    let bases = record.declaration.bases.iter().zip(&record.observed.base_bytes);
+    let at_zero = bases.filter(|&(_, &offset)| offset == Some(0));
+    at_zero
+        .filter_map(|(base, _)| base.class.record())
+        .find(|&base| verified.explained(base).is_none_or(|layout| layout.is_dynamic))
 }
 
 fn extend<'a>(table: &mut Table<'a>, verified: &'a Verified, class: RecordId) {
-    let functions = &verified.program[class].virtual_functions;
-    // Every class overrides a virtual destructor, whether or not it declares one.
-    for entry in table.values_mut() {
-        let overrider = functions.iter().find(|it| it.slot.is_none() && it.overrides(entry.0));
-        if let Some(function) = overrider.or(entry.0.is_destructor().then_some(entry.0)) {
-            *entry = (function, class);
+    let record = &verified.program[class];
+    let unplaced = record.virtual_functions.iter().filter(|function| function.slot.is_none());
+    for (function, owner) in table.values_mut() {
+        if let Some(overrider) = unplaced.clone().find(|own| own.overrides(function)) {
+            (*function, *owner) = (overrider, class);
+        } else if function.is_destructor() {
+            // Every class overrides a virtual destructor, whether or not it declares one.
+            *owner = class;
         }
     }
-    table.extend(functions.iter().filter_map(|it| Some((it.slot?, (it, class)))));
+    let placed = |function: &'a VirtualFunction| Some((function.slot?, (function, class)));
+    table.extend(record.virtual_functions.iter().filter_map(placed));
 
     // DWARF gives a destructor no slot. It takes two, in the gap that the others leave.
-    let destructor = functions.iter().find(|it| it.is_destructor() && it.slot.is_none());
-    let is_placed = table.values().any(|entry| entry.0.is_destructor());
-    let is_whole =
-        verified.program[class].declaration.bases.iter().all(|it| it.class.record().is_some());
-    if let Some(function) =
-        destructor.filter(|_| !is_placed && is_whole && !verified.target.is_msvc())
-        && let Some(first) =
-            (0..u32::MAX - 1).find(|it| !table.contains_key(it) && !table.contains_key(&(it + 1)))
+    let has_destructor = table.values().any(|(function, _)| function.is_destructor());
+    let is_whole = record.declaration.bases.iter().all(|base| base.class.record().is_some());
+    if has_destructor || !is_whole || verified.target.is_msvc() {
+        return;
+    }
+    let is_free = |slot: &u32| !table.contains_key(slot) && !table.contains_key(&(slot + 1));
+    if let Some(destructor) = unplaced.clone().find(|function| function.is_destructor())
+        && let Some(first) = (0..u32::MAX - 1).find(is_free)
     {
-        table.extend([first, first + 1].map(|slot| (slot, (function, class))));
+        table.extend([first, first + 1].map(|slot| (slot, (destructor, class))));
     }
 }
 

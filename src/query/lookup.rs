@@ -18,10 +18,10 @@ pub struct UnknownType {
 
 impl UnknownType {
     pub fn hint(&self) -> String {
-        match self.near.is_empty() {
-            true => "List the types with --all. A compiler leaves out a type that no code uses."
-                .to_owned(),
-            false => format!("Did you mean {}?", self.near.join(", ")),
+        if self.near.is_empty() {
+            "List the types with --all. A compiler leaves out a type that no code uses.".to_owned()
+        } else {
+            format!("Did you mean {}?", self.near.join(", "))
         }
     }
 }

@@ -2,11 +2,13 @@
 
 use rayon::prelude::*;
 
-use super::Findings;
+use super::entry;
+use super::findings::Findings;
+use super::parts::PartTreeBuilder;
+use super::ranking::Listed;
 use crate::abi::Target;
-use crate::model::Language;
 use crate::predict::Prediction;
-use crate::schema::{Head, Status, TypeEntry};
+use crate::schema::{Head, Language, Status, TypeEntry};
 
 const CANNOT_KNOW: &str = "a prediction cannot see #ifdef, array bounds computed from sizeof, \
     another platform's library types, or whether a template's `long` was written as int64_t or size_t";
@@ -30,12 +32,13 @@ impl Predictions {
             |read| targets.par_iter().map(|target| Prediction::new(read, target)).collect();
         let predictions: Vec<Vec<Prediction>> =
             findings.scan.analyses.iter().map(on_targets).collect();
-        let compare = |listed: &super::Listed| {
+        let compare = |listed: &Listed| {
             let (at, on_targets) = (listed.at, &predictions[listed.at.analysis]);
-            let read = findings.scan.analyses[at.analysis].describe(at.id, true);
+            let read = findings.scan.describe(at);
             let describe = |prediction: &Prediction| {
                 let assumes = Some(prediction.assumptions(at.id)?);
-                Some(TypeEntry { assumes, ..prediction.analysis.describe(at.id, true) })
+                let tree = PartTreeBuilder { explains: true };
+                Some(TypeEntry { assumes, ..entry::describe(&prediction.analysis, at.id, tree) })
             };
             match on_targets.iter().map(describe).collect() {
                 Some(predicted) => Ok(Comparison { read, predicted }),
@@ -67,7 +70,7 @@ impl Predictions {
 
 fn refusal(read: &TypeEntry) -> String {
     match read.verdict.status {
-        _ if read.language == Language::Rust.name() => "Rust promises no layout".to_owned(),
+        _ if read.language == Language::Rust => "Rust promises no layout".to_owned(),
         Status::Incomplete => {
             format!("the debug info does not define {}", read.verdict.missing.join(", "))
         }

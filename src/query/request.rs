@@ -1,11 +1,9 @@
-//! What the user asked about, and which types that covers.
+//! What the user asked about.
 
-use foldhash::{HashMap, HashSet};
-
-use super::{Counts, Scan, Tier, TypeRef, UnknownType, path_matcher};
+use super::counts::Counts;
+use super::lookup::UnknownType;
 use crate::abi::Target;
-use crate::model::RecordId;
-use crate::schema::{Origin, Selection, Status};
+use crate::schema::Selection;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
@@ -57,8 +55,6 @@ pub enum QueryError {
     NothingCounted { path: String, first: UnknownType },
 }
 
-type CountsByAnalysis = Vec<HashMap<RecordId, u64>>;
-
 impl Query {
     pub fn new(purpose: Purpose) -> Self {
         Self {
@@ -88,123 +84,5 @@ impl Query {
             excluded: self.excluded.clone(),
             top: self.top,
         }
-    }
-
-    /// The last tier that is listed.
-    pub(super) fn least_interesting(&self) -> Tier {
-        match self.purpose {
-            _ if self.all || self.lists_tight || self.reports_cache || !self.types.is_empty() => {
-                Tier::Tight
-            }
-            Purpose::Audit => Tier::Padded,
-            Purpose::Suggest => Tier::HasFix,
-            _ => Tier::Tight,
-        }
-    }
-
-    /// The types that pass the filters, and how many more were folded away as not the user's.
-    pub(super) fn scope(
-        &self,
-        scan: &Scan,
-        warnings: &mut Vec<String>,
-    ) -> Result<(Vec<TypeRef>, usize), QueryError> {
-        let is_own = |at: &TypeRef| self.all || scan.origin(*at) == Origin::User;
-        let mut scope: Vec<TypeRef> = Vec::new();
-        if self.types.is_empty() {
-            scope.extend(scan.types());
-        } else {
-            let (names, mut seen) = (scan.names(), HashSet::default());
-            for pattern in &self.types {
-                let found = names.find(pattern)?;
-                let has_own = found.iter().any(is_own);
-                scope.extend(
-                    found.into_iter().filter(|at| (is_own(at) || !has_own) && seen.insert(*at)),
-                );
-            }
-        }
-        let file = |at: &TypeRef| scan.record(*at).source.as_ref().map(|source| &*source.file);
-        let matchers: Vec<_> = self.paths.iter().map(|pattern| path_matcher(pattern)).collect();
-        for (pattern, matches) in self.paths.iter().zip(&matchers) {
-            if !scope.iter().filter_map(file).any(matches) {
-                return Err(QueryError::UnknownPath(pattern.clone()));
-            }
-        }
-        scope.retain(|at| {
-            matchers.is_empty() || file(at).is_some_and(|file| matchers.iter().any(|it| it(file)))
-        });
-        if !self.excluded.is_empty() {
-            let names = scan.names();
-            let named: HashSet<TypeRef> =
-                self.excluded.iter().flat_map(|it| names.find(it).unwrap_or_default()).collect();
-            let paths: Vec<_> = self
-                .excluded
-                .iter()
-                .filter(|it| it.contains(['/', '.']))
-                .map(|it| path_matcher(it))
-                .collect();
-            scope.retain(|at| {
-                !named.contains(at) && !file(at).is_some_and(|file| paths.iter().any(|it| it(file)))
-            });
-        }
-        let before = scope.len();
-        if !scope.iter().any(is_own) {
-            let is_unasked = self.types.is_empty() && self.paths.is_empty() && before > 0;
-            warnings.extend(is_unasked.then(|| {
-                "every type here looks like a system's, so none is folded away".to_owned()
-            }));
-        } else if self.types.is_empty() {
-            // A mismatch is never folded out of `verify`.
-            let status = |at: &TypeRef| scan.analyses[at.analysis].verified.status(at.id);
-            scope.retain(|at| {
-                is_own(at) || (self.purpose == Purpose::Verify && status(at) == Status::Mismatch)
-            });
-        }
-        let folded = before - scope.len();
-        Ok((scope, folded))
-    }
-
-    pub(super) fn counted(
-        &self,
-        scan: &Scan,
-        warnings: &mut Vec<String>,
-    ) -> Result<Option<CountsByAnalysis>, QueryError> {
-        let Some(counts) = &self.counts else { return Ok(None) };
-        let (names, path) = (scan.names(), counts.path.display().to_string());
-        let (mut objects, mut unknown) =
-            (vec![HashMap::default(); scan.analyses.len()], Vec::new());
-        for (name, count) in &counts.rows {
-            let found = names.find(name).unwrap_or_else(|error| {
-                unknown.push(error);
-                Vec::new()
-            });
-            if found.iter().any(|&at| scan.record(at).name != scan.record(found[0]).name) {
-                warnings.push(format!(
-                    "{path}: `{name}` matches {} types, and counts for each",
-                    found.len()
-                ));
-            }
-            for at in found {
-                let total: &mut u64 = objects[at.analysis].entry(at.id).or_default();
-                *total = total.saturating_add(*count);
-            }
-        }
-        if unknown.len() == counts.rows.len() {
-            return Err(QueryError::NothingCounted { path, first: unknown.swap_remove(0) });
-        }
-        let uncounted = counts.titles.iter().filter(|title| names.find(title).is_ok());
-        warnings.extend(
-            uncounted.map(|it| {
-                format!("{path}: `{it}` has no count, so its row is taken for a heading")
-            }),
-        );
-        let near = |it: &UnknownType| {
-            it.near.first().map(|near| format!(" (did you mean {near}?)")).unwrap_or_default()
-        };
-        warnings.extend(
-            unknown
-                .iter()
-                .map(|it| format!("{path}: no type is named `{}`{}", it.pattern, near(it))),
-        );
-        Ok(Some(objects))
     }
 }

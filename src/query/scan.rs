@@ -1,5 +1,9 @@
 //! Everything that one run has read, analysed target by target.
 
+use super::entry;
+use super::lookup::Names;
+use super::parts::PartTreeBuilder;
+use super::selection::Candidate;
 use crate::explain::Analysis;
 use crate::load::Loaded;
 use crate::model::{Naming, Record, RecordId};
@@ -7,13 +11,13 @@ use crate::schema::{InputEntry, Origin, TypeEntry};
 
 pub struct Scan {
     pub inputs: Vec<InputEntry>,
-    pub(super) analyses: Vec<Analysis>,
+    pub analyses: Vec<Analysis>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TypeRef {
-    pub(super) analysis: usize,
-    pub(super) id: RecordId,
+    pub analysis: usize,
+    pub id: RecordId,
 }
 
 impl Scan {
@@ -36,27 +40,45 @@ impl Scan {
 
     /// Every type that can be listed. An anonymous member is shown only inside its owner.
     pub fn types(&self) -> impl Iterator<Item = TypeRef> {
-        let all = self.analyses.iter().enumerate().flat_map(|(analysis, it)| {
-            it.verified.program.ids().map(move |id| TypeRef { analysis, id })
-        });
+        let ids = self.analyses.iter().map(|analysis| analysis.verified.program.ids());
+        let all =
+            ids.enumerate().flat_map(|(analysis, ids)| ids.map(move |id| TypeRef { analysis, id }));
         all.filter(|&at| self.record(at).naming != Naming::Inline)
     }
 
+    pub fn analysis(&self, at: TypeRef) -> &Analysis {
+        &self.analyses[at.analysis]
+    }
+
     pub fn record(&self, at: TypeRef) -> &Record {
-        self.analyses[at.analysis].record(at.id)
+        self.analysis(at).record(at.id)
     }
 
     pub fn origin(&self, at: TypeRef) -> Origin {
-        self.analyses[at.analysis].origin(at.id)
+        self.analysis(at).origin(at.id)
     }
 
     /// The type as it is, without advice.
     pub fn describe(&self, at: TypeRef) -> TypeEntry {
-        self.analyses[at.analysis].describe(at.id, true)
+        entry::describe(self.analysis(at), at.id, PartTreeBuilder { explains: true })
     }
 
-    pub fn names(&self) -> super::Names<'_, TypeRef> {
+    pub fn candidates(&self) -> Vec<Candidate<'_, TypeRef>> {
+        let candidate = |at| {
+            let record = self.record(at);
+            Candidate {
+                key: at,
+                name: &record.name,
+                aliases: &record.aliases,
+                file: record.source.as_ref().map(|source| &*source.file),
+                is_own: self.origin(at) == Origin::User,
+            }
+        };
+        self.types().map(candidate).collect()
+    }
+
+    pub fn names(&self) -> Names<'_, TypeRef> {
         let named = |at| (at, self.record(at).name.as_str(), self.record(at).aliases.as_slice());
-        super::Names::new(self.types().map(named))
+        Names::new(self.types().map(named))
     }
 }

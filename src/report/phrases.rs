@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use crate::compare::{Change, ChangeKind, PartChange, PartChangeKind, SlotChange};
 use crate::model::{names, paths};
 use crate::schema::{
-    Advice, Assumption, Difference, Move, Resized, SourceEntry, Status, TypeEntry,
+    Advice, Assumption, Difference, Language, Move, Resized, SourceEntry, Status, TypeEntry,
 };
 
 /// With commas between the thousands.
@@ -120,7 +120,9 @@ pub fn verdict(entry: &TypeEntry, most: usize) -> String {
             some_of(verdict.missing.iter().cloned(), most)
         ),
         Status::Mismatch => some_of(verdict.differences.iter().map(difference), most),
-        Status::Unpredicted if entry.language == "rust" => "Rust promises no layout".to_owned(),
+        Status::Unpredicted if entry.language == Language::Rust => {
+            "Rust promises no layout".to_owned()
+        }
         Status::Unpredicted => "no rules bind its layout".to_owned(),
     }
 }

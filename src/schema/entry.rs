@@ -1,5 +1,7 @@
 //! What is found out about one type.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use super::advice::{Advice, Fix};
@@ -15,12 +17,10 @@ pub struct TypeEntry {
     /// The typedefs that name it.
     #[serde(default)]
     pub aliases: Vec<String>,
-    /// `struct`, `class`, `union`, or `enum` for a Rust enum with data.
-    pub kind: String,
+    pub kind: TypeKind,
     pub target: String,
-    /// `c`, `c++`, `rust`, `go` or `other`.
     #[serde(default)]
-    pub language: String,
+    pub language: Language,
     #[serde(default)]
     pub origin: Origin,
     pub source: Option<SourceEntry>,
@@ -67,6 +67,44 @@ pub struct TypeEntry {
     /// What else explains its layout.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum TypeKind {
+    Struct,
+    Class,
+    Union,
+    /// A Rust enum with data.
+    Enum,
+}
+
+impl TypeKind {
+    /// Whether its members are alternatives, which all start at its beginning.
+    pub fn is_layered(self) -> bool {
+        matches!(self, Self::Union | Self::Enum)
+    }
+}
+
+impl fmt::Display for TypeKind {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(out)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Language {
+    C,
+    #[serde(rename = "c++")]
+    Cpp,
+    Rust,
+    Go,
+    #[default]
+    #[serde(other)]
+    Other,
 }
 
 /// Whose type it is. This is a heuristic, from its source path and its namespace.

@@ -1,5 +1,7 @@
 //! Where the bits of a type are.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use super::is_default;
@@ -37,9 +39,9 @@ pub struct Part {
     /// Padding inside a named member.
     #[serde(default, skip_serializing_if = "is_default")]
     pub padding_bits: u64,
-    /// For a virtual base: `vtable` or `rules`.
+    /// For a virtual base.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub offset_from: Option<String>,
+    pub offset_from: Option<OffsetSource>,
     /// The rule that placed it, where the engine reproduces the type.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rule: Option<String>,
@@ -48,6 +50,9 @@ pub struct Part {
     /// A member's declaration, for text reports.
     #[serde(skip)]
     pub declared: String,
+    /// For an anonymous member: it is a union, so its parts overlap.
+    #[serde(skip)]
+    pub is_union: bool,
     /// Inside a base, a variant or an anonymous member.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parts: Option<Vec<Part>>,
@@ -56,9 +61,39 @@ pub struct Part {
 }
 
 impl Part {
+    pub fn new(kind: PartKind, name: String) -> Self {
+        Self {
+            kind,
+            name,
+            type_name: None,
+            bit_offset: None,
+            bit_size: None,
+            bit_field: false,
+            holds: None,
+            padding_bits: 0,
+            offset_from: None,
+            rule: None,
+            note: None,
+            declared: String::new(),
+            is_union: false,
+            parts: None,
+            holes: Vec::new(),
+        }
+    }
+
     pub fn children(&self) -> &[Self] {
         self.parts.as_deref().unwrap_or_default()
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum OffsetSource {
+    /// Read from the binary's vtable or vbtable.
+    Vtable,
+    /// Computed, since the binary holds no such table.
+    Rules,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -101,8 +136,22 @@ pub struct Slot {
     pub name: String,
     /// The class whose function fills the slot.
     pub owner: String,
-    /// `inherited`, `overridden` or `new`.
-    pub origin: String,
+    pub origin: SlotOrigin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum SlotOrigin {
+    Inherited,
+    Overridden,
+    New,
+}
+
+impl fmt::Display for SlotOrigin {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(out)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -54,7 +54,7 @@ pub fn suggest(page: &mut Page, findings: &Findings) {
 pub fn edits(page: &mut Page, entry: &TypeEntry, is_in_full: bool) {
     match &entry.advice {
         Some(advice) => reordering(page, entry, advice, is_in_full),
-        None if entry.kind == "union" || entry.kind == "enum" => {}
+        None if entry.kind.is_layered() => {}
         None => page.say(Tone::Faint, why_no_order(entry)),
     }
     entry.fixes.iter().for_each(|fix| other_fix(page, entry, fix));

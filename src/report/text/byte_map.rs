@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::Tone;
 use super::page::{Cell, plain};
-use crate::schema::{Hole, Part, PartKind, TypeEntry};
+use crate::schema::{Hole, Part, PartKind, TypeEntry, TypeKind};
 
 pub const PADDING: char = '·';
 pub const UNKNOWN: char = '?';
@@ -99,7 +99,7 @@ fn undefined(parts: &[Part], size: u64) -> Vec<Stretch> {
 pub fn draw(entry: &TypeEntry, letters: &Letters, width: Option<usize>) -> Vec<Vec<Cell>> {
     let per_line = if width.is_some_and(|it| it < 84) { 32 } else { 64 };
     let is_variant = |part: &&Part| part.kind == PartKind::Variant;
-    if entry.kind == "enum" {
+    if entry.kind == TypeKind::Enum {
         let tags = || {
             entry
                 .parts

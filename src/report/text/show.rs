@@ -7,7 +7,7 @@ use crate::query::Findings;
 use crate::report::phrases::{
     self, amount, bytes_and_bits, counted, number, place, sentence, some_of,
 };
-use crate::schema::{Hole, Part, PartKind, Status, TypeEntry};
+use crate::schema::{Hole, OffsetSource, Part, PartKind, SlotOrigin, Status, TypeEntry, TypeKind};
 
 /// Without `--all` or `--top`.
 const TYPES: usize = 6;
@@ -31,13 +31,7 @@ pub fn show(page: &mut Page, findings: &Findings) {
             line: query.cache_line * 8,
             next_line: 1,
         };
-        rows.add(
-            &entry.parts,
-            &entry.holes,
-            0,
-            entry.size * 8,
-            entry.kind == "union" || entry.kind == "enum",
-        );
+        rows.add(&entry.parts, &entry.holes, 0, entry.size * 8, entry.kind.is_layered());
         page.gap();
         page.table(cut(rows.table, if query.all { usize::MAX } else { ROWS }));
         page.verbatim(byte_map::draw(&entry, &letters, page.terminal.width));
@@ -178,9 +172,9 @@ impl Rows<'_> {
         };
         let inside = (part.padding_bits > 0)
             .then(|| format!("{} of padding inside", amount(part.padding_bits)));
-        let source = part.offset_from.as_deref().map(|it| {
-            if it == "vtable" { "offset read from the binary" } else { "offset from the rules" }
-                .to_owned()
+        let source = part.offset_from.map(|source| match source {
+            OffsetSource::Vtable => "offset read from the binary".to_owned(),
+            OffsetSource::Rules => "offset from the rules".to_owned(),
         });
         let notes: Vec<String> = part.note.iter().cloned().chain(inside).chain(source).collect();
         let letter = self.letters.of(part).map(String::from).unwrap_or_default();
@@ -195,12 +189,8 @@ impl Rows<'_> {
             .bit_offset
             .zip(part.bit_size)
             .map_or(0, |(start, size)| start.saturating_add(size));
-        self.add(part.children(), &part.holes, depth + 1, end, is_layered || is_union(part));
+        self.add(part.children(), &part.holes, depth + 1, end, is_layered || part.is_union);
     }
-}
-
-fn is_union(part: &Part) -> bool {
-    part.type_name.as_ref().is_some_and(|it| it.contains("union"))
 }
 
 pub fn label(part: &Part) -> String {
@@ -209,7 +199,7 @@ pub fn label(part: &Part) -> String {
         PartKind::VirtualBase => format!("virtual base {}", part.name),
         PartKind::Variant => format!("variant {}", part.name),
         PartKind::Member if part.parts.is_some() => {
-            format!("{} {}", if is_union(part) { "union" } else { "struct" }, part.name)
+            format!("{} {}", if part.is_union { "union" } else { "struct" }, part.name)
         }
         _ => part.name.clone(),
     }
@@ -223,7 +213,7 @@ fn vtable(page: &mut Page, entry: &TypeEntry, most: usize) {
         ("from", Kind::Name),
     ]);
     for slot in &entry.vtable {
-        let (tone, owner) = if slot.origin == "inherited" {
+        let (tone, owner) = if slot.origin == SlotOrigin::Inherited {
             (Tone::Faint, slot.owner.as_str())
         } else {
             (Tone::Plain, "")
@@ -231,7 +221,7 @@ fn vtable(page: &mut Page, entry: &TypeEntry, most: usize) {
         table.rows.push(vec![
             plain(slot.slot),
             plain(&slot.name),
-            tone.of(&slot.origin),
+            tone.of(slot.origin),
             tone.of(owner),
         ]);
     }
@@ -243,7 +233,7 @@ fn summary(page: &mut Page, entry: &TypeEntry, cache_line: u64) {
     let bits = &entry.bits;
     let shares = [
         (bits.data, "of data"),
-        (bits.hidden, if entry.kind == "enum" { "of tag" } else { "of hidden pointers" }),
+        (bits.hidden, if entry.kind == TypeKind::Enum { "of tag" } else { "of hidden pointers" }),
         (bits.own_padding, "of padding"),
         (bits.inherited_padding, "of padding in bases"),
         (bits.nested_padding, "of padding in members"),

@@ -1,0 +1,72 @@
+//! The types of one target, each with its verdict and its bits accounted for.
+
+use rayon::prelude::*;
+
+use super::bit_counts::BitCounts;
+use super::origin::origin;
+use super::subobjects::{Outline, Subobject, subobjects};
+use crate::abi::Target;
+use crate::model::{Language, Program, Record, RecordId};
+use crate::schema::{Bits, Origin};
+use crate::verify::{Outcome, Verified};
+
+pub struct Analysis {
+    pub verified: Verified,
+    counts: BitCounts,
+    origins: Vec<Origin>,
+    /// For a prediction: the target that the types were read for.
+    pub predicted_from: Option<&'static Target>,
+}
+
+impl Analysis {
+    pub fn new(program: Program, target: &'static Target, library_crates: &[String]) -> Self {
+        let verified = Verified::new(program, target);
+        let records = verified.program.records.par_iter();
+        let origins = records.map(|record| origin(record, library_crates));
+        let (counts, origins) = rayon::join(|| BitCounts::new(&verified), || origins.collect());
+        Self { counts, verified, origins, predicted_from: None }
+    }
+
+    /// The same types, with the layouts that they have on another target.
+    pub fn predicted(&self, verified: Verified) -> Self {
+        let (counts, origins) = (BitCounts::new(&verified), self.origins.clone());
+        Self { verified, counts, origins, predicted_from: Some(self.verified.target) }
+    }
+
+    pub fn record(&self, id: RecordId) -> &Record {
+        &self.verified.program[id]
+    }
+
+    /// The direct subobjects, in order of offset.
+    pub fn subobjects(&self, id: RecordId) -> Vec<Subobject> {
+        subobjects(&self.verified, self.outlines(), id)
+    }
+
+    pub fn bits(&self, id: RecordId) -> &Bits {
+        &self.counts.bits[id.index()]
+    }
+
+    pub fn outlines(&self) -> &[Outline] {
+        &self.counts.outlines
+    }
+
+    pub fn origin(&self, id: RecordId) -> Origin {
+        self.origins[id.index()]
+    }
+
+    pub fn align(&self, id: RecordId) -> Option<u32> {
+        let by_the_rules = self.verified.predictive_layout(id).map(|layout| layout.align);
+        by_the_rules.or(self.record(id).observed.align)
+    }
+
+    /// The byte at which a derived class may start, where the rules tell.
+    pub fn data_size(&self, id: RecordId) -> Option<u64> {
+        if self.record(id).language() != Language::Cpp {
+            return Some(self.verified.size(id));
+        }
+        if self.verified.outcome(id) != Outcome::Explained {
+            return None;
+        }
+        Some(self.verified.predictive_layout(id)?.base_extent())
+    }
+}

@@ -1,0 +1,120 @@
+//! Spells out a complete object for its entry: the parts as a tree, and the holes between them.
+
+use crate::explain::subobjects::Subobject;
+use crate::explain::{Gap, GapKind, Object, declare, reasons};
+use crate::schema::{Hole, OffsetSource, Part, PartKind, TailReuse};
+
+#[derive(Clone, Copy)]
+pub struct PartTreeBuilder {
+    /// Adds the holes, and the rule and the reason for each part. A baseline has none of these.
+    pub explains: bool,
+}
+
+impl PartTreeBuilder {
+    /// The parts of an object that starts at bit `origin` of the outermost one.
+    pub fn parts(self, object: &Object, origin: u64) -> Vec<Part> {
+        let part = |(subobject, host)| self.part(object, subobject, host, origin);
+        object.subobjects.iter().zip(object.hosts()).map(part).collect()
+    }
+
+    /// The holes in the first `extent` bits of an object that starts at bit `origin`.
+    pub fn holes(self, object: &Object, origin: u64, extent: u64) -> Vec<Hole> {
+        if !self.explains {
+            return Vec::new();
+        }
+        let hole = |gap: Gap| Hole {
+            bit_offset: origin.saturating_add(gap.bits.start),
+            bit_size: gap.bits.end - gap.bits.start,
+            unknown: matches!(gap.kind, GapKind::Unknown),
+            reason: reasons::for_gap(object, &gap.kind),
+        };
+        object.gaps(extent).into_iter().map(hole).collect()
+    }
+
+    fn part(
+        self,
+        object: &Object,
+        subobject: &Subobject,
+        host: Option<&Subobject>,
+        origin: u64,
+    ) -> Part {
+        let mut part = Part {
+            bit_offset: subobject.start.map(|start| origin.saturating_add(start)),
+            bit_size: subobject.size,
+            offset_from: offset_source(object, subobject),
+            ..Part::new(object.kind(subobject), object.name(subobject).to_owned())
+        };
+        if self.explains {
+            part.rule = subobject.placement.map(|placed| placed.rule.name().to_owned());
+            part.note = reasons::for_subobject(object, subobject, host);
+        }
+        if let Some(member) = object.member(subobject) {
+            self.describe_member(&mut part, object, subobject, member);
+        }
+        if object.is_transparent(subobject) {
+            self.open(&mut part, object, subobject);
+        }
+        part
+    }
+
+    fn describe_member(
+        self,
+        part: &mut Part,
+        object: &Object,
+        subobject: &Subobject,
+        member: usize,
+    ) {
+        let (analysis, record) = (object.analysis, object.record());
+        let field = &record.declaration.fields[member];
+        part.bit_field = field.bit_width.is_some();
+        part.type_name = Some(record.members[member].type_name.text.clone());
+        if self.explains {
+            part.declared = declare(record, member);
+        }
+        if let Some(class) = subobject.class
+            && !object.is_transparent(subobject)
+        {
+            let padding = analysis.bits(class).padding().saturating_mul(field.ty.extent.count());
+            let lent = subobject.size.unwrap_or(0).saturating_sub(subobject.taken);
+            part.padding_bits = padding.saturating_sub(lent);
+            part.holds = Some(analysis.record(class).name.clone());
+        }
+    }
+
+    fn open(self, part: &mut Part, object: &Object, subobject: &Subobject) {
+        let Some((inner, start)) = object.inner(subobject).zip(part.bit_offset) else {
+            part.parts = Some(Vec::new());
+            return;
+        };
+        part.is_union = inner.record().declaration.is_union;
+        part.parts = Some(self.parts(&inner, start));
+        if part.kind == PartKind::Variant {
+            // A variant is as large as its enum in the debug info; what matters is where it ends.
+            let ends = inner.subobjects.iter().filter_map(Subobject::end);
+            part.bit_size = Some(ends.max().unwrap_or(0));
+        } else if subobject.taken > 0 {
+            part.holes = self.holes(&inner, start, subobject.taken);
+        }
+    }
+}
+
+fn offset_source(object: &Object, subobject: &Subobject) -> Option<OffsetSource> {
+    if object.kind(subobject) != PartKind::VirtualBase || subobject.start.is_none() {
+        return None;
+    }
+    let mut read = object.record().observed.virtual_bases.iter();
+    let is_read = read.any(|&(class, _)| Some(class) == subobject.class);
+    if is_read && object.analysis.predicted_from.is_none() {
+        Some(OffsetSource::Vtable)
+    } else {
+        Some(OffsetSource::Rules)
+    }
+}
+
+pub fn tail_reuse(object: &Object) -> Vec<TailReuse> {
+    let reuse = |(subobject, host): (&Subobject, Option<&Subobject>)| {
+        let host = object.name(host?).to_owned();
+        Some(TailReuse { name: object.name(subobject).to_owned(), host })
+    };
+    object.subobjects.iter().zip(object.hosts()).filter_map(reuse).collect()
+}

@@ -1,0 +1,65 @@
+//! Names that have more than one layout.
+
+use foldhash::{HashMap, HashSet};
+
+use super::scan::{Scan, TypeRef};
+use crate::model::{Language, Naming};
+use crate::schema::Origin;
+
+/// Names that the warning spells out.
+const NAMED: usize = 3;
+
+/// How many layouts each such name has in each analysis.
+pub struct Rivals<'a> {
+    scan: &'a Scan,
+    layouts: HashMap<(usize, &'a str), usize>,
+}
+
+impl<'a> Rivals<'a> {
+    /// Two copies of one declaration that differ only in their unnamed parts count once.
+    pub fn new(scan: &'a Scan, scope: &[TypeRef]) -> Self {
+        let (mut layouts, mut seen) = (HashMap::<_, usize>::default(), HashSet::default());
+        for &at in scope.iter().filter(|&&at| scan.record(at).naming == Naming::Named) {
+            let record = scan.record(at);
+            let (key, observed) = ((at.analysis, record.name.as_str()), &record.observed);
+            if seen.insert((key, observed.size, &observed.member_bits, &observed.base_bytes)) {
+                *layouts.entry(key).or_default() += 1;
+            }
+        }
+        layouts.retain(|_, count| *count > 1);
+        Self { scan, layouts }
+    }
+
+    pub fn other_layouts(&self, at: TypeRef) -> usize {
+        if self.layouts.is_empty() {
+            return 0;
+        }
+        let key = (at.analysis, self.scan.record(at).name.as_str());
+        self.layouts.get(&key).map_or(0, |count| count - 1)
+    }
+
+    /// C allows two files to give one name to different types. C++ does not.
+    pub fn warning(&self, scope: &[TypeRef]) -> Option<String> {
+        let breaks_the_rule = |&&at: &&TypeRef| {
+            let record = self.scan.record(at);
+            self.other_layouts(at) > 0
+                && record.language() == Language::Cpp
+                && self.scan.origin(at) == Origin::User
+                && has_linkage(&record.name)
+        };
+        let rivals = scope.iter().filter(breaks_the_rule);
+        let mut names: Vec<&str> = rivals.map(|&at| self.scan.record(at).name.as_str()).collect();
+        names.sort_unstable_by_key(|name| (name.len(), *name));
+        names.dedup();
+        let (named, others) = names.split_at(NAMED.min(names.len()));
+        let more =
+            if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+        let warning = "one name has several layouts, against the one-definition rule";
+        (!named.is_empty()).then(|| format!("{warning}: {}{more}", named.join(", ")))
+    }
+}
+
+/// Compilers mark the names of local types, lambdas and anonymous namespaces in these ways.
+fn has_linkage(name: &str) -> bool {
+    !["(", "`", "{", "<lambda", "::__l"].iter().any(|mark| name.contains(mark))
+}

@@ -1,0 +1,99 @@
+//! Which types a query is about. Binaries and saved reports go through the same filters.
+
+use std::cell::LazyCell;
+use std::hash::Hash;
+
+use foldhash::HashSet;
+
+use super::lookup::{Names, path_matcher};
+use super::request::{Query, QueryError};
+
+/// What the filters need to know of a type. Candidates with one key stand or fall together.
+pub struct Candidate<'a, K> {
+    pub key: K,
+    pub name: &'a str,
+    pub aliases: &'a [String],
+    pub file: Option<&'a str>,
+    /// It is the user's, and neither the system's nor the compiler's.
+    pub is_own: bool,
+}
+
+pub struct Selected<K> {
+    /// Those that patterns name are in the order of the patterns, and others as they were given.
+    pub kept: Vec<K>,
+    /// Those that pass the filters, and are left out for not being the user's.
+    pub folded: Vec<K>,
+    /// False if none is the user's, in which case none is folded away.
+    pub has_own: bool,
+}
+
+impl Query {
+    /// Applies `--type`, `--path`, `--exclude` and `--all`.
+    pub fn select<K: Copy + Ord + Hash>(
+        &self,
+        candidates: &[Candidate<K>],
+    ) -> Result<Selected<K>, QueryError> {
+        let names = LazyCell::new(|| {
+            Names::new(candidates.iter().map(|one| (one.key, one.name, one.aliases)))
+        });
+        let own = candidates.iter().filter(|candidate| self.all || candidate.is_own);
+        let own: HashSet<K> = own.map(|candidate| candidate.key).collect();
+
+        let mut kept: Vec<K> = Vec::new();
+        if self.types.is_empty() {
+            kept.extend(candidates.iter().map(|candidate| candidate.key));
+        }
+        let mut seen = HashSet::default();
+        for pattern in &self.types {
+            let mut found = names.find(pattern)?;
+            if found.iter().any(|key| own.contains(key)) {
+                found.retain(|key| own.contains(key));
+            }
+            kept.extend(found.into_iter().filter(|&key| seen.insert(key)));
+        }
+        self.keep_in_paths(candidates, &mut kept)?;
+
+        let mut excluded = HashSet::default();
+        for pattern in &self.excluded {
+            excluded.extend(names.find(pattern).unwrap_or_default());
+            if pattern.contains(['/', '.']) {
+                excluded.extend(declared_in(candidates, pattern));
+            }
+        }
+        kept.retain(|key| !excluded.contains(key));
+
+        let has_own = kept.iter().any(|key| own.contains(key));
+        let mut folded = Vec::new();
+        if has_own && self.types.is_empty() {
+            (kept, folded) = kept.into_iter().partition(|key| own.contains(key));
+        }
+        Ok(Selected { kept, folded, has_own })
+    }
+
+    fn keep_in_paths<K: Copy + Eq + Hash>(
+        &self,
+        candidates: &[Candidate<K>],
+        kept: &mut Vec<K>,
+    ) -> Result<(), QueryError> {
+        let Some(first) = self.paths.first() else { return Ok(()) };
+        let mut placed = HashSet::default();
+        for pattern in &self.paths {
+            let found = declared_in(candidates, pattern);
+            if found.is_empty() {
+                return Err(QueryError::UnknownPath(pattern.clone()));
+            }
+            placed.extend(found);
+        }
+        kept.retain(|key| placed.contains(key));
+        if kept.is_empty() {
+            return Err(QueryError::UnknownPath(first.clone()));
+        }
+        Ok(())
+    }
+}
+
+fn declared_in<K: Copy>(candidates: &[Candidate<K>], pattern: &str) -> Vec<K> {
+    let matches = path_matcher(pattern);
+    let found = candidates.iter().filter(|candidate| candidate.file.is_some_and(&matches));
+    found.map(|candidate| candidate.key).collect()
+}
