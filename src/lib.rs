@@ -18,7 +18,7 @@
 //! ```
 #![warn(missing_docs)]
 
-// In the order in which data flows: a module uses only those above it.
+// In the order in which data flows: a module uses only those in the groups above its own.
 mod model;
 mod schema;
 

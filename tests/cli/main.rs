@@ -18,6 +18,7 @@ mod inputs;
 mod languages;
 mod limits;
 mod packaging;
+mod padding;
 mod prebuilt;
 mod predict;
 mod reports;
