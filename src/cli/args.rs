@@ -182,13 +182,15 @@ fn size_limit(text: &str) -> Result<(String, u64), &'static str> {
         .rsplit_once('=')
         .and_then(|(name, bytes)| Some((name.trim().to_owned(), bytes.trim().parse().ok()?)));
     limit
-        .filter(|it| !it.0.is_empty())
+        .filter(|(name, _)| !name.is_empty())
         .ok_or("give a type and a number of bytes, such as shop::Crate=32")
 }
 
 fn cache_line(text: &str) -> Result<u64, &'static str> {
-    let bytes =
-        text.parse().ok().filter(|it: &u64| it.is_power_of_two() && (4..=65_536).contains(it));
+    let bytes = text
+        .parse()
+        .ok()
+        .filter(|bytes: &u64| bytes.is_power_of_two() && (4..=65_536).contains(bytes));
     bytes.ok_or("give a power of two from 4 to 65536")
 }
 

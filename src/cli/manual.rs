@@ -24,10 +24,10 @@ pub fn man_page() -> Result<Exit, Failure> {
         page.render_name_section(out)?;
         page.render_synopsis_section(out)?;
         page.render_options_section(out)?;
-        for command in cli.get_subcommands().filter(|it| it.get_name() != "help") {
-            let own_only = |it: clap::Arg| {
-                let is_common = it.is_global_set() || it.get_id() == "help";
-                it.hide(is_common)
+        for command in cli.get_subcommands().filter(|command| command.get_name() != "help") {
+            let own_only = |argument: clap::Arg| {
+                let is_common = argument.is_global_set() || argument.get_id() == "help";
+                argument.hide(is_common)
             };
             let section = Man::new(command.clone().mut_args(own_only));
             let mut text = Vec::new();
@@ -52,13 +52,13 @@ pub fn list_targets() -> Result<Exit, Failure> {
 
 /// A mistyped command would otherwise read as a file that is missing.
 pub fn refuse_mistyped_command(files: &[PathBuf]) -> Result<(), Failure> {
-    let Some(word) = files.first().filter(|it| !it.exists()).and_then(|it| it.to_str()) else {
+    let Some(word) = files.first().filter(|path| !path.exists()).and_then(|path| path.to_str())
+    else {
         return Ok(());
     };
-    match Cli::command()
-        .get_subcommands()
-        .find(|it| strsim::osa_distance(it.get_name(), word) <= it.get_name().len() / 4)
-    {
+    match Cli::command().get_subcommands().find(|command| {
+        strsim::osa_distance(command.get_name(), word) <= command.get_name().len() / 4
+    }) {
         Some(near) => Err(format!(
             "{word}: no such file or command\nDid you mean `padscan {}`?",
             near.get_name()

@@ -53,7 +53,7 @@ fn run(Cli { command, audit, common }: Cli) -> Result<Exit, Failure> {
     let command = command.unwrap_or(Command::Audit(audit));
     let session = Session::new(common, matches!(command, Command::Check(_)))?;
     let exit = match command {
-        Command::Audit(it) => listing::list(&session, Purpose::Audit, &it.files, &[]),
+        Command::Audit(audit) => listing::list(&session, Purpose::Audit, &audit.files, &[]),
         Command::Show { file, names } => listing::list(&session, Purpose::Show, &[file], &names),
         Command::Suggest { file, names } => {
             listing::list(&session, Purpose::Suggest, &[file], &names)

@@ -20,7 +20,7 @@ pub struct Session {
 
 impl Session {
     pub fn new(common: Common, finds_config: bool) -> Result<Self, Failure> {
-        let usual = Some(Path::new(Config::FILE_NAME)).filter(|it| finds_config && it.exists());
+        let usual = Some(Path::new(Config::FILE_NAME)).filter(|path| finds_config && path.exists());
         let config =
             common.config.as_deref().or(usual).map(Config::read).transpose()?.unwrap_or_default();
         for path in common.debug_file.iter().chain(&common.debug_dir) {
@@ -42,7 +42,7 @@ impl Session {
 
     pub fn format_among(&self, formats: &[Format], command: &str) -> Result<Format, Failure> {
         let name = |format: &Format| {
-            format.to_possible_value().map(|it| it.get_name().to_owned()).unwrap_or_default()
+            format.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
         };
         if formats.contains(&self.common.format) {
             return Ok(self.common.format);
@@ -91,7 +91,7 @@ impl Session {
                     .filter(|_| purpose != Purpose::Predict),
                 has_other_inputs: files.len() > 1
                     || purpose == Purpose::Compare
-                    || files.iter().any(|it| it.is_dir()),
+                    || files.iter().any(|path| path.is_dir()),
                 ..self.loader.options.clone()
             },
             ..self.loader.clone()

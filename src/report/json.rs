@@ -25,9 +25,12 @@ impl Formatter for Escaping {
         if fragment.bytes().all(|byte| byte < 0x7f && !(self.is_in_html && byte == b'<')) {
             return writer.write_all(fragment.as_bytes());
         }
-        fragment.chars().try_for_each(|c| match is_unsafe(c) || (self.is_in_html && c == '<') {
-            true => write!(writer, "\\u{:04x}", u32::from(c)),
-            false => writer.write_all(c.encode_utf8(&mut [0; 4]).as_bytes()),
+        fragment.chars().try_for_each(|c| {
+            if is_unsafe(c) || (self.is_in_html && c == '<') {
+                write!(writer, "\\u{:04x}", u32::from(c))
+            } else {
+                writer.write_all(c.encode_utf8(&mut [0; 4]).as_bytes())
+            }
         })
     }
 }

@@ -12,7 +12,7 @@ pub fn write(out: &mut dyn Write, page: &Page) -> Result<()> {
                 writeln!(out, "**{}**", escape(cell.text().trim()))?
             }
             Block::Line(cell) => writeln!(out, "{}", escape(cell.text().trim()))?,
-            Block::Table(it) if !it.is_drawing => table(out, it)?,
+            Block::Table(plain) if !plain.is_drawing => table(out, plain)?,
             _ => {
                 let text = page.lines(block).join("\n");
                 let fence = "`".repeat(longest_run_of_backticks(&text).max(2) + 1);

@@ -66,7 +66,7 @@ pub fn predictions(
     format: Format,
     terminal: Terminal,
 ) -> Result<()> {
-    let entries = predictions.comparisons.iter().flat_map(|it| &it.predicted);
+    let entries = predictions.comparisons.iter().flat_map(|comparison| &comparison.predicted);
     match format {
         Format::Text => text::predictions(predictions, terminal).write(out),
         Format::Markdown => markdown::write(out, &text::predictions(predictions, Terminal::PLAIN)),

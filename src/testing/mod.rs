@@ -24,7 +24,7 @@ pub fn clang() -> String {
 /// How many times more random cases to try than CI does.
 #[cfg(test)]
 pub fn scale() -> u64 {
-    std::env::var("PADSCAN_TEST_SCALE").map_or(1, |it| it.parse().unwrap())
+    std::env::var("PADSCAN_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap())
 }
 
 /// Takes a file's bytes through to every report. Returns whether they were readable.

@@ -61,7 +61,7 @@ fn a_virtual_base_says_where_its_offset_comes_from() {
 fn the_audit_puts_the_largest_saving_first() {
     let folder = Folder::prebuilt();
     let report = folder.json("shop-gcc.so");
-    let saving = |it: &serde_json::Value| it["advice"]["total_bytes"].as_u64();
+    let saving = |entry: &serde_json::Value| entry["advice"]["total_bytes"].as_u64();
     let savings: Vec<_> = list(&report["types"]).iter().map(saving).collect();
     assert!(savings[0].is_some() && savings.iter().rev().is_sorted(), "{savings:?}");
     assert!(!each(&report["types"], "name").contains(&"shop::Point"));
@@ -100,7 +100,7 @@ fn counts_rank_by_total_bytes() {
     folder.write("live.csv", "Type;Count\r\nCrate;1.000\r\nOrder;2\r\nOdrer;7\r\n");
     let ran = folder.padscan("shop-gcc.so --counts live.csv --format json").exits(0);
     let report = ran.warns(&["live.csv", "`Odrer`", "shop::Order"]).json();
-    let crates = list(&report["types"]).iter().take(2).find(|it| it["name"] == "shop::Crate");
+    let crates = list(&report["types"]).iter().take(2).find(|entry| entry["name"] == "shop::Crate");
     assert_eq!(crates.unwrap()["advice"]["total_bytes"], 8000);
     folder.write("live.csv", "Crate,n/a\nOrder,2\n");
     folder.padscan("shop-gcc.so --counts live.csv").warns(&["`Crate` has no count"]);
@@ -128,7 +128,9 @@ fn raw_btf_agrees_with_the_dwarf_that_it_came_from() {
     let folder = Folder::prebuilt();
     let (dwarf, btf) =
         (folder.types("wire.so"), folder.types("wire.btf --target x86_64-linux-gnu"));
-    for (name, field) in ["header", "message"].iter().flat_map(|it| [(it, "size"), (it, "bits")]) {
+    for (name, field) in
+        ["header", "message"].iter().flat_map(|name| [(name, "size"), (name, "bits")])
+    {
         assert_eq!(dwarf[name][field], btf[name][field]);
     }
     folder.padscan("wire.btf").exits(0).prints(&["raw BTF names no target", "--target"]);

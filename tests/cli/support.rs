@@ -27,7 +27,8 @@ impl Folder {
     /// With copies of the files in these folders of the project.
     pub fn with(folders: &[&str]) -> Self {
         let folder = Self::new();
-        for entry in folders.iter().flat_map(|it| project(it).read_dir().unwrap()).flatten() {
+        for entry in folders.iter().flat_map(|folder| project(folder).read_dir().unwrap()).flatten()
+        {
             std::fs::copy(entry.path(), folder.path(entry.file_name())).unwrap();
         }
         folder
@@ -149,7 +150,8 @@ pub struct Ran {
 
 impl Ran {
     pub fn new(command: &str, output: Output) -> Self {
-        let [out, err] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Self { command: command.to_owned(), status: output.status.code(), out, err }
     }
 
@@ -169,13 +171,13 @@ impl Ran {
     #[track_caller]
     pub fn prints(self, phrases: &[&str]) -> Self {
         let spaced = self.out.split_whitespace().collect::<Vec<_>>().join(" ");
-        let missing = phrases.iter().find(|it| !spaced.contains(**it));
+        let missing = phrases.iter().find(|phrase| !spaced.contains(**phrase));
         self.expect(missing.is_none(), missing)
     }
 
     #[track_caller]
     pub fn warns(self, phrases: &[&str]) -> Self {
-        let missing = phrases.iter().find(|it| !self.err.contains(**it));
+        let missing = phrases.iter().find(|phrase| !self.err.contains(**phrase));
         self.expect(missing.is_none(), missing)
     }
 
@@ -227,8 +229,8 @@ pub fn each<'a>(items: &'a Value, field: &str) -> Vec<&'a str> {
 /// An outer part hides an inner one of the same name.
 pub fn part<'a>(owner: &'a Value, name: &str) -> Option<&'a Value> {
     let parts = list(&owner["parts"]);
-    let own = parts.iter().find(|it| it["name"] == name);
-    own.or_else(|| parts.iter().find_map(|it| part(it, name)))
+    let own = parts.iter().find(|part| part["name"] == name);
+    own.or_else(|| parts.iter().find_map(|outer| part(outer, name)))
 }
 
 /// Compares types with a `.truth` file, which the compiler wrote.
@@ -239,7 +241,7 @@ pub fn assert_true_to(truth: &str, types: &Types, label: &str) {
         let [name, subject, value] = line.split(' ').collect::<Vec<_>>()[..] else { panic!() };
         let found = match subject {
             "size" | "align" => types[name][subject].as_u64(),
-            member => part(&types[name], member).map(|it| number(&it["bit_offset"]) / 8),
+            member => part(&types[name], member).map(|found| number(&found["bit_offset"]) / 8),
         };
         assert_eq!(found, value.parse().ok(), "{label}: {line}");
     }

@@ -35,9 +35,13 @@ fn without_arguments_past(name: &str, kept: usize) -> String {
     let (mut text, mut depth) = (String::new(), 0usize);
     for c in name.chars() {
         depth -= usize::from(c == '>' && depth > 0);
-        text.extend((depth <= kept).then_some(c));
+        if depth <= kept {
+            text.push(c);
+        }
         depth += usize::from(c == '<');
-        text.extend((c == '<' && depth == kept + 1).then_some('…'));
+        if c == '<' && depth == kept + 1 {
+            text.push('…');
+        }
     }
     text
 }
@@ -62,7 +66,7 @@ pub fn wrap(text: &str, room: usize) -> Vec<String> {
             _ => lines.push((word.clone(), width(&word))),
         }
     }
-    lines.into_iter().map(|it| it.0.trim_end().to_owned()).collect()
+    lines.into_iter().map(|(line, _)| line.trim_end().to_owned()).collect()
 }
 
 #[cfg(test)]

@@ -19,8 +19,8 @@ pub fn files(inputs: &[InputEntry]) -> String {
 
 pub fn heading(page: &mut Page, head: &Head) {
     let (inputs, summary) = (&head.inputs, &head.summary);
-    let targets = some_of(distinct(inputs.iter().map(|it| it.target.clone())), 3);
-    let compilers = some_of(distinct(inputs.iter().flat_map(|it| it.compilers.clone())), 2);
+    let targets = some_of(distinct(inputs.iter().map(|input| input.target.clone())), 3);
+    let compilers = some_of(distinct(inputs.iter().flat_map(|input| input.compilers.clone())), 2);
     let mut facts = vec![targets, compilers, counted(summary.examined, "type")];
     facts.retain(|fact| !fact.is_empty());
     let folded = match summary.folded {
@@ -35,10 +35,10 @@ pub fn heading(page: &mut Page, head: &Head) {
 }
 
 pub fn notes(page: &mut Page, inputs: &[InputEntry]) {
-    for note in distinct(inputs.iter().flat_map(|it| it.notes.clone())).iter().take(5) {
+    for note in distinct(inputs.iter().flat_map(|input| input.notes.clone())).iter().take(5) {
         page.say(Tone::Faint, format!("note: {note}"));
     }
-    damage(page, inputs.iter().flat_map(|it| &it.damage));
+    damage(page, inputs.iter().flat_map(|input| &input.damage));
 }
 
 pub fn damage<'a>(page: &mut Page, damage: impl Iterator<Item = &'a String>) {
@@ -61,8 +61,8 @@ pub fn reproduced(summary: &Summary) -> String {
     ];
     let others: Vec<String> = others
         .iter()
-        .filter(|it| count(it.0) > 0)
-        .map(|it| format!("{} {}", number(count(it.0)), it.1))
+        .filter(|&&(status, _)| count(status) > 0)
+        .map(|&(status, words)| format!("{} {words}", number(count(status))))
         .collect();
     let others =
         if others.is_empty() { String::new() } else { format!(" ({})", others.join(", ")) };

@@ -111,7 +111,9 @@ impl Page {
 
     pub fn verbatim(&mut self, lines: Vec<Vec<Cell>>) {
         self.gap();
-        self.blocks.extend((!lines.is_empty()).then_some(Block::Verbatim(lines)));
+        if !lines.is_empty() {
+            self.blocks.push(Block::Verbatim(lines));
+        }
         self.gap();
     }
 

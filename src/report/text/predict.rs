@@ -36,7 +36,7 @@ fn table<'a>(first: &'a str, comparison: &'a Comparison) -> Table {
     Table::new(
         [(first, Kind::Name)]
             .into_iter()
-            .chain(sides(comparison).map(|it| (it.target.as_str(), Kind::Number))),
+            .chain(sides(comparison).map(|entry| (entry.target.as_str(), Kind::Number))),
     )
 }
 
@@ -58,7 +58,7 @@ fn flatten<'a>(parts: &'a [Part], path: &[String], found: &mut Vec<(Vec<String>,
         let is_plain = part.kind == PartKind::Member && part.parts.is_none();
         let mut path =
             [path, &[if is_plain { part.declared.clone() } else { show::label(part) }]].concat();
-        while part.kind == PartKind::Vtordisp && found.iter().any(|it| it.0 == path) {
+        while part.kind == PartKind::Vtordisp && found.iter().any(|(known, _)| *known == path) {
             path.last_mut().into_iter().for_each(|label| label.push(' '));
         }
         found.push((path.clone(), part));
@@ -81,18 +81,20 @@ fn in_detail(page: &mut Page, comparison: &Comparison) {
     page.gap();
     let parts: Vec<_> = sides(comparison).map(flattened).collect();
     // A hidden pointer that only one target has goes after the part that it follows there.
-    let mut paths: Vec<&Vec<String>> = parts[0].iter().map(|it| &it.0).collect();
+    let mut paths: Vec<&Vec<String>> = parts[0].iter().map(|(path, _)| path).collect();
     let mut seen: BTreeSet<&Vec<String>> = paths.iter().copied().collect();
     for side in &parts[1..] {
-        for (position, (path, _)) in side.iter().enumerate().filter(|it| seen.insert(&it.1.0)) {
+        for (position, (path, _)) in
+            side.iter().enumerate().filter(|(_, (path, _))| seen.insert(path))
+        {
             let after = position
                 .checked_sub(1)
-                .and_then(|at| paths.iter().position(|it| **it == side[at].0));
+                .and_then(|at| paths.iter().position(|known| **known == side[at].0));
             paths.insert(after.map_or(0, |at| at + 1), path);
         }
     }
     let by_path: Vec<foldhash::HashMap<_, _>> =
-        parts.iter().map(|side| side.iter().map(|it| (&it.0, it.1)).collect()).collect();
+        parts.iter().map(|side| side.iter().map(|(path, part)| (path, *part)).collect()).collect();
     let mut table = Table { is_drawing: true, ..table("", comparison) };
     for path in paths {
         let said = |part: &&Part| {
@@ -111,9 +113,9 @@ fn in_detail(page: &mut Page, comparison: &Comparison) {
     }
     type Figure = fn(&TypeEntry) -> String;
     let totals: [(&str, Figure); 3] = [
-        ("size", |it| it.size.to_string()),
-        ("align", |it| it.align.unwrap_or(0).to_string()),
-        ("padding", |it| bytes_and_bits(it.bits.padding())),
+        ("size", |entry| entry.size.to_string()),
+        ("align", |entry| entry.align.unwrap_or(0).to_string()),
+        ("padding", |entry| bytes_and_bits(entry.bits.padding())),
     ];
     table.rows.extend(
         totals.map(|(label, value)| {
@@ -125,8 +127,8 @@ fn in_detail(page: &mut Page, comparison: &Comparison) {
     let assumed: BTreeSet<&String> = comparison
         .predicted
         .iter()
-        .flat_map(|it| it.assumes.iter().flatten())
-        .map(|it| &it.detail)
+        .flat_map(|entry| entry.assumes.iter().flatten())
+        .map(|assumption| &assumption.detail)
         .collect();
     if !assumed.is_empty() {
         page.line(format!("This assumes: {}.", some_of(assumed.into_iter().cloned(), 8)));
@@ -136,9 +138,10 @@ fn in_detail(page: &mut Page, comparison: &Comparison) {
 
 fn sizes(page: &mut Page, predictions: &Predictions) {
     let (head, comparisons) = (&predictions.head, &predictions.comparisons);
-    let change =
-        |it: &Comparison| it.predicted.iter().map(|other| other.size.abs_diff(it.read.size)).max();
-    let changed = comparisons.iter().filter(|it| change(it) > Some(0)).count();
+    let change = |comparison: &Comparison| {
+        comparison.predicted.iter().map(|other| other.size.abs_diff(comparison.read.size)).max()
+    };
+    let changed = comparisons.iter().filter(|comparison| change(comparison) > Some(0)).count();
     page.say(
         Tone::Title,
         format!(
@@ -149,20 +152,19 @@ fn sizes(page: &mut Page, predictions: &Predictions) {
         ),
     );
     let mut ranked: Vec<&Comparison> = comparisons.iter().collect();
-    ranked.sort_by_key(|it| std::cmp::Reverse(change(it)));
+    ranked.sort_by_key(|comparison| std::cmp::Reverse(change(comparison)));
     let most = head.selection.top.unwrap_or(ROWS);
     let mut table = table("size of", &comparisons[0]);
-    let label = |it: &Comparison| {
-        let assumes =
-            it.predicted.iter().any(|it| it.assumes.as_ref().is_some_and(|all| !all.is_empty()));
-        plain(format!("{}{}", it.read.name, if assumes { " †" } else { "" }))
-    };
-    table.rows.extend(
-        ranked
+    let label = |comparison: &Comparison| {
+        let assumes = comparison
+            .predicted
             .iter()
-            .take(most)
-            .map(|it| row(label(it), sides(it).map(|it| it.size.to_string()).collect())),
-    );
+            .any(|entry| entry.assumes.as_ref().is_some_and(|all| !all.is_empty()));
+        plain(format!("{}{}", comparison.read.name, if assumes { " †" } else { "" }))
+    };
+    table.rows.extend(ranked.iter().take(most).map(|comparison| {
+        row(label(comparison), sides(comparison).map(|entry| entry.size.to_string()).collect())
+    }));
     page.gap();
     page.table(table);
     if ranked.len() > most {

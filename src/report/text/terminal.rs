@@ -30,8 +30,10 @@ impl Page {
             Block::Line(cell) => {
                 let text = cell.text().trim_start();
                 let indent = " ".repeat(cell.text().len() - text.len());
-                let room =
-                    self.terminal.width.map(|it| it.saturating_sub(indent.len() + GUTTER).max(20));
+                let room = self
+                    .terminal
+                    .width
+                    .map(|width| width.saturating_sub(indent.len() + GUTTER).max(20));
                 let lines =
                     room.map_or_else(|| vec![text.to_owned()], |room| fit::wrap(text, room));
                 let hanging = |(at, line): (usize, &String)| {
@@ -45,7 +47,7 @@ impl Page {
             }
             Block::Verbatim(lines) => {
                 let painted = |line: &Vec<Cell>| {
-                    line.iter().map(|it| self.paint(it.tone, it.text())).collect::<String>()
+                    line.iter().map(|cell| self.paint(cell.tone, cell.text())).collect::<String>()
                 };
                 lines.iter().map(|line| painted(line).trim_end().to_owned()).collect()
             }
@@ -71,7 +73,7 @@ impl Page {
         let natural = |&at: &usize| {
             let widths = rows()
                 .map(|row| fit::width(row[at].text()))
-                .filter(|&it| it <= WIDEST || self.terminal.width.is_some());
+                .filter(|&width| width <= WIDEST || self.terminal.width.is_some());
             widths.fold(fit::width(table.columns[at].0.text()), usize::max)
         };
         let mut widths: Vec<usize> = shown.iter().map(natural).collect();
@@ -83,8 +85,10 @@ impl Page {
             Kind::Path => 14,
         };
         while widths.iter().map(|width| width + GUTTER).sum::<usize>() > room {
-            let yielding = (0..widths.len()).filter(|&it| widths[it] > least(it));
-            let Some(widest) = yielding.max_by_key(|&it| widths[it] * 100 / least(it)) else {
+            let yielding = (0..widths.len()).filter(|&position| widths[position] > least(position));
+            let Some(widest) =
+                yielding.max_by_key(|&position| widths[position] * 100 / least(position))
+            else {
                 break;
             };
             widths[widest] -= 1;
@@ -95,11 +99,12 @@ impl Page {
     fn table_lines(&self, table: &Table) -> Vec<String> {
         let shown = table.filled_columns();
         let widths = self.widths(table, &shown);
-        let headings: Vec<Cell> = table.columns.iter().map(|it| it.0.clone()).collect();
+        let headings: Vec<Cell> =
+            table.columns.iter().map(|(heading, _)| heading.clone()).collect();
         let mut lines = Vec::new();
         for row in [&headings]
             .into_iter()
-            .filter(|it| it.iter().any(|it| !it.text().is_empty()))
+            .filter(|row| row.iter().any(|cell| !cell.text().is_empty()))
             .chain(&table.rows)
         {
             if let [only] = &row[..] {
@@ -119,7 +124,7 @@ impl Page {
                         wrapped.extend(
                             parts
                                 .drain(1..)
-                                .map(|it| " ".repeat(column) + &self.paint(cell.tone, &it)),
+                                .map(|part| " ".repeat(column) + &self.paint(cell.tone, &part)),
                         );
                         parts.concat()
                     }
