@@ -1,0 +1,40 @@
+//! Verdicts in words.
+
+use super::figures::{bytes_and_bits, some_of};
+use crate::schema::{Assumption, Difference, Language, Status, TypeEntry};
+
+pub fn assumptions(list: &[Assumption], most: usize) -> String {
+    some_of(list.iter().map(|it| it.detail.clone()), most)
+}
+
+pub fn difference(it: &Difference) -> String {
+    match it.unit.as_str() {
+        "bits" => format!(
+            "{} is at {}, and the rules put it at {}",
+            it.subject,
+            bytes_and_bits(it.actual),
+            bytes_and_bits(it.predicted)
+        ),
+        _ => format!("the {} is {}, and the rules give {}", it.subject, it.actual, it.predicted),
+    }
+}
+
+/// What stands behind a verdict, with at most `most` items spelled out.
+pub fn verdict(entry: &TypeEntry, most: usize) -> String {
+    let verdict = &entry.verdict;
+    match verdict.status {
+        Status::Match => "the rules reproduce it".to_owned(),
+        Status::Assumed => {
+            format!("the rules reproduce it if {}", assumptions(&verdict.assumptions, most))
+        }
+        Status::Incomplete => format!(
+            "the debug info does not define {}",
+            some_of(verdict.missing.iter().cloned(), most)
+        ),
+        Status::Mismatch => some_of(verdict.differences.iter().map(difference), most),
+        Status::Unpredicted if entry.language == Language::Rust => {
+            "Rust promises no layout".to_owned()
+        }
+        Status::Unpredicted => "no rules bind its layout".to_owned(),
+    }
+}
