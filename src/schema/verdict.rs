@@ -42,6 +42,41 @@ pub struct Verdict {
     pub missing: Vec<String>,
 }
 
+/// What an assumption is about. Reports list the kinds in this order, which is that of their names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AssumptionKind {
+    Aligned,
+    EmptyBases,
+    /// In a prediction: the target's library declares a type as this one does.
+    LibraryType,
+    NoUniqueAddress,
+    NonPod,
+    Packed,
+    Pod,
+    ReprC,
+    /// In a prediction: a `long` among a template's arguments was not written as a typedef.
+    TemplateLong,
+    UnnamedBitField,
+    Vtordisp,
+    /// A kind that a later padscan wrote into a baseline.
+    #[serde(other)]
+    Other,
+}
+
+/// The name that it has in JSON.
+impl std::fmt::Display for AssumptionKind {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+impl PartialEq<AssumptionKind> for String {
+    fn eq(&self, kind: &AssumptionKind) -> bool {
+        kind.to_string().as_str() == self.as_str()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Assumption {
@@ -50,6 +85,12 @@ pub struct Assumption {
     /// The same, as a phrase.
     #[serde(default)]
     pub detail: String,
+}
+
+impl Assumption {
+    pub fn new(kind: AssumptionKind, subject: String, detail: String) -> Self {
+        Self { kind: kind.to_string(), subject, detail }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,18 +1,33 @@
-//! The things that source can say and debug info does not record, as edits to a declaration.
+//! The things that source can say and debug info does not record.
 
 use std::mem::discriminant;
 
-use crate::model::{Declaration, Element, Field, Record, ScalarKind, Specials, Type, VtordispMode};
+use crate::model::{
+    Declaration, Element, Field, Record, RecordId, ScalarKind, Specials, Type, VtordispMode,
+};
+
+/// Facts that are tried together, each with the type that it is about.
+pub type Hypothesis = Vec<(RecordId, HiddenFact)>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct UnnamedBitField {
+    /// The size of its type.
+    pub type_bytes: u32,
+    pub width: u32,
+}
 
 /// Members are named by their position in the record.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum HiddenFact {
+    /// `__attribute__((packed))`.
     Packed,
+    /// `#pragma pack`.
     Pack(u32),
+    /// `alignas` on the record.
     Aligned(u32),
-    /// No attribute in it asks for more, so that its gaps need another cause. It assumes nothing.
+    /// Rules out any stricter `alignas` in the record, so that its gaps need another cause.
     AlignedAtMost(u32),
-    /// As above, for the members alone.
+    /// Rules out `alignas` on the record's members, so that its gaps need another cause.
     NoMemberAligned,
     /// A member initialiser, or a constructor template that was never used.
     NonPod,
@@ -25,10 +40,10 @@ pub enum HiddenFact {
     MemberPacked(usize),
     MemberAligned(usize, u32),
     NoUniqueAddress(usize),
-    /// Unnamed bit-fields before a member, or after the last: each type's bytes, and each width.
+    /// Unnamed bit-fields before a member. The position past the last member stands for the end.
     UnnamedBits {
         before: usize,
-        fields: Vec<(u32, u32)>,
+        fields: Vec<UnnamedBitField>,
     },
 }
 
@@ -116,8 +131,8 @@ impl HiddenFact {
             (Self::NoUniqueAddress(_), Some(at)) => declaration.fields[at].no_unique_address = true,
             (Self::UnnamedBits { fields, .. }, at) => {
                 let at = at.unwrap_or(declaration.fields.len());
-                let field = |&(size, width): &(u32, u32)| {
-                    Field::unnamed_bits(Type::scalar(ScalarKind::Fixed, size), width)
+                let field = |&UnnamedBitField { type_bytes, width }: &UnnamedBitField| {
+                    Field::unnamed_bits(Type::scalar(ScalarKind::Fixed, type_bytes), width)
                 };
                 declaration.fields.splice(at..at, fields.iter().map(field));
             }
@@ -134,11 +149,14 @@ fn scalar_size(record: &Record, member: usize) -> Option<u32> {
     }
 }
 
+/// A copy of `declaration` in which `facts` hold.
 pub fn edited<'a>(
     declaration: &Declaration,
-    edits: impl IntoIterator<Item = &'a HiddenFact>,
+    facts: impl IntoIterator<Item = &'a HiddenFact>,
 ) -> Declaration {
     let mut declaration = declaration.clone();
-    edits.into_iter().for_each(|edit| edit.apply(&mut declaration));
+    for fact in facts {
+        fact.apply(&mut declaration);
+    }
     declaration
 }

@@ -1,54 +1,63 @@
 //! Classes whose POD status the debug info leaves open, and which decides if their tail is reused.
 
-use super::verdict::named;
+use super::hidden_fact::{HiddenFact, Hypothesis, edited};
+use super::search;
+use super::trial::Trial;
+use super::verified::Verified;
 use super::what_if::Edits;
-use super::{HiddenFact, Trial, Verified, edited};
 use crate::model::{Declaration, RecordId};
-use crate::schema::Assumption;
+use crate::schema::{Assumption, AssumptionKind};
 
-/// The other reading of one class.
+/// A class that is taken for POD and may not be, or the reverse.
 pub struct PodAmbiguity {
     class: RecordId,
-    facts: Vec<(RecordId, HiddenFact)>,
+    /// What would give it the opposite status.
+    facts: Hypothesis,
+    /// The status that is taken.
     is_pod: bool,
 }
 
 impl PodAmbiguity {
-    /// None where the other reading is ruled out, or leaves the class's tail as it is.
+    /// None where the opposite status is ruled out, or leaves the class's tail as it is.
     pub fn about(verified: &Verified, class: RecordId) -> Option<Self> {
-        let layout =
-            verified.predictive_layout(class).filter(|it| !it.is_empty && !it.is_dynamic)?;
+        let layout = verified.predictive_layout(class)?;
+        if layout.is_empty || layout.is_dynamic {
+            return None;
+        }
         let has_tail = layout.members_end_bit.div_ceil(8) < layout.size;
         if !has_tail || verified.target.is_msvc() || !verified.declaration(class).dialect.is_cpp() {
             return None;
         }
-        let facts = match layout.is_pod {
-            true => vec![(class, HiddenFact::NonPod)],
-            false => Trial::new(verified).facts_for_pod(class)?,
+        let facts = if layout.is_pod {
+            vec![(class, HiddenFact::NonPod)]
+        } else {
+            Trial::new(verified).facts_for_pod(class)?
         };
         Some(Self { class, facts, is_pod: layout.is_pod })
     }
 
+    /// The declarations under the opposite status.
     pub fn edits(&self, verified: &Verified) -> Edits {
         self.facts
             .iter()
-            .map(|(id, edit)| (*id, edited(verified.declaration(*id), [edit])))
+            .map(|(id, fact)| (*id, edited(verified.declaration(*id), [fact])))
             .collect()
     }
 
-    /// Whether the binary that `read` describes would look the same under the other reading.
+    /// Whether the binary that `read` describes would look the same under the opposite status.
     pub fn is_open_in(&self, read: &Verified) -> bool {
-        Trial::new(read).allows(&self.facts)
+        search::leaves_no_trace(read, &self.facts)
     }
 
-    /// The reading that is taken.
+    /// The status that is taken.
     pub fn assumption(&self, verified: &Verified) -> Assumption {
-        let record = &verified.program[self.class];
-        let (edit, phrase) = match self.is_pod {
-            true => (HiddenFact::Pod, "is POD (it has no member initialiser)"),
-            false => (HiddenFact::NonPod, "is not POD (its special functions are not = default)"),
+        let name = &verified.program[self.class].name;
+        let (kind, phrase) = if self.is_pod {
+            (AssumptionKind::Pod, "is POD (it has no member initialiser)")
+        } else {
+            (AssumptionKind::NonPod, "is not POD (its special functions are not = default)")
         };
-        Assumption { detail: format!("{} {phrase}", record.name), ..named(record, &[], &edit) }
+        Assumption::new(kind, name.clone(), format!("{name} {phrase}"))
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{InferredDeclaration, Outcome, Verified};
+use super::inferred::InferredDeclaration;
+use super::verified::{Outcome, Verified};
 use crate::abi::{self, Target};
 use crate::model::Language;
 
@@ -13,23 +14,24 @@ pub fn retargeted(read: &Verified, target: &'static Target) -> Verified {
         target,
         users: Arc::clone(&read.users),
         outcomes: Vec::new(),
-        readings: Vec::new(),
+        inferred: Vec::new(),
         layouts: Vec::new(),
     };
     for id in read.program.ids() {
         let declaration = abi::retarget(read.declaration(id), read.target, target);
         let is_predictable =
             read.predictive_layout(id).is_some() && declaration.dialect.language != Language::Rust;
-        let layout =
-            is_predictable.then(|| abi::lay_out(&declaration, target, &moved).ok()).flatten();
+        let layout = if is_predictable { abi::lay_out(&declaration, target, &moved).ok() } else { None };
         moved.outcomes.push(if layout.is_some() {
             Outcome::Explained
         } else {
             Outcome::Unpredicted
         });
-        moved.readings.push(Some(
-            InferredDeclaration::moved(read.readings[id.index()].as_deref(), declaration).into(),
-        ));
+        let mut inferred = InferredDeclaration::plain(declaration);
+        if let Some(InferredDeclaration { own, pinned, .. }) = read.inferred(id) {
+            (inferred.own, inferred.pinned) = (own.clone(), pinned.clone());
+        }
+        moved.inferred.push(Some(Box::new(inferred)));
         moved.layouts.push(layout);
     }
     moved

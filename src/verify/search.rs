@@ -1,221 +1,247 @@
 //! Finds the cheapest hidden facts that give a record the layout it has.
+//!
+//! The search is depth first. It lays the record out, takes the first difference from the binary,
+//! and tries each hypothesis that could account for it. A hypothesis is followed only if it gets
+//! past that difference, and only while it costs less than the best explanation so far.
 
-use super::difference::{Difference, Subject, differences};
-use super::hidden_fact::{HiddenFact, edited};
-use super::hypotheses::{Hypothesis, hypotheses};
-use super::trial::Trial;
-use super::{InferredDeclaration, Verified};
-use crate::abi::{self, Layout, Rule};
-use crate::model::{Language, Record, RecordId};
+use std::collections::BTreeSet;
+
+use super::difference::{Difference, Subject, first_difference};
+use super::hidden_fact::{HiddenFact, Hypothesis, edited};
+use super::hypotheses::hypotheses;
+use super::inferred::InferredDeclaration;
+use super::packing::{packings, shows_packing};
+use super::trial::{PINNED_COST, Revision, Trial};
+use super::verified::Verified;
+use crate::abi::{self, Layout, Layouts};
+use crate::model::{Record, RecordId};
 
 /// Explanations up to this cost are looked for first, which spares most deep searches.
 const CHEAP: i64 = 29;
-/// Layouts that one start may try: this many, and more for each member.
-const RUNS: usize = 600;
-const RUNS_PER_MEMBER: usize = 40;
-/// Members placed, in all, for one record.
+/// From each starting hypothesis, the search tries this many layouts, and more for each member.
+const LAYOUTS: usize = 600;
+const LAYOUTS_PER_MEMBER: usize = 40;
+/// The search for one record ends when the engine has placed this many members in all.
 const WORK: usize = 30_000_000;
-const DEPTH: usize = 2048;
+/// No record is given more facts than this, which bounds the depth of the recursion.
+const FACTS: usize = 2048;
 
 /// Explains a record that is not judged yet, with facts about itself or the types that it holds.
 pub fn explain<'a>(verified: &'a Verified, id: RecordId, plain: &Layout) -> Option<Trial<'a>> {
     let trial = Trial::new(verified);
-    let mut search = Search::new(&trial, id, Vec::new(), true);
+    let mut search = Search::new(&trial, id, Vec::new(), Blame::HeldTypesToo);
     search.run(&trial, plain);
-    let (_, mut trial, reading, layout) = search.best?;
-    trial.set(id, reading, layout);
+    let Explanation { mut trial, revision, .. } = search.best?;
+    trial.revise(id, revision);
     Some(trial)
 }
 
-/// Explains a record again, given `pinned`, with facts about itself alone.
-pub fn explain_alone(
+/// Whether the binary would look the same if `facts` were true, with nothing else assumed.
+pub fn leaves_no_trace(verified: &Verified, facts: &Hypothesis) -> bool {
+    let costs = facts.iter().map(|(id, fact)| fact.cost(&verified.program[*id]) + PINNED_COST);
+    let cost: i64 = costs.sum();
+    pin(&Trial::new(verified), facts, &mut 0).is_some_and(|trial| trial.cost <= cost)
+}
+
+/// Takes `facts` as true, and explains again every judged type that they reach. None if one of
+/// those can then no longer be explained. Adds the members that it places to `work`.
+fn pin<'a>(trial: &Trial<'a>, facts: &Hypothesis, work: &mut usize) -> Option<Trial<'a>> {
+    let (verified, mut trial) = (trial.verified, trial.clone());
+    let is_judged = |id: &RecordId| id.index() < verified.outcomes.len();
+    let mut waiting: BTreeSet<RecordId> = facts.iter().map(|&(id, _)| id).collect();
+    while let Some(id) = waiting.pop_first() {
+        let mut new_facts = facts.iter().filter(|(about, _)| *about == id).peekable();
+        if verified.explained(id).is_none() {
+            if new_facts.peek().is_some() {
+                return None;
+            }
+            continue;
+        }
+        let before = trial.inferred(id);
+        let mut pinned = before.map(|inferred| inferred.pinned.clone()).unwrap_or_default();
+        for (_, fact) in new_facts {
+            pinned.retain(|other| !fact.replaces(other));
+            pinned.push(fact.clone());
+        }
+        let own = before.map_or(&[][..], |inferred| &inferred.own);
+        let revision = explain_again(&trial, id, pinned, own, work)?;
+        if !trial.layout(id)?.is_interchangeable_with(&revision.layout) {
+            waiting.extend(verified.users.of(id).filter(is_judged));
+        }
+        trial.revise(id, revision);
+    }
+    Some(trial)
+}
+
+/// Explains a record again, given `pinned`, with facts about itself alone. `before` explained it
+/// until now.
+fn explain_again(
     trial: &Trial,
     id: RecordId,
     pinned: Vec<HiddenFact>,
     before: &[HiddenFact],
     work: &mut usize,
-) -> Option<(InferredDeclaration, Layout)> {
-    let mut search = Search::new(trial, id, pinned, false);
-    let (reading, plain) = search.lay_out(trial, &[])?;
+) -> Option<Revision> {
+    let mut search = Search::new(trial, id, pinned, Blame::OwnFactsOnly);
+    let plain = search.lay_out(trial, &[])?;
     *work += search.work;
-    if differences(search.record, &reading.declaration, &plain).next().is_none() {
-        return Some((reading, plain));
+    if search.first_difference(&plain).is_none() {
+        return Some(plain);
     }
-    if let Some((reading, layout)) = search.lay_out(trial, before)
-        && differences(search.record, &reading.declaration, &layout).next().is_none()
+    if let Some(revision) = search.lay_out(trial, before)
+        && search.first_difference(&revision).is_none()
     {
-        search.best = Some((trial.cost + search.cost(before), trial.clone(), reading, layout));
+        let cost = trial.cost + search.cost(before);
+        search.best = Some(Explanation { cost, trial: trial.clone(), revision });
     }
-    search.run(trial, &plain);
+    search.run(trial, &plain.layout);
     *work += search.work;
-    search.best.map(|(_, _, reading, layout)| (reading, layout))
+    search.best.map(|best| best.revision)
+}
+
+/// Which types a search may assume facts about.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Blame {
+    OwnFactsOnly,
+    HeldTypesToo,
+}
+
+struct Explanation<'a> {
+    cost: i64,
+    /// What it changes in the other types.
+    trial: Trial<'a>,
+    revision: Revision,
+}
+
+/// What a hypothesis led to. Of several that lead to the same, only the cheapest is followed.
+#[derive(PartialEq)]
+struct Effect {
+    first_difference: Option<Difference>,
+    align: u32,
+    members_end_bit: u64,
 }
 
 struct Search<'a> {
     id: RecordId,
     record: &'a Record,
     pinned: Vec<HiddenFact>,
-    may_blame_others: bool,
+    blame: Blame,
+    /// Only explanations that cost less than this are looked for.
     ceiling: i64,
-    runs_left: usize,
+    layouts_left: usize,
     work: usize,
-    best: Option<(i64, Trial<'a>, InferredDeclaration, Layout)>,
+    best: Option<Explanation<'a>>,
 }
 
 impl<'a> Search<'a> {
-    fn new(
-        trial: &Trial<'a>,
-        id: RecordId,
-        pinned: Vec<HiddenFact>,
-        may_blame_others: bool,
-    ) -> Self {
+    fn new(trial: &Trial<'a>, id: RecordId, pinned: Vec<HiddenFact>, blame: Blame) -> Self {
         let record = trial.record(id);
-        Self { id, record, pinned, may_blame_others, ceiling: 0, runs_left: 0, work: 0, best: None }
+        Self { id, record, pinned, blame, ceiling: 0, layouts_left: 0, work: 0, best: None }
     }
 
-    fn cost<'e>(&self, edits: impl IntoIterator<Item = &'e HiddenFact>) -> i64 {
-        edits.into_iter().map(|edit| edit.cost(self.record)).sum()
+    fn cost(&self, facts: &[HiddenFact]) -> i64 {
+        facts.iter().map(|fact| fact.cost(self.record)).sum()
     }
 
+    /// The cost that a further explanation must stay below.
     fn bound(&self) -> i64 {
-        self.best.as_ref().map_or(self.ceiling, |best| best.0.min(self.ceiling))
+        self.best.as_ref().map_or(self.ceiling, |best| best.cost.min(self.ceiling))
     }
 
-    fn lay_out(
-        &mut self,
-        trial: &Trial,
-        own: &[HiddenFact],
-    ) -> Option<(InferredDeclaration, Layout)> {
-        if self.pinned.iter().any(|pinned| own.iter().any(|edit| pinned.forbids(edit))) {
+    fn first_difference(&self, revision: &Revision) -> Option<Difference> {
+        first_difference(self.record, &revision.inferred.declaration, &revision.layout)
+    }
+
+    fn lay_out(&mut self, trial: &Trial, own: &[HiddenFact]) -> Option<Revision> {
+        if self.pinned.iter().any(|pinned| own.iter().any(|fact| pinned.forbids(fact))) {
             return None;
         }
         let declaration = edited(&self.record.declaration, own.iter().chain(&self.pinned));
-        self.runs_left = self.runs_left.saturating_sub(1);
+        self.layouts_left = self.layouts_left.saturating_sub(1);
         self.work += declaration.fields.len() + 16;
         let layout = abi::lay_out(&declaration, trial.verified.target, trial).ok()?;
-        Some((
-            InferredDeclaration { pinned: self.pinned.clone(), own: own.to_vec(), declaration },
-            layout,
-        ))
+        let (own, pinned) = (own.to_vec(), self.pinned.clone());
+        Some(Revision { inferred: InferredDeclaration { own, pinned, declaration }, layout })
     }
 
     fn run(&mut self, trial: &Trial<'a>, plain: &Layout) {
-        let mut starts: Vec<Hypothesis> = vec![Vec::new()];
-        if !self.pinned.iter().any(HiddenFact::is_packing) && self.shows_packing(plain) {
-            starts.splice(0..0, self.packings(trial, plain));
+        let mut starts = Vec::new();
+        if !self.pinned.iter().any(HiddenFact::is_packing) && shows_packing(self.record, plain) {
+            starts = packings(trial, self.id, plain);
         }
+        starts.push(Hypothesis::new());
         for ceiling in [trial.cost + CHEAP, i64::MAX] {
             self.ceiling = ceiling;
             for start in &starts {
-                self.runs_left = RUNS + RUNS_PER_MEMBER * self.record.members.len();
+                self.layouts_left = LAYOUTS + LAYOUTS_PER_MEMBER * self.record.members.len();
                 self.follow(trial, &[], start, None, &mut Vec::new());
             }
-            if self.best.as_ref().is_some_and(|best| best.0 < ceiling) {
+            if self.best.as_ref().is_some_and(|best| best.cost < ceiling) {
                 return;
             }
         }
     }
 
-    /// Packing and unnamed bit-fields together could explain almost anything, so packing needs
-    /// evidence of its own: a part that is misaligned, crosses its unit, or comes too soon.
-    fn shows_packing(&self, plain: &Layout) -> bool {
-        let (declaration, observed) = (&self.record.declaration, &self.record.observed);
-        let is_off = |bits: u64, align: u32| !bits.is_multiple_of(u64::from(align) * 8);
-        let mut bases = plain.bases.iter().zip(&observed.base_bytes);
-        let mut members = declaration.fields.iter().zip(&plain.fields).zip(&observed.member_bits);
-        self.record.language() != Language::Go
-            && (differences(self.record, declaration, plain).any(|it| it.actual < it.predicted)
-                || (!observed.is_regrouped && is_off(observed.size * 8, plain.align))
-                || bases.any(|(placed, at)| at.is_some_and(|at| is_off(at * 8, placed.align)))
-                || members.any(|((field, placed), &at)| match field.bit_width {
-                    Some(width) if placed.rule != Rule::BitFieldTooWide => {
-                        let unit = u64::from(placed.align) * 8;
-                        at % unit + u64::from(width) > unit
-                    }
-                    _ => is_off(at, placed.align),
-                }))
-    }
-
-    fn packings(&self, trial: &Trial, plain: &Layout) -> Vec<Hypothesis> {
-        let attribute = (!trial.verified.target.is_msvc()).then_some(HiddenFact::Packed);
-        let packs = [1, 2, 4, 8, 16].into_iter().filter(|&pack| pack <= plain.align);
-        // A pragma covers the anonymous members too, whose size a PDB does not show.
-        let mut regrouped = trial.verified.with_inline_members(self.id);
-        regrouped.retain(|&it| it != self.id && trial.record(it).observed.is_regrouped);
-        let mut hypotheses = Vec::new();
-        for edit in attribute.into_iter().chain(packs.map(HiddenFact::Pack)) {
-            hypotheses.push(vec![(self.id, edit.clone())]);
-            if !regrouped.is_empty() {
-                hypotheses.push(
-                    regrouped.iter().chain([&self.id]).map(|&id| (id, edit.clone())).collect(),
-                );
-            }
-        }
-        hypotheses
-    }
-
-    /// Adds `way` to the facts so far, and goes on if that gets past the difference `last`.
-    /// `tried` holds what the sibling hypotheses came to.
+    /// Adds `hypothesis` to the facts so far, and goes on if that gets past the difference `last`.
+    /// `effects` holds what the earlier hypotheses for that difference led to.
     fn follow(
         &mut self,
         trial: &Trial<'a>,
         own: &[HiddenFact],
-        way: &Hypothesis,
+        hypothesis: &Hypothesis,
         last: Option<Difference>,
-        tried: &mut Vec<(Option<Difference>, u32, u64)>,
+        effects: &mut Vec<Effect>,
     ) {
-        let (mine, theirs): (Hypothesis, Hypothesis) =
-            way.iter().cloned().partition(|fact| fact.0 == self.id);
-        let kept = own.iter().filter(|edit| !mine.iter().any(|fact| fact.1.replaces(edit)));
-        let own: Vec<HiddenFact> = kept.chain(mine.iter().map(|fact| &fact.1)).cloned().collect();
-        let is_spent = self.runs_left == 0 || self.work > WORK || own.len() > DEPTH;
+        let (about_self, about_others): (Hypothesis, Hypothesis) =
+            hypothesis.iter().cloned().partition(|(about, _)| *about == self.id);
+        let added = || about_self.iter().map(|(_, fact)| fact);
+        let kept = own.iter().filter(|old| !added().any(|new| new.replaces(old)));
+        let own: Vec<HiddenFact> = kept.chain(added()).cloned().collect();
+        let is_spent = self.layouts_left == 0 || self.work > WORK || own.len() > FACTS;
         if is_spent || trial.cost + self.cost(&own) >= self.bound() {
             return;
         }
-        let pinned;
-        let trial = match () {
-            () if theirs.is_empty() => trial,
-            () if !self.may_blame_others
-                || trial.least_cost_with(&theirs) + self.cost(&own) >= self.bound() =>
-            {
+        let revised;
+        let trial = if about_others.is_empty() {
+            trial
+        } else {
+            let least_cost = trial.least_cost_with(&about_others) + self.cost(&own);
+            if self.blame == Blame::OwnFactsOnly || least_cost >= self.bound() {
                 return;
             }
-            () => {
-                let Some(changed) = trial.pin(&theirs, &mut self.work) else { return };
-                pinned = changed;
-                &pinned
-            }
+            let Some(pinned) = pin(trial, &about_others, &mut self.work) else { return };
+            revised = pinned;
+            &revised
         };
         let cost = trial.cost + self.cost(&own);
-        let Some((reading, layout)) = self.lay_out(trial, &own).filter(|_| cost < self.bound())
-        else {
-            return;
-        };
-        let first = differences(self.record, &reading.declaration, &layout).next();
-        let outcome = (first, layout.align, layout.members_end_bit);
-        if theirs.is_empty() && tried.contains(&outcome) {
+        let Some(revision) = self.lay_out(trial, &own) else { return };
+        let (first_difference, layout) = (self.first_difference(&revision), &revision.layout);
+        let effect =
+            Effect { first_difference, align: layout.align, members_end_bit: layout.members_end_bit };
+        if cost >= self.bound() || (about_others.is_empty() && effects.contains(&effect)) {
             return;
         }
-        tried.push(outcome);
-        let Some(first) = first else {
-            self.best = Some((cost, trial.clone(), reading, layout));
-            self.runs_left = self.runs_left.min(RUNS);
+        effects.push(effect);
+        let Some(difference) = first_difference else {
+            self.best = Some(Explanation { cost, trial: trial.clone(), revision });
+            self.layouts_left = self.layouts_left.min(LAYOUTS);
             return;
         };
-        if last.is_none_or(|last| is_progress(last, first, &layout)) {
-            let mut tried = Vec::new();
-            for way in hypotheses(trial, self.id, &reading.declaration, &layout, first) {
-                self.follow(trial, &own, &way, Some(first), &mut tried);
+        if last.is_none_or(|last| is_progress(last, difference, layout)) {
+            let (declaration, mut effects) = (&revision.inferred.declaration, Vec::new());
+            for hypothesis in hypotheses(trial, self.id, declaration, layout, difference) {
+                self.follow(trial, &own, &hypothesis, Some(difference), &mut effects);
             }
         }
     }
 }
 
-/// Virtual bases whose offsets are not known can hide several causes behind one difference.
+/// Whether `next` is a later difference than `last`. A smaller one in the same place counts too
+/// where virtual bases, whose offsets may be unknown, can hide several causes behind it.
 fn is_progress(last: Difference, next: Difference, layout: &Layout) -> bool {
-    let gap = |it: Difference| it.actual.abs_diff(it.predicted);
+    let distance = |difference: Difference| difference.actual.abs_diff(difference.predicted);
     let may_have_more_causes =
         !layout.virtual_bases.is_empty() && !matches!(next.subject, Subject::Member(_));
     next.rank > last.rank
-        || (next.rank == last.rank && may_have_more_causes && gap(next) < gap(last))
+        || (next.rank == last.rank && may_have_more_causes && distance(next) < distance(last))
 }

@@ -22,6 +22,15 @@ pub struct Span {
 }
 
 impl Span {
+    /// Its position among the record's members, if it is one.
+    pub fn member(&self) -> Option<usize> {
+        if let Some(Subject::Member(member)) = self.subject { Some(member) } else { None }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.start == self.end
+    }
+
     pub fn is_virtual(&self) -> bool {
         matches!(self.subject, Some(Subject::VirtualBase(_)))
     }
@@ -34,7 +43,7 @@ pub fn spans(
     target: &Target,
     known: &impl Layouts,
 ) -> Vec<Span> {
-    let base = |subject, class: RecordId, placed: &Placement| Span {
+    let of_base = |subject, class: RecordId, placed: &Placement| Span {
         subject: Some(subject),
         class: Some(class),
         is_array: false,
@@ -46,9 +55,8 @@ pub fn spans(
         rule: placed.rule,
     };
     let direct = declaration.bases.iter().zip(&layout.bases).enumerate();
-    let direct = direct
-        .filter(|(_, (it, _))| !it.is_virtual)
-        .filter_map(|(at, (it, placed))| Some(base(Subject::Base(at), it.class.record()?, placed)));
+    let direct = direct.filter(|(_, (base, _))| !base.is_virtual).filter_map(
+        |(position, (base, placed))| Some(of_base(Subject::Base(position), base.class.record()?, placed)));
     let fields = declaration.fields.iter().zip(&layout.fields).map(|(field, placed)| {
         let bits = crate::abi::field_bits(field, declaration, target, known);
         Span {
@@ -63,7 +71,6 @@ pub fn spans(
             rule: placed.rule,
         }
     });
-    let shared = layout.virtual_bases.iter();
-    let shared = shared.map(|it| base(Subject::VirtualBase(it.class), it.class, &it.placement));
-    direct.chain(fields).chain(shared).collect()
+    let virtual_bases = layout.virtual_bases.iter().map(|base| of_base(Subject::VirtualBase(base.class), base.class, &base.placement));
+    direct.chain(fields).chain(virtual_bases).collect()
 }

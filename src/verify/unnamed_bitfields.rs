@@ -1,6 +1,6 @@
 //! Unnamed bit-fields that could fill a gap. The engine decides which of them do.
 
-use super::hidden_fact::HiddenFact;
+use super::hidden_fact::{HiddenFact, UnnamedBitField};
 use super::spans::Span;
 use crate::abi::{Rule, round_up};
 use crate::model::{Declaration, Element, Field};
@@ -34,40 +34,49 @@ pub fn unnamed_bitfields(
     let next = unit_of(declaration.fields.get(position));
     let previous = unit_of(position.checked_sub(1).and_then(|at| declaration.fields.get(at)));
 
-    let mut lists: Vec<Vec<(u32, u32)>> = Vec::new();
+    let mut lists: Vec<Vec<UnnamedBitField>> = Vec::new();
     for size in next.into_iter().chain(previous).chain([4, 1, 2, 8]) {
         let unit = u64::from(size) * 8;
         let opening = has_units.then_some((end - 1) % unit + 1);
         let widths = [end - start, 0].into_iter().chain(opening).filter(|&width| width <= unit);
-        lists.extend(widths.map(|width| vec![(size, width as u32)]));
+        lists.extend(widths.map(|width| vec![bit_field(size, width)]));
     }
     if has_units {
         let opener = earlier.iter().rfind(|span| span.rule == Rule::BitFieldOpensUnit);
-        let open_until = opener.zip(previous).map(|(it, size)| it.start + u64::from(size) * 8);
+        let open_until = opener.zip(previous).map(|(opener, size)| opener.start + u64::from(size) * 8);
         let free = round_up(start.max(open_until.unwrap_or(0)), 8);
         let unit = u64::from(next.unwrap_or(1)) * 8;
         // Under packing a unit may open at any byte.
         for opens_at in [end - end % unit, end - end % 8].into_iter().filter(|&at| at >= free) {
-            let mut list: Vec<_> = previous.map(|_| (1, 0)).into_iter().collect();
+            let mut list = Vec::new();
+            if previous.is_some() {
+                list.push(bit_field(1, 0));
+            }
             list.extend(bytes_between(free, opens_at));
-            list.extend((end > opens_at).then(|| ((unit / 8) as u32, (end - opens_at) as u32)));
+            if end > opens_at {
+                list.push(bit_field(next.unwrap_or(1), end - opens_at));
+            }
             lists.push(list);
         }
     } else {
         lists.push(bytes_between(start, end).collect());
     }
     let mut distinct = Vec::new();
-    for edit in lists.into_iter().map(|fields| HiddenFact::UnnamedBits { before, fields }) {
-        if !distinct.contains(&edit) {
-            distinct.push(edit);
+    for fact in lists.into_iter().map(|fields| HiddenFact::UnnamedBits { before, fields }) {
+        if !distinct.contains(&fact) {
+            distinct.push(fact);
         }
     }
     distinct
 }
 
 /// `char` fields, which raise no alignment, from one bit to another.
-pub fn bytes_between(start: u64, end: u64) -> impl Iterator<Item = (u32, u32)> {
+pub fn bytes_between(start: u64, end: u64) -> impl Iterator<Item = UnnamedBitField> {
     let end = end.min(start + MOST_BITS);
     let width = move |byte: u64| (byte * 8 + 8).min(end).saturating_sub((byte * 8).max(start));
-    (start / 8..end.div_ceil(8)).map(move |byte| (1, width(byte) as u32))
+    (start / 8..end.div_ceil(8)).map(move |byte| bit_field(1, width(byte)))
+}
+
+fn bit_field(type_bytes: u32, width: u64) -> UnnamedBitField {
+    UnnamedBitField { type_bytes, width: width as u32 }
 }

@@ -14,7 +14,7 @@ pub struct Users {
 impl Users {
     pub fn new(program: &Program) -> Self {
         let edges = || {
-            let held = |user| program[user].declaration.dependencies().map(move |it| (it, user));
+            let held = |user| program[user].declaration.dependencies().map(move |part| (part, user));
             program.ids().flat_map(held)
         };
         let mut starts = vec![0u32; program.records.len() + 2];
@@ -44,9 +44,8 @@ impl Users {
         let (mut found, mut seen) = (vec![(id, id, 0)], HashSet::default());
         let mut next = 0;
         while let Some(&(held, _, depth)) = found.get(next) {
-            found.extend(
-                self.of(held).filter(|&it| seen.insert(it)).map(|it| (it, held, depth + 1)),
-            );
+            let unseen = self.of(held).filter(|&user| seen.insert(user));
+            found.extend(unseen.map(|user| (user, held, depth + 1)));
             next += 1;
         }
         found.split_off(1)

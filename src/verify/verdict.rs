@@ -1,12 +1,17 @@
 //! A type's verdict, with its assumptions and differences named.
 
+use std::borrow::Cow;
+
 use foldhash::HashSet;
 
-use super::{HiddenFact, Outcome, Subject, Verified};
-use crate::model::{Element, Language, Record, RecordId, VtordispMode};
-use crate::schema::{Assumption, Difference, Status, Verdict};
+use super::difference::{self, Subject};
+use super::hidden_fact::HiddenFact;
+use super::verified::{Outcome, Verified};
+use crate::abi::{self, Layout};
+use crate::model::{Element, Language, RecordId, VtordispMode};
+use crate::schema::{Assumption, AssumptionKind, Difference, Status, Verdict};
 
-/// Missing definitions that are named for one type.
+/// At most this many missing definitions are named for one type.
 const MISSING: usize = 8;
 
 pub fn verdict(verified: &Verified, id: RecordId) -> Verdict {
@@ -25,60 +30,53 @@ pub fn verdict(verified: &Verified, id: RecordId) -> Verdict {
     Verdict { status, assumptions, differences, missing }
 }
 
+/// Those about the whole record come first, and then those about each member in turn.
 pub fn assumptions_of(verified: &Verified, id: RecordId) -> Vec<Assumption> {
-    let mut edits: Vec<&HiddenFact> = verified.assumed(id).collect();
-    edits.sort_by_key(|edit| edit.member());
-    let labels = if edits.is_empty() { Vec::new() } else { verified.program[id].member_labels() };
-    edits.into_iter().map(|edit| named(&verified.program[id], &labels, edit)).collect()
+    let mut facts: Vec<&HiddenFact> = verified.assumed(id).collect();
+    if facts.is_empty() {
+        return Vec::new();
+    }
+    facts.sort_by_key(|fact| fact.member());
+    let (record, labels) = (&verified.program[id], verified.program[id].member_labels());
+    let assumption = |fact: &HiddenFact| {
+        let member = fact.member().and_then(|member| labels.get(member));
+        let subject = member.unwrap_or(&record.name);
+        let (kind, phrase) = described(fact, member.is_some());
+        Assumption::new(kind, subject.clone(), format!("{subject} {phrase}"))
+    };
+    facts.into_iter().map(assumption).collect()
 }
 
-pub fn named(record: &Record, labels: &[String], edit: &HiddenFact) -> Assumption {
-    let member = edit.member().and_then(|member| labels.get(member));
-    let subject = member.unwrap_or(&record.name);
-    let (kind, detail) = match edit {
-        HiddenFact::Packed | HiddenFact::MemberPacked(_) => ("packed", "is packed".to_owned()),
-        HiddenFact::Pack(pack) => ("packed", format!("is under #pragma pack({pack})")),
-        HiddenFact::AlignedAtMost(_) | HiddenFact::NoMemberAligned => {
-            ("aligned", "has no stricter alignment".to_owned())
+/// The kind of a fact, and the words that follow the name of its subject.
+fn described(fact: &HiddenFact, is_about_member: bool) -> (AssumptionKind, Cow<'static, str>) {
+    use AssumptionKind as Kind;
+    let (kind, phrase) = match fact {
+        HiddenFact::Pack(pack) => {
+            return (Kind::Packed, format!("is under #pragma pack({pack})").into());
         }
         HiddenFact::Aligned(align) | HiddenFact::MemberAligned(_, align) => {
-            ("aligned", format!("is aligned to {align}"))
+            return (Kind::Aligned, format!("is aligned to {align}").into());
         }
-        HiddenFact::NonPod => {
-            ("non_pod", "is not POD (it has a member initialiser, say)".to_owned())
-        }
-        HiddenFact::Pod => ("pod", "is POD (its special functions are = default)".to_owned()),
-        HiddenFact::EmptyBases => ("empty_bases", "is __declspec(empty_bases)".to_owned()),
-        HiddenFact::Vtordisp(VtordispMode::Never) => {
-            ("vtordisp", "is under #pragma vtordisp(0)".to_owned())
-        }
-        HiddenFact::Vtordisp(VtordispMode::Always) => {
-            ("vtordisp", "is under #pragma vtordisp(2)".to_owned())
-        }
-        HiddenFact::Vtordisp(VtordispMode::Default) => {
-            ("vtordisp", "declares a constructor, and so has a vtordisp".to_owned())
-        }
-        HiddenFact::ReprC => ("repr_c", "is #[repr(C)]".to_owned()),
-        HiddenFact::NoUniqueAddress(_) => {
-            ("no_unique_address", "is [[no_unique_address]]".to_owned())
-        }
-        HiddenFact::UnnamedBits { .. } if member.is_some() => {
-            ("unnamed_bit_field", "follows an unnamed bit-field".to_owned())
-        }
-        HiddenFact::UnnamedBits { .. } => {
-            ("unnamed_bit_field", "ends in an unnamed bit-field".to_owned())
-        }
+        HiddenFact::Packed | HiddenFact::MemberPacked(_) => (Kind::Packed, "is packed"),
+        HiddenFact::AlignedAtMost(_) | HiddenFact::NoMemberAligned => (Kind::Aligned, "has no stricter alignment"),
+        HiddenFact::NonPod => (Kind::NonPod, "is not POD (it has a member initialiser, say)"),
+        HiddenFact::Pod => (Kind::Pod, "is POD (its special functions are = default)"),
+        HiddenFact::EmptyBases => (Kind::EmptyBases, "is __declspec(empty_bases)"),
+        HiddenFact::Vtordisp(VtordispMode::Never) => (Kind::Vtordisp, "is under #pragma vtordisp(0)"),
+        HiddenFact::Vtordisp(VtordispMode::Always) => (Kind::Vtordisp, "is under #pragma vtordisp(2)"),
+        HiddenFact::Vtordisp(VtordispMode::Default) => (Kind::Vtordisp, "declares a constructor, and so has a vtordisp"),
+        HiddenFact::ReprC => (Kind::ReprC, "is #[repr(C)]"),
+        HiddenFact::NoUniqueAddress(_) => (Kind::NoUniqueAddress, "is [[no_unique_address]]"),
+        HiddenFact::UnnamedBits { .. } if is_about_member => (Kind::UnnamedBitField, "follows an unnamed bit-field"),
+        HiddenFact::UnnamedBits { .. } => (Kind::UnnamedBitField, "ends in an unnamed bit-field"),
     };
-    Assumption {
-        kind: kind.to_owned(),
-        detail: format!("{subject} {detail}"),
-        subject: subject.clone(),
-    }
+    (kind, phrase.into())
 }
 
+/// Where the declaration as it was read gives another layout than the binary's.
 fn differences_of(verified: &Verified, id: RecordId) -> Vec<Difference> {
     let (program, labels) = (&verified.program, verified.program[id].member_labels());
-    let named = |difference: super::Difference| {
+    let named = |difference: difference::Difference| {
         let (subject, scale, unit) = match difference.subject {
             Subject::Vptr => ("vptr", 1, "bits"),
             Subject::Vbptr => ("vbptr", 1, "bits"),
@@ -91,12 +89,15 @@ fn differences_of(verified: &Verified, id: RecordId) -> Vec<Difference> {
         let (predicted, actual) = (difference.predicted / scale, difference.actual / scale);
         Difference { subject: subject.to_owned(), predicted, actual, unit: unit.to_owned() }
     };
-    verified.differences(id).into_iter().map(named).collect()
+    let record = &program[id];
+    let plain = abi::lay_out(&record.declaration, verified.target, verified);
+    let plain = plain.unwrap_or_else(|_| Layout::opaque(u64::MAX / 8, 1));
+    difference::differences(record, &record.declaration, &plain).map(named).collect()
 }
 
 fn missing(verified: &Verified, id: RecordId) -> Vec<String> {
     let (mut names, mut seen, mut waiting) = (Vec::<String>::new(), HashSet::default(), vec![id]);
-    while let Some(id) = waiting.pop().filter(|_| names.len() < MISSING) {
+    while names.len() < MISSING && let Some(id) = waiting.pop() {
         let record = &verified.program[id];
         let bases = record.bases.iter().map(|base| &base.declared_name);
         let spelled = bases.chain(record.members.iter().map(|member| &member.type_name.text));

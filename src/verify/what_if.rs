@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Verified;
+use super::verified::Verified;
 use crate::abi::{self, Layout, Layouts};
 use crate::model::{Declaration, RecordId};
 
+/// The declaration that each edited record would have.
 pub type Edits = BTreeMap<RecordId, Declaration>;
 
 pub struct WhatIf<'a> {

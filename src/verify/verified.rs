@@ -1,0 +1,118 @@
+//! A program with each record's verdict, and the engine's layout where there is one.
+
+use std::sync::Arc;
+
+use super::hidden_fact::HiddenFact;
+use super::inferred::InferredDeclaration;
+use super::users::Users;
+use crate::abi::{Layout, Layouts, Target};
+use crate::model::{Declaration, Language, Naming, Program, RecordId};
+use crate::schema::Status;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// The engine's layout equals the binary's.
+    Explained,
+    /// The engine's layout equals the binary's, but it holds a type that the rules do not explain.
+    HoldsUnexplained,
+    Incomplete,
+    Mismatch,
+    Unpredicted,
+}
+
+/// Each list has one item for each record.
+pub struct Verified {
+    pub program: Arc<Program>,
+    pub target: &'static Target,
+    pub users: Arc<Users>,
+    pub outcomes: Vec<Outcome>,
+    /// None where the declaration stands as it was read.
+    pub(super) inferred: Vec<Option<Box<InferredDeclaration>>>,
+    /// A stand-in where the rules do not explain the type; none where it is incomplete.
+    pub layouts: Vec<Option<Layout>>,
+}
+
+impl Layouts for Verified {
+    fn layout(&self, id: RecordId) -> Option<&Layout> {
+        self.layouts.layout(id)
+    }
+}
+
+impl Verified {
+    pub(super) fn inferred(&self, id: RecordId) -> Option<&InferredDeclaration> {
+        self.inferred[id.index()].as_deref()
+    }
+
+    /// The declaration with its hidden facts.
+    pub fn declaration(&self, id: RecordId) -> &Declaration {
+        self.inferred(id).map_or(&self.program[id].declaration, |inferred| &inferred.declaration)
+    }
+
+    pub fn outcome(&self, id: RecordId) -> Outcome {
+        self.outcomes[id.index()]
+    }
+
+    /// The engine's layout, where it is the true one.
+    pub fn explained(&self, id: RecordId) -> Option<&Layout> {
+        match self.outcome(id) {
+            Outcome::Explained | Outcome::HoldsUnexplained => self.layout(id),
+            _ => None,
+        }
+    }
+
+    /// The engine's layout, where it has also earned the right to answer "what if".
+    pub fn predictive_layout(&self, id: RecordId) -> Option<&Layout> {
+        if self.outcome(id) == Outcome::Explained { self.layout(id) } else { None }
+    }
+
+    pub fn size(&self, id: RecordId) -> u64 {
+        self.layout(id).map_or(self.program[id].observed.size, |layout| layout.size)
+    }
+
+    /// The record's hidden facts, without those that the debug info states after all.
+    pub fn assumed(&self, id: RecordId) -> impl Iterator<Item = &HiddenFact> {
+        let facts = self.inferred(id).into_iter().flat_map(InferredDeclaration::facts);
+        facts.filter(move |fact| !fact.is_recorded(&self.program[id]))
+    }
+
+    fn inline_members(&self, id: RecordId) -> impl Iterator<Item = RecordId> {
+        let held = self.program[id].declaration.dependencies();
+        held.filter(|&member| self.program[member].naming == Naming::Inline)
+    }
+
+    /// The record, and the anonymous members inside it, which have no verdict of their own.
+    pub fn with_inline_members(&self, id: RecordId) -> Vec<RecordId> {
+        let mut found = vec![id];
+        let mut next = 0;
+        while let Some(&owner) = found.get(next) {
+            found.extend(self.inline_members(owner));
+            next += 1;
+        }
+        found
+    }
+
+    /// The worst verdict among the record and its anonymous members.
+    pub fn status(&self, id: RecordId) -> Status {
+        let own_status = |id| match self.outcome(id) {
+            Outcome::Incomplete => Status::Incomplete,
+            Outcome::Mismatch => Status::Mismatch,
+            Outcome::Unpredicted => Status::Unpredicted,
+            _ if self.assumed(id).next().is_some() => Status::Assumed,
+            _ => Status::Match,
+        };
+        let is_rust = self.program[id].language() == Language::Rust;
+        if is_rust || self.inline_members(id).next().is_none() {
+            return own_status(id);
+        }
+        self.with_inline_members(id).into_iter().map(own_status).max().unwrap_or(Status::Match)
+    }
+}
+
+/// Gives a layout the size that the binary states, so that the type's users can still be judged.
+pub(super) fn stand_in(mut layout: Layout, size: u64) -> Layout {
+    let align = layout.align.min(1 << size.trailing_zeros().min(29));
+    let fit = |extent: u64| if extent == layout.size { size } else { extent.min(size) };
+    (layout.dsize, layout.nvsize) = (fit(layout.dsize), fit(layout.nvsize));
+    (layout.size, layout.align, layout.nvalign) = (size, align, layout.nvalign.min(align));
+    layout
+}
