@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, Parser, Subcommand, ValueHint};
 
+use super::gate_args::GateArgs;
 use crate::abi::Target;
 use crate::report::Format;
 
@@ -74,7 +75,12 @@ pub enum Command {
     /// Layout changes between two binaries or saved reports; exit 1 if there are any
     Diff { old: PathBuf, new: PathBuf },
     /// Gates for CI, from flags and padscan.toml; exit 1 if one fails
-    Check(Check),
+    Check {
+        #[command(flatten)]
+        files: Files,
+        #[command(flatten)]
+        gates: GateArgs,
+    },
     /// Random types through a real compiler, against the rules; exit 1 if they disagree
     Conform {
         /// The same seed gives the same types
@@ -88,33 +94,6 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
     /// Print the man page
     Man,
-}
-
-#[derive(Args)]
-pub struct Check {
-    #[command(flatten)]
-    pub files: Files,
-    /// Fail if a type is larger than in this saved report
-    #[arg(long, value_name = "REPORT.json")]
-    pub baseline: Option<PathBuf>,
-    /// With a baseline: fail on any change to one of its types
-    #[arg(long)]
-    pub frozen: bool,
-    /// Fail if a type is larger than this
-    #[arg(long, value_name = "TYPE=BYTES", value_parser = size_limit)]
-    pub max_size: Vec<(String, u64)>,
-    /// Fail if reordering could save more than this in all
-    #[arg(long, value_name = "BYTES")]
-    pub max_reclaimable: Option<u64>,
-    /// Fail if a type holds any padding
-    #[arg(long, value_name = "TYPE")]
-    pub no_padding: Vec<String>,
-    /// Fail if one name has two layouts across the files
-    #[arg(long)]
-    pub one_layout: bool,
-    /// Save every user type as a baseline, and check nothing
-    #[arg(long, value_name = "REPORT.json", conflicts_with_all = ["baseline", "frozen", "max_size", "max_reclaimable", "no_padding", "one_layout"])]
-    pub write_baseline: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -175,15 +154,6 @@ pub struct Common {
     /// Threads [default: one for each core]
     #[arg(long, short, global = true, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(..=1024), help_heading = "Input")]
     pub jobs: Option<usize>,
-}
-
-fn size_limit(text: &str) -> Result<(String, u64), &'static str> {
-    let limit = text
-        .rsplit_once('=')
-        .and_then(|(name, bytes)| Some((name.trim().to_owned(), bytes.trim().parse().ok()?)));
-    limit
-        .filter(|(name, _)| !name.is_empty())
-        .ok_or("give a type and a number of bytes, such as shop::Crate=32")
 }
 
 fn cache_line(text: &str) -> Result<u64, &'static str> {

@@ -1,14 +1,17 @@
 //! The commands that compare: diff and check.
 
+use std::fs::Metadata;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::args::Check;
+use super::gate_args::GateArgs;
 use super::listing::refuse_damage;
 use super::{Exit, Failure, Session, output};
-use crate::compare::{self, Gates, Outcome, Snapshot};
+use crate::compare::{self, Build, Gates, Snapshot};
 use crate::input::Error;
 use crate::query::{Purpose, Query};
 use crate::report;
+use crate::schema::Outcome;
 
 fn query(session: &Session) -> Result<Query, Failure> {
     Ok(Query { top: None, ..session.query(Purpose::Compare, &[])? })
@@ -25,17 +28,19 @@ fn conclude(session: &Session, outcome: &Outcome) -> Result<Exit, Failure> {
 
 pub fn diff(session: &Session, old: PathBuf, new: PathBuf) -> Result<Exit, Failure> {
     let query = query(session)?;
-    let snapshot = |path: PathBuf| match Snapshot::is_saved(&path) {
-        true => Ok(Snapshot::read(&path, &query)?),
-        false => Ok::<_, Failure>(Snapshot::of(session.scan(&[path], query.purpose)?, &query)?),
+    let snapshot = |path: PathBuf| -> Result<Snapshot, Failure> {
+        if Snapshot::is_saved(&path) {
+            return Ok(Snapshot::read(&path, &query)?);
+        }
+        Ok(Build::new(session.scan(&[path], query.purpose)?, &query).snapshot()?)
     };
     conclude(session, &compare::diff(snapshot(old)?, snapshot(new)?, &query)?)
 }
 
-pub fn check(session: &Session, check: Check) -> Result<Exit, Failure> {
+pub fn check(session: &Session, files: &[PathBuf], check: GateArgs) -> Result<Exit, Failure> {
     let query = query(session)?;
     if let Some(path) = &check.write_baseline {
-        return write_baseline(session, &check.files.files, &query, path);
+        return write_baseline(session, files, &query, path);
     }
     let configured = session.config.check.clone();
     let gates = Gates {
@@ -53,11 +58,10 @@ pub fn check(session: &Session, check: Check) -> Result<Exit, Failure> {
     }
     let baseline =
         gates.baseline.as_deref().map(|path| Snapshot::read(path, &query)).transpose()?;
-    let scan = session.scan(&check.files.files, query.purpose)?;
-    conclude(session, &compare::check(scan, &query, &gates, baseline, &session.config.accept)?)
+    let build = Build::new(session.scan(files, query.purpose)?, &query);
+    conclude(session, &compare::check(&build, &gates, baseline, &session.config.accept)?)
 }
 
-/// The old file stays as it is until the new one is whole.
 fn write_baseline(
     session: &Session,
     files: &[PathBuf],
@@ -65,7 +69,7 @@ fn write_baseline(
     path: &Path,
 ) -> Result<Exit, Failure> {
     let is_replaceable =
-        |it: std::fs::Metadata| it.is_file() && (it.len() == 0 || Snapshot::is_saved(path));
+        |file: Metadata| file.is_file() && (file.len() == 0 || Snapshot::is_saved(path));
     if !path.metadata().is_ok_and(is_replaceable) && path.exists() {
         return Err(Error::new(
             path,
@@ -76,24 +80,10 @@ fn write_baseline(
     }
     let scan = session.scan(files, query.purpose)?;
     refuse_damage(scan.inputs.iter().flat_map(|input| &input.damage))?;
-    let baseline = Snapshot::of(scan, query)?.into_baseline(query)?;
+    let baseline = Build::new(scan, query).snapshot()?.into_baseline(query)?;
     let count = baseline.types.len();
-    let real = std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let write = || {
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(
-            real.metadata()
-                .map_or(std::os::unix::fs::PermissionsExt::from_mode(0o666), |it| it.permissions()),
-        );
-        let mut file = builder.prefix(".padscan").tempfile_in(real.with_file_name("."))?;
-        let mut text = Vec::new();
-        report::baseline(&mut text, baseline)?;
-        std::io::Write::write_all(&mut file, &text)?;
-        file.as_file().sync_all()?;
-        file.persist(&real).map(drop).map_err(|it| it.error)
-    };
-    write().map_err(|error| {
+    let mut text = Vec::new();
+    report::baseline(&mut text, baseline).and_then(|()| replace(path, &text)).map_err(|error| {
         Error::new(
             path,
             format!("it could not be written: {}", error.kind()),
@@ -106,4 +96,20 @@ fn write_baseline(
         if count == 1 { "type" } else { "types" }
     ));
     Ok(Exit::Done)
+}
+
+/// The old file stays as it is until the new one is whole, and keeps its permissions.
+fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
+    let real = std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(match real.metadata() {
+        Ok(old) => old.permissions(),
+        Err(_) => std::os::unix::fs::PermissionsExt::from_mode(0o666),
+    });
+    let mut file = builder.prefix(".padscan").tempfile_in(real.with_file_name("."))?;
+    file.write_all(contents)?;
+    file.as_file().sync_all()?;
+    file.persist(&real)?;
+    Ok(())
 }

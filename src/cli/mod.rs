@@ -1,6 +1,7 @@
 //! Arguments, exit status and progress.
 
 mod args;
+mod gate_args;
 mod gating;
 mod listing;
 mod manual;
@@ -51,7 +52,7 @@ fn run(Cli { command, audit, common }: Cli) -> Result<Exit, Failure> {
         manual::refuse_mistyped_command(&audit.files)?;
     }
     let command = command.unwrap_or(Command::Audit(audit));
-    let session = Session::new(common, matches!(command, Command::Check(_)))?;
+    let session = Session::new(common, matches!(command, Command::Check { .. }))?;
     let exit = match command {
         Command::Audit(audit) => listing::list(&session, Purpose::Audit, &audit.files, &[]),
         Command::Show { file, names } => listing::list(&session, Purpose::Show, &[file], &names),
@@ -64,7 +65,7 @@ fn run(Cli { command, audit, common }: Cli) -> Result<Exit, Failure> {
         }
         Command::Predict { .. } => manual::list_targets(),
         Command::Diff { old, new } => gating::diff(&session, old, new),
-        Command::Check(check) => gating::check(&session, check),
+        Command::Check { files, gates } => gating::check(&session, &files.files, gates),
         Command::Conform { seed, count } => run_conform(&session, seed, count),
         Command::Completions { shell } => manual::completions(shell),
         Command::Man => manual::man_page(),

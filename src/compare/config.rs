@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use crate::input::{self, Error};
+use crate::schema::Gate;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -45,31 +46,6 @@ pub struct Accepted {
     pub reason: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "kebab-case")]
-pub enum Gate {
-    Baseline,
-    Frozen,
-    MaxSize,
-    MaxReclaimable,
-    NoPadding,
-    OneLayout,
-}
-
-impl Gate {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Baseline => "baseline",
-            Self::Frozen => "frozen",
-            Self::MaxSize => "max-size",
-            Self::MaxReclaimable => "max-reclaimable",
-            Self::NoPadding => "no-padding",
-            Self::OneLayout => "one-layout",
-        }
-    }
-}
-
 impl Config {
     pub const FILE_NAME: &str = "padscan.toml";
     const VERSION: u32 = 1;
@@ -79,14 +55,16 @@ impl Config {
         let fix = "Correct it; docs/ci.md lists the keys.";
         let mut config: Self = toml::from_str(&text)
             .map_err(|error| Error::new(path, error.to_string().trim_end(), fix))?;
-        if let Some(version) = config.version.filter(|&it| it != Self::VERSION) {
+        if let Some(version) = config.version.filter(|&version| version != Self::VERSION) {
             return Err(Error::new(
                 path,
                 format!("its version is {version}, and this padscan knows {}", Self::VERSION),
                 "Upgrade padscan.",
             ));
         }
-        if let Some(accepted) = config.accept.iter().find(|it| it.reason.trim().is_empty()) {
+        if let Some(accepted) =
+            config.accept.iter().find(|accepted| accepted.reason.trim().is_empty())
+        {
             return Err(Error::new(
                 path,
                 format!("`{}` is accepted with an empty reason", accepted.pattern),

@@ -1,32 +1,34 @@
 //! The gates of `check`. One that matches no type is an error, and never a pass.
 
-use std::path::Path;
+use std::cmp::Reverse;
 
 use foldhash::HashSet;
 
-use super::{
-    Accepted, ChangeKind, Gate, Gates, Outcome, Snapshot, Violation, changes, snapshot, twins,
-};
-use crate::input::Error;
-use crate::query::{Findings, Names, Purpose, Query, Scan, TypeRef};
-use crate::schema::{Origin, SourceEntry, TypeEntry};
+use super::build::Build;
+use super::changes::compare;
+use super::config::{Accepted, Gates};
+use super::error::Error;
+use super::one_layout::{Namesakes, namesakes};
+use super::snapshot::{Snapshot, select};
+use crate::schema::{Change, ChangeKind, Gate, Outcome, SourceEntry, TypeEntry, Violation};
 
-pub fn check(
-    scan: &Scan,
-    query: &Query,
+pub fn check<'a>(
+    build: &'a Build<'a>,
     gates: &Gates,
     baseline: Option<Snapshot>,
-    accepted: &[Accepted],
+    accepted: &'a [Accepted],
 ) -> Result<Outcome, Error> {
-    let outcome = Outcome::new(query.cache_line, scan.inputs.clone());
-    let mut checker = Checker { scan, query, names: scan.names(), accepted: Vec::new(), outcome };
-    accepted.iter().for_each(|it| checker.accept(it));
+    let outcome = Outcome::new(build.query.cache_line, build.inputs().to_vec());
+    let mut checker = Checker { build, accepted: Vec::new(), outcome };
+    for accepted in accepted {
+        checker.accept(accepted);
+    }
     if let Some(baseline) = baseline {
         checker.against_baseline(baseline, gates.frozen)?;
     }
     for (pattern, &limit) in &gates.max_size {
-        checker.each(Gate::MaxSize, pattern, |it| {
-            (it.size > limit).then(|| format!("it is {} bytes, over the limit of {limit}", it.size))
+        checker.each(Gate::MaxSize, pattern, |TypeEntry { size, .. }| {
+            (*size > limit).then(|| format!("it is {size} bytes, over the limit of {limit}"))
         })?;
     }
     for pattern in &gates.no_padding {
@@ -40,7 +42,7 @@ pub fn check(
     }
     let mut outcome = checker.outcome;
     outcome.gates.dedup();
-    outcome.passed = outcome.violations.iter().all(|it| it.accepted.is_some())
+    outcome.passed = outcome.violations.iter().all(|violation| violation.accepted.is_some())
         && outcome.damage().next().is_none();
     Ok(outcome)
 }
@@ -54,37 +56,24 @@ fn hidden_padding(entry: &TypeEntry) -> Option<String> {
             format!("{} of it have no definition, and may hold padding", amount(entry.bits.unknown))
         });
     }
-    let holes = entry.holes.iter().map(|it| format!("at offset {}", it.bit_offset / 8));
-    let padded = entry.parts.iter().filter(|it| it.padding_bits > 0 || !it.holes.is_empty());
-    let places: Vec<String> =
-        holes.chain(padded.map(|it| format!("inside {}", it.name))).take(6).collect();
-    Some(
-        format!("padding takes {}, {}", amount(entry.bits.padding()), places.join(", "))
-            .trim_end_matches([',', ' '])
-            .to_owned(),
-    )
+    let holes = entry.holes.iter().map(|hole| format!(", at offset {}", hole.bit_offset / 8));
+    let padded = entry.parts.iter().filter(|part| part.padding_bits > 0 || !part.holes.is_empty());
+    let places: String =
+        holes.chain(padded.map(|part| format!(", inside {}", part.name))).take(6).collect();
+    Some(format!("padding takes {}{places}", amount(entry.bits.padding())))
 }
 
 struct Checker<'a> {
-    scan: &'a Scan,
-    query: &'a Query,
-    names: Names<'a, TypeRef>,
+    build: &'a Build<'a>,
     /// Each with the names that it covers.
     accepted: Vec<(&'a Accepted, HashSet<&'a str>)>,
     outcome: Outcome,
 }
 
 impl<'a> Checker<'a> {
-    fn path(&self) -> &'a Path {
-        Path::new(&self.scan.inputs[0].path)
-    }
-
     fn accept(&mut self, accepted: &'a Accepted) {
-        match self.names.find(&accepted.pattern) {
-            Ok(found) => self.accepted.push((
-                accepted,
-                found.into_iter().map(|at| self.scan.record(at).name.as_str()).collect(),
-            )),
+        match self.build.names(&accepted.pattern) {
+            Ok(names) => self.accepted.push((accepted, names.into_iter().collect())),
             Err(unknown) => self.outcome.warnings.push(format!(
                 "`{}` is accepted, but no type matches it. {}",
                 accepted.pattern,
@@ -93,11 +82,12 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// Why the config file lets this type fail this gate, if it does.
     fn reason(&self, gate: Gate, name: &str) -> Option<String> {
-        let covers = |it: &&(&Accepted, HashSet<&str>)| {
-            it.0.gate.is_none_or(|it| it == gate) && it.1.contains(name)
-        };
-        self.accepted.iter().find(covers).map(|it| it.0.reason.clone())
+        let (accepted, _) = self.accepted.iter().find(|(accepted, names)| {
+            accepted.gate.is_none_or(|only| only == gate) && names.contains(name)
+        })?;
+        Some(accepted.reason.clone())
     }
 
     fn violation(
@@ -107,15 +97,11 @@ impl<'a> Checker<'a> {
         source: &Option<SourceEntry>,
         detail: String,
     ) -> Violation {
-        Violation {
-            gate,
-            name: Some(name.to_owned()),
-            detail,
-            source: source.clone(),
-            accepted: self.reason(gate, name),
-        }
+        let accepted = self.reason(gate, name);
+        Violation { gate, name: Some(name.to_owned()), detail, source: source.clone(), accepted }
     }
 
+    /// Checks each type that `pattern` matches. `fault` says what is wrong with one.
     fn each(
         &mut self,
         gate: Gate,
@@ -123,42 +109,35 @@ impl<'a> Checker<'a> {
         fault: impl Fn(&TypeEntry) -> Option<String>,
     ) -> Result<(), Error> {
         self.outcome.gates.push(gate);
-        let unknown = |hint| {
-            Error::new(
-                self.path(),
-                format!("the {} gate `{pattern}` matches no type", gate.name()),
-                hint,
-            )
-        };
-        let mut found = self.names.find(pattern).map_err(|it| unknown(it.hint()))?;
-        let is_own = |at: &TypeRef| self.query.all || self.scan.origin(*at) == Origin::User;
-        if found.iter().any(is_own) {
-            found.retain(is_own);
-        }
-        for entry in found.into_iter().map(|at| self.scan.describe(at)) {
-            let violation = fault(&entry)
-                .map(|detail| self.violation(gate, &entry.name, &entry.source, detail));
-            self.outcome.violations.extend(violation);
+        let entries = self.build.entries(pattern).map_err(|unknown| {
+            let cause = format!("the {} gate `{pattern}` matches no type", gate.name());
+            Error::new(self.build.path(), cause, unknown.hint())
+        })?;
+        for entry in entries {
+            if let Some(detail) = fault(&entry) {
+                let violation = self.violation(gate, &entry.name, &entry.source, detail);
+                self.outcome.violations.push(violation);
+            }
         }
         Ok(())
     }
 
     fn against_baseline(&mut self, mut baseline: Snapshot, is_frozen: bool) -> Result<(), Error> {
-        let mut present = Snapshot::of(self.scan, self.query)?;
-        snapshot::select(&mut [&mut present, &mut baseline], self.query)?;
-        changes::compare(&baseline, &present, &mut self.outcome);
+        let mut present = self.build.snapshot()?;
+        select(&mut [&mut present, &mut baseline], self.build.query)?;
+        compare(&baseline, &present, &mut self.outcome);
         if self.outcome.compared == 0 {
-            let cause = format!("none of its types is in {}", self.path().display());
             return Err(Error::new(
                 &baseline.path,
-                cause,
+                format!("none of its types is in {}", self.build.path().display()),
                 "Name the baseline of this binary, or write it again with --write-baseline.",
             ));
         }
-        self.outcome
-            .gates
-            .extend([Gate::Baseline].into_iter().chain(is_frozen.then_some(Gate::Frozen)));
-        let violation = |change: &super::Change| {
+        self.outcome.gates.push(Gate::Baseline);
+        if is_frozen {
+            self.outcome.gates.push(Gate::Frozen);
+        }
+        let violation = |change: &Change| {
             let (old, new) = (change.old_size.unwrap_or(0), change.new_size.unwrap_or(0));
             let cause = if change.caused_by.is_empty() {
                 String::new()
@@ -186,53 +165,41 @@ impl<'a> Checker<'a> {
     fn within_budget(&mut self, budget: u64) -> Result<(), Error> {
         let gate = Gate::MaxReclaimable;
         self.outcome.gates.push(gate);
-        let query = Query { purpose: Purpose::Audit, counts: None, ..self.query.clone() };
-        let findings =
-            Findings::new(self.scan, &query).map_err(|error| Error::new(self.path(), error, ""))?;
-        let savings =
-            findings.listed.iter().map(|it| (it.saved, self.scan.record(it.at).name.as_str()));
-        let mut savings: Vec<_> =
-            savings.filter(|it| it.0 > 0 && self.reason(gate, it.1).is_none()).collect();
-        savings.sort_by_key(|it| std::cmp::Reverse(it.0));
-        let total = savings.iter().map(|it| it.0).fold(0, u64::saturating_add);
+        let mut savings = self.build.savings()?;
+        savings.retain(|saving| self.reason(gate, saving.name).is_none());
+        savings.sort_by_key(|saving| Reverse(saving.bytes));
+        let total = savings.iter().map(|saving| saving.bytes).fold(0, u64::saturating_add);
         if total > budget {
+            let largest = savings.iter().take(3);
             let largest: Vec<String> =
-                savings.iter().take(3).map(|(bytes, name)| format!("{bytes} in {name}")).collect();
+                largest.map(|saving| format!("{} in {}", saving.bytes, saving.name)).collect();
             let detail = format!(
                 "reordering can save {total} bytes, over the budget of {budget}: {}",
                 largest.join(", ")
             );
-            self.outcome.violations.push(Violation {
-                gate,
-                name: None,
-                detail,
-                source: None,
-                accepted: None,
-            });
+            let violation = Violation { gate, name: None, detail, source: None, accepted: None };
+            self.outcome.violations.push(violation);
         }
         Ok(())
     }
 
     fn one_layout(&mut self) -> Result<(), Error> {
         self.outcome.gates.push(Gate::OneLayout);
-        let mut present = Snapshot::of(self.scan, self.query)?;
-        snapshot::select(&mut [&mut present], self.query)?;
-        let twins = twins::twins(&present);
-        if twins.shared == 0 && self.scan.inputs.len() > 1 {
-            let fix = "Pass files that share types, and check the filters.";
+        let mut present = self.build.snapshot()?;
+        select(&mut [&mut present], self.build.query)?;
+        let groups = namesakes(&present);
+        if self.build.inputs().len() > 1 && !groups.iter().any(Namesakes::is_shared) {
             return Err(Error::new(
-                self.path(),
+                self.build.path(),
                 "the one-layout gate matches no type: no name is in more than one of the files",
-                fix,
+                "Pass files that share types, and check the filters.",
             ));
         }
-        for (entry, detail) in twins.conflicts {
-            self.outcome.violations.push(self.violation(
-                Gate::OneLayout,
-                &entry.name,
-                &entry.source,
-                detail,
-            ));
+        for group in groups {
+            if let Some(detail) = group.conflict(&present) {
+                let TypeEntry { name, source, .. } = group.first();
+                self.outcome.violations.push(self.violation(Gate::OneLayout, name, source, detail));
+            }
         }
         Ok(())
     }

@@ -2,72 +2,80 @@
 
 use std::collections::BTreeMap;
 
+use super::differ::Differ;
 use crate::model::names;
 use crate::schema::TypeEntry;
 
-/// At least one side is there.
-pub type Pair<'a> = (Option<&'a TypeEntry>, Option<&'a TypeEntry>);
+#[derive(Clone, Copy)]
+pub enum Pair<'a> {
+    Both { old: &'a TypeEntry, new: &'a TypeEntry },
+    Old(&'a TypeEntry),
+    New(&'a TypeEntry),
+}
 
-/// `is_same` says that two entries have one layout. `is_mixed`: two compilers spelled the names.
-pub fn pairs<'a>(
-    old: &'a [TypeEntry],
-    new: &'a [TypeEntry],
-    is_mixed: bool,
-    is_same: impl Fn(&TypeEntry, &TypeEntry) -> bool,
-) -> Vec<Pair<'a>> {
+/// Every type of each side, once.
+pub fn pairs<'a>(old: &'a [TypeEntry], new: &'a [TypeEntry], differ: &Differ) -> Vec<Pair<'a>> {
+    // Where each side has one target, they are compared even if it is not the same one.
     let has_several_targets =
-        [old, new].iter().any(|side| side.iter().any(|it| it.target != side[0].target));
-    let key = |entry: &'a TypeEntry, name: String| {
-        (name, if has_several_targets { entry.target.as_str() } else { "" })
-    };
-    let file_name =
-        |entry: &'a TypeEntry| entry.source.as_ref().and_then(|it| it.file.rsplit('/').next());
-    let line = |entry: &TypeEntry| entry.source.as_ref().map(|it| it.line);
-    let by_name = |entry| key(entry, names::canonical(&entry.name));
+        [old, new].iter().any(|side| side.iter().any(|entry| entry.target != side[0].target));
+    let target = |entry: &'a TypeEntry| if has_several_targets { &*entry.target } else { "" };
+    let by_name = |entry: &'a TypeEntry| (names::canonical(&entry.name), target(entry));
+    let is_same = |old: &TypeEntry, new: &TypeEntry| differ.change(old, new).is_none();
 
     let mut pairing =
         Pairing { old: old.iter().collect(), new: new.iter().collect(), paired: Vec::new() };
     // C lets several types have one name, so the surest matches go first.
-    pairing.pair(by_name, |a, b| file_name(a) == file_name(b) && is_same(a, b));
-    pairing.pair(by_name, |a, b| file_name(a) == file_name(b));
-    pairing.pair(by_name, &is_same);
+    pairing.pair(by_name, |old, new| file_name(old) == file_name(new) && is_same(old, new));
+    pairing.pair(by_name, |old, new| file_name(old) == file_name(new));
+    pairing.pair(by_name, is_same);
     pairing.pair(by_name, |_, _| true);
-    if is_mixed {
+    if differ.is_mixed {
         // Compilers write a template's values differently: `(Colour)1`, `Colour::red`.
-        let by_template =
-            |entry| key(entry, names::without_arguments(&names::canonical(&entry.name)));
-        pairing.pair(by_template, |a, b| {
-            (file_name(a), line(a)) == (file_name(b), line(b)) && is_same(a, b)
+        let by_template = |entry: &'a TypeEntry| {
+            (names::without_arguments(&names::canonical(&entry.name)), target(entry))
+        };
+        pairing.pair(by_template, |old, new| {
+            file_name(old) == file_name(new) && line(old) == line(new) && is_same(old, new)
         });
     }
     let Pairing { old, new, mut paired } = pairing;
-    paired.extend(
-        old.into_iter()
-            .map(|it| (Some(it), None))
-            .chain(new.into_iter().map(|it| (None, Some(it)))),
-    );
+    paired.extend(old.into_iter().map(Pair::Old));
+    paired.extend(new.into_iter().map(Pair::New));
     paired
 }
 
+/// Without its folder, which a baseline and a binary give from different roots.
+fn file_name(entry: &TypeEntry) -> Option<&str> {
+    entry.source.as_ref().and_then(|source| source.file.rsplit('/').next())
+}
+
+fn line(entry: &TypeEntry) -> Option<u32> {
+    entry.source.as_ref().map(|source| source.line)
+}
+
 struct Pairing<'a> {
+    /// The types of each side that have no partner yet.
     old: Vec<&'a TypeEntry>,
     new: Vec<&'a TypeEntry>,
     paired: Vec<Pair<'a>>,
 }
 
 impl<'a> Pairing<'a> {
+    /// Pairs each new type with the first old one that has its key and fits it.
     fn pair<K: Ord>(
         &mut self,
         key: impl Fn(&'a TypeEntry) -> K,
         fits: impl Fn(&'a TypeEntry, &'a TypeEntry) -> bool,
     ) {
         let mut waiting: BTreeMap<K, Vec<&TypeEntry>> = BTreeMap::new();
-        self.old.drain(..).for_each(|old| waiting.entry(key(old)).or_default().push(old));
+        for old in self.old.drain(..) {
+            waiting.entry(key(old)).or_default().push(old);
+        }
         self.new.retain(|&new| {
             let Some(candidates) = waiting.get_mut(&key(new)) else { return true };
-            let found = candidates.iter().position(|&old| fits(old, new));
-            self.paired.extend(found.map(|at| (Some(candidates.remove(at)), Some(new))));
-            found.is_none()
+            let Some(at) = candidates.iter().position(|&old| fits(old, new)) else { return true };
+            self.paired.push(Pair::Both { old: candidates.remove(at), new });
+            false
         });
         self.old.extend(waiting.into_values().flatten());
     }

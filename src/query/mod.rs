@@ -16,9 +16,9 @@ mod selection;
 
 pub use counts::Counts;
 pub use findings::Findings;
-pub use lookup::{Names, path_matcher};
+pub use lookup::{Names, UnknownType};
 pub use predictions::{Comparison, Predictions};
 pub use ranking::{Listed, Tier};
-pub use request::{Purpose, Query};
+pub use request::{Purpose, Query, QueryError};
 pub use scan::{Scan, TypeRef};
 pub use selection::Candidate;

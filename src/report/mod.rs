@@ -15,10 +15,9 @@ use std::io::{Result, Write};
 pub use printable::printable;
 pub use text::ROWS;
 
-use crate::compare::Outcome;
 use crate::conform::Tally;
 use crate::query::{Findings, Predictions};
-use crate::schema::Report;
+use crate::schema::{Outcome, Report};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

@@ -8,10 +8,9 @@ use serde_json::{Value, json};
 
 use super::phrases::{self, sentence};
 use super::printable;
-use crate::compare::{ChangeKind, Outcome};
 use crate::model::{names, paths};
 use crate::query::{Findings, Listed, Purpose, Tier};
-use crate::schema::{InputEntry, SourceEntry, Status, TypeEntry};
+use crate::schema::{ChangeKind, InputEntry, Outcome, SourceEntry, Status, TypeEntry};
 
 /// GitHub keeps no more results than this from a run. With the limit on a message, they also
 /// stay under its 10 MB.

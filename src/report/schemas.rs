@@ -1,8 +1,7 @@
 //! Keeps the published JSON Schemas equal to the types that are serialised.
 //! `PADSCAN_BLESS=1` rewrites them.
 
-use crate::compare::Outcome;
-use crate::schema::Report;
+use crate::schema::{Outcome, Report};
 
 #[test]
 fn the_published_schemas_are_current() {

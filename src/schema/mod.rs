@@ -3,12 +3,14 @@
 //! The comments on these items become the descriptions in `docs/schema.json`.
 
 mod advice;
+mod changes;
 mod entry;
 mod layout;
 mod report;
 mod verdict;
 
 pub use advice::*;
+pub use changes::*;
 pub use entry::*;
 pub use layout::*;
 pub use report::*;

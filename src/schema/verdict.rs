@@ -102,5 +102,14 @@ pub struct Difference {
     pub actual: u64,
     /// `bits` for a part's offset, and `bytes` for a size or an alignment.
     #[serde(default)]
-    pub unit: String,
+    pub unit: Unit,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Unit {
+    Bits,
+    #[default]
+    Bytes,
 }

@@ -21,7 +21,8 @@ pub fn retargeted(read: &Verified, target: &'static Target) -> Verified {
         let declaration = abi::retarget(read.declaration(id), read.target, target);
         let is_predictable =
             read.predictive_layout(id).is_some() && declaration.dialect.language != Language::Rust;
-        let layout = if is_predictable { abi::lay_out(&declaration, target, &moved).ok() } else { None };
+        let layout =
+            if is_predictable { abi::lay_out(&declaration, target, &moved).ok() } else { None };
         moved.outcomes.push(if layout.is_some() {
             Outcome::Explained
         } else {

@@ -216,8 +216,11 @@ impl<'a> Search<'a> {
         let cost = trial.cost + self.cost(&own);
         let Some(revision) = self.lay_out(trial, &own) else { return };
         let (first_difference, layout) = (self.first_difference(&revision), &revision.layout);
-        let effect =
-            Effect { first_difference, align: layout.align, members_end_bit: layout.members_end_bit };
+        let effect = Effect {
+            first_difference,
+            align: layout.align,
+            members_end_bit: layout.members_end_bit,
+        };
         if cost >= self.bound() || (about_others.is_empty() && effects.contains(&effect)) {
             return;
         }

@@ -56,7 +56,10 @@ pub fn spans(
     };
     let direct = declaration.bases.iter().zip(&layout.bases).enumerate();
     let direct = direct.filter(|(_, (base, _))| !base.is_virtual).filter_map(
-        |(position, (base, placed))| Some(of_base(Subject::Base(position), base.class.record()?, placed)));
+        |(position, (base, placed))| {
+            Some(of_base(Subject::Base(position), base.class.record()?, placed))
+        },
+    );
     let fields = declaration.fields.iter().zip(&layout.fields).map(|(field, placed)| {
         let bits = crate::abi::field_bits(field, declaration, target, known);
         Span {
@@ -71,6 +74,9 @@ pub fn spans(
             rule: placed.rule,
         }
     });
-    let virtual_bases = layout.virtual_bases.iter().map(|base| of_base(Subject::VirtualBase(base.class), base.class, &base.placement));
+    let virtual_bases = layout
+        .virtual_bases
+        .iter()
+        .map(|base| of_base(Subject::VirtualBase(base.class), base.class, &base.placement));
     direct.chain(fields).chain(virtual_bases).collect()
 }

@@ -43,7 +43,8 @@ pub fn unnamed_bitfields(
     }
     if has_units {
         let opener = earlier.iter().rfind(|span| span.rule == Rule::BitFieldOpensUnit);
-        let open_until = opener.zip(previous).map(|(opener, size)| opener.start + u64::from(size) * 8);
+        let open_until =
+            opener.zip(previous).map(|(opener, size)| opener.start + u64::from(size) * 8);
         let free = round_up(start.max(open_until.unwrap_or(0)), 8);
         let unit = u64::from(next.unwrap_or(1)) * 8;
         // Under packing a unit may open at any byte.

@@ -14,7 +14,8 @@ pub struct Users {
 impl Users {
     pub fn new(program: &Program) -> Self {
         let edges = || {
-            let held = |user| program[user].declaration.dependencies().map(move |part| (part, user));
+            let held =
+                |user| program[user].declaration.dependencies().map(move |part| (part, user));
             program.ids().flat_map(held)
         };
         let mut starts = vec![0u32; program.records.len() + 2];

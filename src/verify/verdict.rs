@@ -9,7 +9,7 @@ use super::hidden_fact::HiddenFact;
 use super::verified::{Outcome, Verified};
 use crate::abi::{self, Layout};
 use crate::model::{Element, Language, RecordId, VtordispMode};
-use crate::schema::{Assumption, AssumptionKind, Difference, Status, Verdict};
+use crate::schema::{Assumption, AssumptionKind, Difference, Status, Unit, Verdict};
 
 /// At most this many missing definitions are named for one type.
 const MISSING: usize = 8;
@@ -58,16 +58,26 @@ fn described(fact: &HiddenFact, is_about_member: bool) -> (AssumptionKind, Cow<'
             return (Kind::Aligned, format!("is aligned to {align}").into());
         }
         HiddenFact::Packed | HiddenFact::MemberPacked(_) => (Kind::Packed, "is packed"),
-        HiddenFact::AlignedAtMost(_) | HiddenFact::NoMemberAligned => (Kind::Aligned, "has no stricter alignment"),
+        HiddenFact::AlignedAtMost(_) | HiddenFact::NoMemberAligned => {
+            (Kind::Aligned, "has no stricter alignment")
+        }
         HiddenFact::NonPod => (Kind::NonPod, "is not POD (it has a member initialiser, say)"),
         HiddenFact::Pod => (Kind::Pod, "is POD (its special functions are = default)"),
         HiddenFact::EmptyBases => (Kind::EmptyBases, "is __declspec(empty_bases)"),
-        HiddenFact::Vtordisp(VtordispMode::Never) => (Kind::Vtordisp, "is under #pragma vtordisp(0)"),
-        HiddenFact::Vtordisp(VtordispMode::Always) => (Kind::Vtordisp, "is under #pragma vtordisp(2)"),
-        HiddenFact::Vtordisp(VtordispMode::Default) => (Kind::Vtordisp, "declares a constructor, and so has a vtordisp"),
+        HiddenFact::Vtordisp(VtordispMode::Never) => {
+            (Kind::Vtordisp, "is under #pragma vtordisp(0)")
+        }
+        HiddenFact::Vtordisp(VtordispMode::Always) => {
+            (Kind::Vtordisp, "is under #pragma vtordisp(2)")
+        }
+        HiddenFact::Vtordisp(VtordispMode::Default) => {
+            (Kind::Vtordisp, "declares a constructor, and so has a vtordisp")
+        }
         HiddenFact::ReprC => (Kind::ReprC, "is #[repr(C)]"),
         HiddenFact::NoUniqueAddress(_) => (Kind::NoUniqueAddress, "is [[no_unique_address]]"),
-        HiddenFact::UnnamedBits { .. } if is_about_member => (Kind::UnnamedBitField, "follows an unnamed bit-field"),
+        HiddenFact::UnnamedBits { .. } if is_about_member => {
+            (Kind::UnnamedBitField, "follows an unnamed bit-field")
+        }
         HiddenFact::UnnamedBits { .. } => (Kind::UnnamedBitField, "ends in an unnamed bit-field"),
     };
     (kind, phrase.into())
@@ -77,17 +87,18 @@ fn described(fact: &HiddenFact, is_about_member: bool) -> (AssumptionKind, Cow<'
 fn differences_of(verified: &Verified, id: RecordId) -> Vec<Difference> {
     let (program, labels) = (&verified.program, verified.program[id].member_labels());
     let named = |difference: difference::Difference| {
-        let (subject, scale, unit) = match difference.subject {
-            Subject::Vptr => ("vptr", 1, "bits"),
-            Subject::Vbptr => ("vbptr", 1, "bits"),
-            Subject::Base(base) => (program.base_name(id, base), 1, "bits"),
-            Subject::VirtualBase(class) => (program[class].name.as_str(), 1, "bits"),
-            Subject::Member(member) => (labels[member].as_str(), 1, "bits"),
-            Subject::Size => ("size", 8, "bytes"),
-            Subject::Align => ("align", 8, "bytes"),
+        let (subject, unit) = match difference.subject {
+            Subject::Vptr => ("vptr", Unit::Bits),
+            Subject::Vbptr => ("vbptr", Unit::Bits),
+            Subject::Base(base) => (program.base_name(id, base), Unit::Bits),
+            Subject::VirtualBase(class) => (program[class].name.as_str(), Unit::Bits),
+            Subject::Member(member) => (labels[member].as_str(), Unit::Bits),
+            Subject::Size => ("size", Unit::Bytes),
+            Subject::Align => ("align", Unit::Bytes),
         };
+        let scale = if unit == Unit::Bytes { 8 } else { 1 };
         let (predicted, actual) = (difference.predicted / scale, difference.actual / scale);
-        Difference { subject: subject.to_owned(), predicted, actual, unit: unit.to_owned() }
+        Difference { subject: subject.to_owned(), predicted, actual, unit }
     };
     let record = &program[id];
     let plain = abi::lay_out(&record.declaration, verified.target, verified);
@@ -97,7 +108,9 @@ fn differences_of(verified: &Verified, id: RecordId) -> Vec<Difference> {
 
 fn missing(verified: &Verified, id: RecordId) -> Vec<String> {
     let (mut names, mut seen, mut waiting) = (Vec::<String>::new(), HashSet::default(), vec![id]);
-    while names.len() < MISSING && let Some(id) = waiting.pop() {
+    while names.len() < MISSING
+        && let Some(id) = waiting.pop()
+    {
         let record = &verified.program[id];
         let bases = record.bases.iter().map(|base| &base.declared_name);
         let spelled = bases.chain(record.members.iter().map(|member| &member.type_name.text));

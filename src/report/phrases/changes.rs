@@ -1,17 +1,17 @@
 //! Changes between two builds, in words.
 
 use super::figures::{amount, bytes_and_bits, some_of};
-use crate::compare::{Change, ChangeKind, PartChange, PartChangeKind, SlotChange};
+use crate::schema::{Change, ChangeKind, PartChange, PartChangeKind, SlotChange};
 
 /// What happened to a type, with at most `most` items spelled out.
 pub fn change(change: &Change, most: usize) -> String {
     let mut members: Vec<&PartChange> = change.members.iter().collect();
     // Most moves only follow from another change.
-    members.sort_by_key(|it| it.change == PartChangeKind::Moved);
+    members.sort_by_key(|member| member.change == PartChangeKind::Moved);
     let align = change
         .old_align
         .zip(change.new_align)
-        .filter(|it| it.0 != it.1)
+        .filter(|(old, new)| old != new)
         .map(|(old, new)| format!("align {old} → {new}"));
     match change.change {
         ChangeKind::Added => "added".to_owned(),
@@ -30,30 +30,31 @@ pub fn change(change: &Change, most: usize) -> String {
     }
 }
 
-fn part_change(it: &PartChange) -> String {
-    let (name, known) = (&it.name, |bits: Option<u64>| bits.map_or("?".to_owned(), bytes_and_bits));
-    let (old, new) = (known(it.old_bit_offset), known(it.new_bit_offset));
+fn part_change(part: &PartChange) -> String {
+    let (name, known) =
+        (&part.name, |bits: Option<u64>| bits.map_or("?".to_owned(), bytes_and_bits));
+    let (old, new) = (known(part.old_bit_offset), known(part.new_bit_offset));
     let size = |bits: Option<u64>| bits.map(amount).unwrap_or_default();
-    match it.change {
+    match part.change {
         PartChangeKind::Added => format!("{name} added at {new}"),
         PartChangeKind::Removed => format!("{name} removed"),
         PartChangeKind::Moved => format!("{name} moved {old} → {new}"),
         PartChangeKind::Resized => {
-            format!("{name} resized {} → {}", size(it.old_bit_size), size(it.new_bit_size))
+            format!("{name} resized {} → {}", size(part.old_bit_size), size(part.new_bit_size))
         }
         PartChangeKind::Retyped => format!(
             "{name} changed type {} → {}",
-            it.old_type.as_deref().unwrap_or_default(),
-            it.new_type.as_deref().unwrap_or_default()
+            part.old_type.as_deref().unwrap_or_default(),
+            part.new_type.as_deref().unwrap_or_default()
         ),
     }
 }
 
-fn slot_change(it: &SlotChange) -> String {
+fn slot_change(slot: &SlotChange) -> String {
     format!(
         "vtable slot {} {} → {}",
-        it.slot,
-        it.old.as_deref().unwrap_or("none"),
-        it.new.as_deref().unwrap_or("none")
+        slot.slot,
+        slot.old.as_deref().unwrap_or("none"),
+        slot.new.as_deref().unwrap_or("none")
     )
 }

@@ -1,21 +1,20 @@
 //! Verdicts in words.
 
 use super::figures::{bytes_and_bits, some_of};
-use crate::schema::{Assumption, Difference, Language, Status, TypeEntry};
+use crate::schema::{Assumption, Difference, Language, Status, TypeEntry, Unit};
 
 pub fn assumptions(list: &[Assumption], most: usize) -> String {
-    some_of(list.iter().map(|it| it.detail.clone()), most)
+    some_of(list.iter().map(|assumption| assumption.detail.clone()), most)
 }
 
-pub fn difference(it: &Difference) -> String {
-    match it.unit.as_str() {
-        "bits" => format!(
-            "{} is at {}, and the rules put it at {}",
-            it.subject,
-            bytes_and_bits(it.actual),
-            bytes_and_bits(it.predicted)
-        ),
-        _ => format!("the {} is {}, and the rules give {}", it.subject, it.actual, it.predicted),
+pub fn difference(difference: &Difference) -> String {
+    let Difference { subject, predicted, actual, unit } = difference;
+    match unit {
+        Unit::Bits => {
+            let (actual, predicted) = (bytes_and_bits(*actual), bytes_and_bits(*predicted));
+            format!("{subject} is at {actual}, and the rules put it at {predicted}")
+        }
+        Unit::Bytes => format!("the {subject} is {actual}, and the rules give {predicted}"),
     }
 }
 

@@ -2,9 +2,9 @@
 
 use super::page::{Cell, plain};
 use super::{Kind, Page, ROWS, Table, Tone, heading};
-use crate::compare::{Change, ChangeKind, Outcome, Violation};
 use crate::report::Terminal;
 use crate::report::phrases::{self, bytes_and_bits, counted, number, place, some_of};
+use crate::schema::{Change, ChangeKind, Gate, Outcome, Violation};
 
 pub fn outcome(outcome: &Outcome, most: Option<usize>, terminal: Terminal) -> Page {
     let (mut page, most) = (Page::new(terminal), most.unwrap_or(2 * ROWS));
@@ -19,19 +19,23 @@ pub fn outcome(outcome: &Outcome, most: Option<usize>, terminal: Terminal) -> Pa
 }
 
 fn changes(page: &mut Page, outcome: &Outcome, most: usize) {
-    let count =
-        |test: &dyn Fn(&Change) -> bool| outcome.changes.iter().filter(|it| test(it)).count();
+    let count = |test: &dyn Fn(&Change) -> bool| {
+        outcome.changes.iter().filter(|change| test(change)).count()
+    };
     let counts = [
-        (count(&|it| it.growth() > 0), "grew"),
-        (count(&|it| it.growth() < 0), "shrank"),
-        (count(&|it| it.growth() == 0 && it.change == ChangeKind::Changed), "changed inside"),
-        (count(&|it| it.change == ChangeKind::Added), "added"),
-        (count(&|it| it.change == ChangeKind::Removed), "removed"),
+        (count(&|change| change.growth() > 0), "grew"),
+        (count(&|change| change.growth() < 0), "shrank"),
+        (
+            count(&|change| change.growth() == 0 && change.change == ChangeKind::Changed),
+            "changed inside",
+        ),
+        (count(&|change| change.change == ChangeKind::Added), "added"),
+        (count(&|change| change.change == ChangeKind::Removed), "removed"),
     ];
     let said: Vec<String> = counts
         .iter()
-        .filter(|it| it.0 > 0)
-        .map(|it| format!("{} {}", number(it.0), it.1))
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, what)| format!("{} {what}", number(count)))
         .collect();
     let said = if said.is_empty() { "no layout changed".to_owned() } else { said.join(", ") };
     let (old, new) = (heading::files(&outcome.old_inputs), heading::files(&outcome.inputs));
@@ -76,10 +80,10 @@ fn before_and_after(old: Option<u64>, new: Option<u64>, said: impl Fn(u64) -> St
 fn row(change: &Change, cache_line: u64) -> Vec<Cell> {
     vec![
         Tone::Title.of(&change.name),
-        before_and_after(change.old_size, change.new_size, |it| it.to_string()),
+        before_and_after(change.old_size, change.new_size, |size| size.to_string()),
         before_and_after(change.old_padding_bits, change.new_padding_bits, bytes_and_bits),
-        before_and_after(change.old_size, change.new_size, |it| {
-            it.div_ceil(cache_line.max(1)).to_string()
+        before_and_after(change.old_size, change.new_size, |size| {
+            size.div_ceil(cache_line.max(1)).to_string()
         }),
         plain(phrases::change(change, 6)),
     ]
@@ -87,7 +91,7 @@ fn row(change: &Change, cache_line: u64) -> Vec<Cell> {
 
 fn gates(page: &mut Page, outcome: &Outcome, most: usize) {
     let (accepted, failed): (Vec<&Violation>, Vec<_>) =
-        outcome.violations.iter().partition(|it| it.accepted.is_some());
+        outcome.violations.iter().partition(|violation| violation.accepted.is_some());
     for (list, heading, tone) in
         [(&accepted, "accepted", Tone::Faint), (&failed, "failed", Tone::Bad)]
     {
@@ -97,15 +101,15 @@ fn gates(page: &mut Page, outcome: &Outcome, most: usize) {
             ("where", Kind::Path),
             ("why", Kind::Prose),
         ]);
-        for it in list.iter().take(most) {
-            let why = it
-                .accepted
-                .as_ref()
-                .map_or(it.detail.clone(), |reason| format!("{} (accepted: {reason})", it.detail));
+        for violation in list.iter().take(most) {
+            let why = match &violation.accepted {
+                Some(reason) => format!("{} (accepted: {reason})", violation.detail),
+                None => violation.detail.clone(),
+            };
             table.rows.push(vec![
-                tone.of(it.gate.name()),
-                plain(it.name.as_deref().unwrap_or_default()),
-                Tone::Faint.of(place(&it.source)),
+                tone.of(violation.gate.name()),
+                plain(violation.name.as_deref().unwrap_or_default()),
+                Tone::Faint.of(place(&violation.source)),
                 plain(why),
             ]);
         }
@@ -118,14 +122,14 @@ fn gates(page: &mut Page, outcome: &Outcome, most: usize) {
         }
         page.gap();
     }
-    let has_failed = |gate| failed.iter().any(|it| it.gate == gate);
+    let has_failed = |gate| failed.iter().any(|violation| violation.gate == gate);
     let names = |wanted| {
         some_of(
             outcome
                 .gates
                 .iter()
                 .filter(|&&gate| has_failed(gate) == wanted)
-                .map(|it| it.name().to_owned()),
+                .map(|gate| gate.name().to_owned()),
             usize::MAX,
         )
     };
@@ -134,7 +138,7 @@ fn gates(page: &mut Page, outcome: &Outcome, most: usize) {
     } else if !failed.is_empty() {
         page.say(Tone::Bad, format!("Failed: {}.", names(true)));
     }
-    if has_failed(crate::compare::Gate::Baseline) || has_failed(crate::compare::Gate::Frozen) {
+    if has_failed(Gate::Baseline) || has_failed(Gate::Frozen) {
         page.say(Tone::Faint, "If the change is meant, save it with `padscan check FILE --write-baseline REPORT.json`.");
     }
 }

@@ -35,9 +35,8 @@ pub fn verify(page: &mut Page, findings: &Findings) {
 
     let is_told =
         |status| matches!(status, Status::Mismatch | Status::Assumed | Status::Incomplete);
-    for section in
-        findings.listed.chunk_by(|a, b| a.status == b.status).filter(|it| is_told(it[0].status))
-    {
+    let sections = findings.listed.chunk_by(|a, b| a.status == b.status);
+    for section in sections.filter(|section| is_told(section[0].status)) {
         let status = section[0].status;
         let most = query.top.unwrap_or(if status == Status::Mismatch { ROWS } else { ROWS / 2 });
         let (shown, rest) = section.split_at(most.min(section.len()));

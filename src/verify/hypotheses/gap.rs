@@ -153,7 +153,9 @@ fn unnamed_bits(site: &Site) -> Vec<Hypothesis> {
     };
     let has_units = target.has_unit_bit_fields(&site.declaration.dialect);
     ends.into_iter()
-        .flat_map(|end| unnamed_bitfields(site.declaration, has_units, &earlier, before, floor, end))
+        .flat_map(|end| {
+            unnamed_bitfields(site.declaration, has_units, &earlier, before, floor, end)
+        })
         .map(|fact| vec![(site.id, fact)])
         .collect()
 }

@@ -47,7 +47,17 @@ impl<'a> Site<'a> {
             _ => true,
         };
         let earlier = spans.iter().enumerate().filter(is_earlier).map(|(_, span)| *span).collect();
-        Self { trial, id, declaration, layout, difference, spans, part, earlier, visits: Cell::new(0) }
+        Self {
+            trial,
+            id,
+            declaration,
+            layout,
+            difference,
+            spans,
+            part,
+            earlier,
+            visits: Cell::new(0),
+        }
     }
 
     pub fn record(&self) -> &'a Record {

@@ -1,11 +1,11 @@
-//! What `diff` and `check` find, in the shape of the JSON contract.
+//! What `diff` and `check` find.
 //!
 //! The comments on these items become the descriptions in `docs/changes.schema.json`.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::Gate;
-use crate::schema::{InputEntry, SCHEMA, SourceEntry};
+use super::entry::SourceEntry;
+use super::report::{InputEntry, SCHEMA};
 
 /// What `diff` and `check` print.
 #[derive(Debug, Serialize)]
@@ -30,7 +30,7 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub(super) fn new(cache_line: u64, inputs: Vec<InputEntry>) -> Self {
+    pub fn new(cache_line: u64, inputs: Vec<InputEntry>) -> Self {
         Self {
             schema: SCHEMA,
             passed: false,
@@ -119,6 +119,31 @@ pub struct SlotChange {
     /// The function in the slot.
     pub old: Option<String>,
     pub new: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Gate {
+    Baseline,
+    Frozen,
+    MaxSize,
+    MaxReclaimable,
+    NoPadding,
+    OneLayout,
+}
+
+impl Gate {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Baseline => "baseline",
+            Self::Frozen => "frozen",
+            Self::MaxSize => "max-size",
+            Self::MaxReclaimable => "max-reclaimable",
+            Self::NoPadding => "no-padding",
+            Self::OneLayout => "one-layout",
+        }
+    }
 }
 
 #[derive(Debug, Serialize)]

@@ -1,0 +1,137 @@
+//! Saved reports: which of them can be compared with, and what a baseline holds.
+
+use std::collections::BTreeSet;
+use std::io::Read;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::error::Error;
+use super::snapshot::{Snapshot, is_stable, select};
+use crate::input;
+use crate::model::paths;
+use crate::query::Query;
+use crate::schema::{Report, SCHEMA, Selection, SourceEntry, Summary, TypeEntry};
+
+const WRITE_IT: &str = "Write one with `padscan check FILE --write-baseline REPORT.json`.";
+
+impl Snapshot {
+    /// Whether a file is meant as a saved report.
+    pub fn is_saved(path: &Path) -> bool {
+        let starts_with_a_brace = || {
+            let mut start = [0];
+            std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+                && start == *b"{"
+        };
+        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+            || (path.is_file() && starts_with_a_brace())
+    }
+
+    /// Refuses a report that holds less than `query` asks about, since growth would read as a new type.
+    pub fn read(path: &Path, query: &Query) -> Result<Self, Error> {
+        #[derive(Deserialize)]
+        struct Version {
+            schema: u32,
+        }
+        let text = input::read_text(path)?;
+        let malformed =
+            |error| Error::new(path, format!("it is not a padscan report ({error})"), WRITE_IT);
+        let Version { schema } = serde_json::from_str(&text).map_err(malformed)?;
+        if schema != SCHEMA {
+            return Err(Error::new(
+                path,
+                format!("its schema is version {schema}, and this padscan knows {SCHEMA}"),
+                "Upgrade padscan, or write it again.",
+            ));
+        }
+        let Report { head, types } = serde_json::from_str(&text).map_err(malformed)?;
+        if let Some(cause) = shortfall(&head.selection, query) {
+            let cause = format!("it cannot serve as a baseline: {cause}");
+            return Err(Error::new(path, cause, WRITE_IT));
+        }
+        if types.is_empty() {
+            return Err(Error::new(path, "it lists no types", WRITE_IT));
+        }
+        Ok(Self { path: path.to_owned(), head, types })
+    }
+
+    /// The selected types, without anything that differs from one build machine to the next.
+    pub fn into_baseline(mut self, query: &Query) -> Result<Report, Error> {
+        select(&mut [&mut self], query)?;
+        let Self { mut head, mut types, .. } = self;
+        let shared_folder = shared_folder(&types).to_owned();
+        head.summary = Summary {
+            types: types.len(),
+            examined: types.len(),
+            cache_line: query.cache_line,
+            ..Summary::default()
+        };
+        for entry in &mut types {
+            if let Some(source) = &mut entry.source {
+                make_relative(source, &shared_folder);
+            }
+            entry.aliases.retain(|alias| is_stable(alias));
+            *head.summary.verdicts.entry(entry.verdict.status).or_default() += 1;
+        }
+        for input in &mut head.inputs {
+            input.path = input.path.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
+            (input.debug_file, input.notes) = (None, Vec::new());
+        }
+        head.selection = query.selection();
+        head.warnings.clear();
+        Ok(Report { head, types })
+    }
+}
+
+/// The folder that holds every source whose build folder is not recorded, as in a PDB.
+fn shared_folder(types: &[TypeEntry]) -> &str {
+    let sources = types.iter().filter_map(|entry| entry.source.as_ref());
+    let files = sources.filter(|source| source.build_folder.is_none());
+    let mut absolute = files.map(|source| &*source.file).filter(|file| paths::is_absolute(file));
+    let first = absolute.next().unwrap_or_default();
+    absolute.fold(paths::common_folder(first, first), paths::common_folder)
+}
+
+fn make_relative(source: &mut SourceEntry, shared_folder: &str) {
+    if !paths::is_absolute(&source.file) {
+        return;
+    }
+    let root = match &source.build_folder {
+        Some(build_folder) => paths::common_folder(build_folder, &source.file),
+        None => shared_folder,
+    };
+    // A file that shares no more than a top folder with the build is not part of its tree.
+    let is_in_tree = root.matches('/').count() > 1;
+    source.file = match paths::inside(root, &source.file) {
+        Some(relative) if is_in_tree => relative,
+        _ => source.file.rsplit('/').next().unwrap_or_default(),
+    }
+    .to_owned();
+}
+
+/// Why a report with the `saved` selection may lack types that `query` asks about.
+fn shortfall(saved: &Selection, query: &Query) -> Option<String> {
+    let set = |patterns: &[String]| patterns.iter().cloned().collect::<BTreeSet<_>>();
+    let is_other = |saved: &[String], given| !saved.is_empty() && set(saved) != set(given);
+    let not_in_force = |flag: &str, saved: &[String]| {
+        format!("it was made with {flag} {}, which is not in force here", saved.join(", "))
+    };
+    Some(if saved.predicted {
+        "it holds predicted layouts".to_owned()
+    } else if !saved.all && !saved.baseline {
+        "it was filtered by waste (it was made without --all), so growth would read as a new type"
+            .to_owned()
+    } else if saved.top.is_some() {
+        "it was cut by --top".to_owned()
+    } else if query.all && !saved.all {
+        "it holds no system types, and --all asks for them".to_owned()
+    } else if is_other(&saved.types, &query.types) {
+        not_in_force("--type", &saved.types)
+    } else if is_other(&saved.paths, &query.paths) {
+        not_in_force("--path", &saved.paths)
+    } else if !set(&saved.excluded).is_subset(&set(&query.excluded)) {
+        not_in_force("--exclude", &saved.excluded)
+    } else {
+        return None;
+    })
+}

@@ -1,0 +1,76 @@
+//! Which type is to blame where a type changed and its own declaration did not.
+
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashSet};
+
+use super::differ::{Differ, differs, is_base};
+use crate::schema::{Change, ChangeKind, Part, PartKind, TypeEntry};
+
+/// A type that a changed type holds, as a base or a member.
+pub struct Suspect {
+    name: String,
+    /// The holder itself shows that it changed, so it is to blame even if the filters hide it.
+    is_resized: bool,
+}
+
+pub struct ChangeAndSuspects {
+    pub change: Change,
+    pub suspects: Vec<Suspect>,
+}
+
+/// The types that a changed type holds. None if its own declaration changed too.
+pub fn suspects(differ: &Differ, old: &TypeEntry, new: &TypeEntry) -> Vec<Suspect> {
+    let [before, after] = [old, new].map(|entry| {
+        let mut parts = differ.declared(entry);
+        parts.retain(|declared| declared.part.kind == PartKind::Member || is_base(declared.part));
+        parts
+    });
+    if before.len() != after.len() {
+        return Vec::new();
+    }
+    let held =
+        |part: &Part| if is_base(part) { Some(part.name.clone()) } else { part.holds.clone() };
+    let mut suspects = Vec::new();
+    for (was, now) in before.iter().zip(&after) {
+        if was.key != now.key || differ.is_retyped(was.part, now.part) {
+            return Vec::new();
+        }
+        let is_resized = differs(was.part.bit_size, now.part.bit_size);
+        match held(now.part) {
+            Some(name) => suspects.push(Suspect { name, is_resized }),
+            None if is_resized => return Vec::new(),
+            None => {}
+        }
+    }
+    suspects
+}
+
+/// Fills in each `caused_by` with the innermost types that changed.
+pub fn with_root_causes(found: Vec<ChangeAndSuspects>) -> Vec<Change> {
+    let changed = found.iter().filter(|one| one.change.change == ChangeKind::Changed);
+    let changed: HashMap<&str, &[Suspect]> =
+        changed.map(|one| (one.change.name.as_str(), &one.suspects[..])).collect();
+    let causes: Vec<_> = found.iter().map(|one| root_causes(&one.suspects, &changed)).collect();
+    let changes = found.into_iter().map(|one| one.change);
+    changes.zip(causes).map(|(change, caused_by)| Change { caused_by, ..change }).collect()
+}
+
+/// `changed` has each changed type's own suspects.
+fn root_causes<'a>(suspects: &'a [Suspect], changed: &HashMap<&str, &'a [Suspect]>) -> Vec<String> {
+    let culprits = |suspects: &'a [Suspect]| -> Vec<&'a str> {
+        let has_changed = |held: &&Suspect| held.is_resized || changed.contains_key(&*held.name);
+        suspects.iter().filter(has_changed).map(|held| held.name.as_str()).collect()
+    };
+    let (mut roots, mut seen, mut waiting) =
+        (BTreeSet::new(), HashSet::default(), culprits(suspects));
+    while let Some(name) = waiting.pop() {
+        let deeper = changed.get(name).map(|suspects| culprits(suspects)).unwrap_or_default();
+        if deeper.is_empty() {
+            roots.insert(name);
+        } else if seen.insert(name) {
+            waiting.extend(deeper);
+        }
+    }
+    roots.into_iter().map(str::to_owned).collect()
+}
