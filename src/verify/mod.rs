@@ -16,6 +16,8 @@ mod retarget;
 mod rust;
 mod search;
 mod spans;
+#[cfg(test)]
+mod tests;
 mod trial;
 mod unnamed_bitfields;
 mod users;

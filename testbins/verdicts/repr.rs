@@ -1,0 +1,9 @@
+// As hidden.c, for Rust, which does not record a type's `repr`.
+#![no_std]
+
+pub struct Free { pub a: u8, pub b: u32, pub c: u8 } // unpredicted
+#[repr(C)]
+pub struct Fixed { pub a: u8, pub b: u32, pub c: u8 } // assumed repr_c:repr::Fixed
+
+#[no_mangle]
+pub fn keep(_: &Free, _: &Fixed) {}
