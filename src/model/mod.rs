@@ -20,8 +20,8 @@ mod ty;
 mod typedef;
 
 pub use batch::{Alias, Batch, Draft, Global, LeftOut, Link, OffsetTable, References, Variable};
-pub use declaration::{Base, Declaration, Field, Specials, VtordispMode};
-pub use dialect::{Compiler, Dialect, Language};
+pub use declaration::*;
+pub use dialect::*;
 pub use enumeration::{Enumeration, Enumerator};
 pub use named::{EnumId, Export, Mention, NamedType, TypeId, TypedefId};
 pub use program::Program;
@@ -29,6 +29,6 @@ pub use record::{
     Access, BaseInfo, ClosureKind, Member, Naming, Record, RecordKind, Source, Spelling, Variant,
     Variants, VirtualFunction,
 };
-pub use standard_typedefs::standard_typedef;
-pub use ty::{Element, Extent, Inheritance, RecordId, Scalar, ScalarKind, Type};
+pub use standard_typedefs::*;
+pub use ty::*;
 pub use typedef::Typedef;
