@@ -1,6 +1,7 @@
 //! Arguments, exit status and progress.
 
 mod args;
+mod config;
 mod gate_args;
 mod gating;
 mod listing;

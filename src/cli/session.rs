@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 
 use super::args::Common;
+use super::config::Config;
 use super::{Failure, output};
-use crate::compare::Config;
 use crate::input::{Error, Options, Progress};
 use crate::load::Loader;
 use crate::query::{Counts, Findings, Purpose, Query, Scan};

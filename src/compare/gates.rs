@@ -6,9 +6,9 @@ use foldhash::HashSet;
 
 use super::build::Build;
 use super::changes::compare;
-use super::config::{Accepted, Gates};
 use super::error::Error;
 use super::one_layout::{Namesakes, namesakes};
+use super::settings::{Accepted, Gates};
 use super::snapshot::{Snapshot, select};
 use crate::schema::{Change, ChangeKind, Gate, Outcome, SourceEntry, TypeEntry, Violation};
 

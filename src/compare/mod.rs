@@ -7,16 +7,16 @@ mod baseline;
 mod build;
 mod causes;
 mod changes;
-mod config;
 mod differ;
 mod error;
 mod gates;
 mod one_layout;
 mod pairing;
+mod settings;
 mod snapshot;
 
 pub use build::Build;
 pub use changes::diff;
-pub use config::{Config, Gates};
 pub use gates::check;
+pub use settings::{Accepted, Gates};
 pub use snapshot::Snapshot;

@@ -66,10 +66,10 @@ fn only_a_whole_report_serves_as_a_baseline() {
 fn writing_a_baseline_never_loses_a_file() {
     let folder = Folder::prebuilt();
     folder.padscan("check shop-gcc.so --write-baseline saved.json").exits(0);
-    let before = ["saved.json", "shop-clang.so"].map(|it| folder.bytes(it));
+    let before = ["saved.json", "shop-clang.so"].map(|name| folder.bytes(name));
     folder.padscan("check absent.so --write-baseline saved.json").refuses(&["absent.so"]);
     folder.padscan("check shop-gcc.so --write-baseline shop-clang.so").refuses(&["not a baseline"]);
-    assert_eq!(["saved.json", "shop-clang.so"].map(|it| folder.bytes(it)), before);
+    assert_eq!(["saved.json", "shop-clang.so"].map(|name| folder.bytes(name)), before);
 }
 
 #[test]

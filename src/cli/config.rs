@@ -1,13 +1,13 @@
 //! `padscan.toml`. An unknown key is an error, so that a typo cannot turn a check off.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::Deserialize;
 
+use crate::compare::{Accepted, Gates};
 use crate::input::{self, Error};
-use crate::schema::Gate;
 
+/// Each command that has settings of its own has one table here.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
@@ -17,33 +17,12 @@ pub struct Config {
     pub accept: Vec<Accepted>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Gates {
-    pub baseline: Option<PathBuf>,
-    pub frozen: bool,
-    pub max_size: BTreeMap<String, u64>,
-    pub max_reclaimable: Option<u64>,
-    pub no_padding: Vec<String>,
-    pub one_layout: bool,
-}
-
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Filter {
     pub types: Vec<String>,
     pub paths: Vec<String>,
     pub exclude: Vec<String>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Accepted {
-    #[serde(rename = "type")]
-    pub pattern: String,
-    /// None for every gate.
-    pub gate: Option<Gate>,
-    pub reason: String,
 }
 
 impl Config {
