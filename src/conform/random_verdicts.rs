@@ -6,61 +6,78 @@ use serde_json::json;
 use super::harness::Harness;
 use super::random::Abilities;
 use super::samples::{READERS, assert_at_most, compiler, entries, excerpt, families, named, read};
-use super::spec::Family;
+use super::source::class_name;
+use crate::abi::Layout;
 use crate::model::Language;
 use crate::schema::{PartKind, Status, TypeEntry};
 use crate::testing::scale;
 
-fn verdicts(may_hide_facts: bool, is_allowed: fn(&TypeEntry) -> bool) {
-    let jobs: Vec<_> =
-        READERS.iter().flat_map(|&it| (0..4 * scale()).map(move |batch| (it, batch))).collect();
-    let judge = |(command, batch): (&str, u64)| {
-        let compiler = compiler(command);
-        let harness =
-            Harness::new(&compiler, if batch % 4 == 3 { Language::C } else { Language::Cpp })
-                .unwrap();
-        // A PDB shows a vector as an array, and no assumption stands for that.
-        let has_gnu_extensions = !harness.target.is_msvc();
-        let families = families(
-            &Abilities { may_hide_facts, has_gnu_extensions, ..harness.abilities() },
-            batch,
-            20,
-            10,
-        );
-        let (found, compared) =
-            (entries(read(&harness, &families)), harness.compare(&families).unwrap());
-        let fault = |(name, family, at): (String, &Family, usize)| {
-            let (entry, bits) = (&found[&name], found[&name].bits);
-            assert_eq!(bits.data + bits.hidden + bits.unknown + bits.padding(), entry.size * 8);
-            let truth = &compared[families.iter().position(|it| std::ptr::eq(it, family))?].layouts
-                [at]
-                .as_ref()?
-                .virtual_bases;
-            let listed = entry.parts.iter().filter(|it| it.kind == PartKind::VirtualBase);
-            let places_bases = listed.clone().count() == truth.len()
-                && listed
-                    .filter_map(|it| it.bit_offset)
-                    .all(|at| truth.iter().any(|it| it.placement.bit_offset == at));
-            (!is_allowed(entry) || !(places_bases || may_hide_facts)).then(|| {
-                format!("{command}: {}\n{}", json!(entry.verdict), excerpt(&harness, family, at))
-            })
-        };
-        named(&families).map(fault).collect::<Vec<_>>()
+/// Four batches of 200 types from each compiler, one of them in C. For each type, `judge` gives
+/// its fault, if it has one.
+fn for_each_batch(
+    judge: impl Fn(&Harness, u64) -> Vec<Option<String>> + Sync,
+) -> Vec<Option<String>> {
+    let batches = |command| (0..4 * scale()).map(move |batch| (command, batch));
+    let jobs: Vec<_> = READERS.into_iter().flat_map(batches).collect();
+    let run = |(command, batch): (&'static str, u64)| {
+        let language = if batch % 4 == 3 { Language::C } else { Language::Cpp };
+        let faults = judge(&Harness::new(&compiler(command), language).unwrap(), batch);
+        faults.into_iter().map(move |fault| Some(format!("{command}: {}", fault?)))
     };
-    let results: Vec<Option<String>> = jobs.into_par_iter().flat_map(judge).collect();
-    let tolerated = if may_hide_facts { results.len() / 500 } else { 0 };
-    assert_at_most(tolerated, results.iter().flatten().cloned().collect(), results.len());
+    jobs.into_par_iter().flat_map_iter(run).collect()
+}
+
+fn abilities(harness: &Harness, may_hide_facts: bool) -> Abilities {
+    // A PDB shows a vector as an array, and no assumption stands for that.
+    let has_gnu_extensions = !harness.target.is_msvc();
+    Abilities { may_hide_facts, has_gnu_extensions, ..harness.abilities() }
+}
+
+fn has_virtual_bases_of(entry: &TypeEntry, truth: &Layout) -> bool {
+    let listed = entry.parts.iter().filter(|part| part.kind == PartKind::VirtualBase);
+    let is_true =
+        |offset| truth.virtual_bases.iter().any(|base| base.placement.bit_offset == offset);
+    listed.clone().count() == truth.virtual_bases.len()
+        && listed.filter_map(|part| part.bit_offset).all(is_true)
 }
 
 #[test]
 #[ignore = "needs compilers"]
 fn a_source_that_hides_nothing_is_a_match() {
-    verdicts(false, |entry| entry.verdict.status == Status::Match);
+    let results = for_each_batch(|harness, batch| {
+        let families = families(&abilities(harness, false), batch, 20, 10);
+        let (found, mut faults) = (entries(read(harness, &families)), Vec::new());
+        for (number, compared) in harness.compare(&families).unwrap().iter().enumerate() {
+            for (at, truth) in compared.layouts.iter().enumerate() {
+                if families[number].classes[at].is_anonymous {
+                    continue;
+                }
+                let entry = &found[&class_name(number, at)];
+                let is_right = entry.verdict.status == Status::Match
+                    && truth.as_ref().is_some_and(|truth| has_virtual_bases_of(entry, truth));
+                let source = || excerpt(harness, &families[number], at);
+                faults.push((!is_right).then(|| format!("{}\n{}", json!(entry.verdict), source())));
+            }
+        }
+        faults
+    });
+    assert_at_most(0, results.iter().flatten().cloned().collect(), results.len());
 }
 
 /// The search for assumptions is bounded, and misses a few stacks of three or more hidden facts.
 #[test]
 #[ignore = "needs compilers"]
 fn a_source_full_of_hidden_facts_is_hardly_ever_a_mismatch() {
-    verdicts(true, |entry| entry.verdict.status != Status::Mismatch);
+    let results = for_each_batch(|harness, batch| {
+        let families = families(&abilities(harness, true), batch, 20, 10);
+        let found = entries(read(harness, &families));
+        let fault = |(name, family, at)| {
+            let TypeEntry { verdict, bits, size, .. } = &found[&name];
+            assert_eq!(bits.data + bits.hidden + bits.unknown + bits.padding(), size * 8);
+            let is_wrong = verdict.status == Status::Mismatch;
+            is_wrong.then(|| format!("{}\n{}", json!(verdict), excerpt(harness, family, at)))
+        };
+        named(&families).map(fault).collect()
+    });
+    assert_at_most(results.len() / 500, results.iter().flatten().cloned().collect(), results.len());
 }

@@ -23,3 +23,20 @@ struct Anonymous { int a; struct { char b : 1, : 3, c : 4; }; } anonymous; // as
 // DWARF records these.
 struct __attribute__((aligned(32))) Aligned { char a; } aligned; // match
 struct AlignedMember { char a; _Alignas(16) char b; } aligned_member; // match
+
+// Each kind of evidence for packing, alone.
+struct __attribute__((packed)) Unrounded { int a; char b; } unrounded; // assumed packed:Unrounded
+struct __attribute__((packed)) Crossing { char a; int b : 30, c : 26; } crossing; // assumed packed:Crossing
+struct __attribute__((packed)) Shifted { char a; int b; char c[3]; } shifted; // assumed packed:Shifted
+struct TwoPacked { char a; int b __attribute__((packed)); short c __attribute__((packed)); long d; } two_packed; // assumed packed:b packed:c
+
+#pragma pack(push, 4)
+struct Mild { long a; int b; long c; int d; } mild; // assumed packed:Mild
+#pragma pack(pop)
+struct HoldsMild { char a; struct Mild b; long d; } holds_mild; // match
+
+struct ReservedWords { int a; int : 32, : 32, : 32; int b; } reserved_words; // assumed unnamed_bit_field:b
+struct ReservedFirst { unsigned : 4, a : 4; } reserved_first; // assumed unnamed_bit_field:a
+struct TwoGaps { unsigned a : 1, : 2, b : 1, : 3, c : 1; } two_gaps; // assumed unnamed_bit_field:b unnamed_bit_field:c
+union ReservedUnion { char a; int : 24; } reserved_union; // assumed unnamed_bit_field:ReservedUnion
+struct __attribute__((packed)) PackedGap { char a; int b; char : 8; char c; } packed_gap; // assumed packed:PackedGap unnamed_bit_field:c

@@ -7,3 +7,12 @@ pub struct Fixed { pub a: u8, pub b: u32, pub c: u8 } // assumed repr_c:repr::Fi
 
 #[no_mangle]
 pub fn keep(_: &Free, _: &Fixed) {}
+
+// Nothing tells these from a struct that rustc was free to reorder.
+#[repr(C)]
+pub struct Tight { pub a: u32, pub b: u8, pub c: u8 } // unpredicted
+#[repr(C)]
+pub struct Pair { pub a: u8, pub b: u32 } // unpredicted
+
+#[no_mangle]
+pub fn keep_too(_: &Tight, _: &Pair) {}

@@ -1,15 +1,13 @@
-//! The search, on records whose offsets are given by hand. Offsets that a compiler chose are in
-//! `testbins/verdicts`.
+//! Records whose offsets are given by hand, most of which no compiler would choose.
 
-use super::hidden_fact::HiddenFact;
-use super::verdict::verdict;
-use super::{Edits, Outcome, Verified, WhatIf};
 use crate::abi::Target;
 use crate::model::{
     Access, Compiler, Dialect, Element, Field, Language, Member, Program, Record, RecordId,
     RecordKind, ScalarKind, Spelling, Type,
 };
 use crate::schema::Status;
+use crate::verify::verdict::verdict;
+use crate::verify::{Edits, HiddenFact, Outcome, Verified, WhatIf};
 
 const CHAR: Type = Type::scalar(ScalarKind::Fixed, 1);
 const INT: Type = Type::scalar(ScalarKind::Int, 4);

@@ -1,0 +1,4 @@
+//! The verdicts and their search, without a compiler at hand.
+
+mod by_hand;
+mod recorded;
