@@ -1,6 +1,7 @@
 //! Places one member after another. Both ABI families, and the search for orders, step with it.
 
-use super::{Rule, round_up};
+use super::layout::round_up;
+use super::rule::Rule;
 
 /// How a field takes room. Fields with equal footprints are interchangeable. All values are bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -62,6 +63,13 @@ pub(super) struct Shape {
     pub required_align: u32,
     /// The rule for a whole member, or a bit-field that is too wide for its type.
     pub rule: Rule,
+}
+
+impl Shape {
+    /// The alignment that the field is placed at, in bytes.
+    pub fn align(&self) -> u32 {
+        (self.footprint.align() / 8).max(1) as u32
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -6,28 +6,11 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use super::{Layout, LayoutError, Layouts};
+use super::layout::{Holder, Layout, LayoutError, Layouts, Role};
 use crate::model::{Declaration, RecordId};
 
 /// Steps allowed for one class. Repeated empty diamonds could otherwise take for ever.
 const STEP_LIMIT: u64 = 20_000_000;
-
-/// A direct part that is, or holds, an empty class.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Holder {
-    pub class: RecordId,
-    pub offset: u64,
-    pub count: u64,
-    pub role: Role,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
-    Base,
-    VirtualBase,
-    /// A complete object, which brings its own virtual bases.
-    Member,
-}
 
 /// The size of the largest empty class anywhere in the bases and members.
 pub(super) fn largest_empty(declaration: &Declaration, known: &impl Layouts) -> u64 {
@@ -120,14 +103,14 @@ impl<'a, L: Layouts> Empties<'a, L> {
         (first..last).any(|element| {
             let at = start + element * stride;
             let is_part =
-                |it: &&Holder| it.role != Role::VirtualBase || holder.role == Role::Member;
+                |part: &&Holder| part.role != Role::VirtualBase || holder.role == Role::Member;
             self.steps.get() > STEP_LIMIT
                 || (layout.is_empty && window.contains(&at) && test(holder.class, at))
                 || layout
                     .holders
                     .iter()
                     .filter(is_part)
-                    .any(|it| self.any_empty(it, at, window, test))
+                    .any(|part| self.any_empty(part, at, window, test))
         })
     }
 }

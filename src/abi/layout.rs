@@ -1,64 +1,7 @@
 //! What the engine answers.
 
-use super::empties::Holder;
-use super::pod::PodTraits;
-use super::{Target, round_up};
-use crate::model::{Dialect, Element, Extent, RecordId, Type, limits};
-
-/// The rule that put a part where it is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Rule {
-    NaturalAlignment,
-    RequestedAlignment,
-    Packing,
-    UnionMember,
-    FlexibleArray,
-    /// It takes the next free bits.
-    BitFieldShares,
-    /// It would have crossed a boundary of its type.
-    BitFieldCrosses,
-    BitFieldOpensUnit,
-    BitFieldJoinsUnit,
-    BitFieldTooWide,
-    ZeroWidthBitField,
-    PrimaryBase,
-    Base,
-    EmptyBase,
-    EmptyMember,
-    /// Two empty objects of one type may not share an address.
-    DistinctAddress,
-    /// MSVC leaves a byte between two zero-sized bases.
-    ZeroSizedGap,
-    VirtualBase,
-    /// A nearly empty virtual base shares the vptr of the subobject whose primary base it is.
-    SharedVirtualBase,
-}
-
-impl Rule {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::NaturalAlignment => "natural_alignment",
-            Self::RequestedAlignment => "requested_alignment",
-            Self::Packing => "packing",
-            Self::UnionMember => "union_member",
-            Self::FlexibleArray => "flexible_array",
-            Self::BitFieldShares => "bit_field_shares",
-            Self::BitFieldCrosses => "bit_field_crosses",
-            Self::BitFieldOpensUnit => "bit_field_opens_unit",
-            Self::BitFieldJoinsUnit => "bit_field_joins_unit",
-            Self::BitFieldTooWide => "bit_field_too_wide",
-            Self::ZeroWidthBitField => "zero_width_bit_field",
-            Self::PrimaryBase => "primary_base",
-            Self::Base => "base",
-            Self::EmptyBase => "empty_base",
-            Self::EmptyMember => "empty_member",
-            Self::DistinctAddress => "distinct_address",
-            Self::ZeroSizedGap => "zero_sized_gap",
-            Self::VirtualBase => "virtual_base",
-            Self::SharedVirtualBase => "shared_virtual_base",
-        }
-    }
-}
+use super::rule::Rule;
+use crate::model::{Base, Element, RecordId, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Placement {
@@ -95,6 +38,31 @@ pub(super) struct Claim {
     /// The virtual base that holds the subobject; none for the non-virtual part.
     pub within: Option<RecordId>,
     pub offset: u64,
+}
+
+/// A direct part that is, or holds, an empty class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Holder {
+    pub class: RecordId,
+    pub offset: u64,
+    pub count: u64,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    Base,
+    VirtualBase,
+    /// A complete object, which brings its own virtual bases.
+    Member,
+}
+
+/// What the C++11 rule for PODs needs to know about a class's bases and members.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct PodTraits {
+    pub is_trivial: bool,
+    pub is_standard_layout: bool,
+    pub has_data: bool,
 }
 
 /// Sizes and offsets are bytes, unless their names say bits.
@@ -165,8 +133,31 @@ impl Layout {
             is_pod: true,
             is_cpp03_pod: true,
             overlap_size: size,
-            pod_traits: PodTraits::PLAIN,
+            pod_traits: PodTraits { is_trivial: true, is_standard_layout: true, has_data: true },
             ..Self::default()
+        }
+    }
+
+    /// Adds a virtual base to the list, unless it was reached by another path already.
+    pub(super) fn list_virtual_base(&mut self, class: RecordId, has_vtordisp: bool) {
+        match self.virtual_bases.iter_mut().find(|base| base.class == class) {
+            Some(listed) => listed.has_vtordisp |= has_vtordisp,
+            None => {
+                let placement = Placement::UNPLACED;
+                self.virtual_bases.push(VirtualBase { class, placement, has_vtordisp });
+            }
+        }
+    }
+
+    /// Gives each direct virtual base the place that it has among the virtual bases.
+    pub(super) fn copy_virtual_placements(&mut self, direct: &[Base]) {
+        for (base, placement) in direct.iter().zip(&mut self.bases) {
+            let is_same = |placed: &&VirtualBase| {
+                base.is_virtual && base.class.record() == Some(placed.class)
+            };
+            if let Some(placed) = self.virtual_bases.iter().find(is_same) {
+                *placement = placed.placement;
+            }
         }
     }
 
@@ -192,19 +183,31 @@ impl Layout {
 
     /// Whether nothing that holds this type can tell it from `other`.
     pub fn is_interchangeable_with(&self, other: &Self) -> bool {
-        let outline = |it: &Self| {
-            let sizes = (it.size, it.dsize, it.nvsize, it.overlap_size);
-            let aligns =
-                (it.align, it.nvalign, it.required_align, it.has_own_align, it.is_user_aligned);
-            let flags = (
-                it.is_empty,
-                it.is_nearly_empty,
-                it.is_pod,
-                it.is_cpp03_pod,
-                it.is_packed,
-                it.pod_traits,
+        let outline = |class: &Self| {
+            let sizes = (class.size, class.dsize, class.nvsize, class.overlap_size);
+            let aligns = (
+                class.align,
+                class.nvalign,
+                class.required_align,
+                class.has_own_align,
+                class.is_user_aligned,
             );
-            (sizes, aligns, flags, it.vbptr, it.leads_with_zero_size, it.ends_with_zero_size)
+            let flags = (
+                class.is_empty,
+                class.is_nearly_empty,
+                class.is_pod,
+                class.is_cpp03_pod,
+                class.is_packed,
+                class.pod_traits,
+            );
+            (
+                sizes,
+                aligns,
+                flags,
+                class.vbptr,
+                class.leads_with_zero_size,
+                class.ends_with_zero_size,
+            )
         };
         outline(self) == outline(other)
             && self.virtual_bases == other.virtual_bases
@@ -237,33 +240,9 @@ impl Layouts for Vec<Option<Layout>> {
     }
 }
 
-/// A member's type, before any attribute or packing applies.
-pub(super) struct Measured<'a> {
-    pub size: u64,
-    pub align: u32,
-    pub class: Option<&'a Layout>,
-}
-
-impl<'a> Measured<'a> {
-    pub fn new(
-        ty: &Type,
-        dialect: &Dialect,
-        target: &Target,
-        known: &'a impl Layouts,
-    ) -> Result<Self, LayoutError> {
-        let (mut size, mut align, class) = match target.measure(ty.element, dialect) {
-            Some((size, align)) => (size, align, None),
-            None => known.of(ty.element).map(|(_, it)| (it.size, it.align, Some(it)))?,
-        };
-        if ty.is_atomic {
-            (size, align) = target.atomic(size, align, dialect);
-        }
-        size = within_limit(size.saturating_mul(ty.extent.count()))?;
-        if ty.extent != Extent::Single && target.is_msvc() && target.pointer == 8 {
-            size = round_up(size, align.into());
-        }
-        Ok(Self { size, align, class })
-    }
+/// Rounds `value` up to a multiple of `align`, a power of two.
+pub const fn round_up(value: u64, align: u64) -> u64 {
+    (value + align - 1) & !(align - 1)
 }
 
 pub(super) fn within_limit(bytes: u64) -> Result<u64, LayoutError> {

@@ -6,20 +6,29 @@ mod cursor;
 mod empties;
 mod itanium;
 mod layout;
+mod measured;
 mod msvc;
+mod platform;
 mod pod;
 mod retarget;
+mod rule;
+mod scalars;
 mod sysv;
+mod table;
 mod target;
 mod triple;
 
 pub use cursor::{Cursor, Footprint};
-pub use layout::{Layout, LayoutError, Layouts, Placement, Rule, VirtualBase};
+pub use layout::{Layout, LayoutError, Layouts, Placement, VirtualBase, round_up};
+pub use measured::field_bits;
+pub use platform::{Arch, System};
 pub use pod::non_pod_reason;
 pub use retarget::retarget;
-pub use target::{Family, TARGETS, Target};
+pub use rule::Rule;
+pub use table::TARGETS;
+pub use target::{Family, Target};
 
-use crate::model::{Declaration, Field, Language};
+use crate::model::{Declaration, Language};
 
 /// Lays out `declaration`, given the layouts of the records that it holds by value.
 pub fn lay_out(
@@ -54,33 +63,6 @@ pub fn footprints(
     declaration.fields.iter().map(|field| Ok(measure(field)?.footprint)).collect()
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct FieldBits {
-    /// Its `sizeof`, or a bit-field's width.
-    pub size: u64,
-    /// What it keeps other parts out of: less than its size under `[[no_unique_address]]`.
-    pub taken: u64,
-}
-
-pub fn field_bits(
-    field: &Field,
-    declaration: &Declaration,
-    target: &Target,
-    known: &impl Layouts,
-) -> Result<FieldBits, LayoutError> {
-    if let Some(width) = field.bit_width.map(u64::from) {
-        return Ok(FieldBits { size: width, taken: width });
-    }
-    let measured = layout::Measured::new(&field.ty, &declaration.dialect, target, known)?;
-    let may_overlap = field.no_unique_address && field.ty.single_record().is_some();
-    let taken = match measured.class.filter(|_| may_overlap) {
-        Some(class) if !target.is_msvc() => class.overlappable_extent(),
-        Some(class) if class.is_empty && !class.has_fields => 0,
-        _ => measured.size,
-    };
-    Ok(FieldBits { size: measured.size * 8, taken: taken * 8 })
-}
-
 /// Go follows the System V rules on every system.
 pub fn family(declaration: &Declaration, target: &Target) -> Family {
     if declaration.dialect.language == Language::Go { Family::Itanium } else { target.family }
@@ -96,11 +78,6 @@ fn build(
         Family::Itanium => itanium::lay_out(declaration, target, known, members_end),
         Family::Msvc => msvc::lay_out(declaration, target, known, members_end),
     }
-}
-
-/// Rounds `value` up to a multiple of `align`, a power of two.
-pub const fn round_up(value: u64, align: u64) -> u64 {
-    (value + align - 1) & !(align - 1)
 }
 
 #[cfg(test)]

@@ -1,20 +1,10 @@
 //! Whether a class is POD for the purpose of layout, which decides if its tail can be reused.
 
-use super::target::PodRule;
-use super::{Layout, Layouts, Target};
-use crate::model::{Declaration, Specials};
-
-/// What the C++11 rule needs to know about a class's bases and members.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct PodTraits {
-    is_trivial: bool,
-    is_standard_layout: bool,
-    has_data: bool,
-}
+use super::layout::{Layout, Layouts, PodTraits};
+use super::target::{PodRule, Target};
+use crate::model::{Declaration, Dialect, Specials};
 
 impl PodTraits {
-    pub const PLAIN: Self = Self { is_trivial: true, is_standard_layout: true, has_data: true };
-
     pub fn new(declaration: &Declaration, is_dynamic: bool, known: &impl Layouts) -> Self {
         let specials = declaration.specials;
         let traits = |id| known.layout(id).map(|layout: &Layout| layout.pod_traits);
@@ -23,8 +13,9 @@ impl PodTraits {
         let first = declaration.fields.iter().find(|field| field.origin.is_some());
         let classes_with_data =
             bases.filter(|base| base.has_data).count() + usize::from(first.is_some());
-        let repeats_a_base = first
-            .is_some_and(|it| declaration.bases.iter().any(|base| base.class == it.ty.element));
+        let repeats_a_base = first.is_some_and(|field| {
+            declaration.bases.iter().any(|base| base.class == field.ty.element)
+        });
 
         let lacks_default_ctor = specials.any(Specials::USER_CTOR | Specials::DEFAULTED_CTOR)
             && !specials.any(Specials::DEFAULTED_DEFAULT_CTOR);
@@ -118,36 +109,38 @@ pub(super) fn cpp03_reason(
     }
     let is_gcc = dialect.is_gcc();
     let is_old_clang = !is_gcc && (dialect.version <= 15 || target.pod_rule == PodRule::OldClang);
-    let defaulted_counts = match () {
-        () if is_old_clang => {
-            Specials::DEFAULTED_CTOR | Specials::DEFAULTED_DTOR | Specials::DEFAULTED_ASSIGN
-        }
-        () if is_gcc && dialect.standard >= 2020 => {
-            Specials::DEFAULTED_CTOR | Specials::EXPLICIT_CTOR
-        }
-        () if is_gcc => Specials::EXPLICIT_CTOR,
-        () => Specials::NONE,
-    };
     let ignores_initialisers = is_gcc && dialect.version <= 11 && dialect.standard >= 2014;
     let mut classes = declaration.fields.iter().filter_map(|field| field.ty.element.record());
-    Some(match () {
-        () if !declaration.bases.is_empty() => NonPodReason::Bases,
-        () if has(Specials::NON_PUBLIC_DATA) => NonPodReason::NonPublicData,
-        () if has(Specials::USER_CTOR) => NonPodReason::Constructor,
-        () if has(Specials::USER_DTOR) => NonPodReason::Destructor,
-        () if has(Specials::USER_COPY_ASSIGN) => NonPodReason::Assignment,
-        () if has(Specials::USER_MOVE_ASSIGN) && is_old_clang => NonPodReason::Assignment,
-        () if has(defaulted_counts) => NonPodReason::DefaultedFunction,
-        () if has(Specials::REFERENCE_MEMBER) => NonPodReason::ReferenceMember,
-        () if has(Specials::MEMBER_INITIALISER) && !ignores_initialisers => {
-            NonPodReason::MemberInitialiser
-        }
-        () if classes.any(|id| known.layout(id).is_some_and(|member| !member.is_cpp03_pod)) => {
-            NonPodReason::NonPodMember
-        }
-        () if is_gcc && declaration.fields.iter().any(|field| field.no_unique_address) => {
-            NonPodReason::OverlappingMember
-        }
-        () => return None,
-    })
+    let holds_non_pod = classes.any(|id| known.layout(id).is_some_and(|class| !class.is_cpp03_pod));
+    let may_overlap = declaration.fields.iter().any(|field| field.no_unique_address);
+    let reasons = [
+        (!declaration.bases.is_empty(), NonPodReason::Bases),
+        (has(Specials::NON_PUBLIC_DATA), NonPodReason::NonPublicData),
+        (has(Specials::USER_CTOR), NonPodReason::Constructor),
+        (has(Specials::USER_DTOR), NonPodReason::Destructor),
+        (has(Specials::USER_COPY_ASSIGN), NonPodReason::Assignment),
+        (has(Specials::USER_MOVE_ASSIGN) && is_old_clang, NonPodReason::Assignment),
+        (has(defaulted_that_count(dialect, is_old_clang)), NonPodReason::DefaultedFunction),
+        (has(Specials::REFERENCE_MEMBER), NonPodReason::ReferenceMember),
+        (
+            has(Specials::MEMBER_INITIALISER) && !ignores_initialisers,
+            NonPodReason::MemberInitialiser,
+        ),
+        (holds_non_pod, NonPodReason::NonPodMember),
+        (may_overlap && is_gcc, NonPodReason::OverlappingMember),
+    ];
+    reasons.into_iter().find_map(|(applies, reason)| applies.then_some(reason))
+}
+
+/// The functions that make a class non-POD even when they are `= default` or `= delete`.
+fn defaulted_that_count(dialect: &Dialect, is_old_clang: bool) -> Specials {
+    if is_old_clang {
+        Specials::DEFAULTED_CTOR | Specials::DEFAULTED_DTOR | Specials::DEFAULTED_ASSIGN
+    } else if !dialect.is_gcc() {
+        Specials::NONE
+    } else if dialect.standard >= 2020 {
+        Specials::DEFAULTED_CTOR | Specials::EXPLICIT_CTOR
+    } else {
+        Specials::EXPLICIT_CTOR
+    }
 }

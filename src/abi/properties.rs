@@ -63,20 +63,21 @@ proptest! {
                 }
                 spans.push((placement.bit_offset, footprint.payload()));
             }
-            let direct = declaration.bases.iter().zip(&layout.bases).filter(|it| !it.0.is_virtual);
+            let direct = declaration.bases.iter().zip(&layout.bases).filter(|(base, _)| !base.is_virtual);
             let direct = direct.map(|(base, at)| (base.class.record().unwrap(), at));
             let shared = layout.virtual_bases.iter().map(|base| (base.class, &base.placement));
-            for (id, at) in direct.chain(shared).filter(|it| it.1.rule != Rule::SharedVirtualBase) {
+            for (id, at) in direct.chain(shared).filter(|(_, at)| at.rule != Rule::SharedVirtualBase) {
                 spans.push((at.bit_offset, known.layout(id).unwrap().base_extent() * 8));
             }
-            spans.retain(|span| span.1 > 0);
+            spans.retain(|&(_, bits)| bits > 0);
             spans.sort_unstable();
             spans.push((layout.size * 8, 0));
-            prop_assert!(spans.windows(2).all(|pair| pair[0].0 + pair[0].1 <= pair[1].0), "{spans:?}");
+            let mut neighbours = spans.iter().zip(&spans[1..]);
+            prop_assert!(neighbours.all(|((start, bits), (next, _))| start + bits <= *next), "{spans:?}");
 
             let probe = lay_out_ending_at(&declaration, target, &known, layout.members_end_bit);
             // The search for orders relies on this as a lower bound.
-prop_assert!(probe.unwrap().size <= layout.size);
+            prop_assert!(probe.unwrap().size <= layout.size);
             known.push(Some(layout));
         }
     }

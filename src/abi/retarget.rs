@@ -1,6 +1,6 @@
 //! Rewrites a declaration as a compiler for another target would read the same source.
 
-use super::Target;
+use super::target::Target;
 use crate::model::{Compiler, Declaration, Dialect, Element, Language, Scalar};
 
 pub fn retarget(declaration: &Declaration, from: &Target, to: &Target) -> Declaration {

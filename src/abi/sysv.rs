@@ -1,9 +1,10 @@
 //! The System V rules for one member: its alignment under attributes and packing, and bit-fields.
 
 use super::cursor::{Footprint, Shape};
-use super::layout::Measured;
-use super::target::BitFields;
-use super::{Layout, LayoutError, Layouts, Rule, Target};
+use super::layout::{Layout, LayoutError, Layouts};
+use super::measured::Measured;
+use super::rule::Rule;
+use super::target::{BitFields, Target};
 use crate::model::{Declaration, Dialect, Element, Extent, Field, ScalarKind, Type};
 
 /// The `#pragma pack` in force.
@@ -31,7 +32,7 @@ pub(super) fn measure(
         Some(width) if u64::from(width) > measured.size * 8 => {
             too_wide(field, width, declaration, target)
         }
-        Some(width) if target.has_unit_bit_fields(&declaration.dialect) => {
+        Some(width) if target.has_unit_bit_fields_in(declaration) => {
             unit_bit_field(field, width.into(), &measured, declaration)
         }
         Some(width) => shared_bit_field(field, width.into(), &measured, declaration, target),
@@ -53,7 +54,7 @@ pub(super) fn fits_a_register(
         field.ty.extent == Extent::Array(0)
             || (measured.size.is_power_of_two()
                 && !is_float_vector
-                && measured.class.is_none_or(|it| it.fits_a_register))
+                && measured.class.is_none_or(|class| class.fits_a_register))
     };
     matches!(size, 1 | 2 | 4 | 8) && declaration.fields.iter().all(fits)
 }
@@ -69,16 +70,12 @@ pub(super) fn resists_packing(
     dialect: &Dialect,
     target: &Target,
 ) -> bool {
-    let is_non_pod = class.is_some_and(|it| !it.is_cpp03_pod && !it.is_packed);
-    match dialect.is_gcc() {
-        true => is_non_pod || field.ty.is_reference(),
-        false => {
-            is_non_pod
-                && field.ty.extent == Extent::Single
-                && dialect.version > 15
-                && !target.is_apple
-        }
+    let is_non_pod = class.is_some_and(|class| !class.is_cpp03_pod && !class.is_packed);
+    if dialect.is_gcc() {
+        return is_non_pod || field.ty.is_reference();
     }
+    let packs_anything = dialect.version <= 15 || target.packs_non_pod_members;
+    is_non_pod && field.ty.extent == Extent::Single && !packs_anything
 }
 
 fn whole_member(
@@ -91,7 +88,7 @@ fn whole_member(
     let mut of_type = field.ty.align.unwrap_or(measured.align);
     // clang's `ms_struct` aligns a plain scalar to its size, whatever a typedef says.
     if let Element::Scalar(scalar) = field.ty.element
-        && target.has_unit_bit_fields(dialect)
+        && target.has_unit_bit_fields_in(declaration)
         && !dialect.is_gcc()
         && scalar.size.is_power_of_two()
         && !matches!(scalar.kind, ScalarKind::FunctionMemberPointer(_))
@@ -128,8 +125,8 @@ fn shared_bit_field(
     declaration: &Declaration,
     target: &Target,
 ) -> Shape {
-    let style = target.bit_field_style(&declaration.dialect);
-    let is_unaligned = style == BitFields::AppleArm32 || target.is_avr();
+    let style = target.bit_fields_in(declaration);
+    let is_unaligned = matches!(style, BitFields::AppleArm32 | BitFields::Unaligned);
     let of_type = field.ty.align.unwrap_or(measured.align);
     let requested = field.align.unwrap_or(1);
     let (footprint, align) = if width == 0 {
@@ -138,9 +135,10 @@ fn shared_bit_field(
             _ => of_type.max(requested),
         };
         // gcc's `-fpack-struct=N` reaches a zero-width field, though `#pragma pack` does not.
-        let default_pack =
-            declaration.dialect.default_pack.filter(|_| declaration.dialect.is_gcc());
-        let align = default_pack.map_or(align, |pack| align.min(pack));
+        let align = match declaration.dialect.default_pack {
+            Some(pack) if declaration.dialect.is_gcc() => align.min(pack),
+            _ => align,
+        };
         (Footprint::Break { align: bits(align) }, align)
     } else {
         let is_packed = field.is_packed || is_packed(declaration);
@@ -158,7 +156,8 @@ fn shared_bit_field(
         let footprint = Footprint::Bits { width, unit, align, requested: requested_bits };
         (footprint, capped(record_align, declaration))
     };
-    let aligns_record = field.origin.is_some() || style != BitFields::SystemV;
+    let aligns_record =
+        field.origin.is_some() || matches!(style, BitFields::Arm | BitFields::AppleArm32);
     let record_align = if aligns_record { align } else { 1 };
     Shape { footprint, record_align, required_align: 0, rule: Rule::BitFieldShares }
 }
@@ -172,9 +171,10 @@ fn unit_bit_field(
 ) -> Shape {
     let is_gcc = declaration.dialect.is_gcc();
     let requested = field.align.unwrap_or(1);
-    let of_type = match is_gcc {
-        true => field.ty.align.unwrap_or(measured.align),
-        false => (measured.size as u32).next_power_of_two(),
+    let of_type = if is_gcc {
+        field.ty.align.unwrap_or(measured.align)
+    } else {
+        (measured.size as u32).next_power_of_two()
     };
     let is_packed = is_gcc && (field.is_packed || is_packed(declaration));
     let placed = capped(if is_packed { 1 } else { of_type }.max(requested), declaration);

@@ -1,12 +1,72 @@
 //! Finds a target by any usual spelling of its triple: LLVM's, GNU's or Rust's.
 
-use super::{TARGETS, Target};
+use super::platform::Arch::{self, *};
+use super::platform::System::{self, *};
+use super::target::Target;
+
+const LITTLE: bool = false;
+const BIG: bool = true;
+
+/// The spellings of a triple's first word. A `*` stands for any text, and the first match counts.
+const ARCHES: &[(&str, Arch, bool)] = &[
+    ("x86_64 x86_64h amd64 x64", X86_64, LITTLE),
+    ("i386 i486 i586 i686 x86", X86, LITTLE),
+    ("aarch64 arm64 arm64e", Aarch64, LITTLE),
+    ("arm64* armv7k riscv32e*", Other, LITTLE),
+    ("armeb* thumbeb*", Arm, BIG),
+    ("arm* thumb* cortex*", Arm, LITTLE),
+    ("riscv64*", Riscv64, LITTLE),
+    ("riscv32*", Riscv32, LITTLE),
+    ("powerpc64le ppc64le ppc64el", PowerPc64, LITTLE),
+    ("powerpc64 ppc64", PowerPc64, BIG),
+    ("powerpc ppc", PowerPc, BIG),
+    ("s390x systemz", S390x, BIG),
+    ("loongarch64", LoongArch64, LITTLE),
+    ("wasm32 wasm32v1", Wasm32, LITTLE),
+    ("wasm64", Wasm64, LITTLE),
+    ("avr", Avr, LITTLE),
+    ("msp430", Msp430, LITTLE),
+    ("bpf bpfel", Bpf, LITTLE),
+    ("bpfeb", Bpf, BIG),
+];
+
+/// The spellings of all that follows the first word, matched in the same way.
+const SYSTEMS: &[(&str, System)] = &[
+    ("*mingw* *windows-gnu*", Mingw),
+    ("*msvc* *windows* *win32* *uefi*", Msvc),
+    ("*apple* *darwin* *macos* *ios*", Apple),
+    ("*android*", Android),
+    ("*linux* *bsd* *wasi* *solaris* *illumos*", Linux),
+    ("*none* *eabi* *elf* m*", Bare),
+    ("unknown pc unknown-unknown pc-unknown", Linux),
+];
+
+/// Endings that select another pointer size on the same processor.
+const NARROW_ABIS: &[(&str, Arch, Arch)] = &[("*x32", X86_64, X32)];
+
+fn is_spelled(spellings: &str, text: &str) -> bool {
+    spellings.split(' ').any(|spelling| {
+        let fixed = spelling.trim_matches('*');
+        match (spelling.starts_with('*'), spelling.ends_with('*')) {
+            (true, true) => text.contains(fixed),
+            (true, false) => text.ends_with(fixed),
+            (false, true) => text.starts_with(fixed),
+            (false, false) => text == fixed,
+        }
+    })
+}
 
 impl Target {
+    /// None where no row fits, as for AIX.
     pub fn from_triple(triple: &str) -> Option<&'static Self> {
         let triple = triple.trim().to_ascii_lowercase().replace("x86-64", "x86_64");
-        let name = table_name(&triple)?;
-        TARGETS.iter().find(|target| target.name == name)
+        let (first, rest) = triple.split_once('-').unwrap_or((&triple, "unknown"));
+        let &(_, arch, is_big_endian) =
+            ARCHES.iter().find(|(names, ..)| is_spelled(names, first))?;
+        let &(_, system) = SYSTEMS.iter().find(|(names, _)| is_spelled(names, rest))?;
+        let narrow =
+            NARROW_ABIS.iter().find(|&&(names, wide, _)| wide == arch && is_spelled(names, rest));
+        Self::find(narrow.map_or(arch, |&(.., narrow)| narrow), is_big_endian, system)
     }
 
     /// The target that padscan itself was built for.
@@ -19,79 +79,10 @@ impl Target {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum System {
-    Elf,
-    Bare,
-    Apple,
-    Msvc,
-    Mingw,
-}
-
-fn table_name(triple: &str) -> Option<&'static str> {
-    let (arch, rest) = triple.split_once('-').unwrap_or((triple, ""));
-    let system = system(rest)?;
-    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| arch.starts_with(prefix));
-    let is_elf = matches!(system, System::Elf | System::Bare);
-    let is_arm32 = starts(&["arm", "thumb", "cortex"]) && !starts(&["arm64", "armeb", "thumbeb"]);
-    Some(match (arch, system) {
-        ("x86_64" | "x86_64h" | "amd64" | "x64", _) => match system {
-            System::Apple => "x86_64-apple-darwin",
-            System::Msvc => "x86_64-pc-windows-msvc",
-            System::Mingw => "x86_64-w64-mingw32",
-            _ if rest.ends_with("x32") => "x86_64-linux-gnux32",
-            _ => "x86_64-linux-gnu",
-        },
-        ("i386" | "i486" | "i586" | "i686" | "x86", _) => match system {
-            System::Apple => "i386-apple-darwin",
-            System::Msvc => "i686-pc-windows-msvc",
-            System::Mingw => "i686-w64-mingw32",
-            // Its `long double` is a `double`, and the table has no row for that.
-            _ if rest.contains("android") => return None,
-            _ => "i686-linux-gnu",
-        },
-        ("aarch64" | "arm64" | "arm64e", System::Apple) => "arm64-apple-darwin",
-        ("aarch64" | "arm64", System::Msvc) => "aarch64-pc-windows-msvc",
-        ("aarch64" | "arm64", _) if is_elf => "aarch64-linux-gnu",
-        ("armv7" | "armv7s", System::Apple) => "armv7-apple-ios",
-        (_, System::Bare) if is_arm32 => "thumbv7m-none-eabi",
-        (_, System::Elf) if is_arm32 => "arm-linux-gnueabihf",
-        _ if !is_elf => return None,
-        _ if starts(&["riscv64"]) => "riscv64-linux-gnu",
-        _ if starts(&["riscv32"]) && !starts(&["riscv32e"]) => "riscv32-unknown-elf",
-        ("powerpc64le" | "ppc64le" | "ppc64el", _) => "powerpc64le-linux-gnu",
-        ("powerpc64" | "ppc64", _) => "powerpc64-linux-gnu",
-        ("powerpc" | "ppc", _) => "powerpc-linux-gnu",
-        ("s390x" | "systemz", _) => "s390x-linux-gnu",
-        ("loongarch64", _) => "loongarch64-linux-gnu",
-        ("wasm32" | "wasm32v1", _) => "wasm32-unknown-unknown",
-        ("wasm64", _) => "wasm64-unknown-unknown",
-        ("avr", _) => "avr-unknown-none",
-        ("msp430", _) => "msp430-none-elf",
-        ("bpf" | "bpfel", _) => "bpfel-unknown-none",
-        ("bpfeb", _) => "bpfeb-unknown-none",
-        _ => return None,
-    })
-}
-
-/// None for a system whose rules are not in the table, such as AIX or Cygwin.
-fn system(rest: &str) -> Option<System> {
-    let has = |words: &[&str]| words.iter().any(|word| rest.contains(word));
-    let is_plain = |word| matches!(word, "" | "unknown" | "pc");
-    Some(match () {
-        () if has(&["mingw", "windows-gnu"]) => System::Mingw,
-        () if has(&["msvc", "windows", "win32", "uefi"]) => System::Msvc,
-        () if has(&["apple", "darwin", "macos", "ios"]) => System::Apple,
-        () if has(&["linux", "bsd", "android", "wasi", "solaris", "illumos"]) => System::Elf,
-        () if has(&["none", "eabi", "elf"]) || rest.starts_with('m') => System::Bare,
-        () if rest.split('-').all(is_plain) => System::Elf,
-        () => return None,
-    })
-}
-
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::Target;
+    use crate::abi::TARGETS;
 
     #[test]
     fn every_target_is_found_by_its_own_name() {

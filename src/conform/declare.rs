@@ -27,12 +27,10 @@ pub fn declare(family: &Family, at: usize, dialect: Dialect, target: &Target) ->
         }
     };
     Declaration {
-        dialect,
-        is_union: class.is_union,
         bases: class
             .bases
             .iter()
-            .map(|&(base, is_virtual)| Base { class: record(base), is_virtual })
+            .map(|base| Base { class: record(base.class), is_virtual: base.is_virtual })
             .collect(),
         fields: class.members.iter().enumerate().map(field).collect(),
         is_packed: class.is_packed,
@@ -43,6 +41,7 @@ pub fn declare(family: &Family, at: usize, dialect: Dialect, target: &Target) ->
         specials: specials(class, dialect),
         empty_bases: class.empty_bases,
         vtordisp: class.vtordisp.unwrap_or(VtordispMode::Default),
+        ..Declaration::new(dialect, class.is_union)
     }
 }
 
@@ -64,8 +63,8 @@ fn specials(class: &Class, dialect: Dialect) -> Specials {
     // To gcc an unnamed bit-field has an access, like any member.
     let (public, private) =
         class.members.split_at(class.private_from.unwrap_or(usize::MAX).min(class.members.len()));
-    let [has_public, has_private] =
-        [public, private].map(|members| members.iter().any(|it| it.is_named() || dialect.is_gcc()));
+    let [has_public, has_private] = [public, private]
+        .map(|members| members.iter().any(|member| member.is_named() || dialect.is_gcc()));
     [
         (has_private, Specials::NON_PUBLIC_DATA),
         (has_private && has_public, Specials::MIXED_ACCESS),
@@ -73,6 +72,6 @@ fn specials(class: &Class, dialect: Dialect) -> Specials {
         (class.has(Kind::Initialised), Specials::MEMBER_INITIALISER),
     ]
     .into_iter()
-    .filter(|it| it.0)
-    .fold(functions, |all, it| all | it.1)
+    .filter(|&(applies, _)| applies)
+    .fold(functions, |all, (_, special)| all | special)
 }

@@ -1,14 +1,13 @@
-//! One compiler in one language: compiles families, and holds the result against the engine.
+//! One compiler in one language: compiles families, and reads their layouts back.
 
 use foldhash::HashMap;
-use serde::Serialize;
 
-use super::Error;
-use super::declare::declare;
+use super::comparison::{Answers, Compared, Subject, subjects};
+use super::error::Error;
 use super::random::Abilities;
-use super::source::{class_name, member_name, source};
+use super::source::{class_name, source};
 use super::spec::Family;
-use crate::abi::{self, Layout, Layouts, Target};
+use crate::abi::Target;
 use crate::compiler::{Compiler, Job};
 use crate::load::{Loaded, Loader};
 use crate::model::{Dialect, Language, Program, RecordId};
@@ -27,26 +26,6 @@ pub struct Harness<'a> {
     pub target: &'static Target,
     pub dialect: Dialect,
     has_no_unique_address: bool,
-}
-
-/// A size or an offset, from the rules and from the compiler.
-#[derive(Clone, Debug, Serialize)]
-pub struct Fact {
-    pub subject: String,
-    pub predicted_bits: u64,
-    pub actual_bits: Option<u64>,
-}
-
-/// For each class of a family: the engine's layout, and the facts about it.
-pub struct Compared {
-    pub layouts: Vec<Option<Layout>>,
-    pub facts: Vec<Vec<Fact>>,
-}
-
-impl Compared {
-    pub fn agrees(&self, class: usize) -> bool {
-        self.facts[class].iter().all(|fact| Some(fact.predicted_bits) == fact.actual_bits)
-    }
 }
 
 pub fn compile(compiler: &Compiler, language: Language, text: &str) -> Result<Loaded, Error> {
@@ -72,8 +51,8 @@ impl<'a> Harness<'a> {
     pub fn new(compiler: &'a Compiler, language: Language) -> Result<Self, Error> {
         let loaded = compile(compiler, language, FEATURE_TEST)?;
         let (target, program) =
-            loaded.programs.first().filter(|it| it.0.has_rules).ok_or(Error::NoRules)?;
-        let record = |name: &str| program.records.iter().find(|it| it.name == name);
+            loaded.programs.first().filter(|(target, _)| target.has_rules).ok_or(Error::NoRules)?;
+        let record = |name: &str| program.records.iter().find(|record| record.name == name);
         let mut dialect =
             Dialect { language, ..record("Probe").ok_or(Error::NoRules)?.declaration.dialect };
         compiler.flags.iter().for_each(|flag| dialect.apply_flag(flag));
@@ -91,101 +70,54 @@ impl<'a> Harness<'a> {
     }
 
     pub fn compare(&self, families: &[Family]) -> Result<Vec<Compared>, Error> {
-        let loaded =
-            compile(self.compiler, self.dialect.language, &source(families, &self.abilities()))?;
-        let program = &loaded.programs[0].1;
+        let compare = |(family, answers)| Compared::new(family, answers, self.dialect, self.target);
+        Ok(families.iter().zip(&self.ask(families)?).map(compare).collect())
+    }
+
+    /// How the compiler lays out each family.
+    pub fn ask(&self, families: &[Family]) -> Result<Vec<Answers>, Error> {
+        let text = source(families, &self.abilities());
+        let loaded = compile(self.compiler, self.dialect.language, &text)?;
+        let (_, program) = &loaded.programs[0];
         let by_name: HashMap<&str, RecordId> =
             program.ids().map(|id| (program[id].name.as_str(), id)).collect();
-        let compared = |(number, family): (usize, &Family)| {
-            let mut layouts = Vec::new();
-            for at in 0..family.classes.len() {
-                layouts.push(
-                    abi::lay_out(
-                        &declare(family, at, self.dialect, self.target),
-                        self.target,
-                        &layouts,
-                    )
-                    .ok(),
-                );
-            }
-            let facts = |at: usize| {
-                let mut actual = HashMap::default();
-                by_name
-                    .get(class_name(number, at).as_str())
-                    .into_iter()
-                    .for_each(|&id| read(program, id, None, &mut actual));
-                let mut predicted = Vec::new();
-                if !family.classes[at].is_anonymous {
-                    predict(family, number, at, &layouts, None, &mut predicted);
-                }
-                // A virtual base's offset is in the object only where a vtable is.
-                predicted.retain(|it| !it.0.starts_with("virtual") || actual.contains_key(&it.0));
-                predicted
-                    .into_iter()
-                    .map(|(subject, predicted_bits)| Fact {
-                        actual_bits: actual.get(&subject).copied(),
-                        subject,
-                        predicted_bits,
-                    })
-                    .collect()
-            };
-            Compared { facts: (0..family.classes.len()).map(facts).collect(), layouts }
+        let answer = |number: usize, at: usize| {
+            let id = by_name.get(class_name(number, at).as_str());
+            let observed = id.map(|&id| observe(program, id)).unwrap_or_default();
+            let bits = |subject: &Subject| observed.get(&subject.name(number)).copied();
+            subjects(&families[number], at).iter().map(bits).collect()
         };
-        Ok(families.iter().enumerate().map(compared).collect())
+        let answers = |number: usize| {
+            (0..families[number].classes.len()).map(|at| answer(number, at)).collect()
+        };
+        Ok((0..families.len()).map(answers).collect())
     }
 }
 
-/// `origin` is where an anonymous member starts.
-fn predict(
-    family: &Family,
-    number: usize,
-    at: usize,
-    layouts: &Vec<Option<Layout>>,
-    origin: Option<u64>,
-    facts: &mut Vec<(String, u64)>,
-) {
-    let (class, Some(layout)) = (&family.classes[at], layouts.layout(RecordId::new(at))) else {
-        return;
-    };
-    for (base, placed) in class.bases.iter().zip(&layout.bases).filter(|it| !it.0.1) {
-        facts.push((format!("base {}", class_name(number, base.0)), placed.bit_offset));
-    }
-    for (position, (member, placed)) in
-        class.members.iter().zip(&layout.fields).enumerate().filter(|it| it.1.0.is_named())
-    {
-        let offset = origin.unwrap_or(0) + placed.bit_offset;
-        match member.class().filter(|&inner| family.classes[inner].is_anonymous) {
-            Some(inner) => predict(family, number, inner, layouts, Some(offset), facts),
-            None => facts.push((member_name(at, position), offset)),
-        }
-    }
-    facts.extend(layout.virtual_bases.iter().map(|it| {
-        (format!("virtual base {}", class_name(number, it.class.index())), it.placement.bit_offset)
-    }));
-    facts.extend(origin.is_none().then(|| ("size".to_owned(), layout.size * 8)));
-}
-
-fn read(program: &Program, id: RecordId, origin: Option<u64>, facts: &mut HashMap<String, u64>) {
-    let (record, observed) = (&program[id], &program[id].observed);
+/// A compiled record's size and offsets in bits, by the names of their subjects.
+fn observe(program: &Program, id: RecordId) -> HashMap<String, u64> {
+    let (observed, mut bits) = (&program[id].observed, HashMap::default());
     for (position, offset) in observed.base_bytes.iter().enumerate() {
-        facts.extend(
-            offset.map(|offset| (format!("base {}", program.base_name(id, position)), offset * 8)),
-        );
-    }
-    for ((member, field), offset) in
-        record.members.iter().zip(&record.declaration.fields).zip(&observed.member_bits)
-    {
-        let offset = origin.unwrap_or(0) + offset;
-        match field.ty.single_record().filter(|_| member.name.is_empty()) {
-            Some(inner) => read(program, inner, Some(offset), facts),
-            None => drop(facts.insert(member.name.clone(), offset)),
+        if let Some(offset) = offset {
+            bits.insert(format!("base {}", program.base_name(id, position)), offset * 8);
         }
     }
-    facts.extend(
-        observed
-            .virtual_bases
-            .iter()
-            .map(|&(base, offset)| (format!("virtual base {}", program[base].name), offset * 8)),
-    );
-    facts.extend(origin.is_none().then(|| ("size".to_owned(), observed.size * 8)));
+    observe_members(program, id, 0, &mut bits);
+    for &(base, offset) in &observed.virtual_bases {
+        bits.insert(format!("virtual base {}", program[base].name), offset * 8);
+    }
+    bits.insert("size".to_owned(), observed.size * 8);
+    bits
+}
+
+/// `origin` is where the record starts, if it is an anonymous member.
+fn observe_members(program: &Program, id: RecordId, origin: u64, bits: &mut HashMap<String, u64>) {
+    let record = &program[id];
+    for (position, member) in record.members.iter().enumerate() {
+        let offset = origin + record.observed.member_bits[position];
+        match record.declaration.fields[position].ty.single_record() {
+            Some(inner) if member.name.is_empty() => observe_members(program, inner, offset, bits),
+            _ => _ = bits.insert(member.name.clone(), offset),
+        }
+    }
 }

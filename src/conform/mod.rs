@@ -1,17 +1,22 @@
 //! Random declarations through a real compiler, against the engine.
 //!
 //! `random` makes a `spec`, which is written as `source` for the compiler and `declare`d for the
-//! engine. `harness` compiles and compares, and `shrink` reduces a disagreement. Nothing is assumed,
-//! and nothing that is compiled is run.
+//! engine. `harness` compiles, `comparison` holds the two against each other, and `shrink` reduces
+//! a disagreement. Nothing is assumed, and nothing that is compiled is run.
 
-#[cfg(test)]
-mod against_compilers;
+mod comparison;
 mod declare;
+mod error;
 mod harness;
 mod leaf_types;
 mod random;
 #[cfg(test)]
+mod random_advice;
+#[cfg(test)]
+mod random_predictions;
+#[cfg(test)]
 mod random_verdicts;
+mod rules;
 #[cfg(test)]
 mod samples;
 mod shrink;
@@ -21,31 +26,27 @@ mod tally;
 
 use rayon::prelude::*;
 
-pub use tally::{Reproducer, Tally};
+pub use error::Error;
 
-use crate::compiler::{Compiler, CompilerError};
-use crate::input::{self, Progress};
+use crate::compiler::Compiler;
+use crate::input::Progress;
 use crate::model::Language;
+use crate::schema::{Conformance, Reproducer, SCHEMA};
 use harness::Harness;
-use spec::Family;
-use tally::Judged;
+use spec::{Family, Probed};
 
 /// Types that can hold one another.
 const FAMILY: usize = 10;
 /// Families in one compilation.
 const BATCH: usize = 25;
+/// Batches whose results are in memory at once.
+const WAVE: usize = 64;
 const REPRODUCERS: usize = 3;
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Compiler(#[from] CompilerError),
-    #[error("what the compiler wrote cannot be read: {}", .0.cause)]
-    Unreadable(#[from] input::Error),
-    #[error("the temporary folder cannot be written: {0}")]
-    Folder(#[from] std::io::Error),
-    #[error("padscan has no rules for the compiler's target")]
-    NoRules,
+/// The families of one compilation, by number.
+struct Batch<'a> {
+    harness: &'a Harness<'a>,
+    numbers: Vec<usize>,
 }
 
 pub fn run(
@@ -53,60 +54,86 @@ pub fn run(
     seed: u64,
     count: usize,
     progress: &Progress,
-) -> Result<Tally, Error> {
+) -> Result<Conformance, Error> {
     let harnesses = harnesses(compiler)?;
-    let languages = harnesses.iter().map(|it| it.dialect.language.name().to_uppercase()).collect();
-    let mut tally = Tally::new(&compiler.command, harnesses[0].target.name, languages, seed);
-    // C++ has most of the rules, so it gets three families in four.
-    let harness_of = |family: usize| if family % 4 == 3 { 0 } else { harnesses.len() - 1 };
-    let numbers: Vec<usize> = (0..count.div_ceil(FAMILY)).collect();
-    let by_harness = |at| {
-        (
-            &harnesses[at],
-            numbers.iter().copied().filter(|&it| harness_of(it) == at).collect::<Vec<_>>(),
-        )
+    let language = |harness: &Harness| harness.dialect.language.name().to_uppercase();
+    let mut tally = Conformance {
+        schema: SCHEMA,
+        compiler: compiler.command.clone(),
+        target: harnesses[0].target.name,
+        languages: harnesses.iter().map(language).collect(),
+        seed,
+        ..Conformance::default()
     };
-    let shares: Vec<_> = (0..harnesses.len()).map(by_harness).collect();
-    let batches: Vec<_> = shares
-        .iter()
-        .flat_map(|(harness, share)| share.chunks(BATCH).map(move |it| (*harness, it)))
-        .collect();
-    progress.expect(batches.len());
-    let mut failures: Vec<(&Harness, Family)> = Vec::new();
-    for wave in batches.chunks(64) {
-        let judge = |&(harness, numbers): &(&Harness, &[usize])| {
-            let family = |&number: &usize| {
-                random::family(
-                    &harness.abilities(),
-                    seed,
-                    number as u64,
-                    FAMILY.min(count - number * FAMILY),
-                )
-            };
-            let judged = Judged::all(harness, numbers.iter().map(family).collect());
-            progress.advance(1);
-            judged
+    let compare = |&Batch { harness, ref numbers }: &Batch| {
+        let family = |&number: &usize| {
+            let size = FAMILY.min(count - number * FAMILY);
+            let family = random::family(&harness.abilities(), seed, number as u64, size);
+            Probed::new(family, harness.dialect.is_cpp())
         };
-        for (judged, (harness, _)) in
-            wave.par_iter().map(judge).collect::<Vec<_>>().into_iter().zip(wave)
-        {
-            for family in judged? {
-                let failure = tally.add(&family).filter(|_| failures.len() < REPRODUCERS);
-                failures.extend(failure.map(|it| (*harness, it)));
+        let probed: Vec<Probed> = numbers.iter().map(family).collect();
+        let families: Vec<Family> = probed.iter().map(|probed| probed.family.clone()).collect();
+        let compared = harness.compare(&families)?;
+        progress.advance(1);
+        Ok::<_, Error>(probed.into_iter().zip(compared))
+    };
+    let (batches, mut failures) = (batches(&harnesses, count), Vec::new());
+    progress.expect(batches.len());
+    for wave in batches.chunks(WAVE) {
+        let results: Vec<_> = wave.par_iter().map(compare).collect();
+        for (batch, result) in wave.iter().zip(results) {
+            for (probed, compared) in result? {
+                let failure = tally::add(&mut tally, &probed, &compared);
+                failures.extend(failure.map(|family| (batch.harness, family)));
             }
         }
+        failures.truncate(REPRODUCERS);
     }
-    let reproducers = failures.into_par_iter().map(|(harness, family)| {
-        Reproducer::new(harness, &shrink::shrink(harness, family)?, seed, count)
-    });
-    tally.finish(reproducers.collect::<Result<_, _>>()?);
+    let reproduce = |(harness, family)| reproducer(harness, family, seed, count);
+    tally.reproducers = failures.into_par_iter().map(reproduce).collect::<Result<_, _>>()?;
+    tally.reproducers.sort_by_key(|found| (found.source.len(), found.source.clone()));
+    tally.reproducers.dedup_by(|a, b| a.source == b.source);
     Ok(tally)
 }
 
 /// One for each language that the compiler takes, C first.
 fn harnesses(compiler: &Compiler) -> Result<Vec<Harness<'_>>, Error> {
-    let languages = compiler.language().map_or(vec![Language::C, Language::Cpp], |it| vec![it]);
-    let (working, mut broken): (Vec<_>, Vec<_>) =
-        languages.into_iter().map(|it| Harness::new(compiler, it)).partition(Result::is_ok);
-    if working.is_empty() { broken.drain(..1).collect() } else { working.into_iter().collect() }
+    let languages = compiler.language().map_or(vec![Language::C, Language::Cpp], |only| vec![only]);
+    let tried = languages.into_iter().map(|language| Harness::new(compiler, language));
+    let (working, broken): (Vec<_>, Vec<_>) = tried.partition(Result::is_ok);
+    if working.is_empty() { broken } else { working }.into_iter().collect()
+}
+
+/// C++ has most of the rules, so it gets three families in four.
+fn batches<'a>(harnesses: &'a [Harness], count: usize) -> Vec<Batch<'a>> {
+    let harness_of = |number: usize| if number % 4 == 3 { 0 } else { harnesses.len() - 1 };
+    let mut batches = Vec::new();
+    for (position, harness) in harnesses.iter().enumerate() {
+        let numbers = (0..count.div_ceil(FAMILY)).filter(|&number| harness_of(number) == position);
+        let numbers: Vec<usize> = numbers.collect();
+        batches
+            .extend(numbers.chunks(BATCH).map(|chunk| Batch { harness, numbers: chunk.to_vec() }));
+    }
+    batches
+}
+
+fn reproducer(
+    harness: &Harness,
+    family: Family,
+    seed: u64,
+    count: usize,
+) -> Result<Reproducer, Error> {
+    let families = [shrink::shrink(harness, family)?];
+    let last = families[0].classes.len() - 1;
+    let (file, name) = (harness::file_name(harness.dialect.language), source::class_name(0, last));
+    let compiler = shell_words::quote(&harness.compiler.command);
+    Ok(Reproducer {
+        file,
+        source: source::source(&families, &harness.abilities()),
+        layout: harness.compare(&families)?.swap_remove(0).measurements.swap_remove(last),
+        commands: vec![
+            format!("padscan show {file} {name} --cc {compiler}"),
+            format!("padscan conform --cc {compiler} --seed {seed} --count {count}"),
+        ],
+    })
 }

@@ -1,7 +1,7 @@
 //! Seeded random families of declarations.
 
 use super::leaf_types::{CHAR, Group, LEAF_TYPES, LeafType};
-use super::spec::{Class, Family, Kind, Member, Special};
+use super::spec::{Base, Class, Family, Kind, Member, Special};
 use crate::abi::Target;
 use crate::model::{Extent, VtordispMode};
 
@@ -75,9 +75,20 @@ impl Maker<'_> {
         (!items.is_empty()).then(|| items[self.below(items.len())])
     }
 
+    /// One of `items`, as often as a hidden fact with this chance.
+    fn pick_hidden<T: Copy>(&mut self, items: &[T], percent: usize) -> Option<T> {
+        let item = self.pick(items);
+        if self.hidden(percent) { item } else { None }
+    }
+
+    fn sometimes<T>(&mut self, item: Option<T>, percent: usize) -> Option<T> {
+        if item.is_some() && self.chance(percent) { item } else { None }
+    }
+
     fn earlier(&mut self, suits: impl Fn(&Family, usize) -> bool) -> Option<usize> {
         let is_whole = |class: &Class| {
-            !class.is_anonymous && class.members.iter().all(|it| it.extent != Extent::Flexible)
+            !class.is_anonymous
+                && class.members.iter().all(|member| member.extent != Extent::Flexible)
         };
         let family = &self.family;
         let candidates: Vec<usize> = (0..family.classes.len())
@@ -90,27 +101,24 @@ impl Maker<'_> {
         let Abilities { is_cpp, has_gnu_extensions, target, .. } = *self.abilities;
         let mut class = Class { is_union: self.chance(10), ..Class::default() };
         class.is_packed = self.hidden(7) && has_gnu_extensions;
-        class.pack = self.pick(&[1, 2, 4, 8, 16]).filter(|_| self.hidden(10));
-        class.align = self.pick(&ALIGNMENTS).filter(|_| self.hidden(7));
+        class.pack = self.pick_hidden(&[1, 2, 4, 8, 16], 10);
+        class.align = self.pick_hidden(&ALIGNMENTS, 7);
         let is_class = is_cpp && !class.is_union;
         let count = if is_class && self.chance(25) { 0 } else { 1 + self.below(6) };
         self.add_members(&mut class, count, 0);
         if is_class {
             self.make_it_a_class(&mut class);
         }
-        let has_data =
-            class.members.iter().any(|it| it.is_named() && it.extent != Extent::Array(0));
-        if !is_cpp && !class.is_union && has_data && self.chance(6) {
+        if !is_cpp && !class.is_union && class.has_data() && self.chance(6) {
             let kind =
-                Kind::Leaf(self.leaf(|it| matches!(it.group, Group::Integer | Group::Scalar)));
+                Kind::Leaf(self.leaf(|leaf| matches!(leaf.group, Group::Integer | Group::Scalar)));
             class.members.push(Member { extent: Extent::Flexible, ..Member::of(kind) });
         }
         if is_class && target.is_msvc() {
             // clang 19 crashes where an empty base at 0 draws the vbptr before the vfptr.
-            class.empty_bases = self.hidden(15)
-                && !(class.bases.len() > 2 && class.bases.iter().any(|base| base.1));
-            class.vtordisp =
-                self.pick(&[VtordispMode::Never, VtordispMode::Always]).filter(|_| self.hidden(8));
+            class.empty_bases =
+                self.hidden(15) && !(class.bases.len() > 2 && class.has_virtual_base());
+            class.vtordisp = self.pick_hidden(&[VtordispMode::Never, VtordispMode::Always], 8);
         }
         class
     }
@@ -118,10 +126,10 @@ impl Maker<'_> {
     fn make_it_a_class(&mut self, class: &mut Class) {
         for _ in 0..self.pick(&[0, 0, 0, 1, 1, 1, 2, 2, 3]).unwrap_or(0) {
             let base = self.earlier(|family, at| {
-                !family.classes[at].is_union && class.bases.iter().all(|it| it.0 != at)
+                !family.classes[at].is_union && class.bases.iter().all(|base| base.class != at)
             });
             let is_virtual = self.chance(25);
-            class.bases.extend(base.map(|base| (base, is_virtual)));
+            class.bases.extend(base.map(|class| Base { class, is_virtual }));
         }
         class.introduces_virtual = self.chance(20);
         class.overrides = self.chance(30);
@@ -130,14 +138,16 @@ impl Maker<'_> {
         } else {
             &SPECIALS[..RECORDED_SPECIALS]
         };
-        class.special = self.pick(specials).filter(|_| self.chance(35));
+        let special = self.pick(specials);
+        class.special = self.sometimes(special, 35);
         let position = self.below(class.members.len() + 1);
         if self.hidden(5) {
             class.members.insert(position, Member::of(Kind::Initialised));
         } else if self.chance(3) {
             class.members.insert(position, Member::of(Kind::Reference));
         }
-        class.private_from = self.pick(&[0, position]).filter(|_| self.chance(12));
+        let first_private = self.pick(&[0, position]);
+        class.private_from = self.sometimes(first_private, 12);
     }
 
     fn add_members(&mut self, class: &mut Class, count: usize, depth: usize) {
@@ -149,16 +159,14 @@ impl Maker<'_> {
             class.members.push(member);
         }
         // C, and an anonymous member, need something with a name.
-        if (!self.abilities.is_cpp || depth > 0)
-            && !class.members.iter().any(|it| it.is_named() && it.extent != Extent::Array(0))
-        {
+        if (!self.abilities.is_cpp || depth > 0) && !class.has_data() {
             class.members.push(Member::of(Kind::Leaf(CHAR)));
         }
     }
 
     fn leaf(&mut self, suits: impl Fn(&LeafType) -> bool) -> &'static LeafType {
         let Abilities { target, is_cpp, has_gnu_extensions, may_hide_facts, .. } = *self.abilities;
-        let is_available = |it: &&LeafType| match it.group {
+        let is_available = |leaf: &&LeafType| match leaf.group {
             Group::Integer | Group::Scalar => true,
             Group::MemberPointer => is_cpp,
             Group::Complex => has_gnu_extensions,
@@ -167,13 +175,13 @@ impl Maker<'_> {
             Group::Vector { .. } | Group::AlignedTypedef => has_gnu_extensions && may_hide_facts,
         };
         self.pick(
-            &LEAF_TYPES.iter().filter(is_available).filter(|it| suits(it)).collect::<Vec<_>>(),
+            &LEAF_TYPES.iter().filter(is_available).filter(|leaf| suits(leaf)).collect::<Vec<_>>(),
         )
         .unwrap_or(CHAR)
     }
 
     fn bit_field(&mut self) -> Member {
-        let (ty, target) = (self.leaf(|it| it.group == Group::Integer), self.abilities.target);
+        let (ty, target) = (self.leaf(|leaf| leaf.group == Group::Integer), self.abilities.target);
         let is_long = ty.name.ends_with(" long")
             && ty.size(target) == target.long
             && !self.abilities.may_hide_facts;
@@ -206,15 +214,15 @@ impl Maker<'_> {
             return Member::of(Kind::Class(self.family.classes.len() - 1));
         }
         let must_be_trivial = owner.is_union || depth > 0;
-        let class = self
-            .earlier(|family, at| !must_be_trivial || family.is_trivial(at))
-            .filter(|_| self.chance(28));
+        let class = self.earlier(|family, at| !must_be_trivial || family.is_trivial(at));
+        let class = self.sometimes(class, 28);
         let is_usual = self.chance(80);
-        let leaf = self.leaf(|it| is_usual == matches!(it.group, Group::Integer | Group::Scalar));
+        let leaf =
+            self.leaf(|leaf| is_usual == matches!(leaf.group, Group::Integer | Group::Scalar));
         let mut member = Member::of(class.map_or(Kind::Leaf(leaf), Kind::Class));
         // An array's element must fill whole units of its alignment, which on x86 MSVC these may not.
         let may_be_ragged = class
-            .map_or(leaf.group == Group::MemberPointer, |it| self.family.holds_virtual_bases(it));
+            .map_or(leaf.group == Group::MemberPointer, |at| self.family.holds_virtual_bases(at));
         let allows_ragged = self.abilities.may_hide_facts
             && !(self.abilities.target.is_msvc() && self.abilities.target.pointer == 4);
         if self.chance(15)
@@ -227,10 +235,10 @@ impl Maker<'_> {
                 && !must_be_trivial;
             member.extent = Extent::Array(if is_empty { 0 } else { 1 + self.below(5) as u64 });
         }
-        member.align = self.pick(&ALIGNMENTS).filter(|_| self.hidden(5));
+        member.align = self.pick_hidden(&ALIGNMENTS, 5);
         member.is_packed = self.hidden(3) && self.abilities.has_gnu_extensions;
         // With an empty virtual base inside, gcc's answer depends on unrelated classes in the unit.
-        let may_overlap = class.is_some_and(|it| !self.family.may_hold_empty_virtual_base(it))
+        let may_overlap = class.is_some_and(|at| !self.family.may_hold_empty_virtual_base(at))
             && member.extent == Extent::Single
             && !must_be_trivial;
         member.no_unique_address =

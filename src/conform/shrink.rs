@@ -1,6 +1,6 @@
-//! Reduces a disagreement to the least source that still shows it.
+//! Reduces a disagreement to the least source that still shows copy.
 
-use super::Error;
+use super::error::Error;
 use super::harness::Harness;
 use super::leaf_types::CHAR;
 use super::spec::{Class, Family, Kind, Member};
@@ -13,18 +13,12 @@ pub fn shrink(harness: &Harness, mut family: Family) -> Result<Family, Error> {
         if candidates.is_empty() {
             return Ok(family);
         }
-        let disputed = |(candidate, compared): (&Family, super::harness::Compared)| {
-            Some(
-                candidate
-                    .cut_down_to((0..candidate.classes.len()).find(|&at| !compared.agrees(at))?),
-            )
-        };
-        match candidates
-            .iter()
-            .zip(harness.compare(&candidates)?)
-            .filter_map(disputed)
-            .min_by_key(weight)
-        {
+        let compared = harness.compare(&candidates)?;
+        let disputed = candidates.iter().zip(compared).filter_map(|(candidate, compared)| {
+            let first = (0..candidate.classes.len()).find(|&at| !compared.agrees(at))?;
+            Some(candidate.cut_down_to(first))
+        });
+        match disputed.min_by_key(weight) {
             Some(smaller) => family = smaller,
             None => return Ok(family),
         }
@@ -39,20 +33,15 @@ fn weight(family: &Family) -> usize {
 fn simpler(family: &Family, is_cpp: bool) -> Vec<Family> {
     let mut found = Vec::new();
     for (at, class) in family.classes.iter().enumerate() {
-        let is_valid = |it: &Class| {
-            (is_cpp && !it.is_anonymous)
-                || it.members.iter().any(|it| it.is_named() && it.extent.count() > 0)
-        };
-        for variant in simpler_classes(class).into_iter().filter(|it| it != class && is_valid(it)) {
+        let may_be_empty = is_cpp && !class.is_anonymous;
+        let is_valid = |variant: &Class| variant != class && (may_be_empty || variant.has_data());
+        for variant in simpler_classes(class).into_iter().filter(is_valid) {
             let mut candidate = family.clone();
             candidate.classes[at] = variant;
             // A pragma covers the anonymous members too.
             for owner in (0..=at).rev() {
-                for inner in candidate.classes[owner]
-                    .dependencies()
-                    .filter(|&it| family.classes[it].is_anonymous)
-                    .collect::<Vec<_>>()
-                {
+                let held: Vec<usize> = candidate.classes[owner].dependencies().collect();
+                for inner in held.into_iter().filter(|&inner| family.classes[inner].is_anonymous) {
                     candidate.classes[inner].pack = candidate.classes[owner].pack;
                 }
             }
@@ -69,25 +58,27 @@ fn simpler_classes(class: &Class) -> Vec<Class> {
         found.last_mut().into_iter().for_each(edit);
     };
     for at in 0..class.bases.len() {
-        edit(&|it| _ = it.bases.remove(at));
-        edit(&|it| it.bases[at].1 = false);
+        edit(&|copy| _ = copy.bases.remove(at));
+        edit(&|copy| copy.bases[at].is_virtual = false);
     }
     for at in 0..class.members.len() {
-        edit(&|it| _ = it.members.remove(at));
-        edit(&|it| it.members[at] = Member::of(Kind::Leaf(CHAR)));
-        edit(&|it| it.members[at].extent = Extent::Single);
-        edit(&|it| it.members[at].align = None);
-        edit(&|it| it.members[at].is_packed = false);
-        edit(&|it| it.members[at].no_unique_address = false);
+        edit(&|copy| _ = copy.members.remove(at));
+        edit(&|copy| copy.members[at] = Member::of(Kind::Leaf(CHAR)));
+        edit(&|copy| copy.members[at].extent = Extent::Single);
+        edit(&|copy| copy.members[at].align = None);
+        edit(&|copy| copy.members[at].is_packed = false);
+        edit(&|copy| copy.members[at].no_unique_address = false);
     }
-    edit(&|it| it.pack = it.pack.filter(|_| it.is_anonymous));
-    edit(&|it| it.is_packed = false);
-    edit(&|it| it.align = None);
-    edit(&|it| it.special = None);
-    edit(&|it| it.private_from = None);
-    edit(&|it| it.introduces_virtual = false);
-    edit(&|it| it.overrides = false);
-    edit(&|it| it.empty_bases = false);
-    edit(&|it| it.vtordisp = None);
+    if !class.is_anonymous {
+        edit(&|copy| copy.pack = None);
+    }
+    edit(&|copy| copy.is_packed = false);
+    edit(&|copy| copy.align = None);
+    edit(&|copy| copy.special = None);
+    edit(&|copy| copy.private_from = None);
+    edit(&|copy| copy.introduces_virtual = false);
+    edit(&|copy| copy.overrides = false);
+    edit(&|copy| copy.empty_bases = false);
+    edit(&|copy| copy.vtordisp = None);
     found
 }

@@ -2,7 +2,7 @@
 
 use super::leaf_types::LEAF_TYPES;
 use super::random::Abilities;
-use super::spec::{Class, Family, Kind, Member, Special};
+use super::spec::{Base, Class, Family, Kind, Member, Special};
 use crate::model::{Extent, VtordispMode};
 
 /// The strictest alignment that the generator uses, and so one that `alignas` always accepts.
@@ -18,9 +18,10 @@ pub fn member_name(class: usize, member: usize) -> String {
 }
 
 pub fn source(families: &[Family], abilities: &Abilities) -> String {
-    let members = || families.iter().flat_map(|it| &it.classes).flat_map(|it| &it.members);
+    let members =
+        || families.iter().flat_map(|family| &family.classes).flat_map(|class| &class.members);
     let used = LEAF_TYPES.iter().filter(|leaf| {
-        !leaf.declaration.is_empty() && members().any(|it| it.kind == Kind::Leaf(leaf))
+        !leaf.declaration.is_empty() && members().any(|member| member.kind == Kind::Leaf(leaf))
     });
     let mut text: String = used.map(|leaf| format!("{}\n", leaf.declaration)).collect();
     for (number, family) in families.iter().enumerate() {
@@ -64,9 +65,9 @@ impl Writer<'_> {
         let mode = |mode| if mode == VtordispMode::Never { 0 } else { 2 };
         let pragmas = class
             .pack
-            .map(|it| ("pack", it))
+            .map(|pack| ("pack", pack))
             .into_iter()
-            .chain(class.vtordisp.map(|it| ("vtordisp", mode(it))));
+            .chain(class.vtordisp.map(|chosen| ("vtordisp", mode(chosen))));
         let (push, pop): (String, String) = pragmas
             .map(|(name, value)| {
                 (format!("#pragma {name}(push, {value})\n"), format!("#pragma {name}(pop)\n"))
@@ -76,35 +77,30 @@ impl Writer<'_> {
             (class.is_packed, "__attribute__((packed)) "),
             (class.empty_bases, "__declspec(empty_bases) "),
         ];
-        let flags: String = flags.iter().filter(|it| it.0).map(|it| it.1).collect();
-        let base = |&(base, is_virtual): &(usize, bool)| {
+        let flags: String =
+            flags.iter().filter_map(|&(is_set, text)| is_set.then_some(text)).collect();
+        let base = |&Base { class: base, is_virtual }| {
             format!("{}{}", if is_virtual { "virtual " } else { "" }, class_name(self.number, base))
         };
         let bases = class.bases.iter().map(base).collect::<Vec<_>>().join(", ");
         let bases = if bases.is_empty() { bases } else { format!(" : {bases}") };
-        // Constructing an object brings the vtable, which holds the virtual bases' offsets.
-        let overlaps = |&it: &usize| {
-            self.family.classes[it].members.iter().any(|member| member.no_unique_address)
-        };
-        // clang 19 can crash on a constructor of a class with [[msvc::no_unique_address]] members.
-        let is_safe =
-            !self.abilities.target.is_msvc() || !self.family.closure(at).iter().any(overlaps);
-        let needs_object =
-            self.family.holds_virtual_bases(at) && self.family.is_constructible(at) && is_safe;
-        let user = if needs_object {
+        let user = if self.needs_object(at) {
             format!("void make_{name}() {{ {name} object; }}\n")
         } else {
             String::new()
         };
-        let (head, body) = (
-            format!(
-                "{} {}{flags}{name}{bases}",
-                keyword(class),
-                self.aligned(class.align, flags.is_empty() && class.special.is_none())
-            ),
-            self.functions(at) + &self.members(at),
-        );
+        let aligned = self.aligned(class.align, flags.is_empty() && class.special.is_none());
+        let head = format!("{} {aligned}{flags}{name}{bases}", keyword(class));
+        let body = self.functions(at) + &self.members(at);
         format!("{push}{head} {{ {body}}} *{};\n{pop}{user}", name.to_lowercase())
+    }
+
+    /// Constructing an object brings the vtable, which holds the virtual bases' offsets.
+    fn needs_object(&self, at: usize) -> bool {
+        let overlaps = |class: &Class| class.members.iter().any(|member| member.no_unique_address);
+        // clang 19 can crash on a constructor of a class with [[msvc::no_unique_address]] members.
+        let may_crash = self.abilities.target.is_msvc() && self.family.holds(at, overlaps);
+        self.family.holds_virtual_bases(at) && self.family.is_constructible(at) && !may_crash
     }
 
     fn functions(&self, at: usize) -> String {
@@ -128,7 +124,7 @@ impl Writer<'_> {
             self.family.overridden(at).into_iter().chain(class.introduces_virtual.then_some(at));
         special
             .into_iter()
-            .chain(virtuals.map(|it| format!("virtual void f{it}() {{}} ")))
+            .chain(virtuals.map(|owner| format!("virtual void f{owner}() {{}} ")))
             .collect()
     }
 

@@ -71,20 +71,22 @@ pub fn library_crate<'a>(unit_name: &'a str, build_folder: &str) -> Option<&'a s
         .map(|at| (&unit_name[..at], &unit_name[at + 3..]))?;
     let markers = ["/registry/src/", "/git/checkouts/", "/rustc/", "/rust/deps/", "/vendor/"];
     let place = format!("{build_folder}/{path}").replace('\\', "/");
-    let name = unit.split('.').next().filter(|_| unit.contains('.'))?;
+    let (name, _) = unit.split_once('.')?;
     markers.iter().any(|marker| place.contains(marker)).then_some(name)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::BitFieldLayout;
 
     #[test]
     fn gcc_states_its_standard_and_flags() {
         let producer = "GNU C++20 12.2.0 -mtune=generic -g -fpack-struct=4 -mms-bitfields";
         let read = dialect(producer, Some(dw::DW_LANG_C_plus_plus_14), 5);
         assert_eq!((read.compiler, read.version, read.standard), (Compiler::Gcc, 12, 2020));
-        assert_eq!((read.default_pack, read.ms_bit_fields), (Some(4), Some(true)));
+        assert_eq!(read.default_pack, Some(4));
+        assert_eq!(read.bit_field_layout, Some(BitFieldLayout::Microsoft));
         assert_eq!(label(producer).as_deref(), Some("GCC 12.2.0"));
     }
 

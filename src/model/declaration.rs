@@ -1,6 +1,7 @@
 //! What the source says about a record: the rule engine's whole input. It holds no offsets.
 
-use super::{Dialect, Element, RecordId, Type};
+use super::dialect::{BitFieldLayout, Dialect};
+use super::ty::{Element, RecordId, Type};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Declaration {
@@ -22,6 +23,8 @@ pub struct Declaration {
     /// `__declspec(empty_bases)`.
     pub empty_bases: bool,
     pub vtordisp: VtordispMode,
+    /// `__attribute__((ms_struct))` or `__attribute__((gcc_struct))`.
+    pub bit_field_layout: Option<BitFieldLayout>,
 }
 
 impl Declaration {
@@ -39,6 +42,7 @@ impl Declaration {
             specials: Specials::NONE,
             empty_bases: false,
             vtordisp: VtordispMode::Default,
+            bit_field_layout: None,
         }
     }
 
@@ -60,10 +64,10 @@ impl Declaration {
 
     /// The position in `fields` of the record's member number `member`.
     pub fn field_of(&self, member: usize) -> Option<usize> {
-        let is_it = |field: &Field| field.member() == Some(member);
+        let is_wanted = |field: &Field| field.member() == Some(member);
         match self.fields.get(member) {
-            Some(field) if is_it(field) => Some(member),
-            _ => self.fields.iter().position(is_it),
+            Some(field) if is_wanted(field) => Some(member),
+            _ => self.fields.iter().position(is_wanted),
         }
     }
 }
@@ -106,6 +110,12 @@ impl Field {
     pub fn member(&self) -> Option<usize> {
         self.origin.map(|origin| origin as usize)
     }
+
+    /// Whether other parts may lie in its padding. `[[no_unique_address]]` has that effect only on
+    /// a member of class type.
+    pub fn is_potentially_overlapping(&self) -> bool {
+        self.no_unique_address && self.ty.single_record().is_some()
+    }
 }
 
 /// `#pragma vtordisp`.
@@ -116,41 +126,41 @@ pub enum VtordispMode {
     Always,
 }
 
-/// The facts about a class that decide whether it is POD for the purpose of layout.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Specials(u16);
+bitflags::bitflags! {
+    /// The facts about a class that decide whether it is POD for the purpose of layout.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub struct Specials: u16 {
+        const USER_DEFAULT_CTOR = 1;
+        /// A copy or move constructor.
+        const USER_COPY_CTOR = 1 << 1;
+        const USER_OTHER_CTOR = 1 << 2;
+        const USER_DTOR = 1 << 3;
+        const USER_COPY_ASSIGN = 1 << 4;
+        const USER_MOVE_ASSIGN = 1 << 5;
+        /// Here and below, "defaulted" covers `= delete` too.
+        const DEFAULTED_DEFAULT_CTOR = 1 << 6;
+        const DEFAULTED_OTHER_CTOR = 1 << 7;
+        const DEFAULTED_DTOR = 1 << 8;
+        const DEFAULTED_ASSIGN = 1 << 9;
+        const EXPLICIT_CTOR = 1 << 10;
+        const MEMBER_INITIALISER = 1 << 11;
+        const REFERENCE_MEMBER = 1 << 12;
+        const NON_PUBLIC_DATA = 1 << 13;
+        const MIXED_ACCESS = 1 << 14;
+
+        const USER_CTOR = Self::USER_DEFAULT_CTOR.bits()
+            | Self::USER_COPY_CTOR.bits()
+            | Self::USER_OTHER_CTOR.bits();
+        const DEFAULTED_CTOR =
+            Self::DEFAULTED_DEFAULT_CTOR.bits() | Self::DEFAULTED_OTHER_CTOR.bits();
+    }
+}
 
 impl Specials {
-    pub const NONE: Self = Self(0);
-    pub const USER_DEFAULT_CTOR: Self = Self(1);
-    /// A copy or move constructor.
-    pub const USER_COPY_CTOR: Self = Self(1 << 1);
-    pub const USER_OTHER_CTOR: Self = Self(1 << 2);
-    pub const USER_DTOR: Self = Self(1 << 3);
-    pub const USER_COPY_ASSIGN: Self = Self(1 << 4);
-    pub const USER_MOVE_ASSIGN: Self = Self(1 << 5);
-    /// Here and below, "defaulted" covers `= delete` too.
-    pub const DEFAULTED_DEFAULT_CTOR: Self = Self(1 << 6);
-    pub const DEFAULTED_OTHER_CTOR: Self = Self(1 << 7);
-    pub const DEFAULTED_DTOR: Self = Self(1 << 8);
-    pub const DEFAULTED_ASSIGN: Self = Self(1 << 9);
-    pub const EXPLICIT_CTOR: Self = Self(1 << 10);
-    pub const MEMBER_INITIALISER: Self = Self(1 << 11);
-    pub const REFERENCE_MEMBER: Self = Self(1 << 12);
-    pub const NON_PUBLIC_DATA: Self = Self(1 << 13);
-    pub const MIXED_ACCESS: Self = Self(1 << 14);
-
-    pub const USER_CTOR: Self =
-        Self(Self::USER_DEFAULT_CTOR.0 | Self::USER_COPY_CTOR.0 | Self::USER_OTHER_CTOR.0);
-    pub const DEFAULTED_CTOR: Self =
-        Self(Self::DEFAULTED_DEFAULT_CTOR.0 | Self::DEFAULTED_OTHER_CTOR.0);
+    pub const NONE: Self = Self::empty();
 
     pub fn any(self, wanted: Self) -> bool {
-        self.0 & wanted.0 != 0
-    }
-
-    pub fn without(self, unwanted: Self) -> Self {
-        Self(self.0 & !unwanted.0)
+        self.intersects(wanted)
     }
 
     /// The same class with `= default` on each of `functions` that can take it.
@@ -164,24 +174,10 @@ impl Specials {
         ]
         .into_iter()
         .filter(|&(user, _)| self.any(user) && functions.any(user))
-        .fold(self, |specials, (user, defaulted)| specials.without(user) | defaulted)
+        .fold(self, |specials, (user, defaulted)| (specials - user) | defaulted)
     }
 
     pub fn all_defaulted(self) -> Self {
         self.defaulting(self)
-    }
-}
-
-impl std::ops::BitOr for Specials {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-impl std::ops::BitOrAssign for Specials {
-    fn bitor_assign(&mut self, other: Self) {
-        self.0 |= other.0;
     }
 }

@@ -29,6 +29,15 @@ pub enum Compiler {
     Msvc,
 }
 
+/// A choice of bit-field rules that overrides the target's own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BitFieldLayout {
+    /// `ms_struct` or `-mms-bitfields`.
+    Microsoft,
+    /// `gcc_struct` or `-mno-ms-bitfields`.
+    Gcc,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Dialect {
     pub language: Language,
@@ -42,7 +51,7 @@ pub struct Dialect {
     /// `-fpack-struct=N` or `/ZpN`.
     pub default_pack: Option<u32>,
     /// `-mms-bitfields` or its negation.
-    pub ms_bit_fields: Option<bool>,
+    pub bit_field_layout: Option<BitFieldLayout>,
     /// `-malign-double`.
     pub aligns_double: bool,
     /// Vector registers were enabled (`-msse2`, `-march=z13`), which changes vector alignment.
@@ -63,7 +72,7 @@ impl Dialect {
             standard: 2017,
             packs_all: false,
             default_pack: None,
-            ms_bit_fields: None,
+            bit_field_layout: None,
             aligns_double: false,
             has_vector_unit: false,
             records_alignment: false,
@@ -97,8 +106,8 @@ impl Dialect {
         match flag {
             "-fpack-struct" if self.is_gcc() => self.packs_all = true,
             "-fpack-struct" => self.default_pack = Some(1),
-            "-mms-bitfields" => self.ms_bit_fields = Some(true),
-            "-mno-ms-bitfields" => self.ms_bit_fields = Some(false),
+            "-mms-bitfields" => self.bit_field_layout = Some(BitFieldLayout::Microsoft),
+            "-mno-ms-bitfields" => self.bit_field_layout = Some(BitFieldLayout::Gcc),
             "-malign-double" => self.aligns_double = true,
             "-mmmx" | "-msse" | "-msse2" | "-msse3" | "-mssse3" | "-msse4.1" | "-msse4.2"
             | "-mavx" | "-mavx2" | "-mvx" | "-march=pentium4" | "-march=x86-64" => {

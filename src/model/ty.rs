@@ -51,10 +51,8 @@ impl Inheritance {
     pub fn of_class(declares_virtual: bool, bases: &[(Self, bool)]) -> (Self, bool) {
         let moves_a_base = bases.len() > 1 || matches!(bases, [(_, false)] if declares_virtual);
         let own = if moves_a_base { Self::Multiple } else { Self::Single };
-        (
-            bases.iter().map(|base| base.0).fold(own, Self::max),
-            declares_virtual || bases.iter().any(|base| base.1),
-        )
+        let shape = bases.iter().map(|&(shape, _)| shape).fold(own, Self::max);
+        (shape, declares_virtual || bases.iter().any(|&(_, is_dynamic)| is_dynamic))
     }
 }
 
@@ -141,6 +139,6 @@ impl Type {
 
     /// The record that this is exactly one of, and not an array of.
     pub fn single_record(&self) -> Option<RecordId> {
-        self.element.record().filter(|_| self.extent == Extent::Single)
+        if self.extent == Extent::Single { self.element.record() } else { None }
     }
 }

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use crate::abi::{Layout, Target};
 use crate::explain::Analysis;
 use crate::model::{Element, RecordId, ScalarKind, names};
-use crate::schema::{Assumption, Origin};
+use crate::schema::{Assumption, AssumptionKind, Origin};
 use crate::verify::{PodAmbiguity, Verified, WhatIf, potentially_overlapping, retargeted, verdict};
 
 pub struct Prediction<'a> {
@@ -37,7 +37,7 @@ impl<'a> Prediction<'a> {
             }
             assumes.extend(verdict::assumptions_of(read, held));
             assumes.extend(self.template_assumption(held));
-            waiting.extend(read.declaration(held).dependencies().filter(|&it| seen.insert(it)));
+            waiting.extend(read.declaration(held).dependencies().filter(|&part| seen.insert(part)));
         }
         Some(assumes.into_iter().collect())
     }
@@ -46,7 +46,7 @@ impl<'a> Prediction<'a> {
         let subject = names::without_arguments(&self.read.record(id).name);
         let detail = format!("the target's library declares {subject} as this one does");
         let is_other = self.read.verified.target != self.analysis.verified.target;
-        is_other.then(|| Assumption { kind: "library_type".to_owned(), subject, detail })
+        is_other.then(|| Assumption::new(AssumptionKind::LibraryType, subject, detail))
     }
 
     /// Debug info keeps no typedef in a template's arguments.
@@ -54,16 +54,13 @@ impl<'a> Prediction<'a> {
         let (record, from, to) =
             (self.read.record(id), self.read.verified.target, self.analysis.verified.target);
         let is_long =
-            |it: Element| matches!(it, Element::Scalar(it) if it.kind == ScalarKind::Long);
+            |element| matches!(element, Element::Scalar(scalar) if scalar.kind == ScalarKind::Long);
         let is_in_doubt = (to.long != from.long || to.long != to.pointer)
             && record.name.split_once('<').is_some_and(|(_, arguments)| arguments.contains("long"))
             && record.declaration.elements().any(is_long);
         let detail = format!("the `long` in {} was not written as int64_t or size_t", record.name);
-        is_in_doubt.then(|| Assumption {
-            kind: "template_long".to_owned(),
-            subject: record.name.clone(),
-            detail,
-        })
+        is_in_doubt
+            .then(|| Assumption::new(AssumptionKind::TemplateLong, record.name.clone(), detail))
     }
 }
 
@@ -71,23 +68,25 @@ fn pod_assumptions(read: &Verified, moved: &Verified) -> HashMap<RecordId, Vec<A
     let classes: BTreeSet<RecordId> =
         moved.program.ids().flat_map(|id| potentially_overlapping(moved.declaration(id))).collect();
     let mut assumptions: HashMap<RecordId, Vec<Assumption>> = HashMap::default();
-    for doubt in classes.into_iter().filter_map(|class| PodAmbiguity::about(moved, class)) {
+    for ambiguity in classes.into_iter().filter_map(|class| PodAmbiguity::about(moved, class)) {
         let mut changed = BTreeSet::new();
-        for (&id, after) in &WhatIf::new(moved, &doubt.edits(moved), |_| true).layouts {
+        for (&id, after) in &WhatIf::new(moved, &ambiguity.edits(moved), |_| true).layouts {
             let differs = |before: &Layout| {
                 (before.size, &before.fields, &before.bases, &before.virtual_bases)
                     != (after.size, &after.fields, &after.bases, &after.virtual_bases)
             };
-            changed.extend(moved.predictive_layout(id).is_some_and(differs).then_some(id));
+            if moved.predictive_layout(id).is_some_and(differs) {
+                changed.insert(id);
+            }
         }
-        if changed.is_empty() || !doubt.is_open_in(read) {
+        if changed.is_empty() || !ambiguity.is_open_in(read) {
             continue;
         }
         // A derived class shows its bases' members as its own parts.
         while let Some(id) = changed.pop_first() {
-            assumptions.entry(id).or_default().push(doubt.assumption(moved));
+            assumptions.entry(id).or_default().push(ambiguity.assumption(moved));
             changed.extend(moved.users.of(id).filter(|&user| {
-                potentially_overlapping(moved.declaration(user)).any(|it| it == id)
+                potentially_overlapping(moved.declaration(user)).any(|part| part == id)
             }));
         }
     }

@@ -15,9 +15,8 @@ use std::io::{Result, Write};
 pub use printable::printable;
 pub use text::ROWS;
 
-use crate::conform::Tally;
 use crate::query::{Findings, Predictions};
-use crate::schema::{Outcome, Report};
+use crate::schema::{Conformance, Outcome, Report};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -95,7 +94,7 @@ pub fn outcome(
 
 pub fn conformance(
     out: &mut dyn Write,
-    tally: &Tally,
+    tally: &Conformance,
     format: Format,
     terminal: Terminal,
 ) -> Result<()> {

@@ -4,6 +4,7 @@
 
 mod advice;
 mod changes;
+mod conformance;
 mod entry;
 mod layout;
 mod report;
@@ -11,6 +12,7 @@ mod verdict;
 
 pub use advice::*;
 pub use changes::*;
+pub use conformance::*;
 pub use entry::*;
 pub use layout::*;
 pub use report::*;

@@ -2,11 +2,11 @@
 
 use super::page::plain;
 use super::{Kind, Page, Table, Tone};
-use crate::conform::{Reproducer, Tally};
 use crate::report::Terminal;
 use crate::report::phrases::{bytes_and_bits, counted, number};
+use crate::schema::{Conformance, Reproducer};
 
-pub fn conformance(tally: &Tally, terminal: Terminal) -> Page {
+pub fn conformance(tally: &Conformance, terminal: Terminal) -> Page {
     let mut page = Page::new(terminal);
     page.say(
         Tone::Title,
@@ -31,7 +31,7 @@ pub fn conformance(tally: &Tally, terminal: Terminal) -> Page {
         ]);
     }
     page.table(table);
-    tally.reproducers.iter().for_each(|it| reproducer(&mut page, it));
+    tally.reproducers.iter().for_each(|found| reproducer(&mut page, found));
     page.gap();
     match tally.disagreed {
         0 => page.say(
@@ -50,26 +50,22 @@ pub fn conformance(tally: &Tally, terminal: Terminal) -> Page {
     page
 }
 
-fn reproducer(page: &mut Page, it: &Reproducer) {
+fn reproducer(page: &mut Page, found: &Reproducer) {
     page.gap();
-    page.say(Tone::Bad, format!("A disagreement, shrunk to {}:", it.file));
-    page.verbatim(it.source.lines().map(|line| vec![plain(format!("    {line}"))]).collect());
+    page.say(Tone::Bad, format!("A disagreement, shrunk to {}:", found.file));
+    page.verbatim(found.source.lines().map(|line| vec![plain(format!("    {line}"))]).collect());
     let mut table =
         Table::new([("", Kind::Word), ("rules", Kind::Number), ("compiler", Kind::Number)]);
-    for fact in &it.layout {
-        let tone =
-            if Some(fact.predicted_bits) == fact.actual_bits { Tone::Plain } else { Tone::Bad };
-        let actual = fact.actual_bits.map_or("missing".to_owned(), bytes_and_bits);
-        table.rows.push(vec![
-            tone.of(&fact.subject),
-            tone.of(bytes_and_bits(fact.predicted_bits)),
-            tone.of(actual),
-        ]);
+    for measurement in &found.layout {
+        let tone = if measurement.agrees() { Tone::Plain } else { Tone::Bad };
+        let [predicted, actual] = [measurement.predicted_bits, measurement.actual_bits]
+            .map(|bits| bits.map_or("missing".to_owned(), bytes_and_bits));
+        table.rows.push(vec![tone.of(&measurement.subject), tone.of(predicted), tone.of(actual)]);
     }
     page.table(table);
     page.gap();
     page.line("To see it again:");
     page.verbatim(
-        it.commands.iter().map(|command| vec![plain(format!("    {command}"))]).collect(),
+        found.commands.iter().map(|command| vec![plain(format!("    {command}"))]).collect(),
     );
 }

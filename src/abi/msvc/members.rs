@@ -1,0 +1,135 @@
+//! Measures and places the data members.
+
+use super::builder::{Builder, capped};
+use crate::abi::cursor::{Cursor, Footprint, Shape};
+use crate::abi::layout::{Holder, LayoutError, Layouts, Placement, Role, round_up, within_limit};
+use crate::abi::measured::Measured;
+use crate::abi::rule::Rule;
+use crate::abi::target::Target;
+use crate::model::{Declaration, Extent, Field};
+
+pub(in crate::abi) fn measure(
+    field: &Field,
+    declaration: &Declaration,
+    target: &Target,
+    known: &impl Layouts,
+) -> Result<Shape, LayoutError> {
+    let measured = Measured::new(&field.ty, &declaration.dialect, target, known)?;
+    let class = if field.ty.is_atomic { None } else { measured.class };
+    let of_class = class.filter(|class| class.has_own_align).map(|class| class.align);
+    let of_type = field.ty.align.or(of_class).unwrap_or(0);
+    let inherited = class.map_or(0, |class| class.required_align);
+    let required = field.align.unwrap_or(0).max(of_type).max(inherited);
+    let packed = if field.is_packed { 1 } else { capped(measured.align, declaration, target) };
+    let align = packed.max(required);
+
+    let (unit, align_bits) = (measured.size * 8, u64::from(align) * 8);
+    let footprint = match field.bit_width.map(u64::from) {
+        None => Footprint::Whole { size: unit, align: align_bits },
+        Some(0) => Footprint::UnitBreak { align: align_bits },
+        Some(width) => Footprint::UnitBits { width: width.min(unit), unit, align: align_bits },
+    };
+    let rule = match align.cmp(&measured.align) {
+        _ if declaration.is_union => Rule::UnionMember,
+        std::cmp::Ordering::Less => Rule::Packing,
+        std::cmp::Ordering::Greater => Rule::RequestedAlignment,
+        std::cmp::Ordering::Equal if field.ty.extent == Extent::Flexible => Rule::FlexibleArray,
+        std::cmp::Ordering::Equal => Rule::NaturalAlignment,
+    };
+    let is_bit_field = field.bit_width.is_some();
+    Ok(Shape {
+        footprint,
+        record_align: if is_bit_field && declaration.is_union { 1 } else { align },
+        required_align: if is_bit_field { 0 } else { required },
+        rule,
+    })
+}
+
+impl<L: Layouts> Builder<'_, L> {
+    pub fn place_members(&mut self, forced_end: Option<u64>) -> Result<(), LayoutError> {
+        let declaration = self.declaration;
+        self.layout.members_start = self.layout.size;
+        self.layout.has_fields = !declaration.fields.is_empty();
+        let mut cursor = Cursor::at_byte(self.layout.size);
+        // Past the cursor only where an empty member is.
+        let mut end = cursor.end();
+        for field in &declaration.fields {
+            let shape = measure(field, declaration, self.target, self.known)?;
+            let is_break = matches!(shape.footprint, Footprint::UnitBreak { .. });
+            let counts = cursor.has_open_unit() || !is_break;
+            if declaration.is_union {
+                cursor = Cursor::at_byte(0);
+                if is_break && counts {
+                    let (dialect, target) = (&declaration.dialect, self.target);
+                    end = end.max(Measured::new(&field.ty, dialect, target, self.known)?.size * 8);
+                }
+            } else if field.bit_width.is_some() && end > cursor.end() && counts {
+                cursor = Cursor::at_byte(end / 8);
+            }
+            let placement = self.place_member(field, &shape, &mut cursor)?;
+            if counts && placement.rule != Rule::BitFieldJoinsUnit {
+                self.layout.align = self.layout.align.max(shape.record_align);
+            }
+            self.layout.required_align = self.layout.required_align.max(shape.required_align);
+            self.layout.is_empty &= is_break || placement.rule == Rule::EmptyMember;
+            self.layout.fields.push(placement);
+            end = end.max(cursor.end());
+            if placement.rule == Rule::EmptyMember {
+                end = end.max(placement.bit_offset + shape.footprint.payload());
+            }
+            within_limit(end / 8)?;
+        }
+        self.layout.members_end_bit = forced_end.unwrap_or(end);
+        self.layout.size = self.layout.members_end_bit.div_ceil(8);
+        Ok(())
+    }
+
+    fn place_member(
+        &mut self,
+        field: &Field,
+        shape: &Shape,
+        cursor: &mut Cursor,
+    ) -> Result<Placement, LayoutError> {
+        let (align, mut rule) = (shape.align(), shape.rule);
+        if !field.ty.is_atomic && field.ty.element.record().is_some() {
+            let (id, class) = self.known.of(field.ty.element)?;
+            self.layout.ends_with_zero_size = class.ends_with_zero_size;
+            if self.tracks_empties {
+                let vanishes =
+                    field.is_potentially_overlapping() && class.is_empty && !class.has_fields;
+                let data_end = round_up(cursor.end() / 8, align.into());
+                let start = if vanishes { 0 } else { data_end };
+                let count = field.ty.extent.count();
+                let mut holder = Holder { class: id, offset: start, count, role: Role::Member };
+                holder.offset = self.first_free(holder, data_end, align)?;
+                self.empties.add(holder, field.no_unique_address);
+                if vanishes {
+                    *cursor = Cursor::at_byte(cursor.end() / 8);
+                    return Ok(Placement::at_byte(holder.offset, align, Rule::EmptyMember));
+                }
+                *cursor = Cursor::at_byte(holder.offset);
+                if holder.offset != start {
+                    rule = Rule::DistinctAddress;
+                }
+            }
+        }
+        let (bit_offset, bit_field_rule) = cursor.place(shape.footprint);
+        Ok(Placement { bit_offset, align, rule: bit_field_rule.unwrap_or(rule) })
+    }
+
+    /// The first offset from the holder's own at which its empty classes meet none of their type.
+    /// In a class with bases, a clash at offset 0 skips all the data so far.
+    fn first_free(
+        &self,
+        mut holder: Holder,
+        data_end: u64,
+        align: u32,
+    ) -> Result<u64, LayoutError> {
+        while self.empties.clashes(&holder)? {
+            let skips_data =
+                holder.offset == 0 && data_end > 0 && !self.declaration.bases.is_empty();
+            holder.offset = if skips_data { data_end } else { holder.offset + u64::from(align) };
+        }
+        Ok(holder.offset)
+    }
+}

@@ -1,0 +1,114 @@
+//! The size and alignment of everything that is not a record.
+
+use super::target::Target;
+use crate::model::{Dialect, Element, Inheritance, Language, Scalar, ScalarKind};
+
+/// The largest power of two that divides `size`.
+fn natural_align(size: u32) -> u32 {
+    1 << size.max(1).trailing_zeros()
+}
+
+impl Target {
+    pub(super) fn pointer_align(&self) -> u32 {
+        self.pointer.min(self.scalar_cap)
+    }
+
+    /// Size and alignment of anything but a record.
+    pub fn measure(&self, element: Element, dialect: &Dialect) -> Option<(u64, u32)> {
+        match element {
+            Element::Scalar(scalar) => {
+                Some((scalar.size.into(), self.scalar_align(scalar, dialect)))
+            }
+            Element::Complex(half) => {
+                Some((2 * u64::from(half.size), self.scalar_align(half, dialect)))
+            }
+            Element::Vector { size, is_integer } => {
+                Some((size.into(), self.vector_align(size, is_integer, dialect)))
+            }
+            Element::Record(_) | Element::Unknown => None,
+        }
+    }
+
+    fn scalar_align(&self, scalar: Scalar, dialect: &Dialect) -> u32 {
+        let natural = natural_align(scalar.size);
+        let align8 = match dialect.language {
+            Language::Go => self.pointer,
+            _ if dialect.aligns_double => 8,
+            _ => self.align8,
+        };
+        let is_old_clang = !dialect.is_gcc() && dialect.version < 20;
+        let align = match scalar.kind {
+            ScalarKind::DataMemberPointer(_) | ScalarKind::FunctionMemberPointer(_) => {
+                self.member_pointer_align(scalar)
+            }
+            ScalarKind::OtherFloat => natural,
+            ScalarKind::Short if self.old_clang_aligns_short && is_old_clang => return natural,
+            ScalarKind::BitInt if !self.aligns_wide_bit_int => natural.min(align8),
+            _ if natural == 8 => align8,
+            _ => natural,
+        };
+        align.min(self.scalar_cap)
+    }
+
+    fn member_pointer_align(&self, scalar: Scalar) -> u32 {
+        match scalar.kind {
+            _ if !self.is_msvc() => self.pointer,
+            _ if self.pointer == 4 && scalar.size > 4 => 8,
+            ScalarKind::DataMemberPointer(_) => 4,
+            _ => self.pointer,
+        }
+    }
+
+    fn vector_align(&self, size: u32, is_integer: bool, dialect: &Dialect) -> u32 {
+        if dialect.has_vector_unit {
+            natural_align(size).min(self.vector_cap_with_unit.unwrap_or(self.vector_cap))
+        } else if size == 8 && is_integer && self.lowers_to_long_long(dialect) {
+            self.align8
+        } else {
+            natural_align(size).min(self.vector_cap)
+        }
+    }
+
+    /// Size and alignment of `_Atomic T`, given those of `T`. Only clang changes the size.
+    pub(super) fn atomic(&self, size: u64, align: u32, dialect: &Dialect) -> (u64, u32) {
+        if self.widest_atomic == 0 || size > 16 {
+            (size, align)
+        } else if dialect.is_gcc() {
+            let wanted = if size.is_power_of_two() { size as u32 } else { 1 };
+            (size, align.max(wanted.min(self.scalar_cap)))
+        } else if size <= self.widest_atomic.into() {
+            let size = size.next_power_of_two();
+            (size, size as u32)
+        } else {
+            (size, align)
+        }
+    }
+
+    /// The size on this target of a scalar whose size follows the target.
+    pub fn size_of(&self, kind: ScalarKind) -> Option<u32> {
+        let adjustments = |inheritance| match inheritance {
+            Inheritance::Single => 0,
+            Inheritance::Multiple => 4,
+            Inheritance::Virtual => 8,
+            Inheritance::Unknown => 12,
+        };
+        Some(match kind {
+            ScalarKind::Fixed | ScalarKind::Short | ScalarKind::OtherFloat | ScalarKind::BitInt => {
+                return None;
+            }
+            ScalarKind::Int => self.int,
+            ScalarKind::Long => self.long,
+            ScalarKind::Pointer | ScalarKind::Reference => self.pointer,
+            ScalarKind::WideChar => self.wide_char,
+            ScalarKind::Float => 4,
+            ScalarKind::Double => self.double,
+            ScalarKind::LongDouble => self.long_double,
+            ScalarKind::DataMemberPointer(_) if !self.is_msvc() => self.pointer,
+            ScalarKind::FunctionMemberPointer(_) if !self.is_msvc() => 2 * self.pointer,
+            ScalarKind::DataMemberPointer(inheritance) => adjustments(inheritance).max(4),
+            ScalarKind::FunctionMemberPointer(inheritance) => {
+                (self.pointer + adjustments(inheritance)).next_multiple_of(self.pointer)
+            }
+        })
+    }
+}
