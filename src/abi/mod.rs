@@ -82,3 +82,5 @@ fn build(
 
 #[cfg(test)]
 mod properties;
+#[cfg(test)]
+mod tests;

@@ -1,4 +1,4 @@
-//! One row for each target. docs/targets.md says how to add one.
+//! One row for each target. docs/architecture.md says how to add one.
 
 use super::platform::Arch::{self, *};
 use super::platform::System::{self, *};
@@ -190,6 +190,7 @@ impl Target {
     }
 
     /// The MinGW row for the same processor, where there is one.
+    #[allow(dead_code)]
     pub fn as_mingw(&'static self) -> &'static Self {
         Self::find(self.arch, self.is_big_endian, Mingw).unwrap_or(self)
     }

@@ -1,6 +1,7 @@
 //! What can differ between targets. `table` has the values.
 //!
-//! Each quirk names the case in testbins/cases that shows it. Sizes and alignments are bytes.
+//! Each quirk names the case that shows it. `conform/quirks.rs` declares the cases, and
+//! testbins/answers has each compiler's layouts of them. Sizes and alignments are bytes.
 
 use super::platform::{Arch, System};
 use crate::model::{BitFieldLayout, Compiler, Declaration, Dialect};
@@ -59,32 +60,32 @@ pub struct Target {
 
     /// No plain scalar is aligned beyond this.
     pub(super) scalar_cap: u32,
-    /// Alignment of `long long` and `double` in a record (quirks.c, `eight_bytes`).
+    /// Alignment of `long long` and `double` in a record (case `long long`).
     pub(super) align8: u32,
-    /// No vector is aligned beyond this (quirks.c, `wide_vector`).
+    /// No vector is aligned beyond this (case `float8`).
     pub(super) vector_cap: u32,
-    /// The same once a flag has enabled vector registers, where that differs (vector-unit.c).
+    /// The same once a flag has enabled vector registers, where that differs (case `float8`).
     pub(super) vector_cap_with_unit: Option<u32>,
-    /// A `_BitInt` of over 64 bits is aligned like `__int128` (quirks.c, `wide_bit_int`).
+    /// A `_BitInt` of over 64 bits is aligned like `__int128` (case `_BitInt(128)`).
     pub(super) aligns_wide_bit_int: bool,
-    /// clang aligns an `_Atomic` type to its size up to this size (quirks.c, `wide_atomic`).
+    /// clang aligns an `_Atomic` type to its size up to this size (case `_Atomic long long`).
     pub(super) widest_atomic: u32,
-    /// Shown by quirks.c, `zero_width`.
+    /// Shown by the cases `zero width` and `crossing`.
     pub(super) bit_fields: BitFields,
-    /// Shown by quirks.cpp, `AfterPrivate` and `AfterDefaulted`.
+    /// Shown by the cases `after private` and `after DefaultedConstructor`.
     pub(super) pod_rule: PodRule,
 
-    /// `packed` reaches a member that is not POD (quirks.cpp, `PackedHolder`).
+    /// `packed` reaches a member that is not POD (case `packed holder`).
     pub(super) packs_non_pod_members: bool,
-    /// Until version 20, clang aligned `short` to 2 in spite of the cap (quirks.c, `one_short`).
+    /// Until version 20, clang aligned `short` to 2 in spite of the cap (case `short`).
     pub(super) old_clang_aligns_short: bool,
-    /// gcc obeys `ms_struct` and `gcc_struct` (ms-struct.c).
+    /// gcc obeys `ms_struct` and `gcc_struct` (case `ms_struct`).
     pub(super) gcc_takes_ms_struct: bool,
     /// gcc aligns an 8-byte record or integer vector like a `long long`
-    /// (compiler-differences.c, `held_atomic`).
+    /// (cases `short4` and `_Atomic long long`).
     pub(super) gcc_lowers_to_long_long: bool,
     /// As a base, a class of up to 8 bytes keeps the alignment that only its virtual base asked for
-    /// (quirks.cpp, `AfterSmall`).
+    /// (case `small virtual`).
     pub(super) gcc_realigns_small_classes: bool,
 }
 

@@ -101,7 +101,8 @@ impl Compared {
         }
         let measure = |at: usize| {
             let mut measurements = Vec::new();
-            for (subject, &actual_bits) in subjects(family, at).iter().zip(&answers[at]) {
+            for (position, subject) in subjects(family, at).iter().enumerate() {
+                let actual_bits = answers[at].get(position).copied().flatten();
                 // A virtual base's offset is in the object only where a vtable is.
                 if actual_bits.is_some() || !matches!(subject, Subject::VirtualBase(_)) {
                     let predicted_bits = subject.predicted_bits(at, &layouts);

@@ -2,9 +2,9 @@
 
 use foldhash::HashMap;
 
+use super::abilities::{Abilities, FEATURE_TEST};
 use super::comparison::{Answers, Compared, Subject, subjects};
 use super::error::Error;
-use super::random::Abilities;
 use super::source::{class_name, source};
 use super::spec::Family;
 use crate::abi::Target;
@@ -12,20 +12,11 @@ use crate::compiler::{Compiler, Job};
 use crate::load::{Loaded, Loader};
 use crate::model::{Dialect, Language, Program, RecordId};
 
-const FEATURE_TEST: &str = "\
-struct Probe { char c; } probe;
-#if defined(__cplusplus) && defined(__has_cpp_attribute)
-#if (defined(_MSC_VER) && __has_cpp_attribute(msvc::no_unique_address)) || (!defined(_MSC_VER) && __has_cpp_attribute(no_unique_address))
-struct Overlaps { char c; } overlaps;
-#endif
-#endif
-";
-
 pub struct Harness<'a> {
     pub compiler: &'a Compiler,
     pub target: &'static Target,
     pub dialect: Dialect,
-    has_no_unique_address: bool,
+    abilities: Abilities,
 }
 
 pub fn compile(compiler: &Compiler, language: Language, text: &str) -> Result<Loaded, Error> {
@@ -50,23 +41,13 @@ impl<'a> Harness<'a> {
     /// The target and the compiler's version come from an object that it writes.
     pub fn new(compiler: &'a Compiler, language: Language) -> Result<Self, Error> {
         let loaded = compile(compiler, language, FEATURE_TEST)?;
-        let (target, program) =
-            loaded.programs.first().filter(|(target, _)| target.has_rules).ok_or(Error::NoRules)?;
-        let record = |name: &str| program.records.iter().find(|record| record.name == name);
-        let mut dialect =
-            Dialect { language, ..record("Probe").ok_or(Error::NoRules)?.declaration.dialect };
-        compiler.flags.iter().for_each(|flag| dialect.apply_flag(flag));
-        Ok(Self { compiler, target, dialect, has_no_unique_address: record("Overlaps").is_some() })
+        let has_gnu_extensions = compiler.is_clang || !compiler.is_cl;
+        let abilities = Abilities::read(&loaded, language, &compiler.flags, has_gnu_extensions)?;
+        Ok(Self { compiler, target: abilities.target, dialect: abilities.dialect, abilities })
     }
 
     pub fn abilities(&self) -> Abilities {
-        Abilities {
-            target: self.target,
-            is_cpp: self.dialect.is_cpp(),
-            has_gnu_extensions: self.compiler.is_clang || !self.compiler.is_cl,
-            has_no_unique_address: self.has_no_unique_address,
-            may_hide_facts: true,
-        }
+        self.abilities
     }
 
     pub fn compare(&self, families: &[Family]) -> Result<Vec<Compared>, Error> {

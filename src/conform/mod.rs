@@ -4,11 +4,14 @@
 //! engine. `harness` compiles, `comparison` holds the two against each other, and `shrink` reduces
 //! a disagreement. Nothing is assumed, and nothing that is compiled is run.
 
+mod abilities;
 mod comparison;
 mod declare;
 mod error;
 mod harness;
 mod leaf_types;
+#[cfg(test)]
+mod quirks;
 mod random;
 #[cfg(test)]
 mod random_advice;
@@ -16,6 +19,8 @@ mod random_advice;
 mod random_predictions;
 #[cfg(test)]
 mod random_verdicts;
+#[cfg(test)]
+mod recorded;
 mod rules;
 #[cfg(test)]
 mod samples;

@@ -1,23 +1,11 @@
 //! Seeded random families of declarations.
 
+pub use super::abilities::Abilities;
 use super::leaf_types::{CHAR, Group, LEAF_TYPES, LeafType};
 use super::spec::{Base, Class, Family, Kind, Member, Special};
-use crate::abi::Target;
 use crate::model::{Extent, VtordispMode};
 
-/// What the generator may use.
-#[derive(Clone, Copy)]
-pub struct Abilities {
-    pub target: &'static Target,
-    pub is_cpp: bool,
-    /// `__attribute__`, `_Complex`, `__int128` and the like.
-    pub has_gnu_extensions: bool,
-    pub has_no_unique_address: bool,
-    /// Constructs that debug info does not record, or that only some targets have.
-    pub may_hide_facts: bool,
-}
-
-const SPECIALS: [Special; 10] = [
+pub const SPECIALS: [Special; 10] = [
     Special::Constructor,
     Special::ConvertingConstructor,
     Special::Destructor,
@@ -165,19 +153,8 @@ impl Maker<'_> {
     }
 
     fn leaf(&mut self, suits: impl Fn(&LeafType) -> bool) -> &'static LeafType {
-        let Abilities { target, is_cpp, has_gnu_extensions, may_hide_facts, .. } = *self.abilities;
-        let is_available = |leaf: &&LeafType| match leaf.group {
-            Group::Integer | Group::Scalar => true,
-            Group::MemberPointer => is_cpp,
-            Group::Complex => has_gnu_extensions,
-            Group::Int128 => has_gnu_extensions && may_hide_facts && target.pointer == 8,
-            Group::Atomic => has_gnu_extensions && may_hide_facts && !is_cpp,
-            Group::Vector { .. } | Group::AlignedTypedef => has_gnu_extensions && may_hide_facts,
-        };
-        self.pick(
-            &LEAF_TYPES.iter().filter(is_available).filter(|leaf| suits(leaf)).collect::<Vec<_>>(),
-        )
-        .unwrap_or(CHAR)
+        let available = LEAF_TYPES.iter().filter(|leaf| self.abilities.allows(leaf) && suits(leaf));
+        self.pick(&available.collect::<Vec<_>>()).unwrap_or(CHAR)
     }
 
     fn bit_field(&mut self) -> Member {

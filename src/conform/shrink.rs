@@ -1,4 +1,4 @@
-//! Reduces a disagreement to the least source that still shows copy.
+//! Reduces a disagreement to the least source that still shows it.
 
 use super::error::Error;
 use super::harness::Harness;

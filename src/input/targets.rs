@@ -45,12 +45,6 @@ pub fn of_object(file: &object::File, is_mingw: bool) -> &'static Target {
         .unwrap_or_else(|| Target::without_rules(file.is_64(), is_big_endian))
 }
 
-/// The target of a PDB, which names only its machine.
-pub fn of_architecture(architecture: Architecture) -> &'static Target {
-    let (arch, _) = known(architecture);
-    Target::find(arch, false, System::Msvc).unwrap_or(Target::without_rules(false, false))
-}
-
 /// DWARF in a Windows file means MinGW, unless its names are mangled Microsoft's way.
 pub fn of_dwarf(file: &object::File, dwarf: &DwarfFile) -> &'static Target {
     let is_windows = matches!(file.format(), BinaryFormat::Pe | BinaryFormat::Coff);

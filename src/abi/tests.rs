@@ -1,0 +1,252 @@
+//! What the compilers' recorded answers cannot show: the reasons that the engine gives, and what it
+//! tells the search for orders. `conform::recorded` checks the offsets themselves.
+
+use std::collections::HashSet;
+
+use super::pod::NonPodReason;
+use super::*;
+use crate::model::{
+    Base, Compiler, Dialect, Element, Extent, Field, RecordId, ScalarKind, Specials, Type, limits,
+};
+
+const LINUX: &str = "x86_64-linux-gnu";
+const WINDOWS: &str = "x86_64-pc-windows-msvc";
+
+fn target(triple: &str) -> &'static Target {
+    Target::from_triple(triple).unwrap()
+}
+
+fn integer(size: u32) -> Field {
+    Field::new(0, Type::scalar(ScalarKind::Fixed, size))
+}
+
+fn bits(size: u32, width: u32) -> Field {
+    Field { bit_width: Some(width), ..integer(size) }
+}
+
+fn held(id: u32) -> Field {
+    Field::new(0, Type::of(Element::Record(RecordId(id))))
+}
+
+fn overlapping(id: u32) -> Field {
+    Field { no_unique_address: true, ..held(id) }
+}
+
+fn array(field: Field, extent: Extent) -> Field {
+    Field { ty: Type { extent, ..field.ty }, ..field }
+}
+
+fn class(fields: &[Field]) -> Declaration {
+    let dialect = Dialect::new(Language::Cpp, Compiler::Clang);
+    Declaration { fields: fields.to_vec(), ..Declaration::new(dialect, false) }
+}
+
+fn derived(bases: &[u32], is_virtual: bool) -> Declaration {
+    let base = |&id: &u32| Base { class: Element::Record(RecordId(id)), is_virtual };
+    Declaration { bases: bases.iter().map(base).collect(), ..class(&[]) }
+}
+
+const EMPTY: u32 = 0;
+const OTHER_EMPTY: u32 = 1;
+const WORD: u32 = 2;
+const INTERFACE: u32 = 3;
+const TAILED: u32 = 4;
+const WORD_ON_EMPTY: u32 = 5;
+
+/// The classes that the constants above name.
+fn library(triple: &str) -> Vec<Option<Layout>> {
+    let mut known = Vec::new();
+    for declaration in [
+        class(&[]),
+        class(&[]),
+        class(&[integer(4)]),
+        Declaration { introduces_virtual: true, ..class(&[]) },
+        Declaration { specials: Specials::USER_DTOR, ..class(&[integer(4), integer(1)]) },
+        Declaration { fields: vec![integer(4)], ..derived(&[EMPTY], false) },
+    ] {
+        known.push(lay_out(&declaration, target(triple), &known).ok());
+    }
+    known
+}
+
+fn layout(triple: &str, declaration: &Declaration) -> Layout {
+    lay_out(declaration, target(triple), &library(triple)).unwrap()
+}
+
+/// The rule behind each base and then each member.
+fn rules(triple: &str, declaration: &Declaration) -> String {
+    let layout = layout(triple, declaration);
+    let names = layout.bases.iter().chain(&layout.fields).map(|placed| placed.rule.name());
+    names.collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn a_member_names_the_rule_that_placed_it() {
+    let members = class(&[
+        integer(4),
+        Field { align: Some(8), ..integer(4) },
+        Field { is_packed: true, ..integer(4) },
+        array(integer(4), Extent::Flexible),
+    ]);
+    let union = Declaration { is_union: true, ..class(&[integer(4), held(WORD)]) };
+    for triple in [LINUX, WINDOWS] {
+        let wanted = "natural_alignment requested_alignment packing flexible_array";
+        assert_eq!(rules(triple, &members), wanted);
+        assert_eq!(rules(triple, &union), "union_member union_member");
+        let empties = class(&[overlapping(EMPTY), held(EMPTY), held(WORD)]);
+        assert_eq!(rules(triple, &empties), "empty_member distinct_address natural_alignment");
+    }
+    let lax = Field { ty: Type { align: Some(2), ..integer(8).ty }, ..integer(8) };
+    assert_eq!(rules(LINUX, &class(&[lax])), "requested_alignment");
+}
+
+#[test]
+fn a_bit_field_names_the_rule_that_placed_it() {
+    let fields = class(&[bits(4, 20), bits(4, 20), bits(4, 2), bits(4, 0)]);
+    assert_eq!(
+        rules(LINUX, &fields),
+        "bit_field_shares bit_field_crosses bit_field_shares zero_width_bit_field"
+    );
+    assert_eq!(
+        rules(WINDOWS, &fields),
+        "bit_field_opens_unit bit_field_opens_unit bit_field_joins_unit zero_width_bit_field"
+    );
+    let unusual = class(&[bits(1, 20), Field { align: Some(4), ..bits(4, 1) }]);
+    assert_eq!(rules(LINUX, &unusual), "bit_field_too_wide requested_alignment");
+}
+
+#[test]
+fn a_base_names_the_rule_that_placed_it() {
+    for (triple, bases, is_virtual, wanted) in [
+        (LINUX, &[WORD, INTERFACE, EMPTY][..], false, "base primary_base empty_base"),
+        (LINUX, &[EMPTY, WORD_ON_EMPTY], false, "empty_base distinct_address"),
+        (LINUX, &[WORD_ON_EMPTY, EMPTY], false, "base distinct_address"),
+        (LINUX, &[INTERFACE, WORD], true, "shared_virtual_base virtual_base"),
+        (WINDOWS, &[WORD, INTERFACE], false, "base primary_base"),
+        (WINDOWS, &[WORD], false, "base"),
+        (WINDOWS, &[EMPTY, OTHER_EMPTY], false, "empty_base zero_sized_gap"),
+        (WINDOWS, &[EMPTY, OTHER_EMPTY], true, "virtual_base zero_sized_gap"),
+    ] {
+        assert_eq!(rules(triple, &derived(bases, is_virtual)), wanted, "{triple} {bases:?}");
+    }
+}
+
+#[test]
+fn a_class_says_why_it_is_not_pod() {
+    let with = |specials| Declaration { specials, ..class(&[integer(4)]) };
+    let mut described = HashSet::new();
+    for (triple, declaration, wanted) in [
+        (LINUX, derived(&[INTERFACE], false), NonPodReason::VirtualFunctions),
+        (LINUX, derived(&[EMPTY], false), NonPodReason::Bases),
+        (LINUX, class(&[held(TAILED)]), NonPodReason::NonPodMember),
+        (LINUX, with(Specials::NON_PUBLIC_DATA), NonPodReason::NonPublicData),
+        (LINUX, with(Specials::USER_COPY_CTOR), NonPodReason::Constructor),
+        (LINUX, with(Specials::USER_DTOR), NonPodReason::Destructor),
+        ("wasm32", with(Specials::USER_DTOR), NonPodReason::NotTrivial),
+        ("wasm32", with(Specials::MIXED_ACCESS), NonPodReason::NotStandardLayout),
+    ] {
+        let (layout, known) = (layout(triple, &declaration), library(triple));
+        assert_eq!(non_pod_reason(&declaration, &layout, target(triple), &known), Some(wanted));
+        assert!(described.insert(wanted.describe()));
+    }
+}
+
+#[test]
+fn an_overlapping_member_takes_only_its_data() {
+    let taken = |triple, field: Field| {
+        let bits = field_bits(&field, &class(&[]), target(triple), &library(triple)).unwrap();
+        (bits.size, bits.taken)
+    };
+    assert_eq!(taken(LINUX, held(TAILED)), (64, 64));
+    assert_eq!(taken(LINUX, overlapping(TAILED)), (64, 40));
+    assert_eq!(taken(LINUX, overlapping(EMPTY)), (8, 0));
+    assert_eq!(taken(WINDOWS, overlapping(TAILED)), (64, 64));
+    assert_eq!(taken(WINDOWS, overlapping(EMPTY)), (8, 0));
+    assert_eq!(taken(WINDOWS, bits(4, 3)), (3, 3));
+}
+
+#[test]
+fn a_layout_tells_its_holders_what_they_need() {
+    let of = |triple, fields: &[Field]| layout(triple, &class(fields));
+    let (words, strict) = ([integer(4), integer(4)], Field { align: Some(8), ..integer(4) });
+    for triple in [LINUX, WINDOWS] {
+        assert!(of(triple, &[strict]).has_requested_alignment());
+        assert!(!of(triple, &words).has_requested_alignment());
+    }
+    let plain = of(LINUX, &words);
+    assert!(plain.is_interchangeable_with(&of(LINUX, &[integer(4), integer(2)])));
+    assert!(!plain.is_interchangeable_with(&of(LINUX, &[integer(8)])));
+    let holder = of(LINUX, &[integer(4), held(EMPTY)]);
+    assert!(!plain.is_interchangeable_with(&holder) && !holder.is_interchangeable_with(&plain));
+    assert!(Layout::opaque(8, 4).is_interchangeable_with(&plain));
+    assert_eq!((plain.base_extent(), of(LINUX, &[]).base_extent()), (8, 0));
+}
+
+#[test]
+fn a_missing_or_huge_member_is_an_error() {
+    let huge = |count| class(&[array(integer(1), Extent::Array(count))]);
+    for triple in [LINUX, WINDOWS] {
+        let error = |declaration| lay_out(&declaration, target(triple), &library(triple)).err();
+        assert_eq!(error(class(&[held(99)])), Some(LayoutError::Incomplete));
+        assert_eq!(error(huge(limits::TYPE_BYTES)), None);
+        assert_eq!(error(huge(limits::TYPE_BYTES + 1)), Some(LayoutError::PastLimit));
+    }
+}
+
+#[test]
+fn a_forced_end_gives_the_size_of_any_order_that_ends_there() {
+    let declaration = class(&[integer(1), integer(8), integer(1)]);
+    for triple in [LINUX, WINDOWS] {
+        let size =
+            |end| lay_out_ending_at(&declaration, target(triple), &vec![], end).unwrap().size;
+        assert_eq!([size(80), size(128), size(129)], [16, 16, 24]);
+    }
+}
+
+#[test]
+fn a_cursor_repeats_its_state_with_each_period() {
+    let after = |offset, width| {
+        let mut cursor = Cursor::at_byte(offset);
+        cursor.place(Footprint::UnitBits { width, unit: 32, align: 32 });
+        cursor
+    };
+    assert_eq!(after(20, 5).phase(64), after(4, 5));
+    assert_eq!((after(4, 5).room_in_unit(32), after(4, 5).room_in_unit(16)), (27, 0));
+    let states = (0..8).flat_map(|word| (1..9).map(move |width| after(4 * word, width)));
+    let digests: HashSet<u64> =
+        states.chain((0..64).map(Cursor::at_byte)).map(|cursor| cursor.digest()).collect();
+    assert_eq!(digests.len(), 128);
+}
+
+#[test]
+fn another_target_changes_sizes_and_the_compiler() {
+    let long = Field::new(0, Type::scalar(ScalarKind::Long, 8));
+    let dialect = Dialect {
+        version: 12,
+        standard: 2020,
+        packs_all: true,
+        default_pack: Some(4),
+        records_alignment: true,
+        records_defaulted: true,
+        ..Dialect::new(Language::Cpp, Compiler::Gcc)
+    };
+    let read = Declaration { dialect, ..class(&[long, overlapping(EMPTY)]) };
+    assert_eq!(retarget(&read, target(LINUX), target("aarch64-linux-gnu")), read);
+    let moved = retarget(&read, target(LINUX), target(WINDOWS));
+    assert_eq!(moved.fields, [Field::new(0, Type::scalar(ScalarKind::Long, 4)), held(EMPTY)]);
+    assert_eq!(moved.dialect, Dialect { compiler: Compiler::Msvc, version: u16::MAX, ..dialect });
+    assert_eq!(retarget(&moved, target(WINDOWS), target(LINUX)).dialect.compiler, Compiler::Clang);
+}
+
+#[test]
+fn go_keeps_a_last_empty_field_inside_the_object() {
+    let size = |triple, fields: &[Field]| {
+        let dialect = Dialect::new(Language::Go, Compiler::Clang);
+        layout(triple, &Declaration { dialect, ..class(fields) }).size
+    };
+    let nothing = array(integer(1), Extent::Array(0));
+    assert_eq!(size(WINDOWS, &[integer(8), nothing]), 16);
+    assert_eq!(size(LINUX, &[nothing, integer(8)]), 8);
+    assert_eq!(size(LINUX, &[nothing]), 0);
+    assert_eq!(size("arm-linux-gnueabihf", &[integer(4), integer(8)]), 12);
+}

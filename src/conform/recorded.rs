@@ -1,0 +1,166 @@
+//! The engine against the answers in testbins/answers, which real compilers gave.
+//!
+//! Each compiler has two files there. `NAME.o` is its feature test, which names its target and its
+//! version. `NAME.txt` has a line for each case: for each class, the bit offsets and then the size.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::abilities::{Abilities, FEATURE_TEST};
+use super::comparison::{Answers, Compared};
+use super::harness::{Harness, file_name};
+use super::samples::assert_at_most;
+use super::source::source;
+use super::spec::{Family, Probed};
+use super::{BATCH, FAMILY, quirks, random};
+use crate::abi::TARGETS;
+use crate::compiler::{Compiler, Job};
+use crate::load::Loader;
+use crate::model::Language;
+
+const SEED: u64 = 1;
+
+/// A line of testbins/answers/compilers.
+struct Recording {
+    name: String,
+    random_families: u64,
+    is_in_ci: bool,
+    command: String,
+}
+
+fn folder() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("testbins/answers")
+}
+
+fn recordings() -> Vec<Recording> {
+    let parse = |line: &str| {
+        let words: Vec<&str> = line.split_whitespace().collect();
+        Recording {
+            name: words[0].to_owned(),
+            random_families: words[1].parse().unwrap(),
+            is_in_ci: words[2] == "ci",
+            command: words[3..].join(" "),
+        }
+    };
+    let list = std::fs::read_to_string(folder().join("compilers")).unwrap();
+    list.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).map(parse).collect()
+}
+
+impl Recording {
+    fn path(&self, extension: &str) -> PathBuf {
+        folder().join(format!("{}.{extension}", self.name))
+    }
+
+    /// For C, and then for C++.
+    fn abilities(&self) -> [Abilities; 2] {
+        let loaded = Loader::default().load(&[self.path("o")]).unwrap();
+        let flags = shell_words::split(&self.command).unwrap();
+        [Language::C, Language::Cpp]
+            .map(|language| Abilities::read(&loaded, language, &flags, true).unwrap())
+            .map(|read| Abilities {
+                has_no_unique_address: read.has_no_unique_address && read.is_cpp,
+                ..read
+            })
+    }
+
+    fn cases(&self, abilities: &Abilities) -> Vec<(String, Family)> {
+        let numbers =
+            (0..self.random_families).filter(|number| (number % 4 < 3) == abilities.is_cpp);
+        let random = numbers.map(|number| {
+            let family = random::family(abilities, SEED, number, FAMILY);
+            (format!("family {number}"), Probed::new(family, abilities.is_cpp).family)
+        });
+        quirks::cases(abilities).into_iter().chain(random).collect()
+    }
+
+    /// For each recorded class, how the engine departs from it.
+    fn faults(&self) -> Vec<Option<String>> {
+        let text = std::fs::read_to_string(self.path("txt")).unwrap();
+        let (mut lines, mut faults) = (text.lines(), Vec::new());
+        for abilities in self.abilities() {
+            for (name, family) in self.cases(&abilities) {
+                let answers = lines.next().and_then(|line| line.strip_prefix(&format!("{name}:")));
+                let answers = answers.unwrap_or_else(|| panic!("rebuild {}: no {name}", self.name));
+                let compared =
+                    Compared::new(&family, &parse(answers), abilities.dialect, abilities.target);
+                let fault = |at: usize| {
+                    let source = source(&[family.cut_down_to(at)], &abilities);
+                    format!("{}, {name}: {:?}\n{source}", self.name, compared.measurements[at])
+                };
+                let classes = 0..family.classes.len();
+                faults.extend(classes.map(|at| (!compared.agrees(at)).then(|| fault(at))));
+            }
+        }
+        faults
+    }
+
+    fn ask(&self, compiler: &Compiler) -> String {
+        let mut text = String::new();
+        for language in [Language::C, Language::Cpp] {
+            let harness = Harness::new(compiler, language).unwrap();
+            let (names, families): (Vec<_>, Vec<_>) =
+                self.cases(&harness.abilities()).into_iter().unzip();
+            let answers = families.chunks(3 * BATCH).flat_map(|batch| harness.ask(batch).unwrap());
+            for (name, answers) in names.iter().zip(answers) {
+                text += &format!("{name}:{}\n", written(&answers));
+            }
+        }
+        text
+    }
+
+    fn record(&self) {
+        let compiler = Compiler::new(&self.command).unwrap();
+        let scratch = tempfile::tempdir().unwrap();
+        let (language, object) = (Language::Cpp, scratch.path().join("types.o"));
+        let source = scratch.path().join(file_name(language));
+        std::fs::write(&source, FEATURE_TEST).unwrap();
+        let flags = [format!("-fdebug-prefix-map={}=.", scratch.path().display())];
+        let folder = Some(scratch.path());
+        let job = Job { source: &source, language, object: &object, flags: &flags, folder };
+        compiler.compile(&job).unwrap();
+        std::fs::copy(object, self.path("o")).unwrap();
+        std::fs::write(self.path("txt"), self.ask(&compiler)).unwrap();
+    }
+}
+
+fn written(answers: &Answers) -> String {
+    let number = |bits: &Option<u64>| bits.map_or(" -".to_owned(), |bits| format!(" {bits}"));
+    let classes = answers.iter().map(|class| class.iter().map(number).collect::<String>());
+    classes.collect::<Vec<_>>().join(",")
+}
+
+fn parse(line: &str) -> Answers {
+    let class = |text: &str| text.split_whitespace().map(|word| word.parse().ok()).collect();
+    line.split(',').map(class).collect()
+}
+
+#[test]
+fn the_rules_give_every_recorded_answer() {
+    let results: Vec<_> = recordings().par_iter().flat_map(Recording::faults).collect();
+    assert_at_most(0, results.iter().flatten().cloned().collect(), results.len());
+}
+
+#[test]
+fn every_target_has_recorded_answers() {
+    let recorded: BTreeSet<&str> =
+        recordings().iter().map(|recording| recording.abilities()[0].target.name).collect();
+    assert_eq!(recorded, TARGETS.iter().map(|target| target.name).collect());
+}
+
+/// testbins/answers/rebuild sets `PADSCAN_RECORD`, to the start of the names that it wants.
+#[test]
+#[ignore = "needs compilers"]
+fn the_recorded_answers_are_what_the_compilers_say() {
+    let wanted = std::env::var("PADSCAN_RECORD").ok();
+    recordings().par_iter().for_each(|recording| match &wanted {
+        Some(start) if recording.name.starts_with(start) => recording.record(),
+        None if recording.is_in_ci => {
+            let recorded = std::fs::read_to_string(recording.path("txt")).unwrap();
+            let asked = recording.ask(&Compiler::new(&recording.command).unwrap());
+            assert!(asked.lines().eq(recorded.lines()), "rebuild {}", recording.name);
+        }
+        _ => {}
+    });
+}
