@@ -1,17 +1,21 @@
 //! What an edit does to other types, and what its own result rests on.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Advisor, ChosenOrder};
+use super::advisor::Advisor;
+use super::chosen_order::ChosenOrder;
+use super::fix::Resized;
+use super::permutation::Order;
+use super::scenario::Scenario;
+use crate::abi::Target;
 use crate::model::{Declaration, Naming, RecordId};
-use crate::schema::{Assumption, Resized};
-use crate::verify::{Edits, PodAmbiguity, WhatIf, potentially_overlapping};
+use crate::verify::{Edits, PodAmbiguity, Verified, WhatIf, potentially_overlapping};
 
 impl Advisor<'_> {
     /// The size, changed or not, of each record that the edits reach.
-    pub(super) fn resized_by(&self, edits: &Edits) -> BTreeMap<RecordId, u64> {
-        let after = WhatIf::new(self.verified(), edits, |_| true);
-        after.layouts.iter().map(|(&id, layout)| (id, layout.size)).collect()
+    pub(super) fn resized_by(&self, edits: Edits) -> BTreeMap<RecordId, u64> {
+        self.present.edited(edits, |_| true).sizes()
     }
 
     /// The holders of `id` whose size changes, largest change first.
@@ -20,42 +24,57 @@ impl Advisor<'_> {
         let (mut found, mut waiting) = (Vec::new(), BTreeSet::from([id]));
         while let Some(held) = waiting.pop_first() {
             waiting.extend(verified.users.of(held).filter(|user| sizes.contains_key(user)));
-            let (record, old_size) = (&verified.program[held], verified.size(held));
-            if let Some(&new_size) =
-                sizes.get(&held).filter(|&&size| size != old_size && held != id)
-                && record.naming != Naming::Inline
+            let old_size = verified.size(held);
+            if let Some(&new_size) = sizes.get(&held)
+                && new_size != old_size
+                && held != id
+                && verified.program[held].naming != Naming::Inline
             {
-                found.push(Resized { name: record.name.clone(), old_size, new_size });
+                found.push(Resized { of: held, old_size, new_size });
             }
         }
-        found.sort_by_key(|it| std::cmp::Reverse(it.old_size.abs_diff(it.new_size)));
+        found.sort_by_key(|holder| Reverse(holder.old_size.abs_diff(holder.new_size)));
         found
+    }
+
+    pub(super) fn on_other_targets(
+        &self,
+        id: RecordId,
+        order: &Order,
+    ) -> Vec<Resized<&'static Target>> {
+        let resized = |other: &Verified| {
+            let new_size = Scenario::new(other).lay_out(&order.apply(other.declaration(id)))?.size;
+            Some(Resized {
+                of: other.target,
+                old_size: other.predictive_layout(id)?.size,
+                new_size,
+            })
+        };
+        self.others.iter().filter_map(resized).collect()
     }
 
     /// Whether other parts may be placed in the type's tail.
     pub(super) fn lends_its_tail(&self, id: RecordId) -> bool {
         let verified = self.verified();
-        verified
-            .users
-            .of(id)
-            .any(|user| potentially_overlapping(verified.declaration(user)).any(|it| it == id))
+        let overlapping = |user| potentially_overlapping(verified.declaration(user));
+        verified.users.of(id).flat_map(overlapping).any(|class| class == id)
     }
 
     /// Saved over the counted objects of the type and of all that holds it.
-    pub(super) fn total_bytes(&self, id: RecordId, plan: &ChosenOrder) -> u64 {
+    pub(super) fn total_bytes(&self, id: RecordId, chosen: &ChosenOrder) -> u64 {
         if !self.is_counted[id.index()] {
             return 0;
         }
-        let verified = self.verified();
         // A member takes its whole size in any order; only a base's tail depends on which.
-        let order = if self.lends_its_tail(id) { plan.order(self) } else { &plan.known };
-        let edits = Edits::from([(id, order.apply(verified.declaration(id)))]);
-        let after = WhatIf::new(verified, &edits, |user| self.is_counted[user.index()]);
+        let order =
+            if self.lends_its_tail(id) { chosen.order(&self.present) } else { &chosen.known };
+        let edits = self.present.reordered([id], order);
+        let after = WhatIf::new(self.verified(), &edits, |user| self.is_counted[user.index()]);
         let saved = after
             .resized()
-            .map(|(it, old, new)| old.saturating_sub(new).saturating_mul(self.objects(it)));
+            .map(|(record, old, new)| old.saturating_sub(new).saturating_mul(self.objects(record)));
         // It may hold another instance of its own template, which shrinks too.
-        let own = verified.size(id).saturating_sub(plan.size(id).unwrap_or(u64::MAX));
+        let own = self.verified().size(id).saturating_sub(chosen.size(id).unwrap_or(u64::MAX));
         saved.fold(0, u64::saturating_add).max(own.saturating_mul(self.objects(id)))
     }
 
@@ -64,10 +83,10 @@ impl Advisor<'_> {
         &self,
         id: RecordId,
         declaration: &Declaration,
-    ) -> Vec<Assumption> {
+    ) -> Vec<PodAmbiguity> {
         let verified = self.verified();
-        let (mut classes, mut waiting) =
-            (BTreeSet::new(), potentially_overlapping(declaration).collect::<Vec<_>>());
+        let mut classes = BTreeSet::new();
+        let mut waiting: Vec<RecordId> = potentially_overlapping(declaration).collect();
         while let Some(class) = waiting.pop() {
             if classes.insert(class) {
                 waiting.extend(potentially_overlapping(verified.declaration(class)));
@@ -78,11 +97,11 @@ impl Advisor<'_> {
             WhatIf::new(verified, &edits, |user| classes.contains(&user)).size(id)
         };
         let assumption = |&class: &RecordId| {
-            let doubt = PodAmbiguity::about(verified, class)?;
-            let matters = size_given(doubt.edits(verified)) != size_given(Edits::new());
-            let is_open =
-                || *self.open_doubts[class.index()].get_or_init(|| doubt.is_open_in(verified));
-            (matters && is_open()).then(|| doubt.assumption(verified))
+            let ambiguity = PodAmbiguity::about(verified, class)?;
+            let matters = size_given(ambiguity.edits(verified)) != size_given(Edits::new());
+            let is_open = &self.pod_is_open[class.index()];
+            (matters && *is_open.get_or_init(|| ambiguity.is_open_in(verified)))
+                .then_some(ambiguity)
         };
         classes.iter().filter_map(assumption).collect()
     }

@@ -2,109 +2,97 @@
 
 use std::ops::Range;
 
-use super::Advisor;
+use super::advisor::Advisor;
+use super::fix::Resized;
+use super::order::ends_in;
+use super::permutation::Order;
 use crate::abi::{self, Layout};
-use crate::advice::order::{Order, ends_in};
 use crate::model::{Declaration, Extent, Language, RecordId, Specials};
-use crate::schema::{Resized, Risk};
 
 /// Alignment this strict is taken to be about cache lines, whatever their size is said to be.
 const USUAL_LINE: u64 = 64;
 
+/// Members are positions in the record.
+#[derive(Clone, Copy, Debug)]
+pub enum Risk {
+    /// A member joins the cache line of one that is aligned to a line.
+    FalseSharing {
+        aligned: usize,
+        joining: usize,
+    },
+    /// A holder of the type gets larger.
+    Grows(Resized),
+    InitialisationOrder,
+    PositionalInitialisers,
+    /// The first member, which may serve as a header, is no longer first.
+    FirstMember,
+    /// A last array of one element, which may stand for a longer one, is no longer last.
+    TrailingArray,
+    /// Any change of layout breaks what was built or stored with the old one.
+    Abi,
+}
+
 impl Advisor<'_> {
     pub(super) fn risks(&self, id: RecordId, order: &Order, knock_on: &[Resized]) -> Vec<Risk> {
         let (verified, record) = (self.verified(), self.analysis.record(id));
-        let (declaration, labels) = (verified.declaration(id), record.member_labels());
-        let mut risks = Vec::new();
-        let mut add =
-            |kind: &str, detail: String| risks.push(Risk { kind: kind.to_owned(), detail });
-
-        if let Some((aligned, other)) = self.false_sharing(id, order) {
-            let (aligned, other) = (&labels[aligned], &labels[other]);
-            add(
-                "false_sharing",
-                format!("{other} joins the cache line of {aligned}, which may be alone on purpose"),
-            );
-        }
-        if let Some(grown) = knock_on.iter().find(|it| it.new_size > it.old_size) {
-            add(
-                "grows",
-                format!("{} grows from {} to {} bytes", grown.name, grown.old_size, grown.new_size),
-            );
+        let declaration = verified.declaration(id);
+        let mut risks = Vec::from_iter(self.false_sharing(id, order));
+        if let Some(&grown) = knock_on.iter().find(|holder| holder.new_size > holder.old_size) {
+            risks.push(Risk::Grows(grown));
         }
         let is_dynamic = verified.predictive_layout(id).is_some_and(|layout| layout.is_dynamic);
-        let constructs = Specials::USER_CTOR | Specials::NON_PUBLIC_DATA;
-        let is_aggregate = !is_dynamic && !declaration.specials.any(constructs);
-        let holds_classes = declaration
-            .dependencies()
-            .any(|it| verified.predictive_layout(it).is_some_and(|it| !it.is_pod));
-        if declaration.dialect.is_cpp() && (!is_aggregate || holds_classes || order.bases.is_some())
-        {
-            add("initialisation_order", "constructors initialise in declaration order: check for members that depend on others".to_owned());
+        let is_aggregate = !is_dynamic
+            && !declaration.specials.any(Specials::USER_CTOR | Specials::NON_PUBLIC_DATA);
+        let mut held =
+            declaration.dependencies().filter_map(|held| verified.predictive_layout(held));
+        let constructs = !is_aggregate || order.bases.is_some() || held.any(|held| !held.is_pod);
+        if declaration.dialect.is_cpp() && constructs {
+            risks.push(Risk::InitialisationOrder);
         }
         if is_aggregate && record.language() != Language::Rust {
-            add(
-                "positional_initialisers",
-                "initialisers such as {1, 2} must follow the new order".to_owned(),
-            );
+            risks.push(Risk::PositionalInitialisers);
         }
-        if order.members.first().is_some_and(|&first| first != 0)
-            && !is_dynamic
-            && record.bases.is_empty()
-        {
-            add(
-                "first_member",
-                format!(
-                    "{} is no longer first: check for casts that use it as a header",
-                    labels[0]
-                ),
-            );
+        let starts_with_member = !is_dynamic && record.bases.is_empty();
+        if starts_with_member && order.members.first().is_some_and(|&first| first != 0) {
+            risks.push(Risk::FirstMember);
         }
-        if let Some(last) =
-            labels.len().checked_sub(1).filter(|last| order.members.last() != Some(last))
-            && ends_in(&verified.program, id, &[Extent::Array(1)])
-        {
-            add(
-                "trailing_array",
-                format!(
-                    "{} is no longer last: check that it does not stand for a longer array",
-                    labels[last]
-                ),
-            );
+        let moves_last = order.members.last().is_some_and(|&last| last + 1 != order.members.len());
+        if moves_last && ends_in(&verified.program, id, &[Extent::Array(1)]) {
+            risks.push(Risk::TrailingArray);
         }
-        add(
-            "abi",
-            "the layout changes: not for a type in a public ABI, on disk or on the wire".to_owned(),
-        );
+        risks.push(Risk::Abi);
         risks
+    }
+
+    /// This needs the order itself, which costs more than the saving does.
+    pub fn risks_false_sharing(&self, id: RecordId) -> bool {
+        let fields = self.verified().predictive_layout(id).map(|layout| &layout.fields);
+        fields.into_iter().flatten().any(|field| self.is_cache_aligned(field.align))
+            && self
+                .chosen(id)
+                .is_some_and(|chosen| self.false_sharing(id, chosen.order(&self.present)).is_some())
     }
 
     fn is_cache_aligned(&self, align: u32) -> bool {
         u64::from(align) >= self.cache_line.min(USUAL_LINE)
     }
 
-    pub(super) fn has_cache_aligned_member(&self, id: RecordId) -> bool {
-        self.verified()
-            .predictive_layout(id)
-            .is_some_and(|it| it.fields.iter().any(|field| self.is_cache_aligned(field.align)))
-    }
-
-    /// A cache-aligned member, and another that `order` brings to one of its lines.
-    pub(super) fn false_sharing(&self, id: RecordId, order: &Order) -> Option<(usize, usize)> {
+    fn false_sharing(&self, id: RecordId, order: &Order) -> Option<Risk> {
         let (declaration, layout) =
             (self.verified().declaration(id), self.verified().predictive_layout(id)?);
-        let (moved, moved_layout) = self.reordered(id, order)?;
-        let (before, after) = (self.lines(declaration, layout), self.lines(&moved, &moved_layout));
-        let share = |lines: &[Range<u64>], a: usize, b: usize| {
-            lines[a].start.max(lines[b].start) < lines[a].end.min(lines[b].end)
+        let moved = order.apply(declaration);
+        let before = self.lines(declaration, layout);
+        let after = self.lines(&moved, &self.present.lay_out(&moved)?);
+        let share = |lines: &[Range<u64>], one: usize, other: usize| {
+            lines[one].start.max(lines[other].start) < lines[one].end.min(lines[other].end)
         };
-        let mut aligned =
-            (0..before.len()).filter(|&it| self.is_cache_aligned(layout.fields[it].align));
-        aligned.find_map(|one| {
+        let members = 0..before.len();
+        let is_aligned = |&member: &usize| self.is_cache_aligned(layout.fields[member].align);
+        members.clone().filter(is_aligned).find_map(|aligned| {
             let joins = |&other: &usize| {
-                other != one && share(&after, one, other) && !share(&before, one, other)
+                other != aligned && share(&after, aligned, other) && !share(&before, aligned, other)
             };
-            Some((one, (0..before.len()).find(joins)?))
+            Some(Risk::FalseSharing { aligned, joining: members.clone().find(joins)? })
         })
     }
 
@@ -114,9 +102,9 @@ impl Advisor<'_> {
         let mut lines = vec![0..0; declaration.fields.len()];
         for (field, placed) in declaration.fields.iter().zip(&layout.fields) {
             let bits = abi::field_bits(field, declaration, verified.target, verified)
-                .map_or(0, |it| it.taken);
-            if let Some(member) =
-                field.member().filter(|_| bits > 0 || self.is_cache_aligned(placed.align))
+                .map_or(0, |bits| bits.taken);
+            if let Some(member) = field.member()
+                && (bits > 0 || self.is_cache_aligned(placed.align))
             {
                 lines[member] =
                     placed.bit_offset / line..(placed.bit_offset + bits.max(1)).div_ceil(line);

@@ -26,7 +26,7 @@ fn parse(path: &Path, text: &str) -> Result<Counts, String> {
     let lines: Vec<&str> =
         text.split(['\n', '\r']).filter(|line| line.contains(char::is_alphanumeric)).collect();
     let last = lines.iter().rfind(|line| !line.starts_with('#')).copied().unwrap_or_default();
-    let separator = ['\t', ';', '|'].into_iter().find(|&it| last.contains(it)).unwrap_or(',');
+    let separator = ['\t', ';', '|'].into_iter().find(|&mark| last.contains(mark)).unwrap_or(',');
     let (mut rows, mut titles, mut count_column) = (Vec::new(), Vec::new(), None);
     for line in lines.into_iter().filter(|line| !line.trim_start().starts_with('#')) {
         let cells = cells(line, separator)?;
@@ -37,7 +37,7 @@ fn parse(path: &Path, text: &str) -> Result<Counts, String> {
             cells.iter().any(|cell| cell.starts_with(|c: char| c.is_ascii_digit() || c == '-'));
         let count = match (count_column, &numbers[..]) {
             (Some((column, width)), _) if cells.len() == width => {
-                cells.get(column).and_then(|it: &String| number(it))
+                cells.get(column).and_then(|cell: &String| number(cell))
             }
             (_, [only]) => Some(*only),
             _ => None,
@@ -45,10 +45,13 @@ fn parse(path: &Path, text: &str) -> Result<Counts, String> {
         match name.zip(count) {
             Some((name, count)) => rows.push((name.clone(), count)),
             None if rows.is_empty() && !has_figure && count_column.is_none() => {
-                let is_count =
-                    |cell: &String| COUNT_HEADINGS.iter().any(|it| it.eq_ignore_ascii_case(cell));
+                let is_count = |cell: &String| {
+                    COUNT_HEADINGS.iter().any(|heading| heading.eq_ignore_ascii_case(cell))
+                };
                 count_column = cells.iter().position(is_count).map(|column| (column, cells.len()));
-                titles.extend(name.filter(|_| count_column.is_none()).cloned());
+                if count_column.is_none() {
+                    titles.extend(name.cloned());
+                }
             }
             None => {
                 return Err(format!(
@@ -82,7 +85,8 @@ fn cells(line: &str, separator: char) -> Result<Vec<String>, String> {
     while cells.pop_if(|cell| cell.is_empty()).is_some() {}
     // `uniq -c` puts the count first, and a space after it.
     if let [only] = &cells[..]
-        && let Some((count, name)) = only.split_once(' ').filter(|it| number(it.0).is_some())
+        && let Some((count, name)) =
+            only.split_once(' ').filter(|(count, _)| number(count).is_some())
     {
         return Ok(vec![name.trim().to_owned(), count.to_owned()]);
     }

@@ -39,18 +39,16 @@ impl Query {
             return Err(QueryError::NothingCounted { path, first: unknown.swap_remove(0) });
         }
         let uncounted = counts.titles.iter().filter(|title| names.find(title).is_ok());
-        warnings.extend(
-            uncounted.map(|it| {
-                format!("{path}: `{it}` has no count, so its row is taken for a heading")
-            }),
-        );
-        let near = |it: &UnknownType| {
-            it.near.first().map(|near| format!(" (did you mean {near}?)")).unwrap_or_default()
+        warnings.extend(uncounted.map(|title| {
+            format!("{path}: `{title}` has no count, so its row is taken for a heading")
+        }));
+        let near = |name: &UnknownType| {
+            name.near.first().map(|near| format!(" (did you mean {near}?)")).unwrap_or_default()
         };
         warnings.extend(
             unknown
                 .iter()
-                .map(|it| format!("{path}: no type is named `{}`{}", it.pattern, near(it))),
+                .map(|name| format!("{path}: no type is named `{}`{}", name.pattern, near(name))),
         );
         Ok(Some(objects))
     }

@@ -65,7 +65,8 @@ impl Ranking<'_, '_> {
         let (advisor, id) = (&self.advisors[at.analysis], at.id);
         let (verified, padding) = (&advisor.analysis.verified, advisor.analysis.bits(id).padding());
         // An empty class's one byte is nothing to act on.
-        let is_padded = padding > 0 && !verified.explained(id).is_some_and(|it| it.is_empty);
+        let is_padded =
+            padding > 0 && !verified.explained(id).is_some_and(|layout| layout.is_empty);
         let tier = if is_padded { Tier::Padded } else { Tier::Tight };
         let mut listed = Listed {
             at,
@@ -108,7 +109,7 @@ impl Ranking<'_, '_> {
                 let kinds = verdict::verdict(verified, listed.at.id)
                     .assumptions
                     .into_iter()
-                    .map(|it| it.kind);
+                    .map(|assumption| assumption.kind);
                 for kind in kinds.collect::<HashSet<_>>() {
                     *summary.assumptions.entry(kind).or_default() += 1;
                 }
@@ -120,15 +121,17 @@ impl Ranking<'_, '_> {
         let (scan, query) = (self.scan, self.query);
         let least_interesting = least_interesting(query);
         self.listed.retain(|listed| listed.tier <= least_interesting);
-        let name = |it: &Listed| (scan.record(it.at).name.as_str(), it.at);
+        let name = |listed: &Listed| (scan.record(listed.at).name.as_str(), listed.at);
         match query.purpose {
             Purpose::Audit | Purpose::Suggest => {
-                self.listed.par_sort_unstable_by_key(|it| (it.tier, Reverse(it.weight), name(it)));
+                self.listed.par_sort_unstable_by_key(|listed| {
+                    (listed.tier, Reverse(listed.weight), name(listed))
+                });
                 self.set_risky_apart();
             }
-            Purpose::Verify => {
-                self.listed.par_sort_unstable_by_key(|it| (Reverse(it.status), name(it)))
-            }
+            Purpose::Verify => self
+                .listed
+                .par_sort_unstable_by_key(|listed| (Reverse(listed.status), name(listed))),
             Purpose::Show | Purpose::Predict if !query.types.is_empty() => {}
             _ => self.listed.par_sort_unstable_by_key(name),
         }
@@ -145,27 +148,25 @@ impl Ranking<'_, '_> {
     fn set_risky_apart(&mut self) {
         let (advisors, wanted) =
             (&self.advisors, self.query.top.or(self.query.screenful).unwrap_or(usize::MAX));
-        let shrinking = self.listed.partition_point(|it| it.tier == Tier::Shrinks);
+        let shrinking = self.listed.partition_point(|listed| listed.tier == Tier::Shrinks);
         let (mut safe, mut judged) = (HashSet::default(), 0);
         while safe.len() < wanted && judged < shrinking {
             let end = judged.saturating_add(wanted - safe.len()).saturating_add(SPARE);
             let batch = &mut self.listed[judged..shrinking.min(end)];
-            let is_risky =
-                |it: &&mut Listed| advisors[it.at.analysis].risks_false_sharing(it.at.id);
+            let is_risky = |listed: &&mut Listed| {
+                advisors[listed.at.analysis].risks_false_sharing(listed.at.id)
+            };
             batch
                 .par_iter_mut()
                 .with_max_len(1)
                 .filter(is_risky)
-                .for_each(|it| it.tier = Tier::ShrinksAtARisk);
-            safe.extend(
-                batch
-                    .iter()
-                    .filter(|it| it.tier == Tier::Shrinks)
-                    .map(|it| (it.at.analysis, advisors[it.at.analysis].edit_of(it.at.id))),
-            );
+                .for_each(|listed| listed.tier = Tier::ShrinksAtARisk);
+            safe.extend(batch.iter().filter(|listed| listed.tier == Tier::Shrinks).map(|listed| {
+                (listed.at.analysis, advisors[listed.at.analysis].edit_of(listed.at.id))
+            }));
             judged += batch.len();
         }
-        self.listed[..shrinking].sort_by_key(|it| it.tier);
+        self.listed[..shrinking].sort_by_key(|listed| listed.tier);
     }
 }
 

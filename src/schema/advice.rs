@@ -63,9 +63,23 @@ pub struct Placed {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Move {
     pub member: String,
-    /// `before` or `after`.
-    pub side: String,
+    pub side: Side,
     pub anchor: String,
+}
+
+/// Where a moved member lands, next to its anchor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Side {
+    Before,
+    After,
+}
+
+impl std::fmt::Display for Side {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(formatter)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -87,8 +101,21 @@ pub struct Resized {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Risk {
-    pub kind: String,
+    pub kind: RiskKind,
     pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum RiskKind {
+    FalseSharing,
+    Grows,
+    InitialisationOrder,
+    PositionalInitialisers,
+    FirstMember,
+    TrailingArray,
+    Abi,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -103,12 +130,23 @@ pub struct Rewrite {
     pub new_members: Vec<Option<String>>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum FixKind {
+    NoUniqueAddress,
+    EmptyBases,
+    NonPodBase,
+    BitFieldTypes,
+    BoxVariant,
+    FreeTail,
+    OtherTargets,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Fix {
-    /// `no_unique_address`, `empty_bases`, `non_pod_base`, `bit_field_types`, `box_variant`,
-    /// `free_tail` or `other_targets`.
-    pub kind: String,
+    pub kind: FixKind,
     /// The members, the base or the variant to edit.
     pub subjects: Vec<String>,
     /// This type's size afterwards.
@@ -129,11 +167,25 @@ pub struct Fix {
 impl Fix {
     /// The most that it saves in any one type, given this type's present size.
     pub fn saving(&self, size: u64) -> u64 {
-        let others = self
-            .knock_on
-            .iter()
-            .chain(&self.targets)
-            .map(|it| it.old_size.saturating_sub(it.new_size));
-        Some(size.saturating_sub(self.size)).filter(|&own| own > 0).or(others.max()).unwrap_or(0)
+        if self.size < size {
+            return size - self.size;
+        }
+        let others = self.knock_on.iter().chain(&self.targets);
+        others.map(|other| other.old_size.saturating_sub(other.new_size)).max().unwrap_or(0)
     }
+}
+
+/// The allocator whose size classes apply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum AllocatorKind {
+    Glibc,
+    Jemalloc,
+    Tcmalloc,
+    Mimalloc,
+    Windows,
+    Go,
+    Kmalloc,
+    None,
 }

@@ -1,60 +1,80 @@
 //! Tries orders through the engine itself: all of them for a few members, else one move at a time.
 
-use super::{Order, count_moves};
+use super::constraints::Constraints;
+use super::moves::count_moves;
+use crate::advice::permutation::Order;
 
 /// Up to this many members, every order is tried.
 const EXHAUSTIVE: usize = 6;
 /// Members placed in one search by single moves.
 const WORK: usize = 60_000;
 
-/// The order with the lowest score and then the fewest moves, and whether all were tried.
-/// An order with no score is ruled out.
+pub struct Best {
+    pub order: Order,
+    /// Every order was tried.
+    pub is_proven: bool,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rated<S> {
+    score: S,
+    moves: usize,
+    members: Vec<usize>,
+}
+
+/// The order of `count` members with the lowest score, and then the fewest moves. An order with no
+/// score is ruled out.
 pub fn best_order<S: Ord>(
-    fixed: &[bool],
+    count: usize,
+    constraints: &Constraints,
     starts: Vec<Vec<usize>>,
     score: impl Fn(&Order) -> Option<S>,
-) -> Option<(Vec<usize>, bool)> {
+) -> Option<Best> {
     let rated = |members: Vec<usize>| {
+        if !constraints.allows(&members) {
+            return None;
+        }
         let order = Order::of_members(members);
-        Some(((score(&order)?, count_moves(&order.members)), order.members))
+        let (score, moves) = (score(&order)?, count_moves(&order.members));
+        Some(Rated { score, moves, members: order.members })
     };
-    if fixed.len() <= EXHAUSTIVE {
-        return Some((permutations(fixed).into_iter().filter_map(rated).min()?.1, true));
+    if count <= EXHAUSTIVE {
+        let best = permutations(count).into_iter().filter_map(rated).min()?;
+        return Some(Best { order: Order::of_members(best.members), is_proven: true });
     }
-    let mut best =
-        starts.into_iter().chain([(0..fixed.len()).collect()]).filter_map(rated).min()?;
-    let mut tries = WORK / fixed.len();
+    let mut best = starts.into_iter().chain([(0..count).collect()]).filter_map(rated).min()?;
+    let mut tries = WORK / count;
     loop {
-        let neighbours = single_moves(&best.1, fixed).take(tries).inspect(|_| tries -= 1);
+        let neighbours =
+            single_moves(&best.members, constraints).take(tries).inspect(|_| tries -= 1);
         match neighbours.filter_map(rated).min() {
-            Some(better) if better.0 < best.0 => best = better,
-            _ => return Some((best.1, false)),
+            Some(next) if (&next.score, next.moves) < (&best.score, best.moves) => best = next,
+            _ => return Some(Best { order: Order::of_members(best.members), is_proven: false }),
         }
     }
 }
 
-/// Every order in which nothing crosses a fixed position, those with fewer moves first.
-pub fn permutations(fixed: &[bool]) -> Vec<Vec<usize>> {
-    let (mut orders, mut floor) = (vec![Vec::new()], 0);
-    for (item, &is_fixed) in fixed.iter().enumerate() {
-        let first = if is_fixed { item } else { floor };
+/// Every order of `count` items, those with fewer moves first.
+pub fn permutations(count: usize) -> Vec<Vec<usize>> {
+    let mut orders = vec![Vec::new()];
+    for item in 0..count {
         let with_item =
             |order: &Vec<usize>, at: usize| [&order[..at], &[item], &order[at..]].concat();
         orders = orders
             .iter()
-            .flat_map(|order| (first..=item).rev().map(move |at| with_item(order, at)))
+            .flat_map(|order| (0..=item).rev().map(move |at| with_item(order, at)))
             .collect();
-        floor = if is_fixed { item + 1 } else { floor };
     }
     orders.sort_by_cached_key(|order| count_moves(order));
     orders
 }
 
+/// Each order that is one move away, and in which nothing crosses a fixed member.
 pub fn single_moves<'a>(
     order: &'a [usize],
-    fixed: &'a [bool],
+    constraints: &'a Constraints,
 ) -> impl Iterator<Item = Vec<usize>> + 'a {
-    let is_free = |at: &usize| !fixed[*at];
+    let is_free = |at: &usize| !constraints.fixed.contains(at);
     (0..order.len()).filter(is_free).flat_map(move |from| {
         let places =
             (0..from).rev().take_while(is_free).chain((from + 1..order.len()).take_while(is_free));

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::count_moves;
+use super::moves::count_moves;
 use super::problem::Problem;
 
 /// Members that `untangled` may place, in all.
@@ -16,17 +16,24 @@ pub fn filling_holes(problem: &Problem) -> Vec<usize> {
     let (mut order, mut cursor) = (Vec::with_capacity(count), problem.start);
     for (member, &class) in problem.class_of.iter().enumerate() {
         while waiting[class].front() == Some(&member) {
-            let (hole, segment) = (problem.step(cursor, class).1, problem.classes[class].segment);
-            let narrows = |other: &usize| {
-                let (next, waste) = problem.step(cursor, *other);
-                waste == 0 && problem.step(next, class).1 < hole
+            let hole = problem.step(cursor, class).waste;
+            let is_at_hand = |&other: &usize| {
+                problem.classes[other].segment == problem.classes[class].segment
+                    && problem.classes[other].named.is_none()
+                    && !waiting[other].is_empty()
             };
-            let others =
-                (0..waiting.len()).filter(|&it| hole > 0 && problem.classes[it].segment == segment);
-            let unnamed_bitfields = others.filter(|&it| !waiting[it].is_empty()).filter(narrows);
-            let chosen = unnamed_bitfields.min_by_key(|&it| waiting[it][0]).unwrap_or(class);
+            let narrows = |&other: &usize| {
+                let filled = problem.step(cursor, other);
+                filled.waste == 0 && problem.step(filled.cursor, class).waste < hole
+            };
+            let chosen = if hole == 0 {
+                class
+            } else {
+                let fillers = (0..waiting.len()).filter(is_at_hand).filter(narrows);
+                fillers.min_by_key(|&filler| waiting[filler][0]).unwrap_or(class)
+            };
             order.extend(waiting[chosen].pop_front());
-            cursor = problem.step(cursor, chosen).0;
+            cursor = problem.step(cursor, chosen).cursor;
         }
     }
     order
@@ -36,7 +43,9 @@ pub fn filling_holes(problem: &Problem) -> Vec<usize> {
 pub fn untangled(mut order: Vec<usize>, problem: &Problem, limit: u64) -> Vec<usize> {
     let (moves, mut at) = (count_moves(&order), 1);
     for _ in 0..STEPS / order.len().max(1) {
-        let Some(tangled) = (at..order.len()).find(|&it| order[it - 1] > order[it]) else { break };
+        let Some(tangled) = (at..order.len()).find(|&next| order[next - 1] > order[next]) else {
+            break;
+        };
         order.swap(tangled - 1, tangled);
         if problem.end_of(&order) <= limit && count_moves(&order) <= moves {
             at = (tangled - 1).max(1);

@@ -1,21 +1,56 @@
 //! Says an order as the fewest moves from the source order.
 
-use crate::schema::Move;
+use std::collections::BTreeSet;
 
-/// For each member, whether it moves. Where there is a choice, the heavier members stay.
-pub fn moved_members(order: &[usize], weight: impl Fn(usize) -> u64) -> Vec<bool> {
-    // The heaviest longest rising run, with a Fenwick tree of the best run that ends below a member.
-    type Run = (usize, u64, Option<usize>);
-    let mut tree: Vec<Run> = vec![(0, 0, None); order.len() + 1];
+use crate::advice::permutation::Order;
+use crate::schema::Side;
+
+/// Takes `member` out, and puts it next to `anchor`. Both are positions in the source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Move {
+    pub member: usize,
+    pub side: Side,
+    pub anchor: usize,
+}
+
+/// A member order, and the moves that give it when they are made in turn.
+#[derive(Clone, Debug)]
+pub struct Arrangement {
+    pub order: Order,
+    pub moves: Vec<Move>,
+}
+
+/// Members that keep their order among themselves. The greatest run is the one that stays.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Run {
+    pinned: usize,
+    length: usize,
+    weight: u64,
+    last: Option<usize>,
+}
+
+/// For each member, whether it moves. The `pinned` stay, and where there is a choice, the heavier.
+fn moved_members(
+    order: &[usize],
+    pinned: &BTreeSet<usize>,
+    weight: impl Fn(usize) -> u64,
+) -> Vec<bool> {
+    // A Fenwick tree holds the best run that ends below each member.
+    let mut tree = vec![Run::default(); order.len() + 1];
     let best_below = |tree: &[Run], end: usize| {
         let nodes = std::iter::successors(Some(end), |&at| Some(at & at.wrapping_sub(1)));
         nodes.take_while(|&at| at > 0).map(|at| tree[at]).max().unwrap_or_default()
     };
     let mut previous = vec![None; order.len()];
     for &member in order {
-        let (length, total, last) = best_below(&tree, member);
-        previous[member] = last;
-        let run = (length + 1, total.saturating_add(weight(member)), Some(member));
+        let shorter = best_below(&tree, member);
+        previous[member] = shorter.last;
+        let run = Run {
+            pinned: shorter.pinned + usize::from(pinned.contains(&member)),
+            length: shorter.length + 1,
+            weight: shorter.weight.saturating_add(weight(member)),
+            last: Some(member),
+        };
         let mut at = member + 1;
         while let Some(node) = tree.get_mut(at) {
             *node = run.max(*node);
@@ -23,35 +58,37 @@ pub fn moved_members(order: &[usize], weight: impl Fn(usize) -> u64) -> Vec<bool
         }
     }
     let mut moved = vec![true; order.len()];
-    for member in std::iter::successors(best_below(&tree, order.len()).2, |&it| previous[it]) {
+    let last = best_below(&tree, order.len()).last;
+    for member in std::iter::successors(last, |&member| previous[member]) {
         moved[member] = false;
     }
     moved
 }
 
 pub fn count_moves(order: &[usize]) -> usize {
-    moved_members(order, |_| 0).into_iter().filter(|&moves| moves).count()
+    moved_members(order, &BTreeSet::new(), |_| 0).into_iter().filter(|&moves| moves).count()
 }
 
-/// Made in turn, these turn the source order into `order`.
-pub fn moves(order: &[usize], moved: &[bool], labels: &[String]) -> Vec<Move> {
-    let step = |(position, &member): (usize, &usize)| {
-        let before = position.checked_sub(1).map(|it| order[it]);
-        let next_unmoved = || order[position..].iter().copied().find(|&it| !moved[it]);
-        let run = order[position..].iter().take_while(|&&it| moved[it]);
-        let goes_up = |anchor: &usize| run.clone().all(|it| anchor < it);
-        let (side, anchor) = match (before, next_unmoved().filter(goes_up)) {
-            (_, Some(after)) => ("before", after),
-            (Some(before), None) => ("after", before),
-            (None, None) => ("before", next_unmoved()?),
+/// Made in turn, these turn the source order into `order`. None of them moves a `pinned` member.
+pub fn moves(
+    order: &[usize],
+    pinned: &BTreeSet<usize>,
+    weight: impl Fn(usize) -> u64,
+) -> Vec<Move> {
+    let moved = moved_members(order, pinned, weight);
+    let move_to = |place: usize| {
+        let previous = place.checked_sub(1).map(|previous| order[previous]);
+        let next_unmoved = order[place..].iter().copied().find(|&member| !moved[member]);
+        let run = order[place..].iter().take_while(|&&member| moved[member]);
+        let goes_up = |anchor: &usize| run.clone().all(|member| anchor < member);
+        let (side, anchor) = match (previous, next_unmoved.filter(goes_up)) {
+            (_, Some(next)) => (Side::Before, next),
+            (Some(previous), None) => (Side::After, previous),
+            (None, None) => (Side::Before, next_unmoved?),
         };
-        Some(Move {
-            member: labels[member].clone(),
-            side: side.to_owned(),
-            anchor: labels[anchor].clone(),
-        })
+        Some(Move { member: order[place], side, anchor })
     };
-    order.iter().enumerate().filter(|it| moved[*it.1]).filter_map(step).collect()
+    (0..order.len()).filter(|&place| moved[order[place]]).filter_map(move_to).collect()
 }
 
 #[cfg(test)]
@@ -64,15 +101,25 @@ mod tests {
         #![proptest_config(crate::testing::seeded(256))]
 
         #[test]
-        fn the_moves_made_in_turn_give_the_order(order in Just((0..9).collect::<Vec<usize>>()).prop_shuffle()) {
-            let labels: Vec<String> = (0..9).map(|it| it.to_string()).collect();
-            let mut list = labels.clone();
-            for step in moves(&order, &moved_members(&order, |it| it as u64), &labels) {
-                list.retain(|it| *it != step.member);
-                let anchor = list.iter().position(|it| *it == step.anchor).unwrap();
-                list.insert(anchor + usize::from(step.side == "after"), step.member);
+        fn the_moves_made_in_turn_give_the_order(
+            order in Just((0..9).collect::<Vec<usize>>()).prop_shuffle(),
+            pinned in 0..10usize,
+        ) {
+            let mut list: Vec<usize> = (0..9).collect();
+            for step in moves(&order, &BTreeSet::from([pinned]), |member| member as u64) {
+                prop_assert_ne!(step.member, pinned);
+                list.retain(|&member| member != step.member);
+                let anchor = list.iter().position(|&member| member == step.anchor).unwrap();
+                list.insert(anchor + usize::from(step.side == Side::After), step.member);
             }
-            prop_assert_eq!(list, order.iter().map(usize::to_string).collect::<Vec<_>>());
+            prop_assert_eq!(list, order);
         }
+    }
+
+    #[test]
+    fn of_two_members_that_swap_the_lighter_moves() {
+        let swapped = |weights: [u64; 2]| moves(&[1, 0], &BTreeSet::new(), |at| weights[at]);
+        assert_eq!(swapped([8, 64]), [Move { member: 0, side: Side::After, anchor: 1 }]);
+        assert_eq!(swapped([64, 8]), [Move { member: 1, side: Side::Before, anchor: 0 }]);
     }
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use foldhash::{HashMap, quality::FixedState};
 
-use super::problem::Problem;
+use super::problem::{Problem, Step};
 use crate::abi::{Cursor, Footprint, round_up};
 
 /// The search recurses once for each member.
@@ -25,12 +25,12 @@ pub fn greedy(problem: &Problem) -> Vec<usize> {
     loop {
         let open = search.open_classes(first);
         first = open.start;
-        let Some(&(_, class, next)) = search.choices(cursor, open, u64::MAX).first() else {
-            return problem.members_of(&search.sequence);
+        let Some(&(class, step)) = search.choices(cursor, open, u64::MAX).first() else {
+            return problem.runs_of(&search.sequence);
         };
         search.counts[class] -= 1;
         search.sequence.push(class);
-        cursor = next;
+        cursor = step.cursor;
     }
 }
 
@@ -45,10 +45,12 @@ pub fn pack(problem: &Problem, limit: u64, steps: &mut usize) -> Packing {
     }
     let is_found = search.complete(problem.start, slack, 0);
     *steps = search.steps;
-    match is_found {
-        true => Packing::Found(problem.members_of(&search.sequence)),
-        false if search.steps == 0 => Packing::OutOfSteps,
-        false => Packing::Impossible,
+    if is_found {
+        Packing::Found(problem.runs_of(&search.sequence))
+    } else if search.steps == 0 {
+        Packing::OutOfSteps
+    } else {
+        Packing::Impossible
     }
 }
 
@@ -104,22 +106,30 @@ impl<'a> Search<'a> {
         start..(start..classes.len()).find(is_later).unwrap_or(classes.len())
     }
 
-    /// Each class that could come next, with its waste and the cursor after it, best first.
-    fn choices(&self, cursor: Cursor, open: Range<usize>, slack: u64) -> Vec<(u64, usize, Cursor)> {
+    /// Whether `class` has a member left, and all that must precede it is placed.
+    fn is_ready(&self, class: usize) -> bool {
+        self.counts[class] > 0
+            && self.problem.predecessors[class].iter().all(|&earlier| self.counts[earlier] == 0)
+    }
+
+    /// A class whose member can come next at no cost, so that no other need be tried.
+    fn neutral_class(&self, cursor: Cursor, mut open: Range<usize>) -> Option<usize> {
+        open.find(|&class| self.is_ready(class) && self.problem.is_neutral(cursor, class))
+    }
+
+    /// Each class that could come next, best first.
+    fn choices(&self, cursor: Cursor, open: Range<usize>, slack: u64) -> Vec<(usize, Step)> {
         let problem = self.problem;
-        let open = open.filter(|&class| self.counts[class] > 0);
-        if let Some(class) = open.clone().find(|&class| problem.is_neutral(cursor, class)) {
-            return vec![(0, class, cursor)];
+        if let Some(class) = self.neutral_class(cursor, open.clone()) {
+            return vec![(class, Step { cursor, waste: 0 })];
         }
-        let choice = |class| {
-            let (next, waste) = problem.step(cursor, class);
-            (waste, class, next)
-        };
+        let ready = open.filter(|&class| self.is_ready(class));
+        let steps = ready.map(|class| (class, problem.step(cursor, class)));
         let mut choices = Vec::with_capacity(self.counts.len());
-        choices.extend(open.map(choice).filter(|choice| choice.0 <= slack));
-        choices.sort_by_key(|&(waste, class, _)| {
+        choices.extend(steps.filter(|(_, step)| step.waste <= slack));
+        choices.sort_by_key(|&(class, step)| {
             let footprint = problem.classes[class].footprint;
-            (waste, Reverse(footprint.align()), Reverse(footprint.payload()))
+            (step.waste, Reverse(footprint.align()), Reverse(footprint.payload()))
         });
         choices
     }
@@ -129,28 +139,29 @@ impl<'a> Search<'a> {
         if open.is_empty() {
             return cursor.end() - cursor.next <= slack;
         }
-        let state = (self.digest, cursor);
+        let digest = self.digest;
+        let state = (digest, cursor);
         if self.failed.get(&state).is_some_and(|&most| slack <= most) {
             return false;
         }
-        if !open.clone().any(|it| self.counts[it] > 0 && self.problem.is_neutral(cursor, it)) {
+        if self.neutral_class(cursor, open.clone()).is_none() {
             self.steps = self.steps.saturating_sub(open.len());
             if self.steps == 0 || self.least_waste(cursor) > slack {
                 self.failed.insert(state, slack);
                 return false;
             }
         }
-        for (waste, class, next) in self.choices(cursor, open.clone(), slack) {
+        for (class, step) in self.choices(cursor, open.clone(), slack) {
             let token = FixedState::default().hash_one(class);
             self.digest = self.digest.wrapping_add(token);
             self.counts[class] -= 1;
             self.sequence.push(class);
-            if self.complete(next, slack - waste, open.start) {
+            if self.complete(step.cursor, slack - step.waste, open.start) {
                 return true;
             }
             self.sequence.pop();
             self.counts[class] += 1;
-            self.digest = state.0;
+            self.digest = digest;
         }
         self.failed.insert(state, slack);
         false
@@ -159,8 +170,10 @@ impl<'a> Search<'a> {
     /// Bits that the members still to be placed must waste, in any order.
     fn least_waste(&self, cursor: Cursor) -> u64 {
         let left = || {
-            let classes = self.problem.classes.iter().zip(&self.counts);
-            classes.filter(|it| *it.1 > 0).map(|(class, &count)| (class.footprint, count as u64))
+            let classes = self.counts.iter().enumerate().filter(|(_, count)| **count > 0);
+            classes.flat_map(|(class, &count)| {
+                self.problem.footprints(class).map(move |footprint| (footprint, count as u64))
+            })
         };
         // A strictly aligned member leaves a gap up to the next boundary, which only laxer ones fill.
         let in_gaps = |&boundary: &u64| {
@@ -180,7 +193,7 @@ impl<'a> Search<'a> {
         };
         let in_units = |&size: &u64| {
             let widths = left()
-                .filter(|it| matches!(it.0, Footprint::UnitBits { unit, .. } if unit == size));
+                .filter(|&(footprint, _)| matches!(footprint, Footprint::UnitBits { unit, .. } if unit == size));
             let bits = widths.map(|(footprint, count)| footprint.payload() * count).sum::<u64>();
             let bits = bits.saturating_sub(cursor.room_in_unit(size));
             bits.next_multiple_of(size) - bits
@@ -192,14 +205,15 @@ impl<'a> Search<'a> {
     /// Bits wasted before the fixed members, even if all between them pack perfectly.
     fn before_fixed(&self, cursor: Cursor) -> u64 {
         let (mut next, mut waste) = (cursor.next, 0);
-        for (class, &count) in self.problem.classes.iter().zip(&self.counts) {
+        for (at, class) in self.problem.classes.iter().enumerate() {
+            let count = self.counts[at];
             if let (true, 1, Footprint::Whole { align, .. }) =
                 (class.is_fixed, count, class.footprint)
             {
                 waste += round_up(next, align) - next;
                 next = round_up(next, align);
             }
-            next += class.footprint.payload() * count as u64;
+            next += self.problem.footprints(at).map(Footprint::payload).sum::<u64>() * count as u64;
         }
         waste
     }

@@ -2,28 +2,38 @@
 //!
 //! Waste depends only on where the cursor stands within the strictest alignment, the period. So
 //! members that have one alignment, and one size modulo the period, form a class.
+//!
+//! The searches order runs, and speak of each as a member. Most runs are just that.
 
 use std::ops::Range;
 
 use foldhash::HashMap;
 
+use super::constraints::Constraints;
 use crate::abi::{Cursor, Footprint};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Class {
     pub footprint: Footprint,
-    /// Members stay between the fixed ones around them. A fixed member is a segment of its own.
+    /// Members stay between the boundaries around them. A fixed member is a segment of its own.
     pub segment: u32,
     pub is_fixed: bool,
+    pub is_movable: bool,
+    /// Set if a constraint names a member, whose run is then alone in its class.
+    pub named: Option<usize>,
 }
 
 #[derive(Debug)]
 pub struct Problem {
     /// In order of segment.
     pub classes: Vec<Class>,
-    /// For each class that stands for a run of bit-fields, the rest of the run.
+    /// For each class that stands for a longer run, the rest of the run.
     rests: Vec<Vec<Footprint>>,
-    /// For each member, in source order.
+    /// For each class, those whose member must be placed before its own.
+    pub predecessors: Vec<Vec<usize>>,
+    /// The members that move as one, in source order.
+    runs: Vec<Range<usize>>,
+    /// For each run.
     pub class_of: Vec<usize>,
     pub start: Cursor,
     pub period: u64,
@@ -31,30 +41,40 @@ pub struct Problem {
     pub least_end: u64,
 }
 
-impl Problem {
-    pub fn new(footprints: &[Footprint], is_fixed: &[bool], start_byte: u64) -> Self {
-        Self::of_runs(footprints, is_fixed, start_byte, (0..footprints.len()).map(|at| at..at + 1))
-    }
+/// What placing one member does.
+#[derive(Clone, Copy)]
+pub struct Step {
+    pub cursor: Cursor,
+    /// The bits skipped before it.
+    pub waste: u64,
+}
 
-    /// Each run of members counts as one member.
-    pub fn of_runs(
-        footprints: &[Footprint],
-        is_fixed: &[bool],
-        start_byte: u64,
-        runs: impl Iterator<Item = Range<usize>>,
-    ) -> Self {
-        let period = footprints.iter().map(|it| it.align()).fold(8, u64::max);
-        let (reduced, start_bit) = reduced(footprints, is_fixed, start_byte * 8);
+impl Problem {
+    pub fn new(footprints: &[Footprint], constraints: &Constraints, start_byte: u64) -> Self {
+        let (period, named) = (strictest_align(footprints), constraints.named_members());
+        let runs = constraints.runs(footprints.len());
+        let is_fixed: Vec<bool> = runs
+            .iter()
+            .flat_map(|run| std::iter::repeat_n(constraints.fixes(run), run.len()))
+            .collect();
+        let (reduced, start_bit) = reduced(footprints, &is_fixed, start_byte * 8);
         let (mut classes, mut rests, mut known, mut segment) =
             (Vec::new(), Vec::new(), HashMap::default(), 0);
-        let class_of = runs.map(|run| {
-            let (is_fixed, rest) = (is_fixed[run.start], &footprints[run.start + 1..run.end]);
-            let footprint = match reduced[run.start] {
+        let class_of = runs.iter().map(|run| {
+            let (first, rest) = (run.start, &reduced[run.start + 1..run.end]);
+            let footprint = match reduced[first] {
                 Footprint::Whole { size, align } => Footprint::Whole { size: size % period, align },
                 other => other,
             };
-            segment += u32::from(is_fixed);
-            let class = Class { footprint, segment, is_fixed };
+            let is_fixed = is_fixed[first];
+            segment += u32::from(is_fixed || constraints.boundaries.contains(&first));
+            let class = Class {
+                footprint,
+                segment,
+                is_fixed,
+                is_movable: !is_fixed && constraints.unmoved.range(run.clone()).next().is_none(),
+                named: named.range(run.clone()).next().copied(),
+            };
             segment += u32::from(is_fixed);
             *known.entry((class, rest)).or_insert_with(|| {
                 classes.push(class);
@@ -62,33 +82,59 @@ impl Problem {
                 classes.len() - 1
             })
         });
-        let class_of = class_of.collect();
-        let least_end = start_byte * 8 + footprints.iter().map(|it| it.payload()).sum::<u64>();
+        let class_of: Vec<usize> = class_of.collect();
+        let class_holding = |member| class_of[runs.partition_point(|run| run.end <= member)];
+        let mut predecessors = vec![Vec::new(); classes.len()];
+        for (earlier, later) in constraints.pairs() {
+            if class_holding(earlier) != class_holding(later) {
+                predecessors[class_holding(later)].push(class_holding(earlier));
+            }
+        }
+        let payload: u64 = footprints.iter().map(|footprint| footprint.payload()).sum();
         Self {
             classes,
             rests,
+            predecessors,
+            runs,
             class_of,
             start: Cursor::at_byte(start_bit / 8).phase(period),
             period,
-            least_end,
+            least_end: start_byte * 8 + payload,
         }
     }
 
-    /// Places a member of `class`. Returns the cursor after it, and the bits skipped before it.
-    pub fn step(&self, mut cursor: Cursor, class: usize) -> (Cursor, u64) {
-        let mut skipped = 0;
-        for &footprint in std::iter::once(&self.classes[class].footprint).chain(&self.rests[class])
-        {
+    /// The footprint of each member in a run of `class`.
+    pub fn footprints(&self, class: usize) -> impl Iterator<Item = Footprint> {
+        std::iter::once(self.classes[class].footprint).chain(self.rests[class].iter().copied())
+    }
+
+    /// Turns an order of runs into one of members.
+    pub fn members_in(&self, order: &[usize]) -> Vec<usize> {
+        order.iter().flat_map(|&run| self.runs[run].clone()).collect()
+    }
+
+    /// Turns an order of members into one of runs.
+    pub fn runs_in(&self, order: &[usize]) -> Vec<usize> {
+        let run_from = |member| self.runs.binary_search_by_key(member, |run| run.start).ok();
+        order.iter().filter_map(run_from).collect()
+    }
+
+    /// Places a member of `class`.
+    pub fn step(&self, mut cursor: Cursor, class: usize) -> Step {
+        let mut waste = 0;
+        for footprint in self.footprints(class) {
             let next = cursor.next;
-            skipped += cursor.place(footprint).0 - next;
+            let (offset, _) = cursor.place(footprint);
+            waste += offset - next;
         }
-        (cursor.phase(self.period), skipped)
+        Step { cursor: cursor.phase(self.period), waste }
     }
 
     /// Whether a member of `class` can go here and leave everything as it was.
     pub fn is_neutral(&self, cursor: Cursor, class: usize) -> bool {
         matches!(self.classes[class].footprint, Footprint::Whole { size: 0, align }
             if !cursor.has_open_unit() && cursor.next.is_multiple_of(align))
+            && self.rests[class].is_empty()
     }
 
     pub fn counts(&self) -> Vec<usize> {
@@ -97,23 +143,27 @@ impl Problem {
         counts
     }
 
-    /// Turns a sequence of classes into one of members. Those of one class keep their order.
-    pub fn members_of(&self, sequence: &[usize]) -> Vec<usize> {
+    /// Turns a sequence of classes into one of runs. Those of one class keep their order.
+    pub fn runs_of(&self, sequence: &[usize]) -> Vec<usize> {
         let mut waiting = vec![Vec::new(); self.classes.len()];
-        for (member, &class) in self.class_of.iter().enumerate().rev() {
-            waiting[class].push(member);
+        for (run, &class) in self.class_of.iter().enumerate().rev() {
+            waiting[class].push(run);
         }
         sequence.iter().filter_map(|&class| waiting[class].pop()).collect()
     }
 
-    /// Where the members end in this order, in bits.
+    /// Where the members end with the runs in this order, in bits.
     pub fn end_of(&self, order: &[usize]) -> u64 {
-        let (cursor, waste) = order.iter().fold((self.start, 0), |(cursor, waste), &member| {
-            let (cursor, skipped) = self.step(cursor, self.class_of[member]);
-            (cursor, waste + skipped)
+        let (cursor, waste) = order.iter().fold((self.start, 0), |(cursor, waste), &run| {
+            let step = self.step(cursor, self.class_of[run]);
+            (step.cursor, waste + step.waste)
         });
         self.least_end + waste + (cursor.end() - cursor.next)
     }
+}
+
+fn strictest_align(footprints: &[Footprint]) -> u64 {
+    footprints.iter().map(|footprint| footprint.align()).fold(8, u64::max)
 }
 
 /// Between two fixed members, waste depends only on the strictest alignment there. So each whole
@@ -124,7 +174,7 @@ fn reduced(
     mut start_bit: u64,
 ) -> (Vec<Footprint>, u64) {
     let (mut reduced, mut first) = (footprints.to_vec(), 0);
-    for segment in is_fixed.split(|&it| it) {
+    for segment in is_fixed.split(|&is_fixed| is_fixed) {
         let (earlier, rest) = reduced.split_at_mut(first.min(footprints.len()));
         let (members, before) = (&mut rest[..segment.len()], earlier.last_mut());
         first += segment.len() + 1;
@@ -133,7 +183,7 @@ fn reduced(
             Some(Footprint::Whole { size, .. }) => size,
             Some(_) => continue,
         };
-        let period = members.iter().map(|it| it.align()).fold(8, u64::max);
+        let period = strictest_align(members);
         for member in members {
             if let Footprint::Whole { size, .. } = member {
                 *before += *size - *size % period;

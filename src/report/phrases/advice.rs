@@ -2,7 +2,7 @@
 
 use super::figures::number;
 use crate::model::names;
-use crate::schema::{Advice, Move, Resized};
+use crate::schema::{Advice, Move, Resized, Side};
 
 pub fn step(step: &Move) -> String {
     format!("{} {} {}", step.member, step.side, step.anchor)
@@ -13,15 +13,15 @@ pub fn edit(advice: &Advice, most: usize) -> String {
     let bases = advice.base_order.as_ref().map(|bases| {
         let short = bases
             .iter()
-            .map(|it| if most == usize::MAX { it } else { names::identifier(it) }.to_owned());
+            .map(|base| if most == usize::MAX { base } else { names::identifier(base) }.to_owned());
         format!("order the bases {}", short.collect::<Vec<_>>().join(", "))
     });
     let lands_beside = |one: &Move, next: &Move| {
-        let anchor = if next.side == "before" { &one.anchor } else { &one.member };
+        let anchor = if next.side == Side::Before { &one.anchor } else { &one.member };
         one.side == next.side && next.anchor == *anchor
     };
     let together = |run: &[Move]| {
-        let members: Vec<&str> = run.iter().map(|it| it.member.as_str()).collect();
+        let members: Vec<&str> = run.iter().map(|step| step.member.as_str()).collect();
         step(&Move { member: members.join(" and "), ..run[0].clone() })
     };
     let (said, rest) = advice.moves.split_at(most.min(advice.moves.len()));
@@ -32,6 +32,6 @@ pub fn edit(advice: &Advice, most: usize) -> String {
     bases.into_iter().chain(moves).collect::<Vec<_>>().join("; ")
 }
 
-pub fn resized(it: &Resized) -> String {
-    format!("{} {} → {}", it.name, it.old_size, it.new_size)
+pub fn resized(sizes: &Resized) -> String {
+    format!("{} {} → {}", sizes.name, sizes.old_size, sizes.new_size)
 }

@@ -21,12 +21,12 @@ pub fn suggest(page: &mut Page, findings: &Findings) {
     } else {
         heading::heading(page, &findings.head)
     }
-    let has_edit = |it: &&Listed| it.tier <= Tier::HasFix;
+    let has_edit = |listed: &&Listed| listed.tier <= Tier::HasFix;
     let names_few = is_named && findings.listed.len() <= TYPES.max(query.types.len());
     let wanted: Vec<Listed> = findings
         .listed
         .iter()
-        .filter(|it| names_few || (has_edit(it) && !it.is_repeat))
+        .filter(|listed| names_few || (has_edit(listed) && !listed.is_repeat))
         .copied()
         .collect();
     let (shown, rest) =
@@ -61,13 +61,18 @@ pub fn edits(page: &mut Page, entry: &TypeEntry, is_in_full: bool) {
 }
 
 fn why_no_order(entry: &TypeEntry) -> &'static str {
-    let has_virtual_base = entry.parts.iter().any(|it| it.kind == PartKind::VirtualBase);
+    let has_virtual_base = entry.parts.iter().any(|part| part.kind == PartKind::VirtualBase);
     match entry.verdict.status {
         Status::Mismatch | Status::Incomplete => {
             "No advice, since the rules do not reproduce this layout."
         }
         Status::Unpredicted => "No advice, since the compiler is free to order the fields.",
-        _ if entry.verdict.assumptions.iter().any(|it| it.kind == "unnamed_bit_field") => {
+        _ if entry
+            .verdict
+            .assumptions
+            .iter()
+            .any(|assumed| assumed.kind == "unnamed_bit_field") =>
+        {
             "No advice, since an unnamed bit-field may hold a place on purpose."
         }
         _ if entry.bits.own_padding < 8 * u64::from(entry.align.unwrap_or(1))
@@ -135,7 +140,9 @@ fn other_fix(page: &mut Page, entry: &TypeEntry, fix: &Fix) {
 }
 
 fn consequences(page: &mut Page, knock_on: &[Resized], targets: &[Resized], assumed: &str) {
-    let short = |it: &Resized| resized(&Resized { name: page.name(&it.name, 40), ..it.clone() });
+    let short = |holder: &Resized| {
+        resized(&Resized { name: page.name(&holder.name, 40), ..holder.clone() })
+    };
     let (others, targets) =
         (some_of(knock_on.iter().map(short), 6), some_of(targets.iter().map(resized), usize::MAX));
     for (label, said) in [
@@ -156,8 +163,9 @@ fn side_by_side(
     width: Option<usize>,
     is_in_full: bool,
 ) -> Vec<Vec<Cell>> {
-    let moved: HashSet<&str> = advice.moves.iter().map(|it| it.member.as_str()).collect();
-    let is_moved = |member: &Option<String>| member.as_deref().is_some_and(|it| moved.contains(it));
+    let moved: HashSet<&str> = advice.moves.iter().map(|step| step.member.as_str()).collect();
+    let is_moved =
+        |member: &Option<String>| member.as_deref().is_some_and(|name| moved.contains(name));
     let column = |lines: &[String], members: &[Option<String>], tone: Tone, sign: &str| {
         let is_kept = |at: usize| {
             let near = at.saturating_sub(2)..(at + 3).min(lines.len());
@@ -166,16 +174,21 @@ fn side_by_side(
                 || members[at].is_none()
                 || members[near].iter().any(is_moved)
         };
-        let cell = |at: usize| match () {
-            () if is_moved(&members[at]) => Some(tone.of(format!("{sign} {}", lines[at]))),
-            () if is_kept(at) => Some(plain(format!("  {}", lines[at]))),
-            () => is_kept(at - 1).then(|| Tone::Faint.of("      …")),
+        let cell = |at: usize| {
+            if is_moved(&members[at]) {
+                Some(tone.of(format!("{sign} {}", lines[at])))
+            } else if is_kept(at) {
+                Some(plain(format!("  {}", lines[at])))
+            } else {
+                is_kept(at - 1).then(|| Tone::Faint.of("      …"))
+            }
         };
         (0..lines.len()).filter_map(cell).collect::<Vec<Cell>>()
     };
     let old = column(&rewrite.old, &rewrite.old_members, Tone::Waste, "-");
     let new = column(&rewrite.new, &rewrite.new_members, Tone::Good, "+");
-    let widest = |cells: &[Cell]| cells.iter().map(|it| fit::width(it.text())).max().unwrap_or(0);
+    let widest =
+        |cells: &[Cell]| cells.iter().map(|cell| fit::width(cell.text())).max().unwrap_or(0);
     let left = widest(&old) + 2;
     if left + widest(&new) + 4 > width.unwrap_or(160) {
         return new.into_iter().map(|cell| vec![plain("  "), cell]).collect();

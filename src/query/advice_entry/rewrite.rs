@@ -1,6 +1,6 @@
 //! Writes a type's data members as a declaration in its own language.
 
-use crate::advice::order::Order;
+use crate::advice::Order;
 use crate::explain::{Analysis, declare};
 use crate::model::{Access, Language, Naming, Record, RecordId, RecordKind, names};
 use crate::schema::Rewrite;
@@ -8,12 +8,12 @@ use crate::schema::Rewrite;
 const INDENT: &str = "    ";
 
 pub fn rewrite(analysis: &Analysis, id: RecordId, order: &Order) -> Rewrite {
-    let source = Order::of_members((0..order.members.len()).collect());
+    let source = Order::source(order.members.len());
     let labels = analysis.record(id).member_labels();
     let labelled = |order| {
         lines(analysis, id, order)
             .into_iter()
-            .map(|(line, member)| (line, member.map(|it| labels[it].clone())))
+            .map(|(line, member)| (line, member.map(|member| labels[member].clone())))
             .unzip()
     };
     let ((old, old_members), (new, new_members)) = (labelled(&source), labelled(order));
@@ -29,7 +29,8 @@ fn lines(analysis: &Analysis, id: RecordId, order: &Order) -> Vec<Line> {
     let body = body(analysis, id, &order.members);
     let (opening, closing) = match record.language() {
         Language::Rust => {
-            let align = declaration.align.map(|it| format!(", align({it})")).unwrap_or_default();
+            let align =
+                declaration.align.map(|align| format!(", align({align})")).unwrap_or_default();
             (vec![format!("#[repr(C{align})]"), format!("struct {name} {{")], vec!["}".to_owned()])
         }
         Language::Go => (vec![format!("type {name} struct {{")], vec!["}".to_owned()]),
@@ -82,7 +83,8 @@ fn default_access(record: &Record) -> Access {
 fn bases(analysis: &Analysis, id: RecordId, order: &Order) -> String {
     let record = analysis.record(id);
     let spelled = |base: usize| {
-        let access = Some(record.bases[base].access).filter(|&it| it != default_access(record));
+        let access =
+            Some(record.bases[base].access).filter(|&access| access != default_access(record));
         let words = access
             .map(keyword)
             .into_iter()
@@ -130,7 +132,7 @@ fn member_lines(analysis: &Analysis, id: RecordId, position: usize) -> Vec<Strin
     let packed = if field.is_packed { " __attribute__((packed))" } else { "" };
     let before = format!("{overlap}{}", aligned(record, field.align));
     let unnamed =
-        field.ty.element.record().filter(|&it| analysis.record(it).naming != Naming::Named);
+        field.ty.element.record().filter(|&inner| analysis.record(inner).naming != Naming::Named);
     match (record.language(), unnamed) {
         (Language::Rust, _) => vec![format!("{text},")],
         (Language::Go, _) => vec![text],
@@ -147,7 +149,7 @@ fn member_lines(analysis: &Analysis, id: RecordId, position: usize) -> Vec<Strin
             let members: Vec<usize> = (0..analysis.record(inner).members.len()).collect();
             [
                 vec![opening],
-                body(analysis, inner, &members).into_iter().map(|it| it.0).collect(),
+                body(analysis, inner, &members).into_iter().map(|(line, _)| line).collect(),
                 vec![closing],
             ]
             .concat()

@@ -1,0 +1,119 @@
+//! What is known and remembered about one program while it is advised.
+
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+
+use super::chosen_order::{ChosenOrder, OrderSearch};
+use super::exposure::Exposure;
+use super::groups::Groups;
+use super::kinship::KinIndex;
+use super::order::{Arrangement, Constraints, Subject};
+use super::scenario::Scenario;
+use crate::abi::Target;
+use crate::explain::Analysis;
+use crate::model::RecordId;
+use crate::verify::{Verified, retargeted};
+
+pub struct Advisor<'a> {
+    pub analysis: &'a Analysis,
+    /// The program with no edit made.
+    pub(super) present: Scenario<'a>,
+    /// The same types on each other target that an order must suit.
+    pub(super) others: Vec<Verified>,
+    pub(super) groups: Groups,
+    /// Filled on demand, for the first instance of each group.
+    chosen: Vec<OnceLock<Option<Box<ChosenOrder>>>>,
+    /// Filled on demand: whether the opposite POD status of a class fits the binary too.
+    pub(super) pod_is_open: Vec<OnceLock<bool>>,
+    pub(super) kin: OnceLock<KinIndex>,
+    pub(super) exposures: OnceLock<Vec<Option<Exposure>>>,
+    objects: Vec<u64>,
+    /// Whether a type, or one that holds it, has any objects.
+    pub(super) is_counted: Vec<bool>,
+    pub cache_line: u64,
+}
+
+impl<'a> Advisor<'a> {
+    /// Without `counts`, the objects in global variables count.
+    pub fn new(
+        analysis: &'a Analysis,
+        targets: &[&'static Target],
+        counts: Option<HashMap<RecordId, u64>>,
+        cache_line: u64,
+    ) -> Self {
+        let (verified, program) = (&analysis.verified, &analysis.verified.program);
+        let count = |id| match &counts {
+            Some(counts) => counts.get(&id).copied().unwrap_or(0),
+            None => program[id].globals,
+        };
+        let objects: Vec<u64> = program.ids().map(count).collect();
+        let mut is_counted = vec![false; objects.len()];
+        for id in program.ids().rev() {
+            is_counted[id.index()] = objects[id.index()] > 0
+                || verified.users.of(id).any(|user| is_counted[user.index()]);
+        }
+        Self {
+            analysis,
+            present: Scenario::new(verified),
+            others: targets.iter().map(|target| retargeted(verified, target)).collect(),
+            groups: Groups::new(program),
+            chosen: program.ids().map(|_| OnceLock::new()).collect(),
+            pod_is_open: program.ids().map(|_| OnceLock::new()).collect(),
+            kin: OnceLock::new(),
+            exposures: OnceLock::new(),
+            objects,
+            is_counted,
+            cache_line,
+        }
+    }
+
+    pub fn verified(&self) -> &'a Verified {
+        &self.analysis.verified
+    }
+
+    pub fn objects(&self, id: RecordId) -> u64 {
+        self.objects[id.index()]
+    }
+
+    /// Equal for types that one edit changes.
+    pub fn edit_of(&self, id: RecordId) -> RecordId {
+        self.groups.first(id)
+    }
+
+    /// The type, and the other instances of its template, in the program's order.
+    pub fn instances(&self, id: RecordId) -> Vec<RecordId> {
+        self.groups.of(id)
+    }
+
+    pub(super) fn search<'s>(&'s self, scenario: &'s Scenario<'s>) -> OrderSearch<'s> {
+        OrderSearch { analysis: self.analysis, scenario, others: &self.others }
+    }
+
+    /// The smallest order that obeys `constraints` and suits every instance and target, given the
+    /// edits that `scenario` has made. None if it saves nothing.
+    pub fn order_under(
+        &self,
+        scenario: &Scenario,
+        id: RecordId,
+        constraints: &Constraints,
+    ) -> Option<Arrangement> {
+        let chosen = self.search(scenario).choose(&self.instances(id), constraints)?;
+        let subject = Subject::new(scenario, id, &chosen.constraints)?;
+        Some(subject.arrangement(chosen.order(scenario).clone()))
+    }
+
+    pub(super) fn chosen(&self, id: RecordId) -> Option<&ChosenOrder> {
+        let choose = || {
+            let search = self.search(&self.present);
+            search.choose(&self.instances(id), &Constraints::default()).map(Box::new)
+        };
+        self.chosen[self.edit_of(id).index()].get_or_init(choose).as_deref()
+    }
+
+    /// The chosen order and the size that it reaches, if that is smaller.
+    pub(super) fn smaller(&self, id: RecordId) -> Option<(&ChosenOrder, u64)> {
+        let chosen = self.chosen(id)?;
+        Some((chosen, chosen.size(id).filter(|&size| size < self.verified().size(id))?))
+    }
+}

@@ -1,0 +1,153 @@
+//! The partial orders that the search for the nearest order keeps alive.
+
+use foldhash::HashMap;
+
+use crate::abi::Cursor;
+
+/// Members that may be out of place at once.
+pub const IN_HAND: usize = 6;
+
+#[derive(Clone, Copy)]
+pub enum Action {
+    Keep,
+    Lift,
+    Insert(usize),
+}
+
+#[derive(Clone, Copy)]
+pub struct State {
+    pub cursor: Cursor,
+    pub waste: u64,
+    /// Sorted. The token of each member that is lifted, and its negative for one that is owed:
+    /// inserted before the walk has come to lift it.
+    pub hand: [i32; IN_HAND],
+    pub moves: usize,
+    /// How far the moved members travel.
+    pub distance: u32,
+    /// Its last action's position in the log.
+    pub last: usize,
+}
+
+fn token(class: usize) -> i32 {
+    class as i32 + 1
+}
+
+impl State {
+    pub fn new(cursor: Cursor) -> Self {
+        Self { cursor, waste: 0, hand: [0; IN_HAND], moves: 0, distance: 0, last: 0 }
+    }
+
+    pub fn held(&self) -> usize {
+        self.hand.iter().filter(|&&slot| slot != 0).count()
+    }
+
+    pub fn holds(&self, class: usize) -> bool {
+        self.hand.contains(&token(class))
+    }
+
+    pub fn owed(&self, class: usize) -> usize {
+        self.hand.iter().filter(|&&slot| slot == -token(class)).count()
+    }
+
+    pub fn lifting(self, class: usize) -> Option<Self> {
+        self.exchange(token(class))
+    }
+
+    pub fn inserting(self, class: usize) -> Option<Self> {
+        self.exchange(-token(class))
+    }
+
+    /// Whichever half of a move comes first pays for it. None if the hand is full.
+    fn exchange(mut self, token: i32) -> Option<Self> {
+        if let Some(other_half) = self.hand.iter_mut().find(|slot| **slot == -token) {
+            *other_half = 0;
+        } else {
+            *self.hand.iter_mut().find(|slot| **slot == 0)? = token;
+            self.moves += 1;
+        }
+        // Only one slot is out of place, so one pass in each direction sorts the hand.
+        for at in (1..IN_HAND).chain((1..IN_HAND).rev()) {
+            let (left, right) = (self.hand[at - 1], self.hand[at]);
+            (self.hand[at - 1], self.hand[at]) = (left.min(right), left.max(right));
+        }
+        Some(self)
+    }
+
+    /// Equal for states with the same future. A collision would only cost the beam a state.
+    fn situation(&self) -> u64 {
+        let mix = |digest: u64, &slot: &i32| digest.rotate_left(11) ^ u64::from(slot as u32);
+        let hand = self.hand.iter().fold(0, mix);
+        (hand ^ self.waste.rotate_left(45)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+            ^ self.cursor.digest()
+    }
+}
+
+struct Logged {
+    action: Action,
+    /// The position in the log of the action before it.
+    previous: usize,
+}
+
+/// The best state that was offered for each situation.
+pub struct Beam {
+    width: usize,
+    /// Each with the action that led to it, unless that is logged already.
+    offers: Vec<(State, Option<Action>)>,
+    by_situation: HashMap<u64, usize>,
+    /// The first entry stands for the start.
+    log: Vec<Logged>,
+}
+
+impl Beam {
+    pub fn new(width: usize) -> Self {
+        let log = vec![Logged { action: Action::Keep, previous: 0 }];
+        Self { width, offers: Vec::new(), by_situation: HashMap::default(), log }
+    }
+
+    pub fn offer(&mut self, state: State, action: Option<Action>) {
+        let position = *self.by_situation.entry(state.situation()).or_insert(self.offers.len());
+        match self.offers.get(position) {
+            None => self.offers.push((state, action)),
+            Some((kept, _)) if (state.moves, state.distance) < (kept.moves, kept.distance) => {
+                self.offers[position] = (state, action);
+            }
+            Some(_) => {}
+        }
+    }
+
+    /// Takes the offers with the fewest moves, and those with the least waste.
+    pub fn narrow(&mut self) -> Vec<State> {
+        let width = self.width;
+        if self.offers.len() > width {
+            let rank = |((state, _), at): (&(State, _), u32)| {
+                ((state.moves + state.held()) as u32, state.waste, state.distance, at)
+            };
+            let mut ranks: Vec<_> = self.offers.iter().zip(0..).map(rank).collect();
+            let (_, _, rest) = ranks.select_nth_unstable(width / 2 - 1);
+            rest.select_nth_unstable_by_key(width - width / 2, |&(moves, waste, distance, at)| {
+                (waste, moves, distance, at)
+            });
+            ranks[..width].sort_unstable_by_key(|&(.., at)| at);
+            self.offers = ranks[..width].iter().map(|&(.., at)| self.offers[at as usize]).collect();
+        }
+        self.by_situation.clear();
+        let logged = |(mut state, action): (State, Option<Action>)| {
+            if let Some(action) = action {
+                self.log.push(Logged { action, previous: state.last });
+                state.last = self.log.len() - 1;
+            }
+            state
+        };
+        self.offers.drain(..).map(logged).collect()
+    }
+
+    /// The position that the next action will have in the log.
+    pub fn logged(&self) -> usize {
+        self.log.len()
+    }
+
+    pub fn actions_backwards(&self, state: &State) -> Vec<Action> {
+        let positions = std::iter::successors(Some(state.last), |&at| Some(self.log[at].previous));
+        positions.take_while(|&at| at > 0).map(|at| self.log[at].action).collect()
+    }
+}

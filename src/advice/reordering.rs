@@ -1,0 +1,83 @@
+//! The advised order of one type, with all that follows from it.
+
+use super::advisor::Advisor;
+use super::chosen_order::ChosenOrder;
+use super::fix::Resized;
+use super::order::{Arrangement, Move, Subject};
+use super::risks::Risk;
+use crate::abi::Target;
+use crate::explain::subobjects::{Subobject, by_the_rules};
+use crate::model::RecordId;
+use crate::verify::PodAmbiguity;
+
+/// As much about a type's advice as ranking needs.
+#[derive(Clone, Copy, Debug)]
+pub struct Saving {
+    pub bytes: u64,
+    pub total_bytes: u64,
+}
+
+pub struct Reordering {
+    pub size: u64,
+    pub arrangement: Arrangement,
+    /// It is proven that no order is smaller.
+    pub is_optimal: bool,
+    /// Each unproven POD status that would change the size.
+    pub assumes: Vec<PodAmbiguity>,
+    /// The direct parts where they would be, in order of offset.
+    pub subobjects: Vec<Subobject>,
+    /// One move that gets at least half of the saving, and the size that it gives.
+    pub one_move: Option<(Move, u64)>,
+    /// Other instances of the same template, which share the edit.
+    pub other_instances: usize,
+    pub knock_on: Vec<Resized>,
+    pub targets: Vec<Resized<&'static Target>>,
+    /// Saved over all counted objects, of this type and of those that hold it.
+    pub total_bytes: u64,
+    pub risks: Vec<Risk>,
+}
+
+impl Advisor<'_> {
+    pub fn saving(&self, id: RecordId) -> Option<Saving> {
+        let (chosen, size) = self.smaller(id)?;
+        let bytes = self.verified().size(id) - size;
+        Some(Saving { bytes, total_bytes: self.total_bytes(id, chosen) })
+    }
+
+    pub fn advice(&self, id: RecordId) -> Option<Reordering> {
+        let ((chosen, size), verified) = (self.smaller(id)?, self.verified());
+        let subject = Subject::new(&self.present, id, &chosen.constraints)?;
+        let order = chosen.order(&self.present);
+        let declaration = order.apply(verified.declaration(id));
+        let layout = self.present.lay_out(&declaration)?;
+        let mut subobjects =
+            by_the_rules(verified, self.analysis.outlines(), &declaration, &layout);
+        subobjects.sort_by_key(|subobject| subobject.start);
+        let arrangement = subject.arrangement(order.clone());
+        let knock_on = self.knock_on(id, chosen.resized(&self.present));
+        let has_several_moves = arrangement.moves.len() > 1;
+        Some(Reordering {
+            size,
+            arrangement,
+            is_optimal: chosen.is_optimal(id),
+            assumes: self.pod_assumptions(id, &declaration),
+            subobjects,
+            one_move: if has_several_moves { self.one_move(&subject, chosen, size) } else { None },
+            other_instances: chosen.instances() - 1,
+            targets: self.on_other_targets(id, order),
+            total_bytes: self.total_bytes(id, chosen),
+            risks: self.risks(id, order, &knock_on),
+            knock_on,
+        })
+    }
+
+    fn one_move(&self, subject: &Subject, chosen: &ChosenOrder, least: u64) -> Option<(Move, u64)> {
+        // A single move is not checked against other instances or targets.
+        if chosen.instances() > 1 || !self.others.is_empty() {
+            return None;
+        }
+        let half = (subject.size() - least).div_ceil(2);
+        let (order, size) = subject.by_one_move(subject.size() - half)?;
+        Some((subject.arrangement(order).moves.pop()?, size))
+    }
+}

@@ -1,0 +1,86 @@
+//! The entry of an edit other than a smaller member order.
+
+use super::naming::{Namer, targets};
+use crate::advice::{self, Arrangement, Edit};
+use crate::model::names;
+use crate::schema::{Fix, FixKind};
+
+/// What is edited, and how.
+struct Wording {
+    kind: FixKind,
+    subjects: Vec<String>,
+    detail: String,
+}
+
+impl Namer<'_> {
+    pub fn fix(&self, fix: &advice::Fix) -> Fix {
+        let Wording { kind, subjects, detail } = self.wording(&fix.edit);
+        let order = match &fix.edit {
+            Edit::FreeTail(arranged) | Edit::OtherTargets(arranged) => &arranged.order.members[..],
+            _ => &[],
+        };
+        Fix {
+            kind,
+            subjects,
+            size: fix.size,
+            detail,
+            assumes: self.assumptions(&fix.assumes),
+            order: self.members(order),
+            knock_on: self.holders(&fix.knock_on),
+            targets: targets(&fix.targets),
+        }
+    }
+
+    fn wording(&self, edit: &Edit) -> Wording {
+        match edit {
+            Edit::NoUniqueAddress { members } => {
+                let scope = if self.advisor.verified().target.is_msvc() { "msvc::" } else { "" };
+                let subjects = self.members(members);
+                let detail = format!("put [[{scope}no_unique_address]] on {}", subjects.join(", "));
+                Wording { kind: FixKind::NoUniqueAddress, subjects, detail }
+            }
+            Edit::EmptyBases => Wording {
+                kind: FixKind::EmptyBases,
+                subjects: vec![self.record().name.clone()],
+                detail: "declare it __declspec(empty_bases)".to_owned(),
+            },
+            Edit::NonPodBase { base } => {
+                let short = names::identifier(self.name(*base));
+                let detail = format!(
+                    "give the POD base {short} a constructor, {short}() {{}}, \
+                     so that its tail can be used"
+                );
+                let subjects = vec![self.name(*base).to_owned()];
+                Wording { kind: FixKind::NonPodBase, subjects, detail }
+            }
+            Edit::BitFieldTypes { members, bytes } => {
+                let subjects = self.members(members);
+                let detail = format!(
+                    "give {} a {bytes}-byte type, so that the bit-fields share units",
+                    subjects.join(", ")
+                );
+                Wording { kind: FixKind::BitFieldTypes, subjects, detail }
+            }
+            Edit::BoxVariant { variant } => {
+                let name = self.labels[*variant].clone();
+                let detail =
+                    format!("put the data of the variant {name} in a Box (a niche may save more)");
+                Wording { kind: FixKind::BoxVariant, subjects: vec![name], detail }
+            }
+            Edit::FreeTail(arranged) => {
+                self.moving(FixKind::FreeTail, arranged, "to free the tail for derived classes")
+            }
+            Edit::OtherTargets(arranged) => {
+                self.moving(FixKind::OtherTargets, arranged, "for the other targets")
+            }
+        }
+    }
+
+    fn moving(&self, kind: FixKind, arrangement: &Arrangement, purpose: &str) -> Wording {
+        let steps = arrangement.moves.iter().map(|step| self.step(step));
+        let (said, subjects): (Vec<String>, Vec<String>) = steps
+            .map(|step| (format!("{} {} {}", step.member, step.side, step.anchor), step.member))
+            .unzip();
+        Wording { kind, subjects, detail: format!("move {}, {purpose}", said.join(", ")) }
+    }
+}

@@ -1,0 +1,32 @@
+//! `--cache-report`: the types whose members share or straddle cache lines.
+
+use crate::query::Findings;
+use crate::report::phrases::{number, place};
+use crate::report::text::{Page, ROWS, Tone, show};
+use crate::schema::TypeEntry;
+
+pub fn cache_report(page: &mut Page, findings: &Findings) {
+    let shares = |entry: &TypeEntry| {
+        entry.cache.as_ref().map_or((0, 0), |cache| (cache.shared.len(), cache.straddling.len()))
+    };
+    let mut entries: Vec<TypeEntry> =
+        findings.entries().filter(|entry| shares(entry) != (0, 0)).collect();
+    entries.sort_by_key(|entry| std::cmp::Reverse(shares(entry)));
+    let most = findings.query.top.unwrap_or(ROWS);
+    for entry in entries.iter().take(most) {
+        page.gap();
+        page.say(Tone::Title, format!("{}  {}", page.name(&entry.name, 30), place(&entry.source)));
+        show::cache(page, entry);
+    }
+    page.gap();
+    match entries.len() {
+        0 => page.say(
+            Tone::Good,
+            "No atomics or locks share a cache line, and no member straddles one.",
+        ),
+        count if count > most => page
+            .say(Tone::Faint, format!("… and {} more (--top N lists more)", number(count - most))),
+        _ => {}
+    }
+    page.say(Tone::Faint, "Each object is taken to start on a cache line. Atomics and locks are told by their type's name, which is a heuristic.");
+}
