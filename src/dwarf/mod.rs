@@ -1,51 +1,29 @@
 //! The DWARF reader.
 //!
-//! Units are walked in parallel (`collect`, `stream`). Each is first indexed (`index`), using a plan for each
-//! abbreviation (`plan`). Its records are then hashed (`identity`), and only one that no earlier
-//! unit holds is decoded (`records`). gimli reads unit headers, line tables and package indexes.
+//! It has three layers: `raw` steps over bytes, `index` lists and hashes a unit's entries, and
+//! `decode` turns one into the model. `walk` takes all units through them, and decodes only a type
+//! that no earlier unit holds. gimli reads unit headers, line tables and package indexes.
 
-mod bytes;
-mod claims;
-mod collect;
-mod die;
-mod identity;
+mod decode;
+mod fault;
 mod index;
-mod lines;
-mod member;
-mod methods;
-mod naming;
-mod plan;
 mod producer;
-mod records;
-mod root;
-mod split;
-mod stream;
-mod types;
-mod units;
-mod worker;
+mod raw;
+mod walk;
 
 use rayon::prelude::*;
 
 use crate::input::{self, DwarfFile, Error, Image, Input, Options, Progress};
-use crate::model::{Batch, limits};
-use units::Dwarf;
+use crate::model::Batch;
+use decode::Request;
+use fault::Fault;
+use index::Dwarf;
 
-/// Why a unit could not be read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-enum Fault {
-    #[error("it ends too early")]
-    Truncated,
-    #[error("its abbreviations are damaged")]
-    BadAbbreviation,
-    #[error("it refers to an entry or a string that is not there")]
-    BadReference,
-    #[error("it holds a size or an offset that cannot be right")]
-    BadValue,
-    #[error("its types nest more than {} deep, or contain themselves", limits::NESTING)]
-    TooDeep,
+fn request<'a>(_input: &'a Input, _options: &Options) -> Request<'a> {
+    static NONE: std::sync::LazyLock<foldhash::HashSet<Box<[u8]>>> =
+        std::sync::LazyLock::new(Default::default);
+    Request { declarations: false, exports: &NONE }
 }
-
-type Result<T, E = Fault> = std::result::Result<T, E>;
 
 pub fn read(
     input: &Input,
@@ -56,7 +34,9 @@ pub fn read(
     progress: &Progress,
 ) -> Result<Batch, Error> {
     let streamed = match (files, supplement) {
-        ([file], None) => stream::collect(file, input.target, progress),
+        ([file], None) => {
+            walk::collect_while_inflating(file, input.target, request(input, options), progress)
+        }
         _ => None,
     };
     let mut batch =
@@ -75,7 +55,7 @@ fn read_whole(
     options: &Options,
     progress: &Progress,
 ) -> Result<Batch, Error> {
-    let mut batch = Batch::default();
+    let (mut batch, request) = (Batch::default(), request(input, options));
     let past_limit = |fault: Fault| {
         Error::new(
             &input.path,
@@ -84,11 +64,11 @@ fn read_whole(
         )
     };
     let dwarf = Dwarf::new(files, supplement, &[], input.target);
-    let skeletons = collect::collect(&dwarf, &mut batch, progress).map_err(past_limit)?;
+    let skeletons = walk::collect(dwarf, request, &mut batch, progress).map_err(past_limit)?;
     if !skeletons.is_empty() {
-        let halves = split::load(&skeletons, input, options, &mut batch)?;
-        let dwarf = Dwarf::new(&halves, None, &skeletons, input.target);
-        collect::collect(&dwarf, &mut batch, progress).map_err(past_limit)?;
+        let dwo_files = walk::load_dwo_files(&skeletons, input, options, &mut batch)?;
+        let dwarf = Dwarf::new(&dwo_files, None, &skeletons, input.target);
+        walk::collect(dwarf, request, &mut batch, progress).map_err(past_limit)?;
     }
     Ok(batch)
 }

@@ -119,26 +119,25 @@ pub fn origin(record: &Record, library_crates: &[String]) -> Origin {
         Language::Rust => name.split_once("::").is_none_or(|(root, _)| {
             root.contains('<')
                 || RUST_LIBRARY.contains(&root)
-                || library_crates.binary_search_by(|it| it.as_str().cmp(root)).is_ok()
+                || library_crates.binary_search_by(|library| library.as_str().cmp(root)).is_ok()
         }),
         Language::Go => {
-            let package = name.split('/').next().filter(|_| name.contains('/'));
+            let package = name.split_once('/').map(|(root, _)| root);
             let root = package.or_else(|| name.split('.').next()).unwrap_or(name);
             name.starts_with("struct {") || GO_LIBRARY.contains(&root)
         }
         _ => {
             SYSTEM_SCOPES.iter().chain(&BUILT_IN).any(|prefix| name.starts_with(prefix))
-                || record
-                    .source
-                    .as_ref()
-                    .is_some_and(|it| is_system_file(&it.file, it.build_folder.as_deref()))
+                || record.source.as_ref().is_some_and(|source| {
+                    is_system_file(&source.file, source.build_folder.as_deref())
+                })
         }
     };
     if is_system { Origin::System } else { Origin::User }
 }
 
 fn is_system_file(file: &str, build_folder: Option<&str>) -> bool {
-    let folder = build_folder.filter(|_| !paths::is_absolute(file)).unwrap_or_default();
+    let folder = if paths::is_absolute(file) { "" } else { build_folder.unwrap_or_default() };
     let path = format!("{folder}/{}", file.trim_start_matches('/')).to_ascii_lowercase();
     // A cross toolchain's headers lie in /usr/TRIPLE/include.
     let in_usr = path.strip_prefix("/usr/").and_then(|rest| rest.split_once('/'));

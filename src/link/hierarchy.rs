@@ -3,8 +3,8 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::{LinkError, Program};
-use crate::model::{Language, Naming, OffsetTable, RecordId, Type, limits, names};
+use super::error::LinkError;
+use crate::model::{Language, Naming, OffsetTable, Program, RecordId, Type, limits, names};
 
 pub fn complete(program: &mut Program, tables: Vec<OffsetTable>) -> Result<(), LinkError> {
     check_expansion(program)?;
@@ -13,7 +13,8 @@ pub fn complete(program: &mut Program, tables: Vec<OffsetTable>) -> Result<(), L
         drop_inherited_alignment(program, id);
         find_overrides(program, id);
         has_virtual_bases[id.index()] = program[id].declaration.bases.iter().any(|base| {
-            base.is_virtual || base.class.record().is_some_and(|it| has_virtual_bases[it.index()])
+            base.is_virtual
+                || base.class.record().is_some_and(|class| has_virtual_bases[class.index()])
         });
     }
     if !tables.is_empty() {
@@ -122,7 +123,9 @@ fn bases_declare(
         if !seen.contains_key(&base) {
             let above = bases_declare(program, base, is_declarer, seen, first);
             let here = !above && is_declarer(base);
-            first.extend(here.then_some(base));
+            if here {
+                first.push(base);
+            }
             seen.insert(base, above || here);
         }
         any |= seen[&base];
@@ -177,7 +180,9 @@ fn follow_slots(
             at.checked_add_signed(*table.words.get(word as usize)?)
         };
         let offset = tables.iter().filter(|table| table.subobject == at).find_map(read);
-        if let Some(offset) = offset.filter(|_| found.insert(id)) {
+        if let Some(offset) = offset
+            && found.insert(id)
+        {
             offsets.push((id, offset));
             follow_slots(program, id, offset, tables, offsets, found);
         }

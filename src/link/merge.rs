@@ -5,7 +5,8 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use foldhash::{HashMap, quality::FixedState};
 use rayon::prelude::*;
 
-use super::{Edge, LinkError, Node};
+use super::error::LinkError;
+use super::node::{Edge, Node, Target};
 use crate::model::{Compiler, Element, Language, Naming, Record, limits, names};
 
 const UNSEEN: u32 = u32::MAX;
@@ -99,7 +100,7 @@ fn content(node: &Node, is_mixed: bool) -> u64 {
         record.source.as_ref().map(|source| (file_name(&source.file), source.line)).hash(state);
     }
     // A header gives one type to C and to C++; a Rust twin is another declaration.
-    let language = Some(record.language()).filter(|&it| it != Language::Cpp);
+    let language = Some(record.language()).filter(|&language| language != Language::Cpp);
     language.unwrap_or(Language::C).hash(state);
 
     let (declaration, observed) = (&record.declaration, &record.observed);
@@ -125,11 +126,20 @@ fn own_alignment(node: &Node, is_mixed: bool) -> Option<u32> {
     let declaration = &node.record.declaration;
     let inherits = declaration.fields.iter().any(|field| field.align.is_some())
         || node.edges.iter().any(|edge| matches!(edge, Edge::To(_)));
-    declaration.align.filter(|_| !(is_mixed && inherits))
+    if is_mixed && inherits { None } else { declaration.align }
 }
 
 /// Keeps what only the repeat knows.
 fn absorb(kept: &mut Node, repeat: &Node) {
+    let known = kept.references.members.iter_mut().zip(&repeat.references.members);
+    for ((member, ours), (other, theirs)) in known {
+        if member == other
+            && matches!(ours.target, Target::Declared(_))
+            && !matches!(theirs.target, Target::Declared(_))
+        {
+            ours.clone_from(theirs);
+        }
+    }
     let Record { inputs, source, declaration: theirs, observed, .. } = &*repeat.record;
     kept.record.inputs.extend(inputs);
     kept.record.inputs.sort_unstable();

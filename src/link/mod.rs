@@ -1,64 +1,30 @@
 //! Joins batches into one program: resolves declarations, orders records, and merges repeats.
 
+mod error;
 mod hierarchy;
 mod merge;
 mod naming;
+mod node;
+mod references;
 mod resolve;
+#[cfg(test)]
+mod tests;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use crate::model::{Batch, Element, Link, OffsetTable, Program, Record, RecordId, limits};
-
-/// A type that is past a limit, with the position of an input that holds it.
-#[derive(Debug, thiserror::Error)]
-#[error("type `{name}` {problem}")]
-pub struct LinkError {
-    pub input: usize,
-    name: String,
-    problem: String,
-}
-
-impl LinkError {
-    fn new(record: &Record, problem: String) -> Self {
-        let input = record.inputs.first().map_or(0, |&input| input as usize);
-        Self { input, name: record.name.chars().take(200).collect(), problem }
-    }
-
-    fn too_deep(record: &Record) -> Self {
-        let limit = limits::NESTING;
-        Self::new(record, format!("nests types more than {limit} deep, which is the limit"))
-    }
-}
-
-/// A reference between records that are all in one list.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-enum Edge {
-    To(u32),
-    Declared(String),
-}
-
-/// A record whose ids are positions in `edges`.
-#[derive(Debug)]
-struct Node {
-    record: Box<Record>,
-    edges: Vec<Edge>,
-}
-
-/// A typedef or a variable, and the record that it leads to.
-#[derive(Debug, PartialEq, Eq, Hash)]
-struct Use {
-    name: String,
-    edge: Edge,
-    /// For a variable: its identity and its number of objects.
-    objects: Option<(u64, u64)>,
-}
+use crate::model::{Batch, Extent, Link, OffsetTable, Program, Source};
+pub use error::LinkError;
+use node::{Edge, Node, Storage, Target, Use};
+use references::Others;
 
 #[derive(Debug, Default)]
 pub struct Linker {
     nodes: Vec<Node>,
     uses: Vec<Use>,
+    others: Others,
     offset_tables: Vec<OffsetTable>,
+    units: Vec<Source>,
     /// How many nodes were left by the last merge.
     merged: usize,
 }
@@ -69,31 +35,48 @@ impl Linker {
         if self.merged > 0 && self.nodes.len() > 2 * self.merged + 20_000 {
             self.merge()?;
         }
-        let first = self.nodes.len() as u32;
-        let position: HashMap<u64, u32> =
-            batch.drafts.iter().map(|draft| draft.key).zip(first..).collect();
+        let positions = (self.nodes.len() as u32..).map(Target::Node);
+        let mut by_key: HashMap<u64, Target> =
+            batch.drafts.iter().map(|draft| draft.key).zip(positions).collect();
+        self.others.add(batch.enums, batch.typedefs, batch.exports, &mut by_key);
         let edge = |link: Link| match link {
             Link::Declared(name) => Edge::Declared(name),
-            // The key is missing only if its unit was damaged.
-            Link::Defined(key) => {
-                position.get(&key).map_or(Edge::Declared(String::new()), |&node| Edge::To(node))
-            }
+            Link::Defined(key) => match by_key.get(&key) {
+                Some(&Target::Node(node)) => Edge::To(node),
+                // The key is missing only if its unit was damaged.
+                _ => Edge::Declared(String::new()),
+            },
         };
         self.nodes.extend(batch.drafts.into_iter().map(|mut draft| {
             draft.record.inputs = vec![input as u32];
-            Node { record: draft.record, edges: draft.links.into_iter().map(edge).collect() }
+            Node {
+                record: draft.record,
+                edges: draft.links.into_iter().map(edge).collect(),
+                references: draft.references.map(|link| references::target(link, &by_key)),
+            }
         }));
         self.uses.extend(batch.aliases.into_iter().map(|alias| Use {
             name: alias.name,
             edge: edge(alias.target),
-            objects: None,
+            storage: None,
         }));
-        self.uses.extend(batch.globals.into_iter().map(|global| Use {
-            name: global.name,
-            edge: edge(global.element),
-            objects: Some((global.identity, global.count)),
+        self.uses.extend(batch.globals.into_iter().map(|global| {
+            let extent =
+                if global.count == 1 { Extent::Single } else { Extent::Array(global.count) };
+            let storage = Storage { identity: global.identity, extent, is_read_only: false };
+            Use { name: global.name, edge: edge(global.element), storage: Some(storage) }
+        }));
+        self.uses.extend(batch.variables.into_iter().map(|variable| Use {
+            name: variable.name,
+            edge: edge(variable.element),
+            storage: Some(Storage {
+                identity: variable.identity,
+                extent: variable.extent,
+                is_read_only: variable.is_read_only,
+            }),
         }));
         self.offset_tables.extend(batch.offset_tables);
+        self.units.extend(batch.units);
         if self.merged == 0 {
             self.merged = self.nodes.len();
         }
@@ -109,6 +92,12 @@ impl Linker {
                 *node = survivor[*node as usize];
             }
         }
+        let targets = self.nodes.iter_mut().flat_map(|node| node.references.targets_mut());
+        for target in targets.chain(self.others.targets_mut()) {
+            if let Target::Node(node) = target {
+                *node = survivor[*node as usize];
+            }
+        }
         Ok(())
     }
 
@@ -116,37 +105,14 @@ impl Linker {
         naming::borrow_typedef_names(&mut self.nodes, &self.uses);
         resolve::resolve(&mut self.nodes, &mut self.uses);
         self.merge()?;
-        let mut program = Program {
-            records: self.nodes.into_par_iter().map(Node::close).collect(),
-            ..Program::default()
-        };
+        let (records, references) = self.nodes.into_par_iter().map(Node::close).unzip();
+        self.units.sort_unstable();
+        self.units.dedup();
+        let mut program = Program { records, units: self.units, ..Program::default() };
+        references::attach(&mut program, references, self.others);
         naming::attach_uses(&mut program, self.uses);
         naming::name_after_users(&mut program);
         hierarchy::complete(&mut program, self.offset_tables)?;
         Ok(program)
-    }
-}
-
-impl Node {
-    /// Turns positions in `edges` into the program's ids.
-    fn close(self) -> Record {
-        let Self { mut record, edges } = self;
-        let target = |id: RecordId| match edges[id.index()] {
-            Edge::To(node) => Some(RecordId(node)),
-            Edge::Declared(_) => None,
-        };
-        for (base, info) in record.declaration.bases.iter().zip(&mut record.bases) {
-            if let Some(Edge::Declared(name)) = base.class.record().map(|id| &edges[id.index()]) {
-                info.declared_name.clone_from(name);
-            }
-        }
-        for element in record.declaration.elements_mut() {
-            if let Element::Record(id) = *element {
-                *element = target(id).map_or(Element::Unknown, Element::Record);
-            }
-        }
-        let read = &mut record.observed.virtual_bases;
-        *read = read.iter().filter_map(|&(id, offset)| Some((target(id)?, offset))).collect();
-        *record
     }
 }

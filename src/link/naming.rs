@@ -2,12 +2,12 @@
 
 use foldhash::HashSet;
 
-use super::{Edge, Node, Program, Use};
-use crate::model::{Naming, RecordKind, names};
+use super::node::{Edge, Node, Storage, Use};
+use crate::model::{Extent, Naming, Program, Record, RecordKind, names};
 
 /// An unnamed record takes its typedef's name.
 pub fn borrow_typedef_names(nodes: &mut [Node], uses: &[Use]) {
-    for used in uses.iter().filter(|used| used.objects.is_none()) {
+    for used in uses.iter().filter(|used| used.storage.is_none()) {
         if let Edge::To(node) = used.edge {
             let record = &mut nodes[node as usize].record;
             if record.naming == Naming::Unnamed {
@@ -23,21 +23,12 @@ pub fn attach_uses(program: &mut Program, uses: Vec<Use>) {
     for used in uses {
         let Edge::To(node) = used.edge else { continue };
         let record = &mut program.records[node as usize];
-        match used.objects {
+        match used.storage {
             None if used.name == record.name => {}
             None => record.aliases.push(used.name),
-            Some((identity, count)) if counted.insert((identity, node)) => {
-                record.globals = record.globals.saturating_add(count);
-                // Of several variables, the same one names it in every build.
-                let name =
-                    (record.naming != Naming::Named).then(|| format!("(type of {})", used.name));
-                let is_first = |name: &String| {
-                    record.naming == Naming::Unnamed
-                        || (record.naming == Naming::AfterUser && *name < record.name)
-                };
-                if let Some(name) = name.filter(is_first) {
-                    (record.name, record.naming) = (name, Naming::AfterUser);
-                }
+            Some(storage) if counted.insert((storage.identity, node)) => {
+                count_objects(record, storage);
+                name_after_variable(record, &used.name);
             }
             Some(_) => {}
         }
@@ -45,6 +36,26 @@ pub fn attach_uses(program: &mut Program, uses: Vec<Use>) {
     for record in &mut program.records {
         record.aliases.sort_unstable();
         record.aliases.dedup();
+    }
+}
+
+fn count_objects(record: &mut Record, storage: Storage) {
+    let count = storage.extent.count();
+    record.globals = record.globals.saturating_add(count);
+    if storage.is_read_only {
+        record.read_only_globals = record.read_only_globals.saturating_add(count);
+    } else if storage.extent != Extent::Single {
+        record.array_globals = record.array_globals.saturating_add(count);
+    }
+}
+
+/// Of several variables, the same one names it in every build.
+fn name_after_variable(record: &mut Record, variable: &str) {
+    if matches!(record.naming, Naming::Unnamed | Naming::AfterUser) {
+        let name = format!("(type of {variable})");
+        if record.naming == Naming::Unnamed || name < record.name {
+            (record.name, record.naming) = (name, Naming::AfterUser);
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Edge, Node, Use};
+use super::node::{Edge, Node, Use};
 use crate::model::{Element, Naming, RecordId, names};
 
 pub fn resolve(nodes: &mut [Node], uses: &mut [Use]) {
@@ -74,8 +74,9 @@ fn misfit(user: &Node, edge: usize, definition: &Node) -> (bool, u64) {
     let fields = fields.map(|(field, bits)| (field.ty.element, bits / 8, field.ty.extent.count()));
     let parts = bases.chain(fields);
 
-    let (_, start, count) = parts.clone().find(|part| part.0 == wanted).unwrap_or((wanted, 0, 1));
-    let next = parts.map(|part| part.1).filter(|&offset| offset > start).min();
+    let held = parts.clone().find(|(element, ..)| *element == wanted);
+    let (_, start, count) = held.unwrap_or((wanted, 0, 1));
+    let next = parts.map(|(_, offset, _)| offset).filter(|&offset| offset > start).min();
     let room = next.unwrap_or(observed.size).saturating_sub(start);
     let needed = definition.record.observed.size.saturating_mul(count);
     let is_foreign = !definition.record.inputs.iter().any(|input| record.inputs.contains(input));

@@ -1,6 +1,8 @@
 //! What a reader hands over: records that still refer to each other by key or by name.
 
-use super::{Element, Enumeration, Export, Extent, Mention, NamedType, Record, RecordId, Typedef};
+use super::{
+    Element, Enumeration, Export, Extent, Mention, NamedType, Record, RecordId, Source, Typedef,
+};
 
 #[derive(Debug, Default)]
 pub struct Batch {
@@ -13,6 +15,8 @@ pub struct Batch {
     pub typedefs: Vec<(u64, Typedef<Link, Link>)>,
     pub exports: Vec<Export<Link>>,
     pub offset_tables: Vec<OffsetTable>,
+    /// The main source file of each compilation unit, at line 0.
+    pub units: Vec<Source>,
     /// Compilers, as they name themselves.
     pub producers: Vec<String>,
     /// Rust crates that were built from a registry, and so are not the user's.
@@ -33,12 +37,37 @@ pub struct LeftOut {
 }
 
 /// What a draft names besides the records that it holds. A member is given by its position.
-#[derive(Debug, Default)]
-pub struct References {
+#[derive(Debug)]
+pub struct References<T = Link> {
     /// For `Member::named`. A member that holds a record by value needs no entry.
-    pub members: Vec<(u32, NamedType<Link>)>,
-    pub template_arguments: Vec<Option<NamedType<Link>>>,
-    pub mentions: Vec<(u32, Mention<Link>)>,
+    pub members: Vec<(u32, NamedType<T>)>,
+    pub template_arguments: Vec<Option<NamedType<T>>>,
+    pub mentions: Vec<(u32, Mention<T>)>,
+}
+
+impl<T> Default for References<T> {
+    fn default() -> Self {
+        Self { members: Vec::new(), template_arguments: Vec::new(), mentions: Vec::new() }
+    }
+}
+
+impl<T> References<T> {
+    pub fn map<U>(self, convert: impl Fn(T) -> U) -> References<U> {
+        let (members, mentions) = (self.members.into_iter(), self.mentions.into_iter());
+        let arguments = self.template_arguments.into_iter();
+        References {
+            members: members.map(|(member, named)| (member, named.map(&convert))).collect(),
+            template_arguments: arguments.map(|named| Some(named?.map(&convert))).collect(),
+            mentions: mentions.map(|(member, named)| (member, named.map(&convert))).collect(),
+        }
+    }
+
+    pub fn targets_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        let members = self.members.iter_mut().map(|(_, named)| named);
+        let named = members.chain(self.template_arguments.iter_mut().flatten());
+        let mentioned = self.mentions.iter_mut().map(|(_, mention)| &mut mention.target);
+        named.map(|named| &mut named.target).chain(mentioned)
+    }
 }
 
 /// A record whose [`RecordId`]s are positions in `links`.
@@ -69,6 +98,15 @@ pub enum Link {
     Defined(u64),
     /// The qualified name of a type that is defined elsewhere, or nowhere.
     Declared(String),
+}
+
+impl Link {
+    pub fn key(&self) -> Option<u64> {
+        match self {
+            Self::Defined(key) => Some(*key),
+            Self::Declared(_) => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

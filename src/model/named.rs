@@ -29,6 +29,12 @@ pub struct NamedType<T = TypeId> {
     pub pointers: u8,
 }
 
+impl<T> NamedType<T> {
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> NamedType<U> {
+        NamedType { target: convert(self.target), pointers: self.pointers }
+    }
+}
+
 impl NamedType {
     pub fn record(self) -> Option<RecordId> {
         match self.target {
@@ -53,6 +59,13 @@ pub struct Mention<T = Option<TypeId>> {
     pub kind: Option<RecordKind>,
     /// No pointer or function type stands in between, so it must be complete.
     pub is_by_value: bool,
+}
+
+impl<T> Mention<T> {
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Mention<U> {
+        let Self { target, name, kind, is_by_value } = self;
+        Mention { target: convert(target), name, kind, is_by_value }
+    }
 }
 
 /// A function or variable that the binary exports.

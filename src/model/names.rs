@@ -78,14 +78,18 @@ fn tokens(name: &str) -> Vec<&str> {
 
 fn integer_type<'a>(words: &[&str]) -> impl Iterator<Item = &'a str> + use<'a> {
     let count = |word| words.iter().filter(|&&w| w == word).count();
-    let width = match () {
-        () if count("char") > 0 && count("signed") > 0 => "signed char",
-        () if count("char") > 0 => "char",
-        () if count("short") > 0 => "short",
-        () if count("__int128") > 0 => "__int128",
-        () if count("long") > 1 || count("__int64") > 0 => "long long",
-        () if count("long") == 1 => "long",
-        () => "int",
+    let width = if count("char") > 0 {
+        if count("signed") > 0 { "signed char" } else { "char" }
+    } else if count("short") > 0 {
+        "short"
+    } else if count("__int128") > 0 {
+        "__int128"
+    } else if count("long") > 1 || count("__int64") > 0 {
+        "long long"
+    } else if count("long") == 1 {
+        "long"
+    } else {
+        "int"
     };
     (count("unsigned") > 0).then_some("unsigned").into_iter().chain([width])
 }

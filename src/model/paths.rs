@@ -28,11 +28,11 @@ pub fn join(folder: &str, path: &str) -> String {
 
 /// The rest of `path`, if it lies inside `folder` and `folder` is not the root.
 pub fn inside<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
-    path.strip_prefix(folder)?.strip_prefix('/').filter(|_| !folder.is_empty())
+    if folder.is_empty() { None } else { path.strip_prefix(folder)?.strip_prefix('/') }
 }
 
 /// The deepest folder that holds both.
 pub fn common_folder<'a>(folder: &'a str, path: &str) -> &'a str {
     let ends = folder.match_indices('/').map(|(at, _)| at).chain([folder.len()]);
-    ends.rev().map(|end| &folder[..end]).find(|it| inside(it, path).is_some()).unwrap_or("")
+    ends.rev().map(|end| &folder[..end]).find(|outer| inside(outer, path).is_some()).unwrap_or("")
 }

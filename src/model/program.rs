@@ -1,17 +1,19 @@
 //! All the types of one target.
 
-use super::{Element, EnumId, Enumeration, Export, Record, RecordId, Typedef, TypedefId};
+use super::{Element, EnumId, Enumeration, Export, Record, RecordId, Source, Typedef, TypedefId};
 
 /// Every distinct record of one target, each after the records that it holds by value.
 #[derive(Debug, Default)]
 pub struct Program {
     pub records: Vec<Record>,
-    /// Those that members have or point to; on request, all of them.
+    /// Sorted. A reader may leave out those that no member names, unless all are requested.
     pub enums: Vec<Enumeration>,
     /// Read only on request.
     pub typedefs: Vec<Typedef>,
     /// Those that name a record or an enum, sorted.
     pub exports: Vec<Export>,
+    /// The main source file of each compilation unit, at line 0. Sorted.
+    pub units: Vec<Source>,
 }
 
 impl Program {

@@ -36,6 +36,8 @@ pub struct Record {
     pub member_files: Vec<(u32, Arc<str>)>,
     /// What each member's spelling names, by the member's position. Read only on request.
     pub mentions: Vec<(u32, Mention)>,
+    /// The lengths, outermost first, of each member that is an array of arrays.
+    pub dimensions: Vec<(u32, Box<[u64]>)>,
     /// Set for the state of a Rust closure or future.
     pub closure: Option<ClosureKind>,
 }
@@ -61,6 +63,7 @@ impl Record {
             template_arguments: Vec::new(),
             member_files: Vec::new(),
             mentions: Vec::new(),
+            dimensions: Vec::new(),
             closure: None,
         }
     }
@@ -99,6 +102,12 @@ impl Record {
             line,
             build_folder: own.and_then(|source| source.build_folder.clone()),
         })
+    }
+
+    /// The lengths of a member that is an array of arrays, outermost first. Empty for any other.
+    pub fn dimensions_of(&self, member: usize) -> &[u64] {
+        let found = self.dimensions.binary_search_by_key(&member, |(owner, _)| *owner as usize);
+        found.map_or(&[], |at| &self.dimensions[at].1)
     }
 
     /// Each member's name, with anonymous ones numbered: `(anonymous 1)`, `(anonymous 2)`…

@@ -1,6 +1,6 @@
 //! Reads numbers from a slice. Small and inlined, because every entry passes through it.
 
-use super::{Fault, Result};
+use crate::dwarf::fault::{Fault, Result};
 
 #[derive(Clone, Copy)]
 pub struct Reader<'d> {
@@ -36,11 +36,12 @@ impl<'d> Reader<'d> {
             return self.fixed_near_end(size, is_big_endian);
         };
         self.at += usize::from(size);
-        Ok(if is_big_endian {
+        let at_top = if is_big_endian {
             u64::from_be_bytes(word)
         } else {
             u64::from_le_bytes(word) << unused
-        } >> unused)
+        };
+        Ok(at_top >> unused)
     }
 
     #[cold]
@@ -53,7 +54,11 @@ impl<'d> Reader<'d> {
     #[inline(always)]
     pub fn unsigned(&mut self) -> Result<u64> {
         let first = self.byte()?;
-        if first < 0x80 { Ok(first.into()) } else { Ok(self.rest_of_leb(first)?.0) }
+        if first < 0x80 {
+            Ok(first.into())
+        } else {
+            self.rest_of_leb(first).map(|(value, _)| value)
+        }
     }
 
     pub fn signed(&mut self) -> Result<i64> {
@@ -77,7 +82,7 @@ impl<'d> Reader<'d> {
 
     #[inline]
     pub fn string(&mut self) -> Result<&'d [u8]> {
-        let rest = self.data.get(self.at..).ok_or(Fault::BadReference)?;
+        let rest = self.data.get(self.at..).ok_or(Fault::NoString(self.at as u64))?;
         let length = memchr::memchr(0, rest).ok_or(Fault::Truncated)?;
         self.at += length + 1;
         Ok(&rest[..length])

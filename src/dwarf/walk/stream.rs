@@ -8,13 +8,15 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 
+use gimli::UnitType;
 use rayon::prelude::*;
 
-use super::bytes::Reader;
-use super::claims::Claims;
-use super::units::Dwarf;
+use super::dedup::Dedup;
 use super::worker::{Worker, gather};
 use crate::abi::Target;
+use crate::dwarf::decode::Request;
+use crate::dwarf::index::{Dwarf, Root};
+use crate::dwarf::raw::Reader;
 use crate::input::{DwarfFile, Progress};
 use crate::model::Batch;
 
@@ -23,25 +25,39 @@ const MOST_BYTES: usize = 64 << 20;
 /// Units that may wait, inflated, for a worker.
 const QUEUE: usize = 8;
 
-/// A unit's position, a buffer, and how much of that the unit fills.
-type Inflated = (usize, Vec<u8>, usize);
+struct Inflated {
+    position: usize,
+    /// The unit fills its first `length` bytes.
+    buffer: Vec<u8>,
+    length: usize,
+}
 
-pub fn collect(file: &DwarfFile, target: &'static Target, progress: &Progress) -> Option<Batch> {
+pub fn collect_while_inflating(
+    file: &DwarfFile,
+    target: &'static Target,
+    request: Request,
+    progress: &Progress,
+) -> Option<Batch> {
+    let section = file.deflated_info.as_ref()?;
     // One thread does better to inflate the section at once.
-    let section = file.deflated_info.as_ref().filter(|_| rayon::current_num_threads() > 1)?;
+    if rayon::current_num_threads() == 1 {
+        return None;
+    }
     let ((sender, units), (used, spare)) = (mpsc::sync_channel(QUEUE), mpsc::channel());
-    let (claims, units, has_failed) = (Claims::new(), Mutex::new(units), AtomicBool::new(false));
+    let (dedup, units, has_failed) = (Dedup::new(), Mutex::new(units), AtomicBool::new(false));
     let next = || units.lock().ok()?.recv().ok();
     let work = |_| {
-        let mut worker = Worker::default();
-        while let Some::<Inflated>((position, buffer, length)) = next() {
+        let mut worker = Worker::new(&dedup, request);
+        while let Some(Inflated { position, buffer, length }) = next() {
             let read = |dwarf: Dwarf| {
-                matches!(worker.read_unit(&dwarf, &dwarf.units[0], position, &claims), Ok(None))
+                stands_alone(&dwarf)
+                    && matches!(worker.read_unit(&dwarf, &dwarf.units[0], position), Ok(None))
             };
             if !Dwarf::of_lone_unit(file, &buffer[..length], target).is_some_and(read) {
                 has_failed.store(true, Relaxed);
             }
             progress.advance(length);
+            // After the last unit, nobody takes a buffer back.
             let _ = used.send(buffer);
         }
         worker
@@ -52,10 +68,23 @@ pub fn collect(file: &DwarfFile, target: &'static Target, progress: &Progress) -
         let workers: Vec<Worker> =
             (0..rayon::current_num_threads()).into_par_iter().map(work).collect();
         inflater.join().ok()?.map(|()| workers)
-    });
+    })?;
+    if has_failed.into_inner() {
+        return None;
+    }
     let mut batch = Batch::default();
-    gather(workers.filter(|_| !has_failed.into_inner())?, claims, &mut batch);
+    gather(workers, &mut batch);
+    dedup.add_to(&mut batch);
     Some(batch)
+}
+
+/// Whether its only unit can be read without any other.
+fn stands_alone(dwarf: &Dwarf) -> bool {
+    let unit = &dwarf.units[0];
+    let Ok(abbrevs) = unit.abbrevs() else { return false };
+    unit.kind == UnitType::Compilation
+        && Root::read(dwarf, unit, &abbrevs).is_ok_and(|root| root.names_its_compiler())
+        && !abbrevs.refers_to_other_units()
 }
 
 /// None unless the section is a whole number of units, with the right size and checksum.
@@ -73,13 +102,13 @@ fn inflate(
         }
         reader.read_exact(&mut word).ok()?;
         let length = Reader::new(&word, 0).fixed(4, file.is_big_endian).ok()?;
-        let length = Some(length as usize).filter(|&it| it <= MOST_BYTES)? + word.len();
+        let length = Some(length as usize).filter(|&length| length <= MOST_BYTES)? + word.len();
         left = left.checked_sub(length as u64)?;
         let mut buffer = spare.try_recv().unwrap_or_default();
         buffer.resize(buffer.len().max(length), 0);
         buffer[..word.len()].copy_from_slice(&word);
         reader.read_exact(&mut buffer[word.len()..length]).ok()?;
-        units.send((position, buffer, length)).ok()?;
+        units.send(Inflated { position, buffer, length }).ok()?;
     }
     (reader.read(&mut word).ok()? == 0).then_some(())
 }

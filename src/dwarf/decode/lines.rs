@@ -6,13 +6,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use gimli::{AttributeValue, DebugLine, DebugLineOffset, IncompleteLineProgram};
 
-use super::Result;
-use super::bytes::Reader;
-use super::die::{Die, View};
 use super::naming::text;
-use super::plan::Attr;
-use super::root::Root;
-use super::units::{Slice, slice};
+use crate::dwarf::fault::Result;
+use crate::dwarf::index::{Die, Root, Slice, View, slice};
+use crate::dwarf::raw::{Attr, Reader};
 use crate::input::DwarfFile;
 use crate::model::{Source, paths};
 
@@ -32,7 +29,7 @@ pub struct Files<'a> {
 impl<'a> Files<'a> {
     pub fn new(View { dwarf, unit, .. }: View<'a>, root: &Root<'_, 'a>) -> Self {
         // A split unit numbers its files by its skeleton's table.
-        let skeleton = root.split_id().and_then(|id| dwarf.skeletons.get(&id));
+        let skeleton = root.dwo_id().and_then(|id| dwarf.skeletons.get(&id));
         let (file, section, offset) = match skeleton {
             Some(skeleton) => (skeleton.file, &*skeleton.file.line, skeleton.line_table),
             None => (
@@ -54,22 +51,21 @@ impl<'a> Files<'a> {
     }
 
     pub fn source_of(&mut self, die: Die) -> Result<Option<Source>> {
-        let declared =
-            Some(die.declaration()?).filter(|it| std::ptr::eq(it.view.unit, die.view.unit));
+        let declared = Some(die.declaration()?)
+            .filter(|declared| std::ptr::eq(declared.view.unit, die.view.unit));
         let number = |attr| die.constant(attr).or_else(|| declared?.constant(attr));
         let (Some(index), Some(line)) = (number(Attr::File), number(Attr::Line)) else {
             return Ok(None);
         };
+        let Some(file) = self.path(index).cloned() else { return Ok(None) };
+        Ok(Some(source(&self.build_folder, file, line as u32)))
+    }
+
+    pub fn path(&mut self, index: u64) -> Option<&Arc<str>> {
         if !self.resolved.contains_key(&index) {
             self.resolved.insert(index, self.resolve(index).map(Arc::from));
         }
-        let build_folder =
-            Some(self.build_folder.clone()).filter(|folder| paths::is_absolute(folder));
-        Ok(self.resolved[&index].clone().map(|file| Source {
-            file,
-            line: line as u32,
-            build_folder,
-        }))
+        self.resolved[&index].as_ref()
     }
 
     fn resolve(&self, index: u64) -> Option<String> {
@@ -89,13 +85,36 @@ impl<'a> Files<'a> {
             _ => None,
         };
         let entry = header.file(index)?;
-        let folder =
-            entry.directory(header).filter(|_| entry.directory_index() != 0).and_then(string);
+        let folder = if entry.directory_index() == 0 {
+            None
+        } else {
+            entry.directory(header).and_then(string)
+        };
         let path = paths::join(&folder.unwrap_or_default(), &string(entry.path_name())?);
-        if !paths::is_absolute(&self.build_folder) {
-            return Some(path);
-        }
-        let path = paths::join(&self.build_folder, &path);
-        Some(paths::inside(&self.build_folder, &path).map_or_else(|| path.clone(), str::to_owned))
+        Some(seen_from(&self.build_folder, path))
     }
+}
+
+/// The file that a unit was compiled from. The linker's units, such as `<artificial>`, have none.
+pub fn main_source(root: &Root) -> Option<Source> {
+    let name = root.text(Attr::Name).filter(|name| !name.starts_with(b"<"))?;
+    let build_folder = paths::normalize(&text(root.build_folder())).into();
+    let name = text(name);
+    // rustc appends the name of the codegen unit.
+    let name = name.split_once("/@/").map_or(&*name, |(file, _)| file);
+    Some(source(&build_folder, seen_from(&build_folder, paths::normalize(name)).into(), 0))
+}
+
+fn source(build_folder: &Arc<str>, file: Arc<str>, line: u32) -> Source {
+    let build_folder = paths::is_absolute(build_folder).then(|| build_folder.clone());
+    Source { file, line, build_folder }
+}
+
+/// Relative to the build folder where it lies inside it.
+fn seen_from(build_folder: &str, path: String) -> String {
+    if !paths::is_absolute(build_folder) {
+        return path;
+    }
+    let path = paths::join(build_folder, &path);
+    paths::inside(build_folder, &path).map_or_else(|| path.clone(), str::to_owned)
 }

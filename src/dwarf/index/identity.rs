@@ -4,42 +4,18 @@
 //! a unit that defines the pointee agrees with one that merely declares it. Within one file a
 //! string counts by its offset, so that the string table is not even read.
 
-use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use gimli::constants as dw;
 
-use super::bytes::Reader;
 use super::die::{Die, View};
-use super::plan::{Attr, Class, Role};
-use super::{Fault, Result, root};
+use super::root;
+use crate::dwarf::fault::{Fault, Result};
+use crate::dwarf::raw::{Attr, Class, Reader, Role, hash_text, mix};
 use crate::model::limits;
 
 /// A type takes a few entries for each level that it nests: typedefs, qualifiers, arrays.
 pub const MAX_DEPTH: usize = 4 * limits::NESTING;
-
-#[inline(always)]
-pub fn mix(state: u64, value: u64) -> u64 {
-    let product = u128::from(state ^ value ^ 0x243f_6a88_85a3_08d3) * 0x9e37_79b9_7f4a_7c15;
-    ((product >> 64) as u64 ^ product as u64).wrapping_add(state.rotate_left(23))
-}
-
-pub fn hash_text(text: &[u8]) -> u64 {
-    foldhash::quality::FixedState::default().hash_one(text)
-}
-
-/// None for any other kind of entry.
-#[inline(always)]
-pub fn pointer_identity(tag: gimli::DwTag, size: Option<u64>) -> Option<u64> {
-    let is_pointer = matches!(
-        tag,
-        dw::DW_TAG_pointer_type
-            | dw::DW_TAG_reference_type
-            | dw::DW_TAG_rvalue_reference_type
-            | dw::DW_TAG_subroutine_type
-    );
-    is_pointer.then(|| mix(u64::from(tag.0) << 32, size.unwrap_or(0)) | 1)
-}
 
 #[inline(always)]
 fn remembered(
@@ -63,6 +39,11 @@ impl Die<'_> {
         self.identity_at(0)
     }
 
+    /// Whether a type that has been hashed holds this one by value.
+    pub fn is_held(&self) -> bool {
+        self.memo().identity.load(Relaxed) != 0
+    }
+
     /// Equal for a type's definition and its declarations.
     pub fn name_hash(&self) -> Result<u64> {
         self.name_hash_at(0)
@@ -82,7 +63,7 @@ impl Die<'_> {
         let Some(reference) = self.value(Attr::Type) else { return Ok(0) };
         let index = self.view.index;
         if reference.class == Class::UnitRef
-            && let Some(node) = index.find(reference.number)
+            && let Ok(node) = index.tables.find(reference.number)
             && let known @ 1.. = index.tables.memos[node as usize].identity.load(Relaxed)
         {
             return Ok(known);
@@ -96,7 +77,13 @@ impl Die<'_> {
 
     #[inline(always)]
     fn own_name_hash(&self) -> Result<u64> {
-        let Some(name) = self.value(Attr::Name) else { return Ok(0) };
+        self.text_hash(Attr::Name)
+    }
+
+    /// Zero if it lacks the attribute.
+    #[inline(always)]
+    pub fn text_hash(&self, attr: Attr) -> Result<u64> {
+        let Some(name) = self.value(attr) else { return Ok(0) };
         let View { dwarf, unit, index } = self.view;
         let (section, offset) = root::string_place(dwarf, unit, index.string_offsets_base, name)?;
         if name.class == Class::InlineString {
@@ -115,7 +102,7 @@ impl Die<'_> {
 
     #[inline(always)]
     fn with_numbers<const N: usize>(&self, mut hash: u64, attrs: [Attr; N]) -> u64 {
-        if !self.plan.has_any(attrs) {
+        if !self.abbrev.has_any(attrs) {
             return hash;
         }
         for attr in attrs {
@@ -134,8 +121,8 @@ impl Die<'_> {
         if let Some(definition) = self.reference(Attr::Signature)? {
             return definition.identity_at(depth);
         }
-        if pointer_identity(self.tag(), None).is_some() {
-            return Ok(pointer_identity(self.tag(), self.constant(Attr::ByteSize)).unwrap_or(0));
+        if self.is_pointer() || self.abbrev.role == Role::FunctionType {
+            return Ok(self.with_numbers(mix(0, self.tag().0.into()), [Attr::ByteSize]));
         }
         let is_named = self.is_named_by_scope() || self.tag() == dw::DW_TAG_ptr_to_member_type;
         let name = if is_named {
@@ -152,10 +139,21 @@ impl Die<'_> {
                 let hash = mix(mix(hash, self.view.index.dialect_hash), self.tag().0.into());
                 self.with_parts(self.with_numbers(hash, [Attr::Line]), depth)?
             }
-            _ if self.plan.role == Role::Record => name,
+            _ if self.abbrev.role == Role::Record => name,
             dw::DW_TAG_ptr_to_member_type => hash,
+            dw::DW_TAG_enumeration_type => {
+                self.with_enumerators(mix(hash, self.type_identity(depth)?))?
+            }
             _ => mix(hash, self.type_identity(depth)?),
         })
+    }
+
+    fn with_enumerators(&self, mut hash: u64) -> Result<u64> {
+        self.for_each_child(|child| {
+            hash = child.with_numbers(mix(hash, child.own_name_hash()?), [Attr::ConstValue]);
+            Ok(())
+        })?;
+        Ok(hash)
     }
 
     fn with_parts(&self, mut hash: u64, depth: usize) -> Result<u64> {
@@ -168,7 +166,7 @@ impl Die<'_> {
             }
             let run = index.tables.run_of(node);
             for member in run {
-                let ty = index.find(member.ty.into()).ok_or(Fault::BadReference)?;
+                let ty = index.tables.find(member.type_offset.into())?;
                 let ty = match index.tables.memos[ty as usize].identity.load(Relaxed) {
                     0 => self.view.die(ty).identity_at(depth)?,
                     known => known,
@@ -179,7 +177,7 @@ impl Die<'_> {
                 continue;
             }
             let part = self.view.die(position);
-            if part.plan.has_any([Attr::Declaration, Attr::External]) {
+            if part.abbrev.has_any([Attr::Declaration, Attr::External]) {
                 continue;
             }
             hash = mix(mix(hash, part.own_name_hash()?), part.type_identity(depth)?);
@@ -195,7 +193,7 @@ impl Die<'_> {
                     Attr::DiscriminantValue,
                 ],
             );
-            if part.plan.has_children {
+            if part.abbrev.has_children {
                 hash = part.with_parts(hash, depth + 1)?;
             }
         }
@@ -203,9 +201,9 @@ impl Die<'_> {
     }
 
     fn work_out_name(&self, depth: usize) -> Result<u64> {
-        if self.plan.has_any([Attr::Signature, Attr::Origin]) {
+        if self.abbrev.has_any([Attr::Signature, Attr::Origin]) {
             let named = self.behind_stub()?.declaration()?;
-            if !std::ptr::eq(named.node(), self.node()) && !named.plan.has(Attr::Origin) {
+            if !std::ptr::eq(named.node(), self.node()) && !named.abbrev.has(Attr::Origin) {
                 // A type unit's declaration may lead back to the definition that points at it.
                 return named.name_in_scope(depth);
             }
@@ -214,8 +212,10 @@ impl Die<'_> {
     }
 
     fn is_named_by_scope(&self) -> bool {
-        matches!(self.plan.role, Role::Record | Role::Typedef | Role::Enumeration | Role::Function)
-            || self.tag() == dw::DW_TAG_namespace
+        matches!(
+            self.abbrev.role,
+            Role::Record | Role::Typedef | Role::Enumeration | Role::Function
+        ) || self.tag() == dw::DW_TAG_namespace
     }
 
     fn name_in_scope(&self, depth: usize) -> Result<u64> {
@@ -223,7 +223,7 @@ impl Die<'_> {
             return Ok(mix(self.view.die(self.node().namer).name_hash_at(depth)?, 1));
         }
         let kind =
-            if self.plan.role == Role::Record { dw::DW_TAG_structure_type } else { self.tag() };
+            if self.abbrev.role == Role::Record { dw::DW_TAG_structure_type } else { self.tag() };
         let mut hash = mix(kind.0.into(), self.own_name_hash()?);
         if self.is_named_by_scope() {
             if let Some(scope) = self.scope() {
@@ -237,7 +237,7 @@ impl Die<'_> {
         }
         hash = mix(hash, self.type_name_hash(Attr::Type, depth)?);
         hash = mix(hash, self.type_name_hash(Attr::ContainingType, depth)?);
-        if self.plan.role == Role::FunctionType {
+        if self.abbrev.role == Role::FunctionType {
             for parameter in self.parameters()?.written {
                 hash = mix(hash, parameter.name_hash_at(depth)?);
             }
@@ -248,7 +248,7 @@ impl Die<'_> {
     /// Array bounds and template arguments.
     fn with_operands(&self, mut hash: u64, depth: usize) -> Result<u64> {
         for child in self.children() {
-            hash = match child.plan.role {
+            hash = match child.abbrev.role {
                 Role::TemplateParameter => {
                     let hash = mix(hash, child.type_name_hash(Attr::Type, depth)?);
                     let hash = mix(hash, child.text(Attr::TemplateName)?.map_or(0, hash_text));
@@ -265,7 +265,7 @@ impl Die<'_> {
     /// Whether `-gsimple-template-names` left the arguments out of its name.
     pub fn has_simple_template_name(&self) -> Result<bool> {
         let dialect = &self.view.index.dialect;
-        Ok(self.node().is_template
+        Ok(self.is_template()
             && !dialect.is_gcc()
             && dialect.is_cpp()
             && memchr::memchr(b'<', self.name()?).is_none())

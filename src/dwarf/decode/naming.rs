@@ -3,11 +3,10 @@
 use foldhash::HashMap;
 use gimli::constants as dw;
 
-use super::die::{Die, Parameters};
-use super::identity::MAX_DEPTH;
-use super::plan::{Attr, Role};
-use super::types::{dimension, record_kind};
-use super::{Fault, Result};
+use super::types::{dimension, record_kind, subranges};
+use crate::dwarf::fault::{Fault, Result};
+use crate::dwarf::index::{Die, MAX_DEPTH, Parameters};
+use crate::dwarf::raw::{Attr, Role};
 use crate::model::{Extent, Language, Spelling, limits, names};
 
 pub fn text(bytes: &[u8]) -> String {
@@ -21,14 +20,11 @@ fn borrowed_text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
 /// Remembers what it has worked out, so that names built from other names cost their length.
 #[derive(Default)]
 pub struct Namer {
-    /// Keyed by the address of the entry's node, which holds while one unit is decoded.
+    /// Each is keyed by `Die::address`.
     scopes: HashMap<usize, String>,
+    arguments: HashMap<usize, String>,
     functions: HashMap<usize, Spelling>,
     depth: usize,
-}
-
-fn key(die: &Die) -> usize {
-    std::ptr::from_ref(die.node()).addr()
 }
 
 /// gcc makes up names such as `._anon_3` and `<lambda(int)>`.
@@ -58,17 +54,17 @@ impl Namer {
             return self.nested(|namer| namer.qualified(die.view.die(die.node().namer)));
         }
         let declared = die.declaration()?;
-        let own = if die.plan.has(Attr::Name) { die } else { declared };
+        let own = if die.abbrev.has(Attr::Name) { die } else { declared };
         let mut name = String::new();
         // C has one name space for all tags, wherever they are declared.
-        if let Some(scope) =
-            declared.scope().filter(|_| die.view.index.dialect.language != Language::C)
+        if die.language() != Language::C
+            && let Some(scope) = declared.scope()
         {
-            if !self.scopes.contains_key(&key(&scope)) {
+            if !self.scopes.contains_key(&scope.address()) {
                 let outer = self.nested(|namer| namer.qualified(scope))?;
-                self.scopes.insert(key(&scope), outer);
+                self.scopes.insert(scope.address(), outer);
             }
-            let outer = &self.scopes[&key(&scope)];
+            let outer = &self.scopes[&scope.address()];
             name.reserve(outer.len() + 2 + own.name()?.len());
             name.extend([outer, "::"]);
         }
@@ -85,21 +81,20 @@ impl Namer {
 
     /// `<…>`, as clang would have written it.
     fn template_arguments(&mut self, die: Die) -> Result<String> {
-        // Apart from its scope's entry, since that one holds the whole name.
-        let key = key(&die) + 1;
-        if let Some(known) = self.scopes.get(&key) {
+        if let Some(known) = self.arguments.get(&die.address()) {
             return Ok(known.clone());
         }
         let mut arguments = Vec::new();
         self.nested(|namer| namer.list_arguments(die, &mut arguments))?;
         let list = names::bounded(arguments.join(", "));
         let text = format!("<{list}{}>", if list.ends_with('>') { " " } else { "" });
-        self.scopes.insert(key, text.clone());
+        self.arguments.insert(die.address(), text.clone());
         Ok(text)
     }
 
     fn list_arguments(&mut self, die: Die, arguments: &mut Vec<String>) -> Result<()> {
-        for parameter in die.children().filter(|child| child.plan.role == Role::TemplateParameter) {
+        for parameter in die.children().filter(|child| child.abbrev.role == Role::TemplateParameter)
+        {
             match parameter.tag() {
                 dw::DW_TAG_GNU_template_parameter_pack => {
                     self.list_arguments(parameter, arguments)?
@@ -145,21 +140,22 @@ impl Namer {
     }
 
     fn spell_entry(&mut self, die: Die) -> Result<Spelling> {
-        let language = die.view.index.dialect.language;
-        if matches!(die.plan.role, Role::Record | Role::Enumeration | Role::Typedef) {
-            let is_tagged = die.plan.role != Role::Typedef && die.node().namer == 0;
+        let language = die.language();
+        if matches!(die.abbrev.role, Role::Record | Role::Enumeration | Role::Typedef) {
+            let is_tagged = die.abbrev.role != Role::Typedef && die.node().namer == 0;
             let keyword = record_kind(&die);
-            return Ok(Spelling::plain(match is_tagged {
-                true if is_nameless(die.declaration()?.name()?) && !die.plan.has(Attr::Name) => {
-                    keyword.placeholder().to_owned()
-                }
-                true if language == Language::C => {
-                    format!("{} {}", keyword.keyword(), self.qualified(die)?)
-                }
-                _ => self.qualified(die)?,
-            }));
+            if is_tagged && !die.abbrev.has(Attr::Name) && is_nameless(die.declaration()?.name()?) {
+                return Ok(Spelling::plain(keyword.placeholder()));
+            } else if is_tagged && language == Language::C {
+                return Ok(Spelling::plain(format!(
+                    "{} {}",
+                    keyword.keyword(),
+                    self.qualified(die)?
+                )));
+            }
+            return Ok(Spelling::plain(self.qualified(die)?));
         }
-        if die.plan.has(Attr::Name)
+        if die.abbrev.has(Attr::Name)
             && (language != Language::C || die.tag() == dw::DW_TAG_base_type)
         {
             return Ok(Spelling::plain(text(die.name()?)));
@@ -187,38 +183,35 @@ impl Namer {
     }
 
     fn parameter_list(&mut self, function: Die) -> Result<Spelling> {
-        if let Some(known) = self.functions.get(&key(&function)) {
+        if let Some(known) = self.functions.get(&function.address()) {
             return Ok(known.clone());
         }
         let Parameters { written, is_variadic, .. } = function.parameters()?;
-        let spelled = written.into_iter().map(|it| Ok(self.spell(Some(it))?.text));
-        let parameters: Vec<String> =
-            spelled.chain(is_variadic.then(|| Ok("...".to_owned()))).collect::<Result<_>>()?;
+        let spelled = written.into_iter().map(|parameter| Ok(self.spell(Some(parameter))?.text));
+        let mut parameters: Vec<String> = spelled.collect::<Result<_>>()?;
+        if is_variadic {
+            parameters.push("...".to_owned());
+        }
         let list = match &parameters[..] {
-            [] if function.view.index.dialect.language == Language::C => "(void)".to_owned(),
-            [only] if only == "..." && function.view.index.dialect.language == Language::C => {
-                "()".to_owned()
-            }
+            [] if function.language() == Language::C => "(void)".to_owned(),
+            [only] if only == "..." && function.language() == Language::C => "()".to_owned(),
             _ => format!("({})", names::bounded(parameters.join(", "))),
         };
-        Ok(self.functions.entry(key(&function)).or_insert(Spelling::plain(list)).clone())
+        Ok(self.functions.entry(function.address()).or_insert(Spelling::plain(list)).clone())
     }
 }
 
 fn spell_array(array: Die, element: Spelling) -> Spelling {
-    let bounds = array
-        .children()
-        .filter(|child| child.tag() == dw::DW_TAG_subrange_type)
-        .map(|it| dimension(&it));
+    let bounds = subranges(array).map(|subrange| dimension(&subrange));
     let count = |extent| {
         if extent == Extent::Flexible { String::new() } else { Extent::count(extent).to_string() }
     };
     let counts: Vec<String> = bounds.map(count).collect();
-    if array.view.index.dialect.language == Language::Rust {
+    if array.language() == Language::Rust {
         Spelling::plain(
             counts.iter().rev().fold(element.text, |inner, count| format!("[{inner}; {count}]")),
         )
-    } else if array.plan.has(Attr::Vector) {
+    } else if array.abbrev.has(Attr::Vector) {
         let element = element.text;
         Spelling::plain(format!(
             "{element} __attribute__((vector_size({} * sizeof({element}))))",

@@ -2,12 +2,14 @@
 
 use gimli::{DwTag, constants as dw};
 
-use super::bytes::Reader;
-use super::index::{Care, Index, Memo, Node, Tables};
-use super::plan::{Attr, Class, Plan, Role, Value};
-use super::units::{Dwarf, Unit};
-use super::{Fault, Result, root};
-use crate::model::limits;
+use super::root;
+use super::scan::{SiblingSkipping, build_index};
+use super::tables::{Index, Memo, Node, NodeFlags, Tables};
+use super::unit::Unit;
+use super::units::{Dwarf, Place};
+use crate::dwarf::fault::{Fault, Result};
+use crate::dwarf::raw::{Attr, Class, CompiledAbbrev, Reader, Role, Value};
+use crate::model::{Language, limits};
 
 /// A unit with its index.
 #[derive(Clone, Copy)]
@@ -21,7 +23,7 @@ pub struct View<'a> {
 pub struct Die<'a> {
     pub view: View<'a>,
     pub position: u32,
-    pub plan: &'a Plan,
+    pub abbrev: &'a CompiledAbbrev,
     /// Where its first attribute is, in the unit.
     attributes: u32,
 }
@@ -38,40 +40,38 @@ impl<'a> View<'a> {
     pub fn die(self, position: u32) -> Die<'a> {
         let node = &self.index.tables.nodes[position as usize];
         let attributes = node.offset + u32::from(node.code_length);
-        Die { view: self, position, plan: self.index.plans.known(node.code), attributes }
+        Die { view: self, position, abbrev: self.index.abbrevs.known(node.code), attributes }
     }
 
     #[inline(always)]
     pub fn follow(self, reference: Value) -> Result<Die<'a>> {
         match reference.class {
-            Class::UnitRef => {
-                Ok(self.die(self.index.find(reference.number).ok_or(Fault::BadReference)?))
-            }
+            Class::UnitRef => Ok(self.die(self.index.tables.find(reference.number)?)),
             _ => self.follow_far(reference),
         }
     }
 
     fn follow_far(self, reference: Value) -> Result<Die<'a>> {
         let dwarf = self.dwarf;
-        let (unit, offset) = match reference.class {
+        let Place { unit, offset } = match reference.class {
             Class::SectionRef => dwarf.locate(self.unit.section, reference.number)?,
             Class::SupplementRef => dwarf.locate_in_supplement(reference.number)?,
             Class::SignatureRef => dwarf.locate_signature(reference.number)?,
-            _ => return Err(Fault::BadReference),
+            _ => return Err(Fault::NoEntry(reference.number)),
         };
         let unit = &dwarf.units[unit];
         let view = if std::ptr::eq(unit, self.unit) {
             self
         } else {
             let build =
-                || Index::build(dwarf, unit, Tables::default(), Care::Thorough).map(Box::new);
+                || build_index(dwarf, unit, Tables::default(), SiblingSkipping::Off).map(Box::new);
             View {
                 dwarf,
                 unit,
                 index: unit.shared_index.get_or_init(build).as_ref().map_err(|fault| *fault)?,
             }
         };
-        Ok(view.die(view.index.find(offset as u64).ok_or(Fault::BadReference)?))
+        Ok(view.die(view.index.tables.find(offset as u64)?))
     }
 }
 
@@ -87,7 +87,7 @@ impl<'a> Die<'a> {
     }
 
     pub fn tag(&self) -> DwTag {
-        self.plan.tag
+        self.abbrev.tag
     }
 
     #[inline(always)]
@@ -97,7 +97,7 @@ impl<'a> Die<'a> {
 
     #[inline(always)]
     pub fn value(&self, attr: Attr) -> Option<Value> {
-        self.view.index.plans.value(self.plan, attr, self.reader())
+        self.view.index.abbrevs.value(self.abbrev, attr, self.reader())
     }
 
     #[inline(always)]
@@ -107,7 +107,7 @@ impl<'a> Die<'a> {
 
     #[inline(always)]
     pub fn flag(&self, attr: Attr) -> bool {
-        self.plan.has(attr) && self.constant(attr).is_some_and(|value| value != 0)
+        self.abbrev.has(attr) && self.constant(attr).is_some_and(|value| value != 0)
     }
 
     pub fn block(&self, attr: Attr) -> Option<&'a [u8]> {
@@ -149,7 +149,7 @@ impl<'a> Die<'a> {
     pub fn stripped(self) -> Result<Option<Die<'a>>> {
         let mut die = self;
         for _ in 0..limits::NESTING {
-            if !(die.plan.role == Role::Typedef || die.is_qualifier()) {
+            if !(die.abbrev.role == Role::Typedef || die.is_qualifier()) {
                 return Ok(Some(die));
             }
             let Some(inner) = die.ty()? else { return Ok(None) };
@@ -163,6 +163,33 @@ impl<'a> Die<'a> {
         self.ty()?.map_or(Ok(None), Die::stripped)
     }
 
+    /// The fault of an entry that lacks a number which its kind must state.
+    pub fn unstated(&self) -> Fault {
+        Fault::Unstated(self.attributes - u32::from(self.node().code_length))
+    }
+
+    pub fn language(&self) -> Language {
+        self.view.index.dialect.language
+    }
+
+    pub fn is_template(&self) -> bool {
+        self.node().flags.contains(NodeFlags::TEMPLATE)
+    }
+
+    /// Tells indexed entries apart for as long as their units' indexes live.
+    pub fn address(&self) -> usize {
+        std::ptr::from_ref(self.node()).addr()
+    }
+
+    /// A pointer or a reference.
+    #[inline(always)]
+    pub fn is_pointer(&self) -> bool {
+        matches!(
+            self.tag(),
+            dw::DW_TAG_pointer_type | dw::DW_TAG_reference_type | dw::DW_TAG_rvalue_reference_type
+        )
+    }
+
     pub fn is_qualifier(&self) -> bool {
         matches!(
             self.tag(),
@@ -172,10 +199,19 @@ impl<'a> Die<'a> {
 
     /// A record that states its size. One with a variable-length member does not.
     pub fn is_defined_record(&self) -> bool {
-        self.plan.role == Role::Record
+        self.abbrev.role == Role::Record
             && !self.flag(Attr::Declaration)
-            && !self.plan.has(Attr::Signature)
-            && self.view.index.plans.is_constant(self.plan, Attr::ByteSize)
+            && !self.abbrev.has(Attr::Signature)
+            && self.view.index.abbrevs.is_constant(self.abbrev, Attr::ByteSize)
+    }
+
+    /// A record, enum or typedef that is more than a name or a stub.
+    pub fn is_definition(&self) -> bool {
+        match self.abbrev.role {
+            Role::Record => self.is_defined_record(),
+            Role::Enumeration => !self.abbrev.has_any([Attr::Declaration, Attr::Signature]),
+            role => role == Role::Typedef,
+        }
     }
 
     /// The declaration that this entry completes, or the entry itself.
@@ -183,14 +219,20 @@ impl<'a> Die<'a> {
         let mut die = self;
         // A concrete instance, its abstract one and a declaration make three; LTO adds one.
         for _ in 0..4 {
-            match die.reference(Attr::Origin) {
-                Ok(Some(origin)) => die = origin,
-                // The origin of a function's static variable is not indexed.
-                Ok(None) | Err(Fault::BadReference) => break,
-                Err(fault) => return Err(fault),
-            }
+            let Some(origin) = die.origin()? else { break };
+            die = origin;
         }
         Ok(die)
+    }
+
+    /// One step towards its declaration.
+    #[inline]
+    pub fn origin(&self) -> Result<Option<Die<'a>>> {
+        match self.reference(Attr::Origin) {
+            // The origin of a function's static variable is not indexed.
+            Err(Fault::NoEntry(_)) => Ok(None),
+            origin => origin,
+        }
     }
 
     /// The namespace, record or function around it.
@@ -214,33 +256,50 @@ impl<'a> Die<'a> {
             }
             let Some(member) = member else { return Some(child) };
             let mut reader = Reader::new(view.unit.bytes, member.offset as usize);
-            let plan = view.index.plans.known(reader.unsigned().ok()? as u32);
-            Some(Die { plan, attributes: reader.at as u32, ..child })
+            let abbrev = view.index.abbrevs.known(reader.unsigned().ok()? as u32);
+            Some(Die { abbrev, attributes: reader.at as u32, ..child })
         })
     }
 
-    /// A function's, or a function type's. These are not indexed.
-    pub fn parameters(&self) -> Result<Parameters<'a>> {
-        let (plans, mut reader) = (&self.view.index.plans, self.reader());
-        plans.skip(self.plan, &mut reader)?;
-        let (mut this, mut written, mut is_variadic) = (None, Vec::new(), false);
-        let mut depth = usize::from(self.plan.has_children);
+    /// Reads its children from the unit's bytes, for those that the index leaves out: parameters,
+    /// enumerators and template parameters. Of each, only attributes and children can be asked.
+    #[inline(always)]
+    pub fn for_each_child(&self, mut visit: impl FnMut(Die<'a>) -> Result<()>) -> Result<()> {
+        let (abbrevs, mut reader) = (&self.view.index.abbrevs, self.reader());
+        abbrevs.skip(self.abbrev, &mut reader)?;
+        let mut depth = usize::from(self.abbrev.has_children);
         while depth > 0 {
             let code = reader.unsigned()?;
             if code == 0 {
                 depth -= 1;
                 continue;
             }
-            let plan = plans.get(code)?;
-            is_variadic |= depth == 1 && plan.tag == dw::DW_TAG_unspecified_parameters;
-            let is_parameter = depth == 1 && plan.tag == dw::DW_TAG_formal_parameter;
-            if let Some(ty) = plans.value(plan, Attr::Type, reader).filter(|_| is_parameter) {
-                let ty = self.view.follow(ty)?.behind_stub()?;
-                if plan.has(Attr::Artificial) { this = this.or(Some(ty)) } else { written.push(ty) }
+            let (abbrev, attributes) = (abbrevs.get(code)?, reader.at as u32);
+            abbrevs.skip(abbrev, &mut reader)?;
+            if depth == 1 {
+                visit(Die { abbrev, attributes, ..*self })?;
             }
-            plans.skip(plan, &mut reader)?;
-            depth += usize::from(plan.has_children);
+            depth += usize::from(abbrev.has_children);
         }
-        Ok(Parameters { this, written, is_variadic })
+        Ok(())
+    }
+
+    /// A function's, or a function type's.
+    pub fn parameters(&self) -> Result<Parameters<'a>> {
+        let mut found = Parameters { this: None, written: Vec::new(), is_variadic: false };
+        self.for_each_child(|child| {
+            found.is_variadic |= child.tag() == dw::DW_TAG_unspecified_parameters;
+            if child.tag() == dw::DW_TAG_formal_parameter
+                && let Some(ty) = child.ty()?
+            {
+                if child.abbrev.has(Attr::Artificial) {
+                    found.this.get_or_insert(ty);
+                } else {
+                    found.written.push(ty);
+                }
+            }
+            Ok(())
+        })?;
+        Ok(found)
     }
 }

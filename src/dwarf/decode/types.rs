@@ -2,10 +2,9 @@
 
 use gimli::{DwAte, constants as dw};
 
-use super::die::Die;
-use super::identity::MAX_DEPTH;
-use super::plan::{Attr, Role};
-use super::{Fault, Result};
+use crate::dwarf::fault::{Fault, Result};
+use crate::dwarf::index::{Die, MAX_DEPTH};
+use crate::dwarf::raw::{Attr, Role};
 use crate::model::{
     Element, Extent, Inheritance, Language, RecordKind, Scalar, ScalarKind, Type, limits,
     standard_typedef,
@@ -15,6 +14,16 @@ use crate::model::{
 pub struct Reduced<'a> {
     pub ty: Type,
     pub record: Option<Die<'a>>,
+    pub traits: Traits,
+}
+
+bitflags::bitflags! {
+    /// What is true of a type's element, and leaves its layout alone.
+    pub struct Traits: u8 {
+        const CONST = 1;
+        const VOLATILE = 1 << 1;
+        const BOOL = 1 << 2;
+    }
 }
 
 pub fn record_kind(die: &Die) -> RecordKind {
@@ -32,7 +41,7 @@ pub fn alignment(die: &Die) -> Result<Option<u32>> {
         Some(align) if align.is_power_of_two() && align <= limits::ALIGNMENT => {
             Ok(Some(align as u32))
         }
-        Some(_) => Err(Fault::BadValue),
+        Some(align) => Err(Fault::BadAlignment(align)),
     }
 }
 
@@ -50,26 +59,49 @@ pub fn dimension(subrange: &Die) -> Extent {
     }
 }
 
-fn byte_size(die: &Die) -> Result<Option<u32>> {
-    die.constant(Attr::ByteSize)
-        .map(|size| u32::try_from(size).ok().filter(|&it| it < 1 << 28).ok_or(Fault::BadValue))
-        .transpose()
+/// The lengths of an array of arrays, outermost first. Zero stands for one that is not given.
+pub fn dimensions(ty: Option<Die>) -> Result<Vec<u64>> {
+    let (mut lengths, mut next) = (Vec::new(), ty.map_or(Ok(None), Die::stripped)?);
+    while let Some(array) = next
+        && array.tag() == dw::DW_TAG_array_type
+        && !array.abbrev.has(Attr::Vector)
+    {
+        if lengths.len() > MAX_DEPTH {
+            return Err(Fault::TooDeep);
+        }
+        let before = lengths.len();
+        lengths.extend(subranges(array).map(|subrange| dimension(&subrange).count()));
+        next = if lengths.len() > before { array.stripped_type()? } else { None };
+    }
+    Ok(lengths)
+}
+
+pub fn subranges(array: Die<'_>) -> impl Iterator<Item = Die<'_>> {
+    array.children().filter(|child| child.tag() == dw::DW_TAG_subrange_type)
+}
+
+/// The size of a scalar.
+pub fn byte_size(die: &Die) -> Result<Option<u32>> {
+    match die.constant(Attr::ByteSize) {
+        Some(size @ 0x1000_0000..) => Err(Fault::BadSize(size)),
+        size => Ok(size.map(|size| size as u32)),
+    }
 }
 
 pub fn reduce<'a>(start: Option<Die<'a>>) -> Result<Reduced<'a>> {
-    let mut reduced = Reduced { ty: Type::UNKNOWN, record: None };
+    let mut reduced = Reduced { ty: Type::UNKNOWN, record: None, traits: Traits::empty() };
     // A standard typedef, or an enum, says more about its integer than the integer does.
     let (mut named_kind, mut enum_size, mut lanes) = (None, None, None);
     let mut next = start;
     for _ in 0..MAX_DEPTH {
         let Some(die) = next else { break };
         let ty = &mut reduced.ty;
-        if die.plan.role == Role::Record {
+        if die.abbrev.role == Role::Record {
             reduced.record = Some(die);
             return Ok(reduced);
         }
         // An array's alignment is its element's, so the outermost statement holds.
-        if matches!(die.plan.role, Role::Typedef | Role::Enumeration)
+        if matches!(die.abbrev.role, Role::Typedef | Role::Enumeration)
             || die.tag() == dw::DW_TAG_array_type
         {
             ty.align = ty.align.or(alignment(&die)?);
@@ -79,18 +111,23 @@ pub fn reduce<'a>(start: Option<Die<'a>>) -> Result<Reduced<'a>> {
             dw::DW_TAG_atomic_type => ty.is_atomic = true,
             dw::DW_TAG_enumeration_type => enum_size = byte_size(&die)?,
             dw::DW_TAG_array_type => {
-                let subranges =
-                    die.children().filter(|child| child.tag() == dw::DW_TAG_subrange_type);
-                let extent =
-                    subranges.fold(Extent::Single, |outer, it| dimension(&it).within(outer));
-                match die.plan.has(Attr::Vector) {
-                    true => lanes = Some(extent.count()),
-                    false => ty.extent = extent.within(ty.extent),
+                let extent = subranges(die)
+                    .fold(Extent::Single, |outer, subrange| dimension(&subrange).within(outer));
+                if die.abbrev.has(Attr::Vector) {
+                    lanes = Some(extent.count());
+                } else {
+                    ty.extent = extent.within(ty.extent);
                 }
             }
+            dw::DW_TAG_const_type => reduced.traits |= Traits::CONST,
+            dw::DW_TAG_volatile_type => reduced.traits |= Traits::VOLATILE,
             _ => {
                 if let Some(element) = leaf(&die)? {
                     ty.element = refine(element, named_kind, enum_size, lanes);
+                    let is_bool = die.constant(Attr::Encoding) == Some(dw::DW_ATE_boolean.0.into());
+                    reduced
+                        .traits
+                        .set(Traits::BOOL, is_bool && enum_size.is_none() && lanes.is_none());
                     return Ok(reduced);
                 }
             }
@@ -166,10 +203,10 @@ fn leaf(die: &Die) -> Result<Option<Element>> {
             let inheritance = class
                 .map_or(Ok(Inheritance::Unknown), |class| Ok(inheritance(class, &mut 4096)?.0))?;
             let kind =
-                match die.stripped_type()?.is_some_and(|it| it.tag() == dw::DW_TAG_subroutine_type)
-                {
-                    true => ScalarKind::FunctionMemberPointer(inheritance),
-                    false => ScalarKind::DataMemberPointer(inheritance),
+                if die.stripped_type()?.is_some_and(|ty| ty.abbrev.role == Role::FunctionType) {
+                    ScalarKind::FunctionMemberPointer(inheritance)
+                } else {
+                    ScalarKind::DataMemberPointer(inheritance)
                 };
             scalar(kind, stated.or(target.size_of(kind)).unwrap_or(target.pointer))
         }
@@ -185,7 +222,7 @@ fn inheritance(class: Die, budget: &mut usize) -> Result<(Inheritance, bool)> {
     *budget -= 1;
     let is_dynamic = class
         .children()
-        .any(|child| child.plan.role == Role::Function && child.flag(Attr::Virtuality));
+        .any(|child| child.abbrev.role == Role::Function && child.flag(Attr::Virtuality));
     let mut bases = Vec::new();
     for base in class.children().filter(|child| child.tag() == dw::DW_TAG_inheritance) {
         if base.flag(Attr::Virtuality) {
@@ -200,7 +237,7 @@ fn base_type(die: &Die, size: u32) -> Result<Element> {
     let name = String::from_utf8_lossy(die.name()?);
     let words = |wanted: &str| name.split(' ').filter(|word| *word == wanted).count();
     let encoding = DwAte(die.constant(Attr::Encoding).unwrap_or(0) as u8);
-    let is_go = die.view.index.dialect.language == Language::Go;
+    let is_go = die.language() == Language::Go;
     let float = |size: u32| match size {
         _ if words("long") > 0 => ScalarKind::LongDouble,
         _ if words("double") > 0 => ScalarKind::Double,

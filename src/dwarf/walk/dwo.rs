@@ -1,31 +1,23 @@
-//! Loads the other half of each skeleton unit, from a package or from `.dwo` files.
+//! Loads the DWO unit of each skeleton, from a package or from `.dwo` files.
 
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-use super::root::Root;
-use super::units::Dwarf;
+use crate::dwarf::index::{Dwarf, Root, Skeleton};
 use crate::input::{self, DwarfFile, Error, Input, Options, SplitUnit};
 use crate::model::Batch;
-
-pub struct Skeleton<'d> {
-    pub unit: SplitUnit,
-    pub file: &'d DwarfFile,
-    pub line_table: Option<u64>,
-    pub build_folder: &'d [u8],
-}
 
 fn unit_ids(file: &DwarfFile, input: &Input) -> HashSet<u64> {
     let dwarf = Dwarf::new(std::slice::from_ref(file), None, &[], input.target);
     dwarf
         .units
         .iter()
-        .filter_map(|unit| Root::read(&dwarf, unit, &*unit.plans().ok()?).ok()?.split_id())
+        .filter_map(|unit| Root::read(&dwarf, unit, &*unit.abbrevs().ok()?).ok()?.dwo_id())
         .collect()
 }
 
-/// A missing half is damage if anything else can be read, and an error if not.
-pub fn load(
+/// A missing DWO file is damage if anything else can be read, and an error if not.
+pub fn load_dwo_files(
     skeletons: &[Skeleton],
     input: &Input,
     options: &Options,
@@ -37,13 +29,15 @@ pub fn load(
         |skeleton: &Skeleton| skeleton.unit.id.is_some_and(|id| packaged.contains(&id));
     let loose = skeletons.par_iter().filter(|skeleton| !is_packaged(skeleton));
     let found: Vec<Result<DwarfFile, Error>> =
-        loose.map(|skeleton| find_half(&skeleton.unit, input, options)).collect();
+        loose.map(|skeleton| find_dwo(&skeleton.unit, input, options)).collect();
 
-    let mut files: Vec<DwarfFile> =
-        package.into_iter().filter(|_| skeletons.iter().any(is_packaged)).collect();
+    let mut files: Vec<DwarfFile> = Vec::new();
+    if skeletons.iter().any(is_packaged) {
+        files.extend(package);
+    }
     let mut errors = Vec::new();
-    for half in found {
-        match half {
+    for dwo in found {
+        match dwo {
             Ok(file) if files.iter().any(|other| other.path == file.path) => {}
             Ok(file) => files.push(file),
             Err(error) => errors.push(error),
@@ -58,7 +52,7 @@ pub fn load(
     Ok(files)
 }
 
-fn find_half(unit: &SplitUnit, input: &Input, options: &Options) -> Result<DwarfFile, Error> {
+fn find_dwo(unit: &SplitUnit, input: &Input, options: &Options) -> Result<DwarfFile, Error> {
     let places = input::split_candidates(unit, input, options);
     let mut refusal = None;
     for place in places.iter().filter(|place| place.is_file()) {

@@ -2,12 +2,10 @@
 
 use gimli::constants as dw;
 
-use super::Result;
-use super::bytes::Reader;
-use super::die::{Die, Parameters};
-use super::identity::{hash_text, mix};
 use super::naming::text;
-use super::plan::{Attr, Role};
+use crate::dwarf::fault::Result;
+use crate::dwarf::index::{Die, Parameters};
+use crate::dwarf::raw::{Attr, Reader, Role, hash_text, mix};
 use crate::model::{Naming, Record, Specials, VirtualFunction};
 
 fn before_arguments(name: &[u8]) -> &[u8] {
@@ -25,7 +23,7 @@ pub fn read_method(class: Die, method: Die, record: &mut Record) -> Result<()> {
     // Reading a name misses the cache, and a special function returns nothing or a reference.
     let returned = method.reference(Attr::Type)?;
     if !method.flag(Attr::Artificial)
-        && returned.is_none_or(|it| it.tag() == dw::DW_TAG_reference_type)
+        && returned.is_none_or(|ty| ty.tag() == dw::DW_TAG_reference_type)
     {
         record.declaration.specials |= special(class, method)?;
     }
@@ -56,13 +54,13 @@ fn special(class: Die, method: Die) -> Result<Specials> {
     }
     let parameters = method.parameters()?.written;
     let only = if let [only] = parameters[..] { only.stripped()? } else { None };
-    let moves = only.is_some_and(|it| it.tag() == dw::DW_TAG_rvalue_reference_type);
+    let moves = only.is_some_and(|ty| ty.tag() == dw::DW_TAG_rvalue_reference_type);
     let referred = match only {
-        Some(it) if moves || it.tag() == dw::DW_TAG_reference_type => it.stripped_type()?,
+        Some(ty) if moves || ty.tag() == dw::DW_TAG_reference_type => ty.stripped_type()?,
         by_value => by_value,
     };
     let takes_own_class =
-        referred.map(|it| it.name_hash()).transpose()? == Some(class.name_hash()?);
+        referred.map(|ty| ty.name_hash()).transpose()? == Some(class.name_hash()?);
     let explicit =
         if method.flag(Attr::Explicit) { Specials::EXPLICIT_CTOR } else { Specials::NONE };
     match (is_assignment, takes_own_class) {
@@ -82,6 +80,8 @@ fn special(class: Die, method: Die) -> Result<Specials> {
 fn virtual_function(method: Die) -> Result<VirtualFunction> {
     let name = text(method.name()?);
     let slot = match method.block(Attr::VtableSlot) {
+        // clang writes 0 for every destructor.
+        _ if name.starts_with('~') => None,
         Some([op, index @ ..]) if *op == dw::DW_OP_constu.0 => {
             Reader::new(index, 0).unsigned().ok()
         }
@@ -89,13 +89,12 @@ fn virtual_function(method: Die) -> Result<VirtualFunction> {
     };
     let Parameters { this, written: parameters, .. } = method.parameters()?;
     let pointee = this.map_or(Ok(None), Die::stripped)?.map_or(Ok(None), |pointer| pointer.ty())?;
-    let mut signature = u64::from(pointee.is_some_and(|it| it.tag() == dw::DW_TAG_const_type));
+    let mut signature = u64::from(pointee.is_some_and(|ty| ty.tag() == dw::DW_TAG_const_type));
     for parameter in parameters {
         signature = mix(signature, parameter_hash(parameter)?);
     }
     Ok(VirtualFunction {
-        // clang writes 0 for every destructor.
-        slot: slot.and_then(|slot| u32::try_from(slot).ok()).filter(|_| !name.starts_with('~')),
+        slot: slot.and_then(|slot| u32::try_from(slot).ok()),
         name,
         signature,
         is_pure: method.constant(Attr::Virtuality) == Some(dw::DW_VIRTUALITY_pure_virtual.0.into()),
@@ -107,9 +106,9 @@ fn parameter_hash(parameter: Die) -> Result<u64> {
     let (mut hash, mut next) = (0, parameter.stripped()?);
     for _ in 0..16 {
         let Some(die) = next else { break };
-        if die.plan.role != Role::Typedef && die.plan.has(Attr::Name) {
+        if die.abbrev.role != Role::Typedef && die.abbrev.has(Attr::Name) {
             return Ok(mix(hash, hash_text(die.name()?)));
-        } else if die.plan.role != Role::Typedef {
+        } else if die.abbrev.role != Role::Typedef {
             hash = mix(hash, die.tag().0.into());
         }
         next = die.ty()?;

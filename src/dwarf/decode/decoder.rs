@@ -1,0 +1,39 @@
+//! What the decoding of one unit's entries shares.
+
+use foldhash::HashSet;
+
+use super::lines::Files;
+use super::naming::Namer;
+use crate::dwarf::fault::Result;
+use crate::dwarf::index::{Die, Root, View};
+use crate::model::Link;
+
+/// What to read besides the records.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    /// Typedefs, and all else that a header needs in order to declare a record.
+    pub declarations: bool,
+    /// The symbols that the binary exports.
+    pub exports: &'a HashSet<Box<[u8]>>,
+}
+
+pub struct Decoder<'a> {
+    pub namer: Namer,
+    pub files: Files<'a>,
+    pub request: Request<'a>,
+}
+
+impl<'a> Decoder<'a> {
+    pub fn new(view: View<'a>, root: &Root<'_, 'a>, request: Request<'a>) -> Self {
+        Self { namer: Namer::default(), files: Files::new(view, root), request }
+    }
+
+    /// To a record, an enum or a typedef.
+    pub fn link_to(&mut self, ty: Die) -> Result<Link> {
+        if ty.is_definition() {
+            Ok(Link::Defined(ty.identity()?))
+        } else {
+            Ok(Link::Declared(self.namer.qualified(ty)?))
+        }
+    }
+}

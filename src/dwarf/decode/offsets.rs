@@ -1,0 +1,66 @@
+//! Where a member or a base lies, in each of the ways that DWARF has of saying it.
+
+use gimli::{DwOp, constants as dw};
+
+use crate::dwarf::fault::{Fault, Result};
+use crate::dwarf::index::Die;
+use crate::dwarf::raw::{Attr, Reader};
+use crate::model::{Element, Field, Type, limits};
+
+pub fn scalar_bytes(ty: Type) -> Option<u64> {
+    match ty.element {
+        Element::Scalar(scalar) => Some(scalar.size.into()),
+        _ => None,
+    }
+}
+
+/// None if the offset is worked out at run time.
+pub fn byte_offset(die: Die) -> Result<Option<u64>> {
+    let offset = match die.block(Attr::MemberLocation) {
+        None if die.abbrev.has(Attr::MemberLocation) => die.constant(Attr::MemberLocation),
+        None => Some(0),
+        Some([op, operand @ ..])
+            if matches!(DwOp(*op), dw::DW_OP_plus_uconst | dw::DW_OP_constu) =>
+        {
+            Some(Reader::new(operand, 0).unsigned()?)
+        }
+        Some(_) => None,
+    };
+    match offset {
+        Some(offset) if offset > limits::TYPE_BYTES => Err(Fault::BadOffset(offset)),
+        _ => Ok(offset),
+    }
+}
+
+pub fn bit_offset(die: Die, location: u64, field: &Field) -> Result<u64> {
+    let offset = match (die.constant(Attr::DataBitOffset), die.constant(Attr::BitOffset)) {
+        (Some(offset), _) => offset,
+        (None, None) => location * 8,
+        // The old form counts from the high end of its unit, and is negative in a packed record.
+        (None, Some(from_top)) if die.view.unit.file.is_big_endian => {
+            (location * 8).wrapping_add(from_top)
+        }
+        (None, Some(from_top)) => {
+            let unit =
+                die.constant(Attr::ByteSize).or(scalar_bytes(field.ty)).ok_or(die.unstated())?;
+            let end = location.wrapping_add(unit).wrapping_mul(8).wrapping_sub(from_top);
+            end.wrapping_sub(field.bit_width.unwrap_or(0).into())
+        }
+    };
+    if offset / 8 <= limits::TYPE_BYTES { Ok(offset) } else { Err(Fault::BadOffset(offset / 8)) }
+}
+
+/// The N of `dup, deref, N, minus, deref, plus`.
+pub fn offset_slot(expression: &[u8], is_big_endian: bool) -> Option<u64> {
+    let mut reader =
+        Reader::new(expression.strip_prefix(&[dw::DW_OP_dup.0, dw::DW_OP_deref.0])?, 0);
+    match DwOp(reader.byte().ok()?) {
+        dw::DW_OP_constu => reader.unsigned().ok(),
+        dw::DW_OP_const1u => reader.fixed(1, is_big_endian).ok(),
+        dw::DW_OP_const2u => reader.fixed(2, is_big_endian).ok(),
+        dw::DW_OP_const4u => reader.fixed(4, is_big_endian).ok(),
+        DwOp(op) => (dw::DW_OP_lit0.0..=dw::DW_OP_lit31.0)
+            .position(|literal| literal == op)
+            .map(|value| value as u64),
+    }
+}

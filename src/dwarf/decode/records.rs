@@ -1,0 +1,184 @@
+//! Decodes one record entry into the model.
+
+use gimli::constants as dw;
+
+use super::decoder::Decoder;
+use super::naming::text;
+use super::offsets::{bit_offset, byte_offset, offset_slot, scalar_bytes};
+use super::types::{self, Traits, alignment, record_kind};
+use super::{generated, methods};
+use crate::dwarf::fault::{Fault, Result};
+use crate::dwarf::index::Die;
+use crate::dwarf::raw::{Attr, Role};
+use crate::model::{
+    Access, Base, BaseInfo, Draft, Element, Extent, Field, Language, Member, Record, RecordKind,
+    Specials, Variant, Variants, limits,
+};
+
+impl Decoder<'_> {
+    pub fn record(&mut self, die: Die) -> Result<Draft> {
+        let dialect = die.view.index.dialect;
+        let size = die.constant(Attr::ByteSize).ok_or(die.unstated())?;
+        if size > limits::TYPE_BYTES {
+            return Err(Fault::BadSize(size));
+        }
+        let mut record = Record::new(self.namer.qualified(die)?, record_kind(&die), dialect, size);
+        record.naming = generated::naming(die)?;
+        record.source = self.files.source_of(die)?;
+        record.declaration.align = alignment(&die)?;
+        // clang states what the attribute asked for, which can be less than the record has.
+        if dialect.is_gcc() || dialect.language == Language::Rust {
+            record.observed.align = record.declaration.align;
+        }
+        let members = die.children().filter(|child| child.tag() == dw::DW_TAG_member).count();
+        record.members.reserve_exact(members);
+        record.declaration.fields.reserve_exact(members);
+        record.observed.member_bits.reserve_exact(members);
+
+        let mut draft = Draft::new(die.identity()?, record);
+        for child in die.children() {
+            match child.tag() {
+                dw::DW_TAG_member
+                    if child.flag(Attr::Declaration) || child.flag(Attr::External) => {}
+                dw::DW_TAG_member => self.read_member(child, &mut draft)?,
+                dw::DW_TAG_inheritance => self.read_base(child, &mut draft)?,
+                dw::DW_TAG_variant_part => self.read_variants(child, &mut draft)?,
+                // The hash did not cover functions, so damage in one must not decide the unit's fate.
+                dw::DW_TAG_subprogram if dialect.is_cpp() => {
+                    _ = methods::read_method(die, child, &mut draft.record);
+                }
+                _ => {}
+            }
+        }
+        if die.is_template() {
+            self.template_arguments(die, &mut draft.references.template_arguments)?;
+        }
+        finish(die, &mut draft.record);
+        Ok(draft)
+    }
+
+    fn read_member(&mut self, die: Die, draft: &mut Draft) -> Result<()> {
+        let name = die.name()?;
+        let location = byte_offset(die)?.ok_or(die.unstated())?;
+        if name.starts_with(b"_vptr") && die.flag(Attr::Artificial) {
+            draft.record.observed.vptr = Some(location);
+            return Ok(());
+        }
+        let bit_width = die
+            .constant(Attr::BitSize)
+            .map(|width| u32::try_from(width).map_err(|_| Fault::BadSize(width)))
+            .transpose()?;
+        if name.is_empty() && bit_width.is_some() {
+            return Ok(());
+        }
+        let (ty, position) = (die.ty()?, draft.record.members.len() as u32);
+        let mut reduced = types::reduce(ty)?;
+        if let Some(record) = reduced.record {
+            reduced.ty.element = draft.refer_to(self.link_to(record)?);
+        } else if let Some(named) = self.named_type(ty)? {
+            draft.references.members.push((position, named));
+        }
+        if self.request.declarations {
+            let mentions = self.mentions(ty)?.into_iter().map(|mention| (position, mention));
+            draft.references.mentions.extend(mentions);
+        }
+        if reduced.ty.extent != Extent::Single
+            && let dimensions @ [_, _, ..] = &types::dimensions(ty)?[..]
+        {
+            draft.record.dimensions.push((position, dimensions.into()));
+        }
+        let field = Field { bit_width, align: alignment(&die)?, ..Field::new(0, reduced.ty) };
+        let mut member =
+            Member::new(text(name), self.namer.spell(ty)?, access(die, draft.record.kind));
+        member.is_bool = reduced.traits.contains(Traits::BOOL);
+        member.is_volatile = reduced.traits.contains(Traits::VOLATILE);
+        self.read_position(die, &mut member, &mut draft.record);
+        draft.record.push_member(member, field, bit_offset(die, location, &field)?);
+        Ok(())
+    }
+
+    /// For the member that `record` is about to get.
+    fn read_position(&mut self, die: Die, member: &mut Member, record: &mut Record) {
+        let Some(file) = die.constant(Attr::File).and_then(|index| self.files.path(index)) else {
+            return;
+        };
+        if record.source.as_ref().is_none_or(|source| source.file != *file) {
+            record.member_files.push((record.members.len() as u32, file.clone()));
+        }
+        member.line = die.constant(Attr::Line).unwrap_or(0) as u32;
+        member.column = die.constant(Attr::Column).unwrap_or(0).try_into().unwrap_or(0);
+    }
+
+    fn read_base(&mut self, die: Die, draft: &mut Draft) -> Result<()> {
+        let is_virtual = die.flag(Attr::Virtuality);
+        let class = match die.stripped_type()?.filter(|class| class.abbrev.role == Role::Record) {
+            Some(class) => draft.refer_to(self.link_to(class)?),
+            None => Element::Unknown,
+        };
+        let offset = if is_virtual { None } else { Some(byte_offset(die)?.ok_or(die.unstated())?) };
+        let offset_slot = die
+            .block(Attr::MemberLocation)
+            .and_then(|expression| offset_slot(expression, die.view.unit.file.is_big_endian));
+        let record = &mut draft.record;
+        record.declaration.bases.push(Base { class, is_virtual });
+        record.bases.push(BaseInfo {
+            declared_name: String::new(),
+            access: access(die, record.kind),
+            offset_slot,
+        });
+        record.observed.base_bytes.push(offset);
+        Ok(())
+    }
+
+    fn read_variants(&mut self, part: Die, draft: &mut Draft) -> Result<()> {
+        let mut variants = Variants::default();
+        for child in part.children() {
+            if child.tag() == dw::DW_TAG_member {
+                let size = scalar_bytes(types::reduce(child.ty()?)?.ty);
+                variants.tag = byte_offset(child)?.zip(size);
+                continue;
+            }
+            for member in child.children().filter(|entry| entry.tag() == dw::DW_TAG_member) {
+                self.read_member(member, draft)?;
+                let discriminant = child.value(Attr::DiscriminantValue).map(|value| value.number);
+                variants.cases.push(Variant { discriminant });
+            }
+        }
+        draft.record.kind = RecordKind::Enum;
+        draft.record.variants = Some(Box::new(variants));
+        Ok(())
+    }
+}
+
+fn finish(die: Die, record: &mut Record) {
+    let declaration = &mut record.declaration;
+    // A class with virtual bases has a vptr for those alone.
+    declaration.introduces_virtual |=
+        record.observed.vptr.is_some() && declaration.bases.is_empty();
+    if die.constant(Attr::CallingConvention) == Some(dw::DW_CC_pass_by_value.0.into()) {
+        declaration.specials =
+            declaration.specials.defaulting(Specials::USER_DTOR | Specials::USER_COPY_CTOR);
+    }
+    if declaration.dialect.language == Language::Rust {
+        // rustc states every alignment, so only one that exceeds the fields' was asked for.
+        let natural = declaration.fields.iter_mut().filter_map(|field| field.align.take()).max();
+        declaration.align = declaration.align.filter(|&align| align > natural.unwrap_or(1));
+    }
+    if declaration.dialect.is_cpp() {
+        generated::finish_cpp(die, record);
+    }
+}
+
+fn access(die: Die, owner: RecordKind) -> Access {
+    match die.constant(Attr::Access).map(|code| gimli::DwAccess(code as u8)) {
+        Some(dw::DW_ACCESS_private) => Access::Private,
+        Some(dw::DW_ACCESS_protected) => Access::Protected,
+        Some(_) => Access::Public,
+        // In gcc's DWARF 2, members are public unless marked, and bases private.
+        None if die.view.unit.encoding.version == 2 && die.view.index.dialect.is_gcc() => {
+            if die.tag() == dw::DW_TAG_member { Access::Public } else { Access::Private }
+        }
+        None if owner == RecordKind::Class => Access::Private,
+        None => Access::Public,
+    }
+}

@@ -1,0 +1,95 @@
+//! Decodes the entries of variables with static storage, and of exported symbols.
+
+use gimli::{DwOp, constants as dw};
+
+use super::decoder::Decoder;
+use super::types::{self, Traits};
+use crate::dwarf::fault::Result;
+use crate::dwarf::index::Die;
+use crate::dwarf::raw::{Attr, Reader, Role, hash_text, mix};
+use crate::model::{Export, Link, Variable};
+
+pub fn has_static_storage(variable: Die) -> bool {
+    let unit = variable.view.unit;
+    let Some([op, operand @ ..]) = variable.block(Attr::Location) else { return false };
+    match DwOp(*op) {
+        // A linker writes zero or all ones for a variable that it dropped.
+        dw::DW_OP_addr if operand.len() == usize::from(unit.encoding.address_size) => {
+            unit.file.is_unlinked
+                || ![0, 0xff].iter().any(|filler| operand.iter().all(|byte| byte == filler))
+        }
+        dw::DW_OP_addrx | dw::DW_OP_GNU_addr_index => {
+            let mut reader = Reader::new(operand, 0);
+            reader.unsigned().is_ok() && reader.at == operand.len()
+        }
+        _ => matches!(
+            operand.last().copied().map(DwOp),
+            Some(dw::DW_OP_form_tls_address | dw::DW_OP_GNU_push_tls_address)
+        ),
+    }
+}
+
+/// The entry and attribute that hold the symbol of a function or variable with external linkage.
+fn symbol_place(definition: Die<'_>) -> Result<Option<(Die<'_>, Attr)>> {
+    let declared = definition.declaration()?;
+    if !definition.flag(Attr::External) && !declared.flag(Attr::External) {
+        return Ok(None);
+    }
+    // A constructor's concrete entry names no symbol, but its abstract one does.
+    let abstract_entry = definition.origin()?.unwrap_or(definition);
+    let mangled = [definition, abstract_entry, declared]
+        .into_iter()
+        .find(|die| die.abbrev.has(Attr::LinkageName));
+    Ok(Some(mangled.map_or((declared, Attr::Name), |die| (die, Attr::LinkageName))))
+}
+
+/// Recognises a symbol without reading its text. None for one that no other unit can see.
+pub fn symbol_hash(definition: Die) -> Result<Option<u64>> {
+    let Some((die, attr)) = symbol_place(definition)? else { return Ok(None) };
+    Ok(Some(mix(die.text_hash(attr)?, dw::DW_AT_external.0.into())))
+}
+
+/// A definition states its type again where it completes an array's bound or deduces `auto`.
+fn declared_type(definition: Die<'_>) -> Result<Option<Die<'_>>> {
+    if definition.abbrev.has(Attr::Type) { definition.ty() } else { definition.declaration()?.ty() }
+}
+
+impl Decoder<'_> {
+    /// None unless it holds records. `unit` is its unit's position.
+    pub fn variable(&mut self, die: Die, unit: usize) -> Result<Option<Variable>> {
+        let reduced = types::reduce(declared_type(die)?)?;
+        let Some(record) = reduced.record else { return Ok(None) };
+        let (name, declared) = (self.namer.qualified(die)?, die.declaration()?);
+        let is_local = declared.scope().is_some_and(|scope| scope.abbrev.role == Role::Function);
+        let is_shared =
+            declared.flag(Attr::External) || (is_local && die.view.index.dialect.is_cpp());
+        let place = if is_shared { 0 } else { mix(unit as u64 + 1, die.position.into()) };
+        Ok(Some(Variable {
+            identity: mix(hash_text(name.as_bytes()), place),
+            name,
+            element: self.link_to(record)?,
+            extent: reduced.ty.extent,
+            is_read_only: reduced.traits.contains(Traits::CONST),
+        }))
+    }
+
+    /// None unless the binary exports this function or variable, and it names a record or an enum.
+    pub fn export(&mut self, definition: Die) -> Result<Option<Export<Link>>> {
+        let Some((die, attr)) = symbol_place(definition)? else { return Ok(None) };
+        if !die.text(attr)?.is_some_and(|symbol| self.request.exports.contains(symbol)) {
+            return Ok(None);
+        }
+        let parameters = definition.declaration()?.parameters()?;
+        let used =
+            declared_type(definition)?.into_iter().chain(parameters.this).chain(parameters.written);
+        let mut types = Vec::new();
+        for ty in used {
+            types.extend(self.named_type(Some(ty))?);
+        }
+        if types.is_empty() {
+            return Ok(None);
+        }
+        let is_function = definition.abbrev.role == Role::Function;
+        Ok(Some(Export { symbol: self.namer.qualified(definition)?, is_function, types }))
+    }
+}

@@ -1,0 +1,20 @@
+//! The second layer: units, an index of each one's entries, and the hashes that recognise a type.
+
+mod die;
+mod identity;
+mod owners;
+mod package;
+mod root;
+mod scan;
+mod tables;
+mod unit;
+mod units;
+
+pub use die::{Die, Parameters, View};
+pub use identity::MAX_DEPTH;
+pub use owners::assign_owners;
+pub use root::Root;
+pub use scan::{SiblingSkipping, build_index};
+pub use tables::Tables;
+pub use unit::{Skeleton, Slice, Unit, slice};
+pub use units::Dwarf;

@@ -1,0 +1,44 @@
+//! The index of a DWP package, which says where each unit's part of every section starts.
+
+use foldhash::HashMap;
+use gimli::{DebugCuIndex, DebugTuIndex, IndexSectionId, SectionId, UnitIndex};
+
+use super::unit::{Slice, slice};
+use crate::input::DwarfFile;
+
+#[derive(Clone, Copy, Default)]
+pub struct DwpContribution {
+    pub abbreviations: usize,
+    pub string_offsets: usize,
+    pub lines: usize,
+}
+
+/// Keyed by the section that holds the unit, and its offset there.
+pub type Contributions = HashMap<(SectionId, usize), DwpContribution>;
+
+/// Empty for a file that is no package.
+pub fn contributions(file: &DwarfFile) -> Contributions {
+    let units = DebugCuIndex::from(slice(file, &file.unit_index)).index();
+    let types = DebugTuIndex::from(slice(file, &file.type_index)).index();
+    let mut found = Contributions::default();
+    for index in [units, types].iter().flatten() {
+        found.extend((1..=index.unit_count()).map_while(|row| read_row(index, row)));
+    }
+    found
+}
+
+fn read_row(index: &UnitIndex<Slice>, row: u32) -> Option<((SectionId, usize), DwpContribution)> {
+    let (mut unit, mut contribution) = (None, DwpContribution::default());
+    for part in index.sections(row).ok()? {
+        let offset = part.offset as usize;
+        match part.section {
+            IndexSectionId::DebugInfo => unit = Some((SectionId::DebugInfo, offset)),
+            IndexSectionId::DebugTypes => unit = Some((SectionId::DebugTypes, offset)),
+            IndexSectionId::DebugAbbrev => contribution.abbreviations = offset,
+            IndexSectionId::DebugStrOffsets => contribution.string_offsets = offset,
+            IndexSectionId::DebugLine => contribution.lines = offset,
+            _ => {}
+        }
+    }
+    Some((unit?, contribution))
+}

@@ -1,0 +1,166 @@
+//! Links batches that are written out by hand.
+
+use super::Linker;
+use crate::model::{
+    Access, Alias, Batch, Compiler, Dialect, Draft, Element, Enumeration, Enumerator, Extent,
+    Field, Language, Link, Member, NamedType, Naming, Program, Record, RecordKind, ScalarKind,
+    Spelling, Type, Variable,
+};
+
+const LONG: Type = Type::scalar(ScalarKind::Long, 8);
+const POINTER: Type = Type::scalar(ScalarKind::Pointer, 8);
+
+fn draft(key: u64, name: &str, size: u64) -> Draft {
+    let dialect = Dialect::new(Language::Cpp, Compiler::Gcc);
+    Draft::new(key, Record::new(name.to_owned(), RecordKind::Struct, dialect, size))
+}
+
+/// Members lie eight bytes apart.
+fn with_member(mut draft: Draft, spelling: &str, ty: Type) -> Draft {
+    let position = draft.record.members.len();
+    let member = Member::new(format!("m{position}"), Spelling::plain(spelling), Access::Public);
+    draft.record.push_member(member, Field::new(0, ty), position as u64 * 64);
+    draft
+}
+
+fn holding(mut draft: Draft, link: Link) -> Draft {
+    let ty = Type::of(draft.refer_to(link));
+    with_member(draft, "Held", ty)
+}
+
+fn naming(mut draft: Draft, target: Link, pointers: u8) -> Draft {
+    let position = draft.record.members.len() as u32;
+    draft.references.members.push((position, NamedType { target, pointers }));
+    with_member(draft, "Named", POINTER)
+}
+
+fn declared(name: &str) -> Link {
+    Link::Declared(name.to_owned())
+}
+
+fn batch(drafts: impl Into<Vec<Draft>>) -> Batch {
+    Batch { drafts: drafts.into(), ..Batch::default() }
+}
+
+fn try_link(batches: impl IntoIterator<Item = Batch>) -> Result<Program, super::LinkError> {
+    let mut linker = Linker::default();
+    for (input, batch) in batches.into_iter().enumerate() {
+        linker.add(batch, input)?;
+    }
+    linker.finish()
+}
+
+fn link(batches: impl IntoIterator<Item = Batch>) -> Program {
+    try_link(batches).unwrap()
+}
+
+fn find<'p>(program: &'p Program, name: &str) -> &'p Record {
+    program.records.iter().find(|record| record.name == name).unwrap()
+}
+
+#[test]
+fn a_repeat_is_kept_once_and_knows_both_inputs() {
+    let copy = |key| batch([with_member(draft(key, "S", 8), "long", LONG)]);
+    let program = link([copy(1), copy(2)]);
+    assert_eq!(program.records.len(), 1);
+    assert_eq!(program.records[0].inputs, [0, 1]);
+}
+
+#[test]
+fn holders_of_different_types_stay_apart() {
+    let unit =
+        |size| batch([holding(draft(1, "Outer", 16), Link::Defined(2)), draft(2, "Inner", size)]);
+    assert_eq!(link([unit(8), unit(16)]).records.len(), 4);
+}
+
+#[test]
+fn a_record_follows_what_it_holds() {
+    let program = link([batch([holding(draft(1, "A", 8), Link::Defined(2)), draft(2, "B", 8)])]);
+    let names: Vec<_> = program.records.iter().map(|record| record.name.as_str()).collect();
+    assert_eq!(names, ["B", "A"]);
+}
+
+#[test]
+fn a_declaration_finds_the_definition_that_fills_its_room() {
+    let user = batch([holding(draft(1, "User", 16), declared("Part"))]);
+    let program = link([batch([draft(1, "Part", 4)]), user, batch([draft(1, "Part", 16)])]);
+    let held = find(&program, "User").declaration.dependencies().next().unwrap();
+    assert_eq!(program[held].observed.size, 16);
+}
+
+#[test]
+fn a_type_that_nothing_defines_is_unknown() {
+    let program = link([batch([holding(draft(1, "User", 8), declared("Absent"))])]);
+    assert_eq!(program.records[0].declaration.fields[0].ty.element, Element::Unknown);
+}
+
+#[test]
+fn a_record_that_holds_itself_is_refused() {
+    let cycle =
+        [holding(draft(1, "A", 8), Link::Defined(2)), holding(draft(2, "B", 8), Link::Defined(1))];
+    assert!(try_link([batch(cycle)]).unwrap_err().to_string().contains("contains itself"));
+}
+
+#[test]
+fn pointers_may_form_cycles_across_inputs() {
+    let first = batch([naming(naming(draft(1, "A", 16), Link::Defined(1), 1), declared("B"), 2)]);
+    let program = link([first, batch([naming(draft(1, "B", 8), declared("A"), 1)])]);
+    let pointees = |name| -> Vec<&str> {
+        let members = find(&program, name).members.iter();
+        members.map(|member| program[member.pointee().unwrap()].name.as_str()).collect()
+    };
+    assert_eq!((pointees("A"), pointees("B")), (vec!["A", "B"], vec!["A"]));
+}
+
+#[test]
+fn enums_are_one_only_if_their_values_are() {
+    let unit = |name, value| {
+        let enumerators = vec![Enumerator { name: "Last".to_owned(), value }];
+        let enumeration =
+            Enumeration { name: "E".to_owned(), enumerators, ..Enumeration::default() };
+        Batch {
+            enums: vec![(2, enumeration)],
+            ..batch([naming(draft(1, name, 8), Link::Defined(2), 0)])
+        }
+    };
+    let program = link([unit("A", 300), unit("B", 3), unit("C", 300)]);
+    let last = |name| {
+        let id = find(&program, name).members[0].enumeration().unwrap();
+        program.enumeration(id).enumerators[0].value
+    };
+    assert_eq!((program.enums.len(), ["A", "B", "C"].map(last)), (2, [300, 3, 300]));
+}
+
+#[test]
+fn an_unnamed_record_is_named_by_a_typedef_or_else_by_its_user() {
+    let unnamed = |key, size| {
+        let mut unnamed = draft(key, RecordKind::Struct.placeholder(), size);
+        unnamed.record.naming = Naming::Unnamed;
+        unnamed
+    };
+    let drafts = [unnamed(1, 4), unnamed(2, 8), holding(draft(3, "Outer", 8), Link::Defined(2))];
+    let aliases = vec![Alias { name: "handle_t".to_owned(), target: Link::Defined(1) }];
+    let program = link([Batch { aliases, ..batch(drafts) }]);
+    assert_eq!(find(&program, "handle_t").observed.size, 4);
+    assert_eq!(find(&program, "Outer::(type of m0)").observed.size, 8);
+}
+
+#[test]
+fn a_variable_that_two_units_describe_counts_once() {
+    let variable = |identity, extent, is_read_only| Variable {
+        identity,
+        name: format!("v{identity}"),
+        element: declared("S"),
+        extent,
+        is_read_only,
+    };
+    let variables = vec![
+        variable(1, Extent::Array(10), false),
+        variable(1, Extent::Array(10), false),
+        variable(2, Extent::Array(5), true),
+        variable(3, Extent::Single, false),
+    ];
+    let program = link([Batch { variables, ..batch([draft(1, "S", 8)]) }]);
+    let record = &program.records[0];
+    assert_eq!((record.globals, record.read_only_globals, record.array_globals), (16, 5, 10));
+}
