@@ -1,5 +1,26 @@
 //! Splits BTF into its types, and finds their names.
 
+// The kinds of entry, under the kernel's names for them.
+const INT: u32 = 1;
+const PTR: u32 = 2;
+const ARRAY: u32 = 3;
+const STRUCT: u32 = 4;
+const UNION: u32 = 5;
+const ENUM: u32 = 6;
+const FWD: u32 = 7;
+const TYPEDEF: u32 = 8;
+const VOLATILE: u32 = 9;
+const CONST: u32 = 10;
+const RESTRICT: u32 = 11;
+const FUNC: u32 = 12;
+const FUNC_PROTO: u32 = 13;
+const VAR: u32 = 14;
+const DATASEC: u32 = 15;
+const FLOAT: u32 = 16;
+const DECL_TAG: u32 = 17;
+const TYPE_TAG: u32 = 18;
+const ENUM64: u32 = 19;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Int,
@@ -63,24 +84,24 @@ impl<'a> Table<'a> {
             let (name, info, value) = (number(rest, 0)?, number(rest, 4)?, number(rest, 8)?);
             let count = info as usize & 0xffff;
             let (kind, words) = match info >> 24 & 0x1f {
-                1 => (Kind::Int, 1),
-                2 => (Kind::Pointer, 0),
-                3 => (Kind::Array, 3),
-                4 => (Kind::Struct, 3 * count),
-                5 => (Kind::Union, 3 * count),
-                6 => (Kind::Enum, 2 * count),
-                7 => (Kind::Forward, 0),
-                8 => (Kind::Typedef, 0),
-                9 => (Kind::Qualifier("volatile"), 0),
-                10 => (Kind::Qualifier("const"), 0),
-                11 | 18 => (Kind::Qualifier(""), 0),
-                12 => (Kind::Other, 0),
-                13 => (Kind::Prototype, 2 * count),
-                14 => (Kind::Variable, 1),
-                15 => (Kind::Other, 3 * count),
-                16 => (Kind::Float, 0),
-                17 => (Kind::Other, 1),
-                19 => (Kind::Enum, 3 * count),
+                INT => (Kind::Int, 1),
+                PTR => (Kind::Pointer, 0),
+                ARRAY => (Kind::Array, 3),
+                STRUCT => (Kind::Struct, 3 * count),
+                UNION => (Kind::Union, 3 * count),
+                ENUM => (Kind::Enum, 2 * count),
+                FWD => (Kind::Forward, 0),
+                TYPEDEF => (Kind::Typedef, 0),
+                VOLATILE => (Kind::Qualifier("volatile"), 0),
+                CONST => (Kind::Qualifier("const"), 0),
+                RESTRICT | TYPE_TAG => (Kind::Qualifier(""), 0),
+                FUNC => (Kind::Other, 0),
+                FUNC_PROTO => (Kind::Prototype, 2 * count),
+                VAR => (Kind::Variable, 1),
+                DATASEC => (Kind::Other, 3 * count),
+                FLOAT => (Kind::Float, 0),
+                DECL_TAG => (Kind::Other, 1),
+                ENUM64 => (Kind::Enum, 3 * count),
                 _ => return None,
             };
             let extra = &rest.split_off(..12 + 4 * words)?[12..];

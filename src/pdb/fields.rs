@@ -1,35 +1,36 @@
 //! Decodes a class's field list, through its continuations.
 
-use super::leaf::{Reader, Table};
-use super::{Fault, Result};
+use super::codeview::{self as cv, Attributes};
+use super::fault::{Fault, Result};
+use super::leaf::Table;
+use super::reader::Reader;
 use crate::model::Access;
-
-#[derive(Clone, Copy)]
-pub struct Attributes(u16);
 
 impl Attributes {
     pub fn access(self) -> Access {
-        match self.0 & 3 {
-            1 => Access::Private,
-            2 => Access::Protected,
+        match self.field(Self::ACCESS) {
+            cv::CV_PRIVATE => Access::Private,
+            cv::CV_PROTECTED => Access::Protected,
             _ => Access::Public,
         }
     }
 
-    fn method_kind(self) -> u16 {
-        self.0 >> 2 & 7
+    fn introduces_slot(self) -> bool {
+        matches!(self.field(Self::METHOD_KIND), cv::CV_MTINTRO | cv::CV_MTPUREINTRO)
     }
 
     pub fn is_virtual(self) -> bool {
-        matches!(self.method_kind(), 1 | 4..=6)
+        self.field(Self::METHOD_KIND) == cv::CV_MTVIRTUAL
+            || self.introduces_slot()
+            || self.is_pure()
     }
 
     pub fn is_pure(self) -> bool {
-        matches!(self.method_kind(), 5 | 6)
+        matches!(self.field(Self::METHOD_KIND), cv::CV_MTPUREVIRT | cv::CV_MTPUREINTRO)
     }
 
     pub fn is_generated(self) -> bool {
-        self.0 & 0x100 != 0
+        self.contains(Self::COMPILER_GENERATED)
     }
 }
 
@@ -73,12 +74,12 @@ pub fn entries<'a>(table: &Table<'a>, list: u32) -> Result<Vec<Entry<'a>>> {
     let mut seen = Vec::new();
     while next != 0 {
         if seen.contains(&next) {
-            return Err(Fault::BadReference);
+            return Err(Fault::Cycle(next));
         }
         seen.push(next);
-        let mut reader = table.expect(std::mem::take(&mut next), 0x1203)?;
+        let mut reader = table.expect(std::mem::take(&mut next), cv::LF_FIELDLIST)?;
         while let Some(&first) = reader.0.first() {
-            if first >= 0xf0 {
+            if first >= cv::LF_PAD0 {
                 reader.take(1)?;
             } else if let Some(continuation) = read_entry(table, &mut reader, &mut entries)? {
                 next = continuation;
@@ -94,38 +95,40 @@ fn read_entry<'a>(
     reader: &mut Reader<'a>,
     entries: &mut Vec<Entry<'a>>,
 ) -> Result<Option<u32>> {
-    let (kind, attributes, ty) = (reader.u16()?, Attributes(reader.u16()?), reader.u32()?);
+    let (kind, attributes, ty) =
+        (reader.u16()?, Attributes::from_bits_retain(reader.u16()?), reader.u32()?);
     match kind {
-        0x1400 | 0x151a => {
+        cv::LF_BCLASS | cv::LF_BINTERFACE => {
             entries.push(Entry::Base { attributes, class: ty, offset: reader.numeric()? })
         }
-        0x1401 | 0x1402 => {
+        cv::LF_VBCLASS | cv::LF_IVBCLASS => {
             let (vbptr, table_index) = (reader.skip(4)?.numeric()?, reader.numeric()?);
             entries.push(Entry::VirtualBase {
                 attributes,
                 class: ty,
-                is_direct: kind == 0x1401,
+                is_direct: kind == cv::LF_VBCLASS,
                 vbptr,
                 table_index,
             });
         }
-        0x1404 => return Ok(Some(ty)),
-        0x1409 => entries.push(Entry::Vfptr),
-        0x150d => entries.push(Entry::Member {
+        cv::LF_INDEX => return Ok(Some(ty)),
+        cv::LF_VFUNCTAB => entries.push(Entry::Vfptr),
+        cv::LF_MEMBER => entries.push(Entry::Member {
             attributes,
             ty,
             offset: reader.numeric()?,
             name: reader.name()?,
         }),
-        0x150f => {
-            let (name, mut overloads) = (reader.name()?, table.expect(ty, 0x1206)?);
+        cv::LF_METHOD => {
+            let (name, mut overloads) = (reader.name()?, table.expect(ty, cv::LF_METHODLIST)?);
             while overloads.0.len() >= 8 {
-                let (attributes, ty) = (Attributes(overloads.u16()?), overloads.skip(2)?.u32()?);
+                let (attributes, ty) =
+                    (Attributes::from_bits_retain(overloads.u16()?), overloads.skip(2)?.u32()?);
                 let slot_offset = slot_offset(attributes, &mut overloads)?;
                 entries.push(Entry::Method(Method { attributes, ty, slot_offset, name }));
             }
         }
-        0x1511 => {
+        cv::LF_ONEMETHOD => {
             let slot_offset = slot_offset(attributes, reader)?;
             entries.push(Entry::Method(Method {
                 attributes,
@@ -134,16 +137,18 @@ fn read_entry<'a>(
                 name: reader.name()?,
             }));
         }
-        0x1510 | 0x1512 => entries.push(reader.name().map(|_| Entry::Nested(ty))?),
+        cv::LF_NESTTYPE | cv::LF_NESTTYPEEX => {
+            entries.push(reader.name().map(|_| Entry::Nested(ty))?)
+        }
         // Static members and friends take no room.
-        0x150c | 0x150e => _ = reader.name()?,
-        0x140a => {}
-        0x140c => _ = reader.u32()?,
+        cv::LF_FRIENDFCN | cv::LF_STMEMBER => _ = reader.name()?,
+        cv::LF_FRIENDCLS => {}
+        cv::LF_VFUNCOFF => _ = reader.u32()?,
         _ => return Err(Fault::UnknownEntry(kind)),
     }
     Ok(None)
 }
 
 fn slot_offset(attributes: Attributes, reader: &mut Reader) -> Result<Option<u32>> {
-    matches!(attributes.method_kind(), 4 | 6).then(|| reader.u32()).transpose()
+    if attributes.introduces_slot() { reader.u32().map(Some) } else { Ok(None) }
 }

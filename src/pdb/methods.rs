@@ -4,10 +4,13 @@ use std::hash::{BuildHasher, Hash, Hasher};
 
 use foldhash::quality::FixedState;
 
-use super::Result;
+use super::class::Class;
+use super::codeview::Qualifiers;
+use super::fault::Result;
 use super::fields::Method;
-use super::leaf::{Leaf, PointerMode};
-use super::types::{Types, text};
+use super::leaf::{Leaf, Pointer, PointerMode};
+use super::reader::text;
+use super::types::Types;
 use crate::model::{Record, Specials, VirtualFunction};
 
 /// `constructor` is the name that one has.
@@ -71,8 +74,8 @@ fn special(
 /// How a parameter takes the class itself, if it does.
 fn own_class_by(types: &Types, parameter: u32, class_name: &str) -> Option<PointerMode> {
     let (mode, mut index) = match types.table.leaf(parameter).ok()? {
-        Leaf::Pointer { mode: PointerMode::Plain, .. } => return None,
-        Leaf::Pointer { mode, pointee, .. } => (mode, pointee),
+        Leaf::Pointer(Pointer { mode: PointerMode::Plain, .. }) => return None,
+        Leaf::Pointer(Pointer { mode, pointee, .. }) => (mode, pointee),
         _ => (PointerMode::Plain, parameter),
     };
     if let Leaf::Modifier { inner, .. } = types.table.leaf(index).ok()? {
@@ -85,18 +88,22 @@ fn own_class_by(types: &Types, parameter: u32, class_name: &str) -> Option<Point
 fn signature(types: &Types, function: u32) -> Result<u64> {
     let Leaf::Function { this, arguments, .. } = types.table.leaf(function)? else { return Ok(0) };
     let state = &mut FixedState::default().build_hasher();
-    if let Leaf::Pointer { pointee, .. } = types.table.leaf(this)? {
-        matches!(types.table.leaf(pointee)?, Leaf::Modifier { is_const: true, .. }).hash(state);
+    if let Leaf::Pointer(Pointer { pointee, .. }) = types.table.leaf(this)? {
+        let is_const = match types.table.leaf(pointee)? {
+            Leaf::Modifier { qualifiers, .. } => qualifiers.contains(Qualifiers::CONST),
+            _ => false,
+        };
+        is_const.hash(state);
     }
     for mut index in types.table.arguments(arguments)? {
         for _ in 0..8 {
             match types.table.leaf(index)? {
                 Leaf::Modifier { inner, .. } => index = inner,
-                Leaf::Pointer { pointee, mode, .. } => {
+                Leaf::Pointer(Pointer { pointee, mode, .. }) => {
                     (mode as u8).hash(state);
                     index = pointee;
                 }
-                Leaf::Class(super::leaf::Class { name, .. }) | Leaf::Enum { name, .. } => {
+                Leaf::Class(Class { name, .. }) | Leaf::Enum { name, .. } => {
                     name.hash(state);
                     break;
                 }

@@ -66,7 +66,7 @@ impl Grouper<'_> {
     }
 
     fn reach(&self, range: Range<usize>) -> u64 {
-        self.places[range].iter().map(|it| it.unit_end).max().unwrap_or(0)
+        self.places[range].iter().map(|place| place.unit_end).max().unwrap_or(0)
     }
 
     fn sequence(&self, range: Range<usize>, depth: usize) -> Vec<Node> {
@@ -99,7 +99,8 @@ impl Grouper<'_> {
     /// The last alternative runs on while its members lie in room that the union has anyway.
     fn union_end(&self, first: usize, last_restart: usize, limit: usize) -> usize {
         let (origin, so_far) = (self.places[first].unit, first..last_restart + 1);
-        let mut align = self.places[so_far.clone()].iter().map(|it| it.align).fold(8, u64::max);
+        let mut align =
+            self.places[so_far.clone()].iter().map(|place| place.align).fold(8, u64::max);
         let (mut reach, mut end) = (self.reach(so_far), last_restart + 1);
         while let Some(next) = self.places[..limit].get(end) {
             let room = reach.saturating_sub(origin).next_multiple_of(align);
@@ -120,9 +121,8 @@ impl Grouper<'_> {
                 let (previous, next) = (self.places[at - 1], self.places[at]);
                 next.unit >= reach && reach > previous.unit_end.next_multiple_of(next.align)
             };
-            let split = (run.start + 1..run.end)
-                .find(follows_them)
-                .filter(|_| depth + nested < limits::NESTING / 4);
+            let may_nest = depth + nested < limits::NESTING / 4;
+            let split = if may_nest { (run.start + 1..run.end).find(follows_them) } else { None };
             nodes.push(self.alternative(run.start..split.unwrap_or(run.end), depth));
             if let Some(split) = split {
                 let inner = Node::Union(std::mem::take(&mut nodes));

@@ -4,14 +4,10 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::codeview::{LF_BUILDINFO, LF_STRING_ID, LF_UDT_MOD_SRC_LINE, LF_UDT_SRC_LINE};
 use super::leaf::Table;
-use super::types::text;
+use super::reader::text;
 use crate::model::{Source, paths};
-
-const LF_BUILDINFO: u16 = 0x1603;
-const LF_STRING_ID: u16 = 0x1605;
-const LF_UDT_SRC_LINE: u16 = 0x1606;
-const LF_UDT_MOD_SRC_LINE: u16 = 0x1607;
 
 pub struct Sources {
     by_type: HashMap<u32, (Arc<str>, u32)>,
@@ -26,12 +22,15 @@ impl Sources {
         let build_folder = ids
             .indices()
             .find_map(folder)
-            .map(|it| paths::normalize(&it))
-            .filter(|it| paths::is_absolute(it));
+            .map(|folder| paths::normalize(&folder))
+            .filter(|folder| paths::is_absolute(folder));
         let shortened = |file: String| {
             let file = paths::normalize(&file);
             Arc::<str>::from(
-                build_folder.as_ref().and_then(|it| paths::inside(it, &file)).unwrap_or(&file),
+                build_folder
+                    .as_ref()
+                    .and_then(|folder| paths::inside(folder, &file))
+                    .unwrap_or(&file),
             )
         };
         let mut files = HashMap::default();
@@ -54,7 +53,7 @@ impl Sources {
 
     pub fn of(&self, class: u32) -> Option<Source> {
         let (file, line) =
-            self.by_type.get(&class).filter(|it| !it.0.ends_with("<unknown>"))?.clone();
+            self.by_type.get(&class).filter(|(file, _)| !file.ends_with("<unknown>"))?.clone();
         Some(Source { file, line, build_folder: self.build_folder.clone() })
     }
 }

@@ -1,7 +1,7 @@
 //! Reads virtual base offsets from the vbtable that a class's own vbptr points to.
 
+use super::class::Class;
 use super::fields::{self, Entry};
-use super::leaf::Class;
 use super::symbols::Symbols;
 use super::types::Types;
 
@@ -16,11 +16,14 @@ pub fn offsets(
     class: &Class,
     entries: &[Entry],
 ) -> Option<Vec<(u32, u64)>> {
-    let chain = sharers(types, class, entries).filter(|_| !symbols.vbtables.is_empty())?;
+    if symbols.vbtables.is_empty() {
+        return None;
+    }
+    let chain = sharers(types, class, entries)?;
     // Where a base is repeated, one name could be the table of either copy.
     let mut bases = Vec::new();
     list_bases(types, entries, &mut bases)?;
-    if chain[1..].iter().any(|name| bases.iter().filter(|it| it.0 == *name).count() > 1) {
+    if chain[1..].iter().any(|name| bases.iter().filter(|base| base.mangled == *name).count() > 1) {
         return None;
     }
     // A class with several tables names each by some of the bases on the way to its vbptr.
@@ -46,28 +49,36 @@ pub fn offsets(
             );
             offsets.push((
                 base,
-                vbptr.checked_add_signed(distance.into()).filter(|&it| it <= class.size)?,
+                vbptr.checked_add_signed(distance.into()).filter(|&offset| offset <= class.size)?,
             ));
         }
     }
     Some(offsets)
 }
 
-/// The mangled name of each base and whether it is virtual, once for each path to it.
+struct ListedBase<'a> {
+    mangled: &'a [u8],
+    is_virtual: bool,
+}
+
+/// Lists each base once for each path to it.
 fn list_bases<'a>(
     types: &Types<'a>,
     entries: &[Entry],
-    found: &mut Vec<(&'a [u8], bool)>,
+    found: &mut Vec<ListedBase<'a>>,
 ) -> Option<()> {
     for entry in entries {
         if let Entry::Base { class, .. } | Entry::VirtualBase { class, is_direct: true, .. } =
             *entry
         {
-            let (_, base) = types.definition(class).filter(|_| found.len() < BASES)?;
-            found.push((
-                base.unique.get(4..).unwrap_or_default(),
-                matches!(entry, Entry::VirtualBase { .. }),
-            ));
+            if found.len() >= BASES {
+                return None;
+            }
+            let (_, base) = types.definition(class)?;
+            found.push(ListedBase {
+                mangled: base.unique.get(4..).unwrap_or_default(),
+                is_virtual: matches!(entry, Entry::VirtualBase { .. }),
+            });
             list_bases(types, &fields::entries(types.table, base.fields).ok()?, found)?;
         }
     }
@@ -90,7 +101,7 @@ fn sharers<'a>(
             // clang lists no indirect virtual base that is also a direct base, so all bases are asked.
             let mut above = Vec::new();
             list_bases(types, &inner, &mut above)?;
-            above.iter().any(|it| it.1).then_some((base, inner))
+            above.iter().any(|base| base.is_virtual).then_some((base, inner))
         };
         let Some((base, inner)) = entries.iter().find_map(with_vbptr) else { break };
         chain.push(mangled(&base)?);
@@ -102,8 +113,9 @@ fn sharers<'a>(
 /// None where a template or a local scope would make the back-references hard to follow.
 fn symbol<'a>(class: &'a [u8], path: impl Iterator<Item = &'a [u8]>) -> Option<Vec<u8>> {
     let components = |name: &'a [u8]| {
-        let is_simple =
-            |it: &&[u8]| it.first().is_some_and(|first| *first != b'?' && !first.is_ascii_digit());
+        let is_simple = |part: &&[u8]| {
+            part.first().is_some_and(|first| *first != b'?' && !first.is_ascii_digit())
+        };
         let all: Vec<&[u8]> = name.strip_suffix(b"@@")?.split(|&byte| byte == b'@').collect();
         all.iter().all(is_simple).then_some(all)
     };
@@ -111,7 +123,7 @@ fn symbol<'a>(class: &'a [u8], path: impl Iterator<Item = &'a [u8]>) -> Option<V
     for base in path {
         let known = known.as_mut()?;
         for component in components(base)? {
-            match known.iter().take(10).position(|it| *it == component) {
+            match known.iter().take(10).position(|earlier| *earlier == component) {
                 Some(number) => symbol.push(b'0' + number as u8),
                 None => {
                     symbol.extend([component, b"@"].concat());

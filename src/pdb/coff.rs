@@ -1,0 +1,55 @@
+//! Finds the types and symbols in an object file's own sections.
+
+use object::{Object, ObjectSection, ObjectSymbol};
+
+use super::batch::{self, Read};
+use super::codeview::{DEBUG_S_SYMBOLS, FIRST_INDEX, LF_PRECOMP};
+use super::fault::Result;
+use super::leaf::Table;
+use super::reader::Reader;
+use super::sources::Sources;
+use super::symbols::{Symbols, VBTABLE_PREFIX};
+use super::types::Types;
+use crate::input::{Bytes, Error, Input};
+
+pub fn read_object(input: &Input, bytes: &Bytes) -> Result<Read, Error> {
+    let file = object::File::parse(&**bytes).map_err(|error| Error::damaged(&input.path, error))?;
+    let sections = |name: &'static str| {
+        let named = file.sections().filter(move |section| section.name() == Ok(name));
+        named.filter_map(|section| section.data().ok()?.get(4..))
+    };
+    let table = Table::new(sections(".debug$T").next().unwrap_or_default());
+    if table.expect(FIRST_INDEX, LF_PRECOMP).is_ok() {
+        let cause = "its types continue those of a precompiled header";
+        return Err(Error::no_types(&input.path, cause, "Pass the linked binary or its PDB."));
+    }
+    let mut symbols = Symbols::default();
+    for section in sections(".debug$S") {
+        let _ = add_symbols(Reader(section), &mut symbols);
+    }
+    symbols.vbtables = file
+        .symbols()
+        .filter_map(|symbol| {
+            let name = symbol.name_bytes().ok().filter(|name| name.starts_with(VBTABLE_PREFIX))?;
+            let data = file.section_by_index(symbol.section_index()?).ok()?.data().ok()?;
+            Some((name, data.get(symbol.address() as usize..)?))
+        })
+        .collect();
+    let (types, sources) = (Types::new(&table, input.target), Sources::new(&table, |_| None));
+    Ok(batch::decode(&input.path, types, &sources, symbols))
+}
+
+fn add_symbols<'a>(mut section: Reader<'a>, symbols: &mut Symbols<'a>) -> Result<()> {
+    while !section.0.is_empty() {
+        let (kind, length) = (section.u32()?, section.u32()? as usize);
+        let mut records = Reader(section.take(length)?);
+        while kind == DEBUG_S_SYMBOLS
+            && let Some(record) = records.record()
+        {
+            let _ = symbols.add(record);
+        }
+        // Each subsection starts at a multiple of four bytes.
+        section.skip((length.wrapping_neg() % 4).min(section.0.len()))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,67 @@
+//! Reads the numbers and names of which CodeView's records are made.
+
+use super::codeview as cv;
+use super::fault::{Fault, Result};
+
+pub struct Reader<'a>(pub &'a [u8]);
+
+impl<'a> Reader<'a> {
+    pub fn take(&mut self, count: usize) -> Result<&'a [u8]> {
+        self.0.split_off(..count).ok_or(Fault::Truncated)
+    }
+
+    fn unsigned(&mut self, bytes: usize) -> Result<u64> {
+        Ok(self.take(bytes)?.iter().rfold(0, |value, &byte| value << 8 | u64::from(byte)))
+    }
+
+    pub fn u8(&mut self) -> Result<u8> {
+        Ok(self.unsigned(1)? as u8)
+    }
+
+    pub fn u16(&mut self) -> Result<u16> {
+        Ok(self.unsigned(2)? as u16)
+    }
+
+    pub fn u32(&mut self) -> Result<u32> {
+        Ok(self.unsigned(4)? as u32)
+    }
+
+    pub fn skip(&mut self, count: usize) -> Result<&mut Self> {
+        self.take(count)?;
+        Ok(self)
+    }
+
+    /// A small value, or the kind of a larger one that follows.
+    pub fn numeric(&mut self) -> Result<u64> {
+        match self.u16()? {
+            small @ ..cv::LF_CHAR => Ok(small.into()),
+            cv::LF_CHAR => self.unsigned(1),
+            cv::LF_SHORT | cv::LF_USHORT => self.unsigned(2),
+            cv::LF_LONG | cv::LF_ULONG => self.unsigned(4),
+            cv::LF_QUADWORD | cv::LF_UQUADWORD => self.unsigned(8),
+            unknown => Err(Fault::UnknownNumber(unknown)),
+        }
+    }
+
+    pub fn name(&mut self) -> Result<&'a [u8]> {
+        let name = self.take(memchr::memchr(0, self.0).ok_or(Fault::Truncated)?)?;
+        self.take(1)?;
+        Ok(name)
+    }
+
+    /// The next record that starts with its length, without that length.
+    pub fn record(&mut self) -> Option<&'a [u8]> {
+        let length = self.u16().ok()?;
+        self.take(length.into()).ok()
+    }
+}
+
+/// A name as reports spell it.
+pub fn text(name: &[u8]) -> String {
+    let (text, _) = encoding_rs::UTF_8.decode_without_bom_handling(name);
+    if !text.contains('`') {
+        return text.into_owned();
+    }
+    text.replace("`anonymous namespace'", "(anonymous namespace)")
+        .replace("`anonymous-namespace'", "(anonymous namespace)")
+}
