@@ -38,6 +38,7 @@ type Failure = Box<dyn std::error::Error + Send + Sync>;
 /// The `padscan` binary's `main`. It is no part of the supported library.
 pub fn run_command_line() -> ExitCode {
     let cli = Cli::parse();
+    crate::input::catch_interrupts();
     let threads = load::thread_pool(cli.common.jobs.unwrap_or(0));
     match threads.map_err(Failure::from).and_then(|threads| threads.install(|| run(cli))) {
         Ok(exit) => ExitCode::from(exit as u8),

@@ -89,8 +89,10 @@ pub struct Entry {
 /// the flags of the nearest source file.
 pub fn entry_for(path: &Path) -> Result<Option<Entry>, Error> {
     let path = std::fs::canonicalize(path).map_err(|error| Error::io(path, &error))?;
-    let mut places =
-        path.ancestors().skip(1).flat_map(|it| [it.join(NAME), it.join("build").join(NAME)]);
+    let mut places = path
+        .ancestors()
+        .skip(1)
+        .flat_map(|folder| [folder.join(NAME), folder.join("build").join(NAME)]);
     let Some(database) = places.find(|place| place.is_file()) else { return Ok(None) };
     let commands: Vec<Command> =
         serde_json::from_str(&input::read_text(&database)?).map_err(|error| {
@@ -110,7 +112,7 @@ pub fn entry_for(path: &Path) -> Result<Option<Entry>, Error> {
         let shared = file.components().zip(path.components()).take_while(|(a, b)| a == b).count();
         (file == path, file.file_stem() == path.file_stem(), shared)
     };
-    let nearest = commands.into_iter().rev().map(located).max_by_key(|it| nearness(&it.0));
+    let nearest = commands.into_iter().rev().map(located).max_by_key(|(file, ..)| nearness(file));
     Ok(nearest.map(|(file, folder, command)| {
         let words = if command.arguments.is_empty() {
             shell_words::split(&command.command).unwrap_or_default()
@@ -147,7 +149,8 @@ fn layout_flags(words: Vec<String>) -> Vec<String> {
         } else if word.starts_with("-m")
             || (WITH_VALUE.iter().chain(&PREFIXES).any(|prefix| word.starts_with(prefix))
                 && !is_source)
-            || feature.is_some_and(|feature| FEATURES.iter().any(|it| feature.starts_with(it)))
+            || feature
+                .is_some_and(|feature| FEATURES.iter().any(|known| feature.starts_with(known)))
         {
             flags.push(word);
         }

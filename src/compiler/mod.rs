@@ -1,12 +1,14 @@
 //! Runs the user's compiler, to turn source into an object with debug info. Nothing else is run.
 
 mod database;
+mod process;
 mod source;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
+pub use process::run;
 pub use source::{compile_source, is_source};
 
 use crate::model::Language;
@@ -62,22 +64,17 @@ impl Compiler {
             name == "cl" || command.contains("clang-cl") || command.contains("--driver-mode=cl");
         let mut compiler =
             Self { command: command.to_owned(), program, flags, is_cl, is_clang: false };
-        let version = compiler.start().args(&compiler.flags).arg("--version").output();
+        let version =
+            run(Command::new(&compiler.program).args(&compiler.flags).arg("--version"), None);
         let version = version.map_err(|error| CompilerError::Missing(command.to_owned(), error))?;
         compiler.is_clang = String::from_utf8_lossy(&version.stdout).contains("clang");
         Ok(compiler)
     }
 
-    fn start(&self) -> Command {
-        let mut command = Command::new(&self.program);
-        command.stdin(Stdio::null());
-        command
-    }
-
     /// Whether the command itself asks for one language.
     pub fn language(&self) -> Option<Language> {
         let names_a_standard = |flag: &&String| {
-            ["-std=", "/std:", "-std:", "-x"].iter().any(|it| flag.starts_with(it))
+            ["-std=", "/std:", "-std:", "-x"].iter().any(|start| flag.starts_with(start))
         };
         let position = self.flags.iter().rposition(|flag| names_a_standard(&flag))?;
         let value = self.flags.get(position + usize::from(self.flags[position] == "-x"))?;
@@ -85,20 +82,21 @@ impl Compiler {
     }
 
     pub fn compile(&self, job: &Job) -> Result<(), CompilerError> {
-        let mut command = self.start();
+        let mut command = Command::new(&self.program);
         // A launcher such as ccache takes the real compiler as its first argument.
         let (launched, flags) = self.flags.split_at(
             self.flags
                 .iter()
-                .take_while(|it| !(it.starts_with('-') || self.is_cl && it.starts_with('/')))
+                .take_while(|word| !(word.starts_with('-') || self.is_cl && word.starts_with('/')))
                 .count(),
         );
         command.args(launched).args(job.flags).args(flags).args(self.arguments(job));
+        // A compiler that is stopped leaves its temporary files, so they go beside the object.
+        command.envs(job.object.parent().map(|scratch| ("TMPDIR", scratch)));
         if let Some(folder) = job.folder {
             command.current_dir(folder);
         }
-        let output = command
-            .output()
+        let output = run(&mut command, None)
             .map_err(|error| CompilerError::Missing(self.command.clone(), error))?;
         if output.status.success() && job.object.is_file() {
             return Ok(());

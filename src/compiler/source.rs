@@ -34,8 +34,8 @@ pub fn compile_source(
     let text = crate::input::Bytes::map(path)?;
     let entry = database::entry_for(path)?;
     let mut languages = languages(path).to_vec();
-    let is_cpp_wanted = command.is_some_and(|it| it.contains("++"))
-        || entry.as_ref().is_some_and(|it| languages_of(it) == [Language::Cpp]);
+    let is_cpp_wanted = command.is_some_and(|command| command.contains("++"))
+        || entry.as_ref().is_some_and(|entry| languages_of(entry) == [Language::Cpp]);
     // As C, such a header would compile and lose its classes.
     let has_cpp_part = memchr::memmem::find(&text, b"__cplusplus").is_some()
         && memchr::memmem::find(&text, b"class ").is_some();
@@ -49,8 +49,9 @@ pub fn compile_source(
             !flag.starts_with("-std=") || flag.contains("++") == (language == Language::Cpp)
         };
         let flags: Vec<String> =
-            entry.iter().flat_map(|it| &it.flags).filter(suits).cloned().collect();
-        let folder = entry.as_ref().map(|it| it.folder.as_path()).filter(|it| it.is_dir());
+            entry.iter().flat_map(|entry| &entry.flags).filter(suits).cloned().collect();
+        let folder =
+            entry.as_ref().map(|entry| entry.folder.as_path()).filter(|folder| folder.is_dir());
         compiler.compile(&Job { source: path, language, object, flags: &flags, folder })?;
         Ok(format!("compiled as {} with {}", language.name().to_uppercase(), compiler.command))
     };
@@ -59,7 +60,9 @@ pub fn compile_source(
         match compile(language) {
             Ok(note) => {
                 return Ok(vec![
-                    note + &entry.map(|it| format!(", and {}", it.origin)).unwrap_or_default(),
+                    note + &entry
+                        .map(|entry| format!(", and {}", entry.origin))
+                        .unwrap_or_default(),
                 ]);
             }
             // C++ accepts more, so its complaint is the likelier to be the real fault.
@@ -73,7 +76,11 @@ pub fn compile_source(
         }
         _ => "Install a compiler, or name one with --cc 'COMMAND'.",
     };
-    Err(Error::new(path, failure.map_or("it is not C or C++".to_owned(), |it| it.to_string()), fix))
+    Err(Error::new(
+        path,
+        failure.map_or("it is not C or C++".to_owned(), |error| error.to_string()),
+        fix,
+    ))
 }
 
 fn languages_of(entry: &database::Entry) -> &'static [Language] {
@@ -82,6 +89,6 @@ fn languages_of(entry: &database::Entry) -> &'static [Language] {
 
 fn system_compiler(language: Language) -> String {
     let (variable, usual) = if language == Language::Cpp { ("CXX", "c++") } else { ("CC", "cc") };
-    let named = std::env::var(variable).ok().filter(|it| !it.trim().is_empty());
+    let named = std::env::var(variable).ok().filter(|command| !command.trim().is_empty());
     named.unwrap_or_else(|| if cfg!(windows) { "cl" } else { usual }.to_owned())
 }

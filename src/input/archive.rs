@@ -2,16 +2,24 @@
 
 use std::path::{Path, PathBuf};
 
+use object::BinaryFormat;
 use object::read::archive::ArchiveFile;
 use rayon::prelude::*;
 
-use super::container::{self, real_folder, recorded_path};
-use super::{Bytes, DebugInfo, Error, ErrorKind, Input, Options, pe};
+use super::bytes::Bytes;
+use super::error::{Error, ErrorKind};
+use super::opened::{DebugInfo, Input};
+use super::options::Options;
+use super::places::{real_folder, recorded_path, with_suffix};
+use super::{file_kind, pe};
 
-/// An object's name, and its bytes if they can be had.
-type Member = (PathBuf, Result<Bytes, Error>);
+/// An object file among several.
+pub struct Member {
+    /// `archive(member)`, or the path of a file of its own.
+    pub label: PathBuf,
+    pub contents: Result<Bytes, Error>,
+}
 
-/// An archive's objects, each named `archive(member)`. A thin archive's are files of their own.
 pub fn members(path: &Path, bytes: &Bytes) -> Result<Vec<Member>, Error> {
     let damaged = |error| Error::damaged(path, error);
     let mut members = Vec::new();
@@ -19,89 +27,95 @@ pub fn members(path: &Path, bytes: &Bytes) -> Result<Vec<Member>, Error> {
         let member = member.map_err(damaged)?;
         let name = recorded_path(member.name());
         if member.is_thin() {
-            let place = real_folder(path).join(name);
-            let contents = Bytes::map(&place);
-            members.push((place, contents));
+            let label = real_folder(path).join(name);
+            members.push(Member { contents: Bytes::map(&label), label });
         } else {
-            let label = container::with_suffix(path, &format!("({})", name.display()));
-            let contents = member.data(&**bytes).map(|data| bytes.share(data)).map_err(damaged)?;
-            members.push((label, Ok(contents)));
+            let label = with_suffix(path, &format!("({})", name.display()));
+            let data = member.data(&**bytes).map_err(damaged)?;
+            members.push(Member { label, contents: Ok(bytes.share(data)) });
         }
     }
     Ok(members)
 }
 
 pub fn open(path: &Path, bytes: &Bytes, options: &Options) -> Result<Vec<Input>, Error> {
-    let opened = open_objects(path, members(path, bytes)?, options);
-    opened.unwrap_or_else(|| {
-        Err(Error::no_types(
-            path,
-            "no object in this archive has debug info",
-            "Compile them with -g.",
-        ))
-    })
+    let inputs = open_objects(path, members(path, bytes)?, options)?;
+    if inputs.is_empty() {
+        let cause = "no object in this archive has debug info";
+        return Err(Error::no_types(path, cause, "Compile them with -g."));
+    }
+    Ok(inputs)
 }
 
-/// Joins object files into one input for each target and format. None if none has debug info.
+/// Joins object files into one input for each target and format, if any has debug info.
 pub fn open_objects(
     path: &Path,
     objects: Vec<Member>,
     options: &Options,
-) -> Option<Result<Vec<Input>, Error>> {
-    let open = |(label, contents): Member| {
-        let contents = contents?;
-        let file = container::parse(&label, &contents)?;
-        match container::own_dwarf(&label, &contents, &file)? {
-            None if file.format() == object::BinaryFormat::Coff => {
-                pe::open(&label, &contents, &file, options).map(Some)
-            }
-            found => Ok(found),
-        }
-    };
-    let opened: Vec<Result<Option<Input>, Error>> = objects.into_par_iter().map(open).collect();
-
+) -> Result<Vec<Input>, Error> {
+    let opened: Vec<_> =
+        objects.into_par_iter().map(|object| open_object(object, options)).collect();
     let (mut inputs, mut errors) = (Vec::<Input>::new(), Vec::new());
     for object in opened {
         match object {
-            Ok(Some(object)) => {
-                let mut object = Some(object);
-                inputs.iter_mut().for_each(|input| input.try_absorb(&mut object));
-                inputs.extend(object.map(|object| Input { path: path.to_owned(), ..object }));
+            Ok(Some(mut object)) => {
+                if !inputs.iter_mut().any(|input| absorb(input, &mut object)) {
+                    inputs.push(Input { path: path.to_owned(), ..object });
+                }
             }
             Ok(None) => {}
             Err(error) => errors.push(error),
         }
     }
-    let is_bitcode = |error: &Error| error.cause.contains("bitcode");
-    errors.retain(|error| error.kind == ErrorKind::Unusable || is_bitcode(error));
-    let Some(first) = inputs.first_mut() else { return errors.into_iter().next().map(Err) };
-    first
-        .damage
-        .extend(errors.iter().map(|error| format!("{}: {}", error.path.display(), error.cause)));
-    Some(Ok(inputs))
+    match inputs.first_mut() {
+        Some(first) => first.damage.extend(errors.iter().map(Error::as_damage)),
+        None if !errors.is_empty() => return Err(errors.swap_remove(0)),
+        None => {}
+    }
+    Ok(inputs)
 }
 
-impl Input {
-    /// Takes `other` if it is of this input's kind.
-    fn try_absorb(&mut self, other: &mut Option<Self>) {
-        let Some(object) = other.as_mut().filter(|object| object.target == self.target) else {
-            return;
-        };
-        match (&mut self.debug, &mut object.debug) {
-            (
-                DebugInfo::Dwarf { files, images, .. },
-                DebugInfo::Dwarf { files: more, images: theirs, .. },
-            ) => {
-                files.append(more);
-                images.append(theirs);
+/// None for a member that has no types to offer.
+fn open_object(
+    Member { label, contents }: Member,
+    options: &Options,
+) -> Result<Option<Input>, Error> {
+    // Bitcode does hold types, so passing over it in silence would hide them.
+    let is_bitcode = contents.as_ref().is_ok_and(|bytes| file_kind::is_bitcode(bytes));
+    let opened = contents.and_then(|bytes| {
+        let file = file_kind::parse(&label, &bytes)?;
+        match Input::of_dwarf_in(&label, &bytes, &file)? {
+            None if file.format() == BinaryFormat::Coff => {
+                pe::open(&label, &bytes, &file, options).map(Some)
             }
-            (DebugInfo::CodeView { objects }, DebugInfo::CodeView { objects: more }) => {
-                objects.append(more)
-            }
-            (DebugInfo::Pdb { .. }, DebugInfo::Pdb { .. })
-                if self.debug_file == object.debug_file => {}
-            _ => return,
+            found => Ok(found),
         }
-        *other = None;
+    });
+    match opened {
+        Err(error) if error.kind == ErrorKind::NoTypes && !is_bitcode => Ok(None),
+        opened => opened,
     }
+}
+
+/// Moves `object`'s debug info into `input`, if both have one target and format.
+fn absorb(input: &mut Input, object: &mut Input) -> bool {
+    if object.target != input.target {
+        return false;
+    }
+    match (&mut input.debug, &mut object.debug) {
+        (
+            DebugInfo::Dwarf { files, images, .. },
+            DebugInfo::Dwarf { files: more_files, images: more_images, .. },
+        ) => {
+            files.append(more_files);
+            images.append(more_images);
+        }
+        (DebugInfo::CodeView { objects }, DebugInfo::CodeView { objects: more }) => {
+            objects.append(more);
+        }
+        (DebugInfo::Pdb { .. }, DebugInfo::Pdb { .. }) if input.debug_file == object.debug_file => {
+        }
+        _ => return false,
+    }
+    true
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use memmap2::{Mmap, MmapMut};
 
-use super::Error;
+use super::error::Error;
 
 #[derive(Debug)]
 enum Storage {

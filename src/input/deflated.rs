@@ -34,10 +34,11 @@ impl Deflated {
     }
 
     pub fn reader(&self) -> Option<Box<dyn Read + '_>> {
-        Some(match self.is_zlib {
-            true => Box::new(flate2::bufread::ZlibDecoder::new(&*self.stored)),
-            false => Box::new(zstd::Decoder::with_buffer(&*self.stored).ok()?),
-        })
+        if self.is_zlib {
+            Some(Box::new(flate2::bufread::ZlibDecoder::new(&*self.stored)))
+        } else {
+            Some(Box::new(zstd::Decoder::with_buffer(&*self.stored).ok()?))
+        }
     }
 
     pub fn whole(&self) -> Result<&Bytes, &String> {
@@ -48,14 +49,12 @@ impl Deflated {
         let Self { stored, size, .. } = self;
         let mut out =
             zeroed(*size as usize).map_err(|error| format!("inflating {size} bytes: {error}"))?;
-        let written = match self.is_zlib {
-            true => libdeflater::Decompressor::new()
-                .zlib_decompress(stored, &mut out)
-                .map_err(|it| it.to_string()),
-            false => {
-                zstd::bulk::decompress_to_buffer(stored, &mut out).map_err(|it| it.to_string())
-            }
-        }?;
+        let written = if self.is_zlib {
+            let mut inflater = libdeflater::Decompressor::new();
+            inflater.zlib_decompress(stored, &mut out).map_err(|error| error.to_string())?
+        } else {
+            zstd::bulk::decompress_to_buffer(stored, &mut out).map_err(|error| error.to_string())?
+        };
         stored.release_file_pages();
         if written as u64 == *size {
             Ok(out.into())

@@ -41,6 +41,21 @@ impl Error {
         }
     }
 
+    pub(super) fn no_debug_info(path: &Path) -> Self {
+        let fix = "Compile with -g, and do not strip the result.";
+        Self::no_types(path, "it has no debug info", fix)
+    }
+
+    /// The same error, as one that a scan of a folder does not pass over.
+    pub(super) fn unusable(self) -> Self {
+        Self { kind: ErrorKind::Unusable, ..self }
+    }
+
+    /// One line for a report's list of what could not be read.
+    pub fn as_damage(&self) -> String {
+        format!("{}: {}", self.path.display(), self.cause)
+    }
+
     /// No debug info was found in any of `places`.
     pub(super) fn not_found(path: &Path, cause: &str, places: &[PathBuf], fix: &str) -> Self {
         let places: String =

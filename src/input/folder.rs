@@ -3,7 +3,8 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::{Error, container};
+use super::error::Error;
+use super::file_kind;
 
 /// Every binary under `folder`, in a fixed order. Links and hidden folders of version control are
 /// passed over, and so are split debug files, which their binaries lead to.
@@ -14,7 +15,7 @@ pub fn binaries_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
         for entry in std::fs::read_dir(&folder).map_err(io)? {
             let entry = entry.map_err(io)?;
             let (path, kind) = (entry.path(), entry.file_type().map_err(io)?);
-            let is_split = path.extension().is_some_and(|it| it == "dwo" || it == "dwp");
+            let is_split = has_extension(&path, "dwo") || has_extension(&path, "dwp");
             if kind.is_dir() && entry.file_name() != ".git" {
                 folders.push(path);
             } else if kind.is_file() && !is_split && starts_like_a_binary(&path) {
@@ -30,5 +31,9 @@ fn starts_like_a_binary(path: &Path) -> bool {
     let mut start = Vec::new();
     let read = std::fs::File::open(path).and_then(|file| file.take(64).read_to_end(&mut start));
     // A Java class starts like a universal binary.
-    read.is_ok() && container::is_binary(&start) && path.extension().is_none_or(|it| it != "class")
+    read.is_ok() && file_kind::is_binary(&start) && !has_extension(path, "class")
+}
+
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension == wanted)
 }

@@ -1,7 +1,7 @@
 //! How far the work is and how long each phase took, for whoever wants to show it.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 /// Clones share their counts.
@@ -32,15 +32,15 @@ impl Progress {
     /// Adds the time that `work` takes to that of `phase`.
     pub fn time<T>(&self, phase: &'static str, work: impl FnOnce() -> T) -> T {
         let (start, result) = (Instant::now(), work());
-        let mut timings = self.0.timings.lock().unwrap_or_else(|it| it.into_inner());
-        match timings.iter_mut().find(|it| it.0 == phase) {
-            Some(timing) => timing.1 += start.elapsed(),
+        let mut timings = self.0.timings.lock().unwrap_or_else(PoisonError::into_inner);
+        match timings.iter_mut().find(|(name, _)| *name == phase) {
+            Some((_, total)) => *total += start.elapsed(),
             None => timings.push((phase, start.elapsed())),
         }
         result
     }
 
     pub fn timings(&self) -> Vec<(&'static str, Duration)> {
-        self.0.timings.lock().unwrap_or_else(|it| it.into_inner()).clone()
+        self.0.timings.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 }

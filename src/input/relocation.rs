@@ -5,7 +5,7 @@ use object::{
     RelocationKind, RelocationTarget,
 };
 
-use super::Bytes;
+use super::bytes::Bytes;
 
 /// Resolves offsets into other debug sections. Mach-O and wasm objects already hold them.
 pub fn relocate(data: Bytes, file: &object::File, section: &object::Section) -> Bytes {

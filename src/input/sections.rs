@@ -5,9 +5,12 @@ use std::path::{Path, PathBuf};
 use object::{CompressionFormat, Object, ObjectKind, ObjectSection};
 use rayon::prelude::*;
 
+use super::bytes::Bytes;
 use super::deflated::Deflated;
+use super::error::Error;
+use super::file_kind;
 use super::relocation::relocate;
-use super::{Bytes, Error};
+use super::section_names::{Content, SectionName, Set};
 
 #[derive(Default)]
 pub struct DwarfFile {
@@ -31,134 +34,147 @@ pub struct DwarfFile {
     pub type_index: Bytes,
 }
 
-/// A file can hold up to three sets of DWARF sections. The first that has units is read.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Set {
-    Plain,
-    Split,
-    /// What gcc writes in an `-flto` object, before there is any code.
-    Early,
-}
-
-const WANTED: [&str; 10] = [
-    "info",
-    "str",
-    "types",
-    "line",
-    "abbrev",
-    "str_offsets",
-    "str_offs",
-    "line_str",
-    "cu_index",
-    "tu_index",
-];
-
-fn classify(name: &str) -> Option<(Set, &str)> {
-    let (set, name) = match (name.strip_prefix(".gnu.debuglto_"), name.strip_suffix(".dwo")) {
-        (Some(name), _) => (Set::Early, name),
-        (_, Some(name)) => (Set::Split, name),
-        _ if name.ends_with("u_index") => (Set::Split, name),
-        _ => (Set::Plain, name),
-    };
-    let prefixes = [".debug_", ".zdebug_", "__debug_", "__zdebug_"];
-    let name = prefixes.iter().find_map(|prefix| name.strip_prefix(prefix))?;
-    WANTED.contains(&name).then_some((set, name))
-}
-
 impl DwarfFile {
     /// None if the file holds no units.
     pub fn load(path: &Path, bytes: &Bytes, file: &object::File) -> Result<Option<Self>, Error> {
-        Self::load_from(Set::Plain, "info", path, bytes, file)
+        Container { path, bytes, file }.load(Set::Plain, Content::Info)
     }
 
     /// dwz's shared file, which may hold nothing but strings.
     pub fn load_supplement(path: &Path, bytes: &Bytes, file: &object::File) -> Result<Self, Error> {
-        let with_strings = Self::load_from(Set::Plain, "str", path, bytes, file)?;
-        Ok(with_strings
-            .map_or_else(|| Self::load(path, bytes, file), |it| Ok(Some(it)))?
-            .unwrap_or_default())
+        match (Container { path, bytes, file }).load(Set::Plain, Content::Strings)? {
+            Some(dwarf) => Ok(dwarf),
+            None => Ok(Self::load(path, bytes, file)?.unwrap_or_default()),
+        }
     }
 
     /// The split units of a `.dwo` or `.dwp`, or of an object built with `-gsplit-dwarf=single`.
     pub fn load_split(path: &Path) -> Result<Option<Self>, Error> {
-        let bytes = Bytes::map(path)?;
-        Self::load_from(Set::Split, "info", path, &bytes, &super::container::parse(path, &bytes)?)
+        let bytes = &Bytes::map(path)?;
+        let file = &file_kind::parse(path, bytes)?;
+        Container { path, bytes, file }.load(Set::Split, Content::Info)
     }
 
-    fn load_from(
-        least: Set,
-        needed: &str,
-        path: &Path,
-        bytes: &Bytes,
-        file: &object::File,
-    ) -> Result<Option<Self>, Error> {
-        let named = file.sections().filter_map(|section| {
-            let (set, name) = classify(section.name().ok()?)?;
-            let has_bytes = section.file_range().is_some_and(|range| range.1 > 0);
-            (has_bytes && set >= least).then_some((set, name, section))
-        });
-        let mut sections: Vec<(Set, &str, object::Section)> = named.collect();
-        let Some(set) = sections.iter().filter(|it| it.1 == needed).map(|it| it.0).min() else {
-            return Ok(None);
-        };
-        sections.retain(|it| it.0 == set);
-        // The largest start first, so that the rest inflate beside them.
-        sections.sort_by_key(|it| WANTED.iter().position(|name| *name == it.1));
-        let is_unlinked = file.kind() == ObjectKind::Relocatable;
-        let deflated = |(_, name, section): &(Set, &str, object::Section)| {
-            let stored = section.compressed_data().map_err(|it| section_error(path, name, it))?;
-            let deflated =
-                (stored.format != CompressionFormat::None).then(|| Deflated::new(bytes, stored));
-            Ok((
-                bytes.share(stored.data),
-                deflated.transpose().map_err(|it| section_error(path, name, it))?,
-            ))
-        };
-        let mut deflated_info = None;
-        let stands_alone = sections.iter().filter(|it| matches!(it.1, "info" | "types")).count()
-            == 1
-            && file.section_by_name(".gnu_debugaltlink").is_none();
-        if sections[0].1 == "info" && set == Set::Plain && stands_alone && !is_unlinked {
-            deflated_info = deflated(&sections[0])?.1;
-            sections.drain(..usize::from(deflated_info.is_some()));
+    fn insert(&mut self, content: Content, data: Bytes) {
+        match content {
+            Content::Info => self.info.push(data),
+            Content::Types => self.types.push(data),
+            Content::Abbrev => self.abbrev = data,
+            Content::Strings => self.strings = data,
+            Content::StringOffsets => self.string_offsets = data,
+            Content::Line => self.line = data,
+            Content::LineStrings => self.line_strings = data,
+            Content::UnitIndex => self.unit_index = data,
+            Content::TypeIndex => self.type_index = data,
         }
-        let load = |(position, entry): (usize, &(Set, &str, object::Section))| {
-            let data = match deflated(entry)? {
-                (stored, None) => stored,
-                (_, Some(it)) => it.whole().map_err(|it| section_error(path, entry.1, it))?.clone(),
-            };
-            Ok((position, if is_unlinked { relocate(data, file, &entry.2) } else { data }))
-        };
-        let loaded: Result<Vec<_>, Error> =
-            sections.iter().enumerate().par_bridge().map(load).collect();
-        let mut loaded = loaded?;
-        loaded.sort_unstable_by_key(|it| it.0);
-
-        let mut dwarf = Self {
-            path: path.to_owned(),
-            is_big_endian: !file.is_little_endian(),
-            is_unlinked,
-            is_split: set == Set::Split,
-            deflated_info,
-            ..Self::default()
-        };
-        for (position, data) in loaded {
-            match sections[position].1 {
-                "info" => dwarf.info.push(data),
-                "types" => dwarf.types.push(data),
-                "abbrev" => dwarf.abbrev = data,
-                "str" => dwarf.strings = data,
-                "line" => dwarf.line = data,
-                "line_str" => dwarf.line_strings = data,
-                "cu_index" => dwarf.unit_index = data,
-                "tu_index" => dwarf.type_index = data,
-                _ => dwarf.string_offsets = data,
-            }
-        }
-        Ok(Some(dwarf))
     }
 }
 
-fn section_error(path: &Path, name: &str, problem: impl std::fmt::Display) -> Error {
-    Error::damaged(path, format!(".debug_{name}: {problem}"))
+/// Any one section of a linked file, inflated. Empty if the file lacks it.
+#[allow(dead_code, reason = "the heap census does not read sections yet")]
+pub fn section(path: &Path, bytes: &Bytes, name: &str) -> Result<Bytes, Error> {
+    let file = &file_kind::parse(path, bytes)?;
+    let header =
+        file.section_by_name(name).or_else(|| file.section_by_name(&name.replacen('.', ".z", 1)));
+    header.map_or(Ok(Bytes::default()), |header| Container { path, bytes, file }.contents(&header))
+}
+
+struct Container<'a> {
+    path: &'a Path,
+    bytes: &'a Bytes,
+    file: &'a object::File<'a>,
+}
+
+struct Section<'a> {
+    name: SectionName,
+    header: object::Section<'a, 'a>,
+}
+
+enum Stored {
+    Plain(Bytes),
+    Deflated(Deflated),
+}
+
+impl<'a> Container<'a> {
+    /// Loads the first set of sections, from `first` on, that has the `needed` one.
+    fn load(&self, first: Set, needed: Content) -> Result<Option<DwarfFile>, Error> {
+        let mut sections = self.sections(first, needed);
+        let Some(set) = sections.first().map(|section| section.name.set) else { return Ok(None) };
+        let mut dwarf = DwarfFile {
+            path: self.path.to_owned(),
+            is_big_endian: !self.file.is_little_endian(),
+            is_unlinked: self.is_unlinked(),
+            is_split: set == Set::Split,
+            ..DwarfFile::default()
+        };
+        if self.may_stream(&sections)
+            && let Stored::Deflated(info) = self.stored(&sections[0].header)?
+        {
+            dwarf.deflated_info = Some(info);
+            sections.remove(0);
+        }
+        // A bridge hands the sections out in order, which starts the largest first.
+        let numbered = sections.iter().enumerate().par_bridge();
+        let mut loaded: Vec<_> = numbered
+            .map(|(position, section)| (position, self.contents(&section.header)))
+            .collect();
+        loaded.sort_unstable_by_key(|&(position, _)| position);
+        for (section, (_, data)) in sections.iter().zip(loaded) {
+            dwarf.insert(section.name.content, data?);
+        }
+        Ok(Some(dwarf))
+    }
+
+    fn sections(&self, first: Set, needed: Content) -> Vec<Section<'a>> {
+        let recognise = |header: object::Section<'a, 'a>| {
+            let name = SectionName::parse(header.name().ok()?)?;
+            let has_bytes = header.file_range().is_some_and(|(_, size)| size > 0);
+            (has_bytes && name.set >= first).then_some(Section { name, header })
+        };
+        let mut sections: Vec<Section> = self.file.sections().filter_map(recognise).collect();
+        let with_needed = sections.iter().filter(|section| section.name.content == needed);
+        let set = with_needed.map(|section| section.name.set).min();
+        sections.retain(|section| Some(section.name.set) == set);
+        sections.sort_by_key(|section| section.name.content);
+        sections
+    }
+
+    fn is_unlinked(&self) -> bool {
+        self.file.kind() == ObjectKind::Relocatable
+    }
+
+    /// Whether all units lie in the first section, and need neither relocation nor another file.
+    fn may_stream(&self, sections: &[Section]) -> bool {
+        let holds_units =
+            |section: &Section| matches!(section.name.content, Content::Info | Content::Types);
+        let SectionName { set, content, .. } = sections[0].name;
+        set == Set::Plain
+            && content == Content::Info
+            && !sections[1..].iter().any(holds_units)
+            && !self.is_unlinked()
+            && self.file.section_by_name(".gnu_debugaltlink").is_none()
+    }
+
+    fn stored(&self, section: &object::Section) -> Result<Stored, Error> {
+        let stored = section.compressed_data().map_err(|error| self.damaged(section, error))?;
+        if stored.format == CompressionFormat::None {
+            return Ok(Stored::Plain(self.bytes.share(stored.data)));
+        }
+        let deflated = Deflated::new(self.bytes, stored);
+        deflated.map(Stored::Deflated).map_err(|error| self.damaged(section, error))
+    }
+
+    fn contents(&self, section: &object::Section) -> Result<Bytes, Error> {
+        let data = match self.stored(section)? {
+            Stored::Plain(data) => data,
+            Stored::Deflated(deflated) => {
+                deflated.whole().map_err(|error| self.damaged(section, error))?.clone()
+            }
+        };
+        Ok(if self.is_unlinked() { relocate(data, self.file, section) } else { data })
+    }
+
+    fn damaged(&self, section: &object::Section, problem: impl std::fmt::Display) -> Error {
+        Error::damaged(self.path, format!("{}: {problem}", section.name().unwrap_or("a section")))
+    }
 }

@@ -2,8 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::container::{file_name, moved_places, real_folder, with_suffix};
-use super::{DwarfFile, Error, Input, Options};
+use super::error::Error;
+use super::opened::Input;
+use super::options::Options;
+use super::places::{file_name, moved_places, real_folder, with_suffix};
+use super::sections::DwarfFile;
 
 /// What a skeleton unit says about its other half.
 pub struct SplitUnit {
@@ -19,7 +22,8 @@ pub fn find_package(input: &Input, options: &Options) -> Result<Option<DwarfFile
     let elsewhere = options.debug_dirs.iter().map(|folder| folder.join(file_name(&beside[0])));
     let places = options.debug_files.iter().cloned().chain(beside.iter().cloned()).chain(elsewhere);
     for place in places.filter(|place| place.is_file()) {
-        if let Some(package) = DwarfFile::load_split(&place)?.filter(|it| !it.unit_index.is_empty())
+        if let Some(package) =
+            DwarfFile::load_split(&place)?.filter(|file| !file.unit_index.is_empty())
         {
             return Ok(Some(package));
         }
@@ -34,7 +38,7 @@ pub fn split_candidates(unit: &SplitUnit, input: &Input, options: &Options) -> V
     let given = options.debug_dirs.iter().map(PathBuf::as_path);
     let roots = given.chain(folder.ancestors().take(4)).chain([Path::new(".")]);
     let moved: Vec<PathBuf> = roots.flat_map(|root| moved_places(root, &recorded)).collect();
-    let named = options.debug_files.iter().filter(|it| file_name(it) == file_name(&recorded));
+    let named = options.debug_files.iter().filter(|given| file_name(given) == file_name(&recorded));
     let named: Vec<PathBuf> = named.cloned().collect();
     [recorded].into_iter().chain(named).chain(moved).collect()
 }

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::{Bytes, Error, ErrorKind};
+use super::bytes::Bytes;
+use super::error::{Error, ErrorKind};
 
 /// UTF-8, or the UTF-16 that a byte order mark announces.
 pub fn read_text(path: &Path) -> Result<String, Error> {

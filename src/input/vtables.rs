@@ -8,7 +8,7 @@ use std::cell::LazyCell;
 use foldhash::{HashMap, HashSet};
 use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, SectionIndex};
 
-use super::Image;
+use super::opened::Image;
 use crate::model::{OffsetTable, names};
 
 /// More than any real vtable, and a bound for formats whose symbols have no size.
@@ -24,16 +24,19 @@ pub fn offset_tables(image: &Image) -> Vec<OffsetTable> {
         return Vec::new();
     };
     // A debug file alone has the symbols, and none of the bytes.
-    let has_data =
-        |it: &object::Section| it.file_range().is_some() && it.kind() == object::SectionKind::Text;
-    if data.kind() != ObjectKind::Relocatable && !data.sections().any(|it| has_data(&it)) {
+    let has_data = |section: object::Section| {
+        section.file_range().is_some() && section.kind() == object::SectionKind::Text
+    };
+    if data.kind() != ObjectKind::Relocatable && !data.sections().any(has_data) {
         return Vec::new();
     }
     let mut vtables = Vec::new();
     let mut typeinfos: HashMap<&[u8], u64> = HashMap::default();
-    for symbol in symbols.symbols().chain(data.dynamic_symbols()).filter(|it| !it.is_undefined()) {
+    for symbol in
+        symbols.symbols().chain(data.dynamic_symbols()).filter(|symbol| !symbol.is_undefined())
+    {
         let name = symbol.name_bytes().unwrap_or_default();
-        let name = name.strip_prefix(b"_").filter(|it| it.starts_with(b"_")).unwrap_or(name);
+        let name = name.strip_prefix(b"_").filter(|rest| rest.starts_with(b"_")).unwrap_or(name);
         if let Some(class) = name.strip_prefix(b"_ZTV") {
             vtables.push((class, symbol));
         } else if let Some(class) = name.strip_prefix(b"_ZTI") {
@@ -45,20 +48,25 @@ pub fn offset_tables(image: &Image) -> Vec<OffsetTable> {
 
     let reader = Reader {
         file: &data,
-        dynamic: data.dynamic_relocations().into_iter().flatten().map(|it| it.0).collect(),
+        dynamic: data
+            .dynamic_relocations()
+            .into_iter()
+            .flatten()
+            .map(|(address, _)| address)
+            .collect(),
     };
     let starts = LazyCell::new(|| {
-        let mut starts: Vec<_> =
-            symbols.symbols().map(|it| (it.section_index().map(|it| it.0), it.address())).collect();
+        let mut starts: Vec<_> = symbols.symbols().map(|symbol| Place::of(&symbol)).collect();
         starts.sort_unstable();
         starts
     });
     let mut tables = Vec::new();
     for (class, symbol) in &vtables {
-        let place = (symbol.section_index().map(|it| it.0), symbol.address());
+        let place = Place::of(symbol);
         let gap_to_next = || {
             let next = starts.get(starts.partition_point(|start| *start <= place));
-            next.filter(|next| next.0 == place.0).map_or(u64::MAX, |next| next.1 - place.1)
+            next.filter(|next| next.section == place.section)
+                .map_or(u64::MAX, |next| next.address - place.address)
         };
         let size = if symbol.size() > 0 { symbol.size() } else { gap_to_next() };
         // Without RTTI nothing marks the tables, and the rules supply the offsets.
@@ -69,6 +77,18 @@ pub fn offset_tables(image: &Image) -> Vec<OffsetTable> {
         }
     }
     tables
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    section: Option<usize>,
+    address: u64,
+}
+
+impl Place {
+    fn of(symbol: &object::Symbol) -> Self {
+        Self { section: symbol.section_index().map(|index| index.0), address: symbol.address() }
+    }
 }
 
 struct Reader<'a> {
@@ -94,16 +114,17 @@ impl Reader<'_> {
         typeinfo: u64,
     ) -> Option<Vec<Option<i64>>> {
         let is_unlinked = self.file.kind() == ObjectKind::Relocatable;
-        let section = match is_unlinked {
-            true => self.file.section_by_index(section?).ok()?,
-            false => self
-                .file
-                .sections()
-                .find(|it| it.address() > 0 && address.wrapping_sub(it.address()) < it.size())?,
+        let section = if is_unlinked {
+            self.file.section_by_index(section?).ok()?
+        } else {
+            let mut loaded = self.file.sections().filter(|section| section.address() > 0);
+            loaded.find(|section| address.wrapping_sub(section.address()) < section.size())?
         };
         let start = address.checked_sub(section.address())?;
-        let relocated: HashSet<u64> =
-            section.relocations().filter(|_| is_unlinked).map(|it| it.0).collect();
+        let mut relocated = HashSet::default();
+        if is_unlinked {
+            relocated.extend(section.relocations().map(|(offset, _)| offset));
+        }
         let base = self.file.relative_address_base().max(typeinfo & !0xffff_ffff);
         let width = self.word_size();
         let chunks = section.data().ok()?.get(start as usize..)?.chunks_exact(width);

@@ -1,14 +1,18 @@
 //! Turns the paths that a user gave into one program for each target.
 
+mod loaded;
+mod read;
+
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use crate::abi::Target;
-use crate::input::{self, DebugInfo, Error, ErrorKind, Input, Options, Progress};
-use crate::link::{LinkError, Linker};
-use crate::model::{Batch, Program, limits};
-use crate::{btf, compiler, dwarf, pdb};
+pub use loaded::{Described, Loaded};
+
+use crate::compiler;
+use crate::input::{self, Error, ErrorKind, Input, Options, Progress, ScratchFolder};
+use crate::model::limits;
+use loaded::{Joiner, Read};
 
 /// Files that are read at once. A build folder can hold thousands of small ones.
 const CHUNK: usize = 32;
@@ -25,28 +29,6 @@ pub struct Loader {
     pub compiler: Option<String>,
     pub progress: Progress,
 }
-
-/// What is known about one input, apart from its types.
-pub struct Described {
-    pub path: PathBuf,
-    pub target: &'static Target,
-    pub format: &'static str,
-    pub debug_file: Option<PathBuf>,
-    pub compilers: Vec<String>,
-    pub notes: Vec<String>,
-    pub damage: Vec<String>,
-}
-
-#[derive(Default)]
-pub struct Loaded {
-    pub inputs: Vec<Described>,
-    pub programs: Vec<(&'static Target, Program)>,
-    /// Sorted.
-    pub library_crates: Vec<String>,
-}
-
-/// An input's types, still unlinked.
-type Read = (Described, Vec<Batch>);
 
 impl Loader {
     pub fn load(&self, paths: &[PathBuf]) -> Result<Loaded, Error> {
@@ -66,7 +48,7 @@ impl Loader {
     #[cfg(any(test, fuzzing))]
     pub fn load_opened(&self, inputs: Vec<Input>) -> Result<Loaded, Error> {
         let mut joiner = Joiner::default();
-        joiner.add(inputs.into_iter().map(|input| self.read(input)).collect::<Result<_, _>>()?)?;
+        joiner.add(self.read(inputs)?)?;
         joiner.finish()
     }
 
@@ -85,42 +67,37 @@ impl Loader {
         let Some(input) = joiner.loaded.inputs.get_mut(first) else {
             let cause =
                 format!("none of the {} binaries in this folder has debug info", binaries.len());
-            let none = || {
-                Error::new(
-                    folder,
-                    cause,
-                    "Build with -g (or /Zi and /DEBUG), or name the build folder.",
-                )
-            };
-            return Err(unusable.into_iter().next().unwrap_or_else(none));
+            let fix = "Build with -g (or /Zi and /DEBUG), or name the build folder.";
+            return Err(unusable
+                .into_iter()
+                .next()
+                .unwrap_or_else(|| Error::new(folder, cause, fix)));
         };
-        input
-            .notes
-            .extend((bare > 0).then(|| {
-                format!("binaries in {} with no types to read: {bare}", folder.display())
-            }));
-        input.damage.extend(
-            unusable.iter().map(|error| format!("{}: {}", error.path.display(), error.cause)),
-        );
+        if bare > 0 {
+            let folder = folder.display();
+            input.notes.push(format!("binaries in {folder} with no types to read: {bare}"));
+        }
+        input.damage.extend(unusable.iter().map(Error::as_damage));
         Ok(())
     }
 
     fn read_file(&self, path: &Path) -> Result<Vec<Read>, Error> {
-        if !compiler::is_source(path) {
-            let inputs = self.progress.time("open", || input::open(path, &self.options))?;
-            return self
-                .progress
-                .time("read", || inputs.into_iter().map(|input| self.read(input)).collect());
+        if compiler::is_source(path) {
+            return self.read_source(path);
         }
+        let inputs = self.progress.time("open", || input::open(path, &self.options))?;
+        self.progress.time("read", || self.read(inputs))
+    }
+
+    fn read_source(&self, path: &Path) -> Result<Vec<Read>, Error> {
         let folder =
-            tempfile::tempdir().map_err(|error| Error::io(&std::env::temp_dir(), &error))?;
+            ScratchFolder::new().map_err(|error| Error::io(&std::env::temp_dir(), &error))?;
         let object = folder.path().join("types.o");
         let notes = compiler::compile_source(path, self.compiler.as_deref(), &object)?;
-        let read =
-            |input| self.read(Input { path: path.to_owned(), notes: notes.clone(), ..input });
-        let inputs =
-            input::open(&object, &self.options).and_then(|all| all.into_iter().map(read).collect());
-        inputs.map_err(|error| match error.kind {
+        let as_source = |input| Input { path: path.to_owned(), notes: notes.clone(), ..input };
+        let read = input::open(&object, &self.options)
+            .and_then(|inputs| self.read(inputs.into_iter().map(as_source).collect()));
+        read.map_err(|error| match error.kind {
             ErrorKind::NoTypes => Error::no_types(
                 path,
                 "it defines no struct, union or class",
@@ -130,94 +107,7 @@ impl Loader {
         })
     }
 
-    fn read(&self, input: Input) -> Result<Read, Error> {
-        let with_target = |batch| vec![(batch, input.target)];
-        let read = match &input.debug {
-            DebugInfo::Dwarf { files, supplement, images } => with_target(dwarf::read(
-                &input,
-                files,
-                supplement.as_deref(),
-                images,
-                &self.options,
-                &self.progress,
-            )?),
-            DebugInfo::Pdb { pdb, image } => vec![pdb::read(&input, pdb, image.as_ref())?],
-            DebugInfo::CodeView { objects } => objects
-                .par_iter()
-                .map(|it| pdb::read_object(&input, it))
-                .collect::<Result<_, _>>()?,
-            DebugInfo::Btf { types, base } => with_target(btf::read(&input, types, base.as_ref())?),
-        };
-        let target =
-            read.iter().map(|it| it.1).find(|&it| it != input.target).unwrap_or(input.target);
-        let mut batches: Vec<Batch> = read.into_iter().map(|it| it.0).collect();
-        let (format, Input { path, debug_file, mut notes, mut damage, debug, .. }) =
-            (input.format(), input);
-        // Unmapping takes a while, and linking needs only one core.
-        rayon::spawn(move || drop(debug));
-        damage.extend(batches.iter_mut().flat_map(|batch| std::mem::take(&mut batch.damage)));
-        if batches.iter().all(|batch| batch.drafts.is_empty()) {
-            let fix = "Compile with -g (or /Zi, or debug = true in Cargo): -g1, line tables and a stripped PDB hold no types.";
-            let bare = || {
-                Error::no_types(&path, "its debug info describes no struct, union or class", fix)
-            };
-            return Err(damage.first().map_or_else(bare, |detail| Error::damaged(&path, detail)));
-        }
-        if format != "dwarf" {
-            let holder = if format == "btf" { "BTF" } else { "a PDB" };
-            notes.push(format!(
-                "{holder} records no alignment, so alignment is inferred from offsets and sizes"
-            ));
-        }
-        let mut compilers: Vec<String> =
-            batches.iter_mut().flat_map(|batch| std::mem::take(&mut batch.producers)).collect();
-        compilers.sort_unstable();
-        compilers.dedup();
-        Ok((Described { path, target, format, debug_file, compilers, notes, damage }, batches))
-    }
-}
-
-#[derive(Default)]
-struct Joiner {
-    loaded: Loaded,
-    linkers: Vec<(&'static Target, Linker)>,
-}
-
-impl Joiner {
-    fn add(&mut self, inputs: Vec<Read>) -> Result<(), Error> {
-        for (described, batches) in inputs {
-            let position =
-                self.linkers.iter().position(|it| it.0 == described.target).unwrap_or_else(|| {
-                    self.linkers.push((described.target, Linker::default()));
-                    self.linkers.len() - 1
-                });
-            self.loaded.inputs.push(described);
-            for mut batch in batches {
-                self.loaded.library_crates.append(&mut batch.library_crates);
-                let added = self.linkers[position].1.add(batch, self.loaded.inputs.len() - 1);
-                added.map_err(|error| self.loaded.past_limit(&error))?;
-            }
-        }
-        Ok(())
-    }
-
-    fn finish(self) -> Result<Loaded, Error> {
-        let Self { mut loaded, linkers } = self;
-        for (target, linker) in linkers {
-            let program = linker.finish().map_err(|error| loaded.past_limit(&error))?;
-            loaded.programs.push((target, program));
-        }
-        loaded.library_crates.sort_unstable();
-        Ok(loaded)
-    }
-}
-
-impl Loaded {
-    fn past_limit(&self, error: &LinkError) -> Error {
-        Error::new(
-            &self.inputs[error.input].path,
-            error,
-            "Leave that type out of the build, or rebuild if the file is damaged.",
-        )
+    fn read(&self, inputs: Vec<Input>) -> Result<Vec<Read>, Error> {
+        inputs.into_iter().map(|input| read::read(input, &self.options, &self.progress)).collect()
     }
 }

@@ -25,7 +25,7 @@ impl Scan {
         let entry = |input: crate::load::Described| InputEntry {
             path: input.path.display().to_string(),
             target: input.target.name.to_owned(),
-            debug_format: input.format.to_owned(),
+            debug_format: input.format.name().to_owned(),
             debug_file: input.debug_file.map(|path| path.display().to_string()),
             compilers: input.compilers,
             notes: input.notes,

@@ -13,15 +13,17 @@ fn prebuilt(name: &str) -> Vec<u8> {
 /// Most of a small file is filler, so damage goes where the readers look.
 fn telling_positions(bytes: &[u8]) -> Vec<usize> {
     let debug_sections = |file: object::File| {
-        let sections = file.sections().filter(|it| it.name().is_ok_and(|it| it.contains("debug")));
-        let ranges = sections.filter_map(|it| it.file_range());
+        let sections = file
+            .sections()
+            .filter(|section| section.name().is_ok_and(|name| name.contains("debug")));
+        let ranges = sections.filter_map(|section| section.file_range());
         ranges
             .flat_map(|(start, size)| start as usize..(start + size) as usize)
             .chain(0..64)
             .collect()
     };
     let is_near_data =
-        |at: &usize| bytes[at & !7..].iter().take(8).any(|&it| it != 0 && it != 0xff);
+        |at: &usize| bytes[at & !7..].iter().take(8).any(|&byte| byte != 0 && byte != 0xff);
     object::File::parse(bytes)
         .map_or_else(|_| (0..bytes.len()).filter(is_near_data).collect(), debug_sections)
 }

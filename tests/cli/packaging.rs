@@ -105,7 +105,10 @@ fn every_packaging_gives_the_same_layouts() {
         };
         std::panic::catch_unwind(attempt).is_err()
     };
-    assert_eq!(WAYS.par_iter().filter(fails).map(|it| it.1).collect::<Vec<_>>(), [""; 0]);
+    assert_eq!(
+        WAYS.par_iter().filter(fails).map(|(_, script, _)| *script).collect::<Vec<_>>(),
+        [""; 0]
+    );
 }
 
 #[test]
@@ -115,8 +118,8 @@ fn an_object_for_any_target_has_its_compilers_layouts() {
     let clang = "riscv64-linux-gnu riscv32-unknown-elf powerpc64le-linux-gnu powerpc64-linux-gnu \
         powerpc-linux-gnu loongarch64-linux-gnu thumbv7m-none-eabi x86_64-linux-gnux32 avr msp430 \
         wasm32 wasm64 x86_64-apple-macos11 i386-apple-macos10.13 i686-w64-mingw32";
-    let clang = clang.split(' ').map(|it| format!("clang++$V --target={it}"));
-    let compilers: Vec<String> = clang.chain(gcc.map(|it| format!("{it}-g++"))).collect();
+    let clang = clang.split(' ').map(|triple| format!("clang++$V --target={triple}"));
+    let compilers: Vec<String> = clang.chain(gcc.map(|triple| format!("{triple}-g++"))).collect();
     compilers.par_iter().for_each(|compiler| {
         let folder = Folder::with(&["testbins/src"]);
         folder.sh(&format!("{compiler} -O2 -g -w -c shop.cpp"));

@@ -1,0 +1,107 @@
+//! Which allocator a binary uses, judged by what it needs, defines and calls.
+
+use object::{BinaryFormat, Object, ObjectKind, ObjectSymbol};
+
+use super::file_kind::source_name;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Allocator {
+    Glibc,
+    Jemalloc,
+    Tcmalloc,
+    Mimalloc,
+    Windows,
+    Go,
+    Kmalloc,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AllocatorEvidence {
+    pub allocator: Allocator,
+    /// A phrase, such as "it needs libjemalloc.so.2".
+    pub reason: String,
+}
+
+const SECTIONS: [(&str, Allocator, &str); 5] = [
+    (".go.buildinfo", Allocator::Go, "it is a Go program"),
+    ("__go_buildinfo", Allocator::Go, "it is a Go program"),
+    (".gopclntab", Allocator::Go, "it is a Go program"),
+    (".gnu.linkonce.this_module", Allocator::Kmalloc, "it is a Linux module"),
+    ("__ksymtab_strings", Allocator::Kmalloc, "it is part of the Linux kernel"),
+];
+
+/// Words in the names of libraries that replace `malloc`.
+const LIBRARIES: [(&str, Allocator); 3] = [
+    ("jemalloc", Allocator::Jemalloc),
+    ("tcmalloc", Allocator::Tcmalloc),
+    ("mimalloc", Allocator::Mimalloc),
+];
+
+/// `symbols` is the binary's debug file, or else the binary again.
+pub fn evidence_in(binary: &object::File, symbols: &object::File) -> Option<AllocatorEvidence> {
+    let by_section = SECTIONS.iter().find(|(name, ..)| binary.section_by_name(name).is_some());
+    if let Some(&(_, allocator, reason)) = by_section {
+        return Some(AllocatorEvidence { allocator, reason: reason.to_owned() });
+    }
+    if binary.kind() == ObjectKind::Relocatable {
+        return None;
+    }
+    let libraries = binary.import_libraries().into_iter().flatten().map_while(Result::ok);
+    let libraries: Vec<_> =
+        libraries.map(|library| String::from_utf8_lossy(library.name())).collect();
+    let needs = |word: &str, allocator| {
+        let library = libraries.iter().find(|name| name.to_lowercase().contains(word))?;
+        Some(AllocatorEvidence { allocator, reason: format!("it needs {library}") })
+    };
+    let windows = || AllocatorEvidence {
+        allocator: Allocator::Windows,
+        reason: "it is a Windows image".to_owned(),
+    };
+    LIBRARIES
+        .iter()
+        .find_map(|&(word, allocator)| needs(word, allocator))
+        .or_else(|| by_symbol(binary, symbols))
+        .or_else(|| needs("libc.so.6", Allocator::Glibc))
+        .or_else(|| (binary.format() == BinaryFormat::Pe).then(windows))
+}
+
+/// A program that links another allocator may still hold glibc's, so glibc's counts last.
+fn by_symbol(binary: &object::File, symbols: &object::File) -> Option<AllocatorEvidence> {
+    let mut glibc = None;
+    for symbol in binary.dynamic_symbols().chain(symbols.symbols()) {
+        let name = source_name(binary, symbol.name_bytes().unwrap_or_default());
+        let Some(allocator) = owner_of(name) else { continue };
+        // A weak reference only asks whether that allocator happens to be loaded.
+        if symbol.is_undefined() && symbol.is_weak() {
+            continue;
+        }
+        let verb = if symbol.is_undefined() { "calls" } else { "defines" };
+        let reason = format!("it {verb} {}", String::from_utf8_lossy(name));
+        if allocator != Allocator::Glibc {
+            return Some(AllocatorEvidence { allocator, reason });
+        }
+        glibc.get_or_insert(AllocatorEvidence { allocator, reason });
+    }
+    glibc
+}
+
+fn owner_of(symbol: &[u8]) -> Option<Allocator> {
+    Some(match symbol {
+        b"je_malloc" | b"je_mallocx" | b"mallocx" | b"_rjem_malloc" | b"_rjem_mallocx" => {
+            Allocator::Jemalloc
+        }
+        b"tc_malloc" | b"tc_version" | b"TCMallocInternalMalloc" => Allocator::Tcmalloc,
+        b"mi_malloc" | b"mi_malloc_aligned" => Allocator::Mimalloc,
+        b"runtime.mallocgc" => Allocator::Go,
+        b"kmalloc_caches" => Allocator::Kmalloc,
+        b"__libc_malloc" => Allocator::Glibc,
+        // A debug file lists no libraries, but its undefined symbols carry their versions.
+        _ if symbol.starts_with(b"__cxa_finalize@GLIBC_")
+            || symbol.starts_with(b"__libc_start_main@GLIBC_")
+            || symbol.starts_with(b"malloc@GLIBC_") =>
+        {
+            Allocator::Glibc
+        }
+        _ => return None,
+    })
+}

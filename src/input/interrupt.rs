@@ -1,0 +1,131 @@
+//! Leaves no file or process behind when a run is cut short.
+//!
+//! Whoever makes something that must not outlive padscan registers a clean-up with
+//! [`on_interrupt`]. A program that uses the library keeps its own signals: they are caught only
+//! after [`catch_interrupts`], and only from the first registration on.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, Once, PoisonError};
+use std::time::Duration;
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+/// How long a signal may wait to be noticed.
+const POLL: Duration = Duration::from_millis(20);
+
+type Action = Box<dyn FnOnce() + Send>;
+
+static IS_CATCHING: AtomicBool = AtomicBool::new(false);
+/// The signal that has arrived, or zero.
+static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
+static CLEAN_UPS: Mutex<BTreeMap<u64, Action>> = Mutex::new(BTreeMap::new());
+/// Held during a step that clean-ups must not overlap.
+static STEP: Mutex<()> = Mutex::new(());
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Lets padscan handle the signals that would end this process.
+pub fn catch_interrupts() {
+    IS_CATCHING.store(true, SeqCst);
+}
+
+/// A registered clean-up. Dropping this withdraws it, and does not run it.
+#[must_use]
+pub struct CleanUp(u64);
+
+/// Clean-ups run newest first, on another thread, and then the process ends.
+pub fn on_interrupt(clean_up: impl FnOnce() + Send + 'static) -> CleanUp {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    watch_signals();
+    let number = NEXT.fetch_add(1, SeqCst);
+    lock(&CLEAN_UPS).insert(number, Box::new(clean_up));
+    CleanUp(number)
+}
+
+impl Drop for CleanUp {
+    fn drop(&mut self) {
+        lock(&CLEAN_UPS).remove(&self.0);
+    }
+}
+
+/// Runs a short step, such as writing a file and registering its clean-up. An interrupt waits
+/// for its end, and no step starts after that. Steps must not nest.
+pub fn uninterrupted<T>(step: impl FnOnce() -> T) -> T {
+    watch_signals();
+    let _step = lock(&STEP);
+    step()
+}
+
+/// Runs the clean-ups, and keeps their lock so that the other threads stop at their next use of it.
+fn clean_up() -> MutexGuard<'static, BTreeMap<u64, Action>> {
+    let mut clean_ups = lock(&CLEAN_UPS);
+    while let Some((_, action)) = clean_ups.pop_last() {
+        action();
+    }
+    clean_ups
+}
+
+fn watch_signals() {
+    static STARTED: Once = Once::new();
+    if !IS_CATCHING.load(SeqCst) {
+        return;
+    }
+    STARTED.call_once(|| {
+        // If no thread can be started, or a handler cannot be set, the signal keeps its usual effect.
+        if std::thread::Builder::new().spawn(await_signal).is_ok() {
+            for signal in [SIGINT, SIGTERM].into_iter().chain(hang_up_signal()) {
+                let _ = signal_hook::flag::register_usize(signal, SIGNAL.clone(), signal as usize);
+            }
+        }
+    });
+}
+
+fn await_signal() {
+    while SIGNAL.load(SeqCst) == 0 {
+        std::thread::sleep(POLL);
+    }
+    let _locks = (lock(&STEP), clean_up());
+    // Dying of the signal tells a shell's loop to stop as well.
+    let signal = SIGNAL.load(SeqCst) as i32;
+    let _ = signal_hook::low_level::emulate_default_handler(signal);
+    signal_hook::low_level::exit(128 + signal);
+}
+
+/// SIGHUP, unless it is ignored, as it is under `nohup`.
+#[cfg(unix)]
+fn hang_up_signal() -> Option<i32> {
+    use nix::sys::signal::{SigHandler, Signal, signal};
+    // SAFETY: ignoring a signal runs no code, and the handler that it replaces is never called.
+    let before = unsafe { signal(Signal::SIGHUP, SigHandler::SigIgn) };
+    (!matches!(before, Ok(SigHandler::SigIgn))).then_some(signal_hook::consts::SIGHUP)
+}
+
+#[cfg(not(unix))]
+fn hang_up_signal() -> Option<i32> {
+    None
+}
+
+/// A temporary folder that goes when this is dropped, and on an interrupt.
+pub struct ScratchFolder {
+    folder: tempfile::TempDir,
+    _clean_up: CleanUp,
+}
+
+impl ScratchFolder {
+    pub fn new() -> io::Result<Self> {
+        uninterrupted(|| {
+            let folder = tempfile::tempdir()?;
+            let path = folder.path().to_owned();
+            Ok(Self { folder, _clean_up: on_interrupt(move || _ = std::fs::remove_dir_all(path)) })
+        })
+    }
+
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+}

@@ -1,0 +1,109 @@
+//! What a linked binary's own tables say: its exports, its constant data and its allocator.
+
+use std::ops::Range;
+
+use foldhash::HashSet;
+use object::{
+    BinaryFormat, Object, ObjectKind, ObjectSection, ObjectSymbol, SectionKind, SymbolScope,
+};
+
+use super::allocator::{self, AllocatorEvidence};
+use super::file_kind::source_name;
+
+/// Sections that nothing writes once the program has started. Their flags do not always show it:
+/// the loader relocates some first, and a debug file keeps only the headers.
+const CONSTANT_SECTIONS: [&str; 4] = [".rodata", ".data.rel.ro", ".rdata", "__const"];
+
+#[derive(Default)]
+pub struct Linkage {
+    exported: HashSet<Vec<u8>>,
+    read_only: Vec<Range<u64>>,
+    pub allocator: Option<AllocatorEvidence>,
+}
+
+#[allow(dead_code, reason = "the readers do not ask yet")]
+impl Linkage {
+    /// `symbols` is the binary's debug file, or else the binary again.
+    pub(super) fn read(binary: &object::File, symbols: &object::File) -> Self {
+        let allocator = allocator::evidence_in(binary, symbols);
+        if binary.kind() == ObjectKind::Relocatable {
+            return Self { allocator, ..Self::default() };
+        }
+        let constant = binary.sections().filter(is_constant);
+        let read_only = constant
+            .map(|section| section.address()..section.address().saturating_add(section.size()));
+        Self { exported: exported_names(binary), read_only: read_only.collect(), allocator }
+    }
+
+    /// Whether other binaries can link to this function or variable. C++ names are mangled.
+    pub fn exports(&self, linkage_name: &[u8]) -> bool {
+        self.exported.contains(linkage_name)
+    }
+
+    pub fn has_exports(&self) -> bool {
+        !self.exported.is_empty()
+    }
+
+    pub fn is_read_only(&self, address: u64) -> bool {
+        self.read_only.iter().any(|range| range.contains(&address))
+    }
+}
+
+fn is_constant(section: &object::Section) -> bool {
+    matches!(section.kind(), SectionKind::ReadOnlyData | SectionKind::ReadOnlyDataWithRel)
+        || section.name().is_ok_and(|name| CONSTANT_SECTIONS.contains(&name))
+}
+
+fn exported_names(binary: &object::File) -> HashSet<Vec<u8>> {
+    // A position-independent ELF executable has a library's type, and names an interpreter.
+    let is_executable =
+        binary.section_by_name(".interp").is_some() || binary.kind() == ObjectKind::Executable;
+    if is_executable && binary.format() == BinaryFormat::MachO {
+        // Apple's linker exports all of an executable's globals unasked.
+        return HashSet::default();
+    }
+    // An executable exports an inline function only because a library has its own copy.
+    let is_meant = |is_weak: bool| !(is_executable && is_weak);
+    let exports = binary.exports().into_iter().flatten().map_while(Result::ok);
+    let listed: HashSet<Vec<u8>> = exports
+        .filter(|export| is_meant(export.is_weak()))
+        .filter_map(|export| Some(source_name(binary, export.name().into_name()?).to_vec()))
+        .collect();
+    if !listed.is_empty() || is_executable || binary.format() == BinaryFormat::Pe {
+        return listed;
+    }
+    // A library's debug file has no export table, but its symbols keep their visibility.
+    let visible = binary
+        .symbols()
+        .filter(|symbol| !symbol.is_undefined() && symbol.scope() == SymbolScope::Dynamic);
+    let names = visible.filter_map(|symbol| symbol.name_bytes().ok());
+    names.map(|name| source_name(binary, name).to_vec()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::input::Allocator;
+
+    fn prebuilt(name: &str) -> Vec<u8> {
+        std::fs::read(format!("{}/testbins/prebuilt/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    }
+
+    #[test]
+    fn a_library_exports_its_globals_and_its_vtables_are_constant() {
+        let bytes = prebuilt("shop-gcc.so");
+        let file = object::File::parse(&*bytes).unwrap();
+        let linkage = Linkage::read(&file, &file);
+        let vtable = file.symbol_by_name("_ZTVN4shop5CrateE").unwrap();
+        assert!(linkage.exports(b"_ZTVN4shop5CrateE") && !linkage.exports(b"_DYNAMIC"));
+        assert!(linkage.is_read_only(vtable.address()));
+        assert!(!linkage.is_read_only(file.section_by_name(".bss").unwrap().address()));
+    }
+
+    #[test]
+    fn a_windows_image_uses_the_windows_heap() {
+        let bytes = prebuilt("shop-msvc64.dll");
+        let file = object::File::parse(&*bytes).unwrap();
+        assert_eq!(Linkage::read(&file, &file).allocator.unwrap().allocator, Allocator::Windows);
+    }
+}

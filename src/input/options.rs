@@ -1,0 +1,27 @@
+//! What the user says about where debug info is, and which of it to read.
+
+use std::path::PathBuf;
+
+use crate::abi::Target;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub debug_files: Vec<PathBuf>,
+    pub debug_dirs: Vec<PathBuf>,
+    /// Which slice of a universal Mach-O file to read.
+    pub arch: Option<String>,
+    /// The target of raw BTF, which names none.
+    pub target: Option<&'static Target>,
+    /// There is more than one input, so a `--debug-file` may be meant for another.
+    pub has_other_inputs: bool,
+    /// Also read every enum and typedef, and what each member's spelling names.
+    #[allow(dead_code, reason = "the readers do not ask yet")]
+    pub reads_declarations: bool,
+}
+
+impl Options {
+    /// Whether a `--debug-file` was given that can only be meant for this input.
+    pub(super) fn names_the_debug_file(&self) -> bool {
+        !self.debug_files.is_empty() && !self.has_other_inputs
+    }
+}
