@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::languages::is_source;
 use crate::input::{self, Error};
 
 const NAME: &str = "compile_commands.json";
@@ -132,7 +133,7 @@ fn layout_flags(words: Vec<String>) -> Vec<String> {
     let (mut words, mut flags) = (words.into_iter().skip(1), Vec::new());
     while let Some(word) = words.next() {
         let feature = word.strip_prefix("-fno-").or(word.strip_prefix("-f"));
-        let is_source = word.starts_with('/') && super::is_source(Path::new(&word));
+        let is_source = word.starts_with('/') && is_source(Path::new(&word));
         if WITH_VALUE.contains(&word.as_str()) {
             // A compiler would read more flags from a value that starts with @.
             flags.extend(

@@ -2,28 +2,11 @@
 
 use std::path::Path;
 
-use super::{Compiler, CompilerError, Job, database};
+use super::database;
+use super::driver::{Compiler, CompilerError, Job};
+use super::languages::languages;
 use crate::input::Error;
 use crate::model::Language;
-
-const CPP_EXTENSIONS: [&str; 11] =
-    ["cc", "cpp", "cxx", "c++", "cp", "hh", "hpp", "hxx", "h++", "ipp", "inl"];
-
-/// The languages that a file may be in, likeliest first.
-fn languages(path: &Path) -> &'static [Language] {
-    let extension = path.extension().unwrap_or_default().to_string_lossy();
-    match (&*extension, extension.to_lowercase().as_str()) {
-        ("C", _) => &[Language::Cpp],
-        (_, "c") => &[Language::C],
-        (_, "h") => &[Language::C, Language::Cpp],
-        (_, other) if CPP_EXTENSIONS.contains(&other) => &[Language::Cpp],
-        _ => &[],
-    }
-}
-
-pub fn is_source(path: &Path) -> bool {
-    !languages(path).is_empty()
-}
 
 /// Writes `object`, and returns notes on how. `command` is the compiler, if the user named one.
 pub fn compile_source(

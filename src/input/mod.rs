@@ -44,6 +44,8 @@ pub use container::open_bytes;
 pub use error::{Error, ErrorKind};
 pub use folder::binaries_in;
 pub use interrupt::{ScratchFolder, catch_interrupts, on_interrupt, uninterrupted};
+#[allow(unused_imports, reason = "the readers do not ask yet")]
+pub use linkage::Linkage;
 pub use opened::{DebugFormat, DebugInfo, Image, Input};
 pub use options::Options;
 pub use pdb_file::open_pdb;
