@@ -8,8 +8,12 @@ use crate::model::{RecordId, VirtualFunction};
 use crate::schema::SlotOrigin;
 use crate::verify::Verified;
 
-/// The function in a slot, and the class that put it there.
-type Table<'a> = BTreeMap<u32, (&'a VirtualFunction, RecordId)>;
+#[derive(Default)]
+struct Table<'a> {
+    /// The function in each slot, and the class that put it there.
+    slots: BTreeMap<u32, (&'a VirtualFunction, RecordId)>,
+    destructor_slots: Vec<u32>,
+}
 
 pub struct VtableSlot<'a> {
     pub slot: u32,
@@ -22,7 +26,7 @@ pub struct VtableSlot<'a> {
 pub fn slots(verified: &Verified, id: RecordId) -> Vec<VtableSlot<'_>> {
     let mut chain: Vec<RecordId> =
         std::iter::successors(Some(id), |&class| primary_base(verified, class)).collect();
-    let mut table = Table::new();
+    let mut table = Table::default();
     while let Some(class) = chain.pop() {
         extend(&mut table, verified, class);
     }
@@ -36,7 +40,7 @@ pub fn slots(verified: &Verified, id: RecordId) -> Vec<VtableSlot<'_>> {
         };
         VtableSlot { slot, function, owner, origin }
     };
-    table.into_iter().map(slot).collect()
+    table.slots.into_iter().map(slot).collect()
 }
 
 fn primary_base(verified: &Verified, id: RecordId) -> Option<RecordId> {
@@ -54,28 +58,34 @@ fn primary_base(verified: &Verified, id: RecordId) -> Option<RecordId> {
 fn extend<'a>(table: &mut Table<'a>, verified: &'a Verified, class: RecordId) {
     let record = &verified.program[class];
     let unplaced = record.virtual_functions.iter().filter(|function| function.slot.is_none());
-    for (function, owner) in table.values_mut() {
-        if let Some(overrider) = unplaced.clone().find(|own| own.overrides(function)) {
-            (*function, *owner) = (overrider, class);
-        } else if function.is_destructor() {
-            // Every class overrides a virtual destructor, whether or not it declares one.
-            *owner = class;
+    let Table { slots, destructor_slots } = table;
+    // Every class overrides a virtual destructor, whether or not it declares one.
+    for slot in destructor_slots.iter() {
+        slots.entry(*slot).and_modify(|(_, owner)| *owner = class);
+    }
+    for overrider in unplaced.clone().filter(|function| !function.is_destructor()) {
+        let overridden = slots.values_mut().filter(|(function, _)| overrider.overrides(function));
+        overridden.for_each(|entry| *entry = (overrider, class));
+    }
+    for function in &record.virtual_functions {
+        let Some(slot) = function.slot else { continue };
+        slots.insert(slot, (function, class));
+        if function.is_destructor() && !destructor_slots.contains(&slot) {
+            destructor_slots.push(slot);
         }
     }
-    let placed = |function: &'a VirtualFunction| Some((function.slot?, (function, class)));
-    table.extend(record.virtual_functions.iter().filter_map(placed));
 
     // DWARF gives a destructor no slot. It takes two, in the gap that the others leave.
-    let has_destructor = table.values().any(|(function, _)| function.is_destructor());
     let is_whole = record.declaration.bases.iter().all(|base| base.class.record().is_some());
-    if has_destructor || !is_whole || verified.target.is_msvc() {
+    if !destructor_slots.is_empty() || !is_whole || verified.target.is_msvc() {
         return;
     }
-    let is_free = |slot: &u32| !table.contains_key(slot) && !table.contains_key(&(slot + 1));
+    let is_free = |slot: &u32| !slots.contains_key(slot) && !slots.contains_key(&(slot + 1));
     if let Some(destructor) = unplaced.clone().find(|function| function.is_destructor())
         && let Some(first) = (0..u32::MAX - 1).find(is_free)
     {
-        table.extend([first, first + 1].map(|slot| (slot, (destructor, class))));
+        *destructor_slots = vec![first, first + 1];
+        slots.extend(destructor_slots.iter().map(|&slot| (slot, (destructor, class))));
     }
 }
 
