@@ -1,16 +1,18 @@
 //! SARIF 2.1.0, for code scanning.
 
+mod locator;
+
 use std::io::{Result, Write};
-use std::path::Path;
 
 use foldhash::HashMap;
 use serde_json::{Value, json};
 
 use super::phrases::{self, sentence};
 use super::printable;
-use crate::model::{names, paths};
+use crate::model::names;
 use crate::query::{Findings, Listed, Purpose, Tier};
 use crate::schema::{ChangeKind, InputEntry, Outcome, SourceEntry, Status, TypeEntry};
+use locator::Locator;
 
 /// GitHub keeps no more results than this from a run. With the limit on a message, they also
 /// stay under its 10 MB.
@@ -43,12 +45,12 @@ struct Finding {
 
 pub fn findings(out: &mut dyn Write, findings: &Findings) -> Result<()> {
     let purpose = findings.query.purpose;
-    let is_result = |it: &&Listed| match purpose {
-        Purpose::Verify => matches!(it.status, Status::Mismatch | Status::Assumed),
+    let is_result = |listed: &&Listed| match purpose {
+        Purpose::Verify => matches!(listed.status, Status::Mismatch | Status::Assumed),
         _ => {
-            it.status == Status::Mismatch
-                || (it.tier <= Tier::HasFix && !it.is_repeat)
-                || (purpose == Purpose::Show && it.tier == Tier::Padded)
+            listed.status == Status::Mismatch
+                || (listed.tier <= Tier::HasFix && !listed.is_repeat)
+                || (purpose == Purpose::Show && listed.tier == Tier::Padded)
         }
     };
     let listed: Vec<Listed> = findings.listed.iter().filter(is_result).copied().collect();
@@ -85,21 +87,22 @@ fn of_type(entry: TypeEntry, purpose: Purpose) -> Finding {
 }
 
 pub fn outcome(out: &mut dyn Write, outcome: &Outcome) -> Result<()> {
-    let violations = outcome.violations.iter().map(|it| Finding {
-        rule: it.gate.name(),
-        name: it.name.clone().unwrap_or("all types".to_owned()),
-        message: it.detail.clone(),
-        source: it.source.clone(),
-        accepted: it.accepted.clone(),
+    let violations = outcome.violations.iter().map(|violation| Finding {
+        rule: violation.gate.name(),
+        name: violation.name.clone().unwrap_or("all types".to_owned()),
+        message: violation.detail.clone(),
+        source: violation.source.clone(),
+        accepted: violation.accepted.clone(),
     });
-    let changes = outcome.changes.iter().filter(|_| outcome.gates.is_empty()).map(|it| {
-        let sizes = it.old_size.zip(it.new_size).filter(|_| it.change == ChangeKind::Changed);
+    let changes = outcome.changes.iter().filter(|_| outcome.gates.is_empty()).map(|change| {
+        let sizes =
+            change.old_size.zip(change.new_size).filter(|_| change.change == ChangeKind::Changed);
         let sizes = sizes.map(|(old, new)| format!("{old} → {new} bytes; ")).unwrap_or_default();
         Finding {
             rule: "changed",
-            name: it.name.clone(),
-            message: sizes + &phrases::change(it, 8),
-            source: it.source.clone(),
+            name: change.name.clone(),
+            message: sizes + &phrases::change(change, 8),
+            source: change.source.clone(),
             accepted: None,
         }
     });
@@ -128,30 +131,32 @@ fn write<'a>(
                "help": {"text": "`padscan show FILE TYPE` explains every byte of a type."}, "defaultConfiguration": {"level": level}})
     };
     let notice = |level: &str, text: &str| json!({"level": level, "message": message(text)});
-    let mut notices: Vec<Value> = damage.take(100).map(|it| notice("error", it)).collect();
+    let mut notices: Vec<Value> = damage.take(100).map(|damage| notice("error", damage)).collect();
     let is_whole = notices.is_empty();
-    notices.extend(warnings.iter().take(100).map(|it| notice("warning", it)));
+    notices.extend(warnings.iter().take(100).map(|warning| notice("warning", warning)));
     notices.extend((count > findings.len()).then(|| {
         notice("warning", &format!("only the first {RESULTS} of {count} results are listed"))
     }));
 
     let (locator, mut repeats) = (Locator::new(), HashMap::<String, usize>::default());
-    let results = findings.iter().map(|it| {
-        let position = RULES.iter().position(|rule| rule.0 == it.rule).unwrap_or(0);
+    let results = findings.iter().map(|finding| {
+        let position = RULES.iter().position(|rule| rule.0 == finding.rule).unwrap_or(0);
         let identity =
-            format!("{}:{:08x}", it.rule, crc32fast::hash(names::canonical(&it.name).as_bytes()));
-        let repeat = repeats.entry(identity.clone()).and_modify(|it| *it += 1).or_default();
-        let name: String = it.name.chars().take(MESSAGE_CHARS / 3).collect();
+            format!("{}:{:08x}", finding.rule, crc32fast::hash(names::canonical(&finding.name).as_bytes()));
+        let repeat = repeats.entry(identity.clone()).and_modify(|count| *count += 1).or_default();
+        let name: String = finding.name.chars().take(MESSAGE_CHARS / 3).collect();
         let mut result = json!({
-            "ruleId": it.rule, "ruleIndex": position, "level": RULES[position].1,
-            "message": message(&format!("{name}: {}.", it.message)),
+            "ruleId": finding.rule, "ruleIndex": position, "level": RULES[position].1,
+            "message": message(&format!("{name}: {}.", finding.message)),
             "locations": [{
-                "physicalLocation": locator.locate(it.source.as_ref(), &inputs[0].path),
+                "physicalLocation": locator.locate(&finding.name, finding.source.as_ref(), &inputs[0].path),
                 "logicalLocations": [{"kind": "type", "fullyQualifiedName": printable(&name)}],
             }],
             "partialFingerprints": {"padscan/v1": format!("{identity}:{repeat}")},
         });
-        if let Some(reason) = &it.accepted {
+        if let Some(reason) = &finding.accepted {
+            // GitHub ignores suppressions, and would fail a pull request on an error.
+            result["level"] = json!("note");
             result["suppressions"] = json!([{"kind": "external", "justification": reason}]);
         }
         result
@@ -165,41 +170,4 @@ fn write<'a>(
         out,
         &json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}),
     )
-}
-
-/// Finds a source file in the repository that padscan runs in.
-struct Locator {
-    root: String,
-}
-
-impl Locator {
-    fn new() -> Self {
-        let here = std::env::current_dir().unwrap_or_default();
-        let root = here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here);
-        Self { root: paths::normalize(&root.to_string_lossy()) }
-    }
-
-    /// A type with no source is reported on the binary.
-    fn locate(&self, source: Option<&SourceEntry>, binary: &str) -> Value {
-        let (file, line) = source.map_or((binary, 1), |it| (&it.file, it.line.max(1)));
-        let folder = source.and_then(|it| it.build_folder.as_deref()).unwrap_or_default();
-        let full = paths::join(folder, file);
-        // The binary may come from a checkout in another place.
-        let mut tails = full.match_indices('/').map(|(at, _)| &full[at + 1..]);
-        let is_here =
-            |tail: &&str| !tail.contains("..") && Path::new(&self.root).join(tail).is_file();
-        let relative = paths::inside(&self.root, &full).or_else(|| tails.find(is_here));
-        let relative = relative
-            .or_else(|| paths::inside(paths::common_folder(folder, &full), &full))
-            .unwrap_or(&full);
-        let encoded = |byte: u8| {
-            if byte.is_ascii_alphanumeric() || b"/._-~".contains(&byte) {
-                char::from(byte).to_string()
-            } else {
-                format!("%{byte:02X}")
-            }
-        };
-        let uri: String = relative.trim_start_matches('/').bytes().map(encoded).collect();
-        json!({"artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"}, "region": {"startLine": line}})
-    }
 }
