@@ -42,6 +42,7 @@ mod explain;
 
 mod advice;
 
+mod header;
 mod predict;
 
 mod query;

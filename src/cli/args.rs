@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, Parser, Subcommand, ValueHint};
 
+use super::files::Files;
 use super::gate_args::GateArgs;
+use super::lookup::{List, Show};
 use crate::abi::Target;
 use crate::report::Format;
 
@@ -30,24 +32,14 @@ pub struct Cli {
     pub common: Common,
 }
 
-#[derive(Args)]
-pub struct Files {
-    /// Binaries, debug files, archives, build folders, or C or C++ sources
-    #[arg(value_name = "FILE", required = true)]
-    pub files: Vec<PathBuf>,
-}
-
 #[derive(Subcommand)]
 pub enum Command {
     /// What is wasted, largest saving first (the default)
     Audit(Files),
     /// Every byte of a type, and the rule behind each offset
-    Show {
-        file: PathBuf,
-        /// A plain name, a qualified name, a typedef, or a pattern with * and ?
-        #[arg(value_name = "TYPE", required_unless_present = "types")]
-        names: Vec<String>,
-    },
+    Show(Show),
+    /// Types by size, padding or name, or by what they hold and point to
+    List(List),
     /// The ABI rules against the binary; exit 1 on a mismatch
     Verify {
         #[command(flatten)]

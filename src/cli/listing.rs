@@ -1,4 +1,4 @@
-//! The commands that list types: audit, show, suggest, verify and predict.
+//! The commands that list types: audit, suggest, verify and predict.
 
 use std::path::PathBuf;
 
@@ -11,7 +11,7 @@ fn warn_of(head: &Head) {
     output::warn(head.damage().chain(&head.warnings));
 }
 
-fn print(session: &Session, findings: &Findings) -> Result<(), Failure> {
+pub fn print(session: &Session, findings: &Findings) -> Result<(), Failure> {
     warn_of(&findings.head);
     let write = || {
         output::print(|out, terminal| {

@@ -2,9 +2,11 @@
 
 mod args;
 mod config;
+mod files;
 mod gate_args;
 mod gating;
 mod listing;
+mod lookup;
 mod manual;
 mod output;
 mod session;
@@ -54,10 +56,14 @@ fn run(Cli { command, audit, common }: Cli) -> Result<Exit, Failure> {
         manual::refuse_mistyped_command(&audit.files)?;
     }
     let command = command.unwrap_or(Command::Audit(audit));
-    let session = Session::new(common, matches!(command, Command::Check { .. }))?;
+    let mut session = Session::new(common, matches!(command, Command::Check { .. }))?;
+    if !matches!(command, Command::Show(_)) {
+        session.format_among(&report::USUAL_FORMATS, "this command")?;
+    }
     let exit = match command {
         Command::Audit(audit) => listing::list(&session, Purpose::Audit, &audit.files, &[]),
-        Command::Show { file, names } => listing::list(&session, Purpose::Show, &[file], &names),
+        Command::Show(show) => lookup::show(&mut session, show),
+        Command::List(list) => lookup::list(&mut session, list),
         Command::Suggest { file, names } => {
             listing::list(&session, Purpose::Suggest, &[file], &names)
         }

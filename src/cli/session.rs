@@ -36,6 +36,11 @@ impl Session {
         Ok(Self { common, config, loader })
     }
 
+    /// Reads every enum and typedef too, which an audit has no need of.
+    pub fn read_declarations(&mut self) {
+        self.loader.options.reads_declarations = true;
+    }
+
     pub fn progress(&self) -> &Progress {
         &self.loader.progress
     }
@@ -62,7 +67,6 @@ impl Session {
         let mut seen = foldhash::HashSet::default();
         targets.retain(|target| seen.insert(target.name));
         Ok(Query {
-            purpose,
             all: common.all,
             types: or_configured([names, &common.types].concat(), &filter.types),
             paths: or_configured(common.paths.clone(), &filter.paths),
@@ -76,6 +80,7 @@ impl Session {
             lists_tight: common.format == Format::Html,
             lists_users: common.users,
             reports_cache: common.cache_report,
+            ..Query::new(purpose)
         })
     }
 

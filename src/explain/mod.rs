@@ -1,6 +1,7 @@
 //! What each bit of a type is for: subobjects, holes and their reasons, and vtables.
 
 mod analysis;
+pub mod at;
 mod bit_counts;
 mod declare;
 mod object;

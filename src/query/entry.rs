@@ -2,18 +2,20 @@
 
 use super::parts::{PartTreeBuilder, tail_reuse};
 use crate::explain::vtable::{self, VtableSlot};
-use crate::explain::{Analysis, Object, reasons, sharing};
+use crate::explain::{Analysis, Object, at, reasons, sharing};
 use crate::model::{self, Naming, RecordId, RecordKind, Source, names};
 use crate::schema::{
-    CacheReport, Language, SharedLine, Slot, SourceEntry, TypeEntry, TypeKind, User,
+    CacheReport, Language, MemberAt, SharedLine, Slot, SourceEntry, TypeEntry, TypeKind, User,
 };
 use crate::verify::verdict;
 
 pub fn describe(analysis: &Analysis, id: RecordId, tree: PartTreeBuilder) -> TypeEntry {
     let (verified, record) = (&analysis.verified, analysis.record(id));
     let (object, size) = (Object::new(analysis, id), verified.size(id));
+    let tree = PartTreeBuilder { file: record.source.as_ref().map(|source| &*source.file), ..tree };
     TypeEntry {
         name: record.name.clone(),
+        id: tree.id(id),
         aliases: record.aliases.clone(),
         kind: kind(record.kind),
         target: verified.target.name.to_owned(),
@@ -37,6 +39,8 @@ pub fn describe(analysis: &Analysis, id: RecordId, tree: PartTreeBuilder) -> Typ
         inputs: Vec::new(),
         users: None,
         cache: None,
+        at: None,
+        through: Vec::new(),
         notes: if tree.explains { reasons::for_type(analysis, id) } else { Vec::new() },
     }
 }
@@ -113,4 +117,10 @@ pub fn cache_report(analysis: &Analysis, id: RecordId, cache_line: u64) -> Cache
     let shared = sharing.contended.into_iter();
     let shared = shared.map(|(line, members)| SharedLine { line, members: names(members) });
     CacheReport { shared: shared.collect(), straddling: names(sharing.straddling) }
+}
+
+pub fn members_at(analysis: &Analysis, id: RecordId, byte: u64) -> Vec<MemberAt> {
+    let entry =
+        |at::Covering { path, start, size }| MemberAt { path, bit_offset: start, bit_size: size };
+    at::covering(analysis, id, byte).into_iter().map(entry).collect()
 }

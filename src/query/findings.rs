@@ -4,6 +4,9 @@ use rayon::prelude::*;
 
 use super::advice_entry::add_advice;
 use super::entry;
+use super::ids::Ids;
+use super::list::{self, Filters};
+use super::named::Shown;
 use super::parts::PartTreeBuilder;
 use super::ranking::{Listed, rank};
 use super::request::{Purpose, Query, QueryError};
@@ -11,6 +14,7 @@ use super::rivals::Rivals;
 use super::scan::{Scan, TypeRef};
 use super::selection::Selected;
 use crate::advice::Advisor;
+use crate::explain::{Object, at};
 use crate::schema::{Head, SCHEMA, Status, Summary, TypeEntry};
 
 /// Entries that are described at once, in parallel, while a long report is written.
@@ -24,12 +28,31 @@ pub struct Findings<'a> {
     /// One for each of the scan's analyses.
     pub advisors: Vec<Advisor<'a>>,
     rivals: Rivals<'a>,
+    filters: Filters<'a>,
+    /// One for each analysis. A report for people to read needs none.
+    ids: Vec<Ids>,
 }
 
 impl<'a> Findings<'a> {
     pub fn new(scan: &'a Scan, query: &'a Query) -> Result<Self, QueryError> {
         let mut warnings = Vec::new();
-        let Selected { kept: scope, folded, .. } = select(scan, query, &mut warnings)?;
+        let is_showing = query.purpose == Purpose::Show && !query.types.is_empty();
+        let shown = if is_showing { Some(Shown::new(scan, &query.types)?) } else { None };
+        let Selected { kept: mut scope, mut folded, .. } = match &shown {
+            None => select(scan, query, &mut warnings)?,
+            Some(shown) if shown.record_patterns.is_empty() => {
+                Selected { kept: Vec::new(), folded: Vec::new(), has_own: false }
+            }
+            Some(shown) => select(
+                scan,
+                &Query { types: shown.record_patterns.clone(), ..query.clone() },
+                &mut warnings,
+            )?,
+        };
+        let filters = Filters::new(scan, &query.list)?;
+        scope.retain(|&at| filters.passes(at));
+        folded.retain(|&at| filters.passes(at));
+        refuse_what_cannot_be_shown(scan, query, &scope)?;
         let mut counts = query.counted(scan, &mut warnings)?.map(Vec::into_iter);
         let targets = if query.purpose == Purpose::Predict { &[][..] } else { &query.targets };
         let advisor = |analysis| {
@@ -37,22 +60,36 @@ impl<'a> Findings<'a> {
             Advisor::new(analysis, targets, counts, query.cache_line)
         };
         let advisors: Vec<Advisor> = scan.analyses.iter().map(advisor).collect();
-        let (listed, summary) = rank(scan, query, &advisors, &scope);
+        let (listed, summary) = in_order(scan, query, &advisors, &scope);
         let rivals = Rivals::new(scan, &scope);
         warnings.extend(rivals.warning(&scope));
+        let (enums, typedefs) = shown.unwrap_or_default().entries(scan);
+        let ids = match query.screenful {
+            None if query.purpose != Purpose::Compare => {
+                scan.analyses.iter().map(|analysis| Ids::new(&analysis.verified.program)).collect()
+            }
+            _ => Vec::new(),
+        };
         let head = Head {
             schema: SCHEMA,
             inputs: scan.inputs.clone(),
             selection: query.selection(),
             summary: Summary { folded: folded.len(), ..summary },
             warnings,
+            enums,
+            typedefs,
         };
-        Ok(Self { head, listed, query, scan, advisors, rivals })
+        Ok(Self { head, listed, query, scan, advisors, rivals, filters, ids })
     }
 
     fn describe(&self, at: TypeRef) -> TypeEntry {
         let (advisor, query) = (&self.advisors[at.analysis], self.query);
-        let tree = PartTreeBuilder { explains: query.purpose != Purpose::Compare };
+        let tree = PartTreeBuilder {
+            explains: query.purpose != Purpose::Compare,
+            expand: query.show.expand,
+            ids: self.ids.get(at.analysis),
+            file: None,
+        };
         let mut entry = entry::describe(advisor.analysis, at.id, tree);
         if tree.explains {
             add_advice(&mut entry, advisor, at.id, query);
@@ -67,6 +104,8 @@ impl<'a> Findings<'a> {
         if query.reports_cache {
             entry.cache = Some(entry::cache_report(advisor.analysis, at.id, query.cache_line));
         }
+        entry.at = query.show.at.map(|byte| entry::members_at(advisor.analysis, at.id, byte));
+        entry.through = self.filters.through(at);
         entry
     }
 
@@ -97,4 +136,44 @@ fn select(
         selected.kept.extend(selected.folded.extract_if(.., is_mismatch));
     }
     Ok(selected)
+}
+
+fn in_order(
+    scan: &Scan,
+    query: &Query,
+    advisors: &[Advisor],
+    scope: &[TypeRef],
+) -> (Vec<Listed>, Summary) {
+    if query.purpose != Purpose::List {
+        return rank(scan, query, advisors, scope);
+    }
+    let (mut listed, summary) = rank(scan, &Query { top: None, ..query.clone() }, advisors, scope);
+    list::sort(scan, query.list.sort, &mut listed);
+    listed.truncate(query.top.unwrap_or(usize::MAX));
+    let types = listed.len();
+    (listed, Summary { types, ..summary })
+}
+
+fn refuse_what_cannot_be_shown(
+    scan: &Scan,
+    query: &Query,
+    scope: &[TypeRef],
+) -> Result<(), QueryError> {
+    if query.show.expand > 0 {
+        let tree = PartTreeBuilder { expand: query.show.expand, ..PartTreeBuilder::EXPLAINING };
+        let is_too_large =
+            |at: &&TypeRef| !tree.is_within_limit(&Object::new(scan.analysis(**at), at.id));
+        if let Some(&at) = scope.iter().find(is_too_large) {
+            return Err(QueryError::TooManyParts(scan.record(at).name.clone()));
+        }
+    }
+    let Some((byte, &first)) = query.show.at.zip(scope.first()) else { return Ok(()) };
+    let size = |at: TypeRef| scan.analysis(at).verified.size(at.id);
+    // A flexible array runs on past the size.
+    let reaches =
+        |&at: &TypeRef| byte < size(at) || !at::covering(scan.analysis(at), at.id, byte).is_empty();
+    if scope.iter().any(reaches) {
+        return Ok(());
+    }
+    Err(QueryError::PastTheEnd { byte, name: scan.record(first).name.clone(), size: size(first) })
 }

@@ -26,23 +26,39 @@ impl UnknownType {
     }
 }
 
-/// Names and aliases, indexed by their last identifier.
+/// How well a name fits what was typed, from the best fit to the worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    Whole,
+    WithoutScopes,
+    /// A typedef in some scope. Templates have many that repeat a class's name.
+    AliasWithoutScopes,
+    WithoutArguments,
+    AliasWithoutArguments,
+    OtherCase,
+    AliasInOtherCase,
+}
+
+#[derive(Clone, Copy)]
+struct Name<'a, K> {
+    key: K,
+    text: &'a str,
+    is_alias: bool,
+}
+
+/// Names and aliases, indexed by their last identifier in lower case.
 pub struct Names<'a, K> {
-    /// Each key with one of its names, and whether that is an alias.
-    by_identifier: HashMap<String, Vec<(K, &'a str, bool)>>,
+    by_identifier: HashMap<String, Vec<Name<'a, K>>>,
 }
 
 impl<'a, K: Copy + Ord> Names<'a, K> {
     pub fn new(types: impl Iterator<Item = (K, &'a str, &'a [String])>) -> Self {
         let mut by_identifier: HashMap<String, Vec<_>> = HashMap::default();
-        for (key, name, aliases) in types {
-            for (name, is_alias) in
-                aliases.iter().map(|it| (it.as_str(), true)).chain([(name, false)])
-            {
-                by_identifier
-                    .entry(names::identifier(name).to_lowercase())
-                    .or_default()
-                    .push((key, name, is_alias));
+        for (key, text, aliases) in types {
+            let aliases = aliases.iter().map(|text| Name { key, text, is_alias: true });
+            for name in aliases.chain([Name { key, text, is_alias: false }]) {
+                let identifier = names::identifier(name.text).to_lowercase();
+                by_identifier.entry(identifier).or_default().push(name);
             }
         }
         Self { by_identifier }
@@ -52,23 +68,22 @@ impl<'a, K: Copy + Ord> Names<'a, K> {
     pub fn find(&self, pattern: &str) -> Result<Vec<K>, UnknownType> {
         let wanted = names::canonical(pattern);
         let wanted = wanted.trim_start_matches("::");
+        let keyword = pattern.split_whitespace().next().unwrap_or_default();
+        let wants_tag = ["struct", "class", "union", "enum"].contains(&keyword);
         let candidates = self.by_identifier.get(&names::identifier(wanted).to_lowercase());
-        let rated = candidates
-            .into_iter()
-            .flatten()
-            .filter_map(|&(key, name, is_alias)| Some(((closeness(wanted, name)?, is_alias), key)));
-        let rated: BTreeSet<_> = rated.collect();
-        let best = rated.first().map(|it| it.0);
-        let mut found: BTreeSet<K> =
-            rated.iter().filter(|it| Some(it.0) == best).map(|it| it.1).collect();
+        let rate =
+            |name: &Name<K>| Some(((fit(wanted, name)?, wants_tag && name.is_alias), name.key));
+        let rated: BTreeSet<_> = candidates.into_iter().flatten().filter_map(rate).collect();
+        let best = rated.first().map(|&(rating, _)| rating);
+        let best = rated.iter().filter(|(rating, _)| Some(*rating) == best);
+        let mut found: BTreeSet<K> = best.map(|&(_, key)| key).collect();
         if found.is_empty()
             && let Some(glob) = wildcards(pattern.trim())
         {
-            let all = self.by_identifier.values().flatten();
-            found.extend(
-                all.filter(|it| names::suffixes(it.1).any(|name| glob.is_match(name)))
-                    .map(|it| it.0),
-            );
+            let matches =
+                |name: &&Name<K>| names::suffixes(name.text).any(|end| glob.is_match(end));
+            found
+                .extend(self.by_identifier.values().flatten().filter(matches).map(|name| name.key));
         }
         if found.is_empty() {
             return Err(UnknownType { pattern: pattern.to_owned(), near: self.near(wanted) });
@@ -76,37 +91,56 @@ impl<'a, K: Copy + Ord> Names<'a, K> {
         Ok(found.into_iter().collect())
     }
 
+    /// The names that a slip of the fingers, or a forgotten prefix or suffix, turns into `wanted`.
     fn near(&self, wanted: &str) -> Vec<String> {
         let wanted = names::identifier(wanted).replace(['*', '?'], "").to_lowercase();
+        let slips = (wanted.len() / 4).clamp(1, 3);
         let mut near = BTreeSet::new();
         for (identifier, entries) in &self.by_identifier {
-            let holds_it = wanted.len() > 2 && identifier.contains(&wanted);
-            let is_comparable = identifier.len().abs_diff(wanted.len()) <= 3 && wanted.len() < 256;
-            let distance = is_comparable.then(|| strsim::osa_distance(identifier, &wanted));
-            let distance = distance.filter(|&it| it <= wanted.len().div_ceil(3));
-            if let Some(distance) = distance.or(holds_it.then_some(identifier.len())) {
-                near.extend(entries.iter().map(|it| (distance, it.1.len(), it.1)));
+            let extra = identifier.len().abs_diff(wanted.len());
+            let distance = if extra <= slips && wanted.len() < 256 {
+                strsim::osa_distance(identifier, &wanted)
+            } else {
+                usize::MAX
+            };
+            let is_most_of_it = extra <= wanted.len() && identifier.contains(&wanted);
+            if distance <= slips || is_most_of_it {
+                let distance = distance.min(slips + extra);
+                near.extend(entries.iter().map(|name| (distance, name.text.len(), name.text)));
             }
         }
-        near.into_iter().take(NEAR_MATCHES).map(|it| it.2.chars().take(100).collect()).collect()
+        let shortened = |(.., name): (usize, usize, &str)| name.chars().take(100).collect();
+        near.into_iter().take(NEAR_MATCHES).map(shortened).collect()
     }
 }
 
-/// Lower is closer. `wanted` is in canonical spelling.
-fn closeness(wanted: &str, name: &str) -> Option<u8> {
-    let name = names::canonical(name);
-    let stem = names::without_arguments(&name);
-    match () {
-        () if name == wanted => Some(0),
-        () if names::suffixes(&name).any(|it| it == wanted) => Some(1),
-        () if names::suffixes(&stem).any(|it| it == wanted) => Some(2),
-        () if names::suffixes(&name).any(|it| it.eq_ignore_ascii_case(wanted)) => Some(3),
-        () => None,
-    }
+/// `wanted` is in canonical spelling.
+fn fit<K>(wanted: &str, name: &Name<K>) -> Option<Fit> {
+    let text = names::canonical(name.text);
+    let (as_name, as_alias) = if text == wanted {
+        (Fit::Whole, Fit::Whole)
+    } else if names::suffixes(&text).any(|end| end == wanted) {
+        // A typedef in a plain namespace or class is as good a name as a tag.
+        let is_in_template = text[..text.len() - wanted.len()].contains('<');
+        (
+            Fit::WithoutScopes,
+            if is_in_template { Fit::AliasWithoutScopes } else { Fit::WithoutScopes },
+        )
+    } else if names::suffixes(&names::without_arguments(&text)).any(|end| end == wanted) {
+        (Fit::WithoutArguments, Fit::AliasWithoutArguments)
+    } else if names::suffixes(&text).any(|end| end.eq_ignore_ascii_case(wanted)) {
+        (Fit::OtherCase, Fit::AliasInOtherCase)
+    } else {
+        return None;
+    };
+    Some(if name.is_alias { as_alias } else { as_name })
 }
 
 /// Only `*` and `?` are special, since brackets and braces occur in names.
-fn wildcards(pattern: &str) -> Option<GlobMatcher> {
+pub fn wildcards(pattern: &str) -> Option<GlobMatcher> {
+    if !pattern.contains(['*', '?']) {
+        return None;
+    }
     let literal = |c: char| {
         if matches!(c, '*' | '?') { c.to_string() } else { globset::escape(&c.to_string()) }
     };
@@ -114,7 +148,7 @@ fn wildcards(pattern: &str) -> Option<GlobMatcher> {
     while glob.contains("**") {
         glob = glob.replace("**/", "*").replace("**", "*");
     }
-    Some(Glob::new(&glob).ok().filter(|_| pattern.contains(['*', '?']))?.compile_matcher())
+    Some(Glob::new(&glob).ok()?.compile_matcher())
 }
 
 /// A pattern with wildcards matches from any folder on. One without matches any part of the path.

@@ -3,9 +3,13 @@
 mod advice_entry;
 mod counts;
 mod counts_by_type;
+mod declarations;
 mod entry;
 mod findings;
+mod ids;
+mod list;
 mod lookup;
+mod named;
 mod parts;
 mod predictions;
 mod ranking;
@@ -15,10 +19,11 @@ mod scan;
 mod selection;
 
 pub use counts::Counts;
+pub use declarations::Declarations;
 pub use findings::Findings;
 pub use lookup::{Names, UnknownType};
 pub use predictions::{Comparison, Predictions};
 pub use ranking::{Listed, Tier};
-pub use request::{Purpose, Query, QueryError};
+pub use request::{ListOptions, Purpose, Query, QueryError, ShowOptions, SortKey};
 pub use scan::{Scan, TypeRef};
 pub use selection::Candidate;

@@ -1,16 +1,55 @@
 //! Spells out a complete object for its entry: the parts as a tree, and the holes between them.
 
+use super::ids::Ids;
 use crate::explain::subobjects::Subobject;
 use crate::explain::{Gap, GapKind, Object, declare, reasons};
+use crate::model::{Extent, RecordId, limits};
 use crate::schema::{Hole, OffsetSource, Part, PartKind, TailReuse};
 
 #[derive(Clone, Copy)]
-pub struct PartTreeBuilder {
+pub struct PartTreeBuilder<'a> {
     /// Adds the holes, and the rule and the reason for each part. A baseline has none of these.
     pub explains: bool,
+    /// How many levels of named members are opened.
+    pub expand: usize,
+    pub ids: Option<&'a Ids>,
+    /// The file of the outermost type, which members' lines refer to.
+    pub file: Option<&'a str>,
 }
 
-impl PartTreeBuilder {
+impl PartTreeBuilder<'_> {
+    pub const EXPLAINING: Self = Self { explains: true, expand: 0, ids: None, file: None };
+
+    pub fn id(self, record: RecordId) -> Option<String> {
+        self.ids?.of(record)
+    }
+
+    /// The builder for a subobject's own parts, if it is opened.
+    fn inside(self, object: &Object, subobject: &Subobject) -> Option<Self> {
+        if object.is_transparent(subobject) {
+            return Some(self);
+        }
+        let expand = self.expand.checked_sub(1)?;
+        object.record().declaration.fields[object.member(subobject)?].ty.single_record()?;
+        Some(Self { expand, ..self })
+    }
+
+    /// Whether the tree would have no more parts than the limit. Each level can double them.
+    pub fn is_within_limit(self, object: &Object) -> bool {
+        self.left_after(object, limits::PARTS).is_some()
+    }
+
+    fn left_after(self, object: &Object, room: u64) -> Option<u64> {
+        object.subobjects.iter().try_fold(room, |room, subobject| {
+            let room = room.checked_sub(1)?;
+            let opened = self.inside(object, subobject);
+            match opened.and_then(|tree| Some((tree, object.inner(subobject)?))) {
+                Some((tree, inner)) => tree.left_after(&inner, room),
+                None => Some(room),
+            }
+        })
+    }
+
     /// The parts of an object that starts at bit `origin` of the outermost one.
     pub fn parts(self, object: &Object, origin: u64) -> Vec<Part> {
         let part = |(subobject, host)| self.part(object, subobject, host, origin);
@@ -47,12 +86,16 @@ impl PartTreeBuilder {
         if self.explains {
             part.rule = subobject.placement.map(|placed| placed.rule.name().to_owned());
             part.note = reasons::for_subobject(object, subobject, host);
+            if subobject.size != Some(subobject.taken) && part.kind != PartKind::Variant {
+                part.taken_bits = Some(subobject.taken);
+            }
+            part.type_id = subobject.class.and_then(|class| self.id(class));
         }
         if let Some(member) = object.member(subobject) {
             self.describe_member(&mut part, object, subobject, member);
         }
-        if object.is_transparent(subobject) {
-            self.open(&mut part, object, subobject);
+        if let Some(tree) = self.inside(object, subobject) {
+            tree.open(&mut part, object, subobject);
         }
         part
     }
@@ -68,8 +111,16 @@ impl PartTreeBuilder {
         let field = &record.declaration.fields[member];
         part.bit_field = field.bit_width.is_some();
         part.type_name = Some(record.members[member].type_name.text.clone());
+        let source = record.member_source(member);
+        part.line =
+            source.filter(|source| Some(&*source.file) == self.file).map(|source| source.line);
         if self.explains {
             part.declared = declare(record, member);
+            part.flexible = matches!(field.ty.extent, Extent::Flexible | Extent::Array(0));
+            if let Some(pointee) = record.members[member].pointee() {
+                part.points_to = Some(analysis.record(pointee).name.clone());
+                part.type_id = self.id(pointee);
+            }
         }
         if let Some(class) = subobject.class
             && !object.is_transparent(subobject)
@@ -86,7 +137,7 @@ impl PartTreeBuilder {
             part.parts = Some(Vec::new());
             return;
         };
-        part.is_union = inner.record().declaration.is_union;
+        part.overlapping = inner.record().declaration.is_union || inner.record().variants.is_some();
         part.parts = Some(self.parts(&inner, start));
         if part.kind == PartKind::Variant {
             // A variant is as large as its enum in the debug info; what matters is where it ends.

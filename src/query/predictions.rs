@@ -37,7 +37,7 @@ impl Predictions {
             let read = findings.scan.describe(at);
             let describe = |prediction: &Prediction| {
                 let assumes = Some(prediction.assumptions(at.id)?);
-                let tree = PartTreeBuilder { explains: true };
+                let tree = PartTreeBuilder::EXPLAINING;
                 Some(TypeEntry { assumes, ..entry::describe(&prediction.analysis, at.id, tree) })
             };
             match on_targets.iter().map(describe).collect() {

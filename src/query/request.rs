@@ -3,12 +3,14 @@
 use super::counts::Counts;
 use super::lookup::UnknownType;
 use crate::abi::Target;
+use crate::model::limits;
 use crate::schema::Selection;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
     Audit,
     Show,
+    List,
     Verify,
     Suggest,
     Predict,
@@ -41,6 +43,36 @@ pub struct Query {
     pub lists_tight: bool,
     pub lists_users: bool,
     pub reports_cache: bool,
+    pub show: ShowOptions,
+    pub list: ListOptions,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ShowOptions {
+    /// How many levels of named members are opened.
+    pub expand: usize,
+    /// The byte whose members are asked for.
+    pub at: Option<u64>,
+    pub is_hex: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ListOptions {
+    pub sort: SortKey,
+    pub min_size: u64,
+    pub contains: Option<String>,
+    pub points_to: Option<String>,
+    pub member: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
+pub enum SortKey {
+    #[default]
+    Size,
+    Padding,
+    Holes,
+    Saves,
+    Name,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -51,6 +83,12 @@ pub enum QueryError {
         "no type is declared in a file that matches `{0}`\nList the types and their files with --all."
     )]
     UnknownPath(String),
+    #[error(
+        "--at {byte} lies past the end of {name}, which has {size} bytes\nGive an offset in bytes from the start of the type."
+    )]
+    PastTheEnd { byte: u64, name: String, size: u64 },
+    #[error("{0} has more than {limit} parts when it is expanded, which is the limit\nOpen fewer levels, as with --expand=2.", limit = limits::PARTS)]
+    TooManyParts(String),
     #[error("no type in it has any of the names in {path}, such as `{}`\n{}", first.pattern, first.hint())]
     NothingCounted { path: String, first: UnknownType },
 }
@@ -71,6 +109,8 @@ impl Query {
             lists_tight: false,
             lists_users: false,
             reports_cache: false,
+            show: ShowOptions::default(),
+            list: ListOptions::default(),
         }
     }
 

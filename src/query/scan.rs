@@ -60,7 +60,7 @@ impl Scan {
 
     /// The type as it is, without advice.
     pub fn describe(&self, at: TypeRef) -> TypeEntry {
-        entry::describe(self.analysis(at), at.id, PartTreeBuilder { explains: true })
+        entry::describe(self.analysis(at), at.id, PartTreeBuilder::EXPLAINING)
     }
 
     pub fn candidates(&self) -> Vec<Candidate<'_, TypeRef>> {

@@ -1,4 +1,4 @@
-//! JSON, with one type on each line, so that it streams and a baseline diffs well.
+//! JSON, with one type on each line so that it streams, or one member so that it diffs well.
 
 use std::borrow::Borrow;
 use std::io::{Result, Write};
@@ -9,35 +9,91 @@ use serde_json::ser::{Formatter, Serializer};
 use super::printable::is_unsafe;
 use crate::schema::{Head, TypeEntry};
 
-/// JSON lets some control characters stand as they are; a terminal would obey them.
-#[derive(Clone, Copy)]
-pub struct Escaping {
-    /// Inside HTML, `<` could end the element that holds the JSON.
-    pub is_in_html: bool,
+/// Deeper lines are indented no further, or a long chain of bases would be mostly spaces.
+const MOST_INDENT: usize = 8;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Style {
+    Plain,
+    /// `<` could end the element that holds the JSON.
+    InHtml,
+    /// Each object in an array starts a line.
+    Baseline,
 }
 
-impl Formatter for Escaping {
-    fn write_string_fragment<W: ?Sized + Write>(
-        &mut self,
-        writer: &mut W,
-        fragment: &str,
-    ) -> Result<()> {
-        if fragment.bytes().all(|byte| byte < 0x7f && !(self.is_in_html && byte == b'<')) {
-            return writer.write_all(fragment.as_bytes());
-        }
-        fragment.chars().try_for_each(|c| {
-            if is_unsafe(c) || (self.is_in_html && c == '<') {
-                write!(writer, "\\u{:04x}", u32::from(c))
-            } else {
-                writer.write_all(c.encode_utf8(&mut [0; 4]).as_bytes())
-            }
-        })
+struct Writer {
+    style: Style,
+    open_arrays: usize,
+    /// An element of an array comes next.
+    is_at_element: bool,
+    /// An object has just ended.
+    ends_in_object: bool,
+}
+
+impl Writer {
+    fn new_line<W: ?Sized + Write>(&self, out: &mut W) -> Result<()> {
+        write!(out, "\n{:1$}", "", self.open_arrays.min(MOST_INDENT))
     }
 }
 
-impl Escaping {
-    fn append(self, text: &mut Vec<u8>, value: &impl Serialize) -> Result<()> {
-        Ok(value.serialize(&mut Serializer::with_formatter(text, self))?)
+impl Formatter for Writer {
+    /// JSON lets some control characters stand as they are; a terminal would obey them.
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        fragment: &str,
+    ) -> Result<()> {
+        let is_in_html = self.style == Style::InHtml;
+        if fragment.bytes().all(|byte| byte < 0x7f && !(is_in_html && byte == b'<')) {
+            return out.write_all(fragment.as_bytes());
+        }
+        fragment.chars().try_for_each(|c| {
+            if is_unsafe(c) || (is_in_html && c == '<') {
+                write!(out, "\\u{:04x}", u32::from(c))
+            } else {
+                out.write_all(c.encode_utf8(&mut [0; 4]).as_bytes())
+            }
+        })
+    }
+
+    fn begin_array<W: ?Sized + Write>(&mut self, out: &mut W) -> Result<()> {
+        self.open_arrays += 1;
+        self.ends_in_object = false;
+        out.write_all(b"[")
+    }
+
+    fn begin_array_value<W: ?Sized + Write>(&mut self, out: &mut W, is_first: bool) -> Result<()> {
+        self.is_at_element = true;
+        out.write_all(if is_first { b"" } else { b"," })
+    }
+
+    fn begin_object<W: ?Sized + Write>(&mut self, out: &mut W) -> Result<()> {
+        if std::mem::take(&mut self.is_at_element) && self.style == Style::Baseline {
+            self.new_line(out)?;
+        }
+        out.write_all(b"{")
+    }
+
+    fn end_object<W: ?Sized + Write>(&mut self, out: &mut W) -> Result<()> {
+        self.ends_in_object = true;
+        out.write_all(b"}")
+    }
+
+    fn end_array<W: ?Sized + Write>(&mut self, out: &mut W) -> Result<()> {
+        self.open_arrays -= 1;
+        self.is_at_element = false;
+        if std::mem::take(&mut self.ends_in_object) && self.style == Style::Baseline {
+            self.new_line(out)?;
+        }
+        out.write_all(b"]")
+    }
+}
+
+impl Style {
+    pub fn append(self, text: &mut Vec<u8>, value: &impl Serialize) -> Result<()> {
+        let writer =
+            Writer { style: self, open_arrays: 0, is_at_element: false, ends_in_object: false };
+        Ok(value.serialize(&mut Serializer::with_formatter(text, writer))?)
     }
 
     pub fn report(
@@ -61,19 +117,25 @@ impl Escaping {
     }
 }
 
-const PLAIN: Escaping = Escaping { is_in_html: false };
+pub fn baseline<'a>(
+    out: &mut dyn Write,
+    head: &Head,
+    entries: impl Iterator<Item = &'a TypeEntry>,
+) -> Result<()> {
+    Style::Baseline.report(out, head, entries)
+}
 
 pub fn report(
     out: &mut dyn Write,
     head: &Head,
     entries: impl Iterator<Item = impl Borrow<TypeEntry>>,
 ) -> Result<()> {
-    PLAIN.report(out, head, entries)
+    Style::Plain.report(out, head, entries)
 }
 
 pub fn document(out: &mut dyn Write, value: &impl Serialize) -> Result<()> {
     let mut text = Vec::new();
-    PLAIN.append(&mut text, value)?;
+    Style::Plain.append(&mut text, value)?;
     text.push(b'\n');
     out.write_all(&text)
 }

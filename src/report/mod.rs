@@ -4,10 +4,12 @@ mod html;
 mod json;
 mod markdown;
 mod phrases;
+mod picture;
 mod printable;
 mod sarif;
 #[cfg(test)]
 mod schemas;
+mod svg;
 mod text;
 
 use std::io::{Result, Write};
@@ -15,8 +17,9 @@ use std::io::{Result, Write};
 pub use printable::printable;
 pub use text::ROWS;
 
+use crate::header::Header;
 use crate::query::{Findings, Predictions};
-use crate::schema::{Conformance, Outcome, Report};
+use crate::schema::{Conformance, Outcome, Part, Report};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -25,8 +28,13 @@ pub enum Format {
     Markdown,
     Sarif,
     Html,
+    /// For `show` only
+    Svg,
 }
 
+/// Those of every command that has no list of its own.
+pub const USUAL_FORMATS: [Format; 5] =
+    [Format::Text, Format::Json, Format::Markdown, Format::Sarif, Format::Html];
 pub const PREDICT_FORMATS: [Format; 4] =
     [Format::Text, Format::Json, Format::Markdown, Format::Html];
 pub const CONFORM_FORMATS: [Format; 3] = [Format::Text, Format::Json, Format::Markdown];
@@ -55,6 +63,7 @@ pub fn findings(
         Format::Json => json::report(out, &findings.head, findings.entries()),
         Format::Sarif => sarif::findings(out, findings),
         Format::Html => html::types(out, &findings.head, findings.entries()),
+        Format::Svg => svg::types(out, findings.entries()),
     }
 }
 
@@ -69,7 +78,7 @@ pub fn predictions(
         Format::Text => text::predictions(predictions, terminal).write(out),
         Format::Markdown => markdown::write(out, &text::predictions(predictions, Terminal::PLAIN)),
         Format::Html => html::types(out, &predictions.head, entries),
-        Format::Json | Format::Sarif => json::report(out, &predictions.head, entries),
+        _ => json::report(out, &predictions.head, entries),
     }
 }
 
@@ -82,7 +91,7 @@ pub fn outcome(
     terminal: Terminal,
 ) -> Result<()> {
     match format {
-        Format::Text => text::outcome(outcome, most, terminal).write(out),
+        Format::Text | Format::Svg => text::outcome(outcome, most, terminal).write(out),
         Format::Markdown => markdown::write(out, &text::outcome(outcome, most, Terminal::PLAIN)),
         Format::Json => json::document(out, outcome),
         Format::Sarif => sarif::outcome(out, outcome),
@@ -105,6 +114,25 @@ pub fn conformance(
     }
 }
 
-pub fn baseline(out: &mut dyn Write, report: Report) -> Result<()> {
-    json::report(out, &report.head, report.types.iter())
+/// Its text holds only identifiers, punctuation and plain comments, so nothing needs escaping.
+pub fn header(out: &mut dyn Write, header: &Header, format: Format) -> Result<()> {
+    match format {
+        Format::Markdown => {
+            writeln!(out, "````{}\n{}````", if header.is_cpp { "cpp" } else { "c" }, header.text)
+        }
+        _ => out.write_all(header.text.as_bytes()),
+    }
+}
+
+pub fn baseline(out: &mut dyn Write, mut report: Report) -> Result<()> {
+    report.types.iter_mut().for_each(|entry| forget_lines(&mut entry.parts));
+    json::baseline(out, &report.head, report.types.iter())
+}
+
+/// A new comment would otherwise change the line of every member below it.
+fn forget_lines(parts: &mut [Part]) {
+    for part in parts {
+        part.line = None;
+        forget_lines(part.parts.as_deref_mut().unwrap_or_default());
+    }
 }

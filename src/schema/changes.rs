@@ -4,8 +4,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::entry::SourceEntry;
 use super::report::{InputEntry, SCHEMA};
+use super::source::SourceEntry;
 
 /// What `diff` and `check` print.
 #[derive(Debug, Serialize)]

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::advice::{Advice, Fix};
 use super::is_default;
 use super::layout::{Bits, Hole, Part, Slot, TailReuse};
+use super::lookup::MemberAt;
+use super::source::SourceEntry;
 use super::verdict::{Assumption, Verdict};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -14,6 +16,9 @@ use super::verdict::{Assumption, Verdict};
 pub struct TypeEntry {
     /// Qualified, with its template arguments.
     pub name: String,
+    /// Where other types have the same name: what tells this one from them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
     /// The typedefs that name it.
     #[serde(default)]
     pub aliases: Vec<String>,
@@ -64,6 +69,12 @@ pub struct TypeEntry {
     /// With `--cache-report`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cache: Option<CacheReport>,
+    /// With `--at`: the innermost members that cover that byte. None does for padding.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at: Option<Vec<MemberAt>>,
+    /// From `list`: the members and bases through which it passes the filters.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub through: Vec<String>,
     /// What else explains its layout.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
@@ -117,16 +128,6 @@ pub enum Origin {
     System,
     /// The compiler made it up, as for a closure.
     Generated,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct SourceEntry {
-    pub file: String,
-    pub line: u32,
-    /// Where it was compiled, which a relative `file` starts from.
-    #[serde(skip)]
-    pub build_folder: Option<std::sync::Arc<str>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

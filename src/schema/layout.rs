@@ -33,9 +33,24 @@ pub struct Part {
     pub bit_size: Option<u64>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub bit_field: bool,
+    /// An array with no length, or with a length of 0.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub flexible: bool,
+    /// The room that no other part shares, where that is not `bit_size`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub taken_bits: Option<u64>,
+    /// A member's line, where it is declared in the same file as the outermost type.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
     /// The record that a named member is, or is an array of.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub holds: Option<String>,
+    /// The record that a named member points or refers to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub points_to: Option<String>,
+    /// The `id` of the record that it is, holds or points to, where that has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub type_id: Option<String>,
     /// Padding inside a named member.
     #[serde(default, skip_serializing_if = "is_default")]
     pub padding_bits: u64,
@@ -50,10 +65,10 @@ pub struct Part {
     /// A member's declaration, for text reports.
     #[serde(skip)]
     pub declared: String,
-    /// For an anonymous member: it is a union, so its parts overlap.
-    #[serde(skip)]
-    pub is_union: bool,
-    /// Inside a base, a variant or an anonymous member.
+    /// Its parts are alternatives, as in a union.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub overlapping: bool,
+    /// Inside a base, a variant or an anonymous member; with `--expand`, a named member too.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parts: Option<Vec<Part>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -75,10 +90,19 @@ impl Part {
             rule: None,
             note: None,
             declared: String::new(),
-            is_union: false,
+            overlapping: false,
+            flexible: false,
+            taken_bits: None,
+            line: None,
+            points_to: None,
+            type_id: None,
             parts: None,
             holes: Vec::new(),
         }
+    }
+
+    pub fn is_named_member(&self) -> bool {
+        self.kind == PartKind::Member && (self.parts.is_none() || self.holds.is_some())
     }
 
     pub fn children(&self) -> &[Self] {

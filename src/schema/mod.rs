@@ -7,7 +7,9 @@ mod changes;
 mod conformance;
 mod entry;
 mod layout;
+mod lookup;
 mod report;
+mod source;
 mod verdict;
 
 pub use advice::*;
@@ -15,7 +17,9 @@ pub use changes::*;
 pub use conformance::*;
 pub use entry::*;
 pub use layout::*;
+pub use lookup::*;
 pub use report::*;
+pub use source::*;
 pub use verdict::*;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

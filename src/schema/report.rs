@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::entry::TypeEntry;
 use super::is_default;
+use super::lookup::{EnumEntry, TypedefEntry};
 use super::verdict::Status;
 
 /// The version of the JSON shape, which is also the version of a baseline.
@@ -29,6 +30,12 @@ pub struct Head {
     pub summary: Summary,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// From `show`: the enums that were named.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub enums: Vec<EnumEntry>,
+    /// From `show`: the typedefs that were named, apart from the aliases of records.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub typedefs: Vec<TypedefEntry>,
 }
 
 impl Head {

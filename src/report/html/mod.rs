@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 use std::io::{Result, Write};
 
-use super::json::Escaping;
+use super::json::Style;
 use super::text::{Block, Kind, Page, Tone};
 use crate::schema::{Head, TypeEntry};
 
@@ -23,7 +23,7 @@ pub fn types(
 ) -> Result<()> {
     start(out)?;
     write!(out, "{}<script type=\"application/json\" id=\"data\">", include_str!("body.html"))?;
-    Escaping { is_in_html: true }.report(out, head, entries)?;
+    Style::InHtml.report(out, head, entries)?;
     write!(
         out,
         "</script>\n<script>\n{}{}</script>\n</body>\n</html>\n",
@@ -32,7 +32,7 @@ pub fn types(
     )
 }
 
-fn escape(text: &str) -> String {
+pub fn escape(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
 

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use crate::model::paths;
-use crate::schema::SourceEntry;
+use crate::schema::{Part, PartKind, SourceEntry};
 
 /// With commas between the thousands.
 pub fn number(value: impl ToString) -> String {
@@ -19,12 +19,34 @@ pub fn counted(count: impl ToString, noun: &str) -> String {
     format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
 }
 
-/// Bytes, and after a colon any bits.
+/// How offsets and sizes are written.
+#[derive(Clone, Copy)]
+pub struct Notation {
+    pub is_hex: bool,
+}
+
+impl Notation {
+    /// Bytes, and after a colon any bits.
+    pub fn of(self, bits: u64) -> String {
+        let bytes = if self.is_hex { format!("{:#x}", bits / 8) } else { (bits / 8).to_string() };
+        if bits.is_multiple_of(8) { bytes } else { format!("{bytes}:{}", bits % 8) }
+    }
+}
+
 pub fn bytes_and_bits(bits: u64) -> String {
-    if bits.is_multiple_of(8) {
-        (bits / 8).to_string()
-    } else {
-        format!("{}:{}", bits / 8, bits % 8)
+    Notation { is_hex: false }.of(bits)
+}
+
+/// A part's name, with what it is unless that is a plain member.
+pub fn label(part: &Part) -> String {
+    match part.kind {
+        PartKind::Base => format!("base {}", part.name),
+        PartKind::VirtualBase => format!("virtual base {}", part.name),
+        PartKind::Variant => format!("variant {}", part.name),
+        PartKind::Member if !part.is_named_member() => {
+            format!("{} {}", if part.overlapping { "union" } else { "struct" }, part.name)
+        }
+        _ => part.name.clone(),
     }
 }
 

@@ -1,161 +1,187 @@
-//! Draws an object with one character for each byte.
+//! Draws a picture's lanes with one character for each byte, and bit-fields with one for each bit.
+
+use std::collections::VecDeque;
+use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::Tone;
-use super::page::{Cell, plain};
-use crate::schema::{Hole, Part, PartKind, TypeEntry, TypeKind};
+use super::page::{self, Tone, plain};
+use crate::report::phrases::{Notation, counted, label};
+use crate::report::picture::{Cell, Fill, Lane, Line, Picture};
+use crate::schema::PartKind;
 
 pub const PADDING: char = '·';
 pub const UNKNOWN: char = '?';
-const MOST_LINES: usize = 16;
+const DIVIDED: char = ':';
 
-/// The letter that stands for each innermost part: its initial, if no near neighbour has that.
-pub struct Letters(HashMap<*const Part, char>);
+/// No two of this many neighbours share a letter. A lane with more members has no letters.
+const LETTERED: usize = 40;
+/// A longer lane shows only the lines that have padding.
+const WHOLE_LANE_LINES: usize = 16;
+const BITS_IN_A_LINE: u64 = 32;
 
-fn leaves(parts: &[Part]) -> Vec<&Part> {
-    parts
-        .iter()
-        .flat_map(|part| if part.parts.is_some() { leaves(part.children()) } else { vec![part] })
-        .collect()
+pub struct ByteMap<'a> {
+    picture: &'a Picture<'a>,
+    /// For each row that has one: its initial, if no neighbour has that.
+    letters: HashMap<usize, char>,
+    notation: Notation,
 }
 
-impl Letters {
-    pub fn new(entry: &TypeEntry) -> Self {
-        let mut recent = std::collections::VecDeque::new();
-        let mut letter = |part: &Part| match part.kind {
-            PartKind::Vptr => 'V',
-            PartKind::Vbptr => 'B',
-            PartKind::Vtordisp => 'D',
-            PartKind::Tag => 'T',
-            _ => {
-                let own = part
-                    .name
-                    .chars()
-                    .filter(char::is_ascii_alphanumeric)
-                    .map(|c| c.to_ascii_lowercase());
-                let letter = own.chain('a'..='z').find(|c| !recent.contains(c)).unwrap_or('x');
-                recent.push_front(letter);
-                recent.truncate(20);
-                letter
+fn is_crowded(lane: &Lane) -> bool {
+    lane.cells.iter().filter(|cell| cell.fill != Fill::Padding).count() > LETTERED
+}
+
+impl<'a> ByteMap<'a> {
+    pub fn new(picture: &'a Picture, notation: Notation) -> Self {
+        let (mut letters, mut recent) = (HashMap::default(), VecDeque::new());
+        for lane in &picture.lanes {
+            let is_crowded = is_crowded(lane);
+            for cell in lane.cells.iter().filter(|cell| cell.fill != Fill::Unknown) {
+                let Some((row, part)) = cell.row.zip(picture.part(cell.row)) else { continue };
+                let letter = match part.kind {
+                    PartKind::Vptr => 'V',
+                    PartKind::Vbptr => 'B',
+                    PartKind::Vtordisp => 'D',
+                    PartKind::Tag => 'T',
+                    _ if cell.fill == Fill::Alternatives => 'U',
+                    _ if is_crowded && !part.bit_field => continue,
+                    _ => fresh_letter(&part.name, &mut recent),
+                };
+                letters.insert(row, letter);
             }
-        };
-        let drawn = leaves(&entry.parts).into_iter().filter(|part| part.bit_size != Some(0));
-        Self(drawn.map(|part| (std::ptr::from_ref(part), letter(part))).collect())
-    }
-
-    pub fn of(&self, part: &Part) -> Option<char> {
-        self.0.get(&std::ptr::from_ref(part)).copied()
-    }
-}
-
-/// Bytes that share a character. Of two that overlap, the later in the list shows.
-struct Stretch {
-    start: u64,
-    end: u64,
-    mark: char,
-}
-
-fn stretches(parts: &[Part], holes: &[Hole], letters: &Letters) -> Vec<Stretch> {
-    let unknown =
-        holes.iter().filter(|it| it.unknown).map(|it| (it.bit_offset, it.bit_size, UNKNOWN));
-    let mut found: Vec<_> = unknown.collect();
-    // An empty member shares its address with data.
-    found.extend(
-        leaves(parts)
-            .into_iter()
-            .filter(|it| it.rule.as_deref() != Some("empty_member"))
-            .filter_map(|part| Some((part.bit_offset?, part.bit_size?, letters.of(part)?))),
-    );
-    found
-        .into_iter()
-        .map(|(start, size, mark)| Stretch {
-            start: start / 8,
-            end: start.saturating_add(size).div_ceil(8),
-            mark,
-        })
-        .collect()
-}
-
-/// Parts with no definition reach up to whatever comes next.
-fn undefined(parts: &[Part], size: u64) -> Vec<Stretch> {
-    let mut found = Vec::new();
-    for (position, part) in parts.iter().enumerate() {
-        let later = parts[position + 1..]
-            .iter()
-            .filter_map(|it| it.bit_offset)
-            .find(|&at| Some(at) > part.bit_offset);
-        let end = later.map_or(size, |at| at / 8);
-        found.extend(part.bit_offset.filter(|_| part.bit_size.is_none()).map(|at| Stretch {
-            start: at / 8,
-            end,
-            mark: UNKNOWN,
-        }));
-        found.extend(undefined(part.children(), end));
-    }
-    found
-}
-
-pub fn draw(entry: &TypeEntry, letters: &Letters, width: Option<usize>) -> Vec<Vec<Cell>> {
-    let per_line = if width.is_some_and(|it| it < 84) { 32 } else { 64 };
-    let is_variant = |part: &&Part| part.kind == PartKind::Variant;
-    if entry.kind == TypeKind::Enum {
-        let tags = || {
-            entry
-                .parts
-                .iter()
-                .filter(|it| it.kind == PartKind::Tag)
-                .flat_map(|it| stretches(std::slice::from_ref(it), &[], letters))
-        };
-        let variant = |part: &Part| {
-            let own = tags().chain(stretches(part.children(), &[], letters)).collect::<Vec<_>>();
-            let mut lines = lines(&own, entry.size, per_line, 3);
-            lines.iter_mut().take(1).for_each(|line| line.push(plain(format!(" {}", part.name))));
-            lines
-        };
-        return entry.parts.iter().filter(is_variant).take(MOST_LINES).flat_map(variant).collect();
-    }
-    let mut all =
-        if entry.bits.unknown > 0 { undefined(&entry.parts, entry.size) } else { Vec::new() };
-    all.extend(stretches(&entry.parts, &entry.holes, letters));
-    lines(&all, entry.size, per_line, MOST_LINES)
-}
-
-fn lines(stretches: &[Stretch], size: u64, per_line: u64, most: usize) -> Vec<Vec<Cell>> {
-    let (mut lines, mut start, digits) = (Vec::new(), 0, size.to_string().len().max(6) + 1);
-    while start < size {
-        if lines.len() >= most {
-            lines.push(vec![
-                Tone::Faint.of(format!("{start:>digits$}  … and {} more bytes", size - start)),
-            ]);
-            break;
         }
-        let end = size.min(start + per_line);
-        let mut marks = vec![PADDING; (end - start) as usize];
-        for it in stretches.iter().filter(|it| it.start < end && it.end > start) {
-            marks[(it.start.max(start) - start) as usize..(it.end.min(end) - start) as usize]
-                .fill(it.mark);
+        Self { picture, letters, notation }
+    }
+
+    pub fn letter(&self, row: usize) -> Option<char> {
+        self.letters.get(&row).copied()
+    }
+
+    /// At most `most` lines, each of which fits `width` columns.
+    pub fn draw(&self, width: Option<usize>, most: usize) -> Vec<Vec<page::Cell>> {
+        let end = self.picture.lanes.iter().map(|lane| lane.bits.end).max().unwrap_or(0);
+        let margin = self.notation.of(end).len().max(6) + 1;
+        let bytes = if width.is_some_and(|width| width < margin + 73) { 32 } else { 64 };
+        let mut pen = Pen { map: self, margin, lines: Vec::new() };
+        for lane in self.picture.lanes.iter().filter(|lane| !lane.cells.is_empty()) {
+            pen.lane(lane, bytes * 8);
         }
-        let mut line = vec![Tone::Faint.of(format!("{start:>digits$}  "))];
+        if pen.lines.len() > most {
+            let left = counted(pen.lines.split_off(most).len(), "more line");
+            pen.note("…", format!("and {left} (--all draws them)"));
+        }
+        pen.lines
+    }
+
+    /// What the marks mean that the table does not show.
+    pub fn legend(&self) -> Vec<&'static str> {
+        let (lanes, mut legend) = (&self.picture.lanes, Vec::new());
+        if lanes.iter().any(is_crowded) {
+            legend.push("[=== is one member");
+        }
+        if lanes.iter().any(|lane| !lane.divided_runs().is_empty()) {
+            legend.push(": is a byte that bit-fields divide, drawn bit by bit below it");
+            legend.push("2:5 means 2 bytes and 5 bits");
+        }
+        legend
+    }
+
+    /// The character for the bits from `start` on, which lie in `cell`.
+    fn mark(&self, cell: &Cell, start: u64) -> char {
+        match (cell.fill, cell.row.and_then(|row| self.letter(row))) {
+            (Fill::Padding, _) => PADDING,
+            (Fill::Unknown, _) => UNKNOWN,
+            (_, Some(letter)) => letter,
+            (_, None) if start == cell.bits.start => '[',
+            (_, None) => '=',
+        }
+    }
+}
+
+fn fresh_letter(name: &str, recent: &mut VecDeque<char>) -> char {
+    let own = name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase());
+    let others = ('a'..='z').chain('0'..='9').chain("ACEFGHJKLMNPQRSWXYZ".chars());
+    let letter = own.chain(others).find(|letter| !recent.contains(letter)).unwrap_or('x');
+    recent.push_front(letter);
+    recent.truncate(LETTERED);
+    letter
+}
+
+struct Pen<'a> {
+    map: &'a ByteMap<'a>,
+    /// Columns for the offsets.
+    margin: usize,
+    lines: Vec<Vec<page::Cell>>,
+}
+
+impl Pen<'_> {
+    fn lane(&mut self, lane: &Lane, width: u64) {
+        if let Some(part) = self.map.picture.part(lane.alternative) {
+            self.note("", super::fit::name(&format!("as {}:", label(part)), 70));
+        }
+        let mut lines = lane.lines(width, |_| true);
+        let is_long = lines.len() > WHOLE_LANE_LINES;
+        if is_long {
+            let is_divided = |cell: &Cell| !cell.bits.start.is_multiple_of(8);
+            lines = lane.lines(width, |cell| {
+                matches!(cell.fill, Fill::Padding | Fill::Unknown) || is_divided(cell)
+            });
+        }
+        let mut runs = lane.divided_runs().into_iter().peekable();
+        for line in lines {
+            match line {
+                Line::Drawn(bits) => {
+                    self.marks(lane, &bits, 8, "");
+                    while let Some(run) = runs.next_if(|run| run.end <= bits.end) {
+                        for start in run.clone().step_by(BITS_IN_A_LINE as usize) {
+                            self.marks(
+                                lane,
+                                &(start..run.end.min(start + BITS_IN_A_LINE)),
+                                1,
+                                " bits",
+                            );
+                        }
+                    }
+                }
+                Line::Folded(bits) => {
+                    let what = if lane.cells_in(&bits).len() == 1 {
+                        "of the same"
+                    } else {
+                        "with no padding"
+                    };
+                    self.note(
+                        "⋮",
+                        format!("{} {what}", counted((bits.end - bits.start) / 8, "byte")),
+                    );
+                }
+            }
+        }
+    }
+
+    /// One line with a character for each `step` bits.
+    fn marks(&mut self, lane: &Lane, bits: &Range<u64>, step: u64, unit: &str) {
+        let mark = |start: u64| match lane.cells_in(&(start..start + step)) {
+            [cell] => self.map.mark(cell, start),
+            _ => DIVIDED,
+        };
+        let marks: Vec<char> = bits.clone().step_by(step as usize).map(mark).collect();
+        let mut line = vec![self.offset(&self.map.notation.of(bits.start))];
         for group in marks.chunks(8) {
-            let run = |run: &[char]| {
-                if run[0] == PADDING { Tone::Waste } else { Tone::Plain }
-                    .of(run.iter().collect::<String>())
-            };
-            line.extend(group.chunk_by(|a, b| a == b).map(run).chain([plain(" ")]));
+            for run in group.chunk_by(|a, b| (*a == PADDING) == (*b == PADDING)) {
+                let tone = if run[0] == PADDING { Tone::Waste } else { Tone::Plain };
+                line.push(tone.of(String::from_iter(run)));
+            }
+            line.push(plain(" "));
         }
-        lines.push(line);
-        // A large array is one line, however many it fills.
-        let next_edge = stretches
-            .iter()
-            .flat_map(|it| [it.start, it.end])
-            .filter(|&edge| edge > start)
-            .fold(size, u64::min);
-        start = end;
-        if next_edge / per_line > end / per_line + 1 {
-            lines.push(vec![Tone::Faint.of(format!("{:>digits$}  the same", "⋮"))]);
-            start = next_edge - next_edge % per_line;
-        }
+        line.push(Tone::Faint.of(unit));
+        self.lines.push(line);
     }
-    lines
+
+    fn note(&mut self, sign: &str, text: String) {
+        self.lines.push(vec![self.offset(sign), Tone::Faint.of(text)]);
+    }
+
+    fn offset(&self, text: &str) -> page::Cell {
+        Tone::Faint.of(format!("{text:>0$}  ", self.margin))
+    }
 }

@@ -5,8 +5,11 @@ mod audit;
 mod byte_map;
 mod changes;
 mod conform;
-mod fit;
+pub mod fit;
 mod heading;
+mod layout_table;
+mod list;
+mod named;
 mod page;
 mod predict;
 mod show;
@@ -28,6 +31,7 @@ pub fn findings(findings: &Findings, terminal: Terminal) -> Page {
     let mut page = Page::new(terminal);
     match findings.query.purpose {
         Purpose::Show => show::show(&mut page, findings),
+        Purpose::List => list::list(&mut page, findings),
         Purpose::Suggest => advice::suggest(&mut page, findings),
         Purpose::Verify => verify::verify(&mut page, findings),
         _ => audit::audit(&mut page, findings),

@@ -1,5 +1,6 @@
 //! A report as lines and tables, before it is laid out for a terminal or for Markdown.
 
+use crate::report::phrases::counted;
 use crate::report::{Terminal, printable};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -65,6 +66,15 @@ impl Table {
 
     pub fn drawing<'a>(columns: impl IntoIterator<Item = (&'a str, Kind)>) -> Self {
         Self { is_drawing: true, ..Self::new(columns) }
+    }
+
+    /// Keeps the first `most` rows, and says how many more there are.
+    pub fn cut(mut self, most: usize) -> Self {
+        if self.rows.len() > most {
+            let left = counted(self.rows.split_off(most).len(), "more row");
+            self.rows.push(vec![Tone::Faint.of(format!("… and {left} (--all lists them)"))]);
+        }
+        self
     }
 
     /// The columns in which some row has text.

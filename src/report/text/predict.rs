@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::page::{Cell, plain};
-use super::{Kind, Page, ROWS, Table, Tone, heading, show};
+use super::{Kind, Page, ROWS, Table, Tone, heading};
 use crate::query::{Comparison, Predictions};
 use crate::report::Terminal;
-use crate::report::phrases::{bytes_and_bits, counted, number, place, some_of};
+use crate::report::phrases::{bytes_and_bits, counted, label, number, place, some_of};
 use crate::schema::{Part, PartKind, TypeEntry};
 
 /// With more types than this, only their sizes are compared.
@@ -55,9 +55,9 @@ fn row(label: Cell, values: Vec<String>) -> Vec<Cell> {
 /// Each part under the labels of those around it.
 fn flatten<'a>(parts: &'a [Part], path: &[String], found: &mut Vec<(Vec<String>, &'a Part)>) {
     for part in parts {
-        let is_plain = part.kind == PartKind::Member && part.parts.is_none();
+        let is_plain = part.is_named_member();
         let mut path =
-            [path, &[if is_plain { part.declared.clone() } else { show::label(part) }]].concat();
+            [path, &[if is_plain { part.declared.clone() } else { label(part) }]].concat();
         while part.kind == PartKind::Vtordisp && found.iter().any(|(known, _)| *known == path) {
             path.last_mut().into_iter().for_each(|label| label.push(' '));
         }

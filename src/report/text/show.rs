@@ -1,80 +1,101 @@
 //! Every byte of a type, and the reason for each.
 
-use super::byte_map::{self, Letters};
-use super::page::{Cell, plain};
-use super::{Kind, Page, Table, Tone, advice, heading};
-use crate::query::Findings;
-use crate::report::phrases::{
-    self, amount, bytes_and_bits, counted, number, place, sentence, some_of,
-};
-use crate::schema::{Hole, OffsetSource, Part, PartKind, SlotOrigin, Status, TypeEntry, TypeKind};
+use super::byte_map::ByteMap;
+use super::layout_table::layout_table;
+use super::page::plain;
+use super::{Kind, Page, Table, Tone, advice, heading, named};
+use crate::query::{Findings, Query};
+use crate::report::phrases::{self, Notation, amount, counted, number, place, sentence, some_of};
+use crate::report::picture::Picture;
+use crate::schema::{MemberAt, SlotOrigin, Status, TypeEntry, TypeKind};
 
 /// Without `--all` or `--top`.
 const TYPES: usize = 6;
 const ROWS: usize = 1000;
+const MAP_LINES: usize = 100;
 const LISTED: usize = 40;
 
 pub fn show(page: &mut Page, findings: &Findings) {
     let query = findings.query;
+    let notation = Notation { is_hex: query.show.is_hex };
     heading::notes(page, &findings.head.inputs);
     let most = query.top.unwrap_or(TYPES.max(query.types.len()));
     let (shown, rest) = findings.listed.split_at(most.min(findings.listed.len()));
-    let has_several_targets =
-        findings.head.inputs.iter().any(|it| it.target != findings.head.inputs[0].target);
+    let inputs = &findings.head.inputs;
+    let has_several_targets = inputs.iter().any(|input| input.target != inputs[0].target);
     for entry in findings.describe_all(shown) {
         page.gap();
         title(page, &entry, has_several_targets);
-        let letters = Letters::new(&entry);
-        let mut rows = Rows {
-            letters: &letters,
-            table: layout_table(),
-            line: query.cache_line * 8,
-            next_line: 1,
-        };
-        rows.add(&entry.parts, &entry.holes, 0, entry.size * 8, entry.kind.is_layered());
         page.gap();
-        page.table(cut(rows.table, if query.all { usize::MAX } else { ROWS }));
-        page.verbatim(byte_map::draw(&entry, &letters, page.terminal.width));
-        vtable(page, &entry, if query.all { usize::MAX } else { LISTED });
-        summary(page, &entry, query.cache_line);
-        users(page, &entry, if query.all { usize::MAX } else { LISTED });
-        page.gap();
-        advice::edits(page, &entry, false);
+        match query.show.at.zip(entry.at.as_deref()) {
+            Some((byte, members)) => members_at(page, &entry, byte, members, notation),
+            None => layout(page, &entry, query, notation),
+        }
     }
     if !rest.is_empty() {
         page.gap();
-        page.say(
-            Tone::Faint,
-            format!(
-                "… and {} more that match (--top N shows more, and a fuller name picks one)",
-                number(rest.len())
-            ),
-        );
+        let (more, hint) = (number(rest.len()), "--top N shows more, and a fuller name picks one");
+        page.say(Tone::Faint, format!("… and {more} more that match ({hint})"));
     }
+    named::named(page, &findings.head, notation.is_hex);
 }
 
-fn layout_table() -> Table {
-    Table::drawing([
+fn layout(page: &mut Page, entry: &TypeEntry, query: &Query, notation: Notation) {
+    let most = |usual| if query.all { usize::MAX } else { usual };
+    let picture = Picture::new(entry);
+    let map = ByteMap::new(&picture, notation);
+    let rows = if query.show.expand > 0 { usize::MAX } else { most(ROWS) };
+    page.table(layout_table(&picture, &map, notation, query.cache_line).cut(rows));
+    page.verbatim(map.draw(page.terminal.width, most(MAP_LINES)));
+    let legend = map.legend();
+    if !legend.is_empty() {
+        page.say(Tone::Faint, format!("Key: {}.", legend.join("; ")));
+        page.gap();
+    }
+    vtable(page, entry, most(LISTED));
+    summary(page, entry, query.cache_line);
+    users(page, entry, most(LISTED));
+    page.gap();
+    advice::edits(page, entry, false);
+}
+
+fn members_at(
+    page: &mut Page,
+    entry: &TypeEntry,
+    byte: u64,
+    members: &[MemberAt],
+    notation: Notation,
+) {
+    let offset = notation.of(byte.saturating_mul(8));
+    if members.is_empty() {
+        let what = if byte >= entry.size {
+            "lies past its end"
+        } else if entry.bits.unknown > 0 {
+            "is padding, or lies in a type that has no definition"
+        } else {
+            "is padding"
+        };
+        return page.say(Tone::Waste, format!("Byte {offset} {what}."));
+    }
+    let heading = format!("member at byte {offset}");
+    let mut table = Table::new([
         ("offset", Kind::Number),
         ("size", Kind::Number),
-        ("", Kind::Word),
-        ("", Kind::Name),
-        ("", Kind::Prose),
-    ])
-}
-
-fn cut(mut table: Table, most: usize) -> Table {
-    if table.rows.len() > most {
-        let left = table.rows.split_off(most).len();
+        (heading.as_str(), Kind::Word),
+    ]);
+    for member in members {
+        let size = member.bit_size.map_or("?".to_owned(), |bits| notation.of(bits));
         table.rows.push(vec![
-            Tone::Faint.of(format!("… and {} (--all lists them)", counted(left, "more row"))),
+            plain(notation.of(member.bit_offset)),
+            plain(size),
+            Tone::Title.of(&member.path),
         ]);
     }
-    table
+    page.table(table);
 }
 
 fn title(page: &mut Page, entry: &TypeEntry, names_target: bool) {
-    let align = entry.align.map_or("unknown".to_owned(), |it| it.to_string());
+    let align = entry.align.map_or("unknown".to_owned(), |align| align.to_string());
     let target = if names_target { format!(" on {}", entry.target) } else { String::new() };
     let facts = format!("{}, align {align}{target}", counted(entry.size, "byte"));
     page.say(
@@ -98,113 +119,6 @@ fn title(page: &mut Page, entry: &TypeEntry, names_target: bool) {
     }
 }
 
-struct Rows<'a> {
-    letters: &'a Letters,
-    table: Table,
-    /// Bits in a cache line.
-    line: u64,
-    next_line: u64,
-}
-
-impl Rows<'_> {
-    /// `end` is where the owner ends. Layered parts all start again from its beginning.
-    fn add(&mut self, parts: &[Part], holes: &[Hole], depth: usize, end: u64, is_layered: bool) {
-        let mut holes = holes.iter().peekable();
-        for part in parts {
-            while let Some(hole) =
-                holes.next_if(|hole| part.bit_offset.is_none_or(|at| hole.bit_offset < at))
-            {
-                self.hole(hole, depth, false, is_layered);
-            }
-            self.part(part, depth, is_layered);
-        }
-        holes.for_each(|hole| {
-            self.hole(hole, depth, hole.bit_offset + hole.bit_size == end, is_layered)
-        });
-    }
-
-    fn mark_cache_line(&mut self, offset: u64) {
-        let line = offset / self.line;
-        if line >= self.next_line {
-            let past = offset / 8 - line * self.line / 8;
-            let past =
-                if past == 0 { String::new() } else { format!(", {} back", counted(past, "byte")) };
-            self.table.rows.push(vec![Tone::Faint.of(format!(
-                "─── cache line {line} starts at {}{past} ───",
-                line * self.line / 8
-            ))]);
-            self.next_line = line + 1;
-        }
-    }
-
-    fn hole(&mut self, hole: &Hole, depth: usize, is_tail: bool, is_layered: bool) {
-        if !is_layered {
-            self.mark_cache_line(hole.bit_offset);
-        }
-        let (mark, label) = match () {
-            () if hole.unknown => (byte_map::UNKNOWN, "unknown"),
-            () if is_tail => (byte_map::PADDING, "tail padding"),
-            () => (byte_map::PADDING, "padding"),
-        };
-        let cells = [
-            bytes_and_bits(hole.bit_offset),
-            bytes_and_bits(hole.bit_size),
-            mark.to_string(),
-            "  ".repeat(depth) + label,
-        ];
-        self.table.rows.push(
-            cells
-                .into_iter()
-                .map(|it| Tone::Waste.of(it))
-                .chain([Tone::Faint.of(&hole.reason)])
-                .collect(),
-        );
-    }
-
-    fn part(&mut self, part: &Part, depth: usize, is_layered: bool) {
-        if let Some(offset) = part.bit_offset.filter(|_| !is_layered) {
-            self.mark_cache_line(offset);
-        }
-        let known = |bits: Option<u64>| plain(bits.map_or("?".to_owned(), bytes_and_bits));
-        let label: Cell = match part.kind {
-            PartKind::Member if part.parts.is_none() => plain("  ".repeat(depth) + &part.declared),
-            _ => Tone::Title.of("  ".repeat(depth) + &label(part)),
-        };
-        let inside = (part.padding_bits > 0)
-            .then(|| format!("{} of padding inside", amount(part.padding_bits)));
-        let source = part.offset_from.map(|source| match source {
-            OffsetSource::Vtable => "offset read from the binary".to_owned(),
-            OffsetSource::Rules => "offset from the rules".to_owned(),
-        });
-        let notes: Vec<String> = part.note.iter().cloned().chain(inside).chain(source).collect();
-        let letter = self.letters.of(part).map(String::from).unwrap_or_default();
-        self.table.rows.push(vec![
-            known(part.bit_offset),
-            known(part.bit_size),
-            Tone::Faint.of(letter),
-            label,
-            Tone::Faint.of(notes.join("; ")),
-        ]);
-        let end = part
-            .bit_offset
-            .zip(part.bit_size)
-            .map_or(0, |(start, size)| start.saturating_add(size));
-        self.add(part.children(), &part.holes, depth + 1, end, is_layered || part.is_union);
-    }
-}
-
-pub fn label(part: &Part) -> String {
-    match part.kind {
-        PartKind::Base => format!("base {}", part.name),
-        PartKind::VirtualBase => format!("virtual base {}", part.name),
-        PartKind::Variant => format!("variant {}", part.name),
-        PartKind::Member if part.parts.is_some() => {
-            format!("{} {}", if part.is_union { "union" } else { "struct" }, part.name)
-        }
-        _ => part.name.clone(),
-    }
-}
-
 fn vtable(page: &mut Page, entry: &TypeEntry, most: usize) {
     let mut table = Table::new([
         ("slot", Kind::Number),
@@ -225,7 +139,7 @@ fn vtable(page: &mut Page, entry: &TypeEntry, most: usize) {
             tone.of(owner),
         ]);
     }
-    page.table(cut(table, most));
+    page.table(table.cut(most));
     page.gap();
 }
 
@@ -241,8 +155,8 @@ fn summary(page: &mut Page, entry: &TypeEntry, cache_line: u64) {
     ];
     let said: Vec<String> = shares
         .iter()
-        .filter(|it| it.0 > 0)
-        .map(|it| format!("{} {}", amount(it.0), it.1))
+        .filter(|&&(bits, _)| bits > 0)
+        .map(|&(bits, what)| format!("{} {what}", amount(bits)))
         .collect();
     if !said.is_empty() {
         page.line(format!(
@@ -298,8 +212,8 @@ fn users(page: &mut Page, entry: &TypeEntry, most: usize) {
         ("depth", Kind::Number),
         ("through", Kind::Name),
     ]);
-    table.rows.extend(users.iter().map(|it| {
-        vec![plain(it.size), plain(&it.name), plain(it.depth), Tone::Faint.of(&it.through)]
+    table.rows.extend(users.iter().map(|user| {
+        vec![plain(user.size), plain(&user.name), plain(user.depth), Tone::Faint.of(&user.through)]
     }));
-    page.table(cut(table, most));
+    page.table(table.cut(most));
 }

@@ -1,0 +1,423 @@
+//! The text of one record, enum or typedef, with the attributes that reproduce its layout.
+
+use super::catalogue::ItemId;
+use super::pass::{Level, Pass, Refusal, indented, wrapped};
+use super::spelling::is_identifier;
+use crate::abi::{self, Layout};
+use crate::model::{
+    Declaration, Element, EnumId, Field, Language, Mention, Naming, Record, RecordId, Specials,
+    Spelling, TypeId, TypedefId, VirtualFunction, VtordispMode, names,
+};
+use crate::verify::Outcome;
+
+/// Operators that take exactly one argument as members.
+const BINARY_OPERATORS: &str = "= == != < > <= >= + - * / % += -= *= /= << >> [] & | ^ && ||";
+
+/// A record's definition, apart from its name.
+pub struct Body {
+    keyword: &'static str,
+    attributes: String,
+    bases: Vec<String>,
+    pub members: Vec<String>,
+    /// The `#pragma` lines that go before it, each with the one that undoes it.
+    pragmas: Vec<(String, &'static str)>,
+    /// It is not POD, and needs a constructor to stay so.
+    constructs: bool,
+    has_virtual_destructor_at: Option<usize>,
+}
+
+impl Body {
+    pub fn shell(keyword: &'static str) -> Self {
+        let members = vec![
+            "/* Only its nested types are needed here, so its members are left out. */".to_owned(),
+        ];
+        Self { members, ..Self::new(keyword) }
+    }
+
+    fn new(keyword: &'static str) -> Self {
+        let (bases, members, pragmas) = (Vec::new(), Vec::new(), Vec::new());
+        Self {
+            keyword,
+            attributes: String::new(),
+            bases,
+            members,
+            pragmas,
+            constructs: false,
+            has_virtual_destructor_at: None,
+        }
+    }
+
+    /// With no semicolon after the closing brace. `name` is empty for an unnamed type.
+    pub fn lines(mut self, prefix: &str, name: &str) -> Vec<String> {
+        let short = names::identifier(name);
+        if let Some(from_end) = self.has_virtual_destructor_at {
+            self.members.insert(self.members.len() - from_end, format!("virtual ~{short}() {{}}"));
+        }
+        if self.constructs && !name.is_empty() {
+            self.members.push(format!("{short}() = default;"));
+            self.members.push(format!(
+                "explicit {short}(void ***); /* Not POD, so its tail can be reused. */"
+            ));
+        }
+        let bases = if self.bases.is_empty() {
+            String::new()
+        } else {
+            format!(" : {}", self.bases.join(", "))
+        };
+        let head = format!("{prefix}{} {}{name}{bases}", self.keyword, self.attributes);
+        let (before, after): (Vec<_>, Vec<_>) = self.pragmas.into_iter().unzip();
+        let braces = [format!("{} {{", head.trim_end())]
+            .into_iter()
+            .chain(indented(self.members))
+            .chain(["}".to_owned()]);
+        before.into_iter().chain(braces).chain(after.into_iter().map(str::to_owned)).collect()
+    }
+}
+
+impl Pass<'_, '_> {
+    /// Whether a record has no name, and so is defined where it is used.
+    pub fn is_written_in_place(&self, id: RecordId) -> bool {
+        self.verified.program[id].naming != Naming::Named
+    }
+
+    pub fn record(&mut self, id: RecordId) -> Result<Body, Refusal> {
+        let verified = self.verified;
+        let (record, declaration) = (&verified.program[id], verified.declaration(id));
+        let refusal = match verified.outcome(id) {
+            _ if !matches!(record.language(), Language::C | Language::Cpp) => {
+                Refusal::OtherLanguage
+            }
+            Outcome::Incomplete => Refusal::Incomplete,
+            _ => Refusal::Unexplained,
+        };
+        let layout = verified
+            .explained(id)
+            .filter(|_| matches!(record.language(), Language::C | Language::Cpp));
+        let layout = layout.ok_or_else(|| refusal(record.name.clone()))?;
+        let is_cpp_only = layout.is_dynamic
+            || !declaration.bases.is_empty()
+            || (layout.is_empty && record.language() == Language::Cpp);
+        if is_cpp_only || declaration.fields.iter().any(|field| field.no_unique_address) {
+            self.catalogue.require_cpp();
+        }
+        let mut body = Body::new(if declaration.is_union { "union" } else { "struct" });
+        self.add_attributes(&mut body, record, declaration);
+        for base in &declaration.bases {
+            let class =
+                base.class.record().ok_or_else(|| Refusal::Incomplete(record.name.clone()))?;
+            let name = self.need(TypeId::Record(class), Level::Complete)?;
+            body.bases.push(if base.is_virtual { format!("virtual {name}") } else { name });
+        }
+        self.add_members(&mut body, record, declaration)?;
+        let functions =
+            record.virtual_functions.iter().filter(|function| !function.is_destructor());
+        body.members.extend(functions.map(|function| self.virtual_function(function)));
+        let destructor = record.virtual_functions.iter().position(VirtualFunction::is_destructor);
+        body.has_virtual_destructor_at =
+            destructor.map(|at| record.virtual_functions.len() - 1 - at);
+        body.constructs = self.catalogue.is_cpp && self.needs_constructor(declaration, layout);
+        Ok(body)
+    }
+
+    /// Whether the class would be laid out otherwise with no special functions and all members public.
+    fn needs_constructor(&self, declaration: &Declaration, layout: &Layout) -> bool {
+        let plain = Declaration { specials: Specials::NONE, ..declaration.clone() };
+        let plain = abi::lay_out(&plain, self.verified.target, self.verified);
+        let lends_its_tail = !layout.is_pod
+            && !layout.is_dynamic
+            && layout.base_extent() < layout.size
+            && !layout.is_empty;
+        lends_its_tail || plain.is_ok_and(|plain| plain.virtual_bases != layout.virtual_bases)
+    }
+
+    fn aligned(&self, align: Option<u32>) -> String {
+        match align {
+            Some(align) if self.verified.target.is_msvc() => format!("__declspec(align({align})) "),
+            Some(align) => format!("__attribute__((aligned({align}))) "),
+            None => String::new(),
+        }
+    }
+
+    fn add_attributes(&self, body: &mut Body, record: &Record, declaration: &Declaration) {
+        let is_msvc = self.verified.target.is_msvc();
+        let is_packed = declaration.is_packed || declaration.dialect.packs_all;
+        let pack = declaration.pack.or(declaration.dialect.default_pack);
+        body.attributes = self.aligned(declaration.align);
+        if is_packed && !is_msvc {
+            body.attributes += "__attribute__((packed)) ";
+        }
+        if declaration.empty_bases {
+            body.attributes += "__declspec(empty_bases) ";
+        }
+        if let Some(pack) = if is_packed && is_msvc { Some(1) } else { pack } {
+            body.pragmas.push((format!("#pragma pack(push, {pack})"), "#pragma pack(pop)"));
+        } else if record.naming != Naming::Named || record.name.contains("::") {
+            let is_packing = |frame: &super::pass::Frame| match self.catalogue.items[frame.item].id
+            {
+                Some(TypeId::Record(outer)) => {
+                    self.verified.declaration(outer).pack.is_some()
+                        || (is_msvc && self.verified.declaration(outer).is_packed)
+                }
+                _ => false,
+            };
+            // The packing of a class around it would reach it too.
+            if self.open.iter().any(is_packing) {
+                body.pragmas
+                    .push(("#pragma pack(push)\n#pragma pack()".to_owned(), "#pragma pack(pop)"));
+            }
+        }
+        let mode = match declaration.vtordisp {
+            VtordispMode::Never => 0,
+            VtordispMode::Default => return,
+            VtordispMode::Always => 2,
+        };
+        body.pragmas.push((format!("#pragma vtordisp(push, {mode})"), "#pragma vtordisp(pop)"));
+    }
+
+    fn add_members(
+        &mut self,
+        body: &mut Body,
+        record: &Record,
+        declaration: &Declaration,
+    ) -> Result<(), Refusal> {
+        let mut previous = None;
+        for field in &declaration.fields {
+            let width = field.bit_width.map(|width| format!(" : {width}")).unwrap_or_default();
+            let Some(position) = field.member() else {
+                let Element::Scalar(unit) = field.ty.element else { continue };
+                body.members.push(format!("{}{width};", self.integer(unit.size, false)));
+                continue;
+            };
+            let member = &record.members[position];
+            if !member.name.is_empty() && !is_identifier(&member.name) {
+                return Err(Refusal::Unwritable(member.name.clone()));
+            }
+            self.catalogue.add_inner_name(&member.name);
+            let first = record.mentions.partition_point(|(owner, _)| (*owner as usize) < position);
+            let own = record.mentions[first..]
+                .iter()
+                .take_while(|(owner, _)| *owner as usize == position);
+            let mentions: Vec<&Mention> = own.map(|(_, mention)| mention).collect();
+            let by_value = field.ty.element.record().filter(|&held| {
+                member.name.is_empty()
+                    || member.type_name.text.contains(&self.verified.program[held].name)
+            });
+            let unnamed = by_value
+                .filter(|&held| member.name.is_empty() || self.is_written_in_place(held))
+                .map(TypeId::Record)
+                .or_else(|| self.unnamed(&mentions));
+            let after =
+                format!("{width}{}", if field.is_packed { " __attribute__((packed))" } else { "" });
+            // `struct { … } a, b;` gives both members one type.
+            let is_joined = unnamed.is_some() && unnamed == previous && !member.name.is_empty();
+            previous = unnamed;
+            let lines = self.declarator(
+                &member.type_name,
+                &member.name,
+                &mentions,
+                unnamed,
+                is_joined,
+                true,
+            )?;
+            if let Some(held) =
+                field.ty.element.record().filter(|_| unnamed.is_none() && mentions.is_empty())
+            {
+                self.need(TypeId::Record(held), Level::Complete)?;
+            }
+            let is_code = |line: &&mut String| !line.starts_with('#');
+            if is_joined && let Some(last) = body.members.iter_mut().rfind(is_code) {
+                *last = format!("{}, {}{after};", last.trim_end_matches(';'), lines.concat());
+                continue;
+            }
+            body.members.extend(wrapped(
+                &self.member_attributes(field),
+                lines,
+                &format!("{after};"),
+            ));
+        }
+        Ok(())
+    }
+
+    fn member_attributes(&self, field: &Field) -> String {
+        let overlap = match (field.no_unique_address, self.verified.target.is_msvc()) {
+            (false, _) => "",
+            (true, false) => "[[no_unique_address]] ",
+            (true, true) => "[[msvc::no_unique_address]] ",
+        };
+        format!("{overlap}{}", self.aligned(field.align))
+    }
+
+    /// The record or enum with no name at all that a spelling mentions.
+    fn unnamed(&self, mentions: &[&Mention]) -> Option<TypeId> {
+        let is_unnamed = |id: &TypeId| match *id {
+            TypeId::Record(id) => self.is_written_in_place(id),
+            TypeId::Enum(id) => self.verified.program.enumeration(id).name.is_empty(),
+            TypeId::Typedef(_) => false,
+        };
+        mentions.iter().filter_map(|mention| mention.target).find(is_unnamed)
+    }
+
+    /// Declares `name`. An `unnamed` type is defined in place, unless the last member's serves.
+    fn declarator(
+        &mut self,
+        spelling: &Spelling,
+        name: &str,
+        mentions: &[&Mention],
+        unnamed: Option<TypeId>,
+        is_joined: bool,
+        holds: bool,
+    ) -> Result<Vec<String>, Refusal> {
+        let (prefix, suffix) =
+            spelling.text.split_at(spelling.text.len() - spelling.suffix as usize);
+        let suffix = self.spell(suffix, mentions, false)?;
+        let declare = |prefix: String| {
+            let whole = Spelling { text: prefix + &suffix, suffix: suffix.len() as u32 };
+            whole.declare(name).trim().to_owned()
+        };
+        let Some(unnamed) = unnamed else {
+            return Ok(vec![declare(self.spell(prefix, mentions, holds)?)]);
+        };
+        // What stands around the made-up name: qualifiers before it, and pointers after it.
+        let qualifiers: String = prefix
+            .split_inclusive(' ')
+            .take_while(|word| ["const ", "volatile "].contains(word))
+            .collect();
+        let marks = prefix
+            .rfind([')', '>'])
+            .filter(|_| !name.is_empty())
+            .map_or("", |end| &prefix[end + 1..]);
+        let declarator = declare(self.spell(marks, &[], false)?);
+        if is_joined {
+            return Ok(vec![declarator]);
+        }
+        let lines = match unnamed {
+            TypeId::Enum(id) => self.enumeration(id, "")?,
+            TypeId::Record(id) => self.record(id)?.lines("", ""),
+            TypeId::Typedef(_) => Vec::new(),
+        };
+        Ok(wrapped(&qualifiers, lines, format!(" {declarator}").trim_end()))
+    }
+
+    /// It keeps its name and its slot. Overloads are told apart by a made-up parameter.
+    fn virtual_function(&mut self, function: &VirtualFunction) -> String {
+        let operator = function.name.strip_prefix("operator").map(str::trim);
+        let is_binary = BINARY_OPERATORS.split(' ').any(|known| operator == Some(known));
+        let is_writable = is_binary || operator == Some("()") || is_identifier(&function.name);
+        let name = if is_writable {
+            function.name.clone()
+        } else {
+            super::spelling::flattened(&function.name) + "_"
+        };
+        let signatures = self.overloads.entry(name.clone()).or_default();
+        if !signatures.contains(&function.signature) {
+            signatures.push(function.signature);
+        }
+        match signatures.iter().position(|&known| known == function.signature) {
+            Some(0) if !is_binary => format!("virtual void {name}() {{}}"),
+            overload => {
+                format!("virtual void {name}(char (*)[{}]) {{}}", overload.unwrap_or(0) + 1)
+            }
+        }
+    }
+
+    fn integer(&self, size: u32, is_signed: bool) -> String {
+        let name = match size {
+            1 => "char",
+            _ if size == self.verified.target.int => "int",
+            2 => "short",
+            4 => "long",
+            8 => "long long",
+            _ => "__int128",
+        };
+        format!("{} {name}", if is_signed { "signed" } else { "unsigned" })
+    }
+
+    /// With no semicolon after it.
+    pub fn enumeration(&mut self, id: EnumId, name: &str) -> Result<Vec<String>, Refusal> {
+        let enumeration = self.verified.program.enumeration(id);
+        if enumeration.is_scoped || enumeration.enumerators.is_empty() {
+            self.catalogue.require_cpp();
+        }
+        let scope = enumeration
+            .name
+            .strip_suffix(names::unqualified(&enumeration.name))
+            .unwrap_or_default();
+        let scope = if enumeration.is_scoped { &enumeration.name } else { scope };
+        let mut values = Vec::new();
+        for enumerator in &enumeration.enumerators {
+            if !is_identifier(&enumerator.name) {
+                return Err(Refusal::Unwritable(enumerator.name.clone()));
+            }
+            let mut label = enumerator.name.clone();
+            // Two functions, or two files, may each have had an enumerator of this name.
+            while !self.taken.insert(format!("{scope} {label}")) {
+                label.push('_');
+            }
+            self.catalogue.add_inner_name(&label);
+            let suffix = if enumerator.value > i64::MAX.into() { "u" } else { "" };
+            values.push(format!("{label} = {}{suffix},", enumerator.value));
+        }
+        let mut head = format!(
+            "enum {}{name}",
+            if enumeration.is_scoped && !name.is_empty() { "class " } else { "" }
+        );
+        let mut closing = "}".to_owned();
+        if self.catalogue.is_cpp {
+            let is_signed = enumeration.is_signed
+                || enumeration.enumerators.iter().any(|enumerator| enumerator.value < 0);
+            head = format!("{} : {}", head.trim_end(), self.integer(enumeration.size, is_signed));
+        } else if enumeration.size != self.verified.target.int {
+            let mode =
+                ["QI", "HI", "SI", "DI", "TI"][enumeration.size.trailing_zeros().min(4) as usize];
+            closing += &format!(" __attribute__((mode({mode})))");
+        }
+        Ok([format!("{} {{", head.trim_end())]
+            .into_iter()
+            .chain(indented(values))
+            .chain([closing])
+            .collect())
+    }
+
+    /// The record or enum in `typedef struct Node Node;` or `typedef struct { … } Node;`.
+    fn namesake(&self, item: ItemId) -> Option<TypeId> {
+        let Some(TypeId::Typedef(id)) = self.catalogue.items[item].id else { return None };
+        let (program, typedef) = (&self.verified.program, self.verified.program.typedef(id));
+        let [Mention { target, name, kind: Some(_), is_by_value: true }] = &typedef.mentions[..]
+        else {
+            return None;
+        };
+        let name = match (*target)? {
+            TypeId::Record(id) => &program[id].name,
+            TypeId::Enum(id) => &program.enumeration(id).name,
+            TypeId::Typedef(_) => name,
+        };
+        target.filter(|_| *name == typedef.name)
+    }
+
+    pub fn is_typedef_of_namesake(&self, item: ItemId) -> bool {
+        self.namesake(item).is_some()
+    }
+
+    pub fn typedef(
+        &mut self,
+        item: ItemId,
+        id: TypedefId,
+        name: &str,
+    ) -> Result<Vec<String>, Refusal> {
+        let typedef = self.verified.program.typedef(id);
+        if self.catalogue.is_cpp
+            && let Some(namesake) = self.namesake(item)
+        {
+            let written = self.need(namesake, Level::Declared)?;
+            if names::unqualified(&written) == name {
+                return Ok(Vec::new());
+            }
+        }
+        let mentions: Vec<&Mention> = typedef.mentions.iter().collect();
+        let is_array = typedef.spelling.text.ends_with(']');
+        let unnamed = self.unnamed(&mentions);
+        let lines =
+            self.declarator(&typedef.spelling, name, &mentions, unnamed, false, is_array)?;
+        Ok(wrapped(&format!("typedef {}", self.aligned(typedef.ty.align)), lines, ";"))
+    }
+}

@@ -1,0 +1,36 @@
+//! Ids for types that share a name, which stay the same when a report is made again.
+
+use foldhash::HashMap;
+
+use crate::model::{Naming, Program, RecordId};
+
+/// Only types that share their name have one.
+#[derive(Default)]
+pub struct Ids(HashMap<RecordId, String>);
+
+impl Ids {
+    /// The name and the file; then a number, by size and line, if that is not enough.
+    pub fn new(program: &Program) -> Self {
+        let mut by_name: HashMap<&str, Vec<RecordId>> = HashMap::default();
+        for id in program.ids().filter(|&id| program[id].naming != Naming::Inline) {
+            by_name.entry(&program[id].name).or_default().push(id);
+        }
+        let file = |id: &RecordId| program[*id].source.as_ref().map_or("", |source| &source.file);
+        let mut ids = HashMap::default();
+        for (name, mut sharing) in by_name.into_iter().filter(|(_, sharing)| sharing.len() > 1) {
+            sharing.sort_by_key(|id| (file(id), &program[*id].source, program[*id].observed.size));
+            for in_one_file in sharing.chunk_by(|a, b| file(a) == file(b)) {
+                for (position, id) in in_one_file.iter().enumerate() {
+                    let number =
+                        if position == 0 { String::new() } else { format!("#{}", position + 1) };
+                    ids.insert(*id, format!("{name}@{}{number}", file(id)));
+                }
+            }
+        }
+        Self(ids)
+    }
+
+    pub fn of(&self, id: RecordId) -> Option<String> {
+        self.0.get(&id).cloned()
+    }
+}

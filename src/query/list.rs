@@ -1,0 +1,130 @@
+//! What `list` adds to a query: filters on what a type holds, and an order.
+
+use std::cmp::Reverse;
+
+use foldhash::HashSet;
+use rayon::prelude::*;
+
+use super::lookup::wildcards;
+use super::named::{self, Found};
+use super::ranking::Listed;
+use super::request::{ListOptions, QueryError, SortKey};
+use super::scan::{Scan, TypeRef};
+use crate::explain::Object;
+use crate::model::{Naming, Program, Record, RecordId, TypeId};
+
+/// The filters, with their names looked up. A type must pass each one.
+pub struct Filters<'a> {
+    scan: &'a Scan,
+    min_size: u64,
+    tests: Vec<MemberTest>,
+}
+
+enum MemberTest {
+    Contains(HashSet<Found>),
+    PointsTo(HashSet<Found>),
+    IsNamed(Box<dyn Fn(&str) -> bool + Send + Sync>),
+}
+
+impl<'a> Filters<'a> {
+    pub fn new(scan: &'a Scan, options: &ListOptions) -> Result<Self, QueryError> {
+        let mut tests = Vec::new();
+        let names = std::cell::LazyCell::new(|| named::all_names(scan));
+        if let Some(pattern) = &options.contains {
+            tests.push(MemberTest::Contains(names.find(pattern)?.into_iter().collect()));
+        }
+        if let Some(pattern) = &options.points_to {
+            tests.push(MemberTest::PointsTo(names.find(pattern)?.into_iter().collect()));
+        }
+        if let Some(wanted) = options.member.clone() {
+            tests.push(MemberTest::IsNamed(match wildcards(&wanted) {
+                Some(glob) => Box::new(move |name| !name.is_empty() && glob.is_match(name)),
+                None => Box::new(move |name| name == wanted),
+            }));
+        }
+        Ok(Self { scan, min_size: options.min_size, tests })
+    }
+
+    pub fn passes(&self, at: TypeRef) -> bool {
+        self.scan.analysis(at).verified.size(at.id) >= self.min_size
+            && self.tests.iter().all(|test| !self.matching(test, at).is_empty())
+    }
+
+    /// The members and bases through which a type passes the filters.
+    pub fn through(&self, at: TypeRef) -> Vec<String> {
+        let (mut seen, all) = (HashSet::default(), self.tests.iter());
+        let all = all.flat_map(|test| self.matching(test, at));
+        all.filter(|label| seen.insert(label.clone())).collect()
+    }
+
+    fn matching(&self, test: &MemberTest, at: TypeRef) -> Vec<String> {
+        let (program, mut found) = (&self.scan.analysis(at).verified.program, Vec::new());
+        if let MemberTest::Contains(wanted) = test {
+            let bases =
+                program[at.id].declaration.bases.iter().filter_map(|base| base.class.record());
+            for base in bases {
+                if wanted.contains(&Found { analysis: at.analysis, id: TypeId::Record(base) }) {
+                    found.push(format!("base {}", program[base].name));
+                }
+            }
+        }
+        each_member(program, at.id, "", &mut |owner, member, prefix| {
+            if test.holds(at.analysis, owner, member) {
+                found.push(format!("{prefix}{}", owner.members[member].name));
+            }
+        });
+        found
+    }
+}
+
+impl MemberTest {
+    fn holds(&self, analysis: usize, owner: &Record, member: usize) -> bool {
+        let (wanted, by_value) = match self {
+            Self::Contains(wanted) => (wanted, true),
+            Self::PointsTo(wanted) => (wanted, false),
+            Self::IsNamed(matches) => return matches(&owner.members[member].name),
+        };
+        let named = owner.members[member].named.filter(|named| named.is_by_value() == by_value);
+        let typedef = owner.mentions.iter().find_map(|(position, mention)| {
+            let is_it = *position as usize == member && mention.is_by_value == by_value;
+            mention.target.filter(|id| is_it && matches!(id, TypeId::Typedef(_)))
+        });
+        let mut ids = named.map(|named| named.target).into_iter().chain(typedef);
+        ids.any(|id| wanted.contains(&Found { analysis, id }))
+    }
+}
+
+/// Visits the members that a type declares, those inside its anonymous members and variants too.
+fn each_member(
+    program: &Program,
+    id: RecordId,
+    prefix: &str,
+    visit: &mut dyn FnMut(&Record, usize, &str),
+) {
+    let record = &program[id];
+    for (position, (member, field)) in
+        record.members.iter().zip(&record.declaration.fields).enumerate()
+    {
+        match field.ty.element.record().filter(|&inner| program[inner].naming == Naming::Inline) {
+            Some(inner) if member.name.is_empty() => each_member(program, inner, prefix, visit),
+            Some(inner) => each_member(program, inner, &format!("{prefix}{}.", member.name), visit),
+            None => visit(record, position, prefix),
+        }
+    }
+}
+
+/// Names go from A, and numbers from the largest.
+pub fn sort(scan: &Scan, key: SortKey, listed: &mut [Listed]) {
+    listed.par_sort_by_cached_key(|&Listed { at, saved, .. }| {
+        let analysis = scan.analysis(at);
+        let size = analysis.verified.size(at.id);
+        let figure = match key {
+            SortKey::Size => size,
+            SortKey::Padding => analysis.bits(at.id).padding(),
+            SortKey::Holes => Object::new(analysis, at.id).gaps(size * 8).len() as u64,
+            SortKey::Saves => saved,
+            SortKey::Name => 0,
+        };
+        (Reverse(figure), scan.record(at).name.as_str(), at)
+    });
+}

@@ -1,0 +1,133 @@
+//! The types that have a name and no layout of members: enums, and typedefs of all but records.
+
+use super::entry::source;
+use super::lookup::{Names, UnknownType};
+use super::scan::Scan;
+use crate::model::{Element, EnumId, Enumeration, Extent, Program, TypeId, Typedef, TypedefId};
+use crate::schema::{EnumEntry, EnumValue, TypedefEntry};
+use crate::verify::Verified;
+
+/// Typedefs that are followed one after another. Only damaged input has a cycle of them.
+const CHAIN: usize = 64;
+
+/// A type of any kind, in one of the scan's analyses.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Found {
+    pub analysis: usize,
+    pub id: TypeId,
+}
+
+pub fn all_names(scan: &Scan) -> Names<'_, Found> {
+    let records = scan.types().map(|at| {
+        let record = scan.record(at);
+        let found = Found { analysis: at.analysis, id: TypeId::Record(at.id) };
+        (found, record.name.as_str(), record.aliases.as_slice())
+    });
+    let others = scan.analyses.iter().enumerate().flat_map(|(analysis, of_target)| {
+        let program = &of_target.verified.program;
+        let enums = (0..).map(EnumId).zip(&program.enums);
+        let enums = enums.map(|(id, enumeration)| (TypeId::Enum(id), &enumeration.name));
+        let typedefs = (0..).map(TypedefId).zip(&program.typedefs);
+        let typedefs = typedefs.filter(|(_, typedef)| typedef.ty.single_record().is_none());
+        let typedefs = typedefs.map(|(id, typedef)| (TypeId::Typedef(id), &typedef.name));
+        let named = enums.chain(typedefs).filter(|(_, name)| !name.is_empty());
+        named.map(move |(id, name)| (Found { analysis, id }, name.as_str(), &[][..]))
+    });
+    Names::new(records.chain(others))
+}
+
+/// What `show`'s patterns name.
+#[derive(Default)]
+pub struct Shown {
+    /// The patterns that name a record.
+    pub record_patterns: Vec<String>,
+    /// The enums and typedefs. A pattern with wildcards names these only if it names no record.
+    pub others: Vec<Found>,
+}
+
+impl Shown {
+    pub fn new(scan: &Scan, patterns: &[String]) -> Result<Self, UnknownType> {
+        let (names, mut shown) = (all_names(scan), Self::default());
+        for pattern in patterns {
+            let (records, others): (Vec<Found>, Vec<_>) = names
+                .find(pattern)?
+                .into_iter()
+                .partition(|found| matches!(found.id, TypeId::Record(_)));
+            if !records.is_empty() {
+                shown.record_patterns.push(pattern.clone());
+            }
+            if records.is_empty() || !pattern.contains(['*', '?']) {
+                shown.others.extend(others);
+            }
+        }
+        Ok(shown)
+    }
+
+    /// A typedef of an enum brings that enum along.
+    pub fn entries(&self, scan: &Scan) -> (Vec<EnumEntry>, Vec<TypedefEntry>) {
+        let (mut enums, mut typedefs) = (Vec::new(), Vec::new());
+        for &Found { analysis, id } in &self.others {
+            let verified = &scan.analyses[analysis].verified;
+            let mut meant = Some(id);
+            if let TypeId::Typedef(id) = id {
+                let typedef = verified.program.typedef(id);
+                meant = typedef.named.filter(|named| named.is_by_value()).map(|named| named.target);
+                typedefs.push(typedef_entry(verified, typedef));
+            }
+            if let Some(TypeId::Enum(id)) = meant
+                && !enums.contains(&(analysis, id))
+            {
+                enums.push((analysis, id));
+            }
+        }
+        let entry = |(analysis, id): (usize, _)| {
+            enum_entry(scan.analyses[analysis].verified.program.enumeration(id))
+        };
+        (enums.into_iter().map(entry).collect(), typedefs)
+    }
+}
+
+fn enum_entry(enumeration: &Enumeration) -> EnumEntry {
+    let values = enumeration.enumerators.iter().map(|enumerator| EnumValue {
+        name: enumerator.name.clone(),
+        value: serde_json::Number::from_i128(enumerator.value),
+    });
+    EnumEntry {
+        name: enumeration.name.clone(),
+        source: enumeration.source.as_ref().map(source),
+        size: enumeration.size.into(),
+        signed: enumeration.is_signed,
+        values: values.collect(),
+    }
+}
+
+fn typedef_entry(verified: &Verified, typedef: &Typedef) -> TypedefEntry {
+    let program = &verified.program;
+    let chain = std::iter::successors(Some(typedef), |typedef| next_typedef(program, typedef));
+    let element = match typedef.ty.element {
+        Element::Record(id) => Some(verified.size(id)),
+        Element::Scalar(scalar) => Some(scalar.size.into()),
+        Element::Complex(scalar) => Some(2 * u64::from(scalar.size)),
+        Element::Vector { size, .. } => Some(size.into()),
+        Element::Unknown => None,
+    };
+    let count =
+        Some(typedef.ty.extent).filter(|&extent| extent != Extent::Flexible).map(Extent::count);
+    TypedefEntry {
+        name: typedef.name.clone(),
+        source: typedef.source.as_ref().map(source),
+        size: element.zip(count).map(|(size, count)| size.saturating_mul(count)),
+        leads_to: chain.take(CHAIN).map(|step| step.spelling.text.clone()).collect(),
+    }
+}
+
+/// The typedef that `typedef` is just another name for.
+fn next_typedef<'a>(program: &'a Program, typedef: &Typedef) -> Option<&'a Typedef> {
+    let mention = typedef.mentions.first()?;
+    match mention.target? {
+        TypeId::Typedef(id) if mention.is_by_value && typedef.spelling.suffix == 0 => {
+            Some(program.typedef(id))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,286 @@
+//! A type's picture as rows and lanes, which the terminal, the page and SVG all draw.
+//!
+//! Rows are the parts and holes, in order of offset. A lane is a stretch of the object in which
+//! nothing overlaps: the whole object, or one alternative of a union or an enum. The cells of a
+//! lane cover each of its bits exactly once.
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+use crate::schema::{Hole, Part, PartKind, TypeEntry};
+
+pub struct Picture<'a> {
+    pub rows: Vec<Row<'a>>,
+    pub lanes: Vec<Lane>,
+}
+
+#[expect(dead_code, reason = "the page will read `parent` and `position`")]
+pub struct Row<'a> {
+    pub subject: Subject<'a>,
+    pub depth: usize,
+    /// The row of the part that it lies in.
+    pub parent: Option<usize>,
+    /// Its position among its parent's parts, or holes.
+    pub position: usize,
+    /// It lies in one of several alternatives, so offsets start again around it.
+    pub is_layered: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Subject<'a> {
+    Part(&'a Part),
+    Hole { hole: &'a Hole, is_tail: bool },
+}
+
+pub struct Lane {
+    /// The row of the alternative that it shows. None for the whole object.
+    pub alternative: Option<usize>,
+    pub bits: Range<u64>,
+    pub cells: Vec<Cell>,
+}
+
+#[derive(Clone)]
+pub struct Cell {
+    pub bits: Range<u64>,
+    pub fill: Fill,
+    /// None for the room that an alternative leaves unused.
+    pub row: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fill {
+    Data,
+    /// A vptr, vbptr, vtordisp or tag.
+    Hidden,
+    Padding,
+    Unknown,
+    /// A union or an enum, whose alternatives have lanes of their own.
+    Alternatives,
+}
+
+/// A stretch of a lane that is cut into lines, in bits.
+pub enum Line {
+    Drawn(Range<u64>),
+    Folded(Range<u64>),
+}
+
+/// The parts of an object or of an opened part, and where they stand in the picture.
+#[derive(Clone)]
+struct Owner<'a> {
+    parts: &'a [Part],
+    holes: &'a [Hole],
+    bits: Range<u64>,
+    row: Option<usize>,
+    depth: usize,
+    is_layered: bool,
+}
+
+impl<'a> Picture<'a> {
+    pub fn new(entry: &'a TypeEntry) -> Self {
+        let mut picture = Self { rows: Vec::new(), lanes: Vec::new() };
+        let (parts, holes, bits) = (&entry.parts[..], &entry.holes[..], 0..entry.size * 8);
+        let whole = Owner { parts, holes, bits, row: None, depth: 0, is_layered: false };
+        if entry.kind.is_layered() && parts.iter().any(|part| part.kind != PartKind::Tag) {
+            picture.add_alternatives(&whole);
+        } else {
+            picture.lanes.push(Lane {
+                alternative: None,
+                bits: whole.bits.clone(),
+                cells: Vec::new(),
+            });
+            picture.add_sequence(&whole, 0);
+        }
+        picture.lanes.iter_mut().for_each(Lane::close_gaps);
+        picture
+    }
+
+    pub fn part(&self, row: Option<usize>) -> Option<&'a Part> {
+        match self.rows[row?].subject {
+            Subject::Part(part) => Some(part),
+            Subject::Hole { .. } => None,
+        }
+    }
+
+    fn add_row(&mut self, owner: &Owner, position: usize, subject: Subject<'a>) -> usize {
+        let Owner { depth, row: parent, is_layered, .. } = *owner;
+        self.rows.push(Row { subject, depth, parent, position, is_layered });
+        self.rows.len() - 1
+    }
+
+    fn add_cell(&mut self, lane: usize, owner: &Owner, bits: Range<u64>, fill: Fill, row: usize) {
+        let bits = bits.start.max(owner.bits.start)..bits.end.min(owner.bits.end);
+        if !bits.is_empty() {
+            self.lanes[lane].cells.push(Cell { bits, fill, row: Some(row) });
+        }
+    }
+
+    fn add_sequence(&mut self, owner: &Owner<'a>, lane: usize) {
+        let mut holes = owner.holes.iter().enumerate().peekable();
+        for (position, part) in owner.parts.iter().enumerate() {
+            let is_before = |hole: &Hole| part.bit_offset.is_none_or(|at| hole.bit_offset < at);
+            while let Some((position, hole)) = holes.next_if(|(_, hole)| is_before(hole)) {
+                self.add_hole(owner, position, hole, false, Some(lane));
+            }
+            self.add_part(owner, position, lane);
+        }
+        holes.for_each(|(position, hole)| self.add_hole(owner, position, hole, true, Some(lane)));
+    }
+
+    fn add_hole(
+        &mut self,
+        owner: &Owner,
+        position: usize,
+        hole: &'a Hole,
+        is_last: bool,
+        lane: Option<usize>,
+    ) {
+        let bits = hole.bit_offset..hole.bit_offset.saturating_add(hole.bit_size);
+        let is_tail = is_last && bits.end == owner.bits.end;
+        let row = self.add_row(owner, position, Subject::Hole { hole, is_tail });
+        if let Some(lane) = lane {
+            self.add_cell(
+                lane,
+                owner,
+                bits,
+                if hole.unknown { Fill::Unknown } else { Fill::Padding },
+                row,
+            );
+        }
+    }
+
+    fn add_part(&mut self, owner: &Owner<'a>, position: usize, lane: usize) {
+        let part = &owner.parts[position];
+        let row = self.add_row(owner, position, Subject::Part(part));
+        let bits = extent(part);
+        if part.children().is_empty() && part.holes.is_empty() {
+            return self.add_cell(lane, owner, bits, fill(part), row);
+        }
+        let bits = bits.start..bits.end.min(owner.bits.end);
+        let (parts, holes, depth) = (part.children(), &part.holes[..], owner.depth + 1);
+        let inner = Owner { parts, holes, bits: bits.clone(), row: Some(row), depth, ..*owner };
+        if part.overlapping {
+            self.add_cell(lane, owner, bits, Fill::Alternatives, row);
+            self.add_alternatives(&inner);
+        } else {
+            self.add_sequence(&inner, lane);
+        }
+    }
+
+    fn add_alternatives(&mut self, owner: &Owner<'a>) {
+        let owner = &Owner { is_layered: true, ..owner.clone() };
+        let (mut tag, mut lanes) = (None, Vec::new());
+        for (position, part) in owner.parts.iter().enumerate() {
+            if part.kind == PartKind::Tag {
+                let row = Some(self.add_row(owner, position, Subject::Part(part)));
+                tag = Some(Cell { bits: extent(part), fill: Fill::Hidden, row });
+                continue;
+            }
+            lanes.push(self.lanes.len());
+            let alternative = Some(self.rows.len());
+            self.lanes.push(Lane { alternative, bits: owner.bits.clone(), cells: Vec::new() });
+            self.add_part(owner, position, self.lanes.len() - 1);
+        }
+        for (position, hole) in owner.holes.iter().enumerate() {
+            self.add_hole(owner, position, hole, true, None);
+        }
+        let Some(tag) = tag else { return };
+        for lane in lanes {
+            // The variant whose data holds the niche has no tag of its own.
+            let cells = &mut self.lanes[lane].cells;
+            if !cells.iter().any(|cell| overlap(&cell.bits, &tag.bits)) {
+                cells.push(tag.clone());
+            }
+        }
+    }
+}
+
+/// The bits that a part takes. A flexible array takes whatever is left.
+fn extent(part: &Part) -> Range<u64> {
+    let Some(start) = part.bit_offset else { return 0..0 };
+    let size = if part.flexible { Some(u64::MAX) } else { part.taken_bits.or(part.bit_size) };
+    start..start.saturating_add(size.unwrap_or(0))
+}
+
+fn fill(part: &Part) -> Fill {
+    match part.kind {
+        _ if part.bit_size.is_none() => Fill::Unknown,
+        PartKind::Vptr | PartKind::Vbptr | PartKind::Vtordisp | PartKind::Tag => Fill::Hidden,
+        _ => Fill::Data,
+    }
+}
+
+pub fn overlap(one: &Range<u64>, other: &Range<u64>) -> bool {
+    one.start.max(other.start) < one.end.min(other.end)
+}
+
+impl Lane {
+    /// Ends each cell where the next begins, and makes padding of what none covers.
+    fn close_gaps(&mut self) {
+        let mut given = std::mem::take(&mut self.cells);
+        given.sort_by_key(|cell| cell.bits.start);
+        let padding = |bits| Cell { bits, fill: Fill::Padding, row: None };
+        let mut reached = self.bits.start;
+        for (position, cell) in given.iter().enumerate() {
+            let next = given.get(position + 1).map_or(u64::MAX, |next| next.bits.start);
+            let bits = cell.bits.start.max(reached)..cell.bits.end.min(next).min(self.bits.end);
+            if bits.is_empty() {
+                continue;
+            }
+            if bits.start > reached {
+                self.cells.push(padding(reached..bits.start));
+            }
+            reached = bits.end;
+            self.cells.push(Cell { bits, ..*cell });
+        }
+        if reached < self.bits.end {
+            self.cells.push(padding(reached..self.bits.end));
+        }
+    }
+
+    pub fn cells_in(&self, bits: &Range<u64>) -> &[Cell] {
+        let first = self.cells.partition_point(|cell| cell.bits.end <= bits.start);
+        let count = self.cells[first..].partition_point(|cell| cell.bits.start < bits.end);
+        &self.cells[first..first + count]
+    }
+
+    /// Cuts the lane at multiples of `width` bits. Two or more lines in a row are folded where no
+    /// notable cell begins or ends.
+    pub fn lines(&self, width: u64, is_notable: impl Fn(&Cell) -> bool) -> Vec<Line> {
+        let notable = self.cells.iter().filter(|cell| is_notable(cell));
+        let edges = notable.flat_map(|cell| [cell.bits.start / width, (cell.bits.end - 1) / width]);
+        let (mut next, end) = (self.bits.start / width, self.bits.end.div_ceil(width));
+        let bits = |lines: Range<u64>| {
+            (lines.start * width).max(self.bits.start)..(lines.end * width).min(self.bits.end)
+        };
+        let mut lines = Vec::new();
+        for edge in edges.chain([end]) {
+            match edge.checked_sub(next) {
+                None => continue,
+                Some(0) => {}
+                Some(1) => lines.push(Line::Drawn(bits(next..edge))),
+                Some(_) => lines.push(Line::Folded(bits(next..edge))),
+            }
+            if edge < end {
+                lines.push(Line::Drawn(bits(edge..edge + 1)));
+            }
+            next = edge + 1;
+        }
+        lines
+    }
+
+    /// Each run of whole bytes that bit-fields divide, in bits. These need a closer look.
+    pub fn divided_runs(&self) -> Vec<Range<u64>> {
+        let mut runs: Vec<Range<u64>> = Vec::new();
+        let edges = self.cells.iter().map(|cell| cell.bits.start);
+        for byte in edges.filter(|edge| edge % 8 != 0).map(|edge| edge - edge % 8) {
+            match runs.last_mut() {
+                // A wide bit-field between two divided bytes belongs to their run.
+                Some(run) if byte <= run.end + 24 => run.end = byte + 8,
+                _ => runs.push(byte..byte + 8),
+            }
+        }
+        runs
+    }
+}

@@ -1,0 +1,87 @@
+//! A picture's rows as a table: each part and hole, with its offset, its size and its reason.
+
+use super::byte_map::{ByteMap, PADDING, UNKNOWN};
+use super::page::{Cell, Kind, Table, Tone, plain};
+use crate::report::phrases::{Notation, amount, counted, label};
+use crate::report::picture::{Picture, Subject};
+use crate::schema::{Hole, OffsetSource, Part};
+
+pub fn layout_table(
+    picture: &Picture,
+    map: &ByteMap,
+    notation: Notation,
+    cache_line: u64,
+) -> Table {
+    let mut table = Table::drawing([
+        ("offset", Kind::Number),
+        ("size", Kind::Number),
+        ("", Kind::Word),
+        ("", Kind::Name),
+        ("", Kind::Prose),
+    ]);
+    let mut last_line = 0;
+    for (position, row) in picture.rows.iter().enumerate() {
+        let indent = "  ".repeat(row.depth);
+        let (start, cells) = match row.subject {
+            Subject::Part(part) => {
+                (part.bit_offset, part_row(part, indent, map.letter(position), notation))
+            }
+            Subject::Hole { hole, is_tail } => {
+                (Some(hole.bit_offset), hole_row(hole, indent, is_tail, notation))
+            }
+        };
+        if let Some(byte) = start.map(|start| start / 8)
+            && !row.is_layered
+            && byte / cache_line > last_line
+        {
+            last_line = byte / cache_line;
+            let past = byte % cache_line;
+            let past =
+                if past == 0 { String::new() } else { format!(", {} back", counted(past, "byte")) };
+            let start = notation.of(last_line * cache_line * 8);
+            table.rows.push(vec![
+                Tone::Faint.of(format!("─── cache line {last_line} starts at {start}{past} ───")),
+            ]);
+        }
+        table.rows.push(cells);
+    }
+    table
+}
+
+fn hole_row(hole: &Hole, indent: String, is_tail: bool, notation: Notation) -> Vec<Cell> {
+    let (mark, label) = match (hole.unknown, is_tail) {
+        (true, _) => (UNKNOWN, "unknown"),
+        (false, true) => (PADDING, "tail padding"),
+        (false, false) => (PADDING, "padding"),
+    };
+    let cells = [
+        notation.of(hole.bit_offset),
+        notation.of(hole.bit_size),
+        mark.to_string(),
+        indent + label,
+    ];
+    let cells = cells.into_iter().map(|text| Tone::Waste.of(text));
+    cells.chain([Tone::Faint.of(&hole.reason)]).collect()
+}
+
+fn part_row(part: &Part, indent: String, letter: Option<char>, notation: Notation) -> Vec<Cell> {
+    let known = |bits: Option<u64>| plain(bits.map_or("?".to_owned(), |bits| notation.of(bits)));
+    let tone =
+        if part.is_named_member() && part.parts.is_none() { Tone::Plain } else { Tone::Title };
+    let text = if part.is_named_member() { part.declared.clone() } else { label(part) };
+    let mut notes = Vec::from_iter(part.note.clone());
+    if part.padding_bits > 0 {
+        notes.push(format!("{} of padding inside", amount(part.padding_bits)));
+    }
+    notes.extend(part.offset_from.map(|source| match source {
+        OffsetSource::Vtable => "offset read from the binary".to_owned(),
+        OffsetSource::Rules => "offset from the rules".to_owned(),
+    }));
+    vec![
+        known(part.bit_offset),
+        known(part.bit_size),
+        Tone::Faint.of(String::from_iter(letter)),
+        tone.of(indent + &text),
+        Tone::Faint.of(notes.join("; ")),
+    ]
+}

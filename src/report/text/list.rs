@@ -1,0 +1,41 @@
+//! Types as one table, in the order that was asked for.
+
+use super::page::plain;
+use super::{Kind, Page, ROWS, Table, Tone, heading};
+use crate::query::Findings;
+use crate::report::phrases::{bytes_and_bits, number, place, some_of};
+
+pub fn list(page: &mut Page, findings: &Findings) {
+    heading::heading(page, &findings.head);
+    page.gap();
+    let most = findings.query.top.unwrap_or(if findings.query.all { usize::MAX } else { 2 * ROWS });
+    let (shown, rest) = findings.listed.split_at(most.min(findings.listed.len()));
+    let mut table = Table::new([
+        ("size", Kind::Number),
+        ("padding", Kind::Number),
+        ("holes", Kind::Number),
+        ("saves", Kind::Number),
+        ("type", Kind::Name),
+        ("where", Kind::Path),
+        ("through", Kind::Prose),
+    ]);
+    for entry in findings.describe_all(shown) {
+        let saves = entry.advice.as_ref().map(|advice| (entry.size - advice.size).to_string());
+        table.rows.push(vec![
+            plain(entry.size),
+            Tone::Waste.of(bytes_and_bits(entry.bits.padding())),
+            plain(entry.holes.len()),
+            Tone::Good.of(saves.unwrap_or_default()),
+            Tone::Title.of(&entry.name),
+            Tone::Faint.of(place(&entry.source)),
+            plain(some_of(entry.through, 6)),
+        ]);
+    }
+    page.table(table);
+    if !rest.is_empty() {
+        let more = number(rest.len());
+        page.say(Tone::Faint, format!(" … and {more} more (--top N or --all lists more)"));
+    } else if findings.listed.is_empty() && findings.query.top != Some(0) {
+        page.line("No type passes the filters.");
+    }
+}
