@@ -19,10 +19,8 @@ use decode::Request;
 use fault::Fault;
 use index::Dwarf;
 
-fn request<'a>(_input: &'a Input, _options: &Options) -> Request<'a> {
-    static NONE: std::sync::LazyLock<foldhash::HashSet<Box<[u8]>>> =
-        std::sync::LazyLock::new(Default::default);
-    Request { declarations: false, exports: &NONE }
+fn request<'a>(input: &'a Input, options: &Options) -> Request<'a> {
+    Request { declarations: options.reads_declarations, linkage: &input.linkage }
 }
 
 pub fn read(

@@ -1,11 +1,10 @@
 //! What the decoding of one unit's entries shares.
 
-use foldhash::HashSet;
-
 use super::lines::Files;
 use super::naming::Namer;
 use crate::dwarf::fault::Result;
 use crate::dwarf::index::{Die, Root, View};
+use crate::input::Linkage;
 use crate::model::Link;
 
 /// What to read besides the records.
@@ -13,8 +12,7 @@ use crate::model::Link;
 pub struct Request<'a> {
     /// Typedefs, and all else that a header needs in order to declare a record.
     pub declarations: bool,
-    /// The symbols that the binary exports.
-    pub exports: &'a HashSet<Box<[u8]>>,
+    pub linkage: &'a Linkage,
 }
 
 pub struct Decoder<'a> {

@@ -29,6 +29,14 @@ pub fn has_static_storage(variable: Die) -> bool {
     }
 }
 
+/// None where it stands in `.debug_addr`, which is not loaded.
+fn address(variable: Die) -> Option<u64> {
+    let unit = variable.view.unit;
+    let operand = variable.block(Attr::Location)?.strip_prefix(&[dw::DW_OP_addr.0])?;
+    let size = unit.encoding.address_size.clamp(1, 8);
+    Reader::new(operand, 0).fixed(size, unit.file.is_big_endian).ok()
+}
+
 /// The entry and attribute that hold the symbol of a function or variable with external linkage.
 fn symbol_place(definition: Die<'_>) -> Result<Option<(Die<'_>, Attr)>> {
     let declared = definition.declaration()?;
@@ -69,14 +77,15 @@ impl Decoder<'_> {
             name,
             element: self.link_to(record)?,
             extent: reduced.ty.extent,
-            is_read_only: reduced.traits.contains(Traits::CONST),
+            is_read_only: reduced.traits.contains(Traits::CONST)
+                || address(die).is_some_and(|address| self.request.linkage.is_read_only(address)),
         }))
     }
 
     /// None unless the binary exports this function or variable, and it names a record or an enum.
     pub fn export(&mut self, definition: Die) -> Result<Option<Export<Link>>> {
         let Some((die, attr)) = symbol_place(definition)? else { return Ok(None) };
-        if !die.text(attr)?.is_some_and(|symbol| self.request.exports.contains(symbol)) {
+        if !die.text(attr)?.is_some_and(|symbol| self.request.linkage.exports(symbol)) {
             return Ok(None);
         }
         let parameters = definition.declaration()?.parameters()?;

@@ -169,7 +169,7 @@ impl<'w> Worker<'w> {
                 (self.request.declarations || die.is_held()) && die.is_definition()
             }
             Role::Typedef => self.request.declarations || is_alias(die)?,
-            _ if self.request.exports.is_empty() => false,
+            _ if !self.request.linkage.has_exports() => false,
             _ => return symbol_hash(die),
         };
         is_useful.then(|| die.identity()).transpose()
