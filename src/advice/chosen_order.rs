@@ -91,7 +91,7 @@ impl OrderSearch<'_> {
             instances.iter().copied().filter(|&id| is_reorderable(verified, id)).collect();
         let first = *instances.first()?;
         let is_as_read = self.others.is_empty() && self.scenario.is_unedited();
-        if is_as_read && !instances.iter().any(|&id| self.has_slack(id)) {
+        if is_as_read && !instances.iter().any(|&id| has_slack(self.analysis, id)) {
             return None;
         }
         let constraints = asked.fixing(instances.iter().flat_map(|&id| fixed_members(program, id)));
@@ -155,13 +155,13 @@ impl OrderSearch<'_> {
     fn own_padding(&self, id: RecordId) -> u64 {
         self.analysis.bits(id).own_padding / 8
     }
+}
 
-    /// A size is a multiple of the alignment, so less padding than that cannot be saved.
-    fn has_slack(&self, id: RecordId) -> bool {
-        self.scenario.verified.predictive_layout(id).is_some_and(|layout| {
-            let has_choice = layout.fields.len() > 1 || layout.bases.len() > 1;
-            let has_room = self.own_padding(id) >= layout.align.into();
-            has_choice && (has_room || !layout.virtual_bases.is_empty())
-        })
-    }
+/// A size is a multiple of the alignment, so less padding than that cannot be saved.
+pub fn has_slack(analysis: &Analysis, id: RecordId) -> bool {
+    analysis.verified.predictive_layout(id).is_some_and(|layout| {
+        let has_choice = layout.fields.len() > 1 || layout.bases.len() > 1;
+        let has_room = analysis.bits(id).own_padding / 8 >= layout.align.into();
+        has_choice && (has_room || !layout.virtual_bases.is_empty())
+    })
 }

@@ -16,6 +16,7 @@ mod fixes;
 mod groups;
 mod kinship;
 mod knock_on;
+mod no_advice;
 mod order;
 mod permutation;
 mod redesign;

@@ -6,7 +6,23 @@ use crate::input::{self, Error};
 
 const SHAPE: &str =
     "Give one type name and one whole number in each row, such as `shop::Crate,1200`.";
-const COUNT_HEADINGS: [&str; 5] = ["count", "counts", "objects", "instances", "live"];
+/// Words in the heading of a column of counts, and of a column of sizes.
+const COUNT_WORDS: [&str; 10] = [
+    "count",
+    "counts",
+    "objects",
+    "objs",
+    "instances",
+    "live",
+    "number",
+    "num",
+    "blocks",
+    "allocations",
+];
+const SIZE_WORDS: [&str; 14] = [
+    "byte", "bytes", "size", "sizes", "sizeof", "memory", "mem", "rss", "kb", "kib", "mb", "mib",
+    "gb", "gib",
+];
 
 #[derive(Clone, Debug)]
 pub struct Counts {
@@ -28,6 +44,7 @@ fn parse(path: &Path, text: &str) -> Result<Counts, String> {
     let last = lines.iter().rfind(|line| !line.starts_with('#')).copied().unwrap_or_default();
     let separator = ['\t', ';', '|'].into_iter().find(|&mark| last.contains(mark)).unwrap_or(',');
     let (mut rows, mut titles, mut count_column) = (Vec::new(), Vec::new(), None);
+    let mut size_heading: Option<String> = None;
     for line in lines.into_iter().filter(|line| !line.trim_start().starts_with('#')) {
         let cells = cells(line, separator)?;
         let numbers: Vec<u64> = cells.iter().filter_map(|cell| number(cell)).collect();
@@ -42,13 +59,17 @@ fn parse(path: &Path, text: &str) -> Result<Counts, String> {
             (_, [only]) => Some(*only),
             _ => None,
         };
+        if has_figure && let Some(heading) = &size_heading {
+            return Err(format!("its column `{heading}` holds sizes, and none holds counts"));
+        }
         match name.zip(count) {
             Some((name, count)) => rows.push((name.clone(), count)),
             None if rows.is_empty() && !has_figure && count_column.is_none() => {
-                let is_count = |cell: &String| {
-                    COUNT_HEADINGS.iter().any(|heading| heading.eq_ignore_ascii_case(cell))
-                };
-                count_column = cells.iter().position(is_count).map(|column| (column, cells.len()));
+                count_column = counts_in(&cells).map(|column| (column, cells.len()));
+                let sizes = cells.iter().find(|cell| has_word(cell, &SIZE_WORDS));
+                // A title has one cell, and may speak of sizes without heading a column of them.
+                let heads_sizes = cells.len() > 1 && count_column.is_none();
+                size_heading = if heads_sizes { sizes.cloned() } else { None };
                 if count_column.is_none() {
                     titles.extend(name.cloned());
                 }
@@ -65,6 +86,26 @@ fn parse(path: &Path, text: &str) -> Result<Counts, String> {
         return Err("it holds no counts".to_owned());
     }
     Ok(Counts { path: path.to_owned(), rows, titles })
+}
+
+/// Words are runs of letters, and each capital after a small letter starts one.
+fn has_word(heading: &str, words: &[&str]) -> bool {
+    let is_joined = |one: &u8, next: &u8| {
+        one.is_ascii_alphabetic()
+            && next.is_ascii_alphabetic()
+            && !(one.is_ascii_lowercase() && next.is_ascii_uppercase())
+    };
+    let mut own = heading.as_bytes().chunk_by(is_joined);
+    own.any(|own| words.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(own)))
+}
+
+/// The column of counts in a row of headings. One that is headed by a single word is preferred.
+fn counts_in(headings: &[String]) -> Option<usize> {
+    let is_plain = |cell: &String| COUNT_WORDS.iter().any(|word| word.eq_ignore_ascii_case(cell));
+    let is_worded = |cell: &String| {
+        headings.len() > 1 && has_word(cell, &COUNT_WORDS) && !has_word(cell, &SIZE_WORDS)
+    };
+    headings.iter().position(is_plain).or_else(|| headings.iter().rposition(is_worded))
 }
 
 fn cells(line: &str, separator: char) -> Result<Vec<String>, String> {
@@ -121,6 +162,7 @@ mod tests {
             "Heap census 2026\rType;Count\rMap<int, char>;12.000.000\rCrate;3",
             "COUNT\tbytes\tNAME\n1.2E+07\t9\tMap<int, char>\n3E+00\t7\tCrate\n",
             "# live objects\ntype,count\n\"Map<int, char>\",\"12,000,000\"\nCrate,3.0\n",
+            "Live objects by size\nclass,liveBytes,Live objects\n\"Map<int, char>\",9,12000000\nCrate,7,3",
             " 12000000 Map<int, char>\n        3 Crate\n",
         ] {
             assert_eq!(parse(text).as_deref(), Ok(&wanted[..]), "{text:?}");
@@ -136,6 +178,8 @@ mod tests {
             ("Item,2\nCrate,many\n", "`Crate,many`"),
             ("type,count\nCrate,n/a\nItem,2\n", "`Crate,n/a`"),
             ("type,count\n", "no counts"),
+            ("type,bytes\nCrate,2400\n", "`bytes` holds sizes"),
+            ("Heap\nClass;Live size (KB)\nCrate;24\n", "`Live size (KB)` holds sizes"),
         ] {
             assert!(parse(text).unwrap_err().contains(cause), "{text:?}");
         }

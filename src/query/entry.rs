@@ -32,6 +32,7 @@ pub fn describe(analysis: &Analysis, id: RecordId, tree: PartTreeBuilder) -> Typ
         tail_reuse: tail_reuse(&object),
         verdict: verdict::verdict(verified, id),
         advice: None,
+        no_advice: None,
         fixes: Vec::new(),
         assumes: None,
         objects: 0,

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::request::{Purpose, Query};
 use super::scan::{Scan, TypeRef};
 use crate::advice::Advisor;
-use crate::schema::{Status, Summary};
+use crate::schema::{NoAdvice, Status, Summary};
 use crate::verify::verdict;
 
 /// Types that are judged for risk beyond those needed, since one batch is quicker than several.
@@ -34,6 +34,7 @@ pub struct Listed {
     pub is_repeat: bool,
     /// What its advice saves in one object.
     pub saved: u64,
+    no_advice: Option<NoAdvice>,
     weight: (u64, u64),
 }
 
@@ -74,6 +75,7 @@ impl Ranking<'_, '_> {
             tier,
             is_repeat: false,
             saved: 0,
+            no_advice: None,
             weight: (padding, 0),
         };
         if !self.query.purpose.gives_advice() {
@@ -84,8 +86,10 @@ impl Ranking<'_, '_> {
             listed.saved = saving.bytes;
             let least = if self.query.counts.is_some() { 0 } else { saving.bytes };
             listed.weight = (saving.total_bytes.max(least), saving.bytes);
-        } else if let Some(saved) =
-            advisor.fixes(id).iter().map(|fix| fix.saving(verified.size(id))).max()
+            return listed;
+        }
+        listed.no_advice = Some(advisor.why_no_advice(id));
+        if let Some(saved) = advisor.fixes(id).iter().map(|fix| fix.saving(verified.size(id))).max()
         {
             let objects = if self.query.counts.is_some() {
                 advisor.objects(id)
@@ -103,6 +107,10 @@ impl Ranking<'_, '_> {
         for listed in &self.listed {
             summary.reclaimable_bytes = summary.reclaimable_bytes.saturating_add(listed.saved);
             summary.shrinkable += usize::from(listed.saved > 0);
+            if let Some(reason) = listed.no_advice {
+                *summary.no_advice.entry(reason).or_default() += 1;
+                summary.not_searched += usize::from(!reason.was_searched());
+            }
             *summary.verdicts.entry(listed.status).or_default() += 1;
             if listed.status == Status::Assumed {
                 let verified = &self.scan.analyses[listed.at.analysis].verified;

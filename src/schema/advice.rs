@@ -17,7 +17,7 @@ pub struct Advice {
     pub base_order: Option<Vec<String>>,
     /// It is proven that no order is smaller, with fixed members left where they are.
     pub optimal: bool,
-    /// Each unproven POD status that would change the size.
+    /// Each unproven POD status or alignment that would change the size.
     pub assumes: Vec<Assumption>,
     /// Made in turn, these give `order`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -48,6 +48,37 @@ pub struct Advice {
     /// From `suggest`: the declaration's lines, as they are and as advised.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub declaration: Option<Rewrite>,
+}
+
+/// Why a type has no advice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum NoAdvice {
+    /// It is proven that no order is smaller.
+    Smallest,
+    /// The search found no smaller order, and proved nothing.
+    NoneFound,
+    /// There are no rules for its target or its language, or for a type in it.
+    NoRules,
+    /// The compiler chooses the order, as for Rust's default representation.
+    CompilerOrders,
+    /// A type in it has no definition.
+    Incomplete,
+    /// The rules do not reproduce it, or a type in it.
+    Mismatch,
+    /// An unnamed bit-field or a reserved member may hold a place on purpose.
+    DeliberateGap,
+    /// The compiler made it up, so there is no declaration to edit.
+    Generated,
+    /// The user asked to keep it as it is.
+    Kept,
+}
+
+impl NoAdvice {
+    pub fn was_searched(self) -> bool {
+        matches!(self, Self::Smallest | Self::NoneFound)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

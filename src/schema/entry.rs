@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::advice::{Advice, Fix};
+use super::advice::{Advice, Fix, NoAdvice};
 use super::is_default;
 use super::layout::{Bits, Hole, Part, Slot, TailReuse};
 use super::lookup::MemberAt;
@@ -48,6 +48,9 @@ pub struct TypeEntry {
     pub verdict: Verdict,
     /// A smaller size that reordering this type alone reaches.
     pub advice: Option<Advice>,
+    /// Why `advice` is null. A baseline and a prediction do not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub no_advice: Option<NoAdvice>,
     /// Other edits that save bytes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fixes: Vec<Fix>,

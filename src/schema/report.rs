@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::advice::NoAdvice;
 use super::entry::TypeEntry;
 use super::is_default;
 use super::lookup::{EnumEntry, TypedefEntry};
@@ -99,6 +100,11 @@ pub struct Summary {
     pub examined: usize,
     /// Examined types that have advice.
     pub shrinkable: usize,
+    /// Examined types for which no order was searched.
+    pub not_searched: usize,
+    /// How many examined types have each reason for having no advice.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub no_advice: BTreeMap<NoAdvice, usize>,
     /// System and compiler-made types that were left out.
     pub folded: usize,
     /// How many examined types have each verdict.

@@ -148,9 +148,7 @@ proptest! {
         let runs = nearest::nearest(&problem, limit, MEMBERS).unwrap();
         let order = problem.members_in(&runs);
         prop_assert!(case.obeys(&order) && case.end_of(&order) <= limit, "{:?}", order);
-        if case.constraints.together.is_empty() {
-            prop_assert_eq!(case.moves_for(&order), fewest, "{:?}", order);
-        }
+        prop_assert_eq!(case.moves_for(&order), fewest, "{:?}", order);
         if fewest > 0 {
             prop_assert_eq!(nearest::nearest(&problem, limit, fewest - 1), None);
         }

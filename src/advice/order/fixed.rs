@@ -13,8 +13,13 @@ fn is_reserved(name: &str) -> bool {
     words.next_back().is_some_and(|last| is_marker(last) || last.ends_with("Reserved"))
 }
 
-/// The members that are a flexible array, a marker of no size, or a reserved field.
+/// The members that the advice leaves in place.
 pub fn fixed_members(program: &Program, id: RecordId) -> impl Iterator<Item = usize> {
+    immovable_members(program, id).chain(reserved_members(program, id))
+}
+
+/// The members that seem to hold a place on purpose: a reserved field, or a marker of no size.
+pub fn reserved_members(program: &Program, id: RecordId) -> impl Iterator<Item = usize> {
     let record = &program[id];
     let is_c = matches!(record.language(), Language::C | Language::Cpp);
     (0..record.members.len()).filter(move |&member| {
@@ -22,11 +27,22 @@ pub fn fixed_members(program: &Program, id: RecordId) -> impl Iterator<Item = us
         let class = ty.single_record().map(|class| &program[class]);
         let is_marker = ty.extent == Extent::Array(0)
             || class.is_some_and(|class| class.observed.size == 0 && !class.members.is_empty());
+        // Go's blank field is there for its padding, or to mark the type.
+        let is_blank = record.language() == Language::Go && record.members[member].name == "_";
+        (is_c && is_marker && immovable_members(program, id).all(|fixed| fixed != member))
+            || is_blank
+            || is_reserved(&record.members[member].name)
+    })
+}
+
+/// The members that cannot move: a flexible array, and a last member that ends in one.
+pub fn immovable_members(program: &Program, id: RecordId) -> impl Iterator<Item = usize> {
+    let record = &program[id];
+    let is_c = matches!(record.language(), Language::C | Language::Cpp);
+    (0..record.members.len()).filter(move |&member| {
         let is_open_ended = member + 1 == record.members.len()
             && ends_in(program, id, &[Extent::Flexible, Extent::Array(0)]);
-        ty.extent == Extent::Flexible
-            || (is_c && (is_marker || is_open_ended))
-            || is_reserved(&record.members[member].name)
+        record.declaration.fields[member].ty.extent == Extent::Flexible || (is_c && is_open_ended)
     })
 }
 

@@ -22,6 +22,6 @@ mod against_the_engine;
 
 pub use constraints::Constraints;
 pub use exhaustive::best_order;
-pub use fixed::{ends_in, fixed_members};
+pub use fixed::{ends_in, fixed_members, immovable_members, reserved_members};
 pub use moves::{Arrangement, Move, count_moves};
 pub use subject::{Least, Subject};

@@ -10,6 +10,8 @@ use super::problem::{Class, Problem};
 
 /// With more members than this, fewer insertions are tried.
 const LARGE: usize = 24;
+/// With no more than this, every insertion is.
+const SMALL: usize = 8;
 const WIDEST_BEAM: usize = 96;
 /// States that one walk may make, which narrows the beam for a large struct.
 const STEPS: usize = 50_000;
@@ -28,10 +30,8 @@ pub fn nearest(problem: &Problem, limit: u64, most_moves: usize) -> Option<Vec<u
         // The beam can fill with states that lead nowhere, so a last try is wider.
         tries.push((most_moves, 4 * width));
     }
-    let is_constrained = problem.classes.iter().any(|class| class.named.is_some());
     tries.into_iter().find_map(|(most_moves, width)| {
-        let (left, beam) = (problem.counts(), Beam::new(width));
-        Walk { problem, slack, most_moves, is_constrained, left, beam }.run()
+        Walk { problem, slack, most_moves, left: problem.counts(), beam: Beam::new(width) }.run()
     })
 }
 
@@ -39,8 +39,6 @@ struct Walk<'a> {
     problem: &'a Problem,
     slack: u64,
     most_moves: usize,
-    /// A constraint names some member.
-    is_constrained: bool,
     /// For each class, how many of its members the walk has not passed.
     left: Vec<usize>,
     beam: Beam,
@@ -164,9 +162,9 @@ impl Walk<'_> {
     /// With `must_lead`, a member that is not in hand must be aligned more strictly than that class.
     fn inserted(&self, state: State, class: usize, must_lead: Option<usize>) -> Option<State> {
         let align = |class: usize| self.problem.classes[class].footprint.align();
-        // Fetching an idle member does no more than moving those that it passes, if they are free.
+        // Fetching an idle member seldom beats moving those that it passes.
         let may_help = self.problem.classes[class].is_movable
-            && (self.is_constrained || !self.is_idle(&state, class))
+            && (self.problem.class_of.len() <= SMALL || !self.is_idle(&state, class))
             && must_lead.is_none_or(|next| align(class) > align(next));
         if !may_help && !state.holds(class) {
             return None;

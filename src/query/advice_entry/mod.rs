@@ -17,6 +17,7 @@ pub fn add_advice(entry: &mut TypeEntry, advisor: &Advisor, id: RecordId, query:
     let namer = Namer::new(advisor, id);
     let with_declaration = query.purpose == Purpose::Suggest;
     entry.advice = advisor.advice(id).map(|advice| namer.advice(&advice, with_declaration));
+    entry.no_advice = entry.advice.is_none().then(|| advisor.why_no_advice(id));
     entry.fixes = advisor.fixes(id).iter().map(|fix| namer.fix(fix)).collect();
     entry.objects = advisor.objects(id);
 }

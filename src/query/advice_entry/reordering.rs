@@ -4,7 +4,8 @@ use super::naming::{Namer, targets};
 use super::rewrite::rewrite;
 use crate::advice::{self, Reordering};
 use crate::explain::Object;
-use crate::schema::{Advice, OneMove, Placed, Risk, RiskKind};
+use crate::schema::{Advice, Assumption, AssumptionKind, OneMove, Placed, Risk, RiskKind};
+use crate::verify::verdict;
 
 impl Namer<'_> {
     pub fn advice(&self, advice: &Reordering, with_declaration: bool) -> Advice {
@@ -17,7 +18,7 @@ impl Namer<'_> {
             order: self.members(&order.members),
             base_order: order.bases.as_ref().map(|bases| bases.iter().map(base_name).collect()),
             optimal: advice.is_optimal,
-            assumes: self.assumptions(&advice.assumes),
+            assumes: [self.assumptions(&advice.assumes), self.unrecorded_alignments()].concat(),
             moves: advice.arrangement.moves.iter().map(|step| self.step(step)).collect(),
             parts: self.placed(advice),
             one_move: advice.one_move.map(|(step, size)| OneMove { step: self.step(&step), size }),
@@ -29,6 +30,22 @@ impl Namer<'_> {
             risks: advice.risks.iter().map(|risk| self.risk(risk)).collect(),
             declaration: with_declaration.then(|| rewrite(analysis, self.id, order)),
         }
+    }
+
+    /// A PDB flattens an anonymous struct, whose tail padding then looks like an alignment.
+    fn unrecorded_alignments(&self) -> Vec<Assumption> {
+        let verified = self.advisor.verified();
+        if !verified.target.is_msvc() || self.record().declaration.dialect.records_alignment {
+            return Vec::new();
+        }
+        let mut assumed = verdict::assumptions_of(verified, self.id);
+        assumed.retain(|one| {
+            one.kind == AssumptionKind::Aligned && self.labels.contains(&one.subject)
+        });
+        for one in &mut assumed {
+            one.detail += ", and does not follow an anonymous struct, which a PDB flattens";
+        }
+        assumed
     }
 
     fn placed(&self, advice: &Reordering) -> Vec<Placed> {

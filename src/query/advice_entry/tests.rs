@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::abi::Target;
 use crate::load::Loader;
 use crate::query::{Findings, Purpose, Query, Scan};
-use crate::schema::{Advice, Fix, FixKind, Resized, RiskKind, TypeEntry};
+use crate::schema::{Advice, Fix, FixKind, NoAdvice, Resized, RiskKind, TypeEntry};
 
 struct Build(Vec<TypeEntry>);
 
@@ -162,4 +162,28 @@ fn an_order_can_serve_another_target_alone() {
 fn the_largest_variant_is_boxed() {
     let recorded = Recorded::new("variants-rustc");
     assert_eq!(recorded.fix("variants::Event", FixKind::BoxVariant).subjects, ["Frame"]);
+}
+
+#[test]
+fn a_type_without_advice_says_why() {
+    for (build, name, reason) in [
+        ("classes-gcc", "Portable", NoAdvice::Smallest),
+        ("classes-gcc", "Pair<char>", NoAdvice::Smallest),
+        ("classes-gcc", "Wrapping", NoAdvice::NoneFound),
+        ("classes-gcc", "OnElsewhere", NoAdvice::Incomplete),
+        ("classes-gcc", "Register", NoAdvice::DeliberateGap),
+        ("classes-gcc", "Reserving", NoAdvice::DeliberateGap),
+        ("variants-rustc", "variants::Event", NoAdvice::CompilerOrders),
+    ] {
+        assert_eq!(Build::new(build, &everything()).entry(name).no_advice, Some(reason), "{name}");
+    }
+    let all = Build::new("classes-gcc", &everything()).0;
+    assert!(all.iter().all(|entry| entry.advice.is_some() != entry.no_advice.is_some()));
+}
+
+#[test]
+fn advice_from_codeview_names_the_alignment_that_it_assumes() {
+    let build = Build::new("classes-msvc", &everything());
+    let advice = build.entry("Flattened").advice.as_ref().unwrap();
+    assert!(advice.size >= 24 || advice.assumes[0].subject == "grade", "{advice:?}");
 }

@@ -6,7 +6,7 @@ use super::page::{Cell, plain};
 use super::{Page, Tone, fit, heading};
 use crate::query::{Findings, Listed, Tier};
 use crate::report::phrases::{self, counted, number, place, resized, sentence, some_of};
-use crate::schema::{Advice, Fix, PartKind, Resized, Rewrite, Status, TypeEntry};
+use crate::schema::{Advice, Fix, Resized, Rewrite, TypeEntry};
 
 /// Types that `suggest` prints when none is named.
 const TYPES: usize = 10;
@@ -49,39 +49,20 @@ pub fn suggest(page: &mut Page, findings: &Findings) {
     } else if !rest.is_empty() {
         page.say(Tone::Faint, format!("… and {} more (--top N lists more)", number(rest.len())));
     }
+    if !names_few && let Some(not_searched) = phrases::not_searched(summary) {
+        page.line(sentence(&not_searched));
+    }
 }
 
 pub fn edits(page: &mut Page, entry: &TypeEntry, is_in_full: bool) {
-    match &entry.advice {
-        Some(advice) => reordering(page, entry, advice, is_in_full),
-        None if entry.kind.is_layered() => {}
-        None => page.say(Tone::Faint, why_no_order(entry)),
+    if let Some(advice) = &entry.advice {
+        reordering(page, entry, advice, is_in_full);
+    } else if let Some(reason) = entry.no_advice
+        && !entry.kind.is_layered()
+    {
+        page.say(Tone::Faint, sentence(phrases::no_advice(reason)));
     }
     entry.fixes.iter().for_each(|fix| other_fix(page, entry, fix));
-}
-
-fn why_no_order(entry: &TypeEntry) -> &'static str {
-    let has_virtual_base = entry.parts.iter().any(|part| part.kind == PartKind::VirtualBase);
-    match entry.verdict.status {
-        Status::Mismatch | Status::Incomplete => {
-            "No advice, since the rules do not reproduce this layout."
-        }
-        Status::Unpredicted => "No advice, since the compiler is free to order the fields.",
-        _ if entry
-            .verdict
-            .assumptions
-            .iter()
-            .any(|assumed| assumed.kind == "unnamed_bit_field") =>
-        {
-            "No advice, since an unnamed bit-field may hold a place on purpose."
-        }
-        _ if entry.bits.own_padding < 8 * u64::from(entry.align.unwrap_or(1))
-            && !has_virtual_base =>
-        {
-            "No member order is smaller."
-        }
-        _ => "No smaller member order was found.",
-    }
 }
 
 fn reordering(page: &mut Page, entry: &TypeEntry, advice: &Advice, is_in_full: bool) {

@@ -62,4 +62,15 @@ struct Packet {
     int body[0];
 } packet;
 
+// Each of these has no advice, for a reason of its own.
+struct Elsewhere { virtual ~Elsewhere(); };
+struct OnElsewhere : Elsewhere { ~OnElsewhere(); char first; long long wide; char last; };
+OnElsewhere::~OnElsewhere() {}
+struct Register { unsigned low : 3, : 9, high : 4; char mode; } control;
+struct Reserving { char first; long long reserved; char last; } reserving;
+struct Wrapping { struct { char first; long long wide; char last; }; } wrapping;
+
+// In CodeView, its anonymous struct leaves no trace but the tail padding.
+struct Flattened { struct { double mass; char unit; }; char grade; int count; char kind; } flattened;
+
 struct Stretchy : Small { EDIT(int digest; char name[1];, char name[1]; int digest;) } stretchy;

@@ -5,8 +5,8 @@ mod rows;
 
 use super::{Page, ROWS, Tone, heading};
 use crate::query::{Findings, Listed, Tier};
-use crate::report::phrases::{counted, number};
-use crate::schema::{Summary, TypeEntry};
+use crate::report::phrases::{self, number};
+use crate::schema::{Status, TypeEntry};
 use rows::Rows;
 
 /// Rows for each section after the first.
@@ -17,7 +17,8 @@ const QUOTED_NAME: usize = 60;
 pub fn audit(page: &mut Page, findings: &Findings) {
     let summary = &findings.head.summary;
     heading::heading(page, &findings.head);
-    page.line(format!("{}; {}", heading::reproduced(summary), savings(summary)));
+    page.line(format!("{}; {}", heading::reproduced(summary), phrases::savings(summary)));
+    phrases::not_searched(summary).into_iter().for_each(|line| page.line(line));
     if findings.query.reports_cache {
         return cache::cache_report(page, findings);
     }
@@ -38,15 +39,6 @@ struct Shown {
     rows: usize,
     first: Option<TypeEntry>,
     has_totals: bool,
-}
-
-fn savings(summary: &Summary) -> String {
-    if summary.shrinkable == 0 {
-        return "no member order is smaller".to_owned();
-    }
-    let (types, bytes) =
-        (counted(summary.shrinkable, "type"), counted(summary.reclaimable_bytes, "byte"));
-    format!("{types} can shrink, by {bytes} in all")
 }
 
 /// `listed` are the types of one tier.
@@ -78,7 +70,7 @@ fn title(tier: Tier) -> Option<&'static str> {
             Some("Smaller only by filling the cache line of an aligned member:")
         }
         Tier::HasFix => Some("Other fixes:"),
-        Tier::Padded => Some("Padding that reordering the type does not remove:"),
+        Tier::Padded => Some("Padding with no advice:"),
         Tier::Tight => Some("No padding:"),
     }
 }
@@ -95,7 +87,9 @@ fn explain_totals(page: &mut Page, findings: &Findings) {
 fn next_step(page: &mut Page, findings: &Findings, first: Option<&TypeEntry>) {
     let Some(entry) = first else {
         if findings.query.top != Some(0) {
-            page.say(Tone::Good, "No type has padding. --all lists every type.");
+            let is_whole = findings.head.summary.count(Status::Incomplete) == 0;
+            let padding = if is_whole { "padding" } else { "padding that is known" };
+            page.say(Tone::Good, format!("No type has {padding}. --all lists every type."));
         }
         return;
     };

@@ -4,7 +4,7 @@ use crate::query::Tier;
 use crate::report::phrases::{self, counted, number, place};
 use crate::report::text::page::{Cell, plain};
 use crate::report::text::{Kind, Table, Tone};
-use crate::schema::{Advice, Status, TypeEntry};
+use crate::schema::{Advice, NoAdvice, TypeEntry};
 
 pub struct Rows<'a> {
     pub entries: &'a [TypeEntry],
@@ -93,26 +93,17 @@ impl Rows<'_> {
 
 fn why_no_advice(entry: &TypeEntry) -> String {
     let bits = &entry.bits;
-    match entry.verdict.status {
-        Status::Mismatch => "the rules do not explain its layout".to_owned(),
-        Status::Incomplete => "a type in it has no definition".to_owned(),
-        _ if entry
-            .verdict
-            .assumptions
-            .iter()
-            .any(|assumed| assumed.kind == "unnamed_bit_field") =>
-        {
-            "it seems to reserve bits".to_owned()
-        }
-        _ if bits.nested_padding > bits.own_padding.max(bits.inherited_padding) => {
-            let worst = entry
-                .parts
-                .iter()
-                .max_by_key(|part| part.padding_bits)
-                .filter(|part| part.padding_bits > 0);
-            worst.map(|part| format!("most is inside {}", part.name)).unwrap_or_default()
-        }
-        _ if bits.inherited_padding > bits.own_padding => "most is inside a base".to_owned(),
-        _ => String::new(),
+    // Most Rust types have this reason, which the summary has given.
+    let is_news = |reason: &NoAdvice| !reason.was_searched() && *reason != NoAdvice::CompilerOrders;
+    if let Some(reason) = entry.no_advice.filter(is_news) {
+        phrases::no_advice(reason).to_owned()
+    } else if bits.nested_padding > bits.own_padding.max(bits.inherited_padding) {
+        let padded = entry.parts.iter().filter(|part| part.padding_bits > 0);
+        let worst = padded.max_by_key(|part| part.padding_bits);
+        worst.map(|part| format!("most is inside {}", part.name)).unwrap_or_default()
+    } else if bits.inherited_padding > bits.own_padding {
+        "most is inside a base".to_owned()
+    } else {
+        String::new()
     }
 }
