@@ -43,6 +43,7 @@ mod explain;
 mod advice;
 
 mod header;
+mod heap;
 mod predict;
 
 mod query;

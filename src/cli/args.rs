@@ -64,6 +64,8 @@ pub enum Command {
         #[arg(long)]
         list_targets: bool,
     },
+    /// Which types hold a process's memory, and what would free it
+    Heap(super::heap::HeapArgs),
     /// Layout changes between two binaries or saved reports; exit 1 if there are any
     Diff { old: PathBuf, new: PathBuf },
     /// Gates for CI, from flags and padscan.toml; exit 1 if one fails

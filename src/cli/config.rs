@@ -14,6 +14,7 @@ pub struct Config {
     version: Option<u32>,
     pub check: Gates,
     pub filter: Filter,
+    pub heap: crate::heap::Settings,
     pub accept: Vec<Accepted>,
 }
 

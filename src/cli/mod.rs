@@ -5,6 +5,7 @@ mod config;
 mod files;
 mod gate_args;
 mod gating;
+mod heap;
 mod listing;
 mod lookup;
 mod manual;
@@ -56,7 +57,8 @@ fn run(Cli { command, audit, common }: Cli) -> Result<Exit, Failure> {
         manual::refuse_mistyped_command(&audit.files)?;
     }
     let command = command.unwrap_or(Command::Audit(audit));
-    let mut session = Session::new(common, matches!(command, Command::Check { .. }))?;
+    let mut session =
+        Session::new(common, matches!(command, Command::Check { .. } | Command::Heap(_)))?;
     if !matches!(command, Command::Show(_)) {
         session.format_among(&report::USUAL_FORMATS, "this command")?;
     }
@@ -72,6 +74,7 @@ fn run(Cli { command, audit, common }: Cli) -> Result<Exit, Failure> {
             listing::predict(&session, file, &names)
         }
         Command::Predict { .. } => manual::list_targets(),
+        Command::Heap(args) => heap::heap(&session, &args),
         Command::Diff { old, new } => gating::diff(&session, old, new),
         Command::Check { files, gates } => gating::check(&session, &files.files, gates),
         Command::Conform { seed, count } => run_conform(&session, seed, count),

@@ -41,6 +41,10 @@ impl Session {
         self.loader.options.reads_declarations = true;
     }
 
+    pub fn options(&self) -> &Options {
+        &self.loader.options
+    }
+
     pub fn progress(&self) -> &Progress {
         &self.loader.progress
     }

@@ -9,6 +9,7 @@ mod fault;
 mod index;
 mod producer;
 mod raw;
+pub mod runtime;
 mod walk;
 
 use rayon::prelude::*;

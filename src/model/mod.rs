@@ -15,6 +15,7 @@ pub mod names;
 pub mod paths;
 mod program;
 mod record;
+pub mod runtime;
 mod standard_typedefs;
 mod ty;
 mod typedef;

@@ -7,7 +7,7 @@ use super::request::{Query, QueryError};
 use super::scan::Scan;
 use crate::model::RecordId;
 
-type CountsByAnalysis = Vec<HashMap<RecordId, u64>>;
+pub type CountsByAnalysis = Vec<HashMap<RecordId, u64>>;
 
 impl Query {
     pub(super) fn counted(

@@ -36,6 +36,7 @@ pub fn describe(analysis: &Analysis, id: RecordId, tree: PartTreeBuilder) -> Typ
         fixes: Vec::new(),
         assumes: None,
         objects: 0,
+        live: None,
         other_layouts: 0,
         inputs: Vec::new(),
         users: None,

@@ -1,8 +1,10 @@
 //! The types that a command is about: selected, ranked, and described on demand.
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::advice_entry::add_advice;
+use super::counts_by_type::CountsByAnalysis;
 use super::entry;
 use super::ids::Ids;
 use super::list::{self, Filters};
@@ -15,7 +17,7 @@ use super::scan::{Scan, TypeRef};
 use super::selection::Selected;
 use crate::advice::Advisor;
 use crate::explain::{Object, at};
-use crate::schema::{Head, SCHEMA, Status, Summary, TypeEntry};
+use crate::schema::{Head, Live, SCHEMA, Status, Summary, TypeEntry};
 
 /// Entries that are described at once, in parallel, while a long report is written.
 const CHUNK: usize = 256;
@@ -27,6 +29,8 @@ pub struct Findings<'a> {
     pub scan: &'a Scan,
     /// One for each of the scan's analyses.
     pub advisors: Vec<Advisor<'a>>,
+    /// What a census found of each type.
+    pub live: HashMap<TypeRef, Live>,
     rivals: Rivals<'a>,
     filters: Filters<'a>,
     /// One for each analysis. A report for people to read needs none.
@@ -53,17 +57,32 @@ impl<'a> Findings<'a> {
         scope.retain(|&at| filters.passes(at));
         folded.retain(|&at| filters.passes(at));
         refuse_what_cannot_be_shown(scan, query, &scope)?;
-        let mut counts = query.counted(scan, &mut warnings)?.map(Vec::into_iter);
+        let counts = query.counted(scan, &mut warnings)?;
+        let mut findings = Self::of(scan, query, &scope, filters, counts, warnings);
+        findings.head.summary.folded = folded.len();
+        (findings.head.enums, findings.head.typedefs) = shown.unwrap_or_default().entries(scan);
+        Ok(findings)
+    }
+
+    /// For types that are already selected and counted.
+    pub(super) fn of(
+        scan: &'a Scan,
+        query: &'a Query,
+        scope: &[TypeRef],
+        filters: Filters<'a>,
+        counts: Option<CountsByAnalysis>,
+        mut warnings: Vec<String>,
+    ) -> Self {
+        let mut counts = counts.map(Vec::into_iter);
         let targets = if query.purpose == Purpose::Predict { &[][..] } else { &query.targets };
         let advisor = |analysis| {
             let counts = counts.as_mut().and_then(Iterator::next);
             Advisor::new(analysis, targets, counts, query.cache_line)
         };
         let advisors: Vec<Advisor> = scan.analyses.iter().map(advisor).collect();
-        let (listed, summary) = in_order(scan, query, &advisors, &scope);
-        let rivals = Rivals::new(scan, &scope);
-        warnings.extend(rivals.warning(&scope));
-        let (enums, typedefs) = shown.unwrap_or_default().entries(scan);
+        let (listed, summary) = in_order(scan, query, &advisors, scope);
+        let rivals = Rivals::new(scan, scope);
+        warnings.extend(rivals.warning(scope));
         let ids = match query.screenful {
             None if query.purpose != Purpose::Compare => {
                 scan.analyses.iter().map(|analysis| Ids::new(&analysis.verified.program)).collect()
@@ -74,12 +93,13 @@ impl<'a> Findings<'a> {
             schema: SCHEMA,
             inputs: scan.inputs.clone(),
             selection: query.selection(),
-            summary: Summary { folded: folded.len(), ..summary },
+            summary,
             warnings,
-            enums,
-            typedefs,
+            enums: Vec::new(),
+            typedefs: Vec::new(),
+            heap: None,
         };
-        Ok(Self { head, listed, query, scan, advisors, rivals, filters, ids })
+        Self { head, listed, query, scan, advisors, live: HashMap::default(), rivals, filters, ids }
     }
 
     fn describe(&self, at: TypeRef) -> TypeEntry {
@@ -94,6 +114,7 @@ impl<'a> Findings<'a> {
         if tree.explains {
             add_advice(&mut entry, advisor, at.id, query);
         }
+        entry.live = self.live.get(&at).cloned();
         entry.other_layouts = self.rivals.other_layouts(at);
         if self.scan.inputs.len() > 1 {
             entry.inputs.clone_from(&self.scan.record(at).inputs);

@@ -14,6 +14,7 @@ pub enum Purpose {
     Verify,
     Suggest,
     Predict,
+    Heap,
     /// Bare layouts, for a baseline or a diff.
     Compare,
 }

@@ -60,6 +60,9 @@ pub struct TypeEntry {
     /// Live objects from `--counts`, or else objects in global variables.
     #[serde(default, skip_serializing_if = "is_default")]
     pub objects: u64,
+    /// From `heap`, or from its report given as `--counts`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub live: Option<super::Live>,
     /// How many other layouts have this name.
     #[serde(default, skip_serializing_if = "is_default")]
     pub other_layouts: usize,

@@ -37,6 +37,9 @@ pub struct Head {
     /// From `show`: the typedefs that were named, apart from the aliases of records.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub typedefs: Vec<TypedefEntry>,
+    /// From `heap`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub heap: Option<super::Heap>,
 }
 
 impl Head {

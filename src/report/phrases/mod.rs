@@ -3,9 +3,11 @@
 mod advice;
 mod changes;
 mod figures;
+mod heap;
 mod verdict;
 
 pub use advice::*;
 pub use changes::*;
 pub use figures::*;
+pub use heap::*;
 pub use verdict::*;

@@ -7,6 +7,7 @@ mod changes;
 mod conform;
 pub mod fit;
 mod heading;
+mod heap;
 mod layout_table;
 mod list;
 mod named;
@@ -33,6 +34,7 @@ pub fn findings(findings: &Findings, terminal: Terminal) -> Page {
         Purpose::Show => show::show(&mut page, findings),
         Purpose::List => list::list(&mut page, findings),
         Purpose::Suggest => advice::suggest(&mut page, findings),
+        Purpose::Heap => heap::census(&mut page, findings),
         Purpose::Verify => verify::verify(&mut page, findings),
         _ => audit::audit(&mut page, findings),
     }

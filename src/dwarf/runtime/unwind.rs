@@ -1,0 +1,185 @@
+//! Finds a thread's frames, from the call frame information of each module.
+
+use gimli::{
+    BaseAddresses, CfaRule, DebugFrame, EhFrame, EhFrameHdr, FrameDescriptionEntry, LittleEndian,
+    RegisterRule, UnwindContext, UnwindSection, Vendor,
+};
+use object::{Object, ObjectSection};
+
+use super::location::{Context, Registers};
+use super::sections::Reader;
+use super::{Module, Process};
+use crate::model::runtime::{Machine, Thread};
+
+/// Deeper frames are not searched.
+const MAX_FRAMES: usize = 100_000;
+/// AArch64 may sign a return address in the bits above these.
+const ADDRESS_BITS: u64 = (1 << 48) - 1;
+
+pub struct Frame {
+    /// An address inside the instruction that is running: for a caller, inside its call.
+    pub pc: u64,
+    /// The position of the module that holds `pc`.
+    pub module: Option<usize>,
+    pub registers: Registers,
+    /// The canonical frame address, which is the caller's stack pointer.
+    pub cfa: Option<u64>,
+}
+
+pub struct Stack {
+    /// The innermost comes first.
+    pub frames: Vec<Frame>,
+    /// The last frame is the thread's first, and not merely the last that could be found.
+    pub is_whole: bool,
+}
+
+struct Caller {
+    /// None above the thread's first frame.
+    pc: Option<u64>,
+    cfa: u64,
+    registers: Registers,
+}
+
+/// One module's call frame information.
+struct Tables<'d> {
+    bases: BaseAddresses,
+    header: Option<gimli::ParsedEhFrameHdr<Reader<'d>>>,
+    eh_frame: EhFrame<Reader<'d>>,
+    debug_frame: DebugFrame<Reader<'d>>,
+}
+
+impl<'d> Tables<'d> {
+    fn new(module: &'d Module, machine: Machine) -> Option<Self> {
+        let file = object::File::parse(&*module.image).ok()?;
+        let section = |name| {
+            let section = file.section_by_name(name)?;
+            Some((section.address(), section.data().ok()?))
+        };
+        let (header_address, header) = section(".eh_frame_hdr").unwrap_or_default();
+        let (address, eh_frame) = section(".eh_frame").unwrap_or_default();
+        let (_, debug_frame) = section(".debug_frame").unwrap_or_default();
+        let bases = BaseAddresses::default().set_eh_frame_hdr(header_address).set_eh_frame(address);
+        let mut tables = Self {
+            header: EhFrameHdr::new(header, LittleEndian).parse(&bases, 8).ok(),
+            bases,
+            eh_frame: EhFrame::new(eh_frame, LittleEndian),
+            debug_frame: DebugFrame::new(debug_frame, LittleEndian),
+        };
+        tables.eh_frame.set_address_size(8);
+        tables.debug_frame.set_address_size(8);
+        if machine == Machine::Aarch64 {
+            tables.eh_frame.set_vendor(Vendor::AArch64);
+            tables.debug_frame.set_vendor(Vendor::AArch64);
+        }
+        Some(tables)
+    }
+
+    fn caller(&self, pc: u64, context: &Context) -> Option<Caller> {
+        let (bases, address) = (&self.bases, pc.wrapping_sub(context.bias));
+        let entry = match self.header.as_ref().and_then(|header| header.table()) {
+            Some(table) => {
+                table.fde_for_address(&self.eh_frame, bases, address, EhFrame::cie_from_offset)
+            }
+            None => self.eh_frame.fde_for_address(bases, address, EhFrame::cie_from_offset),
+        };
+        if let Ok(entry) = entry {
+            return self.apply(&self.eh_frame, &entry, address, context);
+        }
+        let entry = self.debug_frame.fde_for_address(bases, address, DebugFrame::cie_from_offset);
+        self.apply(&self.debug_frame, &entry.ok()?, address, context)
+    }
+
+    fn apply(
+        &self,
+        section: &impl UnwindSection<Reader<'d>>,
+        entry: &FrameDescriptionEntry<Reader<'d>>,
+        address: u64,
+        context: &Context,
+    ) -> Option<Caller> {
+        let mut scratch = UnwindContext::new();
+        let row =
+            entry.unwind_info_for_address(section, &self.bases, &mut scratch, address).ok()?;
+        let evaluate = |expression: &gimli::UnwindExpression<usize>, initial| {
+            context.number(expression.get(section).ok()?, entry.cie().encoding(), initial)
+        };
+        let cfa = match row.cfa() {
+            CfaRule::RegisterAndOffset { register, offset } => {
+                context.register(*register)?.wrapping_add_signed(*offset)
+            }
+            CfaRule::Expression(expression) => evaluate(expression, None)?,
+        };
+        let recover = |register| match row.register(register) {
+            None | Some(RegisterRule::SameValue) => context.register(register),
+            Some(RegisterRule::Offset(offset)) => {
+                context.memory.word(cfa.wrapping_add_signed(offset))
+            }
+            Some(RegisterRule::ValOffset(offset)) => Some(cfa.wrapping_add_signed(offset)),
+            Some(RegisterRule::Register(other)) => context.register(other),
+            Some(RegisterRule::Expression(place)) => {
+                context.memory.word(evaluate(&place, Some(cfa))?)
+            }
+            Some(RegisterRule::ValExpression(value)) => evaluate(&value, Some(cfa)),
+            Some(_) => None,
+        };
+        let return_address = entry.cie().return_address_register();
+        let pc = match row.register(return_address) {
+            Some(RegisterRule::Undefined) => None,
+            _ => Some(recover(return_address)? & ADDRESS_BITS).filter(|&pc| pc != 0),
+        };
+        // A signal interrupts the instruction at `pc`, and a call returns to the one after it.
+        let back = u64::from(!entry.is_signal_trampoline());
+        let registers = std::array::from_fn(|number| recover(gimli::Register(number as u16)));
+        Some(Caller { pc: pc.map(|pc| pc - back), cfa, registers })
+    }
+}
+
+pub struct Unwinder<'a> {
+    process: &'a Process<'a>,
+    /// Parallel to the process's modules.
+    tables: Vec<Option<Tables<'a>>>,
+}
+
+impl<'a> Unwinder<'a> {
+    pub fn new(process: &'a Process<'a>) -> Self {
+        let tables = process.modules.iter().map(|module| Tables::new(module, process.machine));
+        Self { process, tables: tables.collect() }
+    }
+
+    pub fn stack(&self, thread: &Thread) -> Stack {
+        let Process { machine, modules, memory, .. } = *self.process;
+        let (mut pc, mut registers) = (thread.pc, thread.registers.map(Some));
+        let mut frames: Vec<Frame> = Vec::new();
+        while frames.len() < MAX_FRAMES {
+            let module = modules.iter().position(|module| module.addresses.contains(&pc));
+            let bias = module.map_or(0, |module| modules[module].bias);
+            let context =
+                Context { registers: &registers, ..Context::outside_frames(memory, bias) };
+            let tables = module.and_then(|module| self.tables[module].as_ref());
+            let caller = tables.and_then(|tables| tables.caller(pc, &context));
+            let caller = caller.or_else(|| by_frame_pointer(machine, &context));
+            let cfa = caller.as_ref().map(|caller| caller.cfa);
+            if frames.last().is_some_and(|last| (last.pc, last.cfa) == (pc, cfa)) {
+                break;
+            }
+            frames.push(Frame { pc, module, registers, cfa });
+            let Some(caller) = caller else { break };
+            let Some(caller_pc) = caller.pc else { return Stack { frames, is_whole: true } };
+            (pc, registers) = (caller_pc, caller.registers);
+            registers[machine.stack_pointer()] = cfa;
+        }
+        Stack { frames, is_whole: false }
+    }
+}
+
+/// For code without tables, such as the kernel's vDSO. Both processors keep the caller's frame
+/// pointer where their own points, and the return address after it.
+fn by_frame_pointer(machine: Machine, context: &Context) -> Option<Caller> {
+    let frame = context.registers[machine.frame_pointer()]?;
+    if frame < context.registers[machine.stack_pointer()]? {
+        return None;
+    }
+    let mut registers = [None; 32];
+    registers[machine.frame_pointer()] = context.memory.word(frame);
+    let pc = (context.memory.word(frame.checked_add(8)?)? & ADDRESS_BITS).checked_sub(1)?;
+    Some(Caller { pc: Some(pc), cfa: frame.checked_add(16)?, registers })
+}

@@ -1,0 +1,129 @@
+//! What was counted and observed in one snapshot.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+
+use super::site::Site;
+use crate::model::runtime::TypeId;
+
+/// What fewer objects than this hold is no evidence, and may be somebody's secret.
+pub const LEAST_SAMPLES: u64 = 10;
+
+#[derive(Default)]
+pub struct Census {
+    pub totals: Totals,
+    pub populations: HashMap<TypeId, Population>,
+    pub members: HashMap<Site, Observed>,
+    /// The number of blocks of each usable size.
+    pub untyped: BTreeMap<u64, u64>,
+    /// The number of blocks that each pair of types claims. The first has them.
+    pub conflicts: BTreeMap<[TypeId; 2], u64>,
+    /// The bytes of untyped blocks that each pointer leads to.
+    pub leads: HashMap<Site, u64>,
+}
+
+/// Each is a field of the report's `heap`.
+#[derive(Default)]
+pub struct Totals {
+    pub blocks: u64,
+    pub live_bytes: u64,
+    pub typed_bytes: u64,
+    pub inferred_bytes: u64,
+    pub reached_bytes: u64,
+    pub rounding_bytes: u64,
+    pub free_bytes: u64,
+}
+
+/// The objects of one type.
+#[derive(Clone, Default)]
+pub struct Population {
+    pub objects: u64,
+    pub inferred: u64,
+    /// Those that have a block to themselves.
+    pub alone: u64,
+    /// What their flexible arrays add to their size.
+    pub tail_bytes: u64,
+    pub owned_bytes: u64,
+    /// The rooms that they are in, each with the number of such rooms.
+    pub rooms: Vec<(Room, u64)>,
+}
+
+/// A block, as far as it decides what a smaller type would save.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Room {
+    /// What was asked of the allocator. None where no rounding is known to apply.
+    pub request: Option<u64>,
+    /// The values that it has room for.
+    pub slots: u64,
+    /// A value may be a library's wrapper, with this many objects and this alignment.
+    pub objects_each: u64,
+    pub align: u64,
+}
+
+/// What one member or variable holds.
+#[derive(Clone, Default)]
+pub struct Observed {
+    pub samples: u64,
+    pub values: Values,
+    pub owned_bytes: u64,
+    /// After the allocator's rounding, as is `duplicate_bytes`.
+    pub spare_bytes: u64,
+    /// The part of `spare_bytes` in whole pages of zeros.
+    pub unwritten_bytes: u64,
+    pub duplicate_bytes: u64,
+    /// The start of the string that is repeated most, with its copies. Kept only on request.
+    pub commonest: Option<(u32, String)>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Values {
+    #[default]
+    Unread,
+    Range {
+        min: i128,
+        max: i128,
+        is_signed: bool,
+    },
+    Nullable {
+        null: u64,
+    },
+    Container {
+        empty: u64,
+    },
+}
+
+impl Population {
+    pub fn add(&mut self, other: &Self) {
+        self.objects += other.objects;
+        self.inferred += other.inferred;
+        self.alone += other.alone;
+        self.tail_bytes += other.tail_bytes;
+        self.owned_bytes += other.owned_bytes;
+        self.rooms.extend(&other.rooms);
+    }
+}
+
+impl Observed {
+    /// Adds all but the figures of savings, which are reported by site.
+    pub fn add(&mut self, other: &Self) {
+        self.samples += other.samples;
+        self.owned_bytes += other.owned_bytes;
+        self.values.add(other.values);
+    }
+}
+
+impl Values {
+    #[inline]
+    pub fn add(&mut self, other: Self) {
+        match (&mut *self, other) {
+            (Self::Range { min, max, .. }, Self::Range { min: low, max: high, .. }) => {
+                (*min, *max) = (low.min(*min), high.max(*max));
+            }
+            (Self::Nullable { null: sum }, Self::Nullable { null: more })
+            | (Self::Container { empty: sum }, Self::Container { empty: more }) => *sum += more,
+            (Self::Unread, _) => *self = other,
+            _ => {}
+        }
+    }
+}

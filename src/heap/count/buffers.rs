@@ -1,0 +1,169 @@
+//! Charges buffers to their owners, and finds the spare capacity and the duplicate strings in them.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
+
+use super::{Counter, Scope};
+use crate::heap::blocks::Block;
+use crate::heap::containers::{Buffer, Container, Sink};
+use crate::heap::ledger::{Array, Basis, Claim};
+use crate::heap::shapes::Nested;
+use crate::heap::site::Owner;
+use crate::heap::space::Place;
+use crate::model::runtime::TypeId;
+
+/// Only this many distinct strings are remembered, which bounds the memory that takes.
+const MAX_STRINGS: usize = 3 << 20;
+const EXAMPLE_BYTES: usize = 60;
+const PAGE: u64 = 4096;
+
+impl<'a> Counter<'a> {
+    pub(super) fn charge_container(&mut self, container: &dyn Container, at: u64, scope: Scope) {
+        let memory = &self.space.memory;
+        container.visit(memory, at, &mut Charges { counter: self, scope });
+    }
+
+    pub(super) fn charge_array(
+        &mut self,
+        claim: Claim,
+        start: u64,
+        block: Option<Block>,
+        array: &Array,
+    ) {
+        let (size, offset) = (self.plans.of(claim.ty).size, u64::from(claim.offset));
+        let buffer = Buffer {
+            start,
+            bytes: offset + size * array.capacity,
+            needed: offset + size * array.length,
+            holds: &[Nested { offset, ty: claim.ty }],
+            slots: array.capacity,
+            text_bytes: None,
+        };
+        self.charge(&buffer, block, array.owner);
+    }
+
+    /// A plain pointer owns the string or the numbers that it points to, if it is the first to.
+    pub(super) fn charge_pointer(&mut self, address: u64, owner: Owner) {
+        let Some((index, start)) = self.space.blocks.nearest(address) else { return };
+        let Some(claim) = self.ledger.claim(index) else {
+            return self.charge_untyped(address, owner);
+        };
+        if claim.basis != Basis::Scalars || start != address || self.is_charged[index] {
+            return;
+        }
+        let Place::Block(block) = self.space.place(address) else { return };
+        self.is_charged[index] = true;
+        let is_text = self.plans.types.is_byte(claim.ty) && !claim.is_inferred;
+        let text = if is_text { self.space.text(start, block.usable) } else { None };
+        let text_bytes = text.map(|text| text.len() as u64);
+        let bytes = text_bytes.map_or(block.usable, |length| length + 1);
+        let buffer = Buffer { start, bytes, needed: bytes, holds: &[], slots: 0, text_bytes };
+        self.charge(&buffer, Some(block), owner);
+    }
+
+    /// `block` is none for a buffer in a pool, or under another allocator.
+    fn charge(&mut self, buffer: &Buffer, block: Option<Block>, owner: Owner) {
+        let allocator = self.allocator;
+        let cost = |request| if request == 0 { 0 } else { allocator.cost(request) };
+        let usable = block.map_or(buffer.bytes, |block| block.usable);
+        self.census.totals.rounding_bytes += usable.saturating_sub(buffer.bytes);
+        if let Some(object) = owner.object {
+            self.population(object).owned_bytes += usable;
+        }
+        let holds_objects =
+            |held: &&Nested| buffer.slots > 0 && !self.plans.of(held.ty).steps.is_empty();
+        for held in buffer.holds.iter().filter(holds_objects) {
+            *self.rooms.entry((held.ty, Some(buffer.bytes), buffer.slots)).or_default() += 1;
+        }
+        let first = buffer.start + buffer.holds.first().map_or(0, |held| held.offset);
+        let text = buffer.text_bytes.and_then(|length| self.space.memory.get(first, length));
+        let copies = text.filter(|text| !text.is_empty()).map_or(1, |text| self.note_copy(text));
+        let spare = if buffer.needed < buffer.bytes {
+            cost(buffer.bytes).saturating_sub(cost(buffer.needed))
+        } else {
+            0
+        };
+        let (unwritten, shows_strings) =
+            (self.unwritten_bytes(buffer).min(spare), self.shows_strings);
+        let Some(observed) = self.observed(owner) else { return };
+        observed.owned_bytes += usable;
+        if copies == 1 {
+            observed.spare_bytes += spare;
+            observed.unwritten_bytes += unwritten;
+            return;
+        }
+        observed.duplicate_bytes += cost(buffer.bytes);
+        if shows_strings && observed.commonest.as_ref().is_none_or(|(most, _)| copies > *most) {
+            let start =
+                text.map(|text| String::from_utf8_lossy(&text[..text.len().min(EXAMPLE_BYTES)]));
+            observed.commonest = start.map(|start| (copies, start.into_owned()));
+        }
+    }
+
+    /// Returns how many copies of it have been seen, this one included.
+    fn note_copy(&mut self, text: &[u8]) -> u32 {
+        let hash = FixedState::default().hash_one(text);
+        if let Some(copies) = self.copies.get_mut(&hash) {
+            *copies = copies.saturating_add(1);
+            return *copies;
+        } else if self.copies.len() < MAX_STRINGS {
+            self.copies.insert(hash, 1);
+        }
+        1
+    }
+
+    /// The whole pages of spare capacity that hold only zeros, as untouched ones do.
+    fn unwritten_bytes(&self, buffer: &Buffer) -> u64 {
+        let memory = &self.space.memory;
+        let (first, end) =
+            ((buffer.start + buffer.needed).div_ceil(PAGE), (buffer.start + buffer.bytes) / PAGE);
+        let is_zero = |page: &u64| {
+            memory.get(page * PAGE, PAGE).is_some_and(|bytes| bytes == [0; PAGE as usize])
+        };
+        (first..end).filter(is_zero).count() as u64 * PAGE
+    }
+}
+
+/// Charges the blocks of one container, each only if the tracer gave it to such a container.
+struct Charges<'c, 'a> {
+    counter: &'c mut Counter<'a>,
+    scope: Scope,
+}
+
+impl Sink for Charges<'_, '_> {
+    fn buffer(&mut self, buffer: &Buffer) -> bool {
+        let counter = &mut *self.counter;
+        let is_ours =
+            |claim: &Claim| claim.basis == Basis::Container && claim.ty == buffer.element();
+        let (claim, block) =
+            match (counter.ledger.loose.get(&buffer.start), counter.space.place(buffer.start)) {
+                (Some(loose), _) if is_ours(&loose.claim) && buffer.bytes <= loose.bytes => {
+                    if !counter.charged_loose.insert(buffer.start) {
+                        return false;
+                    }
+                    (loose.claim, None)
+                }
+                (_, Place::Block(block))
+                    if block.start == buffer.start && buffer.bytes <= block.usable =>
+                {
+                    let Some(claim) = counter.ledger.claim(block.index).filter(is_ours) else {
+                        return false;
+                    };
+                    if std::mem::replace(&mut counter.is_charged[block.index], true) {
+                        return false;
+                    }
+                    (claim, Some(block))
+                }
+                _ => return false,
+            };
+        self.scope =
+            Scope { counts: true, is_inferred: claim.is_inferred, is_alone: false, ..self.scope };
+        counter.charge(buffer, block, self.scope.owner);
+        true
+    }
+
+    fn values(&mut self, ty: TypeId, first: u64, count: u64) {
+        self.counter.values(ty, first, count, self.scope);
+    }
+}

@@ -1,0 +1,467 @@
+//! Flattens each type once into the steps that reading one of its objects takes.
+
+use std::cell::OnceCell;
+
+use super::containers::{self, Container, Reading};
+use super::hints::{Hints, Length};
+use super::process::Memory;
+use super::shapes::{Field, Nested};
+use super::site::{Owner, Site};
+use crate::model::runtime::{Composite, Shape, Slot, SlotKind, TypeGraph, TypeId};
+use crate::model::{Language, names};
+
+/// One plan takes in this many members at most. Only unions nested in unions come near it.
+const MAX_MEMBERS: usize = 200_000;
+/// A library's template arguments could lead in a circle where its members cannot.
+const MAX_DEPTH: usize = 400;
+
+pub struct Step {
+    pub offset: u64,
+    pub owner: Owner,
+    pub action: Action,
+}
+
+/// The offsets of nested steps and of fields count from the step's own place.
+pub enum Action {
+    /// An object that counts starts here.
+    Object(TypeId),
+    Value(Probe),
+    Pointer(Pointer),
+    Dyn {
+        vtable: u64,
+        is_shared: bool,
+    },
+    Container {
+        container: Box<dyn Container>,
+        is_whole_member: bool,
+        has_own_allocator: bool,
+    },
+    /// A flexible array, which runs to the end of its block unless a hint gives its length.
+    Tail(Tail),
+    /// The members of a union that nothing tells apart.
+    Union(Vec<Vec<Step>>),
+    Repeat {
+        count: u64,
+        stride: u64,
+        steps: Vec<Step>,
+    },
+    /// A case without a number takes all other tags.
+    Choice {
+        tag: Field,
+        cases: Vec<(Option<u64>, Vec<Step>)>,
+    },
+    VirtualBase {
+        offset_slot: u64,
+        steps: Vec<Step>,
+    },
+}
+
+pub struct Tail {
+    /// Zero, or one in older C.
+    pub declared: u64,
+    pub stride: u64,
+    pub length: Option<Length>,
+    pub steps: Vec<Step>,
+}
+
+/// What is noted about a member's value.
+#[derive(Clone, Copy)]
+pub enum Probe {
+    Integer {
+        field: Field,
+        is_signed: bool,
+    },
+    Bool(Field),
+    /// A pointer or an optional value, which is not set while the field holds `null`.
+    Nullable {
+        field: Field,
+        null: u64,
+    },
+}
+
+pub struct Pointer {
+    pub target: TypeId,
+    /// It is a `unique_ptr` or a `Box`, and so does not dangle.
+    pub owns: bool,
+    pub extent: Extent,
+}
+
+/// What is known of how many objects a pointer points to.
+pub enum Extent {
+    /// The integers beside it whose names suggest a length or a capacity.
+    Unknown(Vec<Field>),
+    Hinted(Length),
+    /// It may be a part of a larger array.
+    Slice(Field),
+}
+
+impl Length {
+    pub fn read(&self, memory: &Memory, at: u64) -> Option<u64> {
+        let value = self.field.read(memory, at)?;
+        if self.is_log2 { 1u64.checked_shl(value.try_into().ok()?) } else { Some(value) }
+    }
+}
+
+/// Calls `visit` with each step that applies to the object at `base`, and with its address.
+/// Arrays, tags and virtual bases are dealt with here, and never reach `visit`.
+pub fn walk<'p>(
+    steps: &'p [Step],
+    memory: &Memory,
+    base: u64,
+    visit: &mut impl FnMut(&'p Step, u64),
+) {
+    for step in steps {
+        let at = base.wrapping_add(step.offset);
+        match &step.action {
+            Action::Repeat { count, stride, steps } => {
+                if memory.get(at, count.saturating_mul(*stride)).is_some() {
+                    (0..*count).for_each(|index| walk(steps, memory, at + index * stride, visit));
+                }
+            }
+            Action::Choice { tag, cases } => {
+                let Some(value) = tag.read(memory, at) else { continue };
+                let case = |number| cases.iter().find(|(case, _)| *case == number);
+                if let Some((_, steps)) = case(Some(value)).or_else(|| case(None)) {
+                    walk(steps, memory, at, visit);
+                }
+            }
+            Action::VirtualBase { offset_slot, steps } => {
+                let offset = memory.field(memory.field(at, 0), offset_slot.wrapping_neg());
+                if offset != 0 {
+                    walk(steps, memory, at.wrapping_add(offset), visit);
+                }
+            }
+            _ => visit(step, at),
+        }
+    }
+}
+
+pub struct Plan {
+    pub steps: Vec<Step>,
+    pub size: u64,
+    pub align: u64,
+    pub is_polymorphic: bool,
+    /// Where its flexible array starts.
+    pub tail: Option<Nested>,
+    /// Some step may lead to another block.
+    pub leads_on: bool,
+}
+
+impl Plan {
+    /// Each type that counts in one value, with how many of it there is room for.
+    pub fn objects(&self) -> Vec<(TypeId, u64)> {
+        objects_in(&self.steps)
+    }
+}
+
+fn objects_in(steps: &[Step]) -> Vec<(TypeId, u64)> {
+    let in_step = |step: &Step| match &step.action {
+        Action::Object(ty) => vec![(*ty, 1)],
+        Action::Repeat { count, steps, .. } => objects_in(steps)
+            .into_iter()
+            .map(|(ty, each)| (ty, count.saturating_mul(each)))
+            .collect(),
+        // Of several alternatives, one that shrinks may leave the whole as large as it was.
+        Action::Choice { cases, .. }
+            if cases.iter().filter(|case| !case.1.is_empty()).count() == 1 =>
+        {
+            cases.iter().flat_map(|(_, steps)| objects_in(steps)).collect()
+        }
+        _ => Vec::new(),
+    };
+    steps.iter().flat_map(in_step).collect()
+}
+
+pub struct Plans<'a> {
+    pub types: &'a TypeGraph,
+    pub hints: &'a Hints,
+    plans: Vec<OnceCell<Box<Plan>>>,
+}
+
+impl<'a> Plans<'a> {
+    pub fn new(types: &'a TypeGraph, hints: &'a Hints) -> Self {
+        Self { types, hints, plans: types.ids().map(|_| OnceCell::new()).collect() }
+    }
+
+    #[inline]
+    pub fn of(&self, id: TypeId) -> &Plan {
+        self.plans[id.index()].get_or_init(|| Box::new(self.flatten(id)))
+    }
+
+    fn flatten(&self, id: TypeId) -> Plan {
+        let types = self.types;
+        let mut builder = Builder { types, hints: self.hints, members: 0, objects: 0 };
+        let mut steps = builder.steps(id, Context { is_last: true, ..Context::default() });
+        // A library's type counts as itself only if it carries none of the program's, and is more
+        // than a pointer.
+        if builder.objects == 0 && types.record(id).is_some() && types.size(id) > 16 {
+            steps
+                .insert(0, Step { offset: 0, owner: Owner::default(), action: Action::Object(id) });
+        }
+        Plan {
+            leads_on: steps.iter().any(Step::may_lead_on),
+            steps,
+            size: types.size(id),
+            align: types.align(id),
+            is_polymorphic: types.is_polymorphic(id),
+            tail: types.record(id).and_then(|_| types.tail(id)),
+        }
+    }
+}
+
+/// Where in the outermost type the builder is.
+#[derive(Clone, Copy, Default)]
+struct Context {
+    offset: u64,
+    owner: Owner,
+    is_in_library: bool,
+    is_owning: bool,
+    /// Nothing follows, so an array here may run on.
+    is_last: bool,
+    depth: usize,
+}
+
+impl Context {
+    fn at(self, offset: u64) -> Self {
+        Self { offset: self.offset.wrapping_add(offset), ..self }
+    }
+
+    /// For the steps inside another step.
+    fn nested(self, offset: u64) -> Self {
+        Self { offset, is_last: false, ..self }
+    }
+
+    fn step(self, action: Action) -> Step {
+        Step { offset: self.offset, owner: self.owner, action }
+    }
+}
+
+struct Builder<'a> {
+    types: &'a TypeGraph,
+    hints: &'a Hints,
+    members: usize,
+    objects: usize,
+}
+
+impl Builder<'_> {
+    fn steps(&mut self, id: TypeId, context: Context) -> Vec<Step> {
+        self.members += 1;
+        if self.members > MAX_MEMBERS || context.depth > MAX_DEPTH {
+            return Vec::new();
+        }
+        let context = Context { depth: context.depth + 1, ..context };
+        if let Some(reading) = containers::reading(self.types, id) {
+            return self.special(id, reading, context);
+        }
+        match &self.types[id].shape {
+            &Shape::Pointer(target) => {
+                let owns = context.is_owning || !self.types[id].name.is_empty();
+                vec![context.step(pointer(target, owns))]
+            }
+            &Shape::Array { element, count } => Vec::from_iter(self.array(element, count, context)),
+            Shape::Record(record) => self.record(id, record, context),
+            _ => Vec::new(),
+        }
+    }
+
+    fn array(&mut self, element: TypeId, count: u64, context: Context) -> Option<Step> {
+        let (steps, stride) = (self.steps(element, context.nested(0)), self.types.size(element));
+        if steps.is_empty() || stride == 0 {
+            return None;
+        }
+        let length = context.owner.site.and_then(|site| self.hints.lengths.get(&site)).copied();
+        let is_flexible = count <= 1 && context.is_last && !context.is_in_library;
+        Some(context.step(if is_flexible && context.owner.site.is_some() {
+            Action::Tail(Tail { declared: count, stride, length, steps })
+        } else {
+            Action::Repeat { count, stride, steps }
+        }))
+    }
+
+    fn special(&mut self, id: TypeId, reading: Reading, context: Context) -> Vec<Step> {
+        let context = Context { is_last: false, is_owning: false, ..context };
+        vec![match reading {
+            Reading::Wrapper(value) => return self.steps(value.ty, context.at(value.offset)),
+            Reading::Container(container) => {
+                let has_own_allocator = containers::has_own_allocator(self.types, id);
+                context.step(Action::Container {
+                    container,
+                    is_whole_member: false,
+                    has_own_allocator,
+                })
+            }
+            Reading::Tagged { tag, cases } => {
+                let mut value = |Nested { offset, ty }| self.steps(ty, context.nested(offset));
+                let case =
+                    |(number, held): (_, Option<_>)| (number, held.map_or(Vec::new(), &mut value));
+                context.step(Action::Choice { tag, cases: cases.into_iter().map(case).collect() })
+            }
+            Reading::Slice { pointer, element, length } => {
+                let slice = Pointer { target: element, owns: false, extent: Extent::Slice(length) };
+                context.at(pointer).step(Action::Pointer(slice))
+            }
+            Reading::Dyn { pointer, vtable, is_shared } => context
+                .at(pointer)
+                .step(Action::Dyn { vtable: vtable.wrapping_sub(pointer), is_shared }),
+        }]
+    }
+
+    fn record(&mut self, id: TypeId, record: &Composite, mut context: Context) -> Vec<Step> {
+        let (name, mut steps) = (&self.types[id].name, Vec::new());
+        if !name.is_empty() {
+            context.is_in_library = self.types.is_library(id);
+        }
+        context.is_owning =
+            context.is_in_library && (context.is_owning || names::identifier(name) == "unique_ptr");
+        if !context.is_in_library && context.owner.object.is_none() {
+            context.owner.object = Some(id);
+            self.objects += 1;
+            steps.push(context.step(Action::Object(id)));
+        }
+        let positions = 0..record.slots.len();
+        if let Some(tag) = record.tag.as_ref().and_then(|tag| self.types.field(tag)) {
+            let case = |position: usize| match record.slots[position].kind {
+                SlotKind::Variant { discriminant } => {
+                    let steps = self.slot(id, position, context.nested(0));
+                    Some((discriminant.map(|value| value & tag.mask), steps))
+                }
+                _ => None,
+            };
+            steps.push(
+                context.step(Action::Choice { tag, cases: positions.filter_map(case).collect() }),
+            );
+        } else if record.is_union {
+            let members = positions.map(|position| self.slot(id, position, context.nested(0)));
+            let members: Vec<_> =
+                members.filter(|steps| steps.iter().any(Step::may_lead_on)).collect();
+            steps.extend((!members.is_empty()).then(|| context.step(Action::Union(members))));
+        } else {
+            for position in positions {
+                let is_last =
+                    position + 1 == record.slots.len() && record.language != Language::Rust;
+                let context = Context { is_last: context.is_last && is_last, ..context };
+                steps.extend(self.slot(id, position, context));
+            }
+        }
+        steps
+    }
+
+    /// `context` is that of the record.
+    fn slot(&mut self, record: TypeId, position: usize, mut context: Context) -> Vec<Step> {
+        let slot = &self.types.slots(record)[position];
+        match slot.kind {
+            SlotKind::Vptr => Vec::new(),
+            SlotKind::VirtualBase { offset_slot } => {
+                let steps = self.steps(slot.ty, context.nested(0));
+                vec![context.step(Action::VirtualBase { offset_slot, steps })]
+            }
+            SlotKind::Member | SlotKind::BitField { .. } if !context.is_in_library => {
+                let site = Site::Member(record, position as u32);
+                context.owner.site = Some(site);
+                let mut steps = self.member(record, slot, site, context.at(slot.offset));
+                let probe = self.probe(slot, &steps, context.offset);
+                steps.extend(probe.map(|probe| context.step(Action::Value(probe))));
+                steps
+            }
+            _ => self.steps(slot.ty, context.at(slot.offset)),
+        }
+    }
+
+    /// A member that the program declares. `context` is its own.
+    fn member(&mut self, record: TypeId, slot: &Slot, site: Site, context: Context) -> Vec<Step> {
+        let (types, hints) = (self.types, self.hints);
+        if let Some(hint) = hints.tagged_unions.get(&site) {
+            let case =
+                |&(value, member)| (Some(value), self.slot(slot.ty, member, context.nested(0)));
+            let cases = hint.cases.iter().map(case).collect();
+            return vec![context.step(Action::Choice { tag: hint.tag, cases })];
+        } else if let Some(hint) = hints.tagged_pointers.get(&site) {
+            let case =
+                |&(value, ty)| (Some(value), vec![context.nested(0).step(pointer(ty, false))]);
+            let cases = hint.cases.iter().map(case).collect();
+            return vec![context.step(Action::Choice { tag: hint.tag, cases })];
+        }
+        let mut steps = self.steps(slot.ty, context);
+        let is_word = types.size(slot.ty) == 8;
+        if steps.is_empty() && is_word && hints.pointees.contains_key(&site) {
+            steps.push(context.step(pointer(TypeId::VOID, false)));
+        }
+        match &mut steps[..] {
+            [Step { action: Action::Pointer(pointer), .. }] if is_word => {
+                pointer.extent = match hints.lengths.get(&site) {
+                    Some(&length) => Extent::Hinted(length),
+                    None => Extent::Unknown(likely_lengths(types, record, slot)),
+                };
+            }
+            [Step { action: Action::Container { is_whole_member, .. }, .. }] => {
+                *is_whole_member = types.is_library(slot.ty);
+            }
+            _ => {}
+        }
+        steps
+    }
+
+    /// Its field is read from the record, which lies at `record_offset`.
+    fn probe(&self, slot: &Slot, steps: &[Step], record_offset: u64) -> Option<Probe> {
+        let types = self.types;
+        let is_optional = matches!(names::identifier(&types[slot.ty].name), "Option" | "optional");
+        let is_smart =
+            matches!(names::identifier(&types[slot.ty].name), "unique_ptr" | "shared_ptr");
+        let from_record = |step: &Step| record_offset.wrapping_sub(step.offset);
+        match (&types[slot.ty].shape, steps.first()) {
+            (Shape::Bool, _) => Some(Probe::Bool(types.field(slot)?)),
+            (&(Shape::Integer { is_signed } | Shape::Enum { is_signed, .. }), None) => {
+                let field = types.field(slot).filter(|_| types.size(slot.ty) <= 8)?;
+                Some(Probe::Integer { field, is_signed })
+            }
+            (Shape::Pointer(_), _) => Some(Probe::Nullable { field: types.field(slot)?, null: 0 }),
+            (_, Some(step @ Step { action: Action::Pointer(_), .. })) if is_smart => {
+                Some(Probe::Nullable {
+                    field: Field::new(0, 8).seen_from(from_record(step)),
+                    null: 0,
+                })
+            }
+            (_, Some(step @ Step { action: Action::Choice { tag, cases }, .. }))
+                if is_optional && types.is_library(slot.ty) =>
+            {
+                // Both languages list the case without a value first.
+                let null = cases.first()?.0?;
+                Some(Probe::Nullable { field: tag.seen_from(from_record(step)), null })
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Step {
+    fn may_lead_on(&self) -> bool {
+        !matches!(self.action, Action::Object(_) | Action::Value(_))
+    }
+}
+
+fn pointer(target: TypeId, owns: bool) -> Action {
+    Action::Pointer(Pointer { target, owns, extent: Extent::Unknown(Vec::new()) })
+}
+
+/// The integers near a pointer whose names suggest that they count something, the nearest first.
+fn likely_lengths(types: &TypeGraph, record: TypeId, pointer: &Slot) -> Vec<Field> {
+    const WORDS: [&str; 9] = ["len", "size", "count", "cnt", "num", "used", "cap", "alloc", "max"];
+    const NEAR_BYTES: u64 = 24;
+    let (own_name, mut found) = (pointer.name.to_lowercase(), Vec::new());
+    for slot in types.slots(record) {
+        let name = slot.name.to_lowercase();
+        let name = name.trim_matches('_');
+        let names_the_pointer = name.ends_with(own_name.trim_matches('_'));
+        let counts = WORDS.iter().any(|word| name.contains(word))
+            || matches!(name, "n" | "nr")
+            || (name.starts_with('n') && names_the_pointer);
+        let distance = if names_the_pointer { 0 } else { slot.offset.abs_diff(pointer.offset) };
+        if counts && distance <= NEAR_BYTES && matches!(types[slot.ty].shape, Shape::Integer { .. })
+        {
+            found
+                .extend(types.field(slot).map(|field| (distance, field.seen_from(pointer.offset))));
+        }
+    }
+    found.sort_by_key(|&(distance, _)| distance);
+    found.into_iter().map(|(_, field)| field).collect()
+}

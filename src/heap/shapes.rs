@@ -1,0 +1,219 @@
+//! Questions about the type graph: what lies where in a record, and whose type it is.
+
+use std::collections::VecDeque;
+
+use super::process::Memory;
+use crate::model::Language;
+use crate::model::runtime::{ReadMemory, Shape, Slot, SlotKind, TypeGraph, TypeId};
+
+/// Records are held by value this deep at most. Only damaged debug info goes further.
+const MAX_NESTING: usize = 200;
+/// A search for a member by name gives up after this many records.
+const MAX_SEARCHED: usize = 500;
+
+/// The standard libraries' types only carry the program's: they are seen through, and not counted.
+const LIBRARY_PREFIXES: [&str; 8] =
+    ["std::", "__", "core::", "alloc::", "hashbrown::", "&", "*", "["];
+
+/// An integer somewhere in an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Field {
+    /// It wraps around for a field that lies before the place from which it is read.
+    pub offset: u64,
+    pub size: u64,
+    pub shift: u8,
+    pub mask: u64,
+}
+
+impl Field {
+    pub fn new(offset: u64, size: u64) -> Self {
+        let size = size.clamp(1, 8);
+        Self { offset, size, shift: 0, mask: u64::MAX >> (64 - 8 * size) }
+    }
+
+    /// The same field, as it is read from `offset` bytes into the object.
+    pub fn seen_from(self, offset: u64) -> Self {
+        Self { offset: self.offset.wrapping_sub(offset), ..self }
+    }
+
+    #[inline]
+    pub fn read(&self, memory: &Memory, object: u64) -> Option<u64> {
+        Some(memory.integer(object.wrapping_add(self.offset), self.size)? >> self.shift & self.mask)
+    }
+}
+
+/// A member at any depth.
+#[derive(Clone, Copy, Debug)]
+pub struct Nested {
+    pub offset: u64,
+    pub ty: TypeId,
+}
+
+impl TypeGraph {
+    /// Drops each member through which a record would hold itself, so that all walks end.
+    pub fn cut_cycles(&mut self) {
+        let mut heights = vec![None; self.nodes.len()];
+        for id in self.ids() {
+            self.height(id, 0, &mut heights);
+        }
+    }
+
+    fn height(&mut self, id: TypeId, depth: usize, heights: &mut [Option<usize>]) -> usize {
+        if let Some(height) = heights[id.index()].or((depth > MAX_NESTING).then_some(depth)) {
+            return height;
+        }
+        heights[id.index()] = Some(MAX_NESTING);
+        let (mut height, mut kept) = (0, Vec::new());
+        for position in 0..self.slots(id).len() {
+            let held = self.element(self.slots(id)[position].ty);
+            let below = self.height(held, depth + 1, heights);
+            kept.push(below < MAX_NESTING);
+            height = height.max((below + 1) * usize::from(below < MAX_NESTING));
+        }
+        if let Shape::Record(record) = &mut self.nodes[id.index()].shape {
+            let mut kept = kept.into_iter();
+            record.slots.retain(|_| kept.next() == Some(true));
+        }
+        heights[id.index()] = Some(height);
+        height
+    }
+
+    /// An array's element, or else the type itself.
+    pub fn element(&self, id: TypeId) -> TypeId {
+        match self[id].shape {
+            Shape::Array { element, .. } => element,
+            _ => id,
+        }
+    }
+
+    pub fn is_library(&self, id: TypeId) -> bool {
+        let name = &self[id].name;
+        let is_tuple = name.starts_with('(') && !name.starts_with("(anonymous namespace)");
+        is_tuple || LIBRARY_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+    }
+
+    pub fn is_byte(&self, id: TypeId) -> bool {
+        self[id].size == 1 && matches!(self[id].shape, Shape::Integer { .. } | Shape::Enum { .. })
+    }
+
+    pub fn argument(&self, id: TypeId, position: usize) -> Option<TypeId> {
+        self.record(id)?.arguments.get(position).copied()
+    }
+
+    pub fn align(&self, id: TypeId) -> u64 {
+        let id = self.element(id);
+        let size = self[id].size.max(1);
+        let most = 1 << size.trailing_zeros();
+        match self.record(id) {
+            Some(record) => record.align.unwrap_or_else(|| {
+                let members = record.slots.iter().map(|slot| self.align(slot.ty));
+                members.max().unwrap_or(1)
+            }),
+            None if matches!(self[id].shape, Shape::Declared) => 8,
+            None => 16,
+        }
+        .clamp(1, most)
+    }
+
+    /// Where an integer, an enum or a pointer is.
+    pub fn field(&self, slot: &Slot) -> Option<Field> {
+        match (slot.kind, &self[slot.ty].shape) {
+            (SlotKind::BitField { shift, width: width @ 1.. }, _) => {
+                let bytes = (u64::from(shift) + u64::from(width)).div_ceil(8);
+                Some(Field {
+                    shift,
+                    mask: u64::MAX >> (64 - width),
+                    ..Field::new(slot.offset, bytes)
+                })
+            }
+            (_, Shape::Bool | Shape::Integer { .. } | Shape::Enum { .. } | Shape::Pointer(_)) => {
+                Some(Field::new(slot.offset, self[slot.ty].size))
+            }
+            _ => None,
+        }
+    }
+
+    /// The least deep member of this name.
+    pub fn find(&self, id: TypeId, name: &str) -> Option<Nested> {
+        self.search(id, |slot| slot.name == name)
+    }
+
+    pub fn offset_of(&self, id: TypeId, name: &str) -> Option<u64> {
+        Some(self.find(id, name)?.offset)
+    }
+
+    pub fn search(&self, id: TypeId, is_wanted: impl Fn(&Slot) -> bool) -> Option<Nested> {
+        let mut waiting = VecDeque::from([Nested { offset: 0, ty: id }]);
+        for _ in 0..MAX_SEARCHED {
+            let holder = waiting.pop_front()?;
+            for slot in self.slots(holder.ty) {
+                let nested =
+                    Nested { offset: holder.offset.wrapping_add(slot.offset), ty: slot.ty };
+                if is_wanted(slot) {
+                    return Some(nested);
+                }
+                waiting.extend(self.record(slot.ty).map(|_| nested));
+            }
+        }
+        None
+    }
+
+    /// Whether the type of something that covers `offset` passes `test`, which is also told how far
+    /// into that thing the offset is.
+    fn any_at(&self, id: TypeId, offset: u64, test: &impl Fn(TypeId, u64) -> bool) -> bool {
+        if test(id, offset) {
+            return true;
+        }
+        if let Shape::Array { element, .. } = self[id].shape {
+            return self.any_at(element, offset % self[element].size.max(1), test);
+        }
+        let slots = self.slots(id);
+        slots.iter().enumerate().any(|(position, slot)| {
+            let Some(inside) = offset.checked_sub(slot.offset) else { return false };
+            let is_open_ended = position + 1 == slots.len() && self.tail(slot.ty).is_some();
+            (inside < self.size(slot.ty) || is_open_ended) && self.any_at(slot.ty, inside, test)
+        })
+    }
+
+    pub fn holds_at(&self, outer: TypeId, offset: u64, inner: TypeId) -> bool {
+        self.any_at(outer, offset, &|ty, inside| ty == inner && inside == 0)
+    }
+
+    /// Whether `offset` lies in an array of bytes, from which a pool may cut objects.
+    pub fn has_bytes_at(&self, outer: TypeId, offset: u64) -> bool {
+        self.any_at(outer, offset, &|ty, _| {
+            ty != self.element(ty) && self.is_byte(self.element(ty))
+        })
+    }
+
+    /// The first element of its flexible array, or of the array of one that older C writes.
+    pub fn tail(&self, id: TypeId) -> Option<Nested> {
+        match &self[id].shape {
+            Shape::Array { element, count: 0 | 1 } => Some(Nested { offset: 0, ty: *element }),
+            Shape::Record(record) if record.language != Language::Rust && !record.is_union => {
+                let last = record.slots.last().filter(|_| !self.is_library(id))?;
+                let tail = self.tail(last.ty)?;
+                Some(Nested { offset: last.offset.wrapping_add(tail.offset), ..tail })
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether its first word is a vtable pointer.
+    pub fn is_polymorphic(&self, id: TypeId) -> bool {
+        self.slots(id).iter().any(|slot| match slot.kind {
+            SlotKind::Vptr | SlotKind::VirtualBase { .. } => true,
+            SlotKind::Base => slot.offset == 0 && self.is_polymorphic(slot.ty),
+            _ => false,
+        })
+    }
+
+    /// Whether a C struct repeats all the members of `header` at its start, and has more.
+    pub fn extends(&self, outer: TypeId, header: TypeId) -> bool {
+        let (ours, theirs) = (self.slots(outer), self.slots(header));
+        let is_same = |(one, other): (&Slot, &Slot)| {
+            (&one.name, one.offset, one.ty) == (&other.name, other.offset, other.ty)
+        };
+        theirs.len() >= 2 && ours.len() > theirs.len() && ours.iter().zip(theirs).all(is_same)
+    }
+}

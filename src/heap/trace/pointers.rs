@@ -1,0 +1,244 @@
+//! Follows one pointer, where its type and its block leave no doubt.
+
+use super::infer::Doubt;
+use super::{Tracer, Trail};
+use crate::heap::blocks::{Block, Fit};
+use crate::heap::ledger::{Array, Basis, Claim};
+use crate::heap::plan::{Extent, Pointer};
+use crate::heap::space::Place;
+use crate::model::runtime::{Shape, TypeId};
+
+/// Outside glibc's heap nothing bounds a string, and a longer run is not taken for one.
+const MAX_UNLISTED_TEXT: u64 = 1 << 20;
+
+impl<'a> Tracer<'a> {
+    pub(super) fn follow(&mut self, pointer: &'a Pointer, at: u64, trail: Trail) {
+        let (space, plans) = (self.space, self.plans);
+        let address = space.memory.field(at, 0);
+        if address == 0 {
+            return;
+        }
+        let ty = self.pointee(pointer, trail);
+        let plan = plans.of(ty);
+        if let Extent::Hinted(length) = &pointer.extent {
+            let length = length.read(&space.memory, at).unwrap_or(0);
+            return self.reach_array(ty, address, length, trail);
+        } else if let Some(real) = self.tagged_type(ty, address) {
+            return self.reach_known(real, address, Basis::Pointer, trail);
+        } else if plan.size == 0 && !matches!(plans.types[ty].shape, Shape::Declared) {
+            return;
+        }
+        // The vtable scan sees only glibc's blocks, so a class that is only declared is tried too.
+        if (plan.is_polymorphic || plan.size == 0)
+            && let Some((start, class)) = space.complete_object(address)
+        {
+            match space.place(start) {
+                Place::Block(block) if block.start == start => self.reach_by_vtable(block, class),
+                place => self.reach(class, start, place, None, trail),
+            }
+        } else if plan.size > 0 {
+            self.reach(ty, address, space.place(address), Some((pointer, at)), trail);
+        }
+    }
+
+    /// A hint for a member is about the pointers at its end: for a `void **`, the inner ones.
+    fn pointee(&self, pointer: &Pointer, trail: Trail) -> TypeId {
+        let hinted = trail.owner.site.and_then(|site| self.plans.hints.pointees.get(&site));
+        let is_innermost = |_: &&TypeId| self.plans.types.pointee(pointer.target).is_none();
+        hinted.filter(is_innermost).copied().unwrap_or(pointer.target)
+    }
+
+    fn tagged_type(&self, header: TypeId, address: u64) -> Option<TypeId> {
+        let hint = self.plans.hints.headers.get(&header)?;
+        let tag = hint.tag.read(&self.space.memory, address)?;
+        hint.cases.iter().find(|(value, _)| *value == tag).map(|&(_, ty)| ty)
+    }
+
+    /// `source` is the pointer and its place. Without one, a vtable has confirmed the type.
+    fn reach(
+        &mut self,
+        ty: TypeId,
+        address: u64,
+        place: Place,
+        source: Option<(&'a Pointer, u64)>,
+        trail: Trail,
+    ) {
+        let (plan, types) = (self.plans.of(ty), self.plans.types);
+        let is_scalar = !plan.leads_on && types.record(types.element(ty)).is_none();
+        let extent = source.map(|(pointer, _)| &pointer.extent);
+        let owns = source.is_some_and(|(pointer, _)| pointer.owns);
+        let basis = if owns { Basis::OwningPointer } else { Basis::Pointer };
+        match (place, extent) {
+            (Place::Block(block), _) if is_scalar => self.reach_scalars(ty, address, block, trail),
+            (Place::Block(block), _)
+                if block.start == address && self.is_alone(ty, block, extent) =>
+            {
+                self.reach_block(ty, block, basis, trail);
+            }
+            (Place::Block(block), _) => self.doubt(Doubt { ty, address, source, trail }, block),
+            (Place::Unlisted, Some(Extent::Slice(_))) => {}
+            (Place::Unlisted, _) if is_scalar => {
+                let text =
+                    self.space.text(address, MAX_UNLISTED_TEXT).filter(|_| types.is_byte(ty));
+                let bytes = text.map_or(plan.size, |text| text.len() as u64 + 1);
+                self.offer_loose(address, bytes, Claim::new(ty, Basis::Scalars, true));
+            }
+            // A class whose vtable pointer is wrong has been freed.
+            (Place::Unlisted, Some(_)) if plan.is_polymorphic => {}
+            (Place::Unlisted, _) => self.reach_known(ty, address, basis, trail),
+            (Place::Static, _) => self.anchor(ty, address, Trail { may_be_stale: true, ..trail }),
+            (Place::Dead | Place::Nowhere, _) => {}
+        }
+    }
+
+    /// Whether the block can only be one object. The smallest blocks have room for a short array.
+    fn is_alone(&self, ty: TypeId, block: Block, extent: Option<&Extent>) -> bool {
+        let size = self.plans.of(ty).size;
+        let has_room_for_two = block.usable / 2 >= size;
+        match (block.fit(size), extent) {
+            (_, Some(Extent::Slice(_))) => false,
+            (_, Some(Extent::Unknown(lengths))) if has_room_for_two && !lengths.is_empty() => false,
+            (Fit::Exact, _) => true,
+            (Fit::Slack, _) => !has_room_for_two && !self.holders.could_fill(ty, block),
+            _ => false,
+        }
+    }
+
+    pub(super) fn reach_block(&mut self, ty: TypeId, block: Block, basis: Basis, trail: Trail) {
+        let plan = self.plans.of(ty);
+        self.single_sites.extend(trail.owner.site);
+        // Its members are certain even where the block may be a larger type that starts with it.
+        let has_rival = basis == Basis::Pointer && self.holders.could_fill(ty, block);
+        let is_inferred = trail.is_inferred || has_rival || plan.is_polymorphic;
+        if self.offer(block, Claim::new(ty, basis, is_inferred), trail) {
+            self.values(ty, block.start, 1, trail.on_heap());
+        }
+    }
+
+    pub(super) fn reach_by_vtable(&mut self, block: Block, class: TypeId) {
+        let trail = Trail::default();
+        if !block.suits(self.plans.of(class).size) {
+            self.doubt(Doubt { ty: class, address: block.start, source: None, trail }, block);
+        } else if self.offer(block, Claim::new(class, Basis::Vtable, false), trail) {
+            self.waiting.push((block.start, class, false));
+        }
+    }
+
+    /// For an object whose type is beyond doubt, wherever in a block it lies.
+    fn reach_known(&mut self, ty: TypeId, address: u64, basis: Basis, trail: Trail) {
+        /// A larger prefix suggests a pool.
+        const MAX_PREFIX: u64 = 64;
+        let (plan, claim) = (self.plans.of(ty), Claim::new(ty, basis, trail.is_inferred));
+        let is_new = match self.space.place(address) {
+            Place::Block(block) => {
+                let (offset, least) =
+                    (address - block.start, plan.tail.map_or(plan.size, |tail| tail.offset));
+                let fills = block.usable <= plan.size.saturating_mul(2).saturating_add(MAX_PREFIX)
+                    || plan.tail.is_some();
+                if block.end() - address < least {
+                    false
+                } else if offset <= MAX_PREFIX && fills {
+                    self.offer(block, Claim { offset: offset as u16, ..claim }, trail)
+                } else {
+                    self.offer_loose(address, plan.size, claim)
+                }
+            }
+            Place::Unlisted => self.offer_loose(address, plan.size, claim),
+            Place::Static => return self.anchor(ty, address, trail),
+            Place::Dead | Place::Nowhere => false,
+        };
+        if is_new {
+            self.values(ty, address, 1, trail.on_heap());
+        }
+    }
+
+    /// A block of characters is certain only if the string in it fills it.
+    fn reach_scalars(&mut self, ty: TypeId, address: u64, block: Block, trail: Trail) {
+        if address != block.start
+            || self.ledger.claim(block.index).is_some_and(|old| !old.is_inferred)
+        {
+            return;
+        }
+        let is_filled = || {
+            let text = self.space.text(address, block.usable);
+            text.is_some_and(|text| block.suits(text.len() as u64 + 1))
+        };
+        let is_certain = !trail.is_inferred && (!self.plans.types.is_byte(ty) || is_filled());
+        self.offer(block, Claim::new(ty, Basis::Scalars, !is_certain), trail);
+    }
+
+    /// A hint has given the length.
+    fn reach_array(&mut self, ty: TypeId, first: u64, length: u64, trail: Trail) {
+        let size = self.plans.of(ty).size;
+        let Some(bytes) = size.checked_mul(length).filter(|_| size > 0) else { return };
+        match self.space.place(first) {
+            Place::Block(block) if block.start == first && bytes <= block.usable => {
+                let capacity = if block.suits(bytes) { length } else { block.usable / size };
+                self.claim_array(
+                    ty,
+                    block,
+                    first,
+                    Array { length, capacity, owner: trail.owner },
+                    trail,
+                );
+            }
+            Place::Unlisted if bytes > 0 => {
+                let claim = Claim::new(ty, Basis::Array, trail.is_inferred);
+                if self.offer_loose(first, bytes, claim) {
+                    self.ledger
+                        .arrays
+                        .insert(first, Array { length, capacity: length, owner: trail.owner });
+                    self.values(ty, first, length, trail.on_heap());
+                }
+            }
+            Place::Static if self.space.memory.get(first, bytes).is_some() => {
+                (0..length).for_each(|index| self.anchor(ty, first + index * size, trail));
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn claim_array(
+        &mut self,
+        ty: TypeId,
+        block: Block,
+        first: u64,
+        array: Array,
+        trail: Trail,
+    ) {
+        let offset = (first - block.start) as u16;
+        if self.offer(
+            block,
+            Claim { offset, ..Claim::new(ty, Basis::Array, trail.is_inferred) },
+            trail,
+        ) {
+            self.ledger.arrays.insert(first, array);
+            self.values(ty, first, array.length, trail.on_heap());
+        }
+    }
+
+    /// A Rust vtable starts with the type's drop function, its size and its alignment.
+    pub(super) fn follow_dyn(&mut self, at: u64, vtable: u64, is_shared: bool, trail: Trail) {
+        let (space, memory) = (self.space, &self.space.memory);
+        let (start, vtable) = (memory.field(at, 0), memory.field(at, vtable));
+        let Some((ty, is_ambiguous)) = space.implementor(vtable) else { return };
+        let trail = if is_ambiguous { trail.inferred() } else { trail };
+        let offset = if is_shared { memory.field(vtable, 16).clamp(16, 4096) } else { 0 };
+        let (size, address) = (self.plans.of(ty).size, start.wrapping_add(offset));
+        if size == 0 || (is_shared && memory.field(start, 0) == 0) {
+            return;
+        }
+        match space.place(start) {
+            Place::Block(block)
+                if block.start == start && block.suits(size.saturating_add(offset)) =>
+            {
+                let claim = Claim::new(ty, Basis::Vtable, trail.is_inferred);
+                if self.offer(block, Claim { offset: offset as u16, ..claim }, trail) {
+                    self.values(ty, address, 1, trail.on_heap());
+                }
+            }
+            Place::Block(_) => {}
+            _ => self.reach_known(ty, address, Basis::Vtable, trail),
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! A heap's savings, and the evidence for them, in words.
+
+use super::figures::{counted, number};
+use crate::schema::{HeapSaving, HeapSavingKind, LiveMember, ObservedEdit};
+
+/// In decimal units, to about three digits.
+pub fn memory(bytes: u64) -> String {
+    let units = [(1e9, "GB"), (1e6, "MB"), (1e3, "kB")];
+    match units.into_iter().find(|&(unit, _)| bytes as f64 >= unit * 0.9995) {
+        Some((unit, name)) if bytes as f64 >= unit * 99.95 => {
+            format!("{:.0} {name}", bytes as f64 / unit)
+        }
+        Some((unit, name)) => format!("{:.1} {name}", bytes as f64 / unit),
+        None => format!("{bytes} B"),
+    }
+}
+
+/// Rounded down, so that only the whole is 100%.
+pub fn share(part: u64, whole: u64) -> String {
+    let thousandths = (u128::from(part) * 1000).checked_div(whole.into()).unwrap_or(1000);
+    match thousandths {
+        1..10 | 991..1000 => format!("{}.{}%", thousandths / 10, thousandths % 10),
+        _ => format!("{}%", thousandths / 10),
+    }
+}
+
+/// What a member was seen to hold. Empty if that is not told.
+pub fn observed(member: &LiveMember) -> String {
+    let how_often = |state: &str, count: u64| match count {
+        0 => format!("never {state}"),
+        _ if count == member.samples => format!("always {state}"),
+        _ => format!("{state} in {}", share(count, member.samples)),
+    };
+    match member {
+        LiveMember { min: Some(min), max: Some(max), .. } if min == max => format!("always {min}"),
+        LiveMember { min: Some(min), max: Some(max), .. } => format!("{min} to {max}"),
+        LiveMember { null: Some(null), .. } => how_often("null", *null),
+        LiveMember { empty: Some(empty), .. } => how_often("empty", *empty),
+        _ => String::new(),
+    }
+}
+
+pub fn observed_edit(edit: &ObservedEdit) -> String {
+    let (name, seen) = (&edit.member.name, observed(&edit.member));
+    match edit.kind {
+        HeapSavingKind::AlwaysNull => format!("remove {name} ({seen})"),
+        HeapSavingKind::MostlyEmpty => format!("put {name} behind a pointer ({seen})"),
+        _ => format!("narrow {name} to {} ({seen})", counted(edit.size, "byte")),
+    }
+}
+
+/// The change, without the edits to members that it takes.
+pub fn heap_change(saving: &HeapSaving) -> String {
+    let member = saving.member.as_deref().unwrap_or_default();
+    let (old, new) = (saving.old_size.unwrap_or(0), saving.new_size.unwrap_or(0));
+    let sizes = format!("{} → {} bytes", number(old), number(new));
+    match saving.kind {
+        HeapSavingKind::Reorder => format!("{sizes}: reorder its members"),
+        HeapSavingKind::SizeClass => format!("{sizes} would reach a cheaper size class"),
+        HeapSavingKind::SpareCapacity if saving.unwritten_bytes > 0 => format!(
+            "trim the spare capacity of {member} ({} of it may never have been resident)",
+            memory(saving.unwritten_bytes)
+        ),
+        HeapSavingKind::SpareCapacity => format!("trim the spare capacity of {member}"),
+        HeapSavingKind::DuplicateStrings => {
+            let example = saving.example.as_ref().map(|text| format!(", such as \"{text}\""));
+            format!("share the duplicate strings in {member}{}", example.unwrap_or_default())
+        }
+        _ => format!("{sizes}, in the best order"),
+    }
+}
+
+/// The change with its edits, on one line.
+pub fn heap_saving(saving: &HeapSaving) -> String {
+    let edits: Vec<String> = saving.edits.iter().map(observed_edit).collect();
+    let colon = if edits.is_empty() { "" } else { ": " };
+    format!("{}{colon}{}", heap_change(saving), edits.join("; "))
+}

@@ -1,0 +1,197 @@
+//! What `heap` finds in a process. Every size is in bytes.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Number;
+
+use super::is_default;
+
+/// The heap as a whole. `live_bytes` is `typed_bytes` and all of `untyped` together.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Heap {
+    /// The executable that ran.
+    pub program: String,
+    pub allocator: HeapAllocator,
+    pub blocks: u64,
+    /// The usable size of every live block, without the allocator's headers.
+    pub live_bytes: u64,
+    pub typed_bytes: u64,
+    /// The part of `typed_bytes` that rests on a guess.
+    pub inferred_bytes: u64,
+    /// The part of `typed_bytes` that lies outside glibc's heap. There, only what variables lead
+    /// to is counted, and a freed object counts while a pointer to it is left.
+    pub reached_bytes: u64,
+    /// The part of `typed_bytes` that the allocator added to what was asked for.
+    pub rounding_bytes: u64,
+    /// What glibc holds and the program does not.
+    pub free_bytes: u64,
+    /// The largest total first.
+    pub untyped: Vec<UntypedBlocks>,
+    /// The largest first.
+    pub savings: Vec<HeapSaving>,
+    /// The members and variables whose buffers take most, the largest first.
+    pub buffers: Vec<OwnedBuffers>,
+    pub conflicts: Vec<TypeConflict>,
+    /// The pointers that lead to untyped blocks. A hint for the first would explain most.
+    pub leads: Vec<Lead>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum HeapAllocator {
+    Glibc,
+    Jemalloc,
+    Tcmalloc,
+    Mimalloc,
+    #[default]
+    Unknown,
+}
+
+impl HeapAllocator {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Glibc => "glibc",
+            Self::Jemalloc => "jemalloc",
+            Self::Tcmalloc => "tcmalloc",
+            Self::Mimalloc => "mimalloc",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct UntypedBlocks {
+    /// The usable size of each.
+    pub size: u64,
+    pub blocks: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct OwnedBuffers {
+    /// `Type.member`, or a variable's name.
+    pub owner: String,
+    pub bytes: u64,
+}
+
+/// Blocks that two types claim. They count as the first.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct TypeConflict {
+    pub types: [String; 2],
+    pub blocks: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Lead {
+    /// `Type.member`, or a variable's name, as a hint's key spells it.
+    pub pointer: String,
+    /// The untyped blocks that it leads to, directly or through each other.
+    pub bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum HeapSavingKind {
+    Reorder,
+    /// Remove a pointer or an optional value that is never set.
+    AlwaysNull,
+    /// Move a container that is nearly always empty behind a pointer.
+    MostlyEmpty,
+    /// Give an integer a type that just holds the values seen.
+    Narrow,
+    /// Several of those edits together.
+    Combined,
+    /// The type is at most a word too large for a cheaper size class.
+    SizeClass,
+    SpareCapacity,
+    DuplicateStrings,
+}
+
+/// An edit, and what it would free after the allocator's rounding.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct HeapSaving {
+    pub kind: HeapSavingKind,
+    /// Null where `member` is a variable.
+    #[serde(rename = "type")]
+    pub type_name: Option<String>,
+    pub member: Option<String>,
+    /// An edit to a member includes the best order that follows.
+    pub bytes: u64,
+    /// Another saving frees the same bytes or more, or no edit is known that reaches this one.
+    #[serde(default)]
+    pub alternative: bool,
+    /// The type's size now.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub old_size: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub new_size: Option<u64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<ObservedEdit>,
+    /// The part of `bytes` in pages that hold only zeros, and so may never have been resident.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unwritten_bytes: u64,
+    /// With `--show-strings`: the start of the string that is repeated most.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub example: Option<String>,
+}
+
+/// An edit to one member, with the evidence for it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct ObservedEdit {
+    pub kind: HeapSavingKind,
+    /// The member's size afterwards.
+    pub size: u64,
+    pub member: LiveMember,
+}
+
+/// A type's objects on the heap.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Live {
+    /// Blocks of this type, and elements in use. Bases and members of other objects are left out.
+    pub objects: u64,
+    /// How many of them rest on a guess.
+    pub inferred: u64,
+    /// The objects themselves, with their flexible arrays.
+    pub bytes: u64,
+    /// The buffers and nodes that their members own. Objects in those count under their types too.
+    pub owned_bytes: u64,
+    /// What the advised order frees after the allocator's rounding.
+    pub saves_bytes: u64,
+    /// What all of its savings free together, without the alternatives.
+    pub could_save_bytes: u64,
+    pub members: Vec<LiveMember>,
+}
+
+/// What one member holds, over all the objects on the heap that have it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct LiveMember {
+    pub name: String,
+    /// The objects in which it was read.
+    pub samples: u64,
+    /// For an integer with at least ten samples.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min: Option<Number>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max: Option<Number>,
+    /// For a pointer or an optional value: the samples in which it is not set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub null: Option<u64>,
+    /// For a container: the samples in which it is empty.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub empty: Option<u64>,
+    /// The buffers and nodes that it owns.
+    #[serde(skip_serializing_if = "is_default")]
+    pub owned_bytes: u64,
+}
