@@ -15,6 +15,7 @@ use crate::report::{Terminal, printable};
 /// Work that is over sooner shows no bar.
 const PATIENCE: Duration = Duration::from_millis(400);
 const REFRESH: Duration = Duration::from_millis(80);
+const PIPED_COLUMNS: usize = 120;
 
 /// A reader that closes the pipe has seen enough, and that is no error.
 pub fn print(
@@ -22,7 +23,8 @@ pub fn print(
 ) -> Result<(), Failure> {
     let stdout = io::stdout();
     let has_colour = AutoStream::choice(&stdout) != ColorChoice::Never;
-    let width = terminal_size::terminal_size_of(&stdout).map(|size| usize::from(size.0.0));
+    let size = terminal_size::terminal_size_of(&stdout);
+    let width = Some(size.map_or(PIPED_COLUMNS, |size| usize::from(size.0.0)));
     let stream: Box<dyn Write> =
         if has_colour { Box::new(AutoStream::auto(stdout)) } else { Box::new(stdout) };
     let mut out = BufWriter::with_capacity(1 << 16, stream);

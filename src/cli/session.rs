@@ -83,7 +83,7 @@ impl Session {
             targets,
             lists_tight: common.format == Format::Html,
             lists_users: common.users,
-            reports_cache: common.cache_report,
+            reports_cache: common.cache_report || common.format == Format::Html,
             ..Query::new(purpose)
         })
     }

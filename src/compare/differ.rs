@@ -50,6 +50,8 @@ pub fn outline(entry: &TypeEntry, old: Option<&TypeEntry>, new: Option<&TypeEntr
         members: Vec::new(),
         vtable: Vec::new(),
         caused_by: Vec::new(),
+        old_layout: old.cloned(),
+        new_layout: new.cloned(),
     }
 }
 

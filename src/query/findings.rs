@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use super::advice_entry::add_advice;
 use super::counts_by_type::CountsByAnalysis;
 use super::entry;
+use super::held::held_by;
 use super::ids::Ids;
 use super::list::{self, Filters};
 use super::named::Shown;
@@ -137,6 +138,15 @@ impl<'a> Findings<'a> {
     /// Every listed type, described as it is asked for.
     pub fn entries(&self) -> impl Iterator<Item = TypeEntry> {
         self.listed.chunks(CHUNK).flat_map(|chunk| self.describe_all(chunk))
+    }
+
+    /// The unlisted types that listed ones hold, without advice.
+    pub fn held_entries(&self) -> impl Iterator<Item = TypeEntry> {
+        held_by(self.scan, &self.listed).into_iter().map(|at| {
+            let ids = self.ids.get(at.analysis);
+            let tree = PartTreeBuilder { ids, ..PartTreeBuilder::EXPLAINING };
+            entry::describe(self.scan.analysis(at), at.id, tree)
+        })
     }
 }
 

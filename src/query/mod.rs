@@ -7,6 +7,7 @@ mod declarations;
 mod entry;
 mod findings;
 mod heap;
+mod held;
 mod ids;
 mod list;
 mod lookup;

@@ -2,16 +2,16 @@
 
 use std::io::{Result, Write};
 
-use super::text::{Block, Kind, Page, Table, Tone};
+use super::text::{Block, Cell, Kind, Page, Table, Tone};
 
 pub fn write(out: &mut dyn Write, page: &Page) -> Result<()> {
     for block in &page.blocks {
         match block {
             Block::Gap => continue,
             Block::Line(cell) if matches!(cell.tone, Tone::Title | Tone::Bad) => {
-                writeln!(out, "**{}**", escape(cell.text().trim()))?
+                writeln!(out, "**{}**", line(cell))?
             }
-            Block::Line(cell) => writeln!(out, "{}", escape(cell.text().trim()))?,
+            Block::Line(cell) => writeln!(out, "{}", line(cell))?,
             Block::Table(plain) if !plain.is_drawing => table(out, plain)?,
             _ => {
                 let text = page.lines(block).join("\n");
@@ -22,6 +22,11 @@ pub fn write(out: &mut dyn Write, page: &Page) -> Result<()> {
         writeln!(out)?;
     }
     Ok(())
+}
+
+fn line(cell: &Cell) -> String {
+    let span = |(text, is_code)| if is_code { format!("`{text}`") } else { escape(text) };
+    cell.spans().into_iter().map(span).collect()
 }
 
 fn longest_run_of_backticks(text: &str) -> usize {

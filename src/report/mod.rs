@@ -1,8 +1,8 @@
 //! Writes what the analysis found as text, JSON, Markdown, SARIF or HTML. It decides nothing.
 
-mod html;
 mod json;
 mod markdown;
+mod page;
 mod phrases;
 mod picture;
 mod printable;
@@ -43,7 +43,7 @@ pub const CONFORM_FORMATS: [Format; 3] = [Format::Text, Format::Json, Format::Ma
 #[derive(Clone, Copy, Debug)]
 pub struct Terminal {
     pub has_colour: bool,
-    /// None for a pipe or a file, which gets every name in full.
+    /// None for Markdown and HTML, which get every name in full.
     pub width: Option<usize>,
 }
 
@@ -62,7 +62,7 @@ pub fn findings(
         Format::Markdown => markdown::write(out, &text::findings(findings, Terminal::PLAIN)),
         Format::Json => json::report(out, &findings.head, findings.entries()),
         Format::Sarif => sarif::findings(out, findings),
-        Format::Html => html::types(out, &findings.head, findings.entries()),
+        Format::Html => page::findings(out, findings),
         Format::Svg => svg::types(out, findings.entries()),
     }
 }
@@ -77,7 +77,7 @@ pub fn predictions(
     match format {
         Format::Text => text::predictions(predictions, terminal).write(out),
         Format::Markdown => markdown::write(out, &text::predictions(predictions, Terminal::PLAIN)),
-        Format::Html => html::types(out, &predictions.head, entries),
+        Format::Html => page::predictions(out, predictions),
         _ => json::report(out, &predictions.head, entries),
     }
 }
@@ -95,9 +95,7 @@ pub fn outcome(
         Format::Markdown => markdown::write(out, &text::outcome(outcome, most, Terminal::PLAIN)),
         Format::Json => json::document(out, outcome),
         Format::Sarif => sarif::outcome(out, outcome),
-        Format::Html => {
-            html::page(out, &text::outcome(outcome, most.or(Some(usize::MAX)), Terminal::PLAIN))
-        }
+        Format::Html => page::outcome(out, outcome, most),
     }
 }
 

@@ -8,7 +8,8 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use crate::schema::{Hole, Part, PartKind, TypeEntry};
+use super::phrases::amount;
+use crate::schema::{Hole, OffsetSource, Part, PartKind, TypeEntry};
 
 pub struct Picture<'a> {
     pub rows: Vec<Row<'a>>,
@@ -203,12 +204,33 @@ fn extent(part: &Part) -> Range<u64> {
     start..start.saturating_add(size.unwrap_or(0))
 }
 
-fn fill(part: &Part) -> Fill {
+pub fn fill(part: &Part) -> Fill {
     match part.kind {
         _ if part.bit_size.is_none() => Fill::Unknown,
         PartKind::Vptr | PartKind::Vbptr | PartKind::Vtordisp | PartKind::Tag => Fill::Hidden,
         _ => Fill::Data,
     }
+}
+
+pub fn hole_name(hole: &Hole, is_tail: bool) -> &'static str {
+    match (hole.unknown, is_tail) {
+        (true, _) => "unknown",
+        (false, true) => "tail padding",
+        (false, false) => "padding",
+    }
+}
+
+/// What stands beside a part's row.
+pub fn notes(part: &Part) -> String {
+    let mut notes = Vec::from_iter(part.note.clone());
+    if part.padding_bits > 0 {
+        notes.push(format!("{} of padding inside", amount(part.padding_bits)));
+    }
+    notes.extend(part.offset_from.map(|source| match source {
+        OffsetSource::Vtable => "offset read from the binary".to_owned(),
+        OffsetSource::Rules => "offset from the rules".to_owned(),
+    }));
+    notes.join("; ")
 }
 
 pub fn overlap(one: &Range<u64>, other: &Range<u64>) -> bool {

@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use std::io::{Result, Write};
 use std::ops::Range;
 
-use super::html::escape;
+use super::page::escape;
 use super::phrases::{amount, bytes_and_bits, counted, label};
 use super::picture::{Fill, Lane, Line, Picture};
 use super::printable;

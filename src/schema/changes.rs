@@ -4,6 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::entry::TypeEntry;
 use super::report::{InputEntry, SCHEMA};
 use super::source::SourceEntry;
 
@@ -78,6 +79,11 @@ pub struct Change {
     pub vtable: Vec<SlotChange>,
     /// If its own declaration is the same: the types inside it whose change explains this one.
     pub caused_by: Vec<String>,
+    /// Both sides whole, for the page's picture.
+    #[serde(skip)]
+    pub old_layout: Option<TypeEntry>,
+    #[serde(skip)]
+    pub new_layout: Option<TypeEntry>,
 }
 
 impl Change {

@@ -21,6 +21,7 @@ mod limits;
 mod lookup;
 mod packaging;
 mod padding;
+mod page;
 mod prebuilt;
 mod predict;
 mod reports;

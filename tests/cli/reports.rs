@@ -12,7 +12,7 @@ const HOSTILE: [(&str, &str); 4] = [
     ("verified", "</script"),
 ];
 
-fn hostile() -> Folder {
+pub fn hostile() -> Folder {
     let folder = Folder::prebuilt();
     let mut bytes = folder.bytes("shop-clang.so");
     for (old, new) in HOSTILE {
@@ -105,14 +105,4 @@ fn sarif_is_valid_and_points_into_the_repository() {
             && place["region"]["startLine"] == 16
     );
     assert_eq!(before[0]["partialFingerprints"], after[0]["partialFingerprints"]);
-}
-
-#[test]
-#[ignore = "needs npm ci in tests/web, and Chromium"]
-fn the_html_report_works_in_a_browser() {
-    let folder = hostile();
-    folder.write("report.html", folder.padscan("hostile.so --format html").exits(0).out);
-    let said =
-        folder.sh(&format!("node '{}' report.html", project("tests/web/browser.js").display()));
-    assert_eq!(said.trim(), "passed");
 }

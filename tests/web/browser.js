@@ -1,52 +1,48 @@
-// Drives the HTML report of tests/cli/reports.rs in headless Chromium: node browser.js REPORT.html
+// Starts a headless browser that opens local files and nothing else.
 
-import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import puppeteer from "puppeteer-core";
 
-const executablePath = process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-const browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
-try {
+const onPath = (program) => execFileSync("which", [program], { encoding: "utf8" }).trim();
+
+/** `name` is `chromium` or `firefox`. The variables CHROMIUM and FIREFOX name other programs. */
+export function launch(name) {
+  if (name === "firefox") {
+    const extraPrefsFirefox = {
+      "network.dns.disabled": true,
+      "network.captive-portal-service.enabled": false,
+      "network.connectivity-service.enabled": false,
+    };
+    return puppeteer.launch({ browser: "firefox", executablePath: process.env.FIREFOX ?? onPath("firefox-esr"), extraPrefsFirefox, timeout: 120_000 });
+  }
+  const args = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"];
+  // Chromium refuses to start as root with its sandbox.
+  if (process.getuid?.() === 0) args.push("--no-sandbox");
+  return puppeteer.launch({ executablePath: process.env.CHROMIUM ?? onPath("chromium"), args, pipe: true, timeout: 120_000 });
+}
+
+/** A tab that keeps a list of its errors, and of its requests for anything but a file. */
+export async function newTab(browser) {
   const page = await browser.newPage();
-  const [problems, requests] = [[], []];
-  page.on("console", (message) => problems.push(message.text()));
+  const problems = [];
+  page.setDefaultTimeout(120_000);
+  page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
   page.on("pageerror", (error) => problems.push(error.message));
-  page.on("request", (request) => requests.push(request.url()));
-  const address = pathToFileURL(process.argv[2]).href;
-  await page.goto(address);
-  const names = () => page.locator("#rows a").allTextContents();
-  const shows = (name) => page.locator("#detail h2", { hasText: name }).waitFor();
+  page.on("request", (request) => /^(file|data|about):/.test(request.url()) || problems.push(request.url()));
+  return { page, problems };
+}
 
-  assert.equal((await names()).length, 13);
-  assert.ok((await names()).includes("shop::<img>|`"));
+/** Waits until what was asked for has been drawn. */
+export function drawn(page) {
+  return page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
+}
 
-  await page.keyboard.press("/");
-  await page.keyboard.type("crate");
-  assert.deepEqual(await names(), ["shop::Crate"]);
-  await page.keyboard.press("ArrowDown");
-  await shows("class shop::Crate");
-  assert.deepEqual(await page.locator(".maps h3").allTextContents(), ["Now: 40 bytes", "Advised: 32 bytes"]);
-  assert.equal(await page.locator(".maps .reused").textContent(), "count");
-  await page.locator("#detail a", { hasText: "shop::Item" }).first().click();
-  await shows("class shop::Item");
-
-  await page.fill("#search", "");
-  await page.getByRole("button", { name: "size" }).press("Enter");
-  assert.equal((await names())[0], "shop::Shelf");
-  await page.locator("#rows a", { hasText: "<img>" }).click();
-  await shows("<img>");
-  assert.ok((await page.textContent("#detail")).includes("</script"));
-  assert.equal(await page.locator("img").count(), 0);
-
-  const paper = () => page.evaluate("getComputedStyle(document.body).backgroundColor");
-  const light = await paper();
-  await page.emulateMedia({ colorScheme: "dark" });
-  assert.notEqual(await paper(), light);
-
-  assert.deepEqual(problems, []);
-  assert.deepEqual(requests, [address]);
-  console.log("passed");
-} finally {
-  await browser.close();
+/** `place` is what the address holds after `#`. */
+export async function open(page, file, place = {}, width = 1400) {
+  await page.goto("about:blank");
+  await page.setViewport({ width, height: width < 600 ? 740 : 900 });
+  await page.goto(`${pathToFileURL(resolve(file)).href}#${new URLSearchParams(place)}`);
+  await drawn(page);
 }

@@ -30,7 +30,7 @@ pub fn change(change: &Change, most: usize) -> String {
     }
 }
 
-fn part_change(part: &PartChange) -> String {
+pub fn part_change(part: &PartChange) -> String {
     let (name, known) =
         (&part.name, |bits: Option<u64>| bits.map_or("?".to_owned(), bytes_and_bits));
     let (old, new) = (known(part.old_bit_offset), known(part.new_bit_offset));
@@ -50,7 +50,7 @@ fn part_change(part: &PartChange) -> String {
     }
 }
 
-fn slot_change(slot: &SlotChange) -> String {
+pub fn slot_change(slot: &SlotChange) -> String {
     format!(
         "vtable slot {} {} → {}",
         slot.slot,

@@ -14,6 +14,11 @@ pub fn number(value: impl ToString) -> String {
     text
 }
 
+/// In the plural, unless there is one.
+pub fn noun(count: u64, singular: &str) -> String {
+    format!("{singular}{}", if count == 1 { "" } else { "s" })
+}
+
 pub fn counted(count: impl ToString, noun: &str) -> String {
     let count = number(count);
     format!("{count} {noun}{}", if count == "1" { "" } else { "s" })

@@ -1,5 +1,7 @@
 //! Shortens names and paths, and wraps prose, to a width in terminal columns.
 
+use std::collections::BTreeMap;
+
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 pub fn width(text: &str) -> usize {
@@ -29,6 +31,56 @@ pub fn name(name: &str, room: usize) -> String {
     }
     let start: String = take(shorter.chars(), room / 3).into_iter().collect();
     format!("{start}…{}", tail(&shorter, room.saturating_sub(room / 3 + 1)))
+}
+
+/// Each name cut to `room`, with the words that tell it from the others that are cut to the same.
+pub fn names<'a>(names: &[&'a str], room: usize) -> Vec<(String, Vec<&'a str>)> {
+    let mut labels: Vec<_> = names.iter().map(|whole| (name(whole, room), Vec::new())).collect();
+    let mut alike: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    for (position, (short, _)) in labels.iter().enumerate() {
+        alike.entry(short).or_default().push(position);
+    }
+    let mut groups: Vec<Vec<usize>> = alike.into_values().collect();
+    while let Some(group) = groups.pop() {
+        let first = names[group[0]];
+        let differences = group.iter().filter_map(|&other| first_difference(first, names[other]));
+        let Some(at) = differences.min() else { continue };
+        let mut by_word: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+        for position in group {
+            let word = word_around(names[position], at);
+            labels[position].1.push(word);
+            by_word.entry(word).or_default().push(position);
+        }
+        groups.extend(by_word.into_values());
+    }
+    labels
+}
+
+fn first_difference(one: &str, other: &str) -> Option<usize> {
+    let mut pairs = one.char_indices().zip(other.chars());
+    let differing = pairs.find(|((_, mine), theirs)| mine != theirs).map(|((at, _), _)| at);
+    differing.or((one.len() != other.len()).then(|| one.len().min(other.len())))
+}
+
+/// The character at byte `at`, and the rest of the word or words that it touches.
+fn word_around(text: &str, at: usize) -> &str {
+    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
+    let mut after = text[at..].chars();
+    after.next();
+    let start = text[..at].trim_end_matches(is_in_word).len();
+    &text[start..text.len() - after.as_str().trim_start_matches(is_in_word).len()]
+}
+
+/// The names of one column. Those that would look alike end in what sets them apart.
+pub fn column(whole: &[&str], room: usize) -> Vec<String> {
+    let label = |(whole, (short, words)): (&&str, (String, Vec<&str>))| {
+        if words.is_empty() {
+            return short;
+        }
+        let words = name(&words.join(" "), room / 2);
+        format!("{} ‹{words}›", name(whole, room.saturating_sub(width(&words) + 3)))
+    };
+    whole.iter().zip(names(whole, room)).map(label).collect()
 }
 
 fn without_arguments_past(name: &str, kept: usize) -> String {
@@ -79,6 +131,15 @@ mod tests {
         assert_eq!(name(long, 40), "app::Map<app::Key<…>, Box<…>>::Node");
         assert_eq!(name(long, 20), "app::Map<…>::Node");
         assert_eq!(name("型型型型型型型型", 9), "型…型型");
+    }
+
+    #[test]
+    fn names_that_are_cut_alike_keep_what_sets_them_apart() {
+        let whole = ["Map<first_key, int>", "Map<first_key, long>", "Map<other_key, int>", "Set"];
+        let words: Vec<_> = names(&whole, 8).into_iter().map(|(_, words)| words).collect();
+        assert_eq!(words, [&["first_key", "int"][..], &["first_key", "long"], &["other_key"], &[]]);
+        let pair = ["Table<a_long_argument, 1>", "Table<a_long_argument, 2>"];
+        assert_eq!(column(&pair, 16), ["Table<…> ‹1›", "Table<…> ‹2›"]);
     }
 
     #[test]

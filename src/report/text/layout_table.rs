@@ -2,9 +2,9 @@
 
 use super::byte_map::{ByteMap, PADDING, UNKNOWN};
 use super::page::{Cell, Kind, Table, Tone, plain};
-use crate::report::phrases::{Notation, amount, counted, label};
-use crate::report::picture::{Picture, Subject};
-use crate::schema::{Hole, OffsetSource, Part};
+use crate::report::phrases::{Notation, counted, label};
+use crate::report::picture::{Picture, Subject, hole_name, notes};
+use crate::schema::{Hole, Part};
 
 pub fn layout_table(
     picture: &Picture,
@@ -49,16 +49,12 @@ pub fn layout_table(
 }
 
 fn hole_row(hole: &Hole, indent: String, is_tail: bool, notation: Notation) -> Vec<Cell> {
-    let (mark, label) = match (hole.unknown, is_tail) {
-        (true, _) => (UNKNOWN, "unknown"),
-        (false, true) => (PADDING, "tail padding"),
-        (false, false) => (PADDING, "padding"),
-    };
+    let mark = if hole.unknown { UNKNOWN } else { PADDING };
     let cells = [
         notation.of(hole.bit_offset),
         notation.of(hole.bit_size),
         mark.to_string(),
-        indent + label,
+        indent + hole_name(hole, is_tail),
     ];
     let cells = cells.into_iter().map(|text| Tone::Waste.of(text));
     cells.chain([Tone::Faint.of(&hole.reason)]).collect()
@@ -69,19 +65,11 @@ fn part_row(part: &Part, indent: String, letter: Option<char>, notation: Notatio
     let tone =
         if part.is_named_member() && part.parts.is_none() { Tone::Plain } else { Tone::Title };
     let text = if part.is_named_member() { part.declared.clone() } else { label(part) };
-    let mut notes = Vec::from_iter(part.note.clone());
-    if part.padding_bits > 0 {
-        notes.push(format!("{} of padding inside", amount(part.padding_bits)));
-    }
-    notes.extend(part.offset_from.map(|source| match source {
-        OffsetSource::Vtable => "offset read from the binary".to_owned(),
-        OffsetSource::Rules => "offset from the rules".to_owned(),
-    }));
     vec![
         known(part.bit_offset),
         known(part.bit_size),
         Tone::Faint.of(String::from_iter(letter)),
         tone.of(indent + &text),
-        Tone::Faint.of(notes.join("; ")),
+        Tone::Faint.of(notes(part)),
     ]
 }

@@ -6,11 +6,11 @@ mod byte_map;
 mod changes;
 mod conform;
 pub mod fit;
-mod heading;
 mod heap;
+pub mod heading;
 mod layout_table;
 mod list;
-mod named;
+pub mod named;
 mod page;
 mod predict;
 mod show;
@@ -19,7 +19,7 @@ mod verify;
 
 pub use changes::outcome;
 pub use conform::conformance;
-pub use page::{Block, Kind, Page, Table, Tone};
+pub use page::{Block, Cell, Kind, Page, Table, Tone};
 pub use predict::predictions;
 
 use super::Terminal;

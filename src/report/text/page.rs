@@ -3,7 +3,8 @@
 use crate::report::phrases::counted;
 use crate::report::{Terminal, printable};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Tone {
     #[default]
     Plain,
@@ -35,6 +36,26 @@ pub struct Cell {
 impl Cell {
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// The text in pieces, each with whether it is code: whole words between two backticks.
+    pub fn spans(&self) -> Vec<(&str, bool)> {
+        let (mut spans, mut rest) = (Vec::new(), self.text.trim());
+        while let Some((before, code, after)) = rest.split_once('`').and_then(|(before, rest)| {
+            rest.split_once('`').map(|(code, after)| (before, code, after))
+        }) {
+            let starts_a_word =
+                before.ends_with([' ', '(']) || (before.is_empty() && spans.is_empty());
+            let ends_a_word = after.is_empty() || after.starts_with([' ', '.', ',', ';', ':', ')']);
+            // Microsoft's names have single backticks, as in `anonymous namespace'.
+            if !starts_a_word || !ends_a_word || code.is_empty() {
+                break;
+            }
+            spans.extend([(before, false), (code, true)]);
+            rest = after;
+        }
+        spans.push((rest, false));
+        spans
     }
 }
 

@@ -1,0 +1,87 @@
+//! The page of `diff` and `check`: the text report, and each change as a picture.
+
+use std::io::{Result, Write};
+
+use super::document::{Banner, Document};
+use super::index::{Column, Index, Item, Order, Unit};
+use super::links::Links;
+use super::sheet::{self, Line, Sheet, section};
+use super::sides::{self, Side};
+use crate::report::Terminal;
+use crate::report::phrases::{self, counted, place, sentence};
+use crate::report::text::{self, Tone, heading};
+use crate::schema::{Change, Outcome};
+
+const COLUMNS: [Column; 3] = [
+    Column { title: "old", hint: "Its old size, in bytes", unit: Unit::Count },
+    Column { title: "new", hint: "Its new size, in bytes", unit: Unit::Count },
+    Column { title: "growth", hint: "The difference, in bytes", unit: Unit::Signed },
+];
+
+/// `most` is how many rows the user asked to see on the first screen.
+pub fn outcome(out: &mut dyn Write, outcome: &Outcome, most: Option<usize>) -> Result<()> {
+    let (old, new) = (heading::files(&outcome.old_inputs), heading::files(&outcome.inputs));
+    let (files, badge) = match (outcome.gates.is_empty(), outcome.passed) {
+        (true, _) => (format!("{old} → {new}"), "Diff"),
+        (false, true) => (new, "Check passed"),
+        (false, false) => (new, "Check failed"),
+    };
+    let about = if old.is_empty() {
+        String::new()
+    } else {
+        format!("{} compared", counted(outcome.compared, "type"))
+    };
+    let damage = outcome.damage().cloned().collect();
+    let banner = Banner { files: files.clone(), badge, about, damage };
+    let text = text::outcome(outcome, most.or(Some(usize::MAX)), Terminal::PLAIN);
+    let links = Links::new(outcome.changes.iter().map(|change| &change.target));
+    let mut document = Document::start(out, banner, &text, links)?;
+    for change in &outcome.changes {
+        let Change { name, target, source, .. } = change;
+        let growth = Some(change.growth()).filter(|&bytes| bytes != 0);
+        let figures =
+            vec![change.old_size.map(i128::from), change.new_size.map(i128::from), growth];
+        let item = Item::named(name, None, target, source, &mut document.links);
+        let sheet = sheet(change, &mut document.links);
+        document.add(Item { figures: Some(figures), ..item }, sheet)?;
+    }
+    document.finish(Index {
+        title: files,
+        notes: outcome.warnings.iter().map(|warning| Line::new(Tone::Waste, warning)).collect(),
+        columns: COLUMNS.to_vec(),
+        order: Order { text: "growth, causes first", column: Some(2) },
+        cache_line: outcome.cache_line,
+        ..Index::default()
+    })
+}
+
+fn sheet(change: &Change, links: &mut Links) -> Sheet {
+    let (old, new) = (change.old_layout.as_ref(), change.new_layout.as_ref());
+    let sides = sides::compared([Side::of("Old".to_owned(), old), Side::of("New".to_owned(), new)]);
+    let size = match (change.old_size, change.new_size) {
+        (Some(old), Some(new)) if old != new => format!("{old} → {}", counted(new, "byte")),
+        (old, new) => counted(new.or(old).unwrap_or(0), "byte"),
+    };
+    let tone = if change.growth() > 0 { Tone::Bad } else { Tone::Plain };
+    let cause = |name: &String| Line::plain("").about_type(name, &change.target, links);
+    let sections = [
+        section("Because these changed", change.caused_by.iter().map(cause)),
+        section("Members", change.members.iter().map(phrases::part_change).map(Line::plain)),
+        section(
+            "Virtual functions",
+            change.vtable.iter().map(phrases::slot_change).map(Line::plain),
+        ),
+    ];
+    let sections = sections.into_iter().flatten().collect();
+    Sheet {
+        kind: new.or(old).map(|entry| entry.kind.to_string()).unwrap_or_default(),
+        facts: vec![size.clone(), change.target.clone()],
+        source: place(&change.source),
+        headlines: vec![Line::new(
+            tone,
+            sentence(&format!("{size}: {}", phrases::change(change, 3))),
+        )],
+        change: Some(sheet::Change { title: "Old and new", sides: Some(sides), sections }),
+        ..Sheet::default()
+    }
+}

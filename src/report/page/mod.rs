@@ -1,0 +1,22 @@
+//! The HTML report: one file that needs no network.
+//!
+//! Everything is computed and worded here, and the scripts only draw it. Text from a binary reaches
+//! the page as JSON, or escaped.
+
+mod advice;
+mod blocks;
+mod changes;
+mod document;
+mod index;
+mod layout;
+mod links;
+mod listing;
+mod predictions;
+mod sheet;
+mod sides;
+mod types;
+
+pub use blocks::escape;
+pub use changes::outcome;
+pub use predictions::predictions;
+pub use types::findings;

@@ -1,0 +1,64 @@
+// The address says what is shown, so that it can be shared, and so that Back works.
+
+import { keyOf, linked } from "./data.js";
+import { element } from "./dom.js";
+
+/** @type {Place} */
+const NOWHERE = { type: "", tab: "", search: "", sort: "", only: "", folder: "", view: "" };
+
+/** Browsers refuse to rewrite the address as often as a held key repeats. */
+const WRITE_DELAY_MS = 120;
+const address = { place: NOWHERE, timer: 0 };
+
+export function currentPlace() {
+  return address.place;
+}
+
+export function readAddress() {
+  clearTimeout(address.timer);
+  address.place = { ...NOWHERE, ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) };
+}
+
+/** @param {Place} place @param {boolean} isStep */
+export function writeAddress(place, isStep) {
+  const rewrite = () => history.replaceState(history.state, "", addressOf(address.place));
+  clearTimeout(address.timer);
+  if (isStep) {
+    rewrite();
+    history.pushState(null, "", addressOf(place));
+  } else {
+    address.timer = setTimeout(rewrite, WRITE_DELAY_MS);
+  }
+  address.place = place;
+}
+
+/** @param {Partial<Place>} place */
+export function addressOf(place) {
+  return `#${new URLSearchParams(Object.entries(place).filter(([, value]) => value))}`;
+}
+
+/** Where a link leads. The list stays searched and sorted as it is. @param {string} href @returns {Partial<Place>} */
+export function destination(href) {
+  const given = Object.fromEntries(new URLSearchParams(href.slice(1)));
+  const folder = given.type || given.view ? currentPlace().folder : "";
+  return { type: "", tab: "", view: "", folder, ...given };
+}
+
+/** Asks for a change of place. A step can be undone with Back. @param {Partial<Place>} change */
+export function go(change, isStep = false) {
+  dispatchEvent(new CustomEvent("go", { detail: { place: { ...currentPlace(), ...change }, isStep } }));
+}
+
+/** An item's name, cut where it differs least from the others. @param {Item} item */
+export function shortName(item) {
+  const pieces = (item.short ?? item.name).split(/(?<=::|<)/).flatMap((piece) => [piece, element("wbr")]);
+  return [...pieces, item.differs && element("span.differs", {}, ` ${item.differs}`)];
+}
+
+/** A link if the report has the type, and else plain text. @param {number | undefined} link @param {string} [text] */
+export function typeLink(link, text, attributes = {}) {
+  const item = linked(link);
+  if (!item) return text;
+  const href = addressOf({ type: keyOf(item) });
+  return element("a", { href, title: item.name, ...attributes }, text ?? shortName(item));
+}

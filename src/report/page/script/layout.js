@@ -1,0 +1,197 @@
+// A type's strip, map and table, kept in step: what is picked in one is marked in all.
+
+import { index } from "./data.js";
+import { around, button, element, reveal, stretch } from "./dom.js";
+import { amount, counted, notation } from "./figures.js";
+import { drawMap } from "./map.js";
+import { memberRows } from "./members.js";
+import { canOpen, compose, liesIn } from "./picture.js";
+import { legend } from "./sections.js";
+import { drawStrip } from "./strip.js";
+
+const MOST_LINE_BYTES = 64;
+
+/** @param {number} bits */
+function usualLineBytes(bits) {
+  const most = innerWidth < 600 ? 16 : 32;
+  return Math.min(bits <= 8 * 96 ? 8 : bits <= 8 * 1024 ? 16 : 32, most, index.cache_line);
+}
+
+/** @param {Member} member @returns {string} */
+function pathOf({ parent, name }) {
+  return parent ? `${pathOf(parent)} › ${name}` : name;
+}
+
+/** @param {Member} member */
+function inWords(member) {
+  const { start, size } = member;
+  const length = size === null ? "of unknown size" : amount(size);
+  if (start === null) return `${pathOf(member)}: ${length}, at an unknown offset`;
+  const byte = Math.floor(start / 8);
+  const place = `byte ${byte} (0x${byte.toString(16)})${start % 8 ? `, bit ${start % 8}` : ""}`;
+  return `${pathOf(member)}: ${length} at ${place}, in cache line ${Math.floor(byte / index.cache_line)}`;
+}
+
+export class LayoutView {
+  strip = element("div");
+  map = element("div.map", { id: "map", tabindex: 0, role: "img", "aria-label": "A map of the bytes that the table of members lists" });
+  table = element("div.members", { id: "members", tabindex: 0, role: "treegrid", "aria-label": "Members" });
+  status = element("p.picked", { role: "status" });
+  scale = element("span.scale");
+  key = element("div");
+
+  /** @param {NonNullable<Sheet["layout"]>} layout @param {Viewpoint} viewpoint */
+  constructor(layout, viewpoint) {
+    this.layout = layout;
+    this.viewpoint = viewpoint;
+    this.picture = compose(layout, viewpoint.opened);
+    this.marks = drawStrip(this.picture, index.cache_line);
+    /** @type {Map<Element, Cell>} */
+    this.boxes = new Map();
+    const zoomOut = button("−", () => this.zoom(2), { "aria-label": "Zoom out", title: "Zoom out (-)" });
+    const zoomIn = button("+", () => this.zoom(0.5), { "aria-label": "Zoom in", title: "Zoom in (+)" });
+    const tools = element("div.toolbar", {}, this.status, element("div.zoom", {}, zoomOut, this.scale, zoomIn));
+    this.drawn = element("div.layout", {}, this.strip, tools, element("div.panes", {}, this.map, this.table), this.key);
+    this.listen();
+    this.draw();
+  }
+
+  get lineBytes() {
+    return this.viewpoint.lineBytes ?? usualLineBytes(this.layout.size);
+  }
+
+  get picked() {
+    return this.picture.members.find((member) => member.id === this.viewpoint.picked);
+  }
+
+  draw() {
+    this.strip.replaceChildren(this.marks.drawn);
+    this.table.style.setProperty("--figure", `${Math.max(notation(this.layout.size).length + 2, 6)}ch`);
+    this.table.replaceChildren(memberRows(this.picture));
+    this.drawBytes();
+  }
+
+  drawBytes() {
+    const { drawn, boxes } = drawMap(this.picture, this.lineBytes, index.cache_line);
+    this.boxes = boxes;
+    this.map.replaceChildren(drawn);
+    this.scale.textContent = `${this.lineBytes === 1 ? "8 bits" : counted(this.lineBytes, "byte")} a line`;
+    this.key.replaceChildren(this.legend());
+    this.mark();
+    requestAnimationFrame(() => this.markWindow());
+  }
+
+  /** Explains only the marks that this type has. */
+  legend() {
+    const { linesPerTick } = this.marks;
+    /** @type {[string, string][]} */
+    const marks = [
+      ["padding", "padding"],
+      ["padding.unused", "unused by this alternative"],
+      ["holds-padding", "has padding inside"],
+      ["hidden", "hidden pointer or tag"],
+      ["unknown", "unknown"],
+      ["reused", "in reused tail padding"],
+      ["cache-line", `a cache line starts${linesPerTick > 1 ? ` (on the strip, one in ${linesPerTick})` : ""}`],
+    ];
+    const hasBits = this.picture.members.some(({ start, size }) => (start ?? 0) % 8 || (size ?? 0) % 8);
+    const units = `Offsets and sizes are bytes${hasBits ? "; 2:5 means 2 bytes and 5 bits" : ""}.`;
+    return legend([...marks.filter(([classes]) => this.map.querySelector(`.${classes}`)), ["", units]]);
+  }
+
+  mark() {
+    const { picked, marks, table } = this;
+    for (const [drawn, cell] of this.boxes) drawn.classList.toggle("marked", Boolean(picked && liesIn(cell.member, picked)));
+    table.querySelector("[aria-selected]")?.removeAttribute("aria-selected");
+    this.status.textContent = picked ? inWords(picked) : "Pick a member or its bytes.";
+    marks.pick.hidden = !picked || picked.start === null;
+    if (!picked) return;
+    table.querySelector(`#${picked.id}`)?.setAttribute("aria-selected", "true");
+    table.setAttribute("aria-activedescendant", picked.id);
+    marks.pick.style.cssText = stretch(picked.start ?? 0, picked.size ?? 0, this.picture.size);
+  }
+
+  /** Shows on the strip which bytes the map has scrolled to. */
+  markWindow() {
+    const { top, bottom } = this.map.getBoundingClientRect();
+    let [from, to] = [this.picture.size, 0];
+    for (const drawn of /** @type {NodeListOf<HTMLElement>} */ (this.map.querySelectorAll(".line"))) {
+      const at = drawn.getBoundingClientRect();
+      if (at.top > bottom) break;
+      if (at.bottom > top) [from, to] = [Math.min(from, Number(drawn.dataset.from)), Math.max(to, Number(drawn.dataset.to))];
+    }
+    to = Math.min(to, this.picture.size);
+    this.marks.window.hidden = to <= from || to - from === this.picture.size;
+    this.marks.window.style.cssText = stretch(from, to - from, this.picture.size);
+  }
+
+  /** @param {Member | null | undefined} member @param {HTMLElement[]} panes Those that scroll to it. */
+  pick(member, panes = [this.map, this.table]) {
+    if (!member) return;
+    this.viewpoint.picked = member.id;
+    this.mark();
+    for (const pane of panes) {
+      const target = pane.querySelector(".marked, [aria-selected]");
+      if (target) reveal(pane, target);
+    }
+  }
+
+  /** @param {number} factor */
+  zoom(factor) {
+    const share = this.map.scrollTop / this.map.scrollHeight;
+    this.viewpoint.lineBytes = Math.max(1, Math.min(this.lineBytes * factor, MOST_LINE_BYTES));
+    this.drawBytes();
+    this.map.scrollTop = share * this.map.scrollHeight;
+    this.pick(this.picked, [this.map]);
+  }
+
+  /** @param {Member | null | undefined} member */
+  toggle(member) {
+    if (!member || !canOpen(member)) return;
+    const { opened } = this.viewpoint;
+    if (!opened.delete(member.id)) opened.add(member.id);
+    this.picture = compose(this.layout, opened);
+    this.marks = drawStrip(this.picture, index.cache_line);
+    this.draw();
+    this.pick(member);
+  }
+
+  /** @param {string} key @returns {(() => void) | undefined} */
+  actionOf(key) {
+    const [{ members }, { picked }] = [this.picture, this];
+    const step = (/** @type {number} */ rows) => () =>
+      this.pick(members[Math.max(0, Math.min((picked ? members.indexOf(picked) : -1) + rows, members.length - 1))]);
+    return {
+      ArrowDown: step(1),
+      ArrowUp: step(-1),
+      PageDown: step(15),
+      PageUp: step(-15),
+      Home: step(-Infinity),
+      End: step(Infinity),
+      ArrowRight: () => picked?.isOpen || this.toggle(picked),
+      ArrowLeft: () => (picked?.isOpen ? this.toggle(picked) : this.pick(picked?.parent)),
+      Enter: () => /** @type {HTMLElement | null} */ (this.table.querySelector("[aria-selected] a"))?.click(),
+    }[key];
+  }
+
+  listen() {
+    const inBox = (/** @type {Event} */ event) => this.boxes.get(around(event, ".box") ?? this.map)?.member;
+    const inRow = (/** @type {Event} */ event) => this.picture.members.find(({ id }) => id === around(event, ".member")?.id);
+    this.map.addEventListener("click", (event) => this.pick(inBox(event), [this.table]));
+    this.map.addEventListener("dblclick", (event) => this.toggle(inBox(event)));
+    this.map.addEventListener("scroll", () => this.markWindow());
+    this.table.addEventListener("click", (event) => (around(event, ".opener") ? this.toggle(inRow(event)) : this.pick(inRow(event), [this.map])));
+    this.strip.addEventListener("click", (event) => {
+      const { left, width } = this.strip.getBoundingClientRect();
+      const bit = ((event.clientX - left) / width) * this.picture.size;
+      this.pick(this.picture.tracks.flatMap((track) => track.cells).find((cell) => cell.member && cell.end > bit)?.member);
+    });
+    this.drawn.addEventListener("keydown", (event) => {
+      const factor = { "+": 0.5, "=": 0.5, "-": 2 }[event.key];
+      const action = factor ? () => this.zoom(factor) : around(event, ".members") && this.actionOf(event.key);
+      if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+      event.preventDefault();
+      action();
+    });
+  }
+}

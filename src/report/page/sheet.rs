@@ -1,0 +1,173 @@
+//! All that the page says about one type.
+
+use serde::Serialize;
+
+use super::layout::Layout;
+use super::links::Links;
+use super::sides::Side;
+use crate::report::phrases::{self, amount, counted, place, sentence, some_of};
+use crate::report::text::Tone;
+use crate::schema::{CacheReport, Status, TypeEntry, TypeKind};
+
+/// Items that a headline spells out. The sections list them all.
+const IN_A_HEADLINE: usize = 3;
+
+#[derive(Default, Serialize)]
+pub struct Sheet {
+    pub kind: String,
+    pub facts: Vec<String>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub source: String,
+    pub headlines: Vec<Line>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub layout: Option<Layout>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<Change>,
+    pub details: Vec<Section>,
+}
+
+/// The tab for advice, a diff or a prediction.
+#[derive(Serialize)]
+pub struct Change {
+    pub title: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sides: Option<[Side; 2]>,
+    pub sections: Vec<Section>,
+}
+
+#[derive(Serialize)]
+pub struct Section {
+    title: String,
+    lines: Vec<Line>,
+}
+
+#[derive(Serialize)]
+pub struct Line {
+    text: String,
+    tone: Tone,
+    /// A name that stands before the text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    subject: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    link: Option<usize>,
+}
+
+impl Line {
+    pub fn new(tone: Tone, text: impl Into<String>) -> Self {
+        Self { text: text.into(), tone, subject: None, link: None }
+    }
+
+    pub fn plain(text: impl Into<String>) -> Self {
+        Self::new(Tone::Plain, text)
+    }
+
+    pub fn about(self, subject: &str) -> Self {
+        Self { subject: Some(subject.to_owned()), ..self }
+    }
+
+    pub fn about_type(self, name: &str, target: &str, links: &mut Links) -> Self {
+        Self { link: Some(links.to(name, target)), ..self.about(name) }
+    }
+}
+
+/// None if it would be empty.
+pub fn section(title: impl Into<String>, lines: impl IntoIterator<Item = Line>) -> Option<Section> {
+    let lines: Vec<Line> = lines.into_iter().collect();
+    (!lines.is_empty()).then(|| Section { title: title.into(), lines })
+}
+
+impl Sheet {
+    /// The type as it is, without advice.
+    pub fn new(entry: &TypeEntry, cache_line: u64, links: &mut Links) -> Self {
+        let align = entry.align.map_or("unknown".to_owned(), |align| align.to_string());
+        let padding = match entry.bits.padding() {
+            0 => "no padding".to_owned(),
+            bits => format!("{} of padding", amount(bits)),
+        };
+        let mut facts = vec![
+            counted(entry.size, "byte"),
+            format!("align {align}"),
+            padding,
+            counted(entry.size.div_ceil(cache_line), "cache line"),
+        ];
+        facts.extend(links.names_targets().then(|| entry.target.clone()));
+        Self {
+            kind: entry.kind.to_string(),
+            facts,
+            source: place(&entry.source),
+            headlines: warnings(entry),
+            layout: Some(Layout::new(entry, links)),
+            change: None,
+            details: details(entry, links),
+        }
+    }
+}
+
+fn verdict(entry: &TypeEntry, most: usize) -> Line {
+    let status = entry.verdict.status;
+    let tone = if status == Status::Mismatch { Tone::Bad } else { Tone::Plain };
+    Line::new(tone, format!("Verdict: {} ({}).", status.name(), phrases::verdict(entry, most)))
+}
+
+fn warnings(entry: &TypeEntry) -> Vec<Line> {
+    let mut lines = Vec::new();
+    if matches!(entry.verdict.status, Status::Assumed | Status::Incomplete | Status::Mismatch) {
+        lines.push(verdict(entry, IN_A_HEADLINE));
+    }
+    if entry.other_layouts > 0 {
+        let others = counted(entry.other_layouts, "other layout");
+        lines.push(Line::new(Tone::Waste, format!("This name has {others}.")));
+    }
+    lines
+}
+
+fn details(entry: &TypeEntry, links: &mut Links) -> Vec<Section> {
+    let slots = entry.vtable.iter().map(|slot| {
+        let from = if slot.owner == entry.name { "" } else { " from " };
+        let owner = if from.is_empty() { "" } else { &slot.owner };
+        let text = format!("in slot {}, {}{from}{owner}", slot.slot, slot.origin);
+        Line::new(Tone::Faint, text).about(&slot.name)
+    });
+    let users = entry.users.iter().flatten().map(|user| {
+        let text = format!("{}, through {}", counted(user.size, "byte"), user.through);
+        Line::new(Tone::Faint, text).about_type(&user.name, &entry.target, links)
+    });
+    let explanation = entry.notes.iter().map(Line::plain);
+    let sections = [
+        section("Where its bytes go", shares(entry)),
+        section("The rules", [verdict(entry, usize::MAX)].into_iter().chain(explanation)),
+        section("Cache lines", entry.cache.iter().flat_map(cache_lines)),
+        section("Virtual functions", slots),
+        section("Typedefs", entry.aliases.iter().map(|alias| Line::plain("").about(alias))),
+        section("Every type that holds it, however deeply", users),
+    ];
+    sections.into_iter().flatten().collect()
+}
+
+fn shares(entry: &TypeEntry) -> impl Iterator<Item = Line> {
+    let bits = &entry.bits;
+    let shares = [
+        (bits.data, "of data"),
+        (bits.hidden, if entry.kind == TypeKind::Enum { "of tag" } else { "of hidden pointers" }),
+        (bits.own_padding, "of padding"),
+        (bits.inherited_padding, "of padding in bases"),
+        (bits.nested_padding, "of padding in members"),
+        (bits.unknown, "unknown"),
+    ];
+    let shares = shares.into_iter().filter(|&(bits, _)| bits > 0);
+    shares.map(|(bits, what)| Line::plain(format!("{} {what}", amount(bits))))
+}
+
+fn cache_lines(cache: &CacheReport) -> Vec<Line> {
+    let mut lines = Vec::new();
+    for shared in &cache.shared {
+        let (line, members) = (shared.line, shared.members.join(", "));
+        let text = format!("By their types' names, atomics or locks share line {line}: {members}.");
+        lines.push(Line::new(Tone::Waste, text));
+    }
+    if !cache.straddling.is_empty() {
+        let members = some_of(cache.straddling.iter().cloned(), usize::MAX);
+        lines.push(Line::plain(sentence(&format!("on two cache lines: {members}"))));
+    }
+    lines
+}

@@ -1,0 +1,71 @@
+//! Lays a page out in columns of characters.
+
+mod table;
+
+use std::io::{Result, Write};
+
+use anstyle::{AnsiColor, Style};
+
+use super::page::Cell;
+use super::{Block, Page, Tone, fit};
+
+/// The indent of the later lines of a sentence.
+const HANGING: usize = 2;
+
+impl Page {
+    pub fn write(&self, out: &mut dyn Write) -> Result<()> {
+        let end = self
+            .blocks
+            .iter()
+            .rposition(|block| !matches!(block, Block::Gap))
+            .map_or(0, |last| last + 1);
+        self.blocks[..end]
+            .iter()
+            .flat_map(|block| self.lines(block))
+            .try_for_each(|line| writeln!(out, "{line}"))
+    }
+
+    pub fn lines(&self, block: &Block) -> Vec<String> {
+        match block {
+            Block::Gap => vec![String::new()],
+            Block::Line(cell) => {
+                let text = cell.text().trim_start();
+                self.wrapped(cell.tone, text, cell.text().len() - text.len())
+            }
+            Block::Verbatim(lines) => {
+                let painted = |line: &Vec<Cell>| {
+                    line.iter().map(|cell| self.paint(cell.tone, cell.text())).collect::<String>()
+                };
+                lines.iter().map(|line| painted(line).trim_end().to_owned()).collect()
+            }
+            Block::Table(table) => table::lines(self, table),
+        }
+    }
+
+    fn wrapped(&self, tone: Tone, text: &str, indent: usize) -> Vec<String> {
+        let lines = match self.terminal.width {
+            Some(width) if indent + fit::width(text) > width => {
+                fit::wrap(text, width.saturating_sub(indent + HANGING).max(20))
+            }
+            _ => vec![text.to_owned()],
+        };
+        let indented = |(position, line): (usize, &String)| {
+            " ".repeat(if position == 0 { indent } else { indent + HANGING })
+                + &self.paint(tone, line)
+        };
+        lines.iter().enumerate().map(indented).collect()
+    }
+
+    fn paint(&self, tone: Tone, text: &str) -> String {
+        let style = match tone {
+            _ if !self.terminal.has_colour || text.is_empty() => Style::new(),
+            Tone::Plain => Style::new(),
+            Tone::Title => Style::new().bold(),
+            Tone::Faint => Style::new().dimmed(),
+            Tone::Good => AnsiColor::Green.on_default(),
+            Tone::Waste => AnsiColor::Yellow.on_default(),
+            Tone::Bad => AnsiColor::Red.on_default().bold(),
+        };
+        format!("{style}{text}{style:#}")
+    }
+}

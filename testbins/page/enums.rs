@@ -1,0 +1,23 @@
+// An enum with a tag, one with a niche, and a future.
+pub enum Shape {
+    Dot,
+    Circle(u16),
+    Square { side: u64, filled: bool },
+}
+
+pub enum Niche {
+    Nothing,
+    Boxed(Box<u32>),
+}
+
+async fn download(buffer: [u8; 300]) -> u8 {
+    let retries = buffer[0];
+    std::future::ready(()).await;
+    let checksum = u64::from(retries);
+    std::future::ready(checksum).await as u8 + buffer[1]
+}
+
+#[no_mangle]
+pub fn keep(_: &Shape, _: &Niche) -> Box<dyn std::future::Future<Output = u8>> {
+    Box::new(download([0; 300]))
+}
