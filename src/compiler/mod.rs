@@ -1,13 +1,25 @@
 //! Runs the user's compiler, to turn source into an object with debug info. Nothing else is run.
+//!
+//! A compile database (`database`, `unit`) supplies flags, but only those that `flag` recognises.
 
 mod database;
 mod driver;
+mod flag;
+mod flag_lists;
 mod languages;
 mod process;
 mod source;
+mod triple;
+mod unit;
+mod words;
+
+#[allow(unused_imports, reason = "no other command compiles a project's units yet")]
+pub use {
+    database::Database,
+    process::run,
+    unit::{Flags, Unit},
+};
 
 pub use driver::{Compiler, CompilerError, Job};
 pub use languages::is_source;
-#[allow(unused_imports, reason = "no other command runs a program yet")]
-pub use process::run;
 pub use source::compile_source;

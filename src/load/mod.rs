@@ -93,10 +93,16 @@ impl Loader {
         let folder =
             ScratchFolder::new().map_err(|error| Error::io(&std::env::temp_dir(), &error))?;
         let object = folder.path().join("types.o");
-        let notes = compiler::compile_source(path, self.compiler.as_deref(), &object)?;
+        let compiled = compiler::compile_source(path, self.compiler.as_deref(), &object)?;
+        let notes = &compiled.notes;
         let as_source = |input| Input { path: path.to_owned(), notes: notes.clone(), ..input };
-        let read = input::open(&object, &self.options)
+        let mut read = input::open(&object, &self.options)
             .and_then(|inputs| self.read(inputs.into_iter().map(as_source).collect()));
+        let batches = read.iter_mut().flatten().flat_map(|(_, batches)| batches);
+        for draft in batches.flat_map(|batch| &mut batch.drafts) {
+            let dialect = &mut draft.record.declaration.dialect;
+            compiled.flags.iter().for_each(|flag| dialect.apply_flag(flag));
+        }
         read.map_err(|error| match error.kind {
             ErrorKind::NoTypes => Error::no_types(
                 path,
