@@ -61,7 +61,7 @@ mod cli;
 mod testing;
 
 pub use api::{Binary, Error, Layout, Scalar, Type, lay_out, open};
-#[doc(hidden)]
-pub use cli::run_command_line;
 #[cfg(fuzzing)]
-pub use testing::read_and_report;
+pub use testing::fuzz;
+#[doc(hidden)]
+pub use {cli::run_command_line, input::CheckedAllocator};

@@ -2,6 +2,6 @@
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if bytes.starts_with(b"\x7fELF") {
-        padscan::read_and_report(bytes);
+        padscan::fuzz::read_and_report(bytes);
     }
 });

@@ -1,224 +1,197 @@
 //! The BTF reader. BTF describes C types, with no source lines and no alignment.
 
+mod declarations;
+mod records;
+mod rust;
+mod spelling;
 mod table;
+mod types;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
-use crate::abi::Target;
-use crate::input::{Bytes, Error, Input};
-use crate::model::{
-    Access, Alias, Batch, Compiler, Dialect, Draft, Element, Extent, Field, Global, Language, Link,
-    Member, Naming, Record, RecordKind, ScalarKind, Spelling, Type, limits, standard_typedef,
-};
-use table::{Entry, Kind, Table};
+use crate::input::{BtfBase, Bytes, Error, Input, Options};
+use crate::model::{Batch, Draft, Language, LeftOut, Link};
+use table::{Entry, Fault, Kind, Table, Unread};
+use types::Types;
 
-/// Entries that one spelling may visit. Function types can nest exponentially.
-const SPELLING_STEPS: usize = 256;
+pub fn read(input: &Input, own: &Bytes, base: &BtfBase, options: &Options) -> Result<Batch, Error> {
+    let (types, unread) = open(input, own, base)?;
+    let mut reader = Reader {
+        types: &types,
+        input,
+        reads_declarations: options.reads_declarations,
+        rust_records: rust::records(&types),
+        batch: Batch::default(),
+    };
+    match unread {
+        Some(Unread { kind, bytes: 0 }) => {
+            reader.batch.notes.push(format!("its last entry is {}", newer(kind)))
+        }
+        Some(Unread { kind, bytes }) => {
+            let (path, entry) = (input.path.display(), newer(kind));
+            reader
+                .batch
+                .damage
+                .push(format!("{path}: {bytes} bytes were not read, after an entry {entry}"));
+        }
+        None => {}
+    }
+    if types.is_base_distilled {
+        let note =
+            "its BTF only names the kernel's types: pass vmlinux as another input to complete them";
+        reader.batch.notes.push(note.to_owned());
+    }
+    reader.read_all();
+    Ok(reader.batch)
+}
 
-pub fn read(input: &Input, types: &Bytes, base: Option<&Bytes>) -> Result<Batch, Error> {
-    let damaged = || Error::damaged(&input.path, "its BTF cannot be read");
-    let mut table = Table::default();
-    base.map_or(Some(()), |base| table.extend(base)).ok_or_else(damaged)?;
-    let first_own = table.next_id();
-    table.extend(types).ok_or_else(damaged)?;
+fn newer(kind: u32) -> String {
+    format!("of the BTF kind {kind}, which padscan does not know")
+}
 
-    let (reader, mut batch) = (Reader { table: &table, target: input.target }, Batch::default());
-    let mut waiting: Vec<u32> = Vec::new();
-    for (id, entry) in
-        (first_own..table.next_id()).rev().filter_map(|id| Some((id, table.get(id)?)))
+fn open<'a>(
+    input: &Input,
+    own: &'a Bytes,
+    base: &'a BtfBase,
+) -> Result<(Types<'a>, Option<Unread>), Error> {
+    let (mut table, base_path) =
+        (Table::default(), input.debug_file.as_ref().unwrap_or(&input.path));
+    if let Some(base) = base.bytes()
+        && let Some(unread) =
+            table.extend(base).map_err(|fault| Error::damaged(base_path, fault))?
     {
-        match entry.kind {
-            Kind::Struct | Kind::Union => waiting.push(id),
-            Kind::Typedef | Kind::Variable => _ = reader.add_use(id, entry, &mut batch),
-            _ => {}
-        }
+        let cause =
+            format!("it has an entry {}, so later ones cannot be numbered", newer(unread.kind));
+        return Err(Error::new(base_path, cause, "Use the DWARF, or a newer padscan."));
     }
-    // Of a base's types, only those that the split part holds by value are wanted.
-    let mut seen = HashSet::default();
-    while let Some(id) = waiting.pop() {
-        let Some(draft) = reader.decode(id) else {
-            batch.damage.push(format!(
-                "{}: the BTF type {id} is damaged, and was skipped",
-                input.path.display()
-            ));
-            continue;
-        };
-        for link in &draft.links {
-            if let Link::Defined(held) = *link {
-                waiting.extend(
-                    Some(held as u32).filter(|&held| held < first_own && seen.insert(held)),
-                );
-            }
-        }
-        batch.drafts.push(draft);
+    let first_own = table.next_id();
+    let unread = table.extend(own).map_err(|fault| Error::damaged(&input.path, fault))?;
+    // Split BTF has no record of its base. But with another base, its names are out of step.
+    let is_in_step = |id| table.get(id).is_ok_and(|entry| table.starts_a_name(entry.name));
+    if matches!(base, BtfBase::Whole(_)) && !(first_own..table.next_id()).all(is_in_step) {
+        let cause = format!("its BTF does not continue that of {}", base_path.display());
+        let fix = "Pass the kernel that it was built against: --debug-file vmlinux.";
+        return Err(Error::new(&input.path, cause, fix));
     }
-    Ok(batch)
+    let is_base_distilled = matches!(base, BtfBase::Distilled(_));
+    Ok((Types { table, target: input.target, first_own, is_base_distilled }, unread))
 }
 
 struct Reader<'a> {
-    table: &'a Table<'a>,
-    target: &'static Target,
-}
-
-/// A member's type, the record that is its element, and an old-style bit-field's offset and width.
-type Reduced = (Type, Option<Link>, Option<(u32, u32)>);
-
-fn record_kind(entry: &Entry) -> RecordKind {
-    if entry.kind == Kind::Union || (entry.kind == Kind::Forward && entry.flag) {
-        RecordKind::Union
-    } else {
-        RecordKind::Struct
-    }
+    types: &'a Types<'a>,
+    input: &'a Input,
+    reads_declarations: bool,
+    rust_records: HashSet<u32>,
+    batch: Batch,
 }
 
 impl Reader<'_> {
-    fn add_use(&self, id: u32, entry: &Entry, batch: &mut Batch) -> Option<()> {
-        let (ty, link, _) = self.reduce(entry.value)?;
-        let (name, link) = (self.table.text(entry.name)?, link?);
-        if entry.kind == Kind::Variable {
-            batch.globals.push(Global {
-                identity: id.into(),
-                name,
-                element: link,
-                count: ty.extent.count(),
+    /// Reads the file's own entries, and then those of its base that they need.
+    fn read_all(&mut self) {
+        let table = &self.types.table;
+        let mut ids: Vec<u32> = (self.types.first_own..table.next_id()).collect();
+        let mut taken_from_base = HashSet::default();
+        while !ids.is_empty() {
+            let (drafts, typedefs) = (self.batch.drafts.len(), self.batch.typedefs.len());
+            self.read(&ids);
+            let of_drafts = self.batch.drafts[drafts..].iter().flat_map(needed_by);
+            let typedefs = self.batch.typedefs[typedefs..].iter();
+            let mentions = typedefs.flat_map(|(_, typedef)| &typedef.mentions);
+            let of_typedefs =
+                mentions.filter(|mention| mention.is_by_value || mention.kind.is_none());
+            let links = of_drafts.chain(of_typedefs.map(|mention| &mention.target));
+            let keys = links.filter_map(|link| match *link {
+                Link::Defined(key) => Some(key as u32),
+                Link::Declared(_) => None,
             });
-        } else if ty.extent == Extent::Single {
-            batch.aliases.push(Alias { name, target: link });
+            ids = keys
+                .filter(|&id| id < self.types.first_own && taken_from_base.insert(id))
+                .collect();
         }
-        Some(())
+        self.name_enums_after_typedefs();
     }
 
-    fn decode(&self, id: u32) -> Option<Draft> {
-        let entry = self.table.get(id)?;
-        let compiler =
-            if self.target.name.starts_with("bpf") { Compiler::Clang } else { Compiler::Gcc };
-        let mut record = Record::new(
-            self.table.text(entry.name)?,
-            record_kind(entry),
-            Dialect::new(Language::C, compiler),
-            entry.value.into(),
-        );
-        if record.name.is_empty() {
-            (record.name, record.naming) = (record.kind.placeholder().to_owned(), Naming::Unnamed);
-        }
-        let mut draft = Draft::new(id.into(), record);
-        for [name, type_id, place] in entry.groups() {
-            let (mut ty, link, old_bits) = self.reduce(type_id)?;
-            let (start, bit_width) = match old_bits {
-                _ if entry.flag => {
-                    (place & 0xff_ffff, Some(place >> 24).filter(|&width| width > 0))
-                }
-                Some((offset, width)) => (place.checked_add(offset)?, Some(width)),
-                None => (place, None),
-            };
-            if let Some(link) = link {
-                ty.element = draft.refer_to(link);
-            }
-            let type_name = self.spell(type_id, &mut { SPELLING_STEPS })?;
-            let member = Member::new(self.table.text(name)?, type_name, Access::Public);
-            if !(member.name.is_empty() && bit_width.is_some()) {
-                draft.record.push_member(
-                    member,
-                    Field { bit_width, ..Field::new(0, ty) },
-                    start.into(),
-                );
+    fn read(&mut self, ids: &[u32]) {
+        let types = self.types;
+        let entries = ids.iter().filter_map(|&id| Some((id, types.table.get(id).ok()?)));
+        let mut records = Vec::new();
+        for (id, entry) in entries {
+            let is_record = matches!(entry.kind, Kind::Struct | Kind::Union);
+            if is_record && rust::is_hollow(entry) && self.rust_records.contains(&id) {
+                let name = types.table.text(entry.name).unwrap_or_default().into();
+                let reason = "BTF does not describe the variants of a Rust enum";
+                self.batch.left_out.push(LeftOut { name, reason });
+            } else if is_record {
+                records.push(id);
+            } else if let Err(fault) = self.read_other(id, entry) {
+                self.report(id, fault);
             }
         }
-        Some(draft)
+        let decode = |&id: &u32| {
+            let language =
+                if self.rust_records.contains(&id) { Language::Rust } else { Language::C };
+            records::decode(types, id, language, self.reads_declarations)
+        };
+        let drafts: Vec<_> = records.par_iter().map(decode).collect();
+        for (id, draft) in records.into_iter().zip(drafts) {
+            match draft {
+                Ok(draft) => self.batch.drafts.push(draft),
+                Err(fault) => self.report(id, fault),
+            }
+        }
     }
 
-    fn reduce(&self, mut id: u32) -> Option<Reduced> {
-        let (mut extent, mut named_kind) = (Extent::Single, None);
-        for _ in 0..limits::NESTING {
-            let entry = self.table.get(id)?;
-            let scalar = |kind, size| {
-                Some(Type { extent, ..Type::scalar(kind, size) }).filter(|_| size < 1 << 28)
-            };
-            let of_record =
-                |link| Some((Type { extent, ..Type::of(Element::Unknown) }, Some(link), None));
-            match entry.kind {
-                Kind::Struct | Kind::Union => return of_record(Link::Defined(id.into())),
-                Kind::Forward => return of_record(Link::Declared(self.table.text(entry.name)?)),
-                Kind::Pointer => {
-                    return Some((scalar(ScalarKind::Pointer, self.target.pointer)?, None, None));
-                }
-                Kind::Enum => return Some((scalar(ScalarKind::Fixed, entry.value)?, None, None)),
-                Kind::Int | Kind::Float => {
-                    let kind = named_kind.unwrap_or(scalar_kind(&self.table.text(entry.name)?));
-                    let bits = entry
-                        .groups()
-                        .next()
-                        .map(|[encoding]| (encoding >> 16 & 0xff, encoding & 0xff));
-                    let bits =
-                        bits.filter(|&(_, width)| u64::from(width) != u64::from(entry.value) * 8);
-                    return Some((scalar(kind, entry.value)?, None, bits));
-                }
-                Kind::Array => {
-                    let [element, _, count] = entry.groups().next()?;
-                    (id, extent) = (
-                        element,
-                        if count == 0 { Extent::Flexible } else { Extent::Array(count.into()) }
-                            .within(extent),
-                    );
-                }
-                Kind::Typedef => {
-                    (id, named_kind) = (
-                        entry.value,
-                        named_kind.or(standard_typedef(self.table.text(entry.name)?.as_bytes())),
-                    );
-                }
-                Kind::Qualifier(_) => id = entry.value,
-                Kind::Prototype | Kind::Variable | Kind::Other => return None,
+    fn read_other(&mut self, id: u32, entry: &Entry) -> Result<(), Fault> {
+        let (types, batch, linkage) = (self.types, &mut self.batch, &self.input.linkage);
+        match entry.kind {
+            Kind::Enum(_) => {
+                batch.enums.push((id.into(), declarations::enumeration(types, entry)?))
             }
+            Kind::Typedef => {
+                // A base's typedefs are read only for declarations, which must not rename a type.
+                if id >= types.first_own {
+                    batch.aliases.extend(declarations::alias(types, entry)?);
+                }
+                if self.reads_declarations {
+                    batch.typedefs.push((id.into(), declarations::typedef(types, entry)?));
+                }
+            }
+            Kind::Variable => batch.variables.extend(declarations::variable(types, id, entry)?),
+            _ => {}
         }
-        None
+        if matches!(entry.kind, Kind::Function | Kind::Variable)
+            && linkage.has_exports()
+            && linkage.exports(types.table.text(entry.name)?.as_bytes())
+        {
+            batch.exports.push(declarations::export(types, entry)?);
+        }
+        Ok(())
     }
 
-    fn spell(&self, id: u32, steps: &mut usize) -> Option<Spelling> {
-        let Some(left) = steps.checked_sub(1) else { return Some(Spelling::plain("…")) };
-        *steps = left;
-        let Some(entry) = self.table.get(id) else { return Some(Spelling::plain("void")) };
-        let name = self.table.text(entry.name)?;
-        Some(match entry.kind {
-            Kind::Pointer => self.spell(entry.value, steps)?.pointer("*"),
-            Kind::Qualifier("") => self.spell(entry.value, steps)?,
-            Kind::Qualifier(word) => self.spell(entry.value, steps)?.qualified(word),
-            Kind::Array => {
-                let [element, _, count] = entry.groups().next()?;
-                self.spell(element, steps)?.followed_by(&if count == 0 {
-                    "[]".to_owned()
-                } else {
-                    format!("[{count}]")
-                })
-            }
-            Kind::Prototype => {
-                let parameter = |[_, ty]: [u32; 2]| {
-                    if ty == 0 { Some("...".to_owned()) } else { Some(self.spell(ty, steps)?.text) }
-                };
-                let list = entry.groups().take(64).map(parameter).collect::<Option<Vec<_>>>()?;
-                self.spell(entry.value, steps)?.followed_by(&format!("({})", list.join(", ")))
-            }
-            Kind::Struct | Kind::Union | Kind::Forward | Kind::Enum => {
-                let kind =
-                    if entry.kind == Kind::Enum { RecordKind::Enum } else { record_kind(entry) };
-                Spelling::plain(if name.is_empty() {
-                    kind.placeholder().to_owned()
-                } else {
-                    format!("{} {name}", kind.keyword())
-                })
-            }
-            _ => Spelling::plain(name),
-        })
+    fn name_enums_after_typedefs(&mut self) {
+        let table = &self.types.table;
+        let entries = (1..table.next_id()).rev().filter_map(|id| table.get(id).ok());
+        let typedefs = entries.filter(|entry| entry.kind == Kind::Typedef);
+        let names: HashMap<u64, u32> =
+            typedefs.map(|entry| (entry.value.into(), entry.name)).collect();
+        for (key, enumeration) in self.batch.enums.iter_mut().filter(|(_, found)| !found.has_tag) {
+            let name = names.get(key).and_then(|&name| table.text(name).ok());
+            enumeration.name = name.unwrap_or_default().into();
+        }
+    }
+
+    fn report(&mut self, id: u32, fault: Fault) {
+        let path = self.input.path.display();
+        self.batch.damage.push(format!("{path}: the BTF type {id} was skipped: {fault}"));
     }
 }
 
-fn scalar_kind(name: &str) -> ScalarKind {
-    match (name.matches("long").count(), name) {
-        (1, _) if name.contains("double") => ScalarKind::LongDouble,
-        (1, _) => ScalarKind::Long,
-        (_, "double") => ScalarKind::Double,
-        (_, "float") => ScalarKind::Float,
-        (_, "int" | "unsigned int") => ScalarKind::Int,
-        _ => ScalarKind::Fixed,
-    }
+/// What a record holds by value, and the typedefs that spell its members.
+fn needed_by(draft: &Draft) -> impl Iterator<Item = &Link> {
+    let enums = draft.references.members.iter().filter(|(_, named)| named.pointers == 0);
+    let typedefs = draft.references.mentions.iter().filter(|(_, mention)| mention.kind.is_none());
+    let others =
+        enums.map(|(_, named)| &named.target).chain(typedefs.map(|(_, mention)| &mention.target));
+    draft.links.iter().chain(others)
 }

@@ -1,5 +1,9 @@
 //! Splits BTF into its types, and finds their names.
 
+use std::borrow::Cow;
+
+use crate::model::{limits, names};
+
 // The kinds of entry, under the kernel's names for them.
 const INT: u32 = 1;
 const PTR: u32 = 2;
@@ -21,6 +25,39 @@ const DECL_TAG: u32 = 17;
 const TYPE_TAG: u32 = 18;
 const ENUM64: u32 = 19;
 
+/// Places in the header. Each section has an offset there, and then a length.
+const HEADER_LENGTH_AT: usize = 4;
+const TYPES_AT: usize = 8;
+const STRINGS_AT: usize = 16;
+const LAYOUTS_AT: usize = 24;
+/// The bytes that every entry starts with.
+const HEAD: usize = 12;
+
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub enum Fault {
+    #[error("its BTF ends too early")]
+    Truncated,
+    #[error("it refers to the type {0}, which is not there")]
+    NoSuchType(u32),
+    #[error("it refers to the type {0}, which no member can have")]
+    WrongKind(u32),
+    #[error("the type {0} leads back to itself")]
+    Cycle(u32),
+    #[error("it has a name at {0}, where there is none")]
+    NoSuchName(u32),
+    #[error("it holds a size or an offset of {0}, which cannot be right")]
+    OutOfRange(u32),
+}
+
+pub type Result<T, E = Fault> = std::result::Result<T, E>;
+
+/// An entry of a kind that is newer than padscan, where the header does not say how long that is.
+pub struct Unread {
+    pub kind: u32,
+    /// Past the entry's head.
+    pub bytes: usize,
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Int,
@@ -28,11 +65,13 @@ pub enum Kind {
     Array,
     Struct,
     Union,
-    Enum,
+    /// With this many words for each value.
+    Enum(usize),
     Forward,
     Typedef,
     Qualifier(&'static str),
     Prototype,
+    Function,
     Variable,
     Float,
     Other,
@@ -70,51 +109,61 @@ pub struct Table<'a> {
     strings: Vec<&'a [u8]>,
 }
 
+/// The kind, and the words that follow the head of an entry with `count` items.
+fn known_kind(code: u32, count: usize) -> Option<(Kind, usize)> {
+    Some(match code {
+        INT => (Kind::Int, 1),
+        PTR => (Kind::Pointer, 0),
+        ARRAY => (Kind::Array, 3),
+        STRUCT => (Kind::Struct, 3 * count),
+        UNION => (Kind::Union, 3 * count),
+        ENUM => (Kind::Enum(1), 2 * count),
+        FWD => (Kind::Forward, 0),
+        TYPEDEF => (Kind::Typedef, 0),
+        VOLATILE => (Kind::Qualifier("volatile"), 0),
+        CONST => (Kind::Qualifier("const"), 0),
+        RESTRICT | TYPE_TAG => (Kind::Qualifier(""), 0),
+        FUNC => (Kind::Function, 0),
+        FUNC_PROTO => (Kind::Prototype, 2 * count),
+        VAR => (Kind::Variable, 1),
+        DATASEC => (Kind::Other, 3 * count),
+        FLOAT => (Kind::Float, 0),
+        DECL_TAG => (Kind::Other, 1),
+        ENUM64 => (Kind::Enum(2), 3 * count),
+        _ => return None,
+    })
+}
+
 impl<'a> Table<'a> {
-    /// Adds one blob's types. None if it is damaged.
-    pub fn extend(&mut self, bytes: &'a [u8]) -> Option<()> {
-        let is_big_endian = *bytes.first()? == 0xeb;
-        let number = |bytes, at| word(bytes, at, is_big_endian);
-        let body = bytes.get(number(bytes, 4)? as usize..)?;
-        let section =
-            |at| body.get(number(bytes, at)? as usize..)?.get(..number(bytes, at + 4)? as usize);
-        self.strings.push(section(16)?);
-        let mut rest = section(8)?;
+    /// Adds one blob's types, up to the first whose length cannot be known.
+    pub fn extend(&mut self, bytes: &'a [u8]) -> Result<Option<Unread>> {
+        let is_big_endian = bytes.first() == Some(&0xeb);
+        let number = |bytes, at| word(bytes, at, is_big_endian).ok_or(Fault::Truncated);
+        let header_length = number(bytes, HEADER_LENGTH_AT)? as usize;
+        let (header, body) = bytes.split_at_checked(header_length).ok_or(Fault::Truncated)?;
+        let section = |at| {
+            let (start, length) = (number(header, at)? as usize, number(header, at + 4)? as usize);
+            body.get(start..).and_then(|rest| rest.get(..length)).ok_or(Fault::Truncated)
+        };
+        self.strings.push(section(STRINGS_AT)?);
+        // For each kind: its bytes after the head, its bytes for each item, and two of flags.
+        let layouts = if header.len() > LAYOUTS_AT { section(LAYOUTS_AT)? } else { &[] };
+        let mut rest = section(TYPES_AT)?;
         while !rest.is_empty() {
             let (name, info, value) = (number(rest, 0)?, number(rest, 4)?, number(rest, 8)?);
-            let count = info as usize & 0xffff;
-            let (kind, words) = match info >> 24 & 0x1f {
-                INT => (Kind::Int, 1),
-                PTR => (Kind::Pointer, 0),
-                ARRAY => (Kind::Array, 3),
-                STRUCT => (Kind::Struct, 3 * count),
-                UNION => (Kind::Union, 3 * count),
-                ENUM => (Kind::Enum, 2 * count),
-                FWD => (Kind::Forward, 0),
-                TYPEDEF => (Kind::Typedef, 0),
-                VOLATILE => (Kind::Qualifier("volatile"), 0),
-                CONST => (Kind::Qualifier("const"), 0),
-                RESTRICT | TYPE_TAG => (Kind::Qualifier(""), 0),
-                FUNC => (Kind::Other, 0),
-                FUNC_PROTO => (Kind::Prototype, 2 * count),
-                VAR => (Kind::Variable, 1),
-                DATASEC => (Kind::Other, 3 * count),
-                FLOAT => (Kind::Float, 0),
-                DECL_TAG => (Kind::Other, 1),
-                ENUM64 => (Kind::Enum, 3 * count),
-                _ => return None,
+            let (flag, code, count) =
+                (info >> 31 == 1, info >> 24 & 0x7f, info as usize & 0xff_ffff);
+            let (kind, length) = match (known_kind(code, count), layouts.get(code as usize * 4..)) {
+                (Some((kind, words)), _) => (kind, 4 * words),
+                (None, Some(&[once, each, ..])) if code != 0 => {
+                    (Kind::Other, usize::from(once) + usize::from(each) * count)
+                }
+                _ => return Ok(Some(Unread { kind: code, bytes: rest.len() - HEAD })),
             };
-            let extra = &rest.split_off(..12 + 4 * words)?[12..];
-            self.entries.push(Entry {
-                kind,
-                name,
-                flag: info >> 31 == 1,
-                value,
-                extra,
-                is_big_endian,
-            });
+            let extra = &rest.split_off(..HEAD + length).ok_or(Fault::Truncated)?[HEAD..];
+            self.entries.push(Entry { kind, name, flag, value, extra, is_big_endian });
         }
-        Some(())
+        Ok(None)
     }
 
     /// Ids count from 1, since 0 is `void`.
@@ -122,21 +171,32 @@ impl<'a> Table<'a> {
         self.entries.len() as u32 + 1
     }
 
-    pub fn get(&self, id: u32) -> Option<&Entry<'a>> {
-        self.entries.get(id.checked_sub(1)? as usize)
+    pub fn get(&self, id: u32) -> Result<&Entry<'a>> {
+        self.entries.get((id as usize).wrapping_sub(1)).ok_or(Fault::NoSuchType(id))
     }
 
-    pub fn text(&self, offset: u32) -> Option<String> {
+    /// The table of strings that holds `offset`, and the place in that one.
+    fn locate(&self, offset: u32) -> Option<(&'a [u8], usize)> {
         let mut offset = offset as usize;
-        for strings in &self.strings {
-            match strings.get(offset..).filter(|rest| !rest.is_empty()) {
-                Some(rest) => {
-                    let name = String::from_utf8_lossy(&rest[..memchr::memchr(0, rest)?]);
-                    return Some(crate::model::names::bounded(name.into_owned()));
-                }
-                None => offset -= strings.len(),
+        for &strings in &self.strings {
+            if offset < strings.len() {
+                return Some((strings, offset));
             }
+            offset -= strings.len();
         }
         None
+    }
+
+    pub fn starts_a_name(&self, offset: u32) -> bool {
+        self.locate(offset).is_some_and(|(strings, at)| at == 0 || strings[at - 1] == 0)
+    }
+
+    pub fn text(&self, offset: u32) -> Result<Cow<'a, str>> {
+        let bytes = |(strings, at): (&'a [u8], usize)| {
+            Some(&strings[at..at + memchr::memchr(0, &strings[at..])?])
+        };
+        let name = self.locate(offset).and_then(bytes).ok_or(Fault::NoSuchName(offset))?;
+        let name = String::from_utf8_lossy(name);
+        Ok(if name.len() > limits::NAME_BYTES { names::bounded(name.into()).into() } else { name })
     }
 }

@@ -9,6 +9,7 @@ use super::files::Files;
 use super::gate_args::GateArgs;
 use super::lookup::{List, Show};
 use crate::abi::Target;
+use crate::input::ChosenFormat;
 use crate::report::Format;
 
 const EPILOGUE: &str = "\
@@ -139,6 +140,19 @@ pub struct Common {
     /// Another folder in which to look for debug files
     #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath, help_heading = "Input")]
     pub debug_dir: Vec<PathBuf>,
+    /// Fetch missing debug info from the servers in DEBUGINFOD_URLS or _NT_SYMBOL_PATH
+    #[arg(long, global = true, help_heading = "Input")]
+    pub download: bool,
+    /// Which debug info to read, where a file has both [default: dwarf]
+    #[arg(
+        long,
+        global = true,
+        value_enum,
+        ignore_case = true,
+        value_name = "FORMAT",
+        help_heading = "Input"
+    )]
+    pub debug_format: Option<ChosenFormat>,
     /// The slice of a universal Mach-O file
     #[arg(long, global = true, value_name = "NAME", help_heading = "Input")]
     pub arch: Option<String>,

@@ -42,6 +42,7 @@ type Failure = Box<dyn std::error::Error + Send + Sync>;
 pub fn run_command_line() -> ExitCode {
     let cli = Cli::parse();
     crate::input::catch_interrupts();
+    crate::input::catch_truncation();
     let threads = load::thread_pool(cli.common.jobs.unwrap_or(0));
     match threads.map_err(Failure::from).and_then(|threads| threads.install(|| run(cli))) {
         Ok(exit) => ExitCode::from(exit as u8),

@@ -26,13 +26,16 @@ impl Session {
         for path in common.debug_file.iter().chain(&common.debug_dir) {
             path.metadata().map_err(|error| Error::io(path, &error))?;
         }
+        let progress = Progress::default();
         let options = Options {
             debug_files: common.debug_file.clone(),
             debug_dirs: common.debug_dir.clone(),
             arch: common.arch.clone(),
+            format: common.debug_format,
+            download: common.download.then(|| progress.clone()),
             ..Options::default()
         };
-        let loader = Loader { options, compiler: common.cc.clone(), ..Loader::default() };
+        let loader = Loader { options, compiler: common.cc.clone(), progress };
         Ok(Self { common, config, loader })
     }
 

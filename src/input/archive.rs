@@ -2,22 +2,24 @@
 
 use std::path::{Path, PathBuf};
 
-use object::BinaryFormat;
 use object::read::archive::ArchiveFile;
+use object::{BinaryFormat, Object};
 use rayon::prelude::*;
 
 use super::bytes::Bytes;
 use super::error::{Error, ErrorKind};
 use super::opened::{DebugInfo, Input};
-use super::options::Options;
+use super::options::{ChosenFormat, Options};
 use super::places::{real_folder, recorded_path, with_suffix};
-use super::{file_kind, pe};
+use super::{btf, file_kind, other_formats, pe};
 
 /// An object file among several.
 pub struct Member {
     /// `archive(member)`, or the path of a file of its own.
     pub label: PathBuf,
     pub contents: Result<Bytes, Error>,
+    /// Seconds since 1970, as an archive records them. Zero where it does not.
+    pub modified: u64,
 }
 
 pub fn members(path: &Path, bytes: &Bytes) -> Result<Vec<Member>, Error> {
@@ -25,14 +27,15 @@ pub fn members(path: &Path, bytes: &Bytes) -> Result<Vec<Member>, Error> {
     let mut members = Vec::new();
     for member in ArchiveFile::parse(&**bytes).map_err(damaged)?.members() {
         let member = member.map_err(damaged)?;
-        let name = recorded_path(member.name());
+        let (name, modified) = (recorded_path(member.name()), member.date().unwrap_or(0));
         if member.is_thin() {
             let label = real_folder(path).join(name);
-            members.push(Member { contents: Bytes::map(&label), label });
+            let contents = Bytes::map(&label).map_err(Error::unusable);
+            members.push(Member { contents, label, modified });
         } else {
             let label = with_suffix(path, &format!("({})", name.display()));
             let data = member.data(&**bytes).map_err(damaged)?;
-            members.push(Member { label, contents: Ok(bytes.share(data)) });
+            members.push(Member { label, contents: Ok(bytes.share(data)), modified });
         }
     }
     Ok(members)
@@ -77,22 +80,31 @@ pub fn open_objects(
 
 /// None for a member that has no types to offer.
 fn open_object(
-    Member { label, contents }: Member,
+    Member { label, contents, .. }: Member,
     options: &Options,
 ) -> Result<Option<Input>, Error> {
-    // Bitcode does hold types, so passing over it in silence would hide them.
-    let is_bitcode = contents.as_ref().is_ok_and(|bytes| file_kind::is_bitcode(bytes));
+    // Bitcode does hold types, as does a PDB that is missing. Passing over them would hide those.
+    let mut hides_types = contents.as_ref().is_ok_and(|bytes| file_kind::is_intermediate(bytes));
     let opened = contents.and_then(|bytes| {
         let file = file_kind::parse(&label, &bytes)?;
-        match Input::of_dwarf_in(&label, &bytes, &file)? {
-            None if file.format() == BinaryFormat::Coff => {
-                pe::open(&label, &bytes, &file, options).map(Some)
-            }
-            found => Ok(found),
+        if options.format != Some(ChosenFormat::Btf)
+            && let Some(input) = Input::of_dwarf_in(&label, &bytes, &file)?
+        {
+            return Ok(Some(input));
         }
+        if file.format() == BinaryFormat::Coff {
+            hides_types = file.section_by_name(".debug$T").is_some();
+            return pe::open(&label, &bytes, &file, options).map(Some);
+        }
+        if options.format != Some(ChosenFormat::Dwarf)
+            && let Some(input) = btf::open_in(&label, &bytes, &file, options)?
+        {
+            return Ok(Some(input));
+        }
+        other_formats::refusal(&label, &file).map_or(Ok(None), Err)
     });
     match opened {
-        Err(error) if error.kind == ErrorKind::NoTypes && !is_bitcode => Ok(None),
+        Err(error) if error.kind == ErrorKind::NoTypes && !hides_types => Ok(None),
         opened => opened,
     }
 }

@@ -2,12 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use object::Object;
+use object::{Object, ObjectSection};
 
-use super::error::hex;
+use super::download::{self, Offer, Wanted};
+use super::error::{Error, hex};
+use super::file_kind;
 use super::options::Options;
-use super::places::from_variable;
+use super::places::{cache_home, from_variable, home};
+use super::progress::Progress;
+use super::section_names::SectionName;
 
+const SERVERS_VARIABLE: &str = "DEBUGINFOD_URLS";
 const SYSTEM_DEBUG_DIR: &str = "/usr/lib/debug";
 
 pub fn build_id<'data>(file: &object::File<'data>) -> Option<&'data [u8]> {
@@ -24,13 +29,41 @@ pub fn places_by_id(id: &[u8], options: &Options) -> Vec<PathBuf> {
     let (folder, rest) = id.split_at(2.min(id.len()));
     let indexed =
         debug_roots(options).map(|root| root.join(format!(".build-id/{folder}/{rest}.debug")));
-    let caches = options.debug_dirs.iter().cloned().chain(debuginfod_cache());
+    let caches = options.debug_dirs.iter().cloned().chain(debuginfod_caches());
     indexed.chain(caches.map(|cache| cache.join(&id).join("debuginfo"))).collect()
 }
 
-/// The folder in which debuginfod's own client keeps what it has fetched.
-fn debuginfod_cache() -> Option<PathBuf> {
-    let cache_home =
-        from_variable("XDG_CACHE_HOME").or_else(|| Some(from_variable("HOME")?.join(".cache")));
-    from_variable("DEBUGINFOD_CACHE_PATH").or_else(|| Some(cache_home?.join("debuginfod_client")))
+/// Fetches the debug file that has this ID into debuginfod's cache, and returns its place.
+pub fn download(binary: &Path, id: &[u8], progress: &Progress) -> Result<PathBuf, Error> {
+    let Some(cache) = debuginfod_caches().into_iter().next() else {
+        let cause = "there is no folder to download its debug info into";
+        return Err(Error::new(binary, cause, "Set DEBUGINFOD_CACHE_PATH or HOME."));
+    };
+    let (servers, key) = (std::env::var(SERVERS_VARIABLE).unwrap_or_default(), hex(id));
+    let offer = |server: &str| Offer {
+        url: format!("{}/buildid/{key}/debuginfo", server.trim_end_matches('/')),
+        destination: cache.join(&key).join("debuginfo"),
+    };
+    // Among the servers may stand a policy for signatures, such as `ima:enforcing`.
+    let servers = servers.split_whitespace().filter(|word| !word.starts_with("ima:"));
+    let wanted =
+        Wanted { binary, variable: SERVERS_VARIABLE, offers: servers.map(offer).collect() };
+    download::fetch(wanted, progress, |place, bytes| {
+        let file = file_kind::parse(place, bytes)?;
+        let theirs = build_id(&file).map_or("none".to_owned(), hex);
+        if theirs != key {
+            return Err(Error::other_build(binary, place, "build ID", &key, &theirs));
+        }
+        let names = file.sections().filter_map(|section| SectionName::parse(section.name().ok()?));
+        if names.count() > 0 { Ok(()) } else { Err(Error::no_debug_info(place)) }
+    })
+}
+
+/// The folders in which debuginfod's own client may keep what it has fetched, the one in use first.
+fn debuginfod_caches() -> Vec<PathBuf> {
+    if let Some(chosen) = from_variable("DEBUGINFOD_CACHE_PATH") {
+        return vec![chosen];
+    }
+    let old = home().map(|home| home.join(".debuginfod_client_cache")).filter(|old| old.is_dir());
+    old.into_iter().chain(cache_home().map(|cache| cache.join("debuginfod_client"))).collect()
 }

@@ -5,13 +5,15 @@ use std::ops::{Deref, Range};
 use std::path::Path;
 use std::sync::Arc;
 
-use memmap2::{Mmap, MmapMut};
+use memmap2::MmapMut;
 
 use super::error::Error;
+use super::mapped::MappedFile;
+use super::memory;
 
 #[derive(Debug)]
 enum Storage {
-    File(Mmap),
+    File(MappedFile),
     Anonymous(MmapMut),
     Owned(Vec<u8>),
 }
@@ -35,16 +37,26 @@ impl Bytes {
             return Err(Error::no_types(path, "the file is empty", "Build or copy it again."));
         }
         let file = File::open(path).map_err(io)?;
-        // SAFETY: the map is only read. Like a linker, padscan relies on nobody rewriting an input
-        // in place while it runs.
-        match unsafe { Mmap::map(&file) } {
-            Ok(map) => {
-                Ok(Self { range: 0..map.len(), storage: Some(Arc::new(Storage::File(map))) })
+        match MappedFile::new(path, &file) {
+            Ok(file) => {
+                Ok(Self { range: 0..file.map.len(), storage: Some(Arc::new(Storage::File(file))) })
             }
-            // The kernel's own BTF lives in sysfs, which cannot be mapped.
-            Err(_) if path.starts_with("/sys") => Ok(std::fs::read(path).map_err(io)?.into()),
-            Err(error) => Err(io(error)),
+            Err(error) if error.kind() == std::io::ErrorKind::OutOfMemory => Err(io(error)),
+            // Some file systems cannot be mapped, such as sysfs, which has the kernel's own BTF.
+            Err(_) => Ok(std::fs::read(path).map_err(io)?.into()),
         }
+    }
+
+    /// Fails if these bytes are a file's, and another program has written to it since it was opened.
+    pub fn check_unchanged(&self) -> Result<(), Error> {
+        match self.storage.as_deref() {
+            Some(Storage::File(file)) => file.check_unchanged(),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn shares_storage_with(&self, other: &Self) -> bool {
+        self.storage.as_ref().map(Arc::as_ptr) == other.storage.as_ref().map(Arc::as_ptr)
     }
 
     /// A handle on `part`, which was borrowed from these bytes.
@@ -61,7 +73,7 @@ impl Bytes {
     /// soon. They read the same afterwards.
     pub fn release_file_pages(&self) {
         #[cfg(unix)]
-        if let Some(Storage::File(map)) = self.storage.as_deref() {
+        if let Some(Storage::File(MappedFile { map, .. })) = self.storage.as_deref() {
             let advice = memmap2::UncheckedAdvice::DontNeed;
             // SAFETY: the pages of a read-only map of a file come back unchanged.
             let _ =
@@ -70,9 +82,9 @@ impl Bytes {
     }
 }
 
-/// Unlike a vector, a map reports a lack of memory, and can spare most of its page faults.
+/// Unlike a vector, a map can spare most of its page faults.
 pub fn zeroed(length: usize) -> std::io::Result<MmapMut> {
-    let map = MmapMut::map_anon(length)?;
+    let map = MmapMut::map_anon(length).inspect_err(|_| memory::end_if_own_process())?;
     #[cfg(target_os = "linux")]
     let _ = map.advise(memmap2::Advice::HugePage);
     Ok(map)
@@ -95,7 +107,7 @@ impl Deref for Bytes {
 
     fn deref(&self) -> &[u8] {
         match self.storage.as_deref() {
-            Some(Storage::File(map)) => &map[self.range.clone()],
+            Some(Storage::File(file)) => &file.map[self.range.clone()],
             Some(Storage::Anonymous(map)) => &map[self.range.clone()],
             Some(Storage::Owned(bytes)) => &bytes[self.range.clone()],
             None => &[],

@@ -6,12 +6,23 @@ use object::BinaryFormat;
 
 use super::bytes::Bytes;
 use super::error::Error;
-use super::opened::Input;
-use super::options::Options;
+use super::opened::{DebugFormat, Input};
+use super::options::{ChosenFormat, Options};
 use super::{archive, btf, elf, file_kind, macho, pe};
 
 pub fn open(path: &Path, options: &Options) -> Result<Vec<Input>, Error> {
-    open_mapped(path, Bytes::map(path)?, options)
+    let bytes = Bytes::map(path)?;
+    let opened = open_mapped(path, bytes.clone(), options);
+    bytes.check_unchanged()?;
+    let inputs = opened?;
+    let lacks = |format| inputs.iter().any(|input| input.format() != format);
+    match options.format {
+        Some(ChosenFormat::Btf) if lacks(DebugFormat::Btf) => Err(Error::lacks_format(path, "BTF")),
+        Some(ChosenFormat::Dwarf) if lacks(DebugFormat::Dwarf) => {
+            Err(Error::lacks_format(path, "DWARF"))
+        }
+        _ => Ok(inputs),
+    }
 }
 
 /// Reads a file that is already in memory. `path` names it in messages.

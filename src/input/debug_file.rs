@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use object::Object;
 
-use super::build_id::{build_id, debug_roots, places_by_id};
+use super::build_id::{self, build_id, debug_roots, places_by_id};
 use super::bytes::Bytes;
 use super::error::{Error, ErrorKind, hex};
 use super::opened::Input;
 use super::options::Options;
-use super::places::{file_name, real_folder, recorded_path, with_suffix};
+use super::places::{file_name, linked_file, real_folder, recorded_path, with_suffix};
 use super::{dwz, file_kind};
 
 /// A binary, and what it records about its debug file.
@@ -41,15 +41,26 @@ pub fn open(
         match search.open(place) {
             Ok(input) => return Ok(input),
             Err(error) => {
-                let is_unusable = place.is_file() && error.kind == ErrorKind::Unusable;
+                // debuginfod's client leaves an empty file for one that it did not find.
+                let has_bytes = place.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
+                let is_unusable = has_bytes && error.kind == ErrorKind::Unusable;
                 if is_unusable || options.debug_files.contains(place) {
                     refusal.get_or_insert(error);
                 }
             }
         }
     }
-    let fix = "Compile with -g and keep the unstripped file, install its debug package (-dbgsym, \
-               -dbg or -debuginfo), or name the debug file with --debug-file or --debug-dir.";
+    if let (Some(progress), Some(id)) = (&options.download, search.id)
+        && !options.names_the_debug_file()
+    {
+        return search.open(&build_id::download(path, id, progress)?);
+    }
+    let fetch =
+        if search.id.is_some() { "\n--download fetches it from DEBUGINFOD_URLS." } else { "" };
+    let fix = &format!(
+        "Compile with -g and keep the unstripped file, install its debug package (-dbgsym, -dbg or \
+         -debuginfo), or name the debug file with --debug-file or --debug-dir.{fetch}"
+    );
     let cause = "it has no debug info: it is stripped, or was built without -g";
     Err(refusal.unwrap_or_else(|| Error::not_found(path, cause, &places, fix)))
 }
@@ -63,7 +74,9 @@ impl Search<'_> {
         if let Some(link) = &self.link {
             places.extend(self.places_by_name(&link.name));
         } else if self.id.is_some() {
-            places.extend(self.places_by_name(&with_suffix(&file_name(self.path), ".debug")));
+            for binary in [self.path].into_iter().chain(linked_file(self.path).as_deref()) {
+                places.extend(self.places_by_name(&with_suffix(&file_name(binary), ".debug")));
+            }
         }
         places
     }
@@ -75,7 +88,7 @@ impl Search<'_> {
         places.extend(self.options.debug_dirs.iter().map(|root| root.join(name)));
         places.extend(debug_roots(self.options).map(|root| root.join(inside_root).join(name)));
         // A debug link may repeat the binary's own name.
-        let own = folder.join(file_name(self.path));
+        let own = folder.join(file_name(linked_file(self.path).as_deref().unwrap_or(self.path)));
         places.retain(|place| *place != own);
         places
     }

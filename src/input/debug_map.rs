@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
+use foldhash::HashMap;
 use object::read::macho::{MachHeader, MachOFile, Nlist};
 
 use super::archive::{self, Member};
@@ -37,35 +38,69 @@ pub fn open(path: &Path, file: &object::File, options: &Options) -> Result<Optio
         object::File::MachO64(file) => entries(file),
         _ => Vec::new(),
     };
-    let load = |entry: Entry| Member { contents: load(path, &entry, options), label: entry.path };
-    let objects = entries.into_iter().map(load).collect();
+    let mut finder = Finder { binary: path, options, archives: HashMap::default() };
+    let objects = entries.into_iter().map(|entry| finder.object(entry)).collect();
     Ok(archive::open_objects(path, objects, options)?.into_iter().next())
 }
 
-fn load(binary: &Path, entry: &Entry, options: &Options) -> Result<Bytes, Error> {
-    let text = entry.path.to_string_lossy();
-    let inside = text.strip_suffix(')').and_then(|rest| rest.rsplit_once('('));
-    let wanted = inside.map_or(&*entry.path, |(archive, _)| Path::new(archive));
-    let folder = real_folder(binary);
-    let roots = options.debug_dirs.iter().chain([&folder]);
-    let mut places =
-        [wanted.to_owned()].into_iter().chain(roots.flat_map(|root| moved_places(root, wanted)));
-    let unusable = |problem: &str| {
-        let cause = format!("its debug info is in {text}, which {problem}");
-        Error::new(binary, cause, "Build it again, or keep a dSYM: run dsymutil after linking.")
-    };
-    let place = places.find(|place| place.is_file()).ok_or_else(|| unusable("is missing"))?;
-    let bytes = Bytes::map(&place)?;
-    if let Some((_, name)) = inside {
+struct Finder<'a> {
+    binary: &'a Path,
+    options: &'a Options,
+    /// The members of each archive that has been opened.
+    archives: HashMap<PathBuf, Vec<Member>>,
+}
+
+impl Finder<'_> {
+    fn object(&mut self, entry: Entry) -> Member {
+        let contents = self.contents(&entry).map_err(Error::unusable);
+        Member { label: entry.path, contents, modified: entry.modified }
+    }
+
+    fn contents(&mut self, entry: &Entry) -> Result<Bytes, Error> {
+        let (binary, text) = (self.binary, entry.path.to_string_lossy());
+        let unusable = |problem: &str| {
+            let cause = format!("its debug info is in {text}, which {problem}");
+            Error::new(binary, cause, "Build it again, or keep a dSYM: run dsymutil after linking.")
+        };
+        let inside = text.strip_suffix(')').and_then(|rest| rest.rsplit_once('('));
+        let wanted = inside.map_or(&*entry.path, |(archive, _)| Path::new(archive));
+        let place = self.place_of(wanted).ok_or_else(|| unusable("is missing"))?;
+        let Some((_, name)) = inside else {
+            if entry.modified != 0 && modified_at(&place) != Some(entry.modified) {
+                return Err(unusable("has changed since the link"));
+            }
+            return Bytes::map(&place);
+        };
+        if !self.archives.contains_key(&place) {
+            let members = archive::members(&place, &Bytes::map(&place)?)?;
+            self.archives.insert(place.clone(), members);
+        }
+        // An archive may hold several members of one name, which only their times tell apart.
         let label = with_suffix(&place, &format!("({name})"));
-        let found =
-            archive::members(&place, &bytes)?.into_iter().find(|member| member.label == label);
-        return found.ok_or_else(|| unusable("is missing"))?.contents;
+        let members = self.archives.entry(place).or_default();
+        let has_its_name = |member: &Member| member.label == label || member.label.ends_with(name);
+        let has_its_time = |member: &Member| {
+            [entry.modified, member.modified].contains(&0) || member.modified == entry.modified
+        };
+        match members.iter().position(|member| has_its_name(member) && has_its_time(member)) {
+            Some(position) => {
+                // It goes last, so that another entry like this one takes the next such member.
+                let member = members.remove(position);
+                let contents = member.contents.clone();
+                members.push(member);
+                contents
+            }
+            None if members.iter().any(has_its_name) => Err(unusable("has changed since the link")),
+            None => Err(unusable("is missing")),
+        }
     }
-    if entry.modified != 0 && modified_at(&place) != Some(entry.modified) {
-        return Err(unusable("has changed since the link"));
+
+    fn place_of(&self, recorded: &Path) -> Option<PathBuf> {
+        let folder = real_folder(self.binary);
+        let roots = self.options.debug_dirs.iter().chain([&folder]);
+        let moved = roots.flat_map(|root| moved_places(root, recorded));
+        [recorded.to_owned()].into_iter().chain(moved).find(|place| place.is_file())
     }
-    Ok(bytes)
 }
 
 fn modified_at(path: &Path) -> Option<u64> {

@@ -47,8 +47,8 @@ impl Deflated {
 
     fn inflate(&self) -> Result<Bytes, String> {
         let Self { stored, size, .. } = self;
-        let mut out =
-            zeroed(*size as usize).map_err(|error| format!("inflating {size} bytes: {error}"))?;
+        let mut out = zeroed(*size as usize)
+            .map_err(|error| format!("there is no memory for its {size} bytes: {error}"))?;
         let written = if self.is_zlib {
             let mut inflater = libdeflater::Decompressor::new();
             inflater.zlib_decompress(stored, &mut out).map_err(|error| error.to_string())?

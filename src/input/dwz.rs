@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use object::{Object, ObjectSection};
 
-use super::build_id::{build_id, places_by_id};
+use super::build_id::{self, build_id, places_by_id};
 use super::bytes::Bytes;
-use super::error::{Error, hex};
+use super::error::{Error, ErrorKind, hex};
+use super::file_kind;
 use super::opened::{DebugInfo, Input};
 use super::options::Options;
 use super::places::{moved_places, real_folder, recorded_path};
@@ -47,9 +48,20 @@ pub fn add_supplement(
     }
 
     let mut refusal = None;
-    for place in &places {
+    // A server is asked only when every other place has been tried.
+    let download =
+        options.download.iter().map(|progress| build_id::download(path, link.id, progress));
+    for place in places.iter().cloned().map(Ok).chain(download) {
+        let place = &place.map_err(Error::unusable)?;
         let Ok(bytes) = Bytes::map(place) else { continue };
-        let Ok(shared) = object::File::parse(&*bytes) else { continue };
+        let shared = match file_kind::parse(place, &bytes) {
+            Ok(shared) => shared,
+            Err(error) if error.kind == ErrorKind::NoTypes => continue,
+            Err(error) => {
+                refusal.get_or_insert(error);
+                continue;
+            }
+        };
         let checksum = debug_sup(&shared).map(|own| own.id);
         let theirs = checksum.or_else(|| build_id(&shared)).unwrap_or_default();
         if theirs != link.id {
@@ -62,6 +74,7 @@ pub fn add_supplement(
         }
     }
     let cause = format!("its types are in the dwz file {}, which is missing", recorded.display());
-    let fix = "Install the whole debug package, or name the file with --debug-file or --debug-dir.";
+    let fix = "Install the whole debug package, name the file with --debug-file or --debug-dir, or \
+               pass --download.";
     Err(refusal.unwrap_or_else(|| Error::not_found(path, &cause, &places[..usual], fix).unusable()))
 }

@@ -10,7 +10,7 @@ pub enum ErrorKind {
     Unusable,
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("{}: {cause}\n{fix}", path.display())]
 pub struct Error {
     pub path: PathBuf,
@@ -37,6 +37,9 @@ impl Error {
     pub fn io(path: &Path, error: &std::io::Error) -> Self {
         match error.kind() {
             std::io::ErrorKind::NotFound => Self::new(path, "no such file", "Check the path."),
+            std::io::ErrorKind::OutOfMemory => {
+                Self::new(path, "padscan ran out of memory", "Raise the limit on memory.")
+            }
             _ => Self::new(path, error, "Check the path and its permissions."),
         }
     }
@@ -44,6 +47,15 @@ impl Error {
     pub(super) fn no_debug_info(path: &Path) -> Self {
         let fix = "Compile with -g, and do not strip the result.";
         Self::no_types(path, "it has no debug info", fix)
+    }
+
+    /// `--debug-format` asks for `format`.
+    pub(super) fn lacks_format(path: &Path, format: &str) -> Self {
+        Self::no_types(path, format!("it has no {format}"), "Leave out --debug-format.")
+    }
+
+    pub(super) fn first_line(&self) -> &str {
+        self.cause.lines().next().unwrap_or_default()
     }
 
     /// The same error, as one that a scan of a folder does not pass over.

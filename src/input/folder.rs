@@ -30,8 +30,9 @@ pub fn binaries_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
 fn starts_like_a_binary(path: &Path) -> bool {
     let mut start = Vec::new();
     let read = std::fs::File::open(path).and_then(|file| file.take(64).read_to_end(&mut start));
+    // A file that cannot be read may be a binary, and opening it reports why.
     // A Java class starts like a universal binary.
-    read.is_ok() && file_kind::is_binary(&start) && !has_extension(path, "class")
+    read.is_err() || (file_kind::is_binary(&start) && !has_extension(path, "class"))
 }
 
 fn has_extension(path: &Path, wanted: &str) -> bool {

@@ -16,22 +16,61 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 /// How long a signal may wait to be noticed.
 const POLL: Duration = Duration::from_millis(20);
 
+/// How long clean-ups may take after a failure. They may need the memory that has run out.
+const GRACE: Duration = Duration::from_secs(3);
+/// Stands for a signal where padscan ends itself.
+const FAILURE: usize = usize::MAX;
+const FAILURE_STATUS: i32 = 2;
+
 type Action = Box<dyn FnOnce() + Send>;
 
 static IS_CATCHING: AtomicBool = AtomicBool::new(false);
-/// The signal that has arrived, or zero.
+static IS_WATCHING: AtomicBool = AtomicBool::new(false);
+/// The signal that has arrived, or [`FAILURE`], or zero.
 static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 static CLEAN_UPS: Mutex<BTreeMap<u64, Action>> = Mutex::new(BTreeMap::new());
 /// Held during a step that clean-ups must not overlap.
 static STEP: Mutex<()> = Mutex::new(());
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Lets padscan handle the signals that would end this process.
 pub fn catch_interrupts() {
     IS_CATCHING.store(true, SeqCst);
+}
+
+/// Whether this is the `padscan` command, and not a program that uses the library.
+pub(super) fn is_own_process() -> bool {
+    IS_CATCHING.load(SeqCst)
+}
+
+/// Prints `message`, lets the clean-ups run, and exits with status 2. It allocates nothing and takes
+/// no lock, so an allocator or a signal handler can call it.
+pub(super) fn end_with(message: &str) -> ! {
+    static HAS_FAILED: AtomicBool = AtomicBool::new(false);
+    let is_first = !HAS_FAILED.swap(true, SeqCst);
+    if is_first {
+        write_unlocked(message);
+    }
+    if is_first && IS_WATCHING.load(SeqCst) {
+        SIGNAL.store(FAILURE, SeqCst);
+    }
+    if !is_first || IS_WATCHING.load(SeqCst) {
+        std::thread::sleep(GRACE);
+    }
+    signal_hook::low_level::exit(FAILURE_STATUS)
+}
+
+#[cfg(unix)]
+fn write_unlocked(message: &str) {
+    let _ = nix::unistd::write(io::stderr(), message.as_bytes());
+}
+
+#[cfg(not(unix))]
+fn write_unlocked(message: &str) {
+    let _ = io::Write::write_all(&mut io::stderr(), message.as_bytes());
 }
 
 /// A registered clean-up. Dropping this withdraws it, and does not run it.
@@ -72,12 +111,13 @@ fn clean_up() -> MutexGuard<'static, BTreeMap<u64, Action>> {
 
 fn watch_signals() {
     static STARTED: Once = Once::new();
-    if !IS_CATCHING.load(SeqCst) {
+    if !is_own_process() {
         return;
     }
     STARTED.call_once(|| {
         // If no thread can be started, or a handler cannot be set, the signal keeps its usual effect.
         if std::thread::Builder::new().spawn(await_signal).is_ok() {
+            IS_WATCHING.store(true, SeqCst);
             for signal in [SIGINT, SIGTERM].into_iter().chain(hang_up_signal()) {
                 let _ = signal_hook::flag::register_usize(signal, SIGNAL.clone(), signal as usize);
             }
@@ -90,6 +130,9 @@ fn await_signal() {
         std::thread::sleep(POLL);
     }
     let _locks = (lock(&STEP), clean_up());
+    if SIGNAL.load(SeqCst) == FAILURE {
+        signal_hook::low_level::exit(FAILURE_STATUS);
+    }
     // Dying of the signal tells a shell's loop to stop as well.
     let signal = SIGNAL.load(SeqCst) as i32;
     let _ = signal_hook::low_level::emulate_default_handler(signal);

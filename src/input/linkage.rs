@@ -21,7 +21,6 @@ pub struct Linkage {
     pub allocator: Option<AllocatorEvidence>,
 }
 
-#[allow(dead_code, reason = "the readers do not ask yet")]
 impl Linkage {
     /// `symbols` is the binary's debug file, or else the binary again.
     pub(super) fn read(binary: &object::File, symbols: &object::File) -> Self {
@@ -44,6 +43,7 @@ impl Linkage {
         !self.exported.is_empty()
     }
 
+    #[allow(dead_code, reason = "the readers do not ask yet")]
     pub fn is_read_only(&self, address: u64) -> bool {
         self.read_only.iter().any(|range| range.contains(&address))
     }

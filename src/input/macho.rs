@@ -6,11 +6,11 @@ use object::read::macho::{FatArch, MachOFatFile32, MachOFatFile64};
 use object::{FileKind, Object};
 
 use super::bytes::Bytes;
-use super::error::{Error, hex};
+use super::error::{Error, ErrorKind, hex};
 use super::opened::Input;
 use super::options::Options;
-use super::places::{file_name, files_in, with_suffix};
-use super::{debug_map, targets};
+use super::places::{file_name, files_in, linked_file, with_suffix};
+use super::{debug_map, file_kind, targets};
 
 struct Slice {
     arch: &'static str,
@@ -89,9 +89,17 @@ pub fn open(
     let bundles = bundle_places(path, options);
     let mut refusal = None;
     for place in bundles.iter().flat_map(|bundle| files_of_bundle(bundle)) {
-        let slices = Bytes::map(&place).and_then(|bytes| slices(&place, &bytes));
-        for slice in slices.unwrap_or_default() {
-            let Ok(debug) = object::File::parse(&*slice.bytes) else { continue };
+        let Ok(whole) = Bytes::map(&place) else { continue };
+        let mut note_damage = |error| _ = refusal.get_or_insert(error);
+        for slice in slices(&place, &whole).map_err(&mut note_damage).unwrap_or_default() {
+            let debug = match file_kind::parse(&place, &slice.bytes) {
+                Ok(debug) => debug,
+                Err(error) if error.kind == ErrorKind::NoTypes => continue,
+                Err(error) => {
+                    refusal.get_or_insert(error);
+                    continue;
+                }
+            };
             let theirs = debug.mach_uuid().ok().flatten();
             if uuid.is_some() && theirs == uuid {
                 if let Some(input) = Input::of_dwarf_in(&place, &slice.bytes, &debug)? {
@@ -121,8 +129,9 @@ pub fn open(
 /// A dSYM is named after the binary, or after the app or framework around it.
 fn bundle_places(path: &Path, options: &Options) -> Vec<PathBuf> {
     let bundles = path.ancestors().skip(1).take(3).filter(|folder| folder.extension().is_some());
+    let real = linked_file(path);
     let mut places = options.debug_files.clone();
-    for owner in [path].into_iter().chain(bundles) {
+    for owner in [path].into_iter().chain(real.as_deref()).chain(bundles) {
         let bundle = with_suffix(owner, ".dSYM");
         places.extend(options.debug_dirs.iter().map(|folder| folder.join(file_name(&bundle))));
         places.push(bundle);

@@ -40,8 +40,25 @@ pub enum DebugInfo {
     },
     Btf {
         types: Bytes,
-        base: Option<Bytes>,
+        base: BtfBase,
     },
+}
+
+/// The types that split BTF continues.
+pub enum BtfBase {
+    None,
+    Whole(Bytes),
+    /// A module's own copy of the kernel's types, with only a name and a size for each struct.
+    Distilled(Bytes),
+}
+
+impl BtfBase {
+    pub fn bytes(&self) -> Option<&Bytes> {
+        match self {
+            Self::None => None,
+            Self::Whole(bytes) | Self::Distilled(bytes) => Some(bytes),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,6 +132,20 @@ impl Input {
         let debug_file = debug_file.and_then(|image| object::File::parse(&*image.symbols).ok());
         self.linkage = Linkage::read(binary, debug_file.as_ref().unwrap_or(binary));
         self
+    }
+
+    /// Fails if another program has written to one of its files since they were opened.
+    pub fn check_unchanged(&self) -> Result<(), Error> {
+        let mut files: Vec<&Bytes> = match &self.debug {
+            DebugInfo::Dwarf { images, .. } => {
+                images.iter().flat_map(|image| [&image.data, &image.symbols]).collect()
+            }
+            DebugInfo::Pdb { pdb, image } => [pdb].into_iter().chain(image).collect(),
+            DebugInfo::CodeView { objects } => objects.iter().collect(),
+            DebugInfo::Btf { types, base } => [types].into_iter().chain(base.bytes()).collect(),
+        };
+        files.dedup_by(|one, other| one.shares_storage_with(other));
+        files.into_iter().try_for_each(Bytes::check_unchanged)
     }
 
     pub fn format(&self) -> DebugFormat {

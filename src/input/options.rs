@@ -2,7 +2,14 @@
 
 use std::path::PathBuf;
 
+use super::progress::Progress;
 use crate::abi::Target;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum ChosenFormat {
+    Dwarf,
+    Btf,
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -10,12 +17,15 @@ pub struct Options {
     pub debug_dirs: Vec<PathBuf>,
     /// Which slice of a universal Mach-O file to read.
     pub arch: Option<String>,
+    /// Which debug info to read, where a file has both kinds.
+    pub format: Option<ChosenFormat>,
+    /// Set if missing debug info may be fetched from a server. It counts the bytes.
+    pub download: Option<Progress>,
     /// The target of raw BTF, which names none.
     pub target: Option<&'static Target>,
     /// There is more than one input, so a `--debug-file` may be meant for another.
     pub has_other_inputs: bool,
     /// Also read every enum and typedef, and what each member's spelling names.
-    #[allow(dead_code, reason = "the readers do not ask yet")]
     pub reads_declarations: bool,
 }
 

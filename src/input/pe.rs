@@ -8,11 +8,11 @@ use pdb::MachineType;
 use super::bytes::Bytes;
 use super::error::Error;
 use super::opened::{DebugInfo, Input};
-use super::options::Options;
+use super::options::{ChosenFormat, Options};
 use super::pdb_file::{Header, Identity, read_header};
 use super::pdb_search::{self, PdbLink};
-use super::places::recorded_path;
-use super::{debug_file, targets};
+use super::places::{linked_file, recorded_path};
+use super::{debug_file, other_formats, targets};
 use crate::abi::Target;
 
 const LF_TYPESERVER2: [u8; 2] = 0x1515u16.to_le_bytes();
@@ -31,6 +31,7 @@ pub fn open_lone_pdb(path: &Path, pdb: Bytes) -> Result<Input, Error> {
     let arch = match machine {
         Some(MachineType::X86) => "i686",
         Some(MachineType::Arm64) => "aarch64",
+        Some(MachineType::ArmNT) => "thumbv7",
         Some(MachineType::Amd64) | None => "x86_64",
         Some(_) => "unknown",
     };
@@ -52,8 +53,10 @@ fn image_beside(pdb: &Path, identity: Identity) -> Option<Bytes> {
         let link = object::File::parse(&**image).ok().and_then(|file| pdb_link(&file));
         link.is_some_and(|link| link.identity == identity)
     };
-    let beside = ["exe", "dll", "sys"].map(|extension| pdb.with_extension(extension));
-    beside.iter().filter_map(|place| Bytes::map(place).ok()).find(is_its_image)
+    let beside = |pdb: &Path| ["exe", "dll", "sys"].map(|extension| pdb.with_extension(extension));
+    let places =
+        beside(pdb).into_iter().chain(linked_file(pdb).into_iter().flat_map(|pdb| beside(&pdb)));
+    places.filter_map(|place| Bytes::map(&place).ok()).find(is_its_image)
 }
 
 fn pdb_link(file: &object::File) -> Option<PdbLink> {
@@ -77,8 +80,16 @@ pub fn open(
     file: &object::File,
     options: &Options,
 ) -> Result<Input, Error> {
+    if options.format == Some(ChosenFormat::Dwarf)
+        && let Some(input) = Input::of_dwarf_in(path, bytes, file)?
+    {
+        return Ok(input);
+    }
     let target = targets::of_object(file, false);
-    let types = file.section_by_name(".debug$T").and_then(|section| section.data().ok());
+    // The object that makes a precompiled header keeps its types in the second of these.
+    let types = file.section_by_name(".debug$T").or_else(|| file.section_by_name(".debug$P"));
+    let types = types.map(|section| section.data()).transpose();
+    let types = types.map_err(|error| Error::damaged(path, error))?;
     let link = pdb_link(file).filter(|link| !link.path.as_os_str().is_empty());
     let link = link.or_else(|| type_server_link(types?));
     if link.is_none() && types.is_some() {
@@ -102,9 +113,11 @@ pub fn open(
             debug_file::open(path, bytes, file, options)
         }
         None => {
+            file.pdb_info().map_err(|error| Error::damaged(path, error))?;
             let fix =
                 "With MSVC, compile with /Zi and link with /DEBUG. With MinGW, compile with -g.";
-            Err(Error::no_types(path, "it has no debug info, and names no PDB", fix))
+            let bare = || Error::no_types(path, "it has no debug info, and names no PDB", fix);
+            Err(other_formats::refusal(path, file).unwrap_or_else(bare))
         }
     }
 }

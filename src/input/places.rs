@@ -18,6 +18,11 @@ pub fn real_folder(path: &Path) -> PathBuf {
     real.parent().map(Path::to_owned).unwrap_or_default()
 }
 
+/// The file that `path` leads to, if it is a symbolic link. Debug files are named after that one.
+pub fn linked_file(path: &Path) -> Option<PathBuf> {
+    if path.is_symlink() { std::fs::canonicalize(path).ok() } else { None }
+}
+
 pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(suffix);
@@ -51,4 +56,17 @@ pub fn files_in(folder: &Path) -> Vec<PathBuf> {
 /// The path in an environment variable, unless that is unset or empty.
 pub fn from_variable(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+pub fn home() -> Option<PathBuf> {
+    from_variable("HOME").or_else(|| from_variable("USERPROFILE"))
+}
+
+pub fn cache_home() -> Option<PathBuf> {
+    from_variable("XDG_CACHE_HOME").or_else(|| Some(home()?.join(".cache")))
+}
+
+/// Opening a path that starts with two slashes would make Windows call a server.
+pub fn is_remote(path: &Path) -> bool {
+    path.to_string_lossy().replace('\\', "/").starts_with("//")
 }

@@ -9,7 +9,7 @@ use super::bytes::Bytes;
 use super::deflated::Deflated;
 use super::error::Error;
 use super::file_kind;
-use super::relocation::relocate;
+use super::relocation::{self, relocate};
 use super::section_names::{Content, SectionName, Set};
 
 #[derive(Default)]
@@ -98,6 +98,7 @@ enum Stored {
 impl<'a> Container<'a> {
     /// Loads the first set of sections, from `first` on, that has the `needed` one.
     fn load(&self, first: Set, needed: Content) -> Result<Option<DwarfFile>, Error> {
+        self.check_names()?;
         let mut sections = self.sections(first, needed);
         let Some(set) = sections.first().map(|section| section.name.set) else { return Ok(None) };
         let mut dwarf = DwarfFile {
@@ -139,6 +140,12 @@ impl<'a> Container<'a> {
         sections
     }
 
+    /// A section whose name cannot be read may be one that types need.
+    fn check_names(&self) -> Result<(), Error> {
+        let unreadable = self.file.sections().find_map(|section| section.name_bytes().err());
+        unreadable.map_or(Ok(()), |error| Err(Error::damaged(self.path, error)))
+    }
+
     fn is_unlinked(&self) -> bool {
         self.file.kind() == ObjectKind::Relocatable
     }
@@ -160,6 +167,9 @@ impl<'a> Container<'a> {
         if stored.format == CompressionFormat::None {
             return Ok(Stored::Plain(self.bytes.share(stored.data)));
         }
+        if !matches!(stored.format, CompressionFormat::Zlib | CompressionFormat::Zstandard) {
+            return Err(self.damaged(section, "its compression is neither zlib nor zstd"));
+        }
         let deflated = Deflated::new(self.bytes, stored);
         deflated.map(Stored::Deflated).map_err(|error| self.damaged(section, error))
     }
@@ -171,7 +181,16 @@ impl<'a> Container<'a> {
                 deflated.whole().map_err(|error| self.damaged(section, error))?.clone()
             }
         };
-        Ok(if self.is_unlinked() { relocate(data, self.file, section) } else { data })
+        if !self.is_unlinked() {
+            return Ok(data);
+        }
+        relocate(data, self.file, section).map_err(|fault| match fault {
+            relocation::Fault::UnknownType(_) => {
+                let cause = format!("{} has {fault}", section.name().unwrap_or("a section"));
+                Error::new(self.path, cause, "Pass the linked binary, which needs no relocation.")
+            }
+            _ => self.damaged(section, fault),
+        })
     }
 
     fn damaged(&self, section: &object::Section, problem: impl std::fmt::Display) -> Error {

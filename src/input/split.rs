@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use super::error::Error;
 use super::opened::Input;
 use super::options::Options;
-use super::places::{file_name, moved_places, real_folder, with_suffix};
+use super::places::{file_name, linked_file, moved_places, real_folder, with_suffix};
 use super::sections::DwarfFile;
 
-/// What a skeleton unit says about its other half.
+/// What a skeleton unit says about its DWO file.
 pub struct SplitUnit {
     pub name: PathBuf,
     pub build_folder: PathBuf,
@@ -16,10 +16,14 @@ pub struct SplitUnit {
 }
 
 pub fn find_package(input: &Input, options: &Options) -> Result<Option<DwarfFile>, Error> {
-    let binaries = [&input.path].into_iter().chain(&input.debug_file);
+    let given = [&input.path].into_iter().chain(&input.debug_file);
+    let linked: Vec<PathBuf> = given.clone().filter_map(|path| linked_file(path)).collect();
+    let binaries = given.chain(&linked);
     let names = binaries.flat_map(|path| [with_suffix(path, ".dwp"), path.with_extension("dwp")]);
     let beside: Vec<PathBuf> = names.collect();
-    let elsewhere = options.debug_dirs.iter().map(|folder| folder.join(file_name(&beside[0])));
+    let folders = options.debug_dirs.iter();
+    let elsewhere =
+        folders.flat_map(|folder| beside.iter().map(|name| folder.join(file_name(name))));
     let places = options.debug_files.iter().cloned().chain(beside.iter().cloned()).chain(elsewhere);
     for place in places.filter(|place| place.is_file()) {
         if let Some(package) =

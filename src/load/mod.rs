@@ -2,6 +2,8 @@
 
 mod loaded;
 mod read;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 

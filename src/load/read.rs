@@ -7,12 +7,13 @@ use rayon::prelude::*;
 use super::loaded::{Described, Read};
 use crate::abi::Target;
 use crate::input::{DebugFormat, DebugInfo, Error, Input, Options, Progress};
-use crate::model::Batch;
+use crate::model::{Batch, LeftOut};
 use crate::{btf, dwarf, pdb};
 
 pub fn read(input: Input, options: &Options, progress: &Progress) -> Result<Read, Error> {
-    let (mut batches, targets): (Vec<_>, Vec<_>) =
-        batches(&input, options, progress)?.into_iter().unzip();
+    let batches = batches(&input, options, progress);
+    input.check_unchanged()?;
+    let (mut batches, targets): (Vec<_>, Vec<_>) = batches?.into_iter().unzip();
     // The types can show that the target is another than the container suggested.
     let target = targets.into_iter().find(|&target| target != input.target).unwrap_or(input.target);
     let format = input.format();
@@ -20,21 +21,31 @@ pub fn read(input: Input, options: &Options, progress: &Progress) -> Result<Read
     // Unmapping takes a while, and linking needs only one core.
     rayon::spawn(move || drop(debug));
 
-    let mut compilers = Vec::new();
+    let (mut compilers, mut left_out) = (Vec::new(), Vec::new());
     for batch in &mut batches {
         damage.extend(take(&mut batch.damage));
         notes.extend(take(&mut batch.notes));
+        left_out.extend(take(&mut batch.left_out));
         compilers.extend(take(&mut batch.producers));
     }
-    if batches.iter().all(|batch| batch.drafts.is_empty()) {
+    let left_out = left_out_notes(left_out);
+    let has_types = |batch: &Batch| {
+        let has_others = !batch.enums.is_empty() || !batch.typedefs.is_empty();
+        !batch.drafts.is_empty() || (options.reads_declarations && has_others)
+    };
+    if !batches.iter().any(has_types) {
         let cause = "its debug info describes no struct, union or class";
         let fix = "Compile with -g (or /Zi, or debug = true in Cargo): -g1, line tables and a \
                    stripped PDB hold no types.";
-        return Err(match damage.first() {
-            Some(detail) => Error::damaged(&path, detail),
-            None => Error::no_types(&path, cause, fix),
+        return Err(match (damage.first(), left_out.first()) {
+            (Some(detail), _) => Error::damaged(&path, detail),
+            (_, Some(note)) => {
+                Error::no_types(&path, note, "It has no other struct, union or class.")
+            }
+            _ => Error::no_types(&path, cause, fix),
         });
     }
+    notes.extend(left_out);
     notes.extend(alignment_note(format));
     compilers.sort_unstable();
     compilers.dedup();
@@ -56,15 +67,30 @@ fn batches(
                 dwarf::read(input, files, supplement.as_deref(), images, options, progress)?;
             vec![(batch, input.target)]
         }
-        DebugInfo::Pdb { pdb, image } => vec![pdb::read(input, pdb, image.as_ref())?],
+        DebugInfo::Pdb { pdb, image } => vec![pdb::read(input, pdb, image.as_ref(), options)?],
         DebugInfo::CodeView { objects } => objects
             .par_iter()
-            .map(|object| pdb::read_object(input, object))
+            .map(|object| pdb::read_object(input, object, options))
             .collect::<Result<_, _>>()?,
         DebugInfo::Btf { types, base } => {
-            vec![(btf::read(input, types, base.as_ref())?, input.target)]
+            vec![(btf::read(input, types, base, options)?, input.target)]
         }
     })
+}
+
+/// One for each reason.
+fn left_out_notes(mut types: Vec<LeftOut>) -> Vec<String> {
+    const NAMED: usize = 3;
+    types.sort_unstable_by(|one, other| (one.reason, &one.name).cmp(&(other.reason, &other.name)));
+    types.dedup();
+    let note = |types: &[LeftOut]| {
+        let names: Vec<&str> = types.iter().take(NAMED).map(|left_out| &*left_out.name).collect();
+        let (names, more) = (names.join(", "), if types.len() > NAMED { ", …" } else { "" });
+        let counted =
+            if types.len() == 1 { "1 type".to_owned() } else { format!("{} types", types.len()) };
+        format!("{counted} left out ({names}{more}): {}", types[0].reason)
+    };
+    types.chunk_by(|one, other| one.reason == other.reason).map(note).collect()
 }
 
 fn alignment_note(format: DebugFormat) -> Option<String> {

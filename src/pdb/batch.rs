@@ -1,47 +1,49 @@
-//! Decodes every class of one table of types, and the names that symbols give them.
+//! Decodes every class of one table of types, and what symbols say of them.
 
 use std::path::Path;
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 
+use super::codeview::LF_ENUM;
+use super::declarations;
+use super::fault::Result;
 use super::reader::text;
 use super::records::Decoder;
 use super::sources::Sources;
-use super::symbols::{Symbols, TypedefSymbol, VariableSymbol};
+use super::symbols::Symbols;
 use super::types::Types;
 use crate::abi::Target;
-use crate::model::{Alias, Batch, Extent, Global};
+use crate::input::Options;
+use crate::model::{Batch, Link};
+
+/// Type indices have 32 bits and anonymous members the next few, so no class has such a key.
+const FIRST_TYPEDEF_KEY: u64 = 1 << 63;
 
 /// The types, and the target whose rules they follow.
 pub type Read = (Batch, &'static Target);
 
-pub fn decode(path: &Path, mut types: Types, sources: &Sources, symbols: Symbols) -> Read {
+pub fn decode(
+    path: &Path,
+    mut types: Types,
+    sources: &Sources,
+    symbols: Symbols,
+    options: &Options,
+) -> Read {
     if has_itanium_names(&types) {
-        let mingw = types.target.name.replace("pc-windows-msvc", "w64-mingw32");
-        types.target = Target::from_triple(&mingw).unwrap_or(types.target);
+        types.target = types.target.as_mingw();
     }
-    let decoder = Decoder { types: &types, sources, symbols: &symbols };
-    let classes = types.defined.par_iter().with_max_len(256);
-    let decoded: Vec<_> =
-        classes.map(|(index, class)| decoder.decode(*index, &(*class)?)).collect();
-
-    let mut batch = Batch { drafts: Vec::with_capacity(decoded.len()), ..Batch::default() };
-    let path = path.display();
-    for (result, (index, class)) in decoded.into_iter().zip(&types.defined) {
-        match result {
-            Ok(drafts) => batch.drafts.extend(drafts),
-            Err(fault) => {
-                let name = class.map_or(format!("{index:#x}"), |class| text(class.name));
-                batch.damage.push(format!("{path}: the type {name} was skipped: {fault}"));
-            }
-        }
-    }
+    let with_mentions = options.reads_declarations;
+    let decoder = Decoder { types: &types, sources, symbols: &symbols, with_mentions };
+    let mut batch = Batch::default();
+    add_classes(&decoder, &mut batch);
+    add_symbols(&decoder, &mut batch);
+    add_enums(&decoder, &mut batch);
     if let unread @ 1.. = types.table.unread {
-        batch.damage.push(format!("{path}: the last {unread} bytes of type records are damaged"));
+        batch.damage.push(format!("the last {unread} bytes of type records are damaged"));
     }
-    batch.aliases =
-        symbols.typedefs.par_iter().filter_map(|symbol| alias(&types, symbol)).collect();
-    batch.globals = symbols.variables.iter().filter_map(|symbol| global(&types, symbol)).collect();
+    let damage = batch.damage.iter().chain(&symbols.damage);
+    batch.damage = damage.map(|phrase| format!("{}: {phrase}", path.display())).collect();
     batch.producers = symbols.producers;
     (batch, types.target)
 }
@@ -55,19 +57,84 @@ fn has_itanium_names(types: &Types) -> bool {
     mangled_as(b"_ZTS") > mangled_as(b".?A")
 }
 
-fn alias(types: &Types, &TypedefSymbol { ty, name }: &TypedefSymbol) -> Option<Alias> {
-    // Every class has such a symbol for its own name.
-    if name.contains(&b'<') || types.class(ty).is_ok_and(|class| class.name == name) {
-        return None;
+fn add_classes(decoder: &Decoder, batch: &mut Batch) {
+    let defined = &decoder.types.defined;
+    let classes = defined.par_iter().with_max_len(256);
+    let decoded: Vec<_> =
+        classes.map(|(index, class)| decoder.decode(*index, &(*class)?)).collect();
+    batch.drafts.reserve(decoded.len());
+    for (result, (index, class)) in decoded.into_iter().zip(defined) {
+        match result {
+            Ok(drafts) => batch.drafts.extend(drafts),
+            Err(fault) => {
+                let name = class.map_or(format!("{index:#x}"), |class| text(class.name));
+                batch.damage.push(format!("the type {name} was skipped: {fault}"));
+            }
+        }
     }
-    let reduced = types.reduce(ty).ok().filter(|reduced| reduced.ty.extent == Extent::Single)?;
-    Some(Alias { name: text(name), target: types.link(reduced.class?).ok()? })
 }
 
-fn global(types: &Types, &VariableSymbol { ty, address, name }: &VariableSymbol) -> Option<Global> {
-    let reduced = types.reduce(ty).ok()?;
-    let element = types.link(reduced.class?).ok()?;
-    let place = u64::from(address.section) << 32 | u64::from(address.offset);
-    let identity = place ^ u64::from(crc32fast::hash(name)) << 32;
-    Some(Global { identity, name: text(name), element, count: reduced.ty.extent.count() })
+/// Decodes each item, and reports those that cannot be as one piece of damage.
+fn decode_all<Item: Sync, Decoded: Send>(
+    (what, items): (&str, &[Item]),
+    damage: &mut Vec<String>,
+    decode: impl Fn(&Item) -> Result<Option<Decoded>> + Sync,
+) -> Vec<Decoded> {
+    let results: Vec<_> = items.par_iter().filter_map(|item| decode(item).transpose()).collect();
+    let mut faults = results.iter().filter_map(|result| result.as_ref().err());
+    if let Some(first) = faults.next() {
+        damage.push(format!("{what} were skipped ({}); of the first, {first}", faults.count() + 1));
+    }
+    results.into_iter().flatten().collect()
+}
+
+fn add_symbols(&Decoder { types, symbols, with_mentions, .. }: &Decoder, batch: &mut Batch) {
+    let (damage, typedefs) = (&mut batch.damage, ("typedefs", &symbols.typedefs[..]));
+    batch.aliases = decode_all(typedefs, damage, |symbol| declarations::alias(types, symbol));
+    if with_mentions {
+        let decoded = decode_all(typedefs, damage, |symbol| declarations::typedef(types, symbol));
+        batch.typedefs = (FIRST_TYPEDEF_KEY..).zip(decoded).collect();
+    }
+    let variables = ("variables", &symbols.variables[..]);
+    batch.variables = decode_all(variables, damage, |symbol| declarations::variable(types, symbol));
+
+    let mut exported = symbols.exported_functions.clone();
+    for variable in
+        symbols.variables.iter().filter(|variable| symbols.exported.contains_key(&variable.address))
+    {
+        let name = text(variable.name);
+        if symbols.is_exported(variable.address, &name) {
+            exported.push((variable.ty, name));
+        }
+    }
+    batch.exports = decode_all(("exports", &exported), damage, |(ty, name)| {
+        declarations::export(types, *ty, name.clone()).map(Some)
+    });
+}
+
+/// Those that a member or an export names, or all if declarations are wanted.
+fn add_enums(&Decoder { types, sources, symbols, with_mentions }: &Decoder, batch: &mut Batch) {
+    let members = batch.drafts.iter().flat_map(|draft| &draft.references.members);
+    let exported = batch.exports.iter().flat_map(|export| &export.types);
+    let mut wanted: Vec<u32> = if with_mentions {
+        types.table.indices().collect()
+    } else {
+        let named = members.map(|(_, named)| named).chain(exported);
+        let index = |target: &Link| match *target {
+            Link::Defined(key) => Some(key as u32),
+            Link::Declared(_) => None,
+        };
+        named.filter_map(|named| index(&named.target)).collect()
+    };
+    wanted.retain(|&index| types.table.expect(index, LF_ENUM).is_ok());
+    wanted.sort_unstable();
+    wanted.dedup();
+    let of_enums =
+        symbols.typedefs.iter().rev().filter(|symbol| wanted.binary_search(&symbol.ty).is_ok());
+    let typedef_names: HashMap<u32, &[u8]> =
+        of_enums.map(|symbol| (symbol.ty, symbol.name)).collect();
+    batch.enums = decode_all(("enums", &wanted), &mut batch.damage, |&index| {
+        let decoded = declarations::enumeration(types, sources, &typedef_names, index)?;
+        Ok(decoded.map(|enumeration| (index.into(), enumeration)))
+    });
 }

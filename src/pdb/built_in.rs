@@ -11,6 +11,17 @@ pub struct BuiltIn {
     pub is_complex: bool,
 }
 
+impl BuiltIn {
+    pub fn is_bool(&self) -> bool {
+        self.name == "bool"
+    }
+
+    pub fn is_signed(&self) -> bool {
+        let is_wide_character = self.name.ends_with("_t");
+        !(self.name.starts_with("unsigned") || is_wide_character || self.is_bool())
+    }
+}
+
 /// Whether the index stands for the type itself or for a pointer to it, and of which size.
 pub fn mode(index: u32) -> u8 {
     (index >> 8) as u8

@@ -66,11 +66,28 @@ impl<'a> Class<'a> {
         if self.is_unnamed() {
             return self.kind.placeholder().to_owned();
         }
-        text(self.rust_enum().map_or(self.name, <[u8]>::trim_ascii_end))
+        match (self.rust_enum(), self.rust_variant()) {
+            (Some(name), _) => text(name.trim_ascii_end()),
+            (_, Some((owner, variant))) => text(&[owner.trim_ascii_end(), b"::", variant].concat()),
+            _ => text(self.name),
+        }
+    }
+
+    /// The enum's name and its own, if it is a struct inside a Rust enum.
+    pub fn rust_variant(&self) -> Option<(&'a [u8], &'a [u8])> {
+        let inside = self.name.strip_prefix(b"enum2$<")?;
+        // A variant repeats the enum's arguments, so the end of the enum's name must be counted out.
+        let mut depth = 1usize;
+        let closes = |&byte: &u8| {
+            depth = depth + usize::from(byte == b'<') - usize::from(byte == b'>');
+            depth == 0
+        };
+        let (owner, rest) = inside.split_at(inside.iter().position(closes)?);
+        Some((owner, rest.strip_prefix(b">::")?))
     }
 
     /// rustc describes the enum `E` as the union `enum2$<E>`.
-    fn rust_enum(&self) -> Option<&'a [u8]> {
+    pub fn rust_enum(&self) -> Option<&'a [u8]> {
         match self.kind {
             RecordKind::Union => self.name.strip_prefix(b"enum2$<")?.strip_suffix(b">"),
             _ => None,
@@ -79,7 +96,7 @@ impl<'a> Class<'a> {
 }
 
 /// Whether the compiler put this name on a type that has none.
-fn is_placeholder(name: &[u8]) -> bool {
+pub fn is_placeholder(name: &[u8]) -> bool {
     let last = &name[memchr::memrchr(b':', name).map_or(0, |colon| colon + 1)..];
     let is_marker = last.starts_with(b"<unnamed-") || last.starts_with(b"<anonymous-");
     last.is_empty()

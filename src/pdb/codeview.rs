@@ -43,6 +43,7 @@ pub const LF_INDEX: u16 = 0x1404;
 pub const LF_VFUNCTAB: u16 = 0x1409;
 pub const LF_FRIENDCLS: u16 = 0x140a;
 pub const LF_VFUNCOFF: u16 = 0x140c;
+pub const LF_ENUMERATE: u16 = 0x1502;
 pub const LF_FRIENDFCN: u16 = 0x150c;
 pub const LF_MEMBER: u16 = 0x150d;
 pub const LF_STMEMBER: u16 = 0x150e;
@@ -62,12 +63,17 @@ pub const LF_LONG: u16 = 0x8003;
 pub const LF_ULONG: u16 = 0x8004;
 pub const LF_QUADWORD: u16 = 0x8009;
 pub const LF_UQUADWORD: u16 = 0x800a;
+pub const LF_OCTWORD: u16 = 0x8017;
+pub const LF_UOCTWORD: u16 = 0x8018;
 
 // Symbol records.
+pub const S_CONSTANT: u16 = 0x1107;
 pub const S_UDT: u16 = 0x1108;
 pub const S_LDATA32: u16 = 0x110c;
 pub const S_GDATA32: u16 = 0x110d;
 pub const S_PUB32: u16 = 0x110e;
+pub const S_LPROC32: u16 = 0x110f;
+pub const S_GPROC32: u16 = 0x1110;
 pub const S_LTHREAD32: u16 = 0x1112;
 pub const S_GTHREAD32: u16 = 0x1113;
 pub const S_COMPILE3: u16 = 0x113c;

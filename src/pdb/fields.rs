@@ -66,6 +66,8 @@ pub enum Entry<'a> {
     },
     Method(Method<'a>),
     Nested(u32),
+    /// It takes no room.
+    Static,
 }
 
 pub fn entries<'a>(table: &Table<'a>, list: u32) -> Result<Vec<Entry<'a>>> {
@@ -140,8 +142,8 @@ fn read_entry<'a>(
         cv::LF_NESTTYPE | cv::LF_NESTTYPEEX => {
             entries.push(reader.name().map(|_| Entry::Nested(ty))?)
         }
-        // Static members and friends take no room.
-        cv::LF_FRIENDFCN | cv::LF_STMEMBER => _ = reader.name()?,
+        cv::LF_STMEMBER => entries.push(reader.name().map(|_| Entry::Static)?),
+        cv::LF_FRIENDFCN => _ = reader.name()?,
         cv::LF_FRIENDCLS => {}
         cv::LF_VFUNCOFF => _ = reader.u32()?,
         _ => return Err(Fault::UnknownEntry(kind)),

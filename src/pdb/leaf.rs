@@ -2,6 +2,7 @@
 
 use super::class::{self, Class};
 use super::codeview::{self as cv, FIRST_INDEX, PointerAttributes, Qualifiers};
+use super::enums::Enum;
 use super::fault::{Fault, Result};
 use super::reader::Reader;
 
@@ -12,6 +13,12 @@ pub enum PointerMode {
     RvalueReference,
     DataMember,
     FunctionMember,
+}
+
+impl PointerMode {
+    pub fn is_to_member(self) -> bool {
+        matches!(self, Self::DataMember | Self::FunctionMember)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -35,7 +42,7 @@ pub enum Leaf<'a> {
     BitField { inner: u32, width: u8, position: u8 },
     Array { element: u32, bytes: u64 },
     Class(Class<'a>),
-    Enum { underlying: u32, name: &'a [u8] },
+    Enum(Enum<'a>),
     Alias { inner: u32, name: &'a [u8] },
     Other,
 }
@@ -103,9 +110,7 @@ impl<'a> Table<'a> {
             cv::LF_ARRAY => {
                 Leaf::Array { element: reader.u32()?, bytes: reader.skip(4)?.numeric()? }
             }
-            cv::LF_ENUM => {
-                Leaf::Enum { underlying: reader.skip(4)?.u32()?, name: reader.skip(4)?.name()? }
-            }
+            cv::LF_ENUM => Leaf::Enum(Enum::read(reader)?),
             cv::LF_ALIAS => Leaf::Alias { inner: reader.u32()?, name: reader.name()? },
             _ => match class::kind_of(leaf) {
                 Some(kind) => Leaf::Class(Class::read(leaf, kind, reader)?),
@@ -132,10 +137,8 @@ impl Pointer {
             cv::CV_PTR_MODE_RVREF => PointerMode::RvalueReference,
             _ => PointerMode::Plain,
         };
-        let (class, representation) = match mode {
-            PointerMode::DataMember | PointerMode::FunctionMember => (reader.u32()?, reader.u16()?),
-            _ => (0, 0),
-        };
+        let (class, representation) =
+            if mode.is_to_member() { (reader.u32()?, reader.u16()?) } else { (0, 0) };
         let size = attributes.field(PointerAttributes::SIZE);
         Ok(Self { pointee, mode, size, attributes, class, representation })
     }

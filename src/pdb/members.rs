@@ -3,21 +3,27 @@
 use super::fault::{Fault, Result};
 use super::flat::FlatMember;
 use super::reader::text;
+use super::references;
 use super::regroup::{Node, Place, regroup};
 use super::spelling::spell;
-use super::types::Types;
+use super::types::{Traits, Types};
 use crate::model::{
     Access, Draft, Field, Language, Link, Member, Naming, Record, RecordKind, Spelling, Type,
 };
 
 /// Returns the drafts of the anonymous structs and unions, each after those inside it.
-pub fn add(types: &Types, draft: &mut Draft, members: &[FlatMember]) -> Result<Vec<Draft>> {
+pub fn add(
+    types: &Types,
+    draft: &mut Draft,
+    members: &[FlatMember],
+    with_mentions: bool,
+) -> Result<Vec<Draft>> {
     let mut places: Vec<Place> = members.iter().map(FlatMember::place).collect();
     let nodes = match draft.record.language() {
         Language::Rust => (0..members.len()).map(Node::Member).collect(),
         _ => regroup(&mut places, draft.record.kind == RecordKind::Union),
     };
-    let mut builder = Builder { types, members, places, groups: Vec::new() };
+    let mut builder = Builder { types, members, places, with_mentions, groups: Vec::new() };
     builder.add(draft, &nodes, 0)?;
     Ok(builder.groups)
 }
@@ -27,6 +33,7 @@ struct Builder<'a> {
     members: &'a [FlatMember<'a>],
     /// Parallel to `members`.
     places: Vec<Place>,
+    with_mentions: bool,
     groups: Vec<Draft>,
 }
 
@@ -55,12 +62,26 @@ impl Builder<'_> {
     }
 
     fn member(&self, draft: &mut Draft, flat: &FlatMember) -> Result<(Member, Field)> {
-        let mut ty = flat.reduced.ty;
+        let (types, traits, mut ty) = (self.types, flat.reduced.traits, flat.reduced.ty);
+        let position = draft.record.members.len() as u32;
         if let Some(class) = flat.reduced.class {
-            ty.element = draft.refer_to(self.types.link(class)?);
+            ty.element = draft.refer_to(types.link(class)?);
+        } else if let Some(named) = references::named(types, flat.index)? {
+            draft.references.members.push((position, named));
         }
+        if self.with_mentions {
+            let mentions = references::mentions(types, flat.index)?.into_iter();
+            draft.references.mentions.extend(mentions.map(|mention| (position, mention)));
+        }
+        if traits.contains(Traits::ARRAY_OF_ARRAYS) {
+            draft.record.dimensions.push((position, references::dimensions(types, flat.index)?));
+        }
+        let member = Member {
+            is_bool: traits.contains(Traits::BOOL),
+            is_volatile: traits.contains(Traits::VOLATILE),
+            ..Member::new(text(flat.name), spell(types, flat.index)?, Access::Public)
+        };
         let bit_width = flat.reduced.bits.map(|bits| bits.width.into());
-        let member = Member::new(text(flat.name), spell(self.types, flat.index), Access::Public);
         Ok((member, Field { bit_width, ..Field::new(0, ty) }))
     }
 

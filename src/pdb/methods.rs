@@ -6,6 +6,7 @@ use foldhash::quality::FixedState;
 
 use super::class::Class;
 use super::codeview::Qualifiers;
+use super::enums::Enum;
 use super::fault::Result;
 use super::fields::Method;
 use super::leaf::{Leaf, Pointer, PointerMode};
@@ -103,7 +104,7 @@ fn signature(types: &Types, function: u32) -> Result<u64> {
                     (mode as u8).hash(state);
                     index = pointee;
                 }
-                Leaf::Class(Class { name, .. }) | Leaf::Enum { name, .. } => {
+                Leaf::Class(Class { name, .. }) | Leaf::Enum(Enum { name, .. }) => {
                     name.hash(state);
                     break;
                 }

@@ -31,16 +31,23 @@ impl<'a> Reader<'a> {
         Ok(self)
     }
 
-    /// A small value, or the kind of a larger one that follows.
+    /// A size or an offset.
     pub fn numeric(&mut self) -> Result<u64> {
         match self.u16()? {
             small @ ..cv::LF_CHAR => Ok(small.into()),
-            cv::LF_CHAR => self.unsigned(1),
-            cv::LF_SHORT | cv::LF_USHORT => self.unsigned(2),
-            cv::LF_LONG | cv::LF_ULONG => self.unsigned(4),
-            cv::LF_QUADWORD | cv::LF_UQUADWORD => self.unsigned(8),
-            unknown => Err(Fault::UnknownNumber(unknown)),
+            kind => self.unsigned(wide_number(kind)?.0),
         }
+    }
+
+    /// A value that may be negative.
+    pub fn integer(&mut self) -> Result<i128> {
+        let kind = self.u16()?;
+        if kind < cv::LF_CHAR {
+            return Ok(kind.into());
+        }
+        let (bytes, is_signed) = wide_number(kind)?;
+        let bits = self.take(bytes)?.iter().rfold(0, |value, &byte| value << 8 | i128::from(byte));
+        Ok(narrowed(bits, bytes as u32, is_signed))
     }
 
     pub fn name(&mut self) -> Result<&'a [u8]> {
@@ -54,6 +61,24 @@ impl<'a> Reader<'a> {
         let length = self.u16().ok()?;
         self.take(length.into()).ok()
     }
+}
+
+/// The bytes of a number too large to stand for itself, and whether it has a sign.
+fn wide_number(kind: u16) -> Result<(usize, bool)> {
+    Ok(match kind {
+        cv::LF_CHAR => (1, true),
+        cv::LF_SHORT | cv::LF_USHORT => (2, kind == cv::LF_SHORT),
+        cv::LF_LONG | cv::LF_ULONG => (4, kind == cv::LF_LONG),
+        cv::LF_QUADWORD | cv::LF_UQUADWORD => (8, kind == cv::LF_QUADWORD),
+        cv::LF_OCTWORD | cv::LF_UOCTWORD => (16, kind == cv::LF_OCTWORD),
+        unknown => return Err(Fault::UnknownNumber(unknown)),
+    })
+}
+
+/// What an integer of this size makes of `value`.
+pub fn narrowed(value: i128, bytes: u32, is_signed: bool) -> i128 {
+    let spare = 128 - 8 * bytes.clamp(1, 16);
+    if is_signed { value << spare >> spare } else { ((value << spare) as u128 >> spare) as i128 }
 }
 
 /// A name as reports spell it.

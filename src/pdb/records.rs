@@ -9,8 +9,8 @@ use super::fields::{self, Entry};
 use super::sources::Sources;
 use super::symbols::Symbols;
 use super::types::Types;
-use super::{flat, members, methods, origin, vbtables};
-use crate::model::{Access, Base, BaseInfo, Dialect, Draft, Record, names};
+use super::{flat, members, methods, origin, rust_enum, vbtables};
+use crate::model::{Access, Base, BaseInfo, Dialect, Draft, Language, Record, names};
 
 /// The size of `__m512`, the widest of MSVC's vector types.
 const WIDEST_VECTOR: u64 = 64;
@@ -19,20 +19,28 @@ pub struct Decoder<'a> {
     pub types: &'a Types<'a>,
     pub sources: &'a Sources,
     pub symbols: &'a Symbols<'a>,
+    pub with_mentions: bool,
 }
 
 impl<'a> Decoder<'a> {
     /// The class's draft comes last, after those of its anonymous members.
     pub fn decode(&self, index: u32, class: &Class<'a>) -> Result<Vec<Draft>> {
         let entries = fields::entries(self.types.table, class.fields)?;
+        if rust_enum::is_wrapper(class, &entries) {
+            return Ok(Vec::new());
+        }
         let mut draft = Draft::new(index.into(), self.bare_record(index, class, &entries)?);
+        if class.rust_enum().is_some() {
+            rust_enum::add_variants(self.types, self.symbols, &mut draft, &entries)?;
+            return Ok(vec![draft]);
+        }
         self.add_bases(&mut draft, &entries)?;
         self.add_functions(&mut draft.record, class, &entries)?;
         if draft.record.observed.vbptr.is_some() {
             self.add_virtual_base_offsets(&mut draft, class, &entries)?;
         }
-        let mut drafts =
-            members::add(self.types, &mut draft, &flat::members(self.types, &entries)?)?;
+        let flat = flat::members(self.types, &entries)?;
+        let mut drafts = members::add(self.types, &mut draft, &flat, self.with_mentions)?;
         drafts.push(draft);
         Ok(drafts)
     }
@@ -42,6 +50,9 @@ impl<'a> Decoder<'a> {
         let dialect = Dialect::new(language, self.symbols.compiler(self.types.target));
         let mut record = Record::new(class.title(), class.kind, dialect, bounded(class.size)?);
         record.naming = origin::naming(class, &record);
+        if language == Language::Rust {
+            record.closure = origin::rust_closure(&record.name);
+        }
         record.source = self.sources.of(index);
         let is_vector = class.properties.contains(Properties::INTRINSIC);
         if is_vector && class.size.is_power_of_two() && class.size <= WIDEST_VECTOR {

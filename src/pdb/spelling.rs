@@ -2,6 +2,7 @@
 
 use super::built_in::{self, built_in};
 use super::codeview::{self as cv, PointerAttributes, Qualifiers};
+use super::enums::Enum;
 use super::fault::Result;
 use super::leaf::{Leaf, Pointer, PointerMode};
 use super::reader::text;
@@ -13,15 +14,10 @@ const STEPS: usize = 256;
 /// Parameters that are spelled for one function.
 const PARAMETERS: usize = 64;
 
-pub fn spell(types: &Types, index: u32) -> Spelling {
-    let spelling = Speller { types, steps: STEPS }.spell(index);
-    match spelling {
-        Ok(long) if long.text.len() > limits::NAME_BYTES => {
-            Spelling::plain(names::bounded(long.text))
-        }
-        Ok(spelling) => spelling,
-        Err(_) => Spelling::plain("?"),
-    }
+pub fn spell(types: &Types, index: u32) -> Result<Spelling> {
+    let spelling = Speller { types, steps: STEPS }.spell(index)?;
+    let is_too_long = spelling.text.len() > limits::NAME_BYTES;
+    Ok(if is_too_long { Spelling::plain(names::bounded(spelling.text)) } else { spelling })
 }
 
 struct Speller<'a> {
@@ -63,7 +59,7 @@ impl Speller<'_> {
                 self.spell(element)?.followed_by(&bound)
             }
             Leaf::Class(class) => Spelling::plain(class.title()),
-            Leaf::Enum { name, .. } | Leaf::Alias { name, .. } => Spelling::plain(text(name)),
+            Leaf::Enum(Enum { name, .. }) | Leaf::Alias { name, .. } => Spelling::plain(text(name)),
             Leaf::Other => Spelling::plain("?"),
         })
     }

@@ -1,50 +1,75 @@
 //! Finds the types, source files and symbols among a PDB's streams.
 
+use std::fmt::Display;
 use std::sync::OnceLock;
 
-use pdb::{FallibleIterator, PdbInternalSectionOffset, StreamIndex};
+use pdb::{FallibleIterator, PdbInternalSectionOffset, StreamIndex, SymbolIndex};
 
 use super::batch::{self, Read};
-use super::codeview::{FIRST_INDEX, S_COMPILE3};
+use super::codeview::{FIRST_INDEX, S_COMPILE3, S_GPROC32, S_LPROC32};
 use super::fault::{Fault, Result};
 use super::leaf::Table;
 use super::reader::{Reader, text};
 use super::sources::Sources;
 use super::symbols::{Address, Symbols};
 use super::types::Types;
-use crate::input::{self, Bytes, Error, Input};
+use crate::input::{self, Bytes, Error, Input, MappedPdb, Options};
 
 const INFO_STREAM: StreamIndex = StreamIndex(1);
 const TYPE_STREAM: StreamIndex = StreamIndex(2);
+const DEBUG_STREAM: StreamIndex = StreamIndex(3);
 const ID_STREAM: StreamIndex = StreamIndex(4);
 /// Bytes before the info stream's list of named streams, and before the first file name.
 const INFO_HEADER: usize = 28;
 const NAMES_HEADER: usize = 12;
 
-pub fn read(input: &Input, bytes: &Bytes, image: Option<&Bytes>) -> Result<Read, Error> {
+/// The info stream ends with a word for each feature. This one is `/DEBUG:FASTLINK`.
+const FASTLINK: &[u8] = b"MINI";
+
+type Pdb = pdb::PDB<'static, MappedPdb>;
+type Failure = Box<dyn std::error::Error>;
+
+pub fn read(
+    input: &Input,
+    bytes: &Bytes,
+    image: Option<&Bytes>,
+    options: &Options,
+) -> Result<Read, Error> {
     let path = input.debug_file.as_deref().unwrap_or(&input.path);
     let damaged = |error| Error::damaged(path, error);
     let mut pdb = input::open_pdb(bytes).map_err(damaged)?;
-    let (types, ids) =
-        (pdb.raw_stream(TYPE_STREAM).map_err(damaged)?, pdb.raw_stream(ID_STREAM).ok().flatten());
-    let types = types
-        .as_ref()
-        .map_or(Ok(&[][..]), |stream| records_of(stream.as_slice()))
-        .map_err(|fault| Error::damaged(path, fault))?;
-    let ids =
-        ids.as_ref().and_then(|stream| records_of(stream.as_slice()).ok()).unwrap_or_default();
-    let info = pdb.raw_stream(INFO_STREAM).ok().flatten();
-    let files = info.and_then(|info| pdb.raw_stream(names_stream(info.as_slice()).ok()??).ok()?);
-    let globals = pdb.global_symbols().ok();
+    let mut stream = |index| match pdb.raw_stream(index) {
+        Err(pdb::Error::StreamNotFound(_)) => Ok(None),
+        found => found.map_err(damaged),
+    };
+    let (info, types, ids) = (stream(INFO_STREAM)?, stream(TYPE_STREAM)?, stream(ID_STREAM)?);
+    // A compiler's own PDB has no modules and no symbols.
+    let is_linked = stream(DEBUG_STREAM)?.is_some_and(|debug| !debug.as_slice().is_empty());
+    let [info, types, ids] = [&info, &types, &ids]
+        .map(|stream| stream.as_ref().map_or(&[][..], |stream| stream.as_slice()));
+    if info.rchunks(4).take(3).any(|feature| feature == FASTLINK) {
+        let cause = "it was linked with /DEBUG:FASTLINK, which leaves the types in the objects";
+        return Err(Error::no_types(path, cause, "Link with /DEBUG:FULL, or pass the objects."));
+    }
+    let types = records_of(types).map_err(|fault| Error::damaged(path, fault))?;
+    let mut symbols = Symbols::default();
+    let ids = or_damage(records_of(ids), "the source lines", &mut symbols).unwrap_or_default();
+    let files = or_damage(names_stream(info), "the names of files", &mut symbols).flatten();
+    let files = files.map(stream).transpose()?.flatten();
     let image = image.and_then(|image| object::File::parse(&**image).ok());
 
-    let mut symbols = Symbols::default();
-    if let Some(mut all) = globals.as_ref().map(|globals| globals.iter()) {
-        while let Ok(Some(symbol)) = all.next() {
-            let _ = symbols.add(symbol.raw_bytes());
-        }
+    let globals = match is_linked.then(|| pdb.global_symbols()) {
+        None | Some(Err(pdb::Error::GlobalSymbolsNotFound)) => None,
+        Some(globals) => or_damage(globals, "the global symbols", &mut symbols),
+    };
+    if let Some(globals) = &globals {
+        let added = add_globals(globals, &mut symbols, input);
+        or_damage(added, "the global symbols", &mut symbols);
     }
-    let _ = add_compilers(&mut pdb, &mut symbols);
+    if is_linked {
+        let added = add_modules(&mut pdb, &mut symbols);
+        or_damage(added, "the modules", &mut symbols);
+    }
     if let Some(image) = &image
         && !symbols.vbtable_places.is_empty()
         && let Ok(addresses) = pdb.address_map()
@@ -60,15 +85,29 @@ pub fn read(input: &Input, bytes: &Bytes, image: Option<&Bytes>) -> Result<Read,
         Some(text(names.skip(offset as usize).ok()?.name().ok()?))
     };
     let table = OnceLock::new();
-    let (types, sources) = rayon::join(
+    let (types, (sources, unread)) = rayon::join(
         || Types::new(table.get_or_init(|| Table::new(types)), input.target),
-        || Sources::new(&Table::new(ids), file_at),
+        || {
+            let ids = Table::new(ids);
+            (Sources::new(&ids, file_at), ids.unread)
+        },
     );
-    Ok(batch::decode(path, types, &sources, symbols))
+    if unread > 0 {
+        symbols.damage.push(format!("the last {unread} bytes of source lines are damaged"));
+    }
+    Ok(batch::decode(path, types, &sources, symbols, options))
+}
+
+/// Types can be read without `what`, but they lose names, files or languages.
+fn or_damage<T>(result: Result<T, impl Display>, what: &str, symbols: &mut Symbols) -> Option<T> {
+    result.map_err(|error| symbols.damage.push(format!("{what} cannot be read: {error}"))).ok()
 }
 
 /// The records that follow a type stream's header.
 fn records_of(stream: &[u8]) -> Result<&[u8]> {
+    if stream.is_empty() {
+        return Ok(stream);
+    }
     let mut header = Reader(stream);
     let (start, first, length) = (header.skip(4)?.u32()?, header.u32()?, header.skip(4)?.u32()?);
     if first != FIRST_INDEX {
@@ -96,18 +135,47 @@ fn names_stream(info: &[u8]) -> Result<Option<StreamIndex>> {
     Ok(None)
 }
 
-fn add_compilers(
-    pdb: &mut pdb::PDB<'static, impl pdb::Source<'static> + 'static>,
-    symbols: &mut Symbols,
-) -> pdb::Result<()> {
+fn add_globals<'a>(
+    globals: &'a pdb::SymbolTable,
+    symbols: &mut Symbols<'a>,
+    input: &Input,
+) -> Result<(), Failure> {
+    let mut all = globals.iter();
+    while let Some(symbol) = all.next()? {
+        symbols.add(symbol.raw_bytes(), &input.linkage)?;
+    }
+    Ok(())
+}
+
+/// Each module names its compiler, and has the types of its functions.
+fn add_modules(pdb: &mut Pdb, symbols: &mut Symbols) -> Result<(), Failure> {
+    /// The compiler's symbol is among the first few.
+    const OPENING: usize = 4;
     let debug = pdb.debug_information()?;
     let mut modules = debug.modules()?;
     while let Some(module) = modules.next()? {
         let Some(info) = pdb.module_info(&module)? else { continue };
-        if let Some(symbol) =
-            info.symbols()?.take(4).find(|symbol| Ok(symbol.raw_kind() == S_COMPILE3))?
+        let mut own = match info.symbols() {
+            // Resource compilers still write an older form, which has neither.
+            Err(pdb::Error::UnimplementedFeature(_)) => continue,
+            own => own?,
+        };
+        let mut left = if symbols.exported.is_empty() { OPENING } else { usize::MAX };
+        while left > 0
+            && let Some(symbol) = own.next()?
         {
-            let _ = symbols.add_compiler(&symbol.raw_bytes()[2..]);
+            left -= 1;
+            let rest = &symbol.raw_bytes()[2..];
+            match symbol.raw_kind() {
+                S_COMPILE3 => symbols.add_compiler(rest)?,
+                S_GPROC32 | S_LPROC32 => {
+                    let end = SymbolIndex(symbols.add_function(rest)?);
+                    if end > symbol.index() {
+                        own.seek(end);
+                    }
+                }
+                _ => {}
+            }
         }
     }
     Ok(())

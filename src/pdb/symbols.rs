@@ -6,7 +6,8 @@ use super::codeview as cv;
 use super::fault::Result;
 use super::reader::{Reader, text};
 use crate::abi::Target;
-use crate::model::{Compiler, Language};
+use crate::input::Linkage;
+use crate::model::{Compiler, Language, names};
 
 pub const VBTABLE_PREFIX: &[u8] = b"??_8";
 
@@ -22,7 +23,7 @@ pub struct VariableSymbol<'a> {
     pub name: &'a [u8],
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Address {
     pub offset: u32,
     pub section: u16,
@@ -42,12 +43,20 @@ pub struct Symbols<'a> {
     pub vbtable_places: Vec<(&'a [u8], Address)>,
     /// Each vbtable's name, and the bytes from its start on.
     pub vbtables: HashMap<&'a [u8], &'a [u8]>,
+    /// The tag's value for each variant of a Rust enum, by the name of its wrapper.
+    pub discriminants: HashMap<&'a [u8], u64>,
+    /// The names under which the image exports what is at each address.
+    pub exported: HashMap<Address, Vec<&'a [u8]>>,
+    /// The type and the name of each exported function.
+    pub exported_functions: Vec<(u32, String)>,
+    /// One phrase for each part of the symbols or the source files that could not be read.
+    pub damage: Vec<String>,
     pub languages: Vec<Language>,
     pub producers: Vec<String>,
 }
 
 impl<'a> Symbols<'a> {
-    pub fn add(&mut self, record: &'a [u8]) -> Result<()> {
+    pub fn add(&mut self, record: &'a [u8], linkage: &Linkage) -> Result<()> {
         let reader = &mut Reader(record);
         match reader.u16()? {
             cv::S_UDT => {
@@ -61,12 +70,50 @@ impl<'a> Symbols<'a> {
                 let address = Address::read(reader.skip(4)?)?;
                 if reader.0.starts_with(VBTABLE_PREFIX) {
                     self.vbtable_places.push((reader.name()?, address));
+                } else if linkage.has_exports() {
+                    let name = reader.name()?;
+                    if linkage.exports(name) || linkage.exports(undecorated(name)) {
+                        self.exported.entry(address).or_default().push(name);
+                    }
+                }
+            }
+            cv::S_CONSTANT => {
+                // A constant can be of any type, and only these integers matter.
+                if let Ok(value) = reader.skip(4)?.integer()
+                    && let Some(wrapper) = reader.name()?.strip_suffix(b"::DISCR_EXACT")
+                {
+                    self.discriminants.insert(wrapper, value as u64);
                 }
             }
             cv::S_COMPILE3 => self.add_compiler(reader.0)?,
             _ => {}
         }
         Ok(())
+    }
+
+    /// Notes a function if it is exported. Returns where its own symbols end in the module.
+    pub fn add_function(&mut self, record: &[u8]) -> Result<u32> {
+        let reader = &mut Reader(record);
+        // Its parent comes before the end, and its successor, length and body after it.
+        let (end, ty) = (reader.skip(4)?.u32()?, reader.skip(16)?.u32()?);
+        let address = Address::read(reader)?;
+        if self.exported.contains_key(&address) {
+            let name = text(reader.skip(1)?.name()?);
+            if self.is_exported(address, &name) {
+                self.exported_functions.push((ty, name));
+            }
+        }
+        Ok(end)
+    }
+
+    /// The linker gives equal functions one address, so the name must fit too.
+    pub fn is_exported(&self, address: Address, name: &str) -> bool {
+        let own = names::identifier(name).trim_start_matches('~');
+        let fits = |symbol: &&[u8]| {
+            memchr::memmem::find(symbol, own.as_bytes()).is_some()
+                || (own.starts_with("operator") && symbol.starts_with(b"??"))
+        };
+        self.exported.get(&address).is_some_and(|symbols| symbols.iter().any(fits))
     }
 
     pub fn add_compiler(&mut self, record: &[u8]) -> Result<()> {
@@ -96,4 +143,10 @@ impl<'a> Symbols<'a> {
     pub fn compiler(&self, target: &Target) -> Compiler {
         if target.is_msvc() { Compiler::Msvc } else { Compiler::Clang }
     }
+}
+
+/// On x86, a C function `f` has the symbol `_f` or `_f@8`, and is usually exported as `f`.
+fn undecorated(symbol: &[u8]) -> &[u8] {
+    let bare = symbol.strip_prefix(b"_").and_then(|rest| rest.split(|&byte| byte == b'@').next());
+    bare.unwrap_or(symbol)
 }

@@ -1,11 +1,13 @@
 //! Resolves forward references, and reduces a member's type to what decides its layout.
 
+use bitflags::bitflags;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::built_in::{self, BuiltIn, built_in};
 use super::class::Class;
-use super::codeview as cv;
+use super::codeview::{self as cv, Qualifiers};
+use super::enums::Enum;
 use super::fault::{Fault, Result, bounded};
 use super::fields::{self, Entry};
 use super::leaf::{Leaf, Pointer, PointerMode, Table};
@@ -21,6 +23,8 @@ pub struct Types<'a> {
     /// Every class that is defined, in order of index.
     pub defined: Vec<(u32, Result<Class<'a>>)>,
     by_key: HashMap<&'a [u8], FirstDefinition>,
+    /// The first definition of each enum.
+    enums: HashMap<&'a [u8], u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -40,6 +44,17 @@ pub struct Reduced {
     pub element_bytes: u64,
     pub bytes: u64,
     pub bits: Option<Bits>,
+    pub traits: Traits,
+}
+
+bitflags! {
+    #[derive(Clone, Copy)]
+    pub struct Traits: u8 {
+        const BOOL = 1;
+        const CONST = 2;
+        const VOLATILE = 4;
+        const ARRAY_OF_ARRAYS = 8;
+    }
 }
 
 /// Where a bit-field lies in its unit.
@@ -69,7 +84,22 @@ impl<'a> Types<'a> {
                 first.has_rivals |= first.size != class.size;
             }
         }
-        Self { table, target, defined, by_key }
+        let enum_definition = |index| {
+            let found = Enum::read(table.expect(index, cv::LF_ENUM).ok()?).ok()?;
+            (!found.is_forward()).then_some((found.key, index))
+        };
+        let enums = table.indices().rev().filter_map(enum_definition).collect();
+        Self { table, target, defined, by_key, enums }
+    }
+
+    /// The definition of the enum at `index`, or else that forward reference again.
+    pub fn enum_definition(&self, index: u32, own: Enum<'a>) -> Result<(u32, Enum<'a>)> {
+        match self.enums.get(own.key) {
+            Some(&defined) if own.is_forward() => {
+                Ok((defined, Enum::read(self.table.expect(defined, cv::LF_ENUM)?)?))
+            }
+            _ => Ok((index, own)),
+        }
     }
 
     pub fn class(&self, index: u32) -> Result<Class<'a>> {
@@ -104,19 +134,37 @@ impl<'a> Types<'a> {
     }
 
     pub fn reduce(&self, mut index: u32) -> Result<Reduced> {
-        let mut reduced =
-            Reduced { ty: Type::UNKNOWN, class: None, element_bytes: 0, bytes: 0, bits: None };
-        let mut array_bytes = None;
+        let mut reduced = Reduced {
+            ty: Type::UNKNOWN,
+            class: None,
+            element_bytes: 0,
+            bytes: 0,
+            bits: None,
+            traits: Traits::empty(),
+        };
+        let (mut array_bytes, mut is_enum) = (None, false);
         for depth in 0.. {
             match self.table.leaf(index)? {
                 _ if depth > limits::NESTING => return Err(Fault::Cycle(index)),
-                Leaf::Modifier { inner, .. }
-                | Leaf::Alias { inner, .. }
-                | Leaf::Enum { underlying: inner, .. } => index = inner,
+                Leaf::Modifier { inner, qualifiers } => {
+                    if qualifiers.contains(Qualifiers::CONST) {
+                        reduced.traits |= Traits::CONST;
+                    }
+                    if qualifiers.contains(Qualifiers::VOLATILE) {
+                        reduced.traits |= Traits::VOLATILE;
+                    }
+                    index = inner;
+                }
+                Leaf::Alias { inner, .. } => index = inner,
+                Leaf::Enum(own) => {
+                    is_enum = true;
+                    index = self.enum_definition(index, own)?.1.underlying;
+                }
                 Leaf::BitField { inner, width, position } => {
                     (index, reduced.bits) = (inner, Some(Bits { width, position }));
                 }
                 Leaf::Array { element, bytes } => {
+                    reduced.traits.set(Traits::ARRAY_OF_ARRAYS, array_bytes.is_some());
                     (index, array_bytes) = (element, array_bytes.or(Some(bytes)));
                 }
                 Leaf::Class(_) => {
@@ -126,6 +174,9 @@ impl<'a> Types<'a> {
                     break;
                 }
                 leaf => {
+                    let is_direct = index <= u8::MAX.into();
+                    let is_bool = is_direct && built_in(index).is_some_and(|ty| ty.is_bool());
+                    reduced.traits.set(Traits::BOOL, is_bool && !is_enum);
                     reduced.ty.element = self.element(leaf);
                     reduced.element_bytes = match reduced.ty.element {
                         Element::Scalar(scalar) => scalar.size.into(),

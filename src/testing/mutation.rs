@@ -4,10 +4,15 @@ use object::{Object, ObjectSection};
 use proptest::prelude::*;
 use proptest::sample::Index;
 
-use super::{read_and_report, scale, seeded};
+use super::fuzz::{compare_with_baseline, compress_and_compare, read_and_report, read_database};
+use super::{scale, seeded};
+
+fn project_file(path: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
 
 fn prebuilt(name: &str) -> Vec<u8> {
-    std::fs::read(format!("{}/testbins/prebuilt/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    project_file(&format!("testbins/prebuilt/{name}"))
 }
 
 /// Most of a small file is filler, so damage goes where the readers look.
@@ -30,15 +35,49 @@ fn telling_positions(bytes: &[u8]) -> Vec<usize> {
 
 fn survives_damage(name: &str) {
     let whole = prebuilt(name);
-    assert!(read_and_report(&whole));
-    let positions = telling_positions(&whole);
-    let value = prop_oneof![any::<u8>(), 0..32u8, Just(0x80), Just(0xff)];
+    survives(read_and_report, &whole, &telling_positions(&whole), 300);
+}
+
+fn survives(read: fn(&[u8]) -> bool, whole: &[u8], positions: &[usize], cases: u32) {
+    assert!(read(whole));
+    let value = prop_oneof![any::<u8>(), 0..32u8, b'0'..=b'9', Just(0x80), Just(0xff)];
     let damage = proptest::collection::vec((any::<Index>(), value), 1..6);
-    proptest!(seeded(300 * scale() as u32), |(damage in damage)| {
-        let mut bytes = whole.clone();
-        damage.into_iter().for_each(|(at, value)| bytes[*at.get(&positions)] = value);
-        read_and_report(&bytes);
+    proptest!(seeded(cases * scale() as u32), |(damage in damage)| {
+        let mut bytes = whole.to_vec();
+        damage.into_iter().for_each(|(at, value)| bytes[*at.get(positions)] = value);
+        read(&bytes);
     });
+}
+
+#[test]
+fn damaged_objects() {
+    for name in ["packet.o", "packet-mips64el.o", "module.ko", "shapes.obj", "shapes.btf"] {
+        let whole = project_file(&format!("testbins/inputs/built/{name}"));
+        survives(read_and_report, &whole, &Vec::from_iter(0..whole.len()), 100);
+    }
+}
+
+#[test]
+fn damaged_compressed_units() {
+    for codec in 0..2 {
+        let whole = [prebuilt("wire.so"), vec![codec, 0, 0, 0]].concat();
+        let choices = (whole.len() - 3..whole.len()).cycle().take(600);
+        let positions: Vec<_> = telling_positions(&whole).into_iter().chain(choices).collect();
+        survives(compress_and_compare, &whole, &positions, 60);
+    }
+}
+
+#[test]
+fn damaged_database() {
+    let whole = project_file("fuzz/seeds/compile_commands.json");
+    survives(read_database, &whole, &Vec::from_iter(0..whole.len()), 300);
+}
+
+#[test]
+fn damaged_baseline() {
+    let whole = project_file("tests/fixtures/v1/baseline.json");
+    let digits: Vec<_> = (0..whole.len()).filter(|&at| whole[at].is_ascii_digit()).collect();
+    survives(compare_with_baseline, &whole, &digits, 100);
 }
 
 #[test]

@@ -1,0 +1,96 @@
+//! Decodes what is not a class: enums, typedefs, variables and exports.
+
+use foldhash::HashMap;
+
+use super::codeview::LF_FIELDLIST;
+use super::fault::{Fault, Result};
+use super::leaf::Leaf;
+use super::reader::text;
+use super::references::{mentions, named};
+use super::sources::Sources;
+use super::spelling::spell;
+use super::symbols::{TypedefSymbol, VariableSymbol};
+use super::types::{Traits, Types};
+use crate::model::{Alias, Enumeration, Export, Extent, Link, Typedef, Variable};
+
+/// None for a forward reference. `typedef_names` has a typedef's name for each type index that one names.
+pub fn enumeration(
+    types: &Types,
+    sources: &Sources,
+    typedef_names: &HashMap<u32, &[u8]>,
+    index: u32,
+) -> Result<Option<Enumeration>> {
+    let Leaf::Enum(own) = types.table.leaf(index)? else { return Err(Fault::WrongKind(index)) };
+    if own.is_forward() {
+        return Ok(None);
+    }
+    let mut enumeration = own.decode(|list| types.table.expect(list, LF_FIELDLIST))?;
+    if let Some(name) = typedef_names.get(&index).filter(|_| !enumeration.has_tag) {
+        enumeration.name = text(name);
+    }
+    Ok(Some(Enumeration { source: sources.of(index), ..enumeration }))
+}
+
+/// Every class and enum has such a symbol for its own name, which is no typedef.
+fn is_own_name(types: &Types, &TypedefSymbol { ty, name }: &TypedefSymbol) -> Result<bool> {
+    Ok(match types.table.leaf(ty)? {
+        Leaf::Class(class) => class.name == name,
+        Leaf::Enum(own) => own.name == name,
+        _ => false,
+    })
+}
+
+/// None unless the symbol gives a class another name.
+pub fn alias(types: &Types, symbol: &TypedefSymbol) -> Result<Option<Alias>> {
+    if symbol.name.contains(&b'<') || is_own_name(types, symbol)? {
+        return Ok(None);
+    }
+    let reduced = types.reduce(symbol.ty)?;
+    match reduced.class {
+        Some(class) if reduced.ty.extent == Extent::Single => {
+            Ok(Some(Alias { name: text(symbol.name), target: types.link(class)? }))
+        }
+        _ => Ok(None),
+    }
+}
+
+pub fn typedef(types: &Types, symbol: &TypedefSymbol) -> Result<Option<Typedef<Link, Link>>> {
+    if is_own_name(types, symbol)? {
+        return Ok(None);
+    }
+    Ok(Some(Typedef {
+        name: text(symbol.name),
+        source: None,
+        spelling: spell(types, symbol.ty)?,
+        ty: types.reduce(symbol.ty)?.ty,
+        named: named(types, symbol.ty)?,
+        mentions: mentions(types, symbol.ty)?,
+    }))
+}
+
+/// None unless it holds classes.
+pub fn variable(types: &Types, symbol: &VariableSymbol) -> Result<Option<Variable>> {
+    let &VariableSymbol { ty, address, name } = symbol;
+    let reduced = types.reduce(ty)?;
+    let Some(class) = reduced.class else { return Ok(None) };
+    let place = u64::from(address.section) << 32 | u64::from(address.offset);
+    Ok(Some(Variable {
+        identity: place ^ u64::from(crc32fast::hash(name)) << 32,
+        name: text(name),
+        element: types.link(class)?,
+        extent: reduced.ty.extent,
+        is_read_only: reduced.traits.contains(Traits::CONST),
+    }))
+}
+
+/// `ty` is the type of a function or of a variable.
+pub fn export(types: &Types, ty: u32, symbol: String) -> Result<Export<Link>> {
+    let (is_function, used) = match types.table.leaf(ty)? {
+        Leaf::Function { result, this, arguments } => {
+            (true, [result, this].into_iter().chain(types.table.arguments(arguments)?).collect())
+        }
+        _ => (false, vec![ty]),
+    };
+    let named = used.into_iter().filter_map(|index| named(types, index).transpose());
+    Ok(Export { symbol, is_function, types: named.collect::<Result<_>>()? })
+}

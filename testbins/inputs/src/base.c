@@ -1,0 +1,1 @@
+struct list { void *next, *previous; } list;

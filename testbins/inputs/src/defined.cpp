@@ -1,0 +1,2 @@
+enum class Mode : char { Off, On };
+Mode mode;
