@@ -177,6 +177,7 @@ impl Pass<'_, '_> {
         if self.is_open(item) {
             return self.flatten_innermost_nested();
         }
+        let first = self.declarations.len();
         self.declare(item)?;
         if self.written.insert(item, Level::Complete) == Some(Level::Complete) {
             return Ok(());
@@ -191,9 +192,22 @@ impl Pass<'_, '_> {
         self.open.push(Frame { item, within, lines: Vec::new() });
         let lines = self.definition(item, within.is_some(), is_instance);
         self.open.pop();
+        self.drop_needless_forward_declaration(item, first);
         let namespace = self.namespace(item);
         self.write(within, &namespace, wrapped("", lines?, ";"));
         Ok(())
+    }
+
+    /// `struct Node;` at `position` is needless if nothing between it and the definition names it.
+    fn drop_needless_forward_declaration(&mut self, item: ItemId, position: usize) {
+        let name = names::unqualified(&self.catalogue.items[item].name);
+        let Some(((_, first), later)) = self.declarations[position..].split_first() else { return };
+        let mut later_lines = later.iter().flat_map(|(_, lines)| lines);
+        if *first == [format!("{} {name};", self.keyword(item))]
+            && !later_lines.any(|line| line.contains(name))
+        {
+            self.declarations.remove(position);
+        }
     }
 
     fn definition(

@@ -57,7 +57,7 @@ pub struct Pass<'a, 'program> {
     /// Typedefs for what is built into C++ or into one compiler.
     pub prelude: BTreeSet<&'static str>,
     /// Whole declarations, each with its namespace.
-    declarations: Vec<(String, Vec<String>)>,
+    pub declarations: Vec<(String, Vec<String>)>,
 }
 
 impl<'a, 'program> Pass<'a, 'program> {

@@ -36,8 +36,9 @@ fn listed(folder: &Folder, arguments: &str) -> Vec<String> {
 fn the_member_at_a_byte_is_the_one_that_offsetof_puts_there() {
     let folder = folder();
     for (owner, path, offset, size) in recorded_paths(&folder) {
-        let wanted = json!({"path": path, "bit_offset": offset * 8, "bit_size": size * 8});
-        for file in ["tasks.o", "tasks.btf"] {
+        // pahole writes an array of arrays into BTF as one long array.
+        for (file, path) in [("tasks.o", &path), ("tasks.btf", &path.replace("[1][2]", "[5]"))] {
+            let wanted = json!({"path": path, "bit_offset": offset * 8, "bit_size": size * 8});
             let found = at(&folder, &format!("{file} {owner} --at {:#x}", offset + size - 1));
             assert!(list(&found).contains(&wanted), "{file}: {wanted} is not in {found}");
         }
