@@ -1,0 +1,39 @@
+name: padscan check
+description: Gates on the struct and class layouts in a binary, with a cached padscan
+inputs:
+  arguments:
+    description: What follows `padscan check`, split at spaces, such as `build/app --baseline layouts.json`
+    required: true
+runs:
+  using: composite
+  steps:
+    - id: source
+      shell: bash
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        hash=$(find Cargo.toml Cargo.lock src -type f | LC_ALL=C sort | xargs cat | git hash-object --stdin)
+        echo "key=padscan-$RUNNER_OS-$RUNNER_ARCH-$hash" >>"$GITHUB_OUTPUT"
+    - id: cache
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/padscan
+        key: ${{ steps.source.outputs.key }}
+    - if: steps.cache.outputs.cache-hit != 'true'
+      shell: bash
+      env:
+        GH_TOKEN: ${{ github.token }}
+        REPOSITORY: ${{ github.action_repository }}
+        TAG: ${{ github.action_ref }}
+      run: '"$GITHUB_ACTION_PATH/packaging/install" "$RUNNER_TEMP/padscan" "$REPOSITORY" "$TAG"'
+    # Saved before the check, since a failed job saves no cache at its end.
+    - if: steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/padscan
+        key: ${{ steps.source.outputs.key }}
+    - shell: bash
+      env:
+        ARGUMENTS: ${{ inputs.arguments }}
+      run: |
+        read -ra arguments <<<"${ARGUMENTS//$'\n'/ }"
+        "$RUNNER_TEMP/padscan/bin/padscan" check "${arguments[@]}" --format markdown | tee -a "$GITHUB_STEP_SUMMARY"
