@@ -30,6 +30,11 @@ pub enum Fault {
     BadOffset(u64),
     #[error("it holds an alignment of {0}, which cannot be right")]
     BadAlignment(u64),
+    #[error("its line table cannot be read ({0})")]
+    BadLineTable(gimli::Error),
+    /// No damage: the entry is valid, and the model has no way to say what it does.
+    #[error("{0}")]
+    Indescribable(&'static str),
     #[error("its types nest more than {} deep, or contain themselves", limits::NESTING)]
     TooDeep,
 }

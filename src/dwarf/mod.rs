@@ -16,13 +16,9 @@ use rayon::prelude::*;
 
 use crate::input::{self, DwarfFile, Error, Image, Input, Options, Progress};
 use crate::model::Batch;
-use decode::Request;
+use decode::{InstanceVariables, Request};
 use fault::Fault;
-use index::Dwarf;
-
-fn request<'a>(input: &'a Input, options: &Options) -> Request<'a> {
-    Request { declarations: options.reads_declarations, linkage: &input.linkage }
-}
+use index::{Dwarf, Skeleton};
 
 pub fn read(
     input: &Input,
@@ -32,14 +28,18 @@ pub fn read(
     options: &Options,
     progress: &Progress,
 ) -> Result<Batch, Error> {
+    let instance_variables = &InstanceVariables::new(images);
+    let request = Request {
+        declarations: options.reads_declarations,
+        linkage: &input.linkage,
+        instance_variables,
+    };
     let streamed = match (files, supplement) {
-        ([file], None) => {
-            walk::collect_while_inflating(file, input.target, request(input, options), progress)
-        }
+        ([file], None) => walk::collect_while_inflating(file, input.target, request, progress),
         _ => None,
     };
-    let mut batch =
-        streamed.map_or_else(|| read_whole(input, files, supplement, options, progress), Ok)?;
+    let mut batch = streamed
+        .map_or_else(|| read_whole(input, files, supplement, options, request, progress), Ok)?;
     let mut bases = batch.drafts.iter().flat_map(|draft| &draft.record.declaration.bases);
     if !input.target.is_msvc() && bases.any(|base| base.is_virtual) {
         batch.offset_tables = images.par_iter().flat_map_iter(input::offset_tables).collect();
@@ -52,22 +52,41 @@ fn read_whole(
     files: &[DwarfFile],
     supplement: Option<&DwarfFile>,
     options: &Options,
+    request: Request,
     progress: &Progress,
 ) -> Result<Batch, Error> {
-    let (mut batch, request) = (Batch::default(), request(input, options));
+    let mut batch = Batch::default();
     let past_limit = |fault: Fault| {
-        Error::new(
-            &input.path,
-            fault,
-            "No real build does that: the file is damaged, or past padscan's limits.",
-        )
+        let fix = "No real build does that: the file is damaged, or past padscan's limits.";
+        Error::new(&input.path, fault, fix)
     };
-    let dwarf = Dwarf::new(files, supplement, &[], input.target);
+    let mut dwarf = Dwarf::new(files, supplement, &[], input.target);
+    let newer_versions = std::mem::take(&mut dwarf.newer_versions);
     let skeletons = walk::collect(dwarf, request, &mut batch, progress).map_err(past_limit)?;
+    let (modules, skeletons): (Vec<_>, Vec<_>) =
+        skeletons.into_iter().partition(|skeleton| skeleton.is_module);
+    let unit = |skeleton: Skeleton| skeleton.unit;
+    let mut modules: Vec<_> = modules.into_iter().map(unit).collect();
     if !skeletons.is_empty() {
         let dwo_files = walk::load_dwo_files(&skeletons, input, options, &mut batch)?;
         let dwarf = Dwarf::new(&dwo_files, None, &skeletons, input.target);
-        walk::collect(dwarf, request, &mut batch, progress).map_err(past_limit)?;
+        let more = walk::collect(dwarf, request, &mut batch, progress).map_err(past_limit)?;
+        modules.extend(more.into_iter().map(unit));
+    }
+    walk::collect_modules(modules, input, options, request, &mut batch, progress)
+        .map_err(past_limit)?;
+
+    if let Some(version) = newer_versions.iter().max() {
+        let unread = format!("DWARF {version}, which padscan does not read");
+        if batch.drafts.is_empty() {
+            return Err(Error::new(
+                &input.path,
+                format!("its debug info is {unread}"),
+                "Compile with -gdwarf-5.",
+            ));
+        }
+        let count = newer_versions.len();
+        batch.notes.push(format!("units that were left out, since they are {unread}: {count}; compile them with -gdwarf-5"));
     }
     Ok(batch)
 }

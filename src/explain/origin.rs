@@ -16,7 +16,7 @@ const SYSTEM_PREFIXES: [&str; 9] = [
 ];
 
 /// Found anywhere in a path, in lower case.
-const SYSTEM_FOLDERS: [&str; 21] = [
+const SYSTEM_FOLDERS: [&str; 26] = [
     "/usr/include/",
     "/include/c++/",
     "/lib/gcc/",
@@ -33,6 +33,11 @@ const SYSTEM_FOLDERS: [&str; 21] = [
     "/vc/tools/msvc/",
     "/vctools/",
     "/minkernel/",
+    "/onecore/",
+    "/onecoreuap/",
+    "/vcstartup/",
+    "/zig/lib/",
+    "/ziglang/lib/",
     "/externalapis/",
     "/.cargo/registry/",
     "/.conan/",
@@ -64,7 +69,7 @@ const BUILT_IN: [&str; 7] = [
 
 const RUST_LIBRARY: [&str; 6] = ["core", "std", "alloc", "proc_macro", "test", "hashbrown"];
 
-const GO_LIBRARY: [&str; 44] = [
+const GO_LIBRARY: [&str; 49] = [
     "archive",
     "bufio",
     "bytes",
@@ -96,6 +101,7 @@ const GO_LIBRARY: [&str; 44] = [
     "net",
     "os",
     "path",
+    "plugin",
     "reflect",
     "regexp",
     "runtime",
@@ -103,19 +109,26 @@ const GO_LIBRARY: [&str; 44] = [
     "sort",
     "strconv",
     "strings",
+    "structs",
     "sync",
     "syscall",
+    "testing",
     "text",
     "time",
     "unicode",
+    "unique",
     "vendor",
+    "weak",
 ];
 
 /// `library_crates` is sorted.
 pub fn origin(record: &Record, library_crates: &[String]) -> Origin {
     let name = record.name.as_str();
     let is_system = match record.language() {
-        _ if record.naming == Naming::Generated => return Origin::Generated,
+        // Nobody declares a closure or a future, but each belongs to the crate of its function.
+        _ if record.naming == Naming::Generated && record.closure.is_none() => {
+            return Origin::Generated;
+        }
         Language::Rust => name.split_once("::").is_none_or(|(root, _)| {
             root.contains('<')
                 || RUST_LIBRARY.contains(&root)

@@ -23,6 +23,7 @@ mod linkage;
 mod macho;
 mod mapped;
 mod memory;
+mod objc;
 mod opened;
 mod options;
 mod other_formats;
@@ -52,6 +53,7 @@ pub use interrupt::{ScratchFolder, catch_interrupts, on_interrupt, uninterrupted
 pub use linkage::Linkage;
 pub use mapped::catch_truncation;
 pub use memory::CheckedAllocator;
+pub use objc::instance_variable_offsets;
 pub use opened::{BtfBase, DebugFormat, DebugInfo, Image, Input};
 pub use options::{ChosenFormat, Options};
 pub use pdb_file::{MappedPdb, open_pdb};

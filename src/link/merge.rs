@@ -1,5 +1,7 @@
-//! Orders records so that each follows its dependencies, and keeps one of each that is repeated.
+//! Keeps one of each record that is repeated, and orders them so that each follows what it holds.
+//! Neither the copy that is kept nor the order depends on the order of the input.
 
+use std::cmp::{Ordering, Reverse};
 use std::hash::{BuildHasher, Hash, Hasher};
 
 use foldhash::{HashMap, quality::FixedState};
@@ -7,41 +9,53 @@ use rayon::prelude::*;
 
 use super::error::LinkError;
 use super::node::{Edge, Node, Target};
-use crate::model::{Compiler, Element, Language, Naming, Record, limits, names};
+use crate::model::{Record, limits};
 
 const UNSEEN: u32 = u32::MAX;
 const OPEN: u32 = u32::MAX - 1;
 
 /// Returns the distinct nodes, and for each given node its position among them.
 pub fn merge(nodes: Vec<Node>) -> Result<(Vec<Node>, Vec<u32>), LinkError> {
-    let compiler = |node: &Node| node.record.declaration.dialect.compiler;
-    let is_mixed = nodes.iter().any(|node| compiler(node) == Compiler::Gcc)
-        && nodes.iter().any(|node| compiler(node) != Compiler::Gcc);
     let mut merger = Merger {
-        contents: nodes.par_iter().map(|node| content(node, is_mixed)).collect(),
         survivor: vec![UNSEEN; nodes.len()],
         distinct: Vec::with_capacity(nodes.len()),
         repeats: Vec::new(),
         depths: Vec::with_capacity(nodes.len()),
-        by_content: HashMap::with_capacity_and_hasher(nodes.len(), Default::default()),
+        hashes: Vec::with_capacity(nodes.len()),
+        by_hash: HashMap::with_capacity_and_hasher(nodes.len(), Default::default()),
         waiting: nodes.into_iter().map(Some).collect(),
     };
     for position in 0..merger.waiting.len() {
         merger.visit(position, 0)?;
     }
+    let order = merger.order();
+    let Merger { mut survivor, mut distinct, repeats, .. } = merger;
     // Freeing takes as long as merging, and nothing waits for it.
-    rayon::spawn(move || drop(merger.repeats));
-    Ok((merger.distinct, merger.survivor))
+    rayon::spawn(move || drop(repeats));
+
+    let mut moved_to = vec![0; order.len()];
+    for (&old, new) in order.iter().zip(0..) {
+        moved_to[old] = new;
+    }
+    survivor.iter_mut().for_each(|node| *node = moved_to[*node as usize]);
+    distinct.par_iter_mut().flat_map_iter(|node| &mut node.edges).for_each(|edge| {
+        if let Edge::To(node) = edge {
+            *node = moved_to[*node as usize];
+        }
+    });
+    let mut distinct: Vec<Option<Node>> = distinct.into_iter().map(Some).collect();
+    Ok((order.into_iter().filter_map(|old| distinct[old].take()).collect(), survivor))
 }
 
 struct Merger {
-    contents: Vec<u64>,
     waiting: Vec<Option<Node>>,
     survivor: Vec<u32>,
     distinct: Vec<Node>,
     repeats: Vec<Node>,
     depths: Vec<usize>,
-    by_content: HashMap<u64, u32>,
+    /// Each covers the records that a distinct node holds, too.
+    hashes: Vec<u64>,
+    by_hash: HashMap<u64, u32>,
 }
 
 impl Merger {
@@ -70,63 +84,71 @@ impl Merger {
 
         let next = self.distinct.len() as u32;
         let state = &mut FixedState::default().build_hasher();
-        node.record.declaration.dependencies().for_each(|id| node.edges[id.index()].hash(state));
-        self.contents[position].hash(state);
-        let kept = *self.by_content.entry(state.finish()).or_insert(next);
+        for id in node.record.declaration.dependencies() {
+            match &node.edges[id.index()] {
+                Edge::To(held) => self.hashes[*held as usize].hash(state),
+                Edge::Declared(name) => name.hash(state),
+            }
+        }
+        node.identity.hash(state);
+        let kept = *self.by_hash.entry(state.finish()).or_insert(next);
         if kept == next {
             self.distinct.push(node);
             self.depths.push(depth);
+            self.hashes.push(state.finish());
         } else {
-            absorb(&mut self.distinct[kept as usize], &node);
+            let earlier = &mut self.distinct[kept as usize];
+            if preference(&node.record, &earlier.record).is_lt() {
+                std::mem::swap(&mut node, earlier);
+            }
+            absorb(earlier, &node);
             self.repeats.push(node);
         }
         self.survivor[position] = kept;
         Ok(kept)
     }
+
+    /// The distinct nodes by depth, and then as they stand in their files. Files and names count
+    /// by a checksum, which is the same on every host and quick to compare.
+    fn order(&self) -> Vec<usize> {
+        let key = |(position, node): (usize, &Node)| {
+            let (name, source) = (&node.record.name, node.record.source.as_ref());
+            let place = source.map(|source| (crc32fast::hash(source.file.as_bytes()), source.line));
+            let own = (
+                crc32fast::hash(name.as_bytes()),
+                node.record.observed.size,
+                self.hashes[position],
+            );
+            (self.depths[position], place, own, position)
+        };
+        let mut keys: Vec<_> = self.distinct.par_iter().enumerate().map(key).collect();
+        keys.par_sort_unstable();
+        keys.into_iter().map(|(.., position)| position).collect()
+    }
 }
 
-/// Covers the name and all that the layout shows, but neither the records that it holds nor how a
-/// member's type is spelled. `is_mixed` says that two compilers spelled the names.
-fn content(node: &Node, is_mixed: bool) -> u64 {
-    let record = &node.record;
-    let state = &mut FixedState::default().build_hasher();
-    if is_mixed {
-        names::canonical(&record.name).hash(state);
-    } else {
-        record.name.hash(state);
+/// Of two copies of one type, the lesser is kept: first the one that says more.
+fn preference(one: &Record, other: &Record) -> Ordering {
+    fn detail(record: &Record) -> impl Ord {
+        let (dialect, functions) = (record.declaration.dialect, record.virtual_functions.len());
+        let known = (dialect.is_cpp(), dialect.is_gcc(), functions, record.source.is_some());
+        (
+            Reverse(known),
+            &record.source,
+            dialect.version,
+            dialect.standard,
+            record.kind.keyword(),
+            &record.name,
+        )
     }
-    if record.naming != Naming::Named {
-        let file_name = |file: &str| file.rsplit(['/', '\\']).next().map(str::to_owned);
-        record.source.as_ref().map(|source| (file_name(&source.file), source.line)).hash(state);
+    fn spellings(record: &Record) -> impl Iterator<Item = impl Ord> {
+        record.members.iter().map(|member| (&member.type_name.text, member.line))
     }
-    // A header gives one type to C and to C++; a Rust twin is another declaration.
-    let language = Some(record.language()).filter(|&language| language != Language::Cpp);
-    language.unwrap_or(Language::C).hash(state);
-
-    let (declaration, observed) = (&record.declaration, &record.observed);
-    (declaration.is_union, observed.size, observed.vptr, observed.vbptr).hash(state);
-    (&observed.member_bits, &observed.base_bytes, &record.variants).hash(state);
-    for element in declaration.elements() {
-        match element {
-            Element::Record(_) => 0u8.hash(state),
-            // `size_t` in one unit and `unsigned long` in another are one type.
-            Element::Scalar(scalar) => scalar.size.hash(state),
-            other => other.hash(state),
-        }
-    }
-    for (field, member) in declaration.fields.iter().zip(&record.members) {
-        (&member.name, field.ty.extent.count(), field.bit_width).hash(state);
-    }
-    // Only gcc states the alignment that a record inherits, so that is left out.
-    own_alignment(node, is_mixed).hash(state);
-    state.finish()
-}
-
-fn own_alignment(node: &Node, is_mixed: bool) -> Option<u32> {
-    let declaration = &node.record.declaration;
-    let inherits = declaration.fields.iter().any(|field| field.align.is_some())
-        || node.edges.iter().any(|edge| matches!(edge, Edge::To(_)));
-    if is_mixed && inherits { None } else { declaration.align }
+    let dialect = |record: &Record| FixedState::default().hash_one(record.declaration.dialect);
+    detail(one)
+        .cmp(&detail(other))
+        .then_with(|| spellings(one).cmp(spellings(other)))
+        .then_with(|| dialect(one).cmp(&dialect(other)))
 }
 
 /// Keeps what only the repeat knows.
@@ -140,6 +162,7 @@ fn absorb(kept: &mut Node, repeat: &Node) {
             ours.clone_from(theirs);
         }
     }
+    kept.has_constructor_template |= repeat.has_constructor_template;
     let Record { inputs, source, declaration: theirs, observed, .. } = &*repeat.record;
     kept.record.inputs.extend(inputs);
     kept.record.inputs.sort_unstable();
@@ -148,10 +171,6 @@ fn absorb(kept: &mut Node, repeat: &Node) {
         kept.record.source.clone_from(source);
     }
     let ours = &mut kept.record.declaration;
-    if theirs.dialect.is_cpp() && !ours.dialect.is_cpp() {
-        ours.dialect = theirs.dialect;
-    }
-    // A constructor template shows only in the units that instantiate it.
     if ours.dialect.compiler == theirs.dialect.compiler {
         ours.specials |= theirs.specials;
     }

@@ -2,6 +2,7 @@
 
 mod error;
 mod hierarchy;
+mod identity;
 mod merge;
 mod naming;
 mod node;
@@ -13,7 +14,7 @@ mod tests;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use crate::model::{Batch, Extent, Link, OffsetTable, Program, Source};
+use crate::model::{Batch, Link, OffsetTable, Program, Source};
 pub use error::LinkError;
 use node::{Edge, Node, Storage, Target, Use};
 use references::Others;
@@ -33,6 +34,7 @@ impl Linker {
     pub fn add(&mut self, batch: Batch, input: usize) -> Result<(), LinkError> {
         // A build folder repeats its headers' types in every object, so repeats go as they come.
         if self.merged > 0 && self.nodes.len() > 2 * self.merged + 20_000 {
+            identity::assign(&mut self.nodes);
             self.merge()?;
         }
         let positions = (self.nodes.len() as u32..).map(Target::Node);
@@ -53,18 +55,15 @@ impl Linker {
                 record: draft.record,
                 edges: draft.links.into_iter().map(edge).collect(),
                 references: draft.references.map(|link| references::target(link, &by_key)),
+                member_types: draft.member_types,
+                has_constructor_template: draft.has_constructor_template,
+                identity: 0,
             }
         }));
         self.uses.extend(batch.aliases.into_iter().map(|alias| Use {
             name: alias.name,
             edge: edge(alias.target),
             storage: None,
-        }));
-        self.uses.extend(batch.globals.into_iter().map(|global| {
-            let extent =
-                if global.count == 1 { Extent::Single } else { Extent::Array(global.count) };
-            let storage = Storage { identity: global.identity, extent, is_read_only: false };
-            Use { name: global.name, edge: edge(global.element), storage: Some(storage) }
         }));
         self.uses.extend(batch.variables.into_iter().map(|variable| Use {
             name: variable.name,
@@ -103,6 +102,7 @@ impl Linker {
 
     pub fn finish(mut self) -> Result<Program, LinkError> {
         naming::borrow_typedef_names(&mut self.nodes, &self.uses);
+        identity::assign(&mut self.nodes);
         resolve::resolve(&mut self.nodes, &mut self.uses);
         self.merge()?;
         let (records, references) = self.nodes.into_par_iter().map(Node::close).unzip();

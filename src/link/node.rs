@@ -1,6 +1,6 @@
 //! The records of all batches in one list, before they have their ids.
 
-use crate::model::{Element, Extent, Record, RecordId, References};
+use crate::model::{Element, Extent, Record, RecordId, References, Specials};
 
 /// A reference to a record that is held by value.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -24,6 +24,10 @@ pub struct Node {
     pub record: Box<Record>,
     pub edges: Vec<Edge>,
     pub references: References<Target>,
+    pub member_types: u64,
+    pub has_constructor_template: bool,
+    /// Equal for repeats, apart from the records that they hold. `identity::assign` sets it.
+    pub identity: u64,
 }
 
 /// A typedef or a variable, and the record that it leads to.
@@ -45,7 +49,10 @@ pub struct Storage {
 impl Node {
     /// Turns positions in `edges` into the program's ids.
     pub fn close(self) -> (Record, References<Target>) {
-        let Self { mut record, edges, references } = self;
+        let Self { mut record, edges, references, has_constructor_template, .. } = self;
+        if has_constructor_template {
+            record.declaration.specials |= Specials::USER_OTHER_CTOR;
+        }
         let target = |id: RecordId| match edges[id.index()] {
             Edge::To(node) => Some(RecordId(node)),
             Edge::Declared(_) => None,

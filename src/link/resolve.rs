@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 
 use foldhash::{HashMap, HashSet};
 
+use super::identity::is_mixed;
 use super::node::{Edge, Node, Use};
 use crate::model::{Element, Naming, RecordId, names};
 
@@ -18,8 +19,7 @@ pub fn resolve(nodes: &mut [Node], uses: &mut [Use]) {
         }
     }
     // Only a binary from two compilers can spell one template instance in two ways.
-    let compiler = |node: &Node| node.record.declaration.dialect.compiler;
-    let is_mixed = nodes.windows(2).any(|pair| compiler(&pair[0]) != compiler(&pair[1]));
+    let is_mixed = is_mixed(nodes);
     let by_canonical_name = LazyCell::new(|| {
         let mut by_name: HashMap<String, Vec<u32>> = HashMap::default();
         for (node, position) in nodes.iter().zip(0..) {
@@ -37,14 +37,24 @@ pub fn resolve(nodes: &mut [Node], uses: &mut [Use]) {
             let respelled = || is_mixed.then(|| by_canonical_name.get(&names::canonical(name)))?;
             if let Some(candidates) = by_name.get(name).or_else(respelled) {
                 let others = candidates.iter().copied().filter(|&other| other as usize != user);
-                let best =
-                    others.min_by_key(|&other| misfit(node, position, &nodes[other as usize]));
+                let best = others.min_by_key(|&other| {
+                    let other = &nodes[other as usize];
+                    (misfit(node, position, other), tie_break(other))
+                });
                 found.extend(best.map(|best| (user, position, best)));
             }
         }
     }
-    let found_uses: Vec<Option<u32>> =
-        uses.iter().map(|used| Some(by_name.get(declared_name(&used.edge)?)?[0])).collect();
+    let found_uses: Vec<Option<u32>> = uses
+        .iter()
+        .map(|used| {
+            by_name
+                .get(declared_name(&used.edge)?)?
+                .iter()
+                .copied()
+                .min_by_key(|&node| tie_break(&nodes[node as usize]))
+        })
+        .collect();
 
     for (user, position, definition) in found {
         nodes[user].edges[position] = Edge::To(definition);
@@ -54,6 +64,11 @@ pub fn resolve(nodes: &mut [Node], uses: &mut [Use]) {
             used.edge = Edge::To(definition);
         }
     }
+}
+
+/// Chooses among definitions that fit equally well, whichever came first.
+fn tie_break(definition: &Node) -> impl Ord {
+    (&definition.record.source, definition.record.observed.size, definition.identity)
 }
 
 fn declared_name(edge: &Edge) -> Option<&str> {

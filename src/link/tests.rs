@@ -1,10 +1,12 @@
 //! Links batches that are written out by hand.
 
+use proptest::prelude::*;
+
 use super::Linker;
 use crate::model::{
     Access, Alias, Batch, Compiler, Dialect, Draft, Element, Enumeration, Enumerator, Extent,
     Field, Language, Link, Member, NamedType, Naming, Program, Record, RecordKind, ScalarKind,
-    Spelling, Type, Variable,
+    Source, Specials, Spelling, Type, Variable, VirtualFunction,
 };
 
 const LONG: Type = Type::scalar(ScalarKind::Long, 8);
@@ -163,4 +165,60 @@ fn a_variable_that_two_units_describe_counts_once() {
     let program = link([Batch { variables, ..batch([draft(1, "S", 8)]) }]);
     let record = &program.records[0];
     assert_eq!((record.globals, record.read_only_globals, record.array_globals), (16, 5, 10));
+}
+
+const CHANGES: [fn(&mut Draft); 7] = [
+    |part| part.record.declaration.fields[0].ty = Type::scalar(ScalarKind::Double, 8),
+    |part| part.record.declaration.fields[0].align = Some(8),
+    |part| part.record.members[0].name.push('x'),
+    |part| part.member_types += 1,
+    |part| part.record.declaration.specials |= Specials::USER_DTOR,
+    |part| part.record.virtual_functions[0].slot = Some(1),
+    |part| part.record.virtual_functions[0].signature += 1,
+];
+
+/// A holder and its part, which each unit finds in a file of its own and spells its own way.
+fn unit(number: usize) -> Batch {
+    let mut part = with_member(draft(2, "Part", 8), &format!("long{}", number % 2), LONG);
+    part.record.source =
+        Some(Source { file: format!("{}.h", number % 3).into(), line: 1, build_folder: None });
+    let function =
+        VirtualFunction { name: "f".to_owned(), signature: 0, slot: Some(0), is_pure: false };
+    part.record.virtual_functions.push(function);
+    part.has_constructor_template = number == 1;
+    let user = holding(draft(3, &format!("User{number}"), 8), declared("Part"));
+    batch([holding(draft(1, "Holder", 8), Link::Defined(2)), part, user])
+}
+
+/// All that is known of the records, apart from the inputs that define them.
+fn described(mut program: Program) -> String {
+    program.records.iter_mut().for_each(|record| record.inputs.clear());
+    format!("{:#?}", program.records)
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(128))]
+
+    #[test]
+    fn one_change_makes_two_types_in_any_order(
+        order in Just(vec![0, 1, 2, 3, 4]).prop_shuffle(),
+        changed in 0..5usize,
+        change in prop::sample::select(&CHANGES[..]),
+    ) {
+        let linked = |order: &[usize]| {
+            let mut linker = Linker::default();
+            for &number in order {
+                let mut unit = unit(number);
+                if number == changed {
+                    change(&mut unit.drafts[1]);
+                }
+                linker.add(unit, 0).unwrap();
+            }
+            linker.finish().unwrap()
+        };
+        let program = linked(&order);
+        let copies = |name| program.records.iter().filter(|record| record.name == name).count();
+        prop_assert_eq!((copies("Part"), copies("Holder")), (2, 2));
+        prop_assert_eq!(described(program), described(linked(&[0, 1, 2, 3, 4])));
+    }
 }

@@ -8,7 +8,6 @@ use super::{
 pub struct Batch {
     pub drafts: Vec<Draft>,
     pub aliases: Vec<Alias>,
-    pub globals: Vec<Global>,
     pub variables: Vec<Variable>,
     /// Each with a key that no draft or typedef of the batch has.
     pub enums: Vec<(u64, Enumeration)>,
@@ -79,11 +78,23 @@ pub struct Draft {
     pub record: Box<Record>,
     pub links: Vec<Link>,
     pub references: References,
+    /// A hash of the members' types under their typedefs. Records that differ in it stay apart.
+    pub member_types: u64,
+    /// That makes it non-POD, yet only a unit that uses the template shows it, so it is not among
+    /// the declaration's `specials` until repeats are merged.
+    pub has_constructor_template: bool,
 }
 
 impl Draft {
     pub fn new(key: u64, record: Record) -> Self {
-        Self { key, record: Box::new(record), links: Vec::new(), references: References::default() }
+        Self {
+            key,
+            record: Box::new(record),
+            links: Vec::new(),
+            references: References::default(),
+            member_types: 0,
+            has_constructor_template: false,
+        }
     }
 
     pub fn refer_to(&mut self, link: Link) -> Element {
@@ -113,15 +124,6 @@ impl Link {
 pub struct Alias {
     pub name: String,
     pub target: Link,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Global {
-    /// Equal where several units describe one variable.
-    pub identity: u64,
-    pub name: String,
-    pub element: Link,
-    pub count: u64,
 }
 
 /// A variable with static storage, whose type is a record or an array of them.

@@ -20,7 +20,7 @@ mod standard_typedefs;
 mod ty;
 mod typedef;
 
-pub use batch::{Alias, Batch, Draft, Global, LeftOut, Link, OffsetTable, References, Variable};
+pub use batch::{Alias, Batch, Draft, LeftOut, Link, OffsetTable, References, Variable};
 pub use declaration::*;
 pub use dialect::*;
 pub use enumeration::{Enumeration, Enumerator};

@@ -21,3 +21,11 @@ pub fn standard_typedef(name: &[u8]) -> Option<ScalarKind> {
         _ => None,
     }
 }
+
+/// The alignment that Go's compiler gives a type by its name. An empty `align64` field is how
+/// `atomic.Int64` comes to be aligned on a 32-bit target.
+pub fn go_alignment(name: &str) -> Option<u32> {
+    let package = name.strip_suffix(".align64")?;
+    matches!(package, "sync/atomic" | "runtime/internal/atomic" | "internal/runtime/atomic")
+        .then_some(8)
+}

@@ -2,6 +2,7 @@
 
 use super::lines::Files;
 use super::naming::Namer;
+use super::objc::InstanceVariables;
 use crate::dwarf::fault::Result;
 use crate::dwarf::index::{Die, Root, View};
 use crate::input::Linkage;
@@ -13,6 +14,7 @@ pub struct Request<'a> {
     /// Typedefs, and all else that a header needs in order to declare a record.
     pub declarations: bool,
     pub linkage: &'a Linkage,
+    pub instance_variables: &'a InstanceVariables<'a>,
 }
 
 pub struct Decoder<'a> {

@@ -22,19 +22,23 @@ fn is_generated_name(name: &[u8], language: Language) -> bool {
     match language {
         // Closures, futures, vtables, tuples and wide pointers.
         Language::Rust => matches!(name.first(), Some(b'{' | b'(' | b'&' | b'*' | b'<')),
-        // The linker describes maps, channels, slices and strings as structs.
-        Language::Go => {
-            name.contains(&b'<')
-                || name.starts_with(b"[]")
-                || !name.contains(&b'.')
-                || name.starts_with(b"noalg.")
-        }
+        Language::Go => is_generated_in_go(name),
         _ => {
             name.starts_with(b"<lambda")
                 || name.ends_with(b".Frame")
                 || name.ends_with(b"coro_frame_ty")
         }
     }
+}
+
+fn is_generated_in_go(name: &[u8]) -> bool {
+    let before_arguments = name.split(|&byte| byte == b'[').next().unwrap_or(name);
+    // The linker describes maps, channels, slices and strings as structs.
+    before_arguments.contains(&b'<')
+        || !before_arguments.contains(&b'.')
+        || [&b"noalg."[..], b"map.", b"struct { F uintptr"].iter().any(|prefix| name.starts_with(prefix))
+        // Generic code is compiled once for each shape of its arguments.
+        || memchr::memmem::find(name, b"go.shape.").is_some()
 }
 
 /// Recognises a C++ closure or coroutine frame by its members or its scope.

@@ -4,50 +4,26 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use gimli::{AttributeValue, DebugLine, DebugLineOffset, IncompleteLineProgram};
 
 use super::naming::text;
 use crate::dwarf::fault::Result;
-use crate::dwarf::index::{Die, Root, Slice, View, slice};
-use crate::dwarf::raw::{Attr, Reader};
-use crate::input::DwarfFile;
+use crate::dwarf::index::{Die, LineTable, Root, View};
+use crate::dwarf::raw::Attr;
 use crate::model::{Source, paths};
 
 /// One unit's table of files.
 pub struct Files<'a> {
     /// Read when the first file is asked for.
-    table: OnceCell<Option<IncompleteLineProgram<Slice<'a>>>>,
-    lines: DebugLine<Slice<'a>>,
-    offset: Option<u64>,
-    address_size: u8,
-    file: &'a DwarfFile,
-    supplement: Option<&'a DwarfFile>,
+    table: OnceCell<Option<LineTable<'a>>>,
+    view: View<'a>,
     build_folder: Arc<str>,
     resolved: HashMap<u64, Option<Arc<str>>>,
 }
 
 impl<'a> Files<'a> {
-    pub fn new(View { dwarf, unit, .. }: View<'a>, root: &Root<'_, 'a>) -> Self {
-        // A split unit numbers its files by its skeleton's table.
-        let skeleton = root.dwo_id().and_then(|id| dwarf.skeletons.get(&id));
-        let (file, section, offset) = match skeleton {
-            Some(skeleton) => (skeleton.file, &*skeleton.file.line, skeleton.line_table),
-            None => (
-                unit.file,
-                unit.lines,
-                root.number(Attr::LineTable).or(unit.file.is_split.then_some(0)),
-            ),
-        };
-        Self {
-            table: OnceCell::new(),
-            lines: DebugLine::from(slice(file, section)),
-            offset,
-            address_size: unit.encoding.address_size,
-            file,
-            supplement: dwarf.supplement,
-            build_folder: paths::normalize(&text(root.build_folder())).into(),
-            resolved: HashMap::default(),
-        }
+    pub fn new(view: View<'a>, root: &Root) -> Self {
+        let build_folder = paths::normalize(&text(root.build_folder())).into();
+        Self { table: OnceCell::new(), view, build_folder, resolved: HashMap::default() }
     }
 
     pub fn source_of(&mut self, die: Die) -> Result<Option<Source>> {
@@ -69,35 +45,20 @@ impl<'a> Files<'a> {
     }
 
     fn resolve(&self, index: u64) -> Option<String> {
+        let View { dwarf, unit, index: entries } = self.view;
+        // A damaged table is reported once for its unit, and costs the types only their sources.
         let read = || {
-            self.lines
-                .program(DebugLineOffset(self.offset? as usize), self.address_size, None, None)
-                .ok()
+            LineTable::read(dwarf, unit, &Root::read(dwarf, unit, &entries.abbrevs).ok()?).ok()?
         };
-        let (header, file) = (self.table.get_or_init(read).as_ref()?.header(), self.file);
-        let at =
-            |section: &[u8], offset: usize| Reader::new(section, offset).string().ok().map(text);
-        let string = |value: AttributeValue<Slice>| match value {
-            AttributeValue::String(bytes) => Some(text(&bytes)),
-            AttributeValue::DebugLineStrRef(offset) => at(&file.line_strings, offset.0),
-            AttributeValue::DebugStrRef(offset) => at(&file.strings, offset.0),
-            AttributeValue::DebugStrRefSup(offset) => at(&self.supplement?.strings, offset.0),
-            _ => None,
-        };
-        let entry = header.file(index)?;
-        let folder = if entry.directory_index() == 0 {
-            None
-        } else {
-            entry.directory(header).and_then(string)
-        };
-        let path = paths::join(&folder.unwrap_or_default(), &string(entry.path_name())?);
+        let (folder, name) = self.table.get_or_init(read).as_ref()?.path(index)?;
+        let path = paths::join(&text(folder), &text(name));
         Some(seen_from(&self.build_folder, path))
     }
 }
 
 /// The file that a unit was compiled from. The linker's units, such as `<artificial>`, have none.
 pub fn main_source(root: &Root) -> Option<Source> {
-    let name = root.text(Attr::Name).filter(|name| !name.starts_with(b"<"))?;
+    let name = root.text(Attr::Name).filter(|name| !name.starts_with(b"<") && !root.is_module())?;
     let build_folder = paths::normalize(&text(root.build_folder())).into();
     let name = text(name);
     // rustc appends the name of the codegen unit.

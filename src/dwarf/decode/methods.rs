@@ -2,15 +2,11 @@
 
 use gimli::constants as dw;
 
-use super::naming::text;
+use super::naming::{identifier, text, text_without_modules};
 use crate::dwarf::fault::Result;
-use crate::dwarf::index::{Die, Parameters};
+use crate::dwarf::index::{Die, NodeFlags, Parameters};
 use crate::dwarf::raw::{Attr, Reader, Role, hash_text, mix};
 use crate::model::{Naming, Record, Specials, VirtualFunction};
-
-fn before_arguments(name: &[u8]) -> &[u8] {
-    &name[..memchr::memchr(b'<', name).unwrap_or(name.len())]
-}
 
 pub fn read_method(class: Die, method: Die, record: &mut Record) -> Result<()> {
     let is_virtual = method.flag(Attr::Virtuality);
@@ -23,11 +19,32 @@ pub fn read_method(class: Die, method: Die, record: &mut Record) -> Result<()> {
     // Reading a name misses the cache, and a special function returns nothing or a reference.
     let returned = method.reference(Attr::Type)?;
     if !method.flag(Attr::Artificial)
+        && !method.is(NodeFlags::FUNCTION_TEMPLATE)
         && returned.is_none_or(|ty| ty.tag() == dw::DW_TAG_reference_type)
     {
         record.declaration.specials |= special(class, method)?;
     }
     Ok(())
+}
+
+/// Whether this unit instantiates a constructor template of the class. Other units do not show it.
+pub fn has_constructor_template(class: Die) -> Result<bool> {
+    for method in class.children() {
+        if method.is(NodeFlags::FUNCTION_TEMPLATE)
+            && !method.abbrev.has_any([Attr::Type, Attr::Artificial, Attr::Deleted])
+            && is_constructor(class.behind_stub()?, method.name()?)?
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn is_constructor(class: Die, name: &[u8]) -> Result<bool> {
+    let name = identifier(name);
+    let rest = class.declaration()?.name()?.strip_prefix(name);
+    Ok(!name.is_empty()
+        && rest.is_some_and(|rest| matches!(rest.first(), None | Some(b'<' | b'@'))))
 }
 
 fn is_closure_method(name: &[u8]) -> bool {
@@ -43,13 +60,7 @@ fn special(class: Die, method: Die) -> Result<Specials> {
         return pick(Specials::USER_DTOR, Specials::DEFAULTED_DTOR);
     }
     let is_assignment = name == b"operator=";
-    let stem = before_arguments(name);
-    let class_name = class.declaration()?.name()?;
-    let is_constructor = !stem.is_empty()
-        && class_name
-            .strip_prefix(stem)
-            .is_some_and(|rest| matches!(rest.first(), None | Some(b'<')));
-    if !is_assignment && !is_constructor {
+    if !is_assignment && !is_constructor(class, name)? {
         return Ok(Specials::NONE);
     }
     let parameters = method.parameters()?.written;
@@ -107,7 +118,7 @@ fn parameter_hash(parameter: Die) -> Result<u64> {
     for _ in 0..16 {
         let Some(die) = next else { break };
         if die.abbrev.role != Role::Typedef && die.abbrev.has(Attr::Name) {
-            return Ok(mix(hash, hash_text(die.name()?)));
+            return Ok(mix(hash, hash_text(text_without_modules(die.name()?).as_bytes())));
         } else if die.abbrev.role != Role::Typedef {
             hash = mix(hash, die.tag().0.into());
         }

@@ -36,6 +36,34 @@ pub fn is_nameless(name: &[u8]) -> bool {
         || name.starts_with(b"<anonymous")
 }
 
+/// A name without its template arguments or its module.
+pub fn identifier(name: &[u8]) -> &[u8] {
+    &name[..memchr::memchr2(b'<', b'@', name).unwrap_or(name.len())]
+}
+
+pub fn text_without_modules(name: &[u8]) -> String {
+    let mut plain = String::new();
+    push_without_modules(&mut plain, &borrowed_text(name));
+    plain
+}
+
+/// gcc writes `Item@shop.core:part` in a unit that imports the module, and `Item` in the module.
+fn push_without_modules(out: &mut String, mut name: &str) {
+    let is_in_module = |symbol: char| symbol.is_alphanumeric() || matches!(symbol, '_' | '.');
+    while let Some((before, after)) = name.split_once('@') {
+        out.push_str(before);
+        name = after.trim_start_matches(is_in_module);
+        if name.len() == after.len() {
+            // It was a character, as in `Tag<'@'>`.
+            out.push('@');
+        } else if let Some(partition) = name.strip_prefix(':').filter(|rest| !rest.starts_with(':'))
+        {
+            name = partition.trim_start_matches(is_in_module);
+        }
+    }
+    out.push_str(name);
+}
+
 impl Namer {
     fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth > MAX_DEPTH {
@@ -71,6 +99,9 @@ impl Namer {
         match own.name()? {
             b"" if die.tag() == dw::DW_TAG_namespace => name.push_str("(anonymous namespace)"),
             own if is_nameless(own) => name.push_str(record_kind(&die).placeholder()),
+            own if die.language() == Language::Cpp => {
+                push_without_modules(&mut name, &borrowed_text(own))
+            }
             own => name.push_str(&borrowed_text(own)),
         }
         if die.has_simple_template_name()? {
@@ -178,6 +209,7 @@ impl Namer {
             }
             dw::DW_TAG_subroutine_type => inner.followed_by(&self.parameter_list(die)?.text),
             dw::DW_TAG_array_type => spell_array(die, inner),
+            dw::DW_TAG_string_type => Spelling::plain("string"),
             _ => inner,
         })
     }
@@ -219,5 +251,21 @@ fn spell_array(array: Die, element: Spelling) -> Spelling {
         ))
     } else {
         element.followed_by(&counts.iter().flat_map(|count| ["[", count, "]"]).collect::<String>())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_module_is_no_part_of_a_name() {
+        for (written, meant) in [
+            ("Box@shop.core<ns::Item@shop:part::In, 3>", "Box<ns::Item::In, 3>"),
+            ("Item@shop::In", "Item::In"),
+            ("Tag<'@'>", "Tag<'@'>"),
+        ] {
+            let mut name = String::new();
+            super::push_without_modules(&mut name, written);
+            assert_eq!(name, meant);
+        }
     }
 }

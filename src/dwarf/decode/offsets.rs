@@ -19,12 +19,7 @@ pub fn byte_offset(die: Die) -> Result<Option<u64>> {
     let offset = match die.block(Attr::MemberLocation) {
         None if die.abbrev.has(Attr::MemberLocation) => die.constant(Attr::MemberLocation),
         None => Some(0),
-        Some([op, operand @ ..])
-            if matches!(DwOp(*op), dw::DW_OP_plus_uconst | dw::DW_OP_constu) =>
-        {
-            Some(Reader::new(operand, 0).unsigned()?)
-        }
-        Some(_) => None,
+        Some(expression) => added_constant(expression, die.view.unit.file.is_big_endian),
     };
     match offset {
         Some(offset) if offset > limits::TYPE_BYTES => Err(Fault::BadOffset(offset)),
@@ -50,17 +45,37 @@ pub fn bit_offset(die: Die, location: u64, field: &Field) -> Result<u64> {
     if offset / 8 <= limits::TYPE_BYTES { Ok(offset) } else { Err(Fault::BadOffset(offset / 8)) }
 }
 
+/// The N of `plus_uconst N`, of `N, plus`, or of `N` alone.
+fn added_constant(expression: &[u8], is_big_endian: bool) -> Option<u64> {
+    let (constant, rest) = match expression.strip_prefix(&[dw::DW_OP_plus_uconst.0]) {
+        Some(operand) => {
+            let mut reader = Reader::new(operand, 0);
+            (reader.unsigned().ok()?, &operand[reader.at..])
+        }
+        None => pushed_constant(expression, is_big_endian)?,
+    };
+    (rest.is_empty() || rest == [dw::DW_OP_plus.0]).then_some(constant)
+}
+
 /// The N of `dup, deref, N, minus, deref, plus`.
 pub fn offset_slot(expression: &[u8], is_big_endian: bool) -> Option<u64> {
-    let mut reader =
-        Reader::new(expression.strip_prefix(&[dw::DW_OP_dup.0, dw::DW_OP_deref.0])?, 0);
-    match DwOp(reader.byte().ok()?) {
-        dw::DW_OP_constu => reader.unsigned().ok(),
-        dw::DW_OP_const1u => reader.fixed(1, is_big_endian).ok(),
-        dw::DW_OP_const2u => reader.fixed(2, is_big_endian).ok(),
-        dw::DW_OP_const4u => reader.fixed(4, is_big_endian).ok(),
-        DwOp(op) => (dw::DW_OP_lit0.0..=dw::DW_OP_lit31.0)
-            .position(|literal| literal == op)
-            .map(|value| value as u64),
-    }
+    let rest = expression.strip_prefix(&[dw::DW_OP_dup.0, dw::DW_OP_deref.0])?;
+    pushed_constant(rest, is_big_endian).map(|(constant, _)| constant)
+}
+
+/// What the first operation pushes, and the operations after it.
+fn pushed_constant(expression: &[u8], is_big_endian: bool) -> Option<(u64, &[u8])> {
+    let mut reader = Reader::new(expression, 0);
+    let constant = match DwOp(reader.byte().ok()?) {
+        dw::DW_OP_constu => reader.unsigned(),
+        dw::DW_OP_const1u => reader.fixed(1, is_big_endian),
+        dw::DW_OP_const2u => reader.fixed(2, is_big_endian),
+        dw::DW_OP_const4u => reader.fixed(4, is_big_endian),
+        dw::DW_OP_const8u => reader.fixed(8, is_big_endian),
+        DwOp(op) if (dw::DW_OP_lit0.0..=dw::DW_OP_lit31.0).contains(&op) => {
+            Ok((op - dw::DW_OP_lit0.0).into())
+        }
+        _ => return None,
+    };
+    Some((constant.ok()?, &expression[reader.at..]))
 }

@@ -6,19 +6,21 @@ use super::decoder::Decoder;
 use super::naming::text;
 use super::offsets::{bit_offset, byte_offset, offset_slot, scalar_bytes};
 use super::types::{self, Traits, alignment, record_kind};
-use super::{generated, methods};
+use super::{generated, member_types, methods, rust};
 use crate::dwarf::fault::{Fault, Result};
 use crate::dwarf::index::Die;
 use crate::dwarf::raw::{Attr, Role};
 use crate::model::{
     Access, Base, BaseInfo, Draft, Element, Extent, Field, Language, Member, Record, RecordKind,
-    Specials, Variant, Variants, limits,
+    Specials, Spelling, Type, Variant, Variants, go_alignment, limits,
 };
 
 impl Decoder<'_> {
     pub fn record(&mut self, die: Die) -> Result<Draft> {
         let dialect = die.view.index.dialect;
-        let size = die.constant(Attr::ByteSize).ok_or(die.unstated())?;
+        let size = die
+            .constant(Attr::ByteSize)
+            .ok_or(Fault::Indescribable("it has no fixed size in bytes"))?;
         if size > limits::TYPE_BYTES {
             return Err(Fault::BadSize(size));
         }
@@ -36,16 +38,17 @@ impl Decoder<'_> {
         record.observed.member_bits.reserve_exact(members);
 
         let mut draft = Draft::new(die.identity()?, record);
-        for child in die.children() {
+        let state =
+            if dialect.language == Language::Rust { rust::members_of_state(die)? } else { None };
+        for child in state.unwrap_or_else(|| die.children().collect()) {
             match child.tag() {
                 dw::DW_TAG_member
                     if child.flag(Attr::Declaration) || child.flag(Attr::External) => {}
                 dw::DW_TAG_member => self.read_member(child, &mut draft)?,
                 dw::DW_TAG_inheritance => self.read_base(child, &mut draft)?,
                 dw::DW_TAG_variant_part => self.read_variants(child, &mut draft)?,
-                // The hash did not cover functions, so damage in one must not decide the unit's fate.
                 dw::DW_TAG_subprogram if dialect.is_cpp() => {
-                    _ = methods::read_method(die, child, &mut draft.record);
+                    methods::read_method(die, child, &mut draft.record)?;
                 }
                 _ => {}
             }
@@ -53,13 +56,35 @@ impl Decoder<'_> {
         if die.is_template() {
             self.template_arguments(die, &mut draft.references.template_arguments)?;
         }
-        finish(die, &mut draft.record);
+        self.finish(die, &mut draft.record)?;
         Ok(draft)
+    }
+
+    /// What each language adds.
+    fn finish(&mut self, die: Die, record: &mut Record) -> Result<()> {
+        if record
+            .variants
+            .as_ref()
+            .is_some_and(|variants| variants.cases.len() != record.members.len())
+        {
+            return Err(Fault::Indescribable("it has both variants and members of its own"));
+        }
+        match record.language() {
+            _ if die.abbrev.has(Attr::RuntimeClass) => {
+                self.request.instance_variables.finish_class(record)?
+            }
+            Language::C => fill_transparent_union(record),
+            Language::Cpp => finish_cpp(die, record),
+            Language::Rust => rust::finish_record(die, record, &mut self.files)?,
+            Language::Go => record.declaration.align = go_alignment(&record.name),
+            _ => {}
+        }
+        Ok(())
     }
 
     fn read_member(&mut self, die: Die, draft: &mut Draft) -> Result<()> {
         let name = die.name()?;
-        let location = byte_offset(die)?.ok_or(die.unstated())?;
+        let location = fixed_offset(die)?;
         if name.starts_with(b"_vptr") && die.flag(Attr::Artificial) {
             draft.record.observed.vptr = Some(location);
             return Ok(());
@@ -73,6 +98,10 @@ impl Decoder<'_> {
         }
         let (ty, position) = (die.ty()?, draft.record.members.len() as u32);
         let mut reduced = types::reduce(ty)?;
+        // In Rust and Go, a record's name settles its members' types.
+        if !matches!(die.language(), Language::Rust | Language::Go) {
+            draft.member_types = member_types::with_member_type(draft.member_types, ty)?;
+        }
         if let Some(record) = reduced.record {
             reduced.ty.element = draft.refer_to(self.link_to(record)?);
         } else if let Some(named) = self.named_type(ty)? {
@@ -115,7 +144,7 @@ impl Decoder<'_> {
             Some(class) => draft.refer_to(self.link_to(class)?),
             None => Element::Unknown,
         };
-        let offset = if is_virtual { None } else { Some(byte_offset(die)?.ok_or(die.unstated())?) };
+        let offset = if is_virtual { None } else { Some(fixed_offset(die)?) };
         let offset_slot = die
             .block(Attr::MemberLocation)
             .and_then(|expression| offset_slot(expression, die.view.unit.file.is_big_endian));
@@ -150,7 +179,27 @@ impl Decoder<'_> {
     }
 }
 
-fn finish(die: Die, record: &mut Record) {
+fn fixed_offset(part: Die) -> Result<u64> {
+    byte_offset(part)?.ok_or_else(|| match part.language() {
+        Language::Other => Fault::Indescribable("a member's offset is known only at run time"),
+        _ => part.unstated(),
+    })
+}
+
+/// gcc gives a `transparent_union` its size and none of its members. Those bytes are no padding.
+fn fill_transparent_union(record: &mut Record) {
+    if record.kind == RecordKind::Union
+        && record.declaration.dialect.is_gcc()
+        && record.members.is_empty()
+        && record.observed.size > 0
+    {
+        let member =
+            Member::new("(members not described)".to_owned(), Spelling::plain("?"), Access::Public);
+        record.push_member(member, Field::new(0, Type::UNKNOWN), 0);
+    }
+}
+
+fn finish_cpp(die: Die, record: &mut Record) {
     let declaration = &mut record.declaration;
     // A class with virtual bases has a vptr for those alone.
     declaration.introduces_virtual |=
@@ -159,14 +208,7 @@ fn finish(die: Die, record: &mut Record) {
         declaration.specials =
             declaration.specials.defaulting(Specials::USER_DTOR | Specials::USER_COPY_CTOR);
     }
-    if declaration.dialect.language == Language::Rust {
-        // rustc states every alignment, so only one that exceeds the fields' was asked for.
-        let natural = declaration.fields.iter_mut().filter_map(|field| field.align.take()).max();
-        declaration.align = declaration.align.filter(|&align| align > natural.unwrap_or(1));
-    }
-    if declaration.dialect.is_cpp() {
-        generated::finish_cpp(die, record);
-    }
+    generated::finish_cpp(die, record);
 }
 
 fn access(die: Die, owner: RecordKind) -> Access {

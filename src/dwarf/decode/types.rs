@@ -49,14 +49,24 @@ pub fn dimension(subrange: &Die) -> Extent {
     // g++ writes the upper bound of `[0]` as an address of all ones.
     let all_ones =
         u64::MAX >> (64 - 8 * u32::from(subrange.view.unit.encoding.address_size.clamp(1, 8)));
+    let lower = subrange.constant(Attr::LowerBound).unwrap_or(subrange.view.index.first_index);
     match (subrange.constant(Attr::Count), subrange.constant(Attr::UpperBound)) {
         (Some(u64::MAX), _) | (None, None) => Extent::Flexible,
         (Some(count), _) => Extent::Array(count),
-        (None, Some(upper)) if upper == all_ones => Extent::Array(0),
-        (None, Some(upper)) => Extent::Array(
-            upper.wrapping_sub(subrange.constant(Attr::LowerBound).unwrap_or(0)).wrapping_add(1),
-        ),
+        (None, Some(upper)) if upper == all_ones && lower == 0 => Extent::Array(0),
+        // An upper bound below the lower one makes an empty array.
+        (None, Some(upper)) => {
+            Extent::Array((upper.wrapping_sub(lower).wrapping_add(1) as i64).max(0) as u64)
+        }
     }
+}
+
+/// Whether its size is other than its bounds times its element's, as for a Fortran descriptor, a
+/// packed array of bits, or one that an enum indexes.
+fn is_irregular(array: Die) -> bool {
+    array.abbrev.has_any([Attr::DataLocation, Attr::BitStride])
+        || (array.language() == Language::Other
+            && array.children().any(|child| child.tag() == dw::DW_TAG_enumeration_type))
 }
 
 /// The lengths of an array of arrays, outermost first. Zero stands for one that is not given.
@@ -96,7 +106,9 @@ pub fn reduce<'a>(start: Option<Die<'a>>) -> Result<Reduced<'a>> {
     for _ in 0..MAX_DEPTH {
         let Some(die) = next else { break };
         let ty = &mut reduced.ty;
-        if die.abbrev.role == Role::Record {
+        // Zig describes a packed struct by the integer that holds it.
+        let is_an_integer = die.abbrev.has(Attr::Type) && !die.abbrev.has(Attr::ByteSize);
+        if die.abbrev.role == Role::Record && !is_an_integer {
             reduced.record = Some(die);
             return Ok(reduced);
         }
@@ -110,7 +122,7 @@ pub fn reduce<'a>(start: Option<Die<'a>>) -> Result<Reduced<'a>> {
             dw::DW_TAG_typedef => named_kind = named_kind.or(standard_typedef(die.name()?)),
             dw::DW_TAG_atomic_type => ty.is_atomic = true,
             dw::DW_TAG_enumeration_type => enum_size = byte_size(&die)?,
-            dw::DW_TAG_array_type => {
+            dw::DW_TAG_array_type if !is_irregular(die) => {
                 let extent = subranges(die)
                     .fold(Extent::Single, |outer, subrange| dimension(&subrange).within(outer));
                 if die.abbrev.has(Attr::Vector) {
@@ -197,6 +209,14 @@ fn leaf(die: &Die) -> Result<Option<Element>> {
                 None if target.has_rules => scalar(ScalarKind::Pointer, target.pointer),
                 None => scalar(ScalarKind::Pointer, die.view.unit.encoding.address_size.into()),
             }
+        }
+        dw::DW_TAG_subrange_type if stated.is_none() => Ok(None),
+        dw::DW_TAG_array_type
+        | dw::DW_TAG_string_type
+        | dw::DW_TAG_set_type
+        | dw::DW_TAG_file_type
+        | dw::DW_TAG_subrange_type => {
+            stated.map_or(Ok(Some(Element::Unknown)), |size| scalar(ScalarKind::Fixed, size))
         }
         dw::DW_TAG_ptr_to_member_type => {
             let class = die.reference(Attr::ContainingType)?.map(Die::behind_stub).transpose()?;

@@ -40,7 +40,12 @@ impl<'a> View<'a> {
     pub fn die(self, position: u32) -> Die<'a> {
         let node = &self.index.tables.nodes[position as usize];
         let attributes = node.offset + u32::from(node.code_length);
-        Die { view: self, position, abbrev: self.index.abbrevs.known(node.code), attributes }
+        Die { view: self, position, abbrev: self.index.abbrevs.at(node.abbrev), attributes }
+    }
+
+    /// Every indexed entry of the unit.
+    pub fn dies(self) -> impl Iterator<Item = Die<'a>> {
+        (0..self.index.tables.nodes.len() as u32).map(move |position| self.die(position))
     }
 
     #[inline(always)]
@@ -173,7 +178,12 @@ impl<'a> Die<'a> {
     }
 
     pub fn is_template(&self) -> bool {
-        self.node().flags.contains(NodeFlags::TEMPLATE)
+        self.is(NodeFlags::TEMPLATE)
+    }
+
+    #[inline(always)]
+    pub fn is(&self, flags: NodeFlags) -> bool {
+        self.node().flags.contains(flags)
     }
 
     /// Tells indexed entries apart for as long as their units' indexes live.
@@ -198,11 +208,18 @@ impl<'a> Die<'a> {
     }
 
     /// A record that states its size. One with a variable-length member does not.
+    #[inline]
     pub fn is_defined_record(&self) -> bool {
+        self.is_record_with_body() && self.constant(Attr::ByteSize).is_some()
+    }
+
+    /// An Objective-C class shows all its instance variables only where it is implemented.
+    #[inline(always)]
+    pub fn is_record_with_body(&self) -> bool {
         self.abbrev.role == Role::Record
             && !self.flag(Attr::Declaration)
             && !self.abbrev.has(Attr::Signature)
-            && self.view.index.abbrevs.is_constant(self.abbrev, Attr::ByteSize)
+            && (!self.abbrev.has(Attr::RuntimeClass) || self.abbrev.has(Attr::CompleteClass))
     }
 
     /// A record, enum or typedef that is more than a name or a stub.
@@ -230,9 +247,14 @@ impl<'a> Die<'a> {
     pub fn origin(&self) -> Result<Option<Die<'a>>> {
         match self.reference(Attr::Origin) {
             // The origin of a function's static variable is not indexed.
-            Err(Fault::NoEntry(_)) => Ok(None),
+            Err(Fault::NoEntry(offset)) if self.may_be_entry(offset) => Ok(None),
             origin => origin,
         }
+    }
+
+    fn may_be_entry(&self, offset: u64) -> bool {
+        let is_near = self.value(Attr::Origin).is_some_and(|origin| origin.class == Class::UnitRef);
+        !is_near || offset < self.view.unit.bytes.len() as u64
     }
 
     /// The namespace, record or function around it.
@@ -256,7 +278,7 @@ impl<'a> Die<'a> {
             }
             let Some(member) = member else { return Some(child) };
             let mut reader = Reader::new(view.unit.bytes, member.offset as usize);
-            let abbrev = view.index.abbrevs.known(reader.unsigned().ok()? as u32);
+            let abbrev = view.index.abbrevs.get(reader.unsigned().ok()?).ok()?;
             Some(Die { abbrev, attributes: reader.at as u32, ..child })
         })
     }

@@ -1,15 +1,18 @@
 //! Structural hashes, which recognise a repeated type before anything is decoded or allocated.
 //!
-//! A type's identity covers all that it holds by value. It stops at a pointer, so
-//! a unit that defines the pointee agrees with one that merely declares it. Within one file a
-//! string counts by its offset, so that the string table is not even read.
+//! A type's identity covers its place in the source, its member functions and all that it holds by
+//! value. Past a pointer only names count, so a unit that defines the pointee agrees with one that
+//! merely declares it. Within one file a string counts by its offset, so that the string table is
+//! not even read.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use gimli::constants as dw;
 
 use super::die::{Die, View};
-use super::root;
+use super::line_table::LineTable;
+use super::root::{self, Root};
+use super::tables::NodeFlags;
 use crate::dwarf::fault::{Fault, Result};
 use crate::dwarf::raw::{Attr, Class, Reader, Role, hash_text, mix};
 use crate::model::limits;
@@ -71,8 +74,17 @@ impl Die<'_> {
         self.view.follow(reference)?.identity_at(depth)
     }
 
+    #[inline(always)]
     fn type_name_hash(&self, attr: Attr, depth: usize) -> Result<u64> {
-        self.reference(attr)?.map_or(Ok(0), |ty| ty.name_hash_at(depth))
+        let Some(reference) = self.value(attr) else { return Ok(0) };
+        let tables = &self.view.index.tables;
+        if reference.class == Class::UnitRef
+            && let Ok(node) = tables.find(reference.number)
+            && let known @ 1.. = tables.memos[node as usize].name.load(Relaxed)
+        {
+            return Ok(known);
+        }
+        self.view.follow(reference)?.name_hash_at(depth)
     }
 
     #[inline(always)]
@@ -122,7 +134,7 @@ impl Die<'_> {
             return definition.identity_at(depth);
         }
         if self.is_pointer() || self.abbrev.role == Role::FunctionType {
-            return Ok(self.with_numbers(mix(0, self.tag().0.into()), [Attr::ByteSize]));
+            return Ok(self.with_numbers(self.name_hash_at(depth)?, [Attr::ByteSize]));
         }
         let is_named = self.is_named_by_scope() || self.tag() == dw::DW_TAG_ptr_to_member_type;
         let name = if is_named {
@@ -137,7 +149,8 @@ impl Die<'_> {
         Ok(match self.tag() {
             _ if self.is_defined_record() => {
                 let hash = mix(mix(hash, self.view.index.dialect_hash), self.tag().0.into());
-                self.with_parts(self.with_numbers(hash, [Attr::Line]), depth)?
+                let hash = self.with_numbers(mix(hash, self.file_hash()), [Attr::Line]);
+                self.with_parts(hash, depth)?
             }
             _ if self.abbrev.role == Role::Record => name,
             dw::DW_TAG_ptr_to_member_type => hash,
@@ -146,6 +159,39 @@ impl Die<'_> {
             }
             _ => mix(hash, self.type_identity(depth)?),
         })
+    }
+
+    /// Each unit numbers its files differently, so a file counts by its name.
+    fn file_hash(&self) -> u64 {
+        let View { dwarf, unit, index } = self.view;
+        let read = || {
+            let root = Root::read(dwarf, unit, &index.abbrevs)?;
+            // Thousands of type units or partial units can share one table, and they hold no repeats.
+            let table =
+                if root.names_its_compiler() { LineTable::read(dwarf, unit, &root)? } else { None };
+            Ok(table.map(|table| table.name_hashes(!dwarf.has_many_files)).unwrap_or_default())
+        };
+        let Some(file) = self.constant(Attr::File) else { return 0 };
+        // The worker reports a damaged table.
+        let hashes = index.file_hashes.get_or_init(read).as_deref().unwrap_or_default();
+        hashes.get(file as usize).copied().unwrap_or(0)
+    }
+
+    /// Leaves out the functions that a unit describes only if it uses them.
+    #[inline]
+    fn with_method(&self, hash: u64) -> Result<u64> {
+        if self.abbrev.has(Attr::Virtuality) {
+            let hash = mix(mix(hash, self.own_name_hash()?), self.text_hash(Attr::LinkageName)?);
+            return Ok(self.with_numbers(hash, [Attr::Virtuality, Attr::VtableSlot]));
+        }
+        if self.abbrev.has(Attr::Artificial) || self.is(NodeFlags::FUNCTION_TEMPLATE) {
+            return Ok(hash);
+        }
+        let hash = mix(hash, self.own_name_hash()?);
+        // Only `= default` inside the class counts, and one outside shows in a single unit.
+        let is_defaulted =
+            self.abbrev.has(Attr::Defaulted) && self.constant(Attr::Defaulted) == Some(1);
+        Ok(self.with_numbers(hash ^ u64::from(is_defaulted), [Attr::Deleted, Attr::Explicit]))
     }
 
     fn with_enumerators(&self, mut hash: u64) -> Result<u64> {
@@ -161,6 +207,9 @@ impl Die<'_> {
         while next < end {
             let (position, node) = (next, &index.tables.nodes[next as usize]);
             next = node.end;
+            if node.role == Role::Function && index.dialect.is_cpp() {
+                hash = self.view.die(position).with_method(hash)?;
+            }
             if node.role != Role::Part {
                 continue;
             }
@@ -235,12 +284,17 @@ impl Die<'_> {
                 Ok(hash)
             };
         }
+        // Rust and Go spell a pointer out in its name, and Go lets one point to itself.
+        if self.abbrev.has(Attr::Name) {
+            return Ok(hash);
+        }
         hash = mix(hash, self.type_name_hash(Attr::Type, depth)?);
         hash = mix(hash, self.type_name_hash(Attr::ContainingType, depth)?);
         if self.abbrev.role == Role::FunctionType {
-            for parameter in self.parameters()?.written {
-                hash = mix(hash, parameter.name_hash_at(depth)?);
-            }
+            self.for_each_child(|parameter| {
+                hash = mix(hash, parameter.type_name_hash(Attr::Type, depth)?);
+                Ok(())
+            })?;
         }
         self.with_operands(self.with_numbers(hash, [Attr::Vector]), depth)
     }

@@ -2,6 +2,7 @@
 
 mod die;
 mod identity;
+mod line_table;
 mod owners;
 mod package;
 mod root;
@@ -12,9 +13,10 @@ mod units;
 
 pub use die::{Die, Parameters, View};
 pub use identity::MAX_DEPTH;
+pub use line_table::LineTable;
 pub use owners::assign_owners;
 pub use root::Root;
 pub use scan::{SiblingSkipping, build_index};
-pub use tables::Tables;
-pub use unit::{Skeleton, Slice, Unit, slice};
+pub use tables::{NodeFlags, Tables};
+pub use unit::{Skeleton, Unit};
 pub use units::Dwarf;

@@ -1,9 +1,9 @@
 //! The index of a DWP package, which says where each unit's part of every section starts.
 
 use foldhash::HashMap;
-use gimli::{DebugCuIndex, DebugTuIndex, IndexSectionId, SectionId, UnitIndex};
+use gimli::{DebugCuIndex, DebugTuIndex, IndexSectionId, SectionId, UnitIndexSection};
 
-use super::unit::{Slice, slice};
+use super::unit::slice;
 use crate::input::DwarfFile;
 
 #[derive(Clone, Copy, Default)]
@@ -17,19 +17,25 @@ pub struct DwpContribution {
 pub type Contributions = HashMap<(SectionId, usize), DwpContribution>;
 
 /// Empty for a file that is no package.
-pub fn contributions(file: &DwarfFile) -> Contributions {
-    let units = DebugCuIndex::from(slice(file, &file.unit_index)).index();
-    let types = DebugTuIndex::from(slice(file, &file.type_index)).index();
+pub fn contributions(file: &DwarfFile) -> gimli::Result<Contributions> {
+    let units = DebugCuIndex::from(slice(file, &file.unit_index)).index()?;
+    let types = DebugTuIndex::from(slice(file, &file.type_index)).index()?;
     let mut found = Contributions::default();
-    for index in [units, types].iter().flatten() {
-        found.extend((1..=index.unit_count()).map_while(|row| read_row(index, row)));
+    for index in [units, types] {
+        for row in 1..=index.unit_count() {
+            // Without columns, a damaged count could ask for billions of rows.
+            let Some((unit, contribution)) = read_row(index.sections(row)?) else { break };
+            found.insert(unit, contribution);
+        }
     }
-    found
+    Ok(found)
 }
 
-fn read_row(index: &UnitIndex<Slice>, row: u32) -> Option<((SectionId, usize), DwpContribution)> {
+fn read_row(
+    parts: impl Iterator<Item = UnitIndexSection>,
+) -> Option<((SectionId, usize), DwpContribution)> {
     let (mut unit, mut contribution) = (None, DwpContribution::default());
-    for part in index.sections(row).ok()? {
+    for part in parts {
         let offset = part.offset as usize;
         match part.section {
             IndexSectionId::DebugInfo => unit = Some((SectionId::DebugInfo, offset)),

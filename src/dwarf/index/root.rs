@@ -80,6 +80,28 @@ impl<'a, 'd> Root<'a, 'd> {
         }
     }
 
+    pub fn first_index(&self) -> u64 {
+        let language = self.number(Attr::Language).map(|code| DwLang(code as u16));
+        language.and_then(DwLang::default_lower_bound).unwrap_or(0) as u64
+    }
+
+    /// Fails if a string that `text` would take for absent is there, and damaged.
+    pub fn check_texts(&self) -> Result<()> {
+        for attr in [Attr::Producer, Attr::Name, Attr::BuildFolder, Attr::DwoName] {
+            if let Some(value) = self.abbrevs.value(self.abbrev, attr, self.attributes) {
+                string(self.dwarf, self.unit, self.string_offsets_base(), value)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether it describes a clang module or a precompiled header, or points at one.
+    pub fn is_module(&self) -> bool {
+        let is_dwo = self.unit.file.is_split
+            && self.dwarf.skeletons.contains_key(&self.dwo_id().unwrap_or(0));
+        self.names_its_compiler() && self.abbrev.has(Attr::DwoId) && !is_dwo
+    }
+
     pub fn names_its_compiler(&self) -> bool {
         self.abbrev.has(Attr::Producer)
     }

@@ -1,6 +1,7 @@
 //! Builds a unit's index in one pass over its entries.
 
 use std::hash::BuildHasher;
+use std::sync::OnceLock;
 
 use gimli::constants as dw;
 
@@ -37,7 +38,16 @@ pub fn build_index(
     scanner.lend_typedef_names();
     let tables = scanner.tables;
     let dialect_hash = foldhash::quality::FixedState::default().hash_one(dialect);
-    Ok(Index { abbrevs, dialect, dialect_hash, string_offsets_base, tables })
+    let (first_index, file_hashes) = (root.first_index(), OnceLock::new());
+    Ok(Index {
+        abbrevs,
+        dialect,
+        dialect_hash,
+        first_index,
+        string_offsets_base,
+        file_hashes,
+        tables,
+    })
 }
 
 struct Scanner<'a> {
@@ -83,7 +93,7 @@ impl Scanner<'_> {
             let position = self.tables.nodes.len() as u32;
             let node = Node {
                 offset: offset as u32,
-                code: code as u32,
+                abbrev: abbrev.slot,
                 parent: scope.node,
                 end: position + 1,
                 namer: 0,
@@ -150,11 +160,19 @@ impl Scanner<'_> {
     #[inline(always)]
     fn is_indexed(&mut self, abbrev: &CompiledAbbrev, attributes: Reader, scope: Scope) -> bool {
         match abbrev.role {
-            Role::Missing | Role::Ignored | Role::Opaque => false,
+            Role::Ignored | Role::Opaque => false,
+            // A clang module is no part of its types' names.
+            Role::Module => !matches!(self.dialect.language, Language::C | Language::Cpp),
             Role::Variable => {
                 scope.role != Role::Function || self.may_be_static(abbrev, attributes)
             }
-            Role::TemplateParameter if scope.role == Role::Function => false,
+            Role::TemplateParameter if scope.role == Role::Function => {
+                let function = &mut self.tables.nodes[scope.node as usize];
+                function.flags |= NodeFlags::FUNCTION_TEMPLATE;
+                let outer = function.parent as usize;
+                self.tables.nodes[outer].flags |= NodeFlags::HOLDS_FUNCTION_TEMPLATE;
+                false
+            }
             Role::TemplateParameter => {
                 self.tables.nodes[scope.node as usize].flags |= NodeFlags::TEMPLATE;
                 // Only clang can leave a template's arguments out of its name.
@@ -251,7 +269,7 @@ impl Scanner<'_> {
             let Some(named) = self.unqualified_type(typedef) else { continue };
             let node = &mut self.tables.nodes[named as usize];
             let is_nameless = matches!(node.role, Role::Record | Role::Enumeration)
-                && !self.abbrevs.known(node.code).has_any([Attr::Name, Attr::Signature]);
+                && !self.abbrevs.at(node.abbrev).has_any([Attr::Name, Attr::Signature]);
             if is_nameless && node.namer == 0 && node.parent == scope {
                 node.namer = typedef;
             }
@@ -264,9 +282,9 @@ impl Scanner<'_> {
             let node = &self.tables.nodes[position as usize];
             let attributes = node.offset as usize + usize::from(node.code_length);
             let attributes = Reader::new(self.unit.bytes, attributes);
-            let ty = self.abbrevs.value(self.abbrevs.known(node.code), Attr::Type, attributes);
+            let ty = self.abbrevs.value(self.abbrevs.at(node.abbrev), Attr::Type, attributes);
             position = self.tables.find(ty.filter(|ty| ty.class == Class::UnitRef)?.number).ok()?;
-            let tag = self.abbrevs.known(self.tables.nodes[position as usize].code).tag;
+            let tag = self.abbrevs.at(self.tables.nodes[position as usize].abbrev).tag;
             if !matches!(tag, dw::DW_TAG_const_type | dw::DW_TAG_volatile_type) {
                 return Some(position);
             }

@@ -1,8 +1,8 @@
 //! A unit's index: where its types, members and scopes are. None of them is decoded.
 
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, OnceLock};
 
 use crate::dwarf::fault::{Fault, Result};
 use crate::dwarf::raw::{AbbrevTable, Role};
@@ -12,7 +12,8 @@ use crate::model::Dialect;
 #[derive(Clone)]
 pub struct Node {
     pub offset: u32,
-    pub code: u32,
+    /// The slot of its abbreviation.
+    pub abbrev: u32,
     /// The nearest enclosing node.
     pub parent: u32,
     /// The first node after its descendants.
@@ -33,6 +34,9 @@ bitflags::bitflags! {
         const TEMPLATE = 1;
         /// A record or an enum with no name is declared directly inside it.
         const HOLDS_NAMELESS = 1 << 1;
+        /// It is an instance of a function template, and only units that use it describe it.
+        const FUNCTION_TEMPLATE = 1 << 2;
+        const HOLDS_FUNCTION_TEMPLATE = 1 << 3;
     }
 }
 
@@ -74,7 +78,11 @@ pub struct Index {
     pub abbrevs: Arc<AbbrevTable>,
     pub dialect: Dialect,
     pub dialect_hash: u64,
+    /// An array's lower bound where none is stated: 1 in Fortran or Ada.
+    pub first_index: u64,
     pub string_offsets_base: usize,
+    /// A hash of each source file's name, worked out when the first is asked for.
+    pub file_hashes: OnceLock<Result<Vec<u64>>>,
     pub tables: Tables,
 }
 

@@ -19,9 +19,10 @@ pub struct Owner<'d> {
     pub is_guessed: bool,
 }
 
-/// What stays in the binary of a unit whose types are in a DWO file.
+/// What stays in the binary of a unit whose types are in a DWO file or a clang module.
 pub struct Skeleton<'d> {
     pub unit: SplitUnit,
+    pub is_module: bool,
     pub file: &'d DwarfFile,
     pub line_table: Option<u64>,
     pub build_folder: &'d [u8],
@@ -64,6 +65,11 @@ impl Unit<'_> {
     /// It is in dwz's shared file, and this binary does not import it.
     pub fn is_stray(&self) -> bool {
         self.is_supplementary && self.owner.is_none_or(|owner| owner.is_guessed)
+    }
+
+    /// How a message names it.
+    pub fn label(&self) -> String {
+        format!("{}: the unit at offset {:#x}", self.file.path.display(), self.offset)
     }
 
     pub fn abbrevs(&self) -> Result<Arc<AbbrevTable>> {

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
-use gimli::{DebugInfo, DebugTypes, SectionId, UnitHeader, UnitType};
+use gimli::{DebugInfo, DebugTypes, Reader, SectionId, UnitHeader, UnitType};
 
 use super::package::{Contributions, DwpContribution, contributions};
 use super::unit::{Skeleton, Slice, Unit, slice};
@@ -28,9 +28,19 @@ pub struct Dwarf<'d> {
     pub skeletons: HashMap<u64, &'d Skeleton<'d>>,
     /// Sections that end in something other than a unit.
     pub damage: Vec<String>,
+    /// The version of each unit that is too new to be read.
+    pub newer_versions: Vec<u64>,
     supplement_section: Option<usize>,
     signatures: HashMap<u64, Place>,
     sections: usize,
+}
+
+/// Of the unit that `bytes` start with, header included. None unless all of it is there.
+fn unit_length(bytes: Slice) -> Option<usize> {
+    let mut reader = bytes;
+    let (length, _) = reader.read_initial_length().ok()?;
+    reader.skip(length).ok()?;
+    Some(bytes.len() - reader.len())
 }
 
 impl<'d> Dwarf<'d> {
@@ -66,7 +76,7 @@ impl<'d> Dwarf<'d> {
     ) -> Option<Self> {
         let header = DebugInfo::from(slice(file, bytes)).units().next().ok()??;
         let mut dwarf = Self::empty(target);
-        dwarf.add_unit(file, bytes, &header, DwpContribution::default(), false);
+        dwarf.add_unit(file, bytes, 0, &header, DwpContribution::default(), false);
         dwarf.units[0].shared_abbrevs = Some(Arc::default());
         Some(dwarf)
     }
@@ -79,6 +89,7 @@ impl<'d> Dwarf<'d> {
             has_many_files: false,
             skeletons: HashMap::default(),
             damage: Vec::new(),
+            newer_versions: Vec::new(),
             supplement_section: None,
             signatures: HashMap::default(),
             sections: 0,
@@ -86,7 +97,16 @@ impl<'d> Dwarf<'d> {
     }
 
     fn add_file(&mut self, file: &'d DwarfFile, is_supplementary: bool) {
-        let contributions = contributions(file);
+        let contributions = match contributions(file) {
+            Ok(contributions) => contributions,
+            Err(error) => {
+                self.damage.push(format!(
+                    "{}: its index of units cannot be read: {error}",
+                    file.path.display()
+                ));
+                return;
+            }
+        };
         let mut info: Vec<&'d [u8]> = file.info.iter().map(|bytes| &**bytes).collect();
         match file.deflated_info.as_ref().map(|section| section.whole()) {
             Some(Ok(bytes)) => info.push(bytes),
@@ -111,27 +131,39 @@ impl<'d> Dwarf<'d> {
         contributions: &Contributions,
         is_supplementary: bool,
     ) {
-        let mut info = DebugInfo::from(slice(file, bytes)).units();
-        let mut types = DebugTypes::from(slice(file, bytes)).units();
         let mut offset = 0;
-        loop {
-            match if id == SectionId::DebugTypes { types.next() } else { info.next() } {
-                Ok(Some(header)) => {
+        // Linkers may pad a section with zeros.
+        while bytes[offset..].iter().any(|&byte| byte != 0) {
+            let rest = slice(file, &bytes[offset..]);
+            let header = match id {
+                SectionId::DebugTypes => DebugTypes::from(rest).units().next(),
+                _ => DebugInfo::from(rest).units().next(),
+            };
+            match (header, unit_length(rest)) {
+                (Ok(Some(header)), Some(length)) => {
                     let contribution =
                         contributions.get(&(id, offset)).copied().unwrap_or_default();
-                    let bytes = &bytes[offset..][..header.length_including_self()];
-                    self.add_unit(file, bytes, &header, contribution, is_supplementary);
-                    offset += bytes.len();
+                    let bytes = &bytes[offset..][..length];
+                    // A unit need not have any entry.
+                    if bytes[header.size_of_header()..].iter().any(|&byte| byte != 0) {
+                        self.add_unit(file, bytes, offset, &header, contribution, is_supplementary);
+                    }
+                    offset += length;
                 }
-                // Linkers may pad a section with zeros.
-                Err(error) if bytes[offset..].iter().any(|&byte| byte != 0) => {
+                (Err(gimli::Error::UnknownVersion(version @ 6..=9)), Some(length)) => {
+                    self.newer_versions.push(version);
+                    offset += length;
+                }
+                (header, _) => {
                     let (path, lost) = (file.path.display(), bytes.len() - offset);
+                    let cause = header
+                        .err()
+                        .map_or("no unit starts there".to_owned(), |error| error.to_string());
                     self.damage.push(format!(
-                        "{path}: the last {lost} bytes of units were lost at offset {offset:#x}: {error}"
+                        "{path}: the last {lost} bytes of units were lost at offset {offset:#x}: {cause}"
                     ));
                     break;
                 }
-                _ => break,
             }
         }
         self.sections += 1;
@@ -141,6 +173,7 @@ impl<'d> Dwarf<'d> {
         &mut self,
         file: &'d DwarfFile,
         bytes: &'d [u8],
+        offset: usize,
         header: &UnitHeader<Slice>,
         contribution: DwpContribution,
         is_supplementary: bool,
@@ -160,7 +193,7 @@ impl<'d> Dwarf<'d> {
             encoding: header.encoding(),
             kind,
             section: self.sections,
-            offset: header.offset().0,
+            offset,
             is_supplementary,
             strings: &file.strings,
             abbreviations: from(

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use foldhash::HashMap;
 use gimli::{DwAt, DwForm, DwTag, Encoding, constants as dw};
 
 use super::attr::{ATTRIBUTES, Attr, AttrSet, wanted};
@@ -14,11 +15,11 @@ use super::member::MemberShape;
 use super::role::{Role, role};
 use crate::dwarf::fault::{Fault, Result};
 
-/// Compilers number abbreviations from 1, without gaps.
-const MAX_CODE: u64 = 1 << 20;
-
 #[derive(Clone)]
 pub struct CompiledAbbrev {
+    code: u64,
+    /// Its position in the table.
+    pub slot: u32,
     pub tag: DwTag,
     pub role: Role,
     pub has_children: bool,
@@ -35,9 +36,12 @@ pub struct CompiledAbbrev {
 }
 
 impl CompiledAbbrev {
-    const MISSING: Self = Self {
+    /// For code 0, which ends a list of children.
+    const NULL: Self = Self {
+        code: 0,
+        slot: 0,
         tag: dw::DW_TAG_null,
-        role: Role::Missing,
+        role: Role::Ignored,
         has_children: false,
         is_plain_leaf: false,
         member: None,
@@ -71,8 +75,10 @@ struct Skip {
 }
 
 pub struct AbbrevTable {
-    /// Indexed by abbreviation code.
+    /// Compilers number them from 1 without gaps, so a code is nearly always its slot.
     abbrevs: Vec<CompiledAbbrev>,
+    /// The slot of each other code.
+    displaced: HashMap<u64, u32>,
     specs: Vec<Spec>,
     skips: Vec<Skip>,
     forms: Forms,
@@ -82,26 +88,26 @@ impl AbbrevTable {
     pub fn parse(bytes: &[u8], encoding: Encoding, is_big_endian: bool) -> Result<Self> {
         let mut table = Self {
             abbrevs: Vec::with_capacity(256),
+            displaced: HashMap::default(),
             specs: Vec::with_capacity(1024),
             skips: Vec::new(),
             forms: Forms { encoding, is_big_endian },
         };
+        table.abbrevs.push(CompiledAbbrev::NULL);
         let mut reader = Reader::new(bytes, 0);
         while reader.at < bytes.len() {
             let code = reader.unsigned()?;
             if code == 0 {
                 break;
-            } else if code > MAX_CODE.min(bytes.len() as u64) {
-                return Err(Fault::BadAbbreviation(code));
             }
             let abbrev = table.compile(code, &mut reader).map_err(|fault| match fault {
                 Fault::Truncated => Fault::BadAbbreviation(code),
                 other => other,
             })?;
-            if table.abbrevs.len() <= code as usize {
-                table.abbrevs.resize(code as usize + 1, CompiledAbbrev::MISSING);
+            if code != u64::from(abbrev.slot) {
+                table.displaced.insert(code, abbrev.slot);
             }
-            table.abbrevs[code as usize] = abbrev;
+            table.abbrevs.push(abbrev);
         }
         Ok(table)
     }
@@ -110,12 +116,14 @@ impl AbbrevTable {
         let tag = DwTag(reader.unsigned()? as u16);
         let first_skip = self.skips.len() as u32;
         let mut abbrev = CompiledAbbrev {
+            code,
+            slot: self.abbrevs.len() as u32,
             tag,
             role: role(tag),
             has_children: reader.byte()? != 0,
             first_spec: self.specs.len() as u32,
             skips: first_skip..first_skip,
-            ..CompiledAbbrev::MISSING
+            ..CompiledAbbrev::NULL
         };
         for position in 0..u8::MAX {
             let (name, form) = (DwAt(reader.unsigned()? as u16), DwForm(reader.unsigned()? as u16));
@@ -165,21 +173,25 @@ impl AbbrevTable {
 
     #[inline(always)]
     pub fn get(&self, code: u64) -> Result<&CompiledAbbrev> {
-        self.abbrevs
-            .get(code as usize)
-            .filter(|abbrev| abbrev.role != Role::Missing)
-            .ok_or(Fault::BadAbbreviation(code))
+        match self.abbrevs.get(code as usize) {
+            Some(abbrev) if abbrev.code == code => Ok(abbrev),
+            _ => self.get_displaced(code),
+        }
+    }
+
+    #[cold]
+    fn get_displaced(&self, code: u64) -> Result<&CompiledAbbrev> {
+        self.displaced.get(&code).map(|&slot| self.at(slot)).ok_or(Fault::BadAbbreviation(code))
     }
 
     #[inline(always)]
     pub fn member(&self, code: u64) -> Option<&MemberShape> {
-        self.abbrevs.get(code as usize)?.member.as_ref()
+        self.get(code).ok()?.member.as_ref()
     }
 
-    /// The abbreviation for a code that `get` has accepted.
     #[inline(always)]
-    pub fn known(&self, code: u32) -> &CompiledAbbrev {
-        &self.abbrevs[code as usize]
+    pub fn at(&self, slot: u32) -> &CompiledAbbrev {
+        &self.abbrevs[slot as usize]
     }
 
     /// Steps from an entry's first attribute to the next entry.
@@ -200,13 +212,6 @@ impl AbbrevTable {
         }
         reader.at += abbrev.fixed_tail as usize;
         Ok(())
-    }
-
-    #[inline(always)]
-    pub fn is_constant(&self, abbrev: &CompiledAbbrev, attr: Attr) -> bool {
-        abbrev.position(attr).is_some_and(|position| {
-            self.specs[abbrev.first_spec as usize + position].class == Class::Constant
-        })
     }
 
     /// Reads one attribute of the entry whose first attribute `reader` is at. `skip` has passed

@@ -188,3 +188,22 @@ fn the_short_cut_for_members_agrees_with_the_general_reader() {
     }
     assert!(taken > 20, "{taken}");
 }
+
+#[test]
+fn codes_may_be_sparse_and_in_any_order() {
+    let encoding = Encoding { address_size: 8, format: Format::Dwarf32, version: 5 };
+    let codes = [5000, 1, 3, u64::MAX, 2];
+    let entries =
+        codes.iter().zip(1..).map(|(&code, tag)| [leb(code), vec![tag, 0, 0, 0]].concat());
+    let table = [entries.flatten().collect(), vec![0]].concat();
+    let theirs = DebugAbbrev::new(&table, RunTimeEndian::Little)
+        .abbreviations(gimli::DebugAbbrevOffset(0))
+        .unwrap();
+    let ours = AbbrevTable::parse(&table, encoding, false).unwrap();
+    for code in codes.into_iter().chain([4, 5, 6]) {
+        assert_eq!(
+            ours.get(code).ok().map(|abbrev| abbrev.tag),
+            theirs.get(code).map(|abbrev| abbrev.tag())
+        );
+    }
+}

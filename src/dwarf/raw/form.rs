@@ -5,6 +5,9 @@ use gimli::{DwForm, Encoding, constants as dw};
 use super::bytes::Reader;
 use crate::dwarf::fault::{Fault, Result};
 
+/// `DW_FORM_LLVM_addrx_offset`, which gimli does not know.
+const LLVM_ADDRX_OFFSET: DwForm = DwForm(0x2001);
+
 /// What an attribute's number means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
@@ -36,6 +39,8 @@ pub enum Width {
     String,
     /// A block after its length, which takes this many bytes; zero for LEB128.
     Block(u8),
+    /// A LEB128 number, then four bytes.
+    IndexAndOffset,
     Indirect,
 }
 
@@ -110,6 +115,9 @@ impl Forms {
                 let start = reader.at as u64;
                 reader.take(length).map(|_| start)?
             }
+            Width::IndexAndOffset => {
+                reader.unsigned().and_then(|_| reader.take(4)).map(|_| start)?
+            }
             Width::Indirect => {
                 return match classify(DwForm(reader.unsigned()? as u16), self.encoding)? {
                     (_, Width::Indirect) => Err(Fault::UnknownForm(dw::DW_FORM_indirect)),
@@ -169,6 +177,7 @@ pub fn classify(form: DwForm, encoding: Encoding) -> Result<(Class, Width)> {
         | dw::DW_FORM_loclistx
         | dw::DW_FORM_rnglistx => (Class::Other, Width::Unsigned),
         dw::DW_FORM_data16 => (Class::Block, Width::Sixteen),
+        LLVM_ADDRX_OFFSET => (Class::Other, Width::IndexAndOffset),
         dw::DW_FORM_indirect => (Class::Other, Width::Indirect),
         _ => return Err(Fault::UnknownForm(form)),
     })

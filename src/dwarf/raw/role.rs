@@ -4,8 +4,6 @@ use gimli::{DwTag, constants as dw};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
-    /// No such abbreviation.
-    Missing,
     /// Not indexed, though its children may be.
     Ignored,
     /// Nothing under it matters.
@@ -19,6 +17,7 @@ pub enum Role {
     FunctionType,
     Variable,
     TemplateParameter,
+    Module,
     Other,
 }
 
@@ -31,6 +30,7 @@ pub fn role(tag: DwTag) -> Role {
         | dw::DW_TAG_inheritance
         | dw::DW_TAG_variant_part
         | dw::DW_TAG_variant => Role::Part,
+        dw::DW_TAG_module => Role::Module,
         dw::DW_TAG_subprogram => Role::Function,
         dw::DW_TAG_variable => Role::Variable,
         dw::DW_TAG_template_type_parameter

@@ -27,7 +27,11 @@ pub fn collect<'d>(
     if dwarf.units.iter().any(Unit::is_stray) {
         add_from_strays(&dwarf, request, batch, progress)?;
     }
-    add_far_enums(&dwarf, request, batch)?;
+    match add_far_enums(&dwarf, request, batch) {
+        Err(Fault::TooDeep) => return Err(Fault::TooDeep),
+        Err(fault) => batch.damage.push(format!("an enum was skipped: {fault}")),
+        Ok(()) => {}
+    }
     Ok(skeletons)
 }
 
@@ -129,21 +133,18 @@ fn walk<'d>(
     };
     let threads = rayon::current_num_threads().min(dwarf.units.len());
     let (workers, unusual): (Vec<_>, Vec<_>) = (0..threads).into_par_iter().map(work).unzip();
-    gather(workers, batch);
-    dedup.add_to(batch);
+    gather(workers, &dedup, batch);
 
     let mut unusual: Vec<_> = unusual.into_iter().flatten().collect();
     unusual.sort_unstable_by_key(|(position, _)| *position);
     let mut skeletons = Vec::new();
     for (position, result) in unusual {
-        let (path, offset) =
-            (dwarf.units[position].file.path.display(), dwarf.units[position].offset);
         match result {
             Ok(skeleton) => skeletons.push(skeleton),
             Err(Fault::TooDeep) => return Err(Fault::TooDeep),
-            Err(fault) => batch
-                .damage
-                .push(format!("{path}: the unit at offset {offset:#x} was skipped: {fault}")),
+            Err(fault) => {
+                batch.damage.push(format!("{} was skipped: {fault}", dwarf.units[position].label()))
+            }
         }
     }
     Ok(skeletons)

@@ -3,17 +3,21 @@
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-use crate::dwarf::index::{Dwarf, Root, Skeleton};
+use crate::dwarf::index::{Dwarf, Root, Skeleton, Unit};
+use crate::dwarf::raw::Attr;
 use crate::input::{self, DwarfFile, Error, Input, Options, SplitUnit};
 use crate::model::Batch;
 
-fn unit_ids(file: &DwarfFile, input: &Input) -> HashSet<u64> {
+/// The IDs of the units that a file holds, and not of the modules that they import.
+pub fn unit_ids(file: &DwarfFile, input: &Input) -> HashSet<u64> {
     let dwarf = Dwarf::new(std::slice::from_ref(file), None, &[], input.target);
-    dwarf
-        .units
-        .iter()
-        .filter_map(|unit| Root::read(&dwarf, unit, &*unit.abbrevs().ok()?).ok()?.dwo_id())
-        .collect()
+    let id = |unit: &Unit| {
+        let abbrevs = unit.abbrevs().ok()?;
+        let root = Root::read(&dwarf, unit, &abbrevs).ok()?;
+        let is_import = !file.is_split && root.text(Attr::DwoName).is_some();
+        if is_import { None } else { root.dwo_id() }
+    };
+    dwarf.units.iter().filter_map(id).collect()
 }
 
 /// A missing DWO file is damage if anything else can be read, and an error if not.

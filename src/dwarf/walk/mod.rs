@@ -3,9 +3,11 @@
 mod collect;
 mod dedup;
 mod dwo;
+mod modules;
 mod stream;
 mod worker;
 
 pub use collect::collect;
 pub use dwo::load_dwo_files;
+pub use modules::collect_modules;
 pub use stream::collect_while_inflating;

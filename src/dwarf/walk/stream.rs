@@ -73,9 +73,8 @@ pub fn collect_while_inflating(
         return None;
     }
     let mut batch = Batch::default();
-    gather(workers, &mut batch);
-    dedup.add_to(&mut batch);
-    Some(batch)
+    gather(workers, &dedup, &mut batch);
+    batch.damage.is_empty().then_some(batch)
 }
 
 /// Whether its only unit can be read without any other.

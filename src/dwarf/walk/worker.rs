@@ -1,20 +1,22 @@
 //! Reads one unit after another, and decodes what no earlier unit holds.
 
 use foldhash::HashSet;
+use gimli::constants as dw;
 use rayon::prelude::*;
 
 use super::dedup::{Decoded, Dedup, Found};
 use crate::dwarf::decode::{
-    Decoder, Request, has_static_storage, is_alias, main_source, symbol_hash, text,
+    Decoder, ImplName, Request, finish_rust, has_constructor_template, has_static_storage,
+    impl_names, is_alias, main_source, symbol_hash, text,
 };
 use crate::dwarf::fault::{Fault, Result};
 use crate::dwarf::index::{
-    Die, Dwarf, Root, SiblingSkipping, Skeleton, Tables, Unit, View, build_index,
+    Die, Dwarf, NodeFlags, Root, SiblingSkipping, Skeleton, Tables, Unit, View, build_index,
 };
 use crate::dwarf::producer;
 use crate::dwarf::raw::{Attr, Role};
 use crate::input::SplitUnit;
-use crate::model::{Batch, Language, Source, Variable};
+use crate::model::{Batch, Language, LeftOut, Source, Variable};
 
 /// With more new types than this, as in a unity build, all threads decode one unit.
 const MANY: usize = 8192;
@@ -29,6 +31,11 @@ pub struct Worker<'w> {
     producers: HashSet<Vec<u8>>,
     library_crates: Vec<String>,
     units: Vec<Source>,
+    /// The keys of the classes that were seen to have a constructor template.
+    constructor_templates: HashSet<u64>,
+    impls: Vec<ImplName>,
+    /// The position of each unit whose line table is damaged, and a sentence on it.
+    damage: Vec<(usize, String)>,
 }
 
 /// An entry that this worker meets for the first time.
@@ -37,9 +44,16 @@ struct Fresh<'a> {
     die: Die<'a>,
 }
 
-/// Adds what the workers found apart from their `Dedup`.
-pub fn gather(workers: Vec<Worker>, batch: &mut Batch) {
+/// Adds what the workers found, and takes it out of their `dedup`.
+pub fn gather(workers: Vec<Worker>, dedup: &Dedup, batch: &mut Batch) {
+    let first = batch.drafts.len();
+    dedup.move_to(batch);
+    let (mut constructor_templates, mut impls, mut damage) =
+        (HashSet::default(), Vec::new(), Vec::new());
     for worker in workers {
+        constructor_templates.extend(worker.constructor_templates);
+        impls.extend(worker.impls);
+        damage.extend(worker.damage);
         batch.variables.extend(worker.variables);
         let labels = worker.producers.iter().filter_map(|name| producer::label(&text(name)));
         batch.producers.extend(labels);
@@ -47,6 +61,13 @@ pub fn gather(workers: Vec<Worker>, batch: &mut Batch) {
         batch.units.extend(worker.units);
     }
     batch.variables.sort_unstable_by(|one, other| order(one).cmp(&order(other)));
+    damage.sort_unstable();
+    batch.damage.extend(damage.into_iter().map(|(_, sentence)| sentence));
+    let drafts = &mut batch.drafts[first..];
+    for draft in drafts.iter_mut() {
+        draft.has_constructor_template = constructor_templates.contains(&draft.key);
+    }
+    finish_rust(drafts, impls);
 }
 
 fn order(variable: &Variable) -> impl Ord {
@@ -64,6 +85,9 @@ impl<'w> Worker<'w> {
             producers: HashSet::default(),
             library_crates: Vec::new(),
             units: Vec::new(),
+            constructor_templates: HashSet::default(),
+            impls: Vec::new(),
+            damage: Vec::new(),
         }
     }
 
@@ -90,9 +114,12 @@ impl<'w> Worker<'w> {
     ) -> Result<Option<Skeleton<'d>>> {
         let index = build_index(dwarf, unit, std::mem::take(&mut self.tables), skipping)?;
         let root = Root::read(dwarf, unit, &index.abbrevs)?;
+        root.check_texts()?;
+        let view = View { dwarf, unit, index: &index };
         let producer = root.text(Attr::Producer).filter(|name| !self.producers.contains(*name));
         self.producers.extend(producer.map(<[u8]>::to_vec));
         if index.dialect.language == Language::Rust {
+            self.impls.extend(impl_names(view)?);
             let name = text(root.text(Attr::Name).unwrap_or_default());
             self.library_crates.extend(
                 producer::library_crate(&name, &text(root.build_folder())).map(str::to_owned),
@@ -100,13 +127,23 @@ impl<'w> Worker<'w> {
         }
         self.units.extend(main_source(&root));
         let skeleton = skeleton(unit, &root);
-        let result = self.read_subjects(View { dwarf, unit, index: &index }, &root, position);
+        let result = self.read_subjects(view, &root, position, skipping);
+        if let (Ok(()), Some(Err(fault))) = (result, index.file_hashes.get()) {
+            let sentence = format!("{} gives its types no source: {fault}", unit.label());
+            self.damage.push((position, sentence));
+        }
         self.tables = index.tables;
         result.map(|()| skeleton)
     }
 
-    /// Offers nothing until the whole unit has been read, so that a damaged one leaves no trace.
-    fn read_subjects<'a>(&mut self, view: View<'a>, root: &Root<'_, 'a>, unit: usize) -> Result<()>
+    /// Offers nothing until the whole unit has been hashed, so that a damaged one leaves no trace.
+    fn read_subjects<'a>(
+        &mut self,
+        view: View<'a>,
+        root: &Root<'_, 'a>,
+        unit: usize,
+        skipping: SiblingSkipping,
+    ) -> Result<()>
     where
         'w: 'a,
     {
@@ -130,6 +167,9 @@ impl<'w> Worker<'w> {
         }
         // Only now that the records are hashed is it known which enums they hold.
         enums.into_iter().try_for_each(|node| note(view.die(node)))?;
+        if view.index.dialect.is_cpp() {
+            self.note_constructor_templates(view)?;
+        }
         if fresh.is_empty() && statics.is_empty() {
             return Ok(());
         }
@@ -138,7 +178,7 @@ impl<'w> Worker<'w> {
         let new_decoder = || Decoder::new(view, root, request);
         let is_wanted = |entry: &&Fresh| dedup.is_wanted_from(entry.key, unit);
         let decode = |decoder: &mut Decoder, &Fresh { key, die }: &Fresh| {
-            Ok(decode(decoder, die)?.map(|found| Decoded {
+            Ok(decode_or_explain(decoder, die, skipping)?.map(|found| Decoded {
                 key,
                 place: (unit, die.position),
                 found,
@@ -156,7 +196,25 @@ impl<'w> Worker<'w> {
             statics.into_iter().filter_map(|die| decoder.variable(die, unit).transpose());
         self.variables.extend(variables.collect::<Result<Vec<_>>>()?);
         self.seen.extend(fresh.iter().map(|entry| entry.key));
+        for damaged in
+            decoded.iter().flatten().filter(|decoded| matches!(decoded.found, Found::Damaged(_)))
+        {
+            self.seen.remove(&damaged.key);
+        }
         decoded.into_iter().flatten().for_each(|decoded| dedup.offer(decoded));
+        Ok(())
+    }
+
+    fn note_constructor_templates(&mut self, view: View) -> Result<()> {
+        for &node in &view.index.tables.subjects {
+            let class = view.die(node);
+            if class.abbrev.role == Role::Record && class.is(NodeFlags::HOLDS_FUNCTION_TEMPLATE) {
+                let key = class.identity()?;
+                if !self.constructor_templates.contains(&key) && has_constructor_template(class)? {
+                    self.constructor_templates.insert(key);
+                }
+            }
+        }
         Ok(())
     }
 
@@ -164,7 +222,10 @@ impl<'w> Worker<'w> {
     #[inline]
     fn key(&self, die: Die) -> Result<Option<u64>> {
         let is_useful = match die.abbrev.role {
-            Role::Record => die.is_definition(),
+            Role::Record => {
+                let has_members = || die.children().any(|child| child.tag() == dw::DW_TAG_member);
+                die.is_definition() || (die.is_record_with_body() && has_members())
+            }
             Role::Enumeration => {
                 (self.request.declarations || die.is_held()) && die.is_definition()
             }
@@ -173,6 +234,29 @@ impl<'w> Worker<'w> {
             _ => return symbol_hash(die),
         };
         is_useful.then(|| die.identity()).transpose()
+    }
+}
+
+/// Which copies of a type are decoded depends on the threads, so a fault here costs only that copy.
+fn decode_or_explain(
+    decoder: &mut Decoder,
+    die: Die,
+    skipping: SiblingSkipping,
+) -> Result<Option<Found>> {
+    match decode(decoder, die) {
+        Err(Fault::TooDeep) => Err(Fault::TooDeep),
+        Err(fault @ Fault::NoEntry(_)) if skipping == SiblingSkipping::On => Err(fault),
+        Err(Fault::Indescribable(reason)) => {
+            let name = decoder.namer.qualified(die)?;
+            Ok(Some(Found::LeftOut(Box::new(LeftOut { name, reason }))))
+        }
+        Err(fault) => {
+            let (unit, offset) = (die.view.unit.label(), die.node().offset);
+            Ok(Some(Found::Damaged(
+                format!("{unit} lost its entry at {offset:#x}: {fault}").into(),
+            )))
+        }
+        found => found,
     }
 }
 
@@ -193,12 +277,12 @@ fn decode(decoder: &mut Decoder, die: Die) -> Result<Option<Found>> {
 
 fn skeleton<'d>(unit: &Unit<'d>, root: &Root<'_, 'd>) -> Option<Skeleton<'d>> {
     let name = root.text(Attr::DwoName)?;
-    // clang points at its precompiled modules in the same way; those hold no new types.
-    if unit.file.is_split || name.ends_with(b".pcm") {
+    let is_module = root.is_module();
+    if unit.file.is_split && !is_module {
         return None;
     }
     let (build_folder, line_table) = (root.build_folder(), root.number(Attr::LineTable));
     let (name, id) = (text(name).into(), root.dwo_id());
     let split = SplitUnit { name, build_folder: text(build_folder).into(), id };
-    Some(Skeleton { unit: split, file: unit.file, line_table, build_folder })
+    Some(Skeleton { unit: split, is_module, file: unit.file, line_table, build_folder })
 }

@@ -1,0 +1,145 @@
+//! Decides what makes two records one type: the name, the layout, the members' types, the POD
+//! status, the virtual functions, and the flags that bear on layout.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use foldhash::{HashMap, quality::FixedState};
+use rayon::prelude::*;
+
+use super::node::Node;
+use crate::model::{Compiler, Element, Language, Naming, Record, ScalarKind, Specials, names};
+
+/// Whether gcc and another compiler both described C or C++ types. They spell names differently,
+/// and only gcc records `= default` and an inherited alignment.
+pub fn is_mixed(nodes: &[Node]) -> bool {
+    let dialects = nodes.iter().map(|node| node.record.declaration.dialect);
+    let mut of_c =
+        dialects.filter(|dialect| matches!(dialect.language, Language::C | Language::Cpp));
+    let is_gcc = |compiler| compiler == Compiler::Gcc;
+    of_c.next()
+        .is_some_and(|first| of_c.any(|other| is_gcc(other.compiler) != is_gcc(first.compiler)))
+}
+
+/// Sets each node's `identity`.
+pub fn assign(nodes: &mut [Node]) {
+    let is_mixed = is_mixed(nodes);
+    let parts = |node: &Node| (shape(node, is_mixed), pod_evidence(&node.record, is_mixed));
+    let parts: Vec<(u64, Option<PodEvidence>)> = nodes.par_iter().map(parts).collect();
+    // A header may give a struct its constructors only in C++. It is one type with the C struct.
+    let mut in_cpp: HashMap<u64, Option<PodEvidence>> = HashMap::default();
+    in_cpp.extend(parts.iter().copied().filter(|(_, evidence)| evidence.is_none()));
+    for (shape, evidence) in parts.iter().filter(|(_, evidence)| evidence.is_some()) {
+        if let Some(least) = in_cpp.get_mut(shape) {
+            *least = least.iter().chain(evidence).min().copied();
+        }
+    }
+    for (node, (shape, evidence)) in nodes.iter_mut().zip(parts) {
+        node.identity =
+            FixedState::default().hash_one((shape, evidence.or_else(|| in_cpp[&shape])));
+    }
+}
+
+/// What a C++ class declares that decides whether its tail padding is reused.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum PodEvidence {
+    Nothing,
+    /// Whether that is POD depends on the standard.
+    OnlyDefaulted {
+        is_cpp20: bool,
+    },
+    NonPod,
+}
+
+fn pod_evidence(record: &Record, is_mixed: bool) -> Option<PodEvidence> {
+    let (declaration, specials) = (&record.declaration, record.declaration.specials);
+    let user_provided = Specials::USER_CTOR | Specials::USER_DTOR | Specials::USER_COPY_ASSIGN;
+    let data = Specials::NON_PUBLIC_DATA | Specials::REFERENCE_MEMBER;
+    declaration.dialect.is_cpp().then(|| {
+        if specials.any(user_provided | data)
+            || !record.bases.is_empty()
+            || record.observed.vptr.is_some()
+        {
+            PodEvidence::NonPod
+        } else if specials == Specials::NONE {
+            PodEvidence::Nothing
+        } else if is_mixed {
+            PodEvidence::NonPod
+        } else {
+            let has_constructor = specials.any(Specials::DEFAULTED_CTOR);
+            PodEvidence::OnlyDefaulted {
+                is_cpp20: has_constructor && declaration.dialect.standard >= 2020,
+            }
+        }
+    })
+}
+
+fn shape(node: &Node, is_mixed: bool) -> u64 {
+    let record = &node.record;
+    let (declaration, observed) = (&record.declaration, &record.observed);
+    let state = &mut FixedState::default().build_hasher();
+    hash_name(record, is_mixed, state);
+    (declaration.is_union, observed.size, observed.vptr, observed.vbptr).hash(state);
+    (&observed.member_bits, &observed.base_bytes, &record.variants, node.member_types).hash(state);
+    // One instance of a template can say `size_t` in one unit, and `unsigned long` in another.
+    let is_instance = record.name.contains('<');
+    for element in declaration.elements() {
+        hash_element(element, is_instance || is_mixed, state);
+    }
+    for (field, member) in declaration.fields.iter().zip(&record.members) {
+        (&member.name, field.ty.extent.count(), field.bit_width).hash(state);
+        if !is_mixed {
+            (field.align, field.ty.align).hash(state);
+        }
+    }
+    // An implicit destructor shows only in the units that use it.
+    for function in record.virtual_functions.iter().filter(|function| !function.is_destructor()) {
+        (&function.name, function.slot).hash(state);
+        if !is_mixed {
+            function.signature.hash(state);
+        }
+    }
+    let inherits =
+        !node.edges.is_empty() || declaration.fields.iter().any(|field| field.align.is_some());
+    if !is_mixed || !inherits {
+        declaration.align.hash(state);
+    }
+    let dialect = declaration.dialect;
+    (dialect.packs_all, dialect.default_pack, dialect.aligns_double).hash(state);
+    state.finish()
+}
+
+fn hash_name(record: &Record, is_mixed: bool, state: &mut impl Hasher) {
+    if is_mixed {
+        names::canonical(&record.name).hash(state);
+    } else {
+        record.name.hash(state);
+    }
+    if record.naming != Naming::Named && record.closure.is_none() {
+        let place = record
+            .source
+            .as_ref()
+            .map(|source| (source.file.rsplit(['/', '\\']).next(), source.line));
+        place.hash(state);
+    }
+    // A header gives one type to C and to C++; a Rust twin is another declaration.
+    let language = record.language();
+    if language == Language::Cpp { Language::C } else { language }.hash(state);
+}
+
+fn hash_element(element: Element, by_size_alone: bool, state: &mut impl Hasher) {
+    match element {
+        Element::Record(_) => 0u8.hash(state),
+        Element::Scalar(scalar) | Element::Complex(scalar) => {
+            scalar.size.hash(state);
+            // A unit that only declares a class does not know the shape of its member pointers.
+            let is_member_pointer = matches!(
+                scalar.kind,
+                ScalarKind::DataMemberPointer(_) | ScalarKind::FunctionMemberPointer(_)
+            );
+            if !by_size_alone && !is_member_pointer {
+                scalar.kind.hash(state);
+            }
+        }
+        other => other.hash(state),
+    }
+}

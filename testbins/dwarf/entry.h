@@ -1,0 +1,1 @@
+typedef struct { char tag; double value; char flag; } Entry;

@@ -1,0 +1,2 @@
+#include "entry.h"
+struct Pair { Entry first, second; };
