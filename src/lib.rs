@@ -48,6 +48,8 @@ mod predict;
 
 mod query;
 
+mod patch;
+
 mod compare;
 
 mod conform;

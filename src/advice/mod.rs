@@ -32,7 +32,7 @@ pub use dangers::Danger;
 pub use exposure::{Exposure, exposures};
 pub use fix::{Edit, Fix, Resized};
 pub use kinship::SharedRun;
-pub use order::{Arrangement, Constraints, Move, ends_in};
+pub use order::{Arrangement, Constraints, Move, ends_in, fixed_members};
 pub use permutation::Order;
 pub use redesign::{Change, MemberEdit, Redesign, with_edits};
 pub use reordering::Reordering;

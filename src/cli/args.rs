@@ -55,6 +55,8 @@ pub enum Command {
         #[arg(value_name = "TYPE")]
         names: Vec<String>,
     },
+    /// The advice as a patch, with all that depends on the order rewritten
+    Fix(super::fix::FixArgs),
     /// The same types under the ABI of each --target
     Predict {
         #[arg(required_unless_present = "list_targets")]
@@ -120,7 +122,7 @@ pub struct Common {
     /// Leave out types whose name or path matches
     #[arg(long, global = true, value_name = "PATTERN", help_heading = "Selection")]
     pub exclude: Vec<String>,
-    /// Filters and gates [default: for check, ./padscan.toml]
+    /// Filters and gates [default: for check and fix, ./padscan.toml]
     #[arg(long, global = true, value_name = "FILE", help_heading = "Selection")]
     pub config: Option<PathBuf>,
 

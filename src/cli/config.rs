@@ -13,6 +13,7 @@ use crate::input::{self, Error};
 pub struct Config {
     version: Option<u32>,
     pub check: Gates,
+    pub fix: crate::patch::Settings,
     pub filter: Filter,
     pub heap: crate::heap::Settings,
     pub accept: Vec<Accepted>,

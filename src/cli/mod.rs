@@ -3,6 +3,7 @@
 mod args;
 mod config;
 mod files;
+mod fix;
 mod gate_args;
 mod gating;
 mod heap;
@@ -58,8 +59,9 @@ fn run(Cli { command, audit, common }: Cli) -> Result<Exit, Failure> {
         manual::refuse_mistyped_command(&audit.files)?;
     }
     let command = command.unwrap_or(Command::Audit(audit));
-    let mut session =
-        Session::new(common, matches!(command, Command::Check { .. } | Command::Heap(_)))?;
+    let finds_config =
+        matches!(command, Command::Check { .. } | Command::Heap(_) | Command::Fix(_));
+    let mut session = Session::new(common, finds_config)?;
     if !matches!(command, Command::Show(_)) {
         session.format_among(&report::USUAL_FORMATS, "this command")?;
     }
@@ -76,6 +78,7 @@ fn run(Cli { command, audit, common }: Cli) -> Result<Exit, Failure> {
         }
         Command::Predict { .. } => manual::list_targets(),
         Command::Heap(args) => heap::heap(&session, &args),
+        Command::Fix(args) => fix::fix(&session, &args),
         Command::Diff { old, new } => gating::diff(&session, old, new),
         Command::Check { files, gates } => gating::check(&session, &files.files, gates),
         Command::Conform { seed, count } => run_conform(&session, seed, count),

@@ -15,7 +15,7 @@ use crate::report::Format;
 pub struct Session {
     pub common: Common,
     pub config: Config,
-    loader: Loader,
+    pub loader: Loader,
 }
 
 impl Session {

@@ -49,7 +49,7 @@ pub use container::open;
 pub use container::open_bytes;
 pub use error::{Error, ErrorKind};
 pub use folder::binaries_in;
-pub use interrupt::{ScratchFolder, catch_interrupts, on_interrupt, uninterrupted};
+pub use interrupt::{CleanUp, ScratchFolder, catch_interrupts, on_interrupt, uninterrupted};
 pub use linkage::Linkage;
 pub use mapped::catch_truncation;
 pub use memory::CheckedAllocator;

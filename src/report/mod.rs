@@ -3,6 +3,7 @@
 mod json;
 mod markdown;
 mod page;
+mod patch;
 mod phrases;
 mod picture;
 mod printable;
@@ -14,6 +15,7 @@ mod text;
 
 use std::io::{Result, Write};
 
+pub use patch::{PATCH_FORMATS, patch, patch_summary};
 pub use printable::printable;
 pub use text::ROWS;
 

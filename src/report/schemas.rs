@@ -8,6 +8,7 @@ fn the_published_schemas_are_current() {
     for (name, schema) in [
         ("schema.json", schemars::schema_for!(Report)),
         ("changes.schema.json", schemars::schema_for!(Outcome)),
+        ("fix.schema.json", schemars::schema_for!(crate::schema::PatchReport)),
     ] {
         let path = format!("{}/docs/{name}", env!("CARGO_MANIFEST_DIR"));
         let current = serde_json::to_string_pretty(&schema).unwrap() + "\n";

@@ -15,6 +15,7 @@ mod diff;
 mod docs;
 mod dwarf;
 mod edited_dwarf;
+mod fix;
 mod inputs;
 mod languages;
 mod limits;

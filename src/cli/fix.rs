@@ -1,0 +1,78 @@
+//! The command `fix`.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueHint};
+
+use super::{Exit, Failure, Session, listing, output};
+use crate::patch::{self, Action, Build, OtherFix, Request};
+use crate::query::{Purpose, Query};
+use crate::report::{self, Format};
+use crate::schema::EditCause;
+
+#[derive(Args)]
+pub struct FixArgs {
+    file: PathBuf,
+    /// Only these types. A public type or a twin is patched only when it is named
+    #[arg(value_name = "TYPE")]
+    names: Vec<String>,
+    /// Edit the files
+    #[arg(long)]
+    write: bool,
+    /// Edit the files, run this to rebuild FILE and test it, and take back the edits that fail
+    #[arg(long, value_name = "COMMAND", value_hint = ValueHint::CommandString)]
+    build: Option<String>,
+    /// The folder of the sources. Nothing outside it is edited
+    #[arg(long, value_name = "DIR", default_value = ".", value_hint = ValueHint::DirPath)]
+    source_root: PathBuf,
+    /// Edits to make besides reordering
+    #[arg(long, value_name = "FIX", value_enum, value_delimiter = ',')]
+    also: Vec<OtherFix>,
+}
+
+pub fn fix(session: &Session, args: &FixArgs) -> Result<Exit, Failure> {
+    let format = session.format_among(&report::PATCH_FORMATS, "fix")?;
+    let files = std::slice::from_ref(&args.file);
+    let query =
+        Query { top: None, lists_tight: true, ..session.query(Purpose::Suggest, &args.names)? };
+    let findings = session.findings(session.scan(files, query.purpose)?, &query)?;
+    listing::refuse_damage(findings.head.damage())?;
+    let request = Request {
+        source_root: &args.source_root,
+        named: &[&args.names[..], &session.common.types].concat(),
+        settings: &session.config.fix,
+        other_fixes: &args.also,
+        top: session.common.top,
+        compiler: session.common.cc.as_deref(),
+    };
+    let reload = || {
+        let programs = session.loader.load(files)?.programs;
+        Ok(programs.into_iter().next().map(|(_, program)| program).unwrap_or_default())
+    };
+    let announce = |edits: usize| output::inform(&format!("building with {edits} of the edits"));
+    let action = match &args.build {
+        Some(command) => Action::Prove(Build {
+            command,
+            binary: &args.file,
+            reload: &reload,
+            announce: &announce,
+        }),
+        None if args.write => Action::Write,
+        None => Action::Print,
+    };
+    let patch = session.progress().time("patch", || patch::fix(findings, &request, action))?;
+    output::warn(&findings.head.warnings);
+    output::print(|out, terminal| report::patch(out, &patch, format, terminal))?;
+    if format == Format::Json {
+        output::warn(&patch.report.warnings);
+    } else {
+        report::patch_summary(&patch.report).iter().for_each(|line| output::inform(line));
+    }
+    let edits = &patch.report.edits;
+    let has = |cause| edits.iter().any(|edit| edit.cause == Some(cause));
+    if edits.iter().all(|edit| edit.cause == Some(EditCause::NotFound)) && has(EditCause::NotFound)
+    {
+        output::inform("Run fix in the folder of the sources, or name it with --source-root DIR.");
+    }
+    Ok(Exit::Done)
+}

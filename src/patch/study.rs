@@ -1,0 +1,163 @@
+//! What reading the source finds out about one type: its text, and all that depends on its order.
+
+use std::ops::Range;
+
+use foldhash::HashSet;
+
+pub use super::obstacle::{Cause, Obstacle};
+use super::text::{Body, FileId, List, Span};
+
+/// A type as the binary has it, reduced to what its source must agree with.
+#[derive(Clone, Debug)]
+pub struct Wanted {
+    /// Without scopes or template arguments.
+    pub name: String,
+    /// Its typedefs, likewise.
+    pub aliases: Vec<String>,
+    /// The namespaces, modules or package around it, outermost first.
+    pub scopes: Vec<String>,
+    /// Rust and Go record no position for a type.
+    pub position: Option<(FileId, usize)>,
+    pub members: Vec<WantedMember>,
+    /// The user asked for it by name, and so answers for code outside the sources.
+    pub is_named: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct WantedMember {
+    pub name: String,
+    pub type_name: String,
+    /// Zero where the debug info gives none.
+    pub line: usize,
+    pub shape: Shape,
+    /// All dimensions multiplied, for an array.
+    pub length: Option<u64>,
+    pub bit_width: Option<u32>,
+    pub work: Work,
+    /// The same, if the project's own constructors are taken to do nothing.
+    pub library_work: Work,
+}
+
+/// A member's type, without its array dimensions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Scalar {
+        bytes: u32,
+    },
+    /// A record that takes its members' values in braces.
+    Aggregate,
+    Other,
+}
+
+/// What making and destroying a member does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Work {
+    None,
+    /// It owns something, and making it touches nothing else, as with a string.
+    Contained,
+    Unknown,
+}
+
+/// Members are counted as in the source, where a disabled `#if` may hold more than the binary has.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Rule {
+    /// Each of these keeps its position, and nothing crosses it.
+    Stay(Range<usize>),
+    /// The text of these is not moved, though other members may pass them.
+    Unmoved(Range<usize>),
+    /// These two do not pass each other.
+    InOrder(usize, usize),
+    /// These remain neighbours, in their order.
+    Together(Range<usize>),
+    /// No byte of the type may move, not even by a change to a type that it holds.
+    Frozen,
+}
+
+impl Rule {
+    pub fn stay(member: usize) -> Self {
+        Self::Stay(member..member + 1)
+    }
+
+    /// `rank` gives each member's new position.
+    pub fn holds(&self, rank: &[usize]) -> bool {
+        let stays = |member: usize| {
+            rank[member] == member && rank[..member].iter().all(|&before| before < member)
+        };
+        match self {
+            Self::Stay(members) => members.clone().all(stays),
+            Self::InOrder(one, other) => (one < other) == (rank[*one] < rank[*other]),
+            Self::Together(members) => {
+                rank[members.clone()].windows(2).all(|pair| pair[0] + 1 == pair[1])
+            }
+            // The moves are chosen so.
+            Self::Unmoved(_) => true,
+            Self::Frozen => false,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Restriction {
+    pub rule: Rule,
+    pub obstacle: Obstacle,
+}
+
+#[derive(Clone, Debug)]
+pub struct Study {
+    pub body: Body,
+    /// For each member in the binary, its number in the source.
+    pub in_source: Vec<usize>,
+    pub restrictions: Vec<Restriction>,
+    pub lists: Vec<List>,
+    /// Those of `restrictions`, for telling at once whether one is new.
+    rules: HashSet<Rule>,
+    listed: HashSet<(FileId, Span)>,
+}
+
+impl Study {
+    /// Fails if the source does not declare the binary's members, in their order.
+    pub fn new(body: Body, wanted: &Wanted) -> Result<Self, Obstacle> {
+        let stale = Cause::Stale.at(body.place(body.head.start));
+        let (mut in_source, mut names) = (Vec::new(), wanted.members.iter().peekable());
+        for (index, member) in body.members.iter().enumerate() {
+            if names.next_if(|next| next.name == member.name).is_some() {
+                in_source.push(index);
+            } else if !member.is_conditional {
+                return Err(stale);
+            }
+        }
+        if names.next().is_some() {
+            return Err(stale);
+        }
+        let (rules, listed) = (HashSet::default(), HashSet::default());
+        Ok(Self { body, in_source, restrictions: Vec::new(), lists: Vec::new(), rules, listed })
+    }
+
+    pub fn restrict(&mut self, rule: Rule, obstacle: Obstacle) {
+        if self.rules.insert(rule.clone()) {
+            self.restrictions.push(Restriction { rule, obstacle });
+        }
+    }
+
+    pub fn add_list(&mut self, list: List) {
+        if self.listed.insert((list.file, list.inside.clone())) {
+            self.lists.push(list);
+        }
+    }
+
+    pub fn keep_order(&mut self, obstacle: Obstacle) {
+        self.restrict(Rule::Stay(0..self.body.members.len()), obstacle);
+    }
+
+    /// The members, taken in this order, do not pass one another.
+    pub fn keep_in_order(&mut self, members: &[usize], obstacle: Obstacle) {
+        for pair in members.windows(2) {
+            self.restrict(Rule::InOrder(pair[0], pair[1]), obstacle.clone());
+        }
+    }
+
+    /// The source's member as the binary has it, if it does.
+    pub fn built<'a>(&self, wanted: &'a Wanted, member: usize) -> Option<&'a WantedMember> {
+        Some(&wanted.members[self.in_source.binary_search(&member).ok()?])
+    }
+}

@@ -1,0 +1,212 @@
+//! Picks the types to patch, and has the source of each one studied.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::c::{self, Checker, Includes};
+use super::obstacle::{Cause, Obstacle};
+use super::study::{Study, Wanted};
+use super::text::{Place, Sources};
+use super::wanted::{recorded_path, wanted};
+use super::warned::Warnings;
+use super::{Request, constraints, go, remarks, rust};
+use crate::advice::{Advisor, is_reorderable};
+use crate::compiler::Database;
+use crate::input::Error;
+use crate::model::{Language, RecordId};
+use crate::query::Findings;
+use crate::schema::Origin;
+
+/// One declaration that may be edited.
+pub struct Candidate {
+    /// The type, or each instance of the template.
+    pub instances: Vec<RecordId>,
+    /// It has advice, or the user named it. Any other gains only once a type inside it shrinks.
+    pub is_expected: bool,
+    pub study: Result<Study, Obstacle>,
+}
+
+pub struct Survey<'a> {
+    pub advisor: &'a Advisor<'a>,
+    /// An order must suit targets besides the binary's.
+    pub has_other_targets: bool,
+    pub sources: Sources,
+    /// Those that matter most come first.
+    pub candidates: Vec<Candidate>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(findings: &'a Findings<'a>, request: &Request) -> Result<Self, Error> {
+        let [advisor] = &findings.advisors[..] else {
+            let path = findings.scan.inputs[0].path.as_ref();
+            return Err(Error::new(
+                path,
+                "it holds types for several targets",
+                "Give one binary, or choose a slice with --arch.",
+            ));
+        };
+        let warnings = Warnings::new(findings, request)?;
+        let mut sources = Sources::read(request.source_root)?;
+        let database = Database::above(&sources.root)?;
+        add_units(&mut sources, advisor, database.as_ref())?;
+        let includes = Includes::follow(&mut sources)?;
+        let standard = recorded_standard(&findings.scan.inputs[0].compilers);
+        let checker = Checker::new(request.compiler, database.as_ref(), standard.as_deref());
+
+        let mut candidates = pick(findings, request, &warnings);
+        let wanted_of = |candidate: &Candidate| {
+            wanted(
+                advisor.analysis,
+                &candidate.instances,
+                &sources,
+                warnings.is_named(&candidate.instances),
+            )
+        };
+        let wanted: Vec<Wanted> = candidates.iter().map(wanted_of).collect();
+        let mut by_language: [Vec<usize>; 3] = Default::default();
+        for (index, candidate) in candidates.iter_mut().enumerate() {
+            let language = advisor.analysis.record(candidate.instances[0]).language();
+            match warnings.refusal(&candidate.instances) {
+                Some(obstacle) => candidate.study = Err(obstacle),
+                None if language == Language::Go => by_language[0].push(index),
+                None if language == Language::Rust => by_language[1].push(index),
+                None => by_language[2].push(index),
+            }
+        }
+        for (family, indexes) in
+            by_language.iter().enumerate().filter(|(_, indexes)| !indexes.is_empty())
+        {
+            let own: Vec<&Wanted> = indexes.iter().map(|&index| &wanted[index]).collect();
+            let studies = match family {
+                0 => go::study(&sources, &own),
+                1 => rust::study(&sources, &own),
+                _ => c::study(&sources, &includes, &checker, &own)?,
+            };
+            for (&index, study) in indexes.iter().zip(studies) {
+                let candidate = &mut candidates[index];
+                candidate.study = study
+                    .and_then(|study| finish(study, &candidate.instances, &sources, &warnings));
+            }
+        }
+        refuse_stale_files(&mut candidates, &sources, findings.scan.inputs[0].path.as_ref());
+        Ok(Self {
+            advisor,
+            has_other_targets: !findings.query.targets.is_empty(),
+            sources,
+            candidates,
+        })
+    }
+}
+
+fn finish(
+    mut study: Study,
+    instances: &[RecordId],
+    sources: &Sources,
+    warnings: &Warnings,
+) -> Result<Study, Obstacle> {
+    let head = Place { file: study.body.file, offset: study.body.head.start };
+    if !sources[head.file].is_editable {
+        return Err(Cause::NotEditable.at(head));
+    }
+    constraints::restrict_by_text(&mut study);
+    remarks::obey_comments(&mut study, &sources[head.file].text);
+    warnings.restrict(instances, &mut study);
+    Ok(study)
+}
+
+/// A file that was edited since the build, and differs in one type, may differ in the others too.
+fn refuse_stale_files(candidates: &mut [Candidate], sources: &Sources, binary: &Path) {
+    let modified = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
+    let obstacles = candidates.iter().filter_map(|candidate| candidate.study.as_ref().err());
+    let places = obstacles
+        .filter(|obstacle| obstacle.cause == Cause::Stale)
+        .filter_map(|obstacle| obstacle.place);
+    let stale: Vec<Place> =
+        places.filter(|place| modified(&sources[place.file].path) > modified(binary)).collect();
+    for candidate in candidates {
+        if let Ok(study) = &candidate.study
+            && let Some(&place) = stale.iter().find(|place| place.file == study.body.file)
+        {
+            candidate.study = Err(Cause::Stale.at(place));
+        }
+    }
+}
+
+/// The selected types that have advice, and then those that hold one of them.
+fn pick(findings: &Findings, request: &Request, warnings: &Warnings) -> Vec<Candidate> {
+    let (advisor, mut seen) = (&findings.advisors[0], BTreeSet::new());
+    let verified = advisor.verified();
+    let selected = || findings.listed.iter().map(|listed| listed.at.id);
+    let has_advice = |id: RecordId| {
+        advisor.saving(id).is_some()
+            || request.other_fixes.iter().any(|fix| fix.is_offered(advisor, id))
+    };
+    let is_wanted = |&id: &RecordId| {
+        warnings.is_named(&[id]) || (advisor.analysis.origin(id) == Origin::User && has_advice(id))
+    };
+    let expected: Vec<RecordId> = selected().filter(is_wanted).collect();
+    let mut is_reached = vec![false; verified.program.records.len()];
+    expected
+        .iter()
+        .flat_map(|&id| advisor.instances(id))
+        .for_each(|id| is_reached[id.index()] = true);
+    for id in verified.program.ids() {
+        is_reached[id.index()] |=
+            verified.declaration(id).dependencies().any(|held| is_reached[held.index()]);
+    }
+    let may_gain = |&id: &RecordId| {
+        is_reached[id.index()]
+            && has_mixed_alignments(advisor, id)
+            && advisor.analysis.origin(id) == Origin::User
+            && is_reorderable(verified, id)
+    };
+    let holders = selected().filter(may_gain).map(|id| (id, false));
+    let all = expected.iter().map(|&id| (id, true)).chain(holders);
+    let candidate = |(id, is_expected)| {
+        let mut instances = advisor.instances(id);
+        instances.retain(|&instance| instance == id || is_reorderable(verified, instance));
+        Candidate { instances, is_expected, study: Err(Cause::NotFound.nowhere()) }
+    };
+    all.filter(|&(id, _)| seen.insert(advisor.edit_of(id))).map(candidate).collect()
+}
+
+/// If not, no order of its members leaves a hole, whatever their sizes become.
+fn has_mixed_alignments(advisor: &Advisor, id: RecordId) -> bool {
+    advisor.verified().predictive_layout(id).is_some_and(|layout| {
+        layout.fields.len() > 1 && layout.fields.iter().any(|field| field.align != layout.align)
+    })
+}
+
+/// The program's units may lie outside the root, or in a folder that is not searched. They are read
+/// for what depends on an order.
+fn add_units(
+    sources: &mut Sources,
+    advisor: &Advisor,
+    database: Option<&Database>,
+) -> Result<(), Error> {
+    let program = &advisor.verified().program;
+    let own = program.ids().filter(|&id| advisor.analysis.origin(id) == Origin::User);
+    let recorded =
+        own.filter_map(|id| program[id].source.as_ref()).chain(&program.units).map(recorded_path);
+    let listed =
+        database.into_iter().flat_map(|database| &database.units).map(|unit| unit.file.clone());
+    for path in recorded.chain(listed).collect::<BTreeSet<_>>() {
+        if sources.recorded_as(&path).is_none() {
+            sources.add(&path)?;
+        }
+    }
+    Ok(())
+}
+
+/// The C++ standard that gcc records with its version, as a flag or as in `GNU C++17`.
+fn recorded_standard(compilers: &[String]) -> Option<String> {
+    let is_standard = |name: &&str| {
+        name.contains("++") && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'+')
+    };
+    let words = || compilers.iter().flat_map(|producer| producer.split(' '));
+    let given = words().filter_map(|flag| flag.strip_prefix("-std=")).rfind(is_standard);
+    let years = words().filter_map(|word| word.strip_prefix("C++")?.parse::<u8>().ok());
+    given
+        .map(str::to_owned)
+        .or(years.max_by_key(|year| year % 98).map(|year| format!("gnu++{year:02}")))
+}

@@ -1,0 +1,79 @@
+//! What `fix` prints: the diff, and a list of what became of each type.
+
+use std::io::{Result, Write};
+
+use anstyle::{AnsiColor, Style};
+
+use super::{Format, Terminal, json, printable};
+use crate::patch::Patch;
+use crate::schema::{EditStatus, PatchReport, TypeEdit};
+
+pub const PATCH_FORMATS: [Format; 2] = [Format::Text, Format::Json];
+
+pub fn patch(out: &mut dyn Write, patch: &Patch, format: Format, terminal: Terminal) -> Result<()> {
+    if format == Format::Json {
+        return json::document(out, &patch.report);
+    }
+    // A pipe or a file gets the exact bytes, since `git apply` needs them.
+    if terminal.width.is_none() {
+        return out.write_all(&patch.diff);
+    }
+    for line in patch.report.patch.lines() {
+        let style = match line.as_bytes() {
+            _ if !terminal.has_colour => Style::new(),
+            [b'-', b'-', b'-', b' ', ..] | [b'+', b'+', b'+', b' ', ..] => Style::new().bold(),
+            [b'-', ..] => AnsiColor::Red.on_default(),
+            [b'+', ..] => AnsiColor::Green.on_default(),
+            [b'@', ..] => AnsiColor::Cyan.on_default(),
+            _ => Style::new(),
+        };
+        let columns: Vec<_> = line.split('\t').map(printable).collect();
+        writeln!(out, "{style}{}{style:#}", columns.join("\t"))?;
+    }
+    Ok(())
+}
+
+/// For standard error: one line for each type, and one for all.
+pub fn patch_summary(report: &PatchReport) -> Vec<String> {
+    let with = |status| report.edits.iter().filter(move |edit| edit.status == status);
+    let statuses = [
+        (EditStatus::Patched, "patched"),
+        (EditStatus::Reverted, "reverted"),
+        (EditStatus::Skipped, "skipped"),
+    ];
+    let (mut lines, mut counts) = (Vec::new(), Vec::new());
+    for (status, word) in statuses {
+        lines.extend(
+            with(status).map(|edit| printable(&format!("{word} {}", describe(edit))).into_owned()),
+        );
+        if let count @ 1.. = with(status).count() {
+            counts.push(format!("{count} {word}"));
+        }
+    }
+    let is_measured = with(EditStatus::Patched).any(|edit| edit.measured_size.is_some());
+    let next = match (report.patch.is_empty(), report.written) {
+        (true, _) => "No file needs to change.",
+        (false, false) => {
+            "No file was changed: add --write, or --build 'COMMAND' to check the result too."
+        }
+        (false, true) if is_measured => "The files are edited, and the command passed.",
+        (false, true) => "The files are edited. Build and test them.",
+    };
+    let counts = if counts.is_empty() {
+        "No type here has a smaller order".to_owned()
+    } else {
+        counts.join(", ")
+    };
+    lines.push(format!("{counts}. {next}"));
+    lines
+}
+
+fn describe(edit: &TypeEdit) -> String {
+    let sizes = edit.new_size.map(|new| format!("{} -> {new} bytes", edit.old_size));
+    let measured = edit.measured_size.map(|size| format!("measured {size}"));
+    let sizes: Vec<String> = sizes.into_iter().chain(measured).collect();
+    let limit = edit.held_back_by.as_ref().map(|reason| format!("held back by {reason}"));
+    let facts =
+        [Some(sizes.join(", ")).filter(|sizes| !sizes.is_empty()), edit.reason.clone(), limit];
+    format!("{}: {}", edit.name, facts.into_iter().flatten().collect::<Vec<_>>().join("; "))
+}

@@ -1,0 +1,103 @@
+//! What `fix` prints.
+//!
+//! The comments on these items become the descriptions in `docs/fix.schema.json`.
+
+use serde::Serialize;
+
+/// What `fix` prints.
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct PatchReport {
+    pub schema: u32,
+    /// A unified diff that `git apply` takes in the source root.
+    pub patch: String,
+    /// The patch has been applied to the files.
+    pub written: bool,
+    /// In the order of `suggest`.
+    pub edits: Vec<TypeEdit>,
+    pub warnings: Vec<String>,
+}
+
+/// What became of one type's advice. Sizes are bytes.
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct TypeEdit {
+    #[serde(rename = "type")]
+    pub name: String,
+    pub status: EditStatus,
+    pub old_size: u64,
+    /// Promised for the patch as a whole. Null for a skipped type.
+    pub new_size: Option<u64>,
+    /// Read from the binary after `--build`.
+    pub measured_size: Option<u64>,
+    /// Why it was skipped or reverted, with the file and line where there is one.
+    pub reason: Option<String>,
+    /// The kind of `reason`, or of `held_back_by`.
+    pub cause: Option<EditCause>,
+    /// For a patched type: what stands in the way of a still smaller order.
+    pub held_back_by: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum EditStatus {
+    Patched,
+    Skipped,
+    Reverted,
+}
+
+/// What stands in the way of an edit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum EditCause {
+    NoAdvice,
+    Public,
+    Twin,
+    Packed,
+    CommonHeader,
+    CacheLine,
+    OpenEnd,
+    BaseOrder,
+    HolderGrows,
+    NotFound,
+    Stale,
+    NotEditable,
+    Unparsed,
+    MacroMadeType,
+    TupleStruct,
+    Duplicate,
+    SeveralLayouts,
+    UnnamedBitField,
+    Kept,
+    CommentOnOrder,
+    Pinned,
+    Unsplittable,
+    NeedsDeclaration,
+    MacroInitialiser,
+    UneditableInitialiser,
+    ElidedBraces,
+    ConditionalInitialiser,
+    UntypedInitialiser,
+    DefaultValue,
+    PositionalUse,
+    SideEffects,
+    ReadsMember,
+    Lifetimes,
+    Comparison,
+    Boundary,
+    AddressRun,
+    FirstMember,
+    Reinterpreted,
+    RawBytes,
+    AssertedLayout,
+    AtomicAlignment,
+    ForeignCode,
+    FieldsInOrder,
+    Conversion,
+    Union,
+    BuildFailed,
+    NotRebuilt,
+    WrongSize,
+}

@@ -1,0 +1,90 @@
+//! Each thing that depends on an order, in a program that prints its values.
+
+use super::*;
+
+const RECORDED: [&str; 4] = ["initialisers.c", "addresses.c", "layout.c", "classes.cpp"];
+
+/// Each `expect TYPE FATE` comment in the source must hold.
+#[track_caller]
+fn assert_expected(report: &Value, source: &str) {
+    let lines = source.lines().filter_map(|line| line.strip_prefix("// expect "));
+    let expected: Vec<(&str, &str)> = lines.map(|line| line.split_once(' ').unwrap()).collect();
+    assert!(!expected.is_empty());
+    for (name, expected) in expected {
+        assert_eq!(fate(report, name), expected, "{}", edit(report, name));
+    }
+}
+
+fn assert_prints_the_same(name: &str, build: &str) {
+    let folder = fixture(name);
+    let source = folder.text(name);
+    assert_expected(&patch_and_compare(&folder, build), &source);
+}
+
+/// The tests below compile what these patches give. `PADSCAN_BLESS=1` rewrites them.
+#[test]
+fn the_recorded_objects_give_the_recorded_patches() {
+    for name in RECORDED {
+        let folder = fixture(name);
+        let report = fix(&folder, &format!("{name}.o"));
+        assert_expected(&report, &folder.text(name));
+        let path = project(&format!("testbins/fix/{name}.patch"));
+        if std::env::var_os("PADSCAN_BLESS").is_some() {
+            std::fs::write(&path, text(&report["patch"])).unwrap();
+        }
+        assert_eq!(text(&report["patch"]), std::fs::read_to_string(path).unwrap());
+        assert_eq!(folder.text(name), fixture(name).text(name));
+    }
+}
+
+#[test]
+#[ignore = "needs gcc and clang"]
+fn c_programs_print_the_same() {
+    for name in &RECORDED[..3] {
+        for compiler in ["gcc", "clang$V"] {
+            assert_prints_the_same(
+                name,
+                &format!("{compiler} -g -Wall -Werror -Wno-missing-braces {name} -o app"),
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs g++ and clang"]
+fn classes_print_the_same_and_draw_no_warning() {
+    for compiler in ["g++", "clang++$V"] {
+        assert_prints_the_same(
+            "classes.cpp",
+            &format!("{compiler} -std=c++20 -g -Wall -Werror -Wno-unused classes.cpp -o app"),
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs g++"]
+fn the_compiler_finds_the_uses_that_a_parser_cannot() {
+    assert_prints_the_same("library.cpp", "g++ -std=c++20 -g -Wall -Werror library.cpp -o app");
+}
+
+#[test]
+#[ignore = "needs g++"]
+fn without_a_compiler_a_doubtful_list_holds_its_type() {
+    let folder = fixture("library.cpp");
+    folder.sh("g++ -std=c++20 -g -c library.cpp -o app.o");
+    let report = fix(&folder, "app.o --cc ./absent");
+    assert_eq!([fate(&report, "Generic"), fate(&report, "Row")], ["untyped_initialiser"; 2]);
+    assert_eq!(fate(&report, "Borrower"), "patched");
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn rust_prints_the_same() {
+    assert_prints_the_same("structs.rs", "rustc -g structs.rs -o app");
+}
+
+#[test]
+#[ignore = "needs Go"]
+fn go_prints_the_same_and_stays_formatted() {
+    assert_prints_the_same("structs.go", r#"go build -o app structs.go; test -z "$(gofmt -l .)""#);
+}

@@ -1,0 +1,64 @@
+//! `padscan fix`.
+
+mod building;
+mod fixtures;
+mod random;
+mod text;
+
+use std::sync::LazyLock;
+
+use serde_json::Value;
+
+use crate::support::*;
+
+/// Runs `fix`, and checks its report against the published schema.
+#[track_caller]
+fn fix(folder: &Folder, arguments: &str) -> Value {
+    static SCHEMA: LazyLock<jsonschema::Validator> =
+        LazyLock::new(|| validator("docs/fix.schema.json"));
+    let ran = folder.padscan(&format!("fix {arguments} --format json")).exits(0);
+    let report = serde_json::from_str(&ran.out).unwrap();
+    SCHEMA.validate(&report).unwrap();
+    report
+}
+
+#[track_caller]
+fn edit<'a>(report: &'a Value, name: &str) -> &'a Value {
+    let found = list(&report["edits"]).iter().find(|edit| edit["type"] == name);
+    found.unwrap_or_else(|| panic!("no {name} in {report:#}"))
+}
+
+/// `patched`, or the cause for which the type is not.
+#[track_caller]
+fn fate<'a>(report: &'a Value, name: &str) -> &'a str {
+    let edit = edit(report, name);
+    if edit["status"] == "patched" { "patched" } else { text(&edit["cause"]) }
+}
+
+/// A copy of one fixture, with its recorded object if it has one.
+fn fixture(name: &str) -> Folder {
+    let folder = Folder::new();
+    for name in [name, &format!("{name}.o")] {
+        if let Ok(contents) = std::fs::read(project("testbins/fix").join(name)) {
+            folder.write(name, contents);
+        }
+    }
+    folder
+}
+
+/// Patches without `--build`, and checks that the program still prints the same, that each size
+/// holds, and that nothing is left to do. `build` must write `app`.
+#[track_caller]
+fn patch_and_compare(folder: &Folder, build: &str) -> Value {
+    let run = format!("{build}\n./app | od -c");
+    let before = folder.sh(&run);
+    let report = fix(folder, "app --write");
+    let patch = text(&report["patch"]);
+    assert!(before == folder.sh(&run), "the output changed with\n{patch}");
+    let types = folder.types("app");
+    for edit in list(&report["edits"]).iter().filter(|edit| edit["status"] == "patched") {
+        assert_eq!(types[text(&edit["type"])]["size"], edit["new_size"], "{edit}\n{patch}");
+    }
+    assert_eq!(fix(folder, "app")["patch"], "", "after\n{patch}");
+    report
+}

@@ -1,0 +1,137 @@
+//! The files: their bytes, their place, and whether they still match the binary.
+
+use super::*;
+
+const SOURCE: &str = "initialisers.c";
+
+fn patched(change: impl Fn(&[u8]) -> Vec<u8>) -> Vec<u8> {
+    let folder = fixture(SOURCE);
+    folder.write(SOURCE, change(&folder.bytes(SOURCE)));
+    fix(&folder, "initialisers.c.o --write");
+    folder.bytes(SOURCE)
+}
+
+fn replaced(text: &[u8], old: u8, new: &[u8]) -> Vec<u8> {
+    text.split(|&byte| byte == old).collect::<Vec<_>>().join(new)
+}
+
+const SAVED_AS: [fn(&[u8]) -> Vec<u8>; 4] = [
+    |text| replaced(text, b'\n', b"\r\n"),
+    |text| [b"\xEF\xBB\xBF", text].concat(),
+    |text| text.trim_ascii_end().to_vec(),
+    // Latin-1, in a comment that moves.
+    |text| {
+        let text = String::from_utf8(text.to_vec()).unwrap();
+        replaced(text.replace("its member", "its m~mber").as_bytes(), b'~', b"\xE9")
+    },
+];
+
+#[test]
+fn line_ends_and_encodings_stay_as_they_are() {
+    let plain = patched(<[u8]>::to_vec);
+    assert_ne!(plain, fixture(SOURCE).bytes(SOURCE));
+    for save in SAVED_AS {
+        assert_eq!(patched(save), save(&plain));
+    }
+}
+
+#[test]
+#[ignore = "needs git"]
+fn git_applies_the_diff() {
+    for save in SAVED_AS {
+        let (folder, path) = (fixture(SOURCE), "the root/a folder/initialisers.c");
+        folder.write(path, save(&folder.bytes(SOURCE)));
+        folder.sh(r#""$PADSCAN" fix initialisers.c.o --source-root 'the root' > diff; cd 'the root'; git apply ../diff"#);
+        assert_eq!(folder.bytes(path), patched(save));
+    }
+}
+
+#[test]
+fn a_source_that_has_changed_is_refused() {
+    for (old, new) in [
+        ("short layer;", "short layer; int added;"),
+        ("short layer;", "long layer;"),
+        ("short layer;", "short *layer;"),
+        ("short layer;", "short layer[2];"),
+        ("short layer;", "short depth;"),
+        ("short layer;", "\nshort layer;"),
+    ] {
+        let folder = fixture(SOURCE);
+        let changed = folder.text(SOURCE).replace(old, new);
+        folder.write(SOURCE, &changed);
+        assert_eq!(
+            fate(&fix(&folder, "initialisers.c.o Point --write"), "Point"),
+            "stale",
+            "{new}"
+        );
+        assert_eq!(folder.text(SOURCE), changed);
+    }
+}
+
+#[test]
+fn a_second_run_before_a_build_changes_nothing() {
+    let folder = fixture(SOURCE);
+    fix(&folder, "initialisers.c.o --write");
+    assert_eq!(fix(&folder, "initialisers.c.o --write")["patch"], "");
+}
+
+#[test]
+#[cfg(unix)]
+fn nothing_outside_the_root_is_written_even_through_a_link() {
+    let folder = fixture(SOURCE);
+    folder.write("root/other.c", "");
+    std::os::unix::fs::symlink(folder.path(SOURCE), folder.path("root").join(SOURCE)).unwrap();
+    let report = fix(&folder, "initialisers.c.o --source-root root --write");
+    assert_eq!(report["patch"], "");
+    assert_eq!(folder.text(SOURCE), fixture(SOURCE).text(SOURCE));
+    folder.padscan("fix initialisers.c.o --source-root absent").refuses(&["absent"]);
+}
+
+#[test]
+fn a_generated_file_is_left_alone() {
+    let folder = fixture(SOURCE);
+    folder.write(SOURCE, format!("/* Generated. Do not edit. */{}", folder.text(SOURCE)));
+    assert_eq!(fate(&fix(&folder, "initialisers.c.o"), "Point"), "not_editable");
+}
+
+#[test]
+fn a_file_that_the_binary_does_not_hold_is_rewritten_too() {
+    let folder = fixture(SOURCE);
+    folder.write(
+        "test/extra.c",
+        "#include \"../initialisers.c\"\nstruct Point extra = {'e', 1.25, 2};\n",
+    );
+    fix(&folder, "initialisers.c.o Point --write");
+    assert!(!folder.text("test/extra.c").contains("{'e', 1.25, 2}"));
+}
+
+#[test]
+fn the_configuration_keeps_types_and_members() {
+    let folder = fixture(SOURCE);
+    folder.write("padscan.toml", "[fix]\nkeep = ['Path', 'Computed.k2', 'InAnotherBinary']\n");
+    let report = fix(&folder, "initialisers.c.o");
+    let fates = ["Path", "Point", "Computed", "Split"].map(|name| fate(&report, name));
+    assert_eq!(fates, ["kept", "kept", "kept", "patched"]);
+    folder.write("padscan.toml", "[fix]\nkeep = ['Point.lair']\n");
+    folder.padscan("fix initialisers.c.o").refuses(&["padscan.toml", "no member `lair`"]);
+}
+
+#[test]
+fn counts_choose_the_first_edits() {
+    let folder = fixture(SOURCE);
+    for name in ["Split", "Computed"] {
+        folder.write("counts.csv", format!("{name},1000\nMade,5000\n"));
+        let report = fix(&folder, "initialisers.c.o --counts counts.csv --top 1");
+        let patched = list(&report["edits"]).iter().filter(|edit| edit["status"] == "patched");
+        assert_eq!(patched.map(|edit| text(&edit["type"])).collect::<Vec<_>>(), [name]);
+    }
+}
+
+#[test]
+fn a_skip_is_listed_with_its_line() {
+    let folder = fixture("addresses.c");
+    let line =
+        folder.text("addresses.c").lines().position(|line| line.contains("fwrite")).unwrap() + 1;
+    let skip = format!("skipped Stored: addresses.c:{line}: its bytes are read or written");
+    folder.padscan("fix addresses.c.o").exits(0).prints(&["+++ b/addresses.c"]).warns(&[&skip]);
+}
