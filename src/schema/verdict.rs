@@ -48,12 +48,15 @@ pub struct Verdict {
 pub enum AssumptionKind {
     Aligned,
     EmptyBases,
+    GccStruct,
     /// In a prediction: the target's library declares a type as this one does.
     LibraryType,
+    MsStruct,
     NoUniqueAddress,
     NonPod,
     Packed,
     Pod,
+    Ptr32,
     ReprC,
     /// In a prediction: a `long` among a template's arguments was not written as a typedef.
     TemplateLong,

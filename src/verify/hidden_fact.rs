@@ -1,23 +1,35 @@
 //! The things that source can say and debug info does not record.
 
+use std::collections::BTreeMap;
 use std::mem::discriminant;
 
 use crate::model::{
-    Declaration, Element, Field, Record, RecordId, ScalarKind, Specials, Type, VtordispMode,
+    BitFieldLayout, Declaration, Element, Field, Record, RecordId, ScalarKind, Specials, Type,
+    VtordispMode,
 };
 
 /// Facts that are tried together, each with the type that it is about.
 pub type Hypothesis = Vec<(RecordId, HiddenFact)>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct UnnamedBitField {
     /// The size of its type.
     pub type_bytes: u32,
     pub width: u32,
 }
 
+impl UnnamedBitField {
+    pub fn new(type_bytes: u32, width: u64) -> Self {
+        Self { type_bytes, width: width as u32 }
+    }
+
+    pub fn field(&self) -> Field {
+        Field::unnamed_bits(Type::scalar(ScalarKind::Fixed, self.type_bytes), self.width)
+    }
+}
+
 /// Members are named by their position in the record.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum HiddenFact {
     /// `__attribute__((packed))`.
     Packed,
@@ -25,6 +37,8 @@ pub enum HiddenFact {
     Pack(u32),
     /// `alignas` on the record.
     Aligned(u32),
+    /// The record's own `alignas` is this one, and a virtual base gives it its recorded alignment.
+    WeakerAlignas(u32),
     /// Rules out any stricter `alignas` in the record, so that its gaps need another cause.
     AlignedAtMost(u32),
     /// Rules out `alignas` on the record's members, so that its gaps need another cause.
@@ -37,6 +51,10 @@ pub enum HiddenFact {
     /// `Default` stands for a constructor or destructor that is not recorded.
     Vtordisp(VtordispMode),
     ReprC,
+    /// `ms_struct` or `gcc_struct`.
+    BitFieldLayout(BitFieldLayout),
+    /// `__ptr32` on a pointer member.
+    Ptr32(usize),
     MemberPacked(usize),
     MemberAligned(usize, u32),
     NoUniqueAddress(usize),
@@ -54,25 +72,34 @@ impl HiddenFact {
         match *self {
             Self::ReprC | Self::AlignedAtMost(_) | Self::NoMemberAligned => 0,
             _ if self.is_recorded(record) => 0,
-            Self::NonPod | Self::Pod => 5,
+            Self::NonPod | Self::Pod | Self::WeakerAlignas(_) => 5,
             Self::NoUniqueAddress(_) | Self::EmptyBases => 6,
             Self::Vtordisp(_) => 8,
             Self::Packed => 10,
             Self::Pack(_) => 11,
+            Self::BitFieldLayout(BitFieldLayout::Gcc) => 12,
             Self::MemberPacked(_) => 14,
             Self::Aligned(..=128) | Self::MemberAligned(_, ..=128) if leaves_no_trace => 15,
             // `_Atomic` aligns a scalar to its size, and only DWARF 5 records it.
             Self::MemberAligned(member, align) if scalar_size(record, member) == Some(align) => 20,
             Self::Aligned(_) | Self::MemberAligned(..) if leaves_no_trace => 25,
+            Self::Ptr32(_) => 25,
             Self::UnnamedBits { .. } => 30,
             Self::Aligned(_) | Self::MemberAligned(..) => 45,
+            // One gap between bit-fields is more often reserved bits, and two are not.
+            Self::BitFieldLayout(BitFieldLayout::Microsoft) => 50,
         }
     }
 
-    /// Whether the debug info states it after all, so that it is no assumption.
+    /// Whether it is no assumption: the debug info states it, or it only rules others out.
     pub fn is_recorded(&self, record: &Record) -> bool {
         matches!(*self, Self::Aligned(align) if record.observed.align == Some(align))
-            || matches!(self, Self::AlignedAtMost(_) | Self::NoMemberAligned)
+            || self.is_constraint()
+    }
+
+    /// Whether it only rules other facts out.
+    pub fn is_constraint(&self) -> bool {
+        matches!(self, Self::AlignedAtMost(_) | Self::NoMemberAligned)
     }
 
     pub fn alignment(&self) -> Option<u32> {
@@ -84,8 +111,11 @@ impl HiddenFact {
     }
 
     pub fn forbids(&self, other: &Self) -> bool {
-        matches!(*self, Self::AlignedAtMost(most) if other.alignment() > Some(most))
-            || matches!((self, other), (Self::NoMemberAligned, Self::MemberAligned(..)))
+        match self {
+            Self::AlignedAtMost(most) => other.alignment() > Some(*most),
+            Self::NoMemberAligned => matches!(other, Self::MemberAligned(..)),
+            _ => false,
+        }
     }
 
     pub fn is_packing(&self) -> bool {
@@ -107,17 +137,20 @@ impl HiddenFact {
             Self::MemberPacked(member)
             | Self::MemberAligned(member, _)
             | Self::NoUniqueAddress(member)
+            | Self::Ptr32(member)
             | Self::UnnamedBits { before: member, .. } => Some(member),
             _ => None,
         }
     }
 
-    pub fn apply(&self, declaration: &mut Declaration) {
+    /// Unnamed bit-fields are left to `edited`, which inserts them all in one pass.
+    fn apply(&self, declaration: &mut Declaration) {
         let position = self.member().and_then(|member| declaration.field_of(member));
         match (self, position) {
             (Self::Packed, _) => declaration.is_packed = true,
             (Self::Pack(pack), _) => declaration.pack = Some(*pack),
             (Self::Aligned(align), _) => declaration.align = declaration.align.max(Some(*align)),
+            (Self::WeakerAlignas(align), _) => declaration.align = Some(*align),
             (Self::NonPod | Self::Vtordisp(VtordispMode::Default), _) => {
                 declaration.specials |= Specials::USER_DEFAULT_CTOR;
             }
@@ -129,12 +162,9 @@ impl HiddenFact {
                 declaration.fields[at].align = Some(*align);
             }
             (Self::NoUniqueAddress(_), Some(at)) => declaration.fields[at].no_unique_address = true,
-            (Self::UnnamedBits { fields, .. }, at) => {
-                let at = at.unwrap_or(declaration.fields.len());
-                let field = |&UnnamedBitField { type_bytes, width }: &UnnamedBitField| {
-                    Field::unnamed_bits(Type::scalar(ScalarKind::Fixed, type_bytes), width)
-                };
-                declaration.fields.splice(at..at, fields.iter().map(field));
+            (Self::BitFieldLayout(layout), _) => declaration.bit_field_layout = Some(*layout),
+            (Self::Ptr32(_), Some(at)) => {
+                declaration.fields[at].ty.element = Type::scalar(ScalarKind::Fixed, 4).element;
             }
             _ => {}
         }
@@ -155,8 +185,19 @@ pub fn edited<'a>(
     facts: impl IntoIterator<Item = &'a HiddenFact>,
 ) -> Declaration {
     let mut declaration = declaration.clone();
+    let mut unnamed: BTreeMap<usize, Vec<Field>> = BTreeMap::new();
     for fact in facts {
         fact.apply(&mut declaration);
+        if let HiddenFact::UnnamedBits { before, fields } = fact {
+            unnamed.entry(*before).or_default().extend(fields.iter().map(UnnamedBitField::field));
+        }
+    }
+    if !unnamed.is_empty() {
+        for field in std::mem::take(&mut declaration.fields) {
+            let before = field.member().and_then(|member| unnamed.remove(&member));
+            declaration.fields.extend(before.into_iter().flatten().chain([field]));
+        }
+        declaration.fields.extend(unnamed.into_values().flatten());
     }
     declaration
 }

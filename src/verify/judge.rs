@@ -1,7 +1,8 @@
 //! Gives each record its verdict, after those of the records that it holds.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use super::anneal::Annealer;
 use super::difference::first_difference;
 use super::hidden_fact::HiddenFact;
 use super::inferred::InferredDeclaration;
@@ -14,6 +15,14 @@ use crate::model::{Language, Naming, Program, Record, RecordId};
 
 impl Verified {
     pub fn new(program: Program, target: &'static Target) -> Self {
+        Self::judged(program, target, Annealer::default())
+    }
+
+    pub(super) fn judged(
+        program: Program,
+        target: &'static Target,
+        mut annealer: Annealer,
+    ) -> Self {
         let count = program.records.len();
         let program = Arc::new(program);
         let mut verified = Self {
@@ -23,13 +32,14 @@ impl Verified {
             outcomes: Vec::with_capacity(count),
             inferred: vec![None; count],
             layouts: Vec::with_capacity(count),
+            wide_holders: OnceLock::new(),
         };
         for (id, record) in program.ids().zip(&program.records) {
             let (outcome, layout) = match record.language() {
                 _ if !target.has_rules => (Outcome::Unpredicted, stated_layout(record)),
                 Language::Other => (Outcome::Unpredicted, stated_layout(record)),
                 Language::Rust => verified.judge_rust(id, record),
-                _ => verified.judge(id, record),
+                _ => verified.judge(id, record, &mut annealer),
             };
             verified.outcomes.push(outcome);
             verified.layouts.push(layout);
@@ -48,7 +58,12 @@ impl Verified {
         (Outcome::Explained, Some(layout))
     }
 
-    fn judge(&mut self, id: RecordId, record: &Record) -> (Outcome, Option<Layout>) {
+    fn judge(
+        &mut self,
+        id: RecordId,
+        record: &Record,
+        annealer: &mut Annealer,
+    ) -> (Outcome, Option<Layout>) {
         let plain = match abi::lay_out(&record.declaration, self.target, self) {
             Ok(layout) => layout,
             Err(LayoutError::Incomplete) => return (Outcome::Incomplete, None),
@@ -63,9 +78,13 @@ impl Verified {
         if first_difference(record, &record.declaration, &plain).is_none() {
             return (explained, Some(plain));
         }
-        let Some(revisions) = search::explain(self, id, &plain).map(Trial::into_revisions) else {
-            // The compiler lays out a closure or a coroutine frame as it likes.
-            let is_generated = record.naming == Naming::Generated;
+        // The compiler lays out a closure or a coroutine frame as it likes.
+        let is_generated = record.naming == Naming::Generated;
+        let mut found = search::explain(self, id);
+        if found.is_none() && !is_generated {
+            found = annealer.explain(self, id);
+        }
+        let Some(revisions) = found.map(Trial::into_revisions) else {
             let outcome = if is_generated { Outcome::Unpredicted } else { Outcome::Mismatch };
             return (outcome, Some(stand_in(plain, record.observed.size)));
         };

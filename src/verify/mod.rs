@@ -4,18 +4,24 @@
 //! the binary's layout, `search` looks for the cheapest set of hidden facts that does. `hypotheses`
 //! proposes facts from the first difference. A fact about a type that this one holds is tried on
 //! every type judged so far (`trial`), so that all verdicts rest on one consistent source.
+//! Where that fails, `anneal` reconsiders the facts of several types together.
 
+mod anneal;
+mod dice;
 mod difference;
+mod guesses;
 mod hidden_fact;
 mod hypotheses;
 mod inferred;
 mod judge;
+mod neighbourhood;
 mod packing;
 mod pod_ambiguity;
 mod retarget;
 mod rust;
 mod search;
 mod spans;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod trial;
@@ -24,9 +30,10 @@ mod users;
 pub mod verdict;
 mod verified;
 mod what_if;
+mod wide_holder;
 
 pub use hidden_fact::{HiddenFact, edited};
-pub use pod_ambiguity::{PodAmbiguity, potentially_overlapping};
+pub use pod_ambiguity::PodAmbiguity;
 pub use retarget::retargeted;
 pub use verified::{Outcome, Verified};
-pub use what_if::{Edits, WhatIf};
+pub use what_if::{Edits, WhatIf, potentially_overlapping};

@@ -4,20 +4,27 @@ use super::difference::differences;
 use super::hidden_fact::{HiddenFact, Hypothesis};
 use super::trial::Trial;
 use crate::abi::{Layout, Rule};
-use crate::model::{Language, Record, RecordId};
+use crate::model::{Declaration, Language, Record, RecordId};
 
 /// Packing and unnamed bit-fields together could explain almost anything, so packing needs
 /// evidence of its own: a part that is misaligned, crosses its unit, or comes too soon.
-pub fn shows_packing(record: &Record, plain: &Layout) -> bool {
-    let (declaration, observed) = (&record.declaration, &record.observed);
+pub fn shows_packing(record: &Record, declaration: &Declaration, plain: &Layout) -> bool {
+    let observed = &record.observed;
     let is_misaligned = |bits: u64, align: u32| !bits.is_multiple_of(u64::from(align) * 8);
     let mut bases = plain.bases.iter().zip(&observed.base_bytes);
-    let mut members = declaration.fields.iter().zip(&plain.fields).zip(&observed.member_bits);
+    let mut members =
+        declaration.fields.iter().zip(&plain.fields).filter_map(|(field, placed)| {
+            Some((field, placed, observed.member_bits[field.member()?]))
+        });
     record.language() != Language::Go
         && (differences(record, declaration, plain).any(|difference| difference.is_too_soon())
             || (!observed.is_regrouped && is_misaligned(observed.size * 8, plain.align))
             || bases.any(|(placed, at)| at.is_some_and(|at| is_misaligned(at * 8, placed.align)))
-            || members.any(|((field, placed), &at)| match field.bit_width {
+            || observed.virtual_bases.iter().any(|&(class, at)| {
+                let placed = plain.virtual_bases.iter().find(|base| base.class == class);
+                placed.is_some_and(|base| is_misaligned(at * 8, base.placement.align))
+            })
+            || members.any(|(field, placed, at)| match field.bit_width {
                 Some(width) if placed.rule != Rule::BitFieldTooWide => {
                     let unit = u64::from(placed.align) * 8;
                     at % unit + u64::from(width) > unit

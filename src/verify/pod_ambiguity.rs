@@ -5,7 +5,7 @@ use super::search;
 use super::trial::Trial;
 use super::verified::Verified;
 use super::what_if::Edits;
-use crate::model::{Declaration, RecordId};
+use crate::model::RecordId;
 use crate::schema::{Assumption, AssumptionKind};
 
 /// A class that is taken for POD and may not be, or the reverse.
@@ -59,11 +59,4 @@ impl PodAmbiguity {
         };
         Assumption::new(kind, name.clone(), format!("{name} {phrase}"))
     }
-}
-
-/// The classes whose tail a declaration's own parts may use: bases and overlapping members.
-pub fn potentially_overlapping(declaration: &Declaration) -> impl Iterator<Item = RecordId> {
-    let members = declaration.fields.iter().filter(|field| field.no_unique_address);
-    let bases = declaration.bases.iter().filter_map(|base| base.class.record());
-    bases.chain(members.filter_map(|field| field.ty.single_record()))
 }

@@ -1,6 +1,6 @@
 //! Carries verified declarations to another target.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::inferred::InferredDeclaration;
 use super::verified::{Outcome, Verified};
@@ -16,6 +16,7 @@ pub fn retargeted(read: &Verified, target: &'static Target) -> Verified {
         outcomes: Vec::new(),
         inferred: Vec::new(),
         layouts: Vec::new(),
+        wide_holders: OnceLock::new(),
     };
     for id in read.program.ids() {
         let declaration = abi::retarget(read.declaration(id), read.target, target);

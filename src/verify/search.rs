@@ -11,6 +11,7 @@ use super::hidden_fact::{HiddenFact, Hypothesis, edited};
 use super::hypotheses::hypotheses;
 use super::inferred::InferredDeclaration;
 use super::packing::{packings, shows_packing};
+use super::sweep::sweep;
 use super::trial::{PINNED_COST, Revision, Trial};
 use super::verified::Verified;
 use crate::abi::{self, Layout, Layouts};
@@ -23,14 +24,17 @@ const LAYOUTS: usize = 600;
 const LAYOUTS_PER_MEMBER: usize = 40;
 /// The search for one record ends when the engine has placed this many members in all.
 const WORK: usize = 30_000_000;
-/// No record is given more facts than this, which bounds the depth of the recursion.
-const FACTS: usize = 2048;
+/// At most this many hypotheses are stacked on one another, which bounds the recursion.
+const DEPTH: usize = 256;
+/// A record whose members need more facts than this gets them all from one sweep.
+const MANY_FACTS: usize = 16;
 
 /// Explains a record that is not judged yet, with facts about itself or the types that it holds.
-pub fn explain<'a>(verified: &'a Verified, id: RecordId, plain: &Layout) -> Option<Trial<'a>> {
+pub fn explain(verified: &Verified, id: RecordId) -> Option<Trial<'_>> {
     let trial = Trial::new(verified);
     let mut search = Search::new(&trial, id, Vec::new(), Blame::HeldTypesToo);
-    search.run(&trial, plain);
+    let plain = search.lay_out(&trial, &[])?;
+    search.run(&trial, &plain);
     let Explanation { mut trial, revision, .. } = search.best?;
     trial.revise(id, revision);
     Some(trial)
@@ -84,8 +88,8 @@ fn explain_again(
 ) -> Option<Revision> {
     let mut search = Search::new(trial, id, pinned, Blame::OwnFactsOnly);
     let plain = search.lay_out(trial, &[])?;
-    *work += search.work;
     if search.first_difference(&plain).is_none() {
+        *work += search.work;
         return Some(plain);
     }
     if let Some(revision) = search.lay_out(trial, before)
@@ -94,7 +98,7 @@ fn explain_again(
         let cost = trial.cost + search.cost(before);
         search.best = Some(Explanation { cost, trial: trial.clone(), revision });
     }
-    search.run(trial, &plain.layout);
+    search.run(trial, &plain);
     *work += search.work;
     search.best.map(|best| best.revision)
 }
@@ -130,13 +134,24 @@ struct Search<'a> {
     ceiling: i64,
     layouts_left: usize,
     work: usize,
+    depth: usize,
     best: Option<Explanation<'a>>,
 }
 
 impl<'a> Search<'a> {
     fn new(trial: &Trial<'a>, id: RecordId, pinned: Vec<HiddenFact>, blame: Blame) -> Self {
         let record = trial.record(id);
-        Self { id, record, pinned, blame, ceiling: 0, layouts_left: 0, work: 0, best: None }
+        Self {
+            id,
+            record,
+            pinned,
+            blame,
+            ceiling: 0,
+            layouts_left: 0,
+            work: 0,
+            depth: 0,
+            best: None,
+        }
     }
 
     fn cost(&self, facts: &[HiddenFact]) -> i64 {
@@ -164,21 +179,54 @@ impl<'a> Search<'a> {
         Some(Revision { inferred: InferredDeclaration { own, pinned, declaration }, layout })
     }
 
-    fn run(&mut self, trial: &Trial<'a>, plain: &Layout) {
+    fn run(&mut self, trial: &Trial<'a>, plain: &Revision) {
+        let declaration = &plain.inferred.declaration;
         let mut starts = Vec::new();
-        if !self.pinned.iter().any(HiddenFact::is_packing) && shows_packing(self.record, plain) {
-            starts = packings(trial, self.id, plain);
+        if !self.pinned.iter().any(HiddenFact::is_packing)
+            && shows_packing(self.record, declaration, &plain.layout)
+        {
+            starts = packings(trial, self.id, &plain.layout);
         }
         starts.push(Hypothesis::new());
-        for ceiling in [trial.cost + CHEAP, i64::MAX] {
-            self.ceiling = ceiling;
-            for start in &starts {
-                self.layouts_left = LAYOUTS + LAYOUTS_PER_MEMBER * self.record.members.len();
-                self.follow(trial, &[], start, None, &mut Vec::new());
-            }
-            if self.best.as_ref().is_some_and(|best| best.cost < ceiling) {
-                return;
-            }
+
+        self.ceiling = trial.cost + CHEAP;
+        self.follow_each(trial, &starts);
+        if self.best.as_ref().is_some_and(|best| best.cost < self.ceiling) {
+            return;
+        }
+        self.ceiling = i64::MAX;
+        let swept: Vec<Hypothesis> =
+            starts.iter().filter_map(|start| self.swept(trial, start)).collect();
+        if !swept.is_empty() {
+            // A start that needs no sweep may be the cheaper one, and cannot lead far.
+            self.ceiling = trial.cost + MANY_FACTS as i64 * CHEAP;
+            self.follow_each(trial, &starts);
+            self.ceiling = i64::MAX;
+            self.follow_each(trial, &swept);
+        }
+        if swept.is_empty() || self.best.is_none() {
+            self.follow_each(trial, &starts);
+        }
+    }
+
+    /// `start` with a fact for each member that needs one, if those are many.
+    fn swept(&mut self, trial: &Trial, start: &Hypothesis) -> Option<Hypothesis> {
+        if self.record.members.len() <= MANY_FACTS {
+            return None;
+        }
+        let about_self = start.iter().filter(|(about, _)| *about == self.id);
+        let own: Vec<HiddenFact> = about_self.map(|(_, fact)| fact.clone()).collect();
+        let facts = sweep(trial, self.record, &self.lay_out(trial, &own)?);
+        let is_many = facts.len() > MANY_FACTS;
+        let facts = facts.into_iter().map(|fact| (self.id, fact));
+        is_many.then(|| start.iter().cloned().chain(facts).collect())
+    }
+
+    fn follow_each(&mut self, trial: &Trial<'a>, starts: &[Hypothesis]) {
+        for start in starts {
+            self.layouts_left =
+                LAYOUTS + LAYOUTS_PER_MEMBER * self.record.members.len().min(4 * MANY_FACTS);
+            self.follow(trial, &[], start, None, &mut Vec::new());
         }
     }
 
@@ -197,7 +245,7 @@ impl<'a> Search<'a> {
         let added = || about_self.iter().map(|(_, fact)| fact);
         let kept = own.iter().filter(|old| !added().any(|new| new.replaces(old)));
         let own: Vec<HiddenFact> = kept.chain(added()).cloned().collect();
-        let is_spent = self.layouts_left == 0 || self.work > WORK || own.len() > FACTS;
+        let is_spent = self.layouts_left == 0 || self.work > WORK || self.depth > DEPTH;
         if is_spent || trial.cost + self.cost(&own) >= self.bound() {
             return;
         }
@@ -232,9 +280,11 @@ impl<'a> Search<'a> {
         };
         if last.is_none_or(|last| is_progress(last, difference, layout)) {
             let (declaration, mut effects) = (&revision.inferred.declaration, Vec::new());
+            self.depth += 1;
             for hypothesis in hypotheses(trial, self.id, declaration, layout, difference) {
                 self.follow(trial, &own, &hypothesis, Some(difference), &mut effects);
             }
+            self.depth -= 1;
         }
     }
 }
@@ -242,9 +292,9 @@ impl<'a> Search<'a> {
 /// Whether `next` is a later difference than `last`. A smaller one in the same place counts too
 /// where virtual bases, whose offsets may be unknown, can hide several causes behind it.
 fn is_progress(last: Difference, next: Difference, layout: &Layout) -> bool {
-    let distance = |difference: Difference| difference.actual.abs_diff(difference.predicted);
     let may_have_more_causes =
         !layout.virtual_bases.is_empty() && !matches!(next.subject, Subject::Member(_));
+    let distance = |difference: Difference| difference.actual.abs_diff(difference.predicted);
     next.rank > last.rank
-        || (next.rank == last.rank && may_have_more_causes && distance(next) < distance(last))
+        || (may_have_more_causes && next.rank == last.rank && distance(next) < distance(last))
 }

@@ -66,6 +66,15 @@ impl<'a> Trial<'a> {
         self.revisions.insert(id, Rc::new(revision));
     }
 
+    /// Moves one of a revised type's own facts to those that its holders call for.
+    pub fn pin_own_fact(&mut self, id: RecordId, fact: &HiddenFact) {
+        if let Some(Revision { inferred, .. }) = self.revisions.get_mut(&id).map(Rc::make_mut)
+            && let Some(position) = inferred.own.iter().position(|own| own == fact)
+        {
+            inferred.pinned.push(inferred.own.remove(position));
+        }
+    }
+
     /// The cost with `facts`, if they made all other assumptions about their types needless.
     pub fn least_cost_with(&self, facts: &Hypothesis) -> i64 {
         let change = |(id, fact): &(RecordId, HiddenFact)| {

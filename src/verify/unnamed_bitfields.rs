@@ -1,83 +1,85 @@
 //! Unnamed bit-fields that could fill a gap. The engine decides which of them do.
 
-use super::hidden_fact::{HiddenFact, UnnamedBitField};
-use super::spans::Span;
-use crate::abi::{Rule, round_up};
-use crate::model::{Declaration, Element, Field};
+use super::hidden_fact::UnnamedBitField;
+use crate::abi::round_up;
+use crate::model::{Element, Field};
 
 /// A larger gap is not taken for reserved bits.
 const MOST_BITS: u64 = 1024 * 8;
 
-/// Candidates that end at bit `end`, for the place before member `before`. `earlier` holds the
-/// parts that come before that place, and nothing is free before `floor`.
-pub fn unnamed_bitfields(
-    declaration: &Declaration,
-    has_units: bool,
-    earlier: &[Span],
-    before: usize,
-    floor: u64,
-    end: u64,
-) -> Vec<HiddenFact> {
-    let start = earlier.iter().map(|span| span.end).fold(floor, u64::max);
-    let start = if declaration.is_union { 0 } else { start };
-    if end <= start || end - start > MOST_BITS {
-        return Vec::new();
-    }
-    let position = declaration.field_of(before).unwrap_or(declaration.fields.len());
-    let unit_of = |field: Option<&Field>| match field? {
-        Field { bit_width: Some(1..), ty, .. } => match ty.element {
-            Element::Scalar(scalar) if scalar.size > 0 => Some(scalar.size),
-            _ => None,
-        },
-        _ => None,
-    };
-    let next = unit_of(declaration.fields.get(position));
-    let previous = unit_of(position.checked_sub(1).and_then(|at| declaration.fields.get(at)));
+/// The place between two members. Offsets are bits.
+pub struct Gap {
+    pub start: u64,
+    /// The size of the type of the member on each side, where that is a bit-field.
+    pub previous: Option<u32>,
+    pub next: Option<u32>,
+    /// Bit-fields follow Microsoft's rules.
+    pub has_units: bool,
+    /// Under those rules, where the unit of the previous member ends.
+    pub unit_end: u64,
+}
 
-    let mut lists: Vec<Vec<UnnamedBitField>> = Vec::new();
-    for size in next.into_iter().chain(previous).chain([4, 1, 2, 8]) {
-        let unit = u64::from(size) * 8;
-        let opening = has_units.then_some((end - 1) % unit + 1);
-        let widths = [end - start, 0].into_iter().chain(opening).filter(|&width| width <= unit);
-        lists.extend(widths.map(|width| vec![bit_field(size, width)]));
+impl Gap {
+    /// Runs of bit-fields that may move the next member to bit `end`, the likeliest first.
+    pub fn fillings(&self, end: u64) -> Vec<Vec<UnnamedBitField>> {
+        if end <= self.start || end - self.start > MOST_BITS {
+            return Vec::new();
+        }
+        let mut runs = Vec::new();
+        for size in self.next.into_iter().chain(self.previous).chain([4, 1, 2, 8]) {
+            let unit = u64::from(size) * 8;
+            let opening = self.has_units.then_some((end - 1) % unit + 1);
+            for width in [end - self.start, 0].into_iter().chain(opening) {
+                if width <= unit {
+                    runs.push(vec![UnnamedBitField::new(size, width)]);
+                }
+            }
+        }
+        if self.has_units {
+            runs.extend(self.in_new_units(end));
+        } else {
+            runs.push(bytes_between(self.start, end).collect());
+        }
+        let mut distinct = Vec::new();
+        for run in runs {
+            if !distinct.contains(&run) {
+                distinct.push(run);
+            }
+        }
+        distinct
     }
-    if has_units {
-        let opener = earlier.iter().rfind(|span| span.rule == Rule::BitFieldOpensUnit);
-        let open_until =
-            opener.zip(previous).map(|(opener, size)| opener.start + u64::from(size) * 8);
-        let free = round_up(start.max(open_until.unwrap_or(0)), 8);
-        let unit = u64::from(next.unwrap_or(1)) * 8;
+
+    /// Runs that close the open unit, fill whole bytes, and open the unit of the next member.
+    fn in_new_units(&self, end: u64) -> impl Iterator<Item = Vec<UnnamedBitField>> {
+        let free = round_up(self.start.max(self.unit_end), 8);
+        let size = self.next.unwrap_or(1);
         // Under packing a unit may open at any byte.
-        for opens_at in [end - end % unit, end - end % 8].into_iter().filter(|&at| at >= free) {
-            let mut list = Vec::new();
-            if previous.is_some() {
-                list.push(bit_field(1, 0));
+        let openings = [end - end % (u64::from(size) * 8), end - end % 8];
+        openings.into_iter().filter(move |&opening| opening >= free).map(move |opening| {
+            let mut run = Vec::new();
+            if self.previous.is_some() {
+                run.push(UnnamedBitField::new(1, 0));
             }
-            list.extend(bytes_between(free, opens_at));
-            if end > opens_at {
-                list.push(bit_field(next.unwrap_or(1), end - opens_at));
+            run.extend(bytes_between(free, opening));
+            if end > opening {
+                run.push(UnnamedBitField::new(size, end - opening));
             }
-            lists.push(list);
-        }
-    } else {
-        lists.push(bytes_between(start, end).collect());
+            run
+        })
     }
-    let mut distinct = Vec::new();
-    for fact in lists.into_iter().map(|fields| HiddenFact::UnnamedBits { before, fields }) {
-        if !distinct.contains(&fact) {
-            distinct.push(fact);
-        }
+}
+
+/// The size of a bit-field's type. None for any other field.
+pub fn unit_bytes(field: &Field) -> Option<u32> {
+    match (field.bit_width, field.ty.element) {
+        (Some(1..), Element::Scalar(scalar)) if scalar.size > 0 => Some(scalar.size),
+        _ => None,
     }
-    distinct
 }
 
 /// `char` fields, which raise no alignment, from one bit to another.
 pub fn bytes_between(start: u64, end: u64) -> impl Iterator<Item = UnnamedBitField> {
     let end = end.min(start + MOST_BITS);
     let width = move |byte: u64| (byte * 8 + 8).min(end).saturating_sub((byte * 8).max(start));
-    (start / 8..end.div_ceil(8)).map(move |byte| bit_field(1, width(byte)))
-}
-
-fn bit_field(type_bytes: u32, width: u64) -> UnnamedBitField {
-    UnnamedBitField { type_bytes, width: width as u32 }
+    (start / 8..end.div_ceil(8)).map(move |byte| UnnamedBitField::new(1, width(byte)))
 }

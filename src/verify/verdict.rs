@@ -8,7 +8,7 @@ use super::difference::{self, Subject};
 use super::hidden_fact::HiddenFact;
 use super::verified::{Outcome, Verified};
 use crate::abi::{self, Layout};
-use crate::model::{Element, Language, RecordId, VtordispMode};
+use crate::model::{BitFieldLayout, Element, Language, RecordId, VtordispMode};
 use crate::schema::{Assumption, AssumptionKind, Difference, Status, Unit, Verdict};
 
 /// At most this many missing definitions are named for one type.
@@ -57,9 +57,12 @@ fn described(fact: &HiddenFact, is_about_member: bool) -> (AssumptionKind, Cow<'
         HiddenFact::Aligned(align) | HiddenFact::MemberAligned(_, align) => {
             return (Kind::Aligned, format!("is aligned to {align}").into());
         }
+        HiddenFact::WeakerAlignas(align) => {
+            return (Kind::Aligned, format!("asks for an alignment of only {align}").into());
+        }
         HiddenFact::Packed | HiddenFact::MemberPacked(_) => (Kind::Packed, "is packed"),
         HiddenFact::AlignedAtMost(_) | HiddenFact::NoMemberAligned => {
-            (Kind::Aligned, "has no stricter alignment")
+            (Kind::Other, "is as it was read")
         }
         HiddenFact::NonPod => (Kind::NonPod, "is not POD (it has a member initialiser, say)"),
         HiddenFact::Pod => (Kind::Pod, "is POD (its special functions are = default)"),
@@ -73,6 +76,9 @@ fn described(fact: &HiddenFact, is_about_member: bool) -> (AssumptionKind, Cow<'
         HiddenFact::Vtordisp(VtordispMode::Default) => {
             (Kind::Vtordisp, "declares a constructor, and so has a vtordisp")
         }
+        HiddenFact::BitFieldLayout(BitFieldLayout::Microsoft) => (Kind::MsStruct, "is ms_struct"),
+        HiddenFact::BitFieldLayout(BitFieldLayout::Gcc) => (Kind::GccStruct, "is gcc_struct"),
+        HiddenFact::Ptr32(_) => (Kind::Ptr32, "is a __ptr32 pointer"),
         HiddenFact::ReprC => (Kind::ReprC, "is #[repr(C)]"),
         HiddenFact::NoUniqueAddress(_) => (Kind::NoUniqueAddress, "is [[no_unique_address]]"),
         HiddenFact::UnnamedBits { .. } if is_about_member => {

@@ -1,10 +1,13 @@
 //! A program with each record's verdict, and the engine's layout where there is one.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+
+use foldhash::HashMap;
 
 use super::hidden_fact::HiddenFact;
 use super::inferred::InferredDeclaration;
 use super::users::Users;
+use super::wide_holder::WideHolder;
 use crate::abi::{Layout, Layouts, Target};
 use crate::model::{Declaration, Language, Naming, Program, RecordId};
 use crate::schema::Status;
@@ -20,7 +23,7 @@ pub enum Outcome {
     Unpredicted,
 }
 
-/// Each list has one item for each record.
+/// Each `Vec` has one item for each record.
 pub struct Verified {
     pub program: Arc<Program>,
     pub target: &'static Target,
@@ -30,6 +33,8 @@ pub struct Verified {
     pub(super) inferred: Vec<Option<Box<InferredDeclaration>>>,
     /// A stand-in where the rules do not explain the type; none where it is incomplete.
     pub layouts: Vec<Option<Layout>>,
+    /// Made when the first "what if" is asked.
+    pub(super) wide_holders: OnceLock<HashMap<RecordId, WideHolder>>,
 }
 
 impl Layouts for Verified {

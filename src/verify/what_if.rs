@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::HashMap;
+
 use super::verified::Verified;
+use super::wide_holder::WideHolder;
 use crate::abi::{self, Layout, Layouts};
 use crate::model::{Declaration, RecordId};
 
@@ -11,7 +14,8 @@ pub type Edits = BTreeMap<RecordId, Declaration>;
 
 pub struct WhatIf<'a> {
     verified: &'a Verified,
-    /// Each record that an edit reaches.
+    /// Each record that an edit reaches. An unedited one with hundreds of members may have only
+    /// its sizes here, and no `fields`.
     pub layouts: BTreeMap<RecordId, Layout>,
 }
 
@@ -28,7 +32,9 @@ impl<'a> WhatIf<'a> {
         let mut waiting: BTreeSet<RecordId> = edits.keys().copied().collect();
         while let Some(id) = waiting.pop_first() {
             let declaration = edits.get(&id).unwrap_or(verified.declaration(id));
-            let after = abi::lay_out(declaration, verified.target, &what_if).ok();
+            let outline = if edits.contains_key(&id) { None } else { what_if.wide_outline(id) };
+            let after =
+                outline.or_else(|| abi::lay_out(declaration, verified.target, &what_if).ok());
             let Some((before, after)) = verified.predictive_layout(id).zip(after) else { continue };
             if !before.is_interchangeable_with(&after) {
                 waiting.extend(verified.users.of(id).filter(|&user| matters(user)));
@@ -36,6 +42,17 @@ impl<'a> WhatIf<'a> {
             what_if.layouts.insert(id, after);
         }
         what_if
+    }
+
+    /// The layout of a wide record, from the few members that changed.
+    fn wide_outline(&self, id: RecordId) -> Option<Layout> {
+        let verified = self.verified;
+        if verified.declaration(id).fields.len() < WideHolder::LEAST_MEMBERS {
+            return None;
+        }
+        let holders = verified.wide_holders.get_or_init(|| wide_holders(verified));
+        let changed = self.layouts.keys().copied();
+        holders.get(&id)?.outline(verified.declaration(id), verified.target, changed, self)
     }
 
     pub fn size(&self, id: RecordId) -> u64 {
@@ -48,4 +65,23 @@ impl<'a> WhatIf<'a> {
             self.layouts.iter().map(|(&id, layout)| (id, self.verified.size(id), layout.size));
         sizes.filter(|(_, old, new)| old != new)
     }
+}
+
+/// The records for which a size is all that their own holders need to know.
+fn wide_holders(verified: &Verified) -> HashMap<RecordId, WideHolder> {
+    let wide_holder = |id| {
+        let (declaration, layout) = (verified.declaration(id), verified.predictive_layout(id)?);
+        let holder = WideHolder::new(declaration, layout, verified.target, verified)?;
+        let users = verified.users.of(id).map(|user| verified.declaration(user));
+        let lends_its_tail = users.flat_map(potentially_overlapping).any(|class| class == id);
+        (!lends_its_tail).then_some((id, holder))
+    };
+    verified.program.ids().filter_map(wide_holder).collect()
+}
+
+/// The classes whose tail a declaration's own parts may use: bases and overlapping members.
+pub fn potentially_overlapping(declaration: &Declaration) -> impl Iterator<Item = RecordId> {
+    let members = declaration.fields.iter().filter(|field| field.no_unique_address);
+    let bases = declaration.bases.iter().filter_map(|base| base.class.record());
+    bases.chain(members.filter_map(|field| field.ty.single_record()))
 }

@@ -40,3 +40,5 @@ struct ReservedFirst { unsigned : 4, a : 4; } reserved_first; // assumed unnamed
 struct TwoGaps { unsigned a : 1, : 2, b : 1, : 3, c : 1; } two_gaps; // assumed unnamed_bit_field:b unnamed_bit_field:c
 union ReservedUnion { char a; int : 24; } reserved_union; // assumed unnamed_bit_field:ReservedUnion
 struct __attribute__((packed)) PackedGap { char a; int b; char : 8; char c; } packed_gap; // assumed packed:PackedGap unnamed_bit_field:c
+
+struct __attribute__((ms_struct)) Microsoft { char a : 3; int b : 5; short c : 4; } microsoft; // assumed ms_struct:Microsoft

@@ -39,3 +39,6 @@ struct PackedVirtual : virtual Word { char c; } packed_virtual; // assumed packe
 struct GapBeforeVirtual : virtual Byte { char c; int : 16; } gap_before_virtual; // assumed unnamed_bit_field:GapBeforeVirtual
 
 struct Unproven { Unproven() {} int a; char b; } unproven; // match
+
+struct Narrow { int *__ptr32 a; int b; } narrow; // assumed ptr32:a
+struct EndsNarrow { int a; int *__ptr32 b; } ends_narrow; // assumed ptr32:b

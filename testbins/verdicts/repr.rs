@@ -16,3 +16,7 @@ pub struct Pair { pub a: u8, pub b: u32 } // unpredicted
 
 #[no_mangle]
 pub fn keep_too(_: &Tight, _: &Pair) {}
+
+// This brings in a type of the standard library.
+#[no_mangle]
+pub fn keep_range(_: &core::ops::Range<u8>) {}

@@ -1,11 +1,11 @@
 //! Why a part may come later, or a record end later, than the engine has it.
 
 use super::site::{SUSPECTS, Site};
-use crate::abi::{Layouts, round_up};
+use crate::abi::{Layouts, Rule, round_up};
 use crate::verify::difference::{Difference, Subject};
 use crate::verify::hidden_fact::{HiddenFact, Hypothesis};
 use crate::verify::spans::Span;
-use crate::verify::unnamed_bitfields::{bytes_between, unnamed_bitfields};
+use crate::verify::unnamed_bitfields::{Gap, bytes_between, unit_bytes};
 
 pub fn hypotheses(site: &Site) -> Vec<Hypothesis> {
     let Difference { subject, actual, .. } = site.difference;
@@ -151,11 +151,18 @@ fn unnamed_bits(site: &Site) -> Vec<Hypothesis> {
         }
         _ => return Vec::new(),
     };
-    let has_units = target.has_unit_bit_fields(&site.declaration.dialect);
-    ends.into_iter()
-        .flat_map(|end| {
-            unnamed_bitfields(site.declaration, has_units, &earlier, before, floor, end)
-        })
-        .map(|fact| vec![(site.id, fact)])
-        .collect()
+    let position = site.declaration.field_of(before).unwrap_or(site.declaration.fields.len());
+    let previous = position.checked_sub(1).and_then(|at| unit_bytes(&site.declaration.fields[at]));
+    let opener = earlier.iter().rfind(|span| span.rule == Rule::BitFieldOpensUnit);
+    let gap = Gap {
+        start: if site.declaration.is_union { 0 } else { data_end },
+        previous,
+        next: site.declaration.fields.get(position).and_then(unit_bytes),
+        has_units: target.has_unit_bit_fields_in(site.declaration),
+        unit_end: opener
+            .zip(previous)
+            .map_or(0, |(opener, size)| opener.start + u64::from(size) * 8),
+    };
+    let fillings = ends.into_iter().flat_map(|end| gap.fillings(end));
+    fillings.map(|fields| vec![(site.id, HiddenFact::UnnamedBits { before, fields })]).collect()
 }

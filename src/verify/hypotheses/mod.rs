@@ -1,5 +1,6 @@
 //! Proposes hidden facts that could account for one difference.
 
+mod extensions;
 mod gap;
 mod microsoft;
 mod misread_alignment;
@@ -24,6 +25,7 @@ pub fn hypotheses(
     let site = Site::new(trial, id, declaration, layout, difference);
     let mut found =
         if difference.is_too_soon() { too_soon::hypotheses(&site) } else { gap::hypotheses(&site) };
+    found.extend(extensions::hypotheses(&site));
     found.extend(microsoft::hypotheses(&site));
     found.extend(misread_alignment::hypotheses(&site));
 

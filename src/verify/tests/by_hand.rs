@@ -9,15 +9,15 @@ use crate::schema::Status;
 use crate::verify::verdict::verdict;
 use crate::verify::{Edits, HiddenFact, Outcome, Verified, WhatIf};
 
-const CHAR: Type = Type::scalar(ScalarKind::Fixed, 1);
-const INT: Type = Type::scalar(ScalarKind::Int, 4);
-const LONG: Type = Type::scalar(ScalarKind::Long, 8);
-const FIRST: RecordId = RecordId(0);
+pub const CHAR: Type = Type::scalar(ScalarKind::Fixed, 1);
+pub const INT: Type = Type::scalar(ScalarKind::Int, 4);
+pub const LONG: Type = Type::scalar(ScalarKind::Long, 8);
+pub const FIRST: RecordId = RecordId(0);
 const SECOND: RecordId = RecordId(1);
 const HELD: Type = Type::of(Element::Record(FIRST));
 
 /// A C struct of `size` bytes. Each member has a type and a byte offset, and is named `mN`.
-fn record(size: u64, members: &[(Type, u64)]) -> Record {
+pub fn record(size: u64, members: &[(Type, u64)]) -> Record {
     let mut dialect = Dialect::new(Language::C, Compiler::Gcc);
     dialect.records_alignment = true;
     let mut record = Record::new("S".to_owned(), RecordKind::Struct, dialect, size);
@@ -28,7 +28,7 @@ fn record(size: u64, members: &[(Type, u64)]) -> Record {
     record
 }
 
-fn judged<const N: usize>(records: [Record; N]) -> Verified {
+pub fn judged(records: impl IntoIterator<Item = Record>) -> Verified {
     let mut program = Program::default();
     program.records.extend(records);
     Verified::new(program, Target::from_triple("x86_64-linux-gnu").unwrap())

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::load::Loader;
 use crate::model::RecordId;
 use crate::schema::AssumptionKind;
+use crate::verify::anneal::Annealer;
 use crate::verify::verdict::verdict;
 use crate::verify::{PodAmbiguity, Verified, WhatIf, retargeted};
 
@@ -12,13 +13,18 @@ fn path(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("testbins/verdicts").join(name)
 }
 
-fn judged(object: &str) -> Verified {
+/// By the search alone, so that annealing hides none of its faults.
+pub fn judged(object: &str) -> Verified {
+    judged_with(object, Annealer::SPENT)
+}
+
+pub fn judged_with(object: &str, annealer: Annealer) -> Verified {
     let (target, program) = Loader::default().load(&[path(object)]).unwrap().programs.remove(0);
-    Verified::new(program, target)
+    Verified::judged(program, target, annealer)
 }
 
 #[track_caller]
-fn named(verified: &Verified, name: &str) -> RecordId {
+pub fn named(verified: &Verified, name: &str) -> RecordId {
     let is_named = |id: &RecordId| verified.program[*id].name.rsplit("::").next() == Some(name);
     verified.program.ids().find(is_named).unwrap_or_else(|| panic!("no {name}"))
 }
@@ -48,6 +54,7 @@ fn assert_verdicts(source: &str) {
 #[test]
 fn packing_and_unnamed_bit_fields_are_found() {
     assert_verdicts("hidden.c");
+    assert_verdicts("mingw.c");
 }
 
 #[test]

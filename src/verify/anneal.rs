@@ -1,0 +1,283 @@
+//! The last resort before a mismatch: simulated annealing over the facts of several types at once.
+//!
+//! Each type took the cheapest explanation of its own layout, and those choices together may leave
+//! a later type with none. So this adds and drops facts about any type in the neighbourhood, and
+//! keeps a step that leaves fewer differences, or now and then a few more. It ends when the engine
+//! reproduces every type there, so it can excuse no layout that source could not give.
+
+use super::dice::Dice;
+use super::difference::{Difference, Subject, differences, first_difference};
+use super::guesses::guess;
+use super::hidden_fact::{HiddenFact, Hypothesis, edited};
+use super::hypotheses::hypotheses;
+use super::inferred::InferredDeclaration;
+use super::neighbourhood::neighbourhood;
+use super::packing::shows_packing;
+use super::trial::{Revision, Trial};
+use super::verified::Verified;
+use crate::abi::{self, Layouts};
+use crate::model::{Element, Record, RecordId};
+
+/// It gives up on a record after this much work for each type in the neighbourhood. A layout is
+/// `WORK_PER_LAYOUT`, and one more for each of its members.
+const WORK_PER_TYPE: usize = 600_000;
+const MOST_WORK: usize = 10 * WORK_PER_TYPE;
+const WORK_PER_LAYOUT: usize = 16;
+/// It gives up on a program when it has done this much work in vain.
+const WASTED_WORK: usize = 3 * MOST_WORK;
+/// It starts afresh after this many steps, at the next of these temperatures. A step that raises the
+/// energy by the temperature is kept half of the time.
+const STEPS: usize = 1000;
+const TEMPERATURES: [i64; 3] = [20, 35, 60];
+
+/// The energy of a type that differs, of a gap before a member, and of any other difference.
+const DIFFERS: i64 = 60;
+const GAP: i64 = 30;
+const OTHER_DIFFERENCE: i64 = 60;
+
+#[derive(Default)]
+pub struct Annealer {
+    wasted_work: usize,
+}
+
+impl Annealer {
+    /// One that has given up already.
+    #[cfg(test)]
+    pub const SPENT: Self = Self { wasted_work: WASTED_WORK };
+
+    pub fn explain<'a>(&mut self, verified: &'a Verified, id: RecordId) -> Option<Trial<'a>> {
+        if self.wasted_work >= WASTED_WORK || !may_stack_facts(verified, &verified.program[id]) {
+            return None;
+        }
+        let mut walk = Walk::new(verified, id);
+        let found = walk.run(Trial::new(verified));
+        if found.is_none() {
+            self.wasted_work += walk.work;
+        }
+        found
+    }
+}
+
+/// Whether it is worth the effort. In C, a held type shows no more than its size and alignment,
+/// unless a PDB has flattened it. No fact excuses scalars that overlap or pass the end.
+fn may_stack_facts(verified: &Verified, record: &Record) -> bool {
+    let Record { declaration, observed, .. } = record;
+    let mut free = 0;
+    for (field, &offset) in declaration.fields.iter().zip(&observed.member_bits) {
+        let Element::Scalar(scalar) = field.ty.element else { continue };
+        let whole = (u64::from(scalar.size) * 8).saturating_mul(field.ty.extent.count());
+        let end = offset.saturating_add(field.bit_width.map_or(whole, u64::from));
+        if offset < free || (end > observed.size * 8 && !observed.is_regrouped) {
+            return false;
+        }
+        if !declaration.is_union {
+            free = end;
+        }
+    }
+    declaration.dialect.is_cpp() || verified.target.is_msvc()
+}
+
+#[derive(Clone)]
+struct State<'a> {
+    trial: Trial<'a>,
+    /// For each type, how far the engine is from its layout in the binary. Zero if it is there.
+    errors: Vec<i64>,
+}
+
+impl State<'_> {
+    fn is_solved(&self) -> bool {
+        self.errors.iter().all(|&error| error == 0)
+    }
+
+    /// A fact that does no good raises it a little, so that such facts come and go.
+    fn energy(&self) -> i64 {
+        self.errors.iter().sum::<i64>() + self.trial.cost / 2
+    }
+}
+
+/// Types with the facts that each is to have.
+type Step = Vec<(RecordId, Vec<HiddenFact>)>;
+
+struct Walk {
+    types: Vec<RecordId>,
+    /// For each type: itself, and those of `types` inside it at any depth.
+    suspects: Vec<Vec<RecordId>>,
+    /// Packing needs evidence of its own, in the layout of one of the types.
+    may_pack: bool,
+    dice: Dice,
+    work: usize,
+}
+
+impl Walk {
+    fn new(verified: &Verified, id: RecordId) -> Self {
+        let types = neighbourhood(verified, id);
+        let (mut suspects, mut may_pack) = (Vec::<Vec<RecordId>>::new(), false);
+        for &id in &types {
+            let record = &verified.program[id];
+            let held = record.declaration.dependencies();
+            let held = held.filter_map(|part| types.binary_search(&part).ok());
+            let mut inside: Vec<_> = held.flat_map(|at| &suspects[at]).copied().collect();
+            inside.push(id);
+            inside.sort_unstable();
+            inside.dedup();
+            suspects.push(inside);
+            may_pack |= verified.assumed(id).any(needs_evidence)
+                || abi::lay_out(&record.declaration, verified.target, verified)
+                    .is_ok_and(|plain| shows_packing(record, &record.declaration, &plain));
+        }
+        Self { types, suspects, may_pack, dice: Dice::default(), work: 0 }
+    }
+
+    fn run<'a>(&mut self, trial: Trial<'a>) -> Option<Trial<'a>> {
+        let (id, count) = (*self.types.last()?, self.types.len());
+        let start = self.take(&State { trial, errors: vec![0; count] }, &vec![(id, Vec::new())])?;
+        let budget = MOST_WORK.min(WORK_PER_TYPE * count);
+        for temperature in TEMPERATURES.into_iter().cycle() {
+            let (mut state, mut hints) = (start.clone(), vec![None; count]);
+            for _ in 0..STEPS {
+                self.work += 1;
+                if self.work > budget {
+                    return None;
+                }
+                let step = self.step(&state, &mut hints);
+                let Some(next) = step.and_then(|step| self.take(&state, &step)) else { continue };
+                if next.is_solved() {
+                    return Some(self.tidied(next));
+                }
+                if next.energy() - state.energy() <= temperature * i64::from(self.dice.streak()) {
+                    state = next;
+                    hints.fill(None);
+                }
+            }
+        }
+        None
+    }
+
+    /// A change to the facts about a type that differs, or about one inside it. `hints` keeps the
+    /// hypotheses for each type while the state stays the same.
+    fn step(&mut self, state: &State, hints: &mut [Option<Vec<Hypothesis>>]) -> Option<Step> {
+        let differing: Vec<usize> =
+            (0..self.types.len()).filter(|&at| state.errors[at] > 0).collect();
+        let (trial, at) = (&state.trial, *self.dice.pick(&differing)?);
+        let suspect = *self.dice.pick(&self.suspects[at])?;
+        let added = match self.dice.below(8) {
+            0 | 1 => {
+                let id = self.types[at];
+                if hints[at].is_none() {
+                    let (declaration, layout) = (trial.declaration(id), trial.layout(id)?);
+                    let difference = first_difference(trial.record(id), declaration, layout)?;
+                    hints[at] = Some(hypotheses(trial, id, declaration, layout, difference));
+                    self.work += 4 * (WORK_PER_LAYOUT + declaration.fields.len());
+                }
+                self.dice.pick(hints[at].as_ref()?)?.clone()
+            }
+            2 | 3 => {
+                let mut facts = present_facts(trial, suspect);
+                let dropped = self.dice.pick(&facts)?.clone();
+                facts.retain(|fact| *fact != dropped);
+                return Some(vec![(suspect, facts)]);
+            }
+            _ => vec![(suspect, guess(&mut self.dice, trial, suspect)?)],
+        };
+        let mut step = Step::new();
+        // A new fact may explain what the others were there for.
+        let keeps_others = self.dice.below(4) > 0;
+        for (about, fact) in added {
+            if !self.types.contains(&about) || (needs_evidence(&fact) && !self.may_pack) {
+                return None;
+            }
+            let position = step.iter().position(|(id, _)| *id == about).unwrap_or_else(|| {
+                step.push((
+                    about,
+                    if keeps_others { present_facts(trial, about) } else { Vec::new() },
+                ));
+                step.len() - 1
+            });
+            let (_, facts) = &mut step[position];
+            facts.retain(|other| !fact.replaces(other));
+            facts.extend((!fact.is_constraint()).then_some(fact));
+        }
+        Some(step)
+    }
+
+    /// Lays out the types that `step` names, and then those that hold one whose layout changed.
+    fn take<'a>(&mut self, state: &State<'a>, step: &Step) -> Option<State<'a>> {
+        let (mut next, mut changed) = (state.clone(), Vec::new());
+        for (at, &id) in self.types.iter().enumerate() {
+            let (trial, record) = (&mut next.trial, state.trial.record(id));
+            let inferred = match step.iter().find(|(about, _)| *about == id) {
+                Some((_, facts)) => InferredDeclaration {
+                    declaration: edited(&record.declaration, facts),
+                    own: facts.clone(),
+                    pinned: Vec::new(),
+                },
+                None if record.declaration.dependencies().any(|part| changed.contains(&part)) => {
+                    let plain = || InferredDeclaration::plain(record.declaration.clone());
+                    trial.inferred(id).cloned().unwrap_or_else(plain)
+                }
+                None => continue,
+            };
+            self.work += WORK_PER_LAYOUT + inferred.declaration.fields.len();
+            let layout = abi::lay_out(&inferred.declaration, trial.verified.target, trial).ok()?;
+            next.errors[at] = error(differences(record, &inferred.declaration, &layout));
+            let is_alike =
+                |old: &abi::Layout| *old == layout || old.is_interchangeable_with(&layout);
+            if !trial.layout(id).is_some_and(is_alike) {
+                changed.push(id);
+            }
+            trial.revise(id, Revision { inferred, layout });
+        }
+        Some(next)
+    }
+
+    /// Drops every fact that no layout needs, and pins those that only a holder's layout needs.
+    fn tidied<'a>(&mut self, mut state: State<'a>) -> Trial<'a> {
+        let mut pinned = Hypothesis::new();
+        let mut waiting = self.all_facts(&state.trial);
+        while let Some((id, fact)) = waiting.pop() {
+            let mut others = present_facts(&state.trial, id);
+            others.retain(|other| *other != fact);
+            let Some(without) = self.take(&state, &vec![(id, others)]) else { continue };
+            if without.is_solved() {
+                // One that was kept may only have made up for this one.
+                (waiting, state) = (self.all_facts(&without.trial), without);
+                pinned.clear();
+            } else if self.types.binary_search(&id).is_ok_and(|at| without.errors[at] == 0) {
+                pinned.push((id, fact));
+            }
+        }
+        for (id, fact) in pinned {
+            state.trial.pin_own_fact(id, &fact);
+        }
+        state.trial
+    }
+
+    fn all_facts(&self, trial: &Trial) -> Hypothesis {
+        let about = |&id| present_facts(trial, id).into_iter().map(move |fact| (id, fact));
+        self.types.iter().flat_map(about).collect()
+    }
+}
+
+/// A mild `#pragma pack` misaligns no scalar, and so cannot explain just any offset.
+fn needs_evidence(fact: &HiddenFact) -> bool {
+    matches!(fact, HiddenFact::Packed | HiddenFact::Pack(..8) | HiddenFact::MemberPacked(_))
+}
+
+fn present_facts(trial: &Trial, id: RecordId) -> Vec<HiddenFact> {
+    trial.facts(id).filter(|fact| !fact.is_constraint()).cloned().collect()
+}
+
+/// Parts that are out of place by the same distance as the one before have no cause of their own.
+fn error(differences: impl Iterator<Item = Difference>) -> i64 {
+    let (mut error, mut last_shift) = (0, 0);
+    for Difference { subject, predicted, actual, .. } in differences {
+        let shift = actual.wrapping_sub(predicted) as i64;
+        if shift != last_shift {
+            let is_gap = shift > last_shift && matches!(subject, Subject::Member(_));
+            let distance = 2 * i64::from(shift.abs_diff(last_shift).ilog2());
+            error += distance + if is_gap { GAP } else { OTHER_DIFFERENCE };
+        }
+        last_shift = shift;
+    }
+    if error == 0 { 0 } else { error + DIFFERS }
+}

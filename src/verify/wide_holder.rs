@@ -1,0 +1,155 @@
+//! Resizes a record with hundreds of members in a few steps, when only a few of them change.
+//!
+//! A struct that holds thousands of types is asked "what if" once for each of them. The members after
+//! a changed one all move by the same distance, up to the next whose alignment does not divide that
+//! distance, so only such members need placing again.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use crate::abi::{self, Cursor, Footprint, Layout, Layouts, Target, round_up};
+use crate::model::{Declaration, RecordId};
+
+/// One whole member, or bit-fields that follow one another. Offsets are bytes.
+struct Run {
+    fields: Range<usize>,
+    /// Where the run before it ends.
+    start: u64,
+    end: u64,
+}
+
+pub struct WideHolder {
+    /// The present layout, without its fields.
+    outline: Layout,
+    footprints: Vec<Footprint>,
+    runs: Vec<Run>,
+    /// For each alignment in bytes, the positions of the runs that have it.
+    runs_by_align: BTreeMap<u64, Vec<usize>>,
+    runs_by_type: HashMap<RecordId, Vec<usize>>,
+}
+
+impl WideHolder {
+    /// The engine is as quick for a record with fewer.
+    pub const LEAST_MEMBERS: usize = 128;
+
+    /// None unless the members simply follow one another, and the size is their end, rounded up.
+    pub fn new(
+        declaration: &Declaration,
+        layout: &Layout,
+        target: &Target,
+        known: &impl Layouts,
+    ) -> Option<Self> {
+        let Declaration { fields, pack, dialect, .. } = declaration;
+        if fields.len() < Self::LEAST_MEMBERS
+            || declaration.is_union
+            || !layout.virtual_bases.is_empty()
+            || fields.iter().any(|field| field.no_unique_address)
+            || (target.is_msvc() && pack.or(dialect.default_pack).is_some())
+        {
+            return None;
+        }
+        let footprints = abi::footprints(declaration, target, known).ok()?;
+        let mut holder = Self {
+            outline: layout.clone(),
+            footprints,
+            runs: Vec::new(),
+            runs_by_align: BTreeMap::new(),
+            runs_by_type: HashMap::default(),
+        };
+        holder.outline.fields = Vec::new();
+        let (mut first, mut start) = (0, layout.fields[0].offset());
+        for run in fields.chunk_by(|a, b| a.bit_width.is_some() && b.bit_width.is_some()) {
+            let (range, mut cursor, mut align) =
+                (first..first + run.len(), Cursor::at_byte(start), 1);
+            for at in range.clone() {
+                if cursor.place(holder.footprints[at]).0 != layout.fields[at].bit_offset {
+                    return None;
+                }
+                align = align.max(holder.footprints[at].align() / 8);
+            }
+            holder.runs_by_align.entry(align).or_default().push(holder.runs.len());
+            if let Some(class) = run[0].ty.element.record() {
+                holder.runs_by_type.entry(class).or_default().push(holder.runs.len());
+            }
+            let end = cursor.end() / 8;
+            holder.runs.push(Run { fields: range.clone(), start, end });
+            (first, start) = (range.end, end);
+        }
+        // Go pads after a final member of no size.
+        let ends_in_data = holder.footprints.last()?.payload() > 0;
+        (ends_in_data && round_up(start, layout.align.into()) == layout.size).then_some(holder)
+    }
+
+    /// The record's layout, without its fields, where the types `changed` are as `known` has them.
+    /// None where only the engine can tell.
+    pub fn outline(
+        &self,
+        declaration: &Declaration,
+        target: &Target,
+        changed: impl Iterator<Item = RecordId>,
+        known: &impl Layouts,
+    ) -> Option<Layout> {
+        let mut positions: BTreeSet<usize> = BTreeSet::new();
+        for class in changed {
+            if declaration.bases.iter().any(|base| base.class.record() == Some(class)) {
+                return None;
+            }
+            positions.extend(self.runs_by_type.get(&class).into_iter().flatten());
+        }
+        // Where the first member starts may depend on what it is.
+        if positions.contains(&0) {
+            return None;
+        }
+        let mut probe = Declaration::new(declaration.dialect, false);
+        (probe.is_packed, probe.pack) = (declaration.is_packed, declaration.pack);
+        probe
+            .fields
+            .extend(positions.iter().map(|&run| declaration.fields[self.runs[run].fields.start]));
+        let footprints = abi::footprints(&probe, target, known).ok()?;
+        let changed: BTreeMap<usize, Footprint> = positions.into_iter().zip(footprints).collect();
+        if !self.keeps_alignment(&changed) {
+            return None;
+        }
+        let mut outline = self.outline.clone();
+        let end = self.runs.last()?.end.checked_add_signed(self.shift_of_end(&changed)?)?;
+        outline.size = round_up(end, outline.align.into());
+        // It is nobody's base, so its tail is of no account.
+        (outline.dsize, outline.nvsize) = (outline.size, outline.size);
+        Some(outline)
+    }
+
+    /// Whether no member asks for more than before, and an unchanged one still asks for the most.
+    fn keeps_alignment(&self, changed: &BTreeMap<usize, Footprint>) -> bool {
+        let old_align = |run: usize| self.footprints[self.runs[run].fields.start].align();
+        let strictest = self.runs_by_align.get(&self.outline.align.into());
+        let is_kept_whole = |run: &usize| {
+            let footprint = self.footprints[self.runs[*run].fields.start];
+            matches!(footprint, Footprint::Whole { .. }) && !changed.contains_key(run)
+        };
+        let may_fall = strictest.is_some_and(|runs| runs.iter().any(is_kept_whole));
+        changed.iter().all(|(&run, new)| {
+            new.align() == old_align(run) || (may_fall && new.align() < old_align(run))
+        })
+    }
+
+    /// How many bytes the end of the last member moves.
+    fn shift_of_end(&self, changed: &BTreeMap<usize, Footprint>) -> Option<i64> {
+        let (mut shift, mut from) = (0i64, 0);
+        loop {
+            let misaligned =
+                self.runs_by_align.iter().filter(|(align, _)| shift % **align as i64 != 0);
+            let misaligned = misaligned
+                .filter_map(|(_, runs)| runs.get(runs.partition_point(|&run| run < from)));
+            let next_changed = changed.range(from..).next().map(|(run, _)| run);
+            let Some(&position) = misaligned.chain(next_changed).min() else { return Some(shift) };
+            let run = &self.runs[position];
+            let mut cursor = Cursor::at_byte(run.start.checked_add_signed(shift)?);
+            for at in run.fields.clone() {
+                cursor.place(changed.get(&position).copied().unwrap_or(self.footprints[at]));
+            }
+            (shift, from) = ((cursor.end() / 8) as i64 - run.end as i64, position + 1);
+        }
+    }
+}
