@@ -12,6 +12,18 @@ pub struct GateArgs {
     /// With a baseline: fail on any change to one of its types
     #[arg(long)]
     pub frozen: bool,
+    /// With a baseline: fail on any change to this type, or to one that it holds
+    #[arg(long, value_name = "TYPE")]
+    pub freeze: Vec<String>,
+    /// With a baseline: freeze the types that are declared in these files
+    #[arg(long, value_name = "PATTERN")]
+    pub freeze_path: Vec<String>,
+    /// With a baseline: freeze the types that the binary exports, and those of uapi headers
+    #[arg(long)]
+    pub freeze_public: bool,
+    /// With a baseline: fail if a new or changed type could be smaller
+    #[arg(long)]
+    pub no_new_waste: bool,
     /// Fail if a type is larger than this
     #[arg(long, value_name = "TYPE=BYTES", value_parser = size_limit)]
     pub max_size: Vec<(String, u64)>,
@@ -25,7 +37,7 @@ pub struct GateArgs {
     #[arg(long)]
     pub one_layout: bool,
     /// Save every user type as a baseline, and check nothing
-    #[arg(long, value_name = "REPORT.json", conflicts_with_all = ["baseline", "frozen", "max_size", "max_reclaimable", "no_padding", "one_layout"])]
+    #[arg(long, value_name = "REPORT.json", conflicts_with_all = ["baseline", "frozen", "freeze", "freeze_path", "freeze_public", "no_new_waste", "max_size", "max_reclaimable", "no_padding", "one_layout"])]
     pub write_baseline: Option<PathBuf>,
 }
 

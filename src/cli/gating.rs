@@ -46,13 +46,18 @@ pub fn check(session: &Session, files: &[PathBuf], check: GateArgs) -> Result<Ex
     let gates = Gates {
         baseline: check.baseline.or(configured.baseline),
         frozen: check.frozen || configured.frozen,
+        freeze: [configured.freeze, check.freeze].concat(),
+        freeze_path: [configured.freeze_path, check.freeze_path].concat(),
+        freeze_public: check.freeze_public || configured.freeze_public,
+        no_new_waste: check.no_new_waste || configured.no_new_waste,
         max_size: configured.max_size.into_iter().chain(check.max_size).collect(),
         max_reclaimable: check.max_reclaimable.or(configured.max_reclaimable),
         no_padding: [configured.no_padding, check.no_padding].concat(),
         one_layout: check.one_layout || configured.one_layout,
     };
-    if gates.frozen && gates.baseline.is_none() {
-        return Err("--frozen needs a baseline to compare with\nAdd --baseline REPORT.json.".into());
+    if let (Some(gate), None) = (gates.needing_baseline(), &gates.baseline) {
+        let fix = "Add --baseline REPORT.json.";
+        return Err(format!("--{gate} needs a baseline to compare with\n{fix}").into());
     } else if gates == Gates::default() {
         return Err("there is no gate to check\nGive --baseline, --max-size, --max-reclaimable, --no-padding or --one-layout, or put gates in padscan.toml.".into());
     }

@@ -4,16 +4,19 @@ use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::Path;
 
+use foldhash::HashSet;
 use serde::Deserialize;
 
 use super::error::Error;
 use super::snapshot::{Snapshot, is_stable, select};
 use crate::input;
-use crate::model::paths;
+use crate::model::{limits, paths};
 use crate::query::Query;
-use crate::schema::{Report, SCHEMA, Selection, SourceEntry, Summary, TypeEntry};
+use crate::schema::{Language, Part, Report, SCHEMA, Selection, SourceEntry, Summary, TypeEntry};
 
 const WRITE_IT: &str = "Write one with `padscan check FILE --write-baseline REPORT.json`.";
+/// Each level of bases opens an array and an object, inside the few levels of the report's frame.
+const NESTING: usize = 2 * limits::NESTING + 16;
 
 impl Snapshot {
     /// Whether a file is meant as a saved report.
@@ -44,7 +47,12 @@ impl Snapshot {
                 "Upgrade padscan, or write it again.",
             ));
         }
-        let Report { head, types } = serde_json::from_str(&text).map_err(malformed)?;
+        if nesting(&text) > NESTING {
+            let cause = format!("it is not a padscan report (it nests over {NESTING} levels deep)");
+            return Err(Error::new(path, cause, WRITE_IT));
+        }
+        let mut reader = serde_json::Deserializer::from_str(&text);
+        let Report { head, types } = Report::deserialize(&mut reader).map_err(malformed)?;
         if let Some(cause) = shortfall(&head.selection, query) {
             let cause = format!("it cannot serve as a baseline: {cause}");
             return Err(Error::new(path, cause, WRITE_IT));
@@ -52,7 +60,7 @@ impl Snapshot {
         if types.is_empty() {
             return Err(Error::new(path, "it lists no types", WRITE_IT));
         }
-        Ok(Self { path: path.to_owned(), head, types })
+        Ok(Self { path: path.to_owned(), head, types, folded: HashSet::default() })
     }
 
     /// The selected types, without anything that differs from one build machine to the next.
@@ -70,6 +78,7 @@ impl Snapshot {
             if let Some(source) = &mut entry.source {
                 make_relative(source, &shared_folder);
             }
+            forget_lines(&mut entry.parts);
             entry.aliases.retain(|alias| is_stable(alias));
             *head.summary.verdicts.entry(entry.verdict.status).or_default() += 1;
         }
@@ -77,9 +86,34 @@ impl Snapshot {
             input.path = input.path.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
             (input.debug_file, input.notes) = (None, Vec::new());
         }
-        head.selection = query.selection();
+        let closures = types.iter().any(|entry| entry.language == Language::Rust);
+        head.selection = Selection { closures, ..query.selection() };
         head.warnings.clear();
         Ok(Report { head, types })
+    }
+}
+
+/// How deep the arrays and objects of a JSON text lie inside one another.
+fn nesting(json: &str) -> usize {
+    let (mut depth, mut deepest, mut is_in_string, mut bytes) = (0usize, 0, false, json.bytes());
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'"' => is_in_string = !is_in_string,
+            b'\\' => _ = bytes.next(),
+            b'[' | b'{' if !is_in_string => depth += 1,
+            b']' | b'}' if !is_in_string => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        deepest = deepest.max(depth);
+    }
+    deepest
+}
+
+/// With its members' lines in it, one new comment would change most lines of a baseline.
+fn forget_lines(parts: &mut [Part]) {
+    for part in parts {
+        part.line = None;
+        forget_lines(part.parts.as_deref_mut().unwrap_or_default());
     }
 }
 

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
-use super::differ::{Differ, differs, is_base};
-use crate::schema::{Change, ChangeKind, Part, PartKind, TypeEntry};
+use super::differ::{Differ, differs, held_type, is_base};
+use crate::schema::{Change, PartKind, TypeEntry};
 
 /// A type that a changed type holds, as a base or a member.
 pub struct Suspect {
     name: String,
     /// The holder itself shows that it changed, so it is to blame even if the filters hide it.
-    is_resized: bool,
+    has_visibly_changed: bool,
 }
 
 pub struct ChangeAndSuspects {
@@ -20,7 +20,13 @@ pub struct ChangeAndSuspects {
 }
 
 /// The types that a changed type holds. None if its own declaration changed too.
-pub fn suspects(differ: &Differ, old: &TypeEntry, new: &TypeEntry) -> Vec<Suspect> {
+/// `old_names` has the old name of each renamed type, by its new one.
+pub fn suspects(
+    differ: &Differ,
+    old_names: &HashMap<&str, &str>,
+    old: &TypeEntry,
+    new: &TypeEntry,
+) -> Vec<Suspect> {
     let [before, after] = [old, new].map(|entry| {
         let mut parts = differ.declared(entry);
         parts.retain(|declared| declared.part.kind == PartKind::Member || is_base(declared.part));
@@ -29,16 +35,20 @@ pub fn suspects(differ: &Differ, old: &TypeEntry, new: &TypeEntry) -> Vec<Suspec
     if before.len() != after.len() {
         return Vec::new();
     }
-    let held =
-        |part: &Part| if is_base(part) { Some(part.name.clone()) } else { part.holds.clone() };
     let mut suspects = Vec::new();
     for (was, now) in before.iter().zip(&after) {
-        if was.key != now.key || differ.is_retyped(was.part, now.part) {
+        let old_name = held_type(now.part).and_then(|held| old_names.get(held).copied());
+        let follows_rename = old_name.is_some()
+            && old_name == held_type(was.part)
+            && (was.key == now.key || is_base(now.part));
+        if !follows_rename && (was.key != now.key || differ.is_retyped(was.part, now.part)) {
             return Vec::new();
         }
         let is_resized = differs(was.part.bit_size, now.part.bit_size);
-        match held(now.part) {
-            Some(name) => suspects.push(Suspect { name, is_resized }),
+        match held_type(now.part) {
+            Some(name) => {
+                suspects.push(Suspect { name: name.to_owned(), has_visibly_changed: is_resized });
+            }
             None if is_resized => return Vec::new(),
             None => {}
         }
@@ -48,9 +58,8 @@ pub fn suspects(differ: &Differ, old: &TypeEntry, new: &TypeEntry) -> Vec<Suspec
 
 /// Fills in each `caused_by` with the innermost types that changed.
 pub fn with_root_causes(found: Vec<ChangeAndSuspects>) -> Vec<Change> {
-    let changed = found.iter().filter(|one| one.change.change == ChangeKind::Changed);
     let changed: HashMap<&str, &[Suspect]> =
-        changed.map(|one| (one.change.name.as_str(), &one.suspects[..])).collect();
+        found.iter().map(|one| (one.change.name.as_str(), &one.suspects[..])).collect();
     let causes: Vec<_> = found.iter().map(|one| root_causes(&one.suspects, &changed)).collect();
     let changes = found.into_iter().map(|one| one.change);
     changes.zip(causes).map(|(change, caused_by)| Change { caused_by, ..change }).collect()
@@ -59,7 +68,8 @@ pub fn with_root_causes(found: Vec<ChangeAndSuspects>) -> Vec<Change> {
 /// `changed` has each changed type's own suspects.
 fn root_causes<'a>(suspects: &'a [Suspect], changed: &HashMap<&str, &'a [Suspect]>) -> Vec<String> {
     let culprits = |suspects: &'a [Suspect]| -> Vec<&'a str> {
-        let has_changed = |held: &&Suspect| held.is_resized || changed.contains_key(&*held.name);
+        let has_changed =
+            |held: &&Suspect| held.has_visibly_changed || changed.contains_key(&*held.name);
         suspects.iter().filter(has_changed).map(|held| held.name.as_str()).collect()
     };
     let (mut roots, mut seen, mut waiting) =

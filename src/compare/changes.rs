@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::causes::{ChangeAndSuspects, suspects, with_root_causes};
 use super::differ::{Differ, outline};
 use super::error::Error;
-use super::pairing::{Pair, pairs};
+use super::pairing::pairs;
+use super::renames::take_renamed;
 use super::snapshot::{Snapshot, select};
 use crate::model::names;
 use crate::query::Query;
@@ -21,7 +22,7 @@ pub fn diff(mut old: Snapshot, mut new: Snapshot, query: &Query) -> Result<Outco
     Ok(outcome)
 }
 
-/// Lists the changes in `outcome`, with causes before their effects and the largest growth first.
+/// Lists the changes and the renamed types in `outcome`.
 pub fn compare(old: &Snapshot, new: &Snapshot, outcome: &mut Outcome) {
     let (old_targets, new_targets) = (targets(old), targets(new));
     if old_targets != new_targets {
@@ -32,24 +33,35 @@ pub fn compare(old: &Snapshot, new: &Snapshot, outcome: &mut Outcome) {
     let differ = Differ { is_mixed: compilers(old) != compilers(new) };
     // A compiler may leave out the definition of a type that is still there.
     let (undefined_in_old, undefined_in_new) = (undefined(old), undefined(new));
-    let mut found = Vec::new();
-    for pair in pairs(&old.types, &new.types, &differ) {
-        let (change, suspects) = match pair {
-            Pair::Both { old, new } => {
-                outcome.compared += 1;
-                let Some(change) = differ.change(old, new) else { continue };
-                (change, suspects(&differ, old, new))
-            }
-            Pair::Old(old) if undefined_in_new.contains(&names::canonical(&old.name)) => continue,
-            Pair::New(new) if undefined_in_old.contains(&names::canonical(&new.name)) => continue,
-            Pair::Old(old) => (outline(old, Some(old), None), Vec::new()),
-            Pair::New(new) => (outline(new, None, Some(new)), Vec::new()),
-        };
-        found.push(ChangeAndSuspects { change, suspects });
+    let mut pairs = pairs(&old.types, &new.types, &differ);
+    pairs.old.retain(|old| !undefined_in_new.contains(&names::canonical(&old.name)));
+    pairs.new.retain(|new| !undefined_in_old.contains(&names::canonical(&new.name)));
+    // A type that is no longer taken for the user's is not gone.
+    let listed: HashSet<&str> = new.types.iter().map(|entry| &*entry.name).collect();
+    pairs.old.retain(|old| !new.folded.contains(&old.name) || listed.contains(&*old.name));
+    let renamed = take_renamed(&mut pairs, &differ);
+    let old_names: HashMap<&str, &str> =
+        renamed.iter().map(|[old, new]| (&*new.name, &*old.name)).collect();
+
+    let changed = pairs.both.iter().filter(|[old, new]| !differ.is_same(old, new));
+    let changed = changed.map(|pair| (pair, None));
+    let renames = renamed.iter().map(|pair| (pair, Some(pair[0].name.clone())));
+    let found = changed.chain(renames).map(|([old, new], renamed_from)| ChangeAndSuspects {
+        change: Change { renamed_from, ..differ.change(old, new) },
+        suspects: suspects(&differ, &old_names, old, new),
+    });
+    let found = with_root_causes(found.collect()).into_iter();
+    (outcome.renames, outcome.changes) = found.partition(|change| change.renamed_from.is_some());
+    outcome.changes.extend(pairs.old.iter().map(|old| outline(old, Some(old), None)));
+    outcome.changes.extend(pairs.new.iter().map(|new| outline(new, None, Some(new))));
+    for [old, new] in renamed {
+        let (renamed_from, renamed_to) = (Some(old.name.clone()), Some(new.name.clone()));
+        outcome.changes.push(Change { renamed_to, ..outline(old, Some(old), None) });
+        outcome.changes.push(Change { renamed_from, ..outline(new, None, Some(new)) });
     }
-    let rank = |change: &Change| (change.change, !change.caused_by.is_empty(), -change.growth());
-    outcome.changes = with_root_causes(found);
-    outcome.changes.sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| a.name.cmp(&b.name)));
+    outcome.changes.sort_by(Change::by_interest);
+    outcome.renames.sort_by(Change::by_interest);
+    outcome.compared = pairs.both.len();
     outcome.old_inputs.clone_from(&old.head.inputs);
 }
 

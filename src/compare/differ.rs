@@ -30,7 +30,7 @@ pub struct Declared<'a> {
     pub part: &'a Part,
 }
 
-/// A change that says no more than the type's size, alignment and padding on each side.
+/// A change that names no member.
 pub fn outline(entry: &TypeEntry, old: Option<&TypeEntry>, new: Option<&TypeEntry>) -> Change {
     Change {
         name: entry.name.clone(),
@@ -50,6 +50,8 @@ pub fn outline(entry: &TypeEntry, old: Option<&TypeEntry>, new: Option<&TypeEntr
         members: Vec::new(),
         vtable: Vec::new(),
         caused_by: Vec::new(),
+        renamed_from: None,
+        renamed_to: None,
         old_layout: old.cloned(),
         new_layout: new.cloned(),
     }
@@ -57,6 +59,11 @@ pub fn outline(entry: &TypeEntry, old: Option<&TypeEntry>, new: Option<&TypeEntr
 
 pub fn is_base(part: &Part) -> bool {
     matches!(part.kind, PartKind::Base | PartKind::VirtualBase)
+}
+
+/// The type that a base is, or that a member holds by value.
+pub fn held_type(part: &Part) -> Option<&str> {
+    if is_base(part) { Some(&part.name) } else { part.holds.as_deref() }
 }
 
 /// What one side does not know is no difference.
@@ -79,19 +86,21 @@ fn open<'a>(parts: &'a [Part], prefix: &str, found: &mut Vec<(String, &'a Part)>
 }
 
 impl Differ {
-    /// None if the layouts are the same.
-    pub fn change(&self, old: &TypeEntry, new: &TypeEntry) -> Option<Change> {
-        let (members, vtable) = (self.part_changes(old, new), self.slot_changes(old, new));
+    pub fn is_same(&self, old: &TypeEntry, new: &TypeEntry) -> bool {
         // An alignment that rests on an assumption is no more than a lower bound.
         let align = |entry: &TypeEntry| match entry.verdict.status {
             Status::Match => entry.align,
             _ => None,
         };
-        let is_same = members.is_empty()
-            && vtable.is_empty()
-            && old.size == new.size
-            && !differs(align(old), align(new));
-        (!is_same).then(|| Change { members, vtable, ..outline(new, Some(old), Some(new)) })
+        old.size == new.size
+            && !differs(align(old), align(new))
+            && self.part_changes(old, new).is_empty()
+            && self.slot_changes(old, new).is_empty()
+    }
+
+    pub fn change(&self, old: &TypeEntry, new: &TypeEntry) -> Change {
+        let (members, vtable) = (self.part_changes(old, new), self.slot_changes(old, new));
+        Change { members, vtable, ..outline(new, Some(old), Some(new)) }
     }
 
     /// In order of offset.
@@ -161,6 +170,7 @@ impl Differ {
         for (label, was) in unpaired.into_values().filter(|(_, was)| is_certain(was)) {
             changes.push(part_change(label, PartChangeKind::Removed, Some(was), None));
         }
+        mark_renamed(&mut changes);
         changes
     }
 
@@ -184,6 +194,19 @@ impl Differ {
     }
 }
 
+/// A part that was added in the place, and with the type, of a removed one was renamed.
+fn mark_renamed(changes: &mut [PartChange]) {
+    let mut removed = HashMap::default();
+    for gone in changes.iter().rev().filter(|part| part.change == PartChangeKind::Removed) {
+        let place = (gone.old_bit_offset, gone.old_bit_size, gone.old_type.clone());
+        removed.insert(place, gone.name.clone());
+    }
+    for added in changes.iter_mut().filter(|part| part.change == PartChangeKind::Added) {
+        let place = (added.new_bit_offset, added.new_bit_size, added.new_type.clone());
+        added.renamed_from = removed.remove(&place);
+    }
+}
+
 fn part_change(
     name: String,
     change: PartChangeKind,
@@ -199,5 +222,7 @@ fn part_change(
         new_bit_size: new.and_then(|part| part.bit_size),
         old_type: old.and_then(|part| part.type_name.clone()),
         new_type: new.and_then(|part| part.type_name.clone()),
+        line: new.and_then(|part| part.line),
+        renamed_from: None,
     }
 }

@@ -1,16 +1,16 @@
 //! The gates of `check`. One that matches no type is an error, and never a pass.
 
-use std::cmp::Reverse;
-
-use foldhash::HashSet;
-
+use super::accepts::Accepts;
 use super::build::Build;
 use super::changes::compare;
 use super::error::Error;
+use super::freeze::frozen_names;
 use super::one_layout::{Namesakes, namesakes};
+use super::regressions::regressions;
 use super::settings::{Accepted, Gates};
 use super::snapshot::{Snapshot, select};
-use crate::schema::{Change, ChangeKind, Gate, Outcome, SourceEntry, TypeEntry, Violation};
+use super::waste::{self, Judged};
+use crate::schema::{Gate, Outcome, TypeEntry, Violation};
 
 pub fn check<'a>(
     build: &'a Build<'a>,
@@ -19,12 +19,14 @@ pub fn check<'a>(
     accepted: &'a [Accepted],
 ) -> Result<Outcome, Error> {
     let outcome = Outcome::new(build.query.cache_line, build.inputs().to_vec());
-    let mut checker = Checker { build, accepted: Vec::new(), outcome };
-    for accepted in accepted {
-        checker.accept(accepted);
-    }
+    let accepts = Accepts::new(build, baseline.as_ref(), accepted);
+    let mut checker = Checker { build, accepts, outcome };
     if let Some(baseline) = baseline {
-        checker.against_baseline(baseline, gates.frozen)?;
+        checker.against_baseline(baseline, gates)?;
+    }
+    if gates.no_new_waste {
+        let judged = waste::no_new_waste(build, &checker.outcome, &checker.accepts)?;
+        checker.add(Gate::NoNewWaste, judged);
     }
     for (pattern, &limit) in &gates.max_size {
         checker.each(Gate::MaxSize, pattern, |TypeEntry { size, .. }| {
@@ -35,13 +37,14 @@ pub fn check<'a>(
         checker.each(Gate::NoPadding, pattern, hidden_padding)?;
     }
     if let Some(budget) = gates.max_reclaimable {
-        checker.within_budget(budget)?;
+        checker.add(Gate::MaxReclaimable, waste::within_budget(build, budget, &checker.accepts)?);
     }
     if gates.one_layout {
         checker.one_layout()?;
     }
-    let mut outcome = checker.outcome;
+    let Checker { accepts, mut outcome, .. } = checker;
     outcome.gates.dedup();
+    outcome.warnings.extend(accepts.warnings(&outcome.gates));
     outcome.passed = outcome.violations.iter().all(|violation| violation.accepted.is_some())
         && outcome.damage().next().is_none();
     Ok(outcome)
@@ -65,40 +68,27 @@ fn hidden_padding(entry: &TypeEntry) -> Option<String> {
 
 struct Checker<'a> {
     build: &'a Build<'a>,
-    /// Each with the names that it covers.
-    accepted: Vec<(&'a Accepted, HashSet<&'a str>)>,
+    accepts: Accepts<'a>,
     outcome: Outcome,
 }
 
-impl<'a> Checker<'a> {
-    fn accept(&mut self, accepted: &'a Accepted) {
-        match self.build.names(&accepted.pattern) {
-            Ok(names) => self.accepted.push((accepted, names.into_iter().collect())),
-            Err(unknown) => self.outcome.warnings.push(format!(
-                "`{}` is accepted, but no type matches it. {}",
-                accepted.pattern,
-                unknown.hint()
-            )),
+impl Checker<'_> {
+    fn fail(&mut self, gate: Gate, entry: &TypeEntry, detail: String) {
+        let (name, source) = (Some(entry.name.clone()), entry.source.clone());
+        let violation = Violation { name, source, ..Violation::new(gate, detail) };
+        self.outcome.violations.push(self.accepts.judge(violation));
+    }
+
+    fn add(&mut self, gate: Gate, Judged { violations, not_searched }: Judged) {
+        self.outcome.gates.push(gate);
+        self.outcome.violations.extend(violations);
+        if not_searched > 0 {
+            self.outcome.warnings.push(format!(
+                "the {} gate could not judge {not_searched} {}, in which no smaller order was searched for. `padscan show FILE TYPE` says why.",
+                gate.name(),
+                if not_searched == 1 { "type" } else { "types" },
+            ));
         }
-    }
-
-    /// Why the config file lets this type fail this gate, if it does.
-    fn reason(&self, gate: Gate, name: &str) -> Option<String> {
-        let (accepted, _) = self.accepted.iter().find(|(accepted, names)| {
-            accepted.gate.is_none_or(|only| only == gate) && names.contains(name)
-        })?;
-        Some(accepted.reason.clone())
-    }
-
-    fn violation(
-        &self,
-        gate: Gate,
-        name: &str,
-        source: &Option<SourceEntry>,
-        detail: String,
-    ) -> Violation {
-        let accepted = self.reason(gate, name);
-        Violation { gate, name: Some(name.to_owned()), detail, source: source.clone(), accepted }
     }
 
     /// Checks each type that `pattern` matches. `fault` says what is wrong with one.
@@ -115,18 +105,17 @@ impl<'a> Checker<'a> {
         })?;
         for entry in entries {
             if let Some(detail) = fault(&entry) {
-                let violation = self.violation(gate, &entry.name, &entry.source, detail);
-                self.outcome.violations.push(violation);
+                self.fail(gate, &entry, detail);
             }
         }
         Ok(())
     }
 
-    fn against_baseline(&mut self, mut baseline: Snapshot, is_frozen: bool) -> Result<(), Error> {
+    fn against_baseline(&mut self, mut baseline: Snapshot, gates: &Gates) -> Result<(), Error> {
         let mut present = self.build.snapshot()?;
         select(&mut [&mut present, &mut baseline], self.build.query)?;
         compare(&baseline, &present, &mut self.outcome);
-        if self.outcome.compared == 0 {
+        if self.outcome.compared == 0 && self.outcome.renames.is_empty() {
             return Err(Error::new(
                 &baseline.path,
                 format!("none of its types is in {}", self.build.path().display()),
@@ -134,52 +123,12 @@ impl<'a> Checker<'a> {
             ));
         }
         self.outcome.gates.push(Gate::Baseline);
-        if is_frozen {
+        let frozen = frozen_names(gates, &baseline, &present)?;
+        if frozen.is_some() {
             self.outcome.gates.push(Gate::Frozen);
         }
-        let violation = |change: &Change| {
-            let (old, new) = (change.old_size.unwrap_or(0), change.new_size.unwrap_or(0));
-            let cause = if change.caused_by.is_empty() {
-                String::new()
-            } else {
-                format!(", because of {}", change.caused_by.join(", "))
-            };
-            let (gate, detail) = match change.change {
-                _ if change.growth() > 0 => {
-                    (Gate::Baseline, format!("it grew from {old} to {new} bytes{cause}"))
-                }
-                ChangeKind::Changed if is_frozen => {
-                    (Gate::Frozen, format!("its layout changed{cause}"))
-                }
-                ChangeKind::Removed if is_frozen => (Gate::Frozen, "it is gone".to_owned()),
-                _ => return None,
-            };
-            Some(self.violation(gate, &change.name, &change.source, detail))
-        };
-        let violations: Vec<Violation> =
-            self.outcome.changes.iter().filter_map(violation).collect();
+        let violations = regressions(&self.outcome, &frozen.unwrap_or_default(), &self.accepts);
         self.outcome.violations.extend(violations);
-        Ok(())
-    }
-
-    fn within_budget(&mut self, budget: u64) -> Result<(), Error> {
-        let gate = Gate::MaxReclaimable;
-        self.outcome.gates.push(gate);
-        let mut savings = self.build.savings()?;
-        savings.retain(|saving| self.reason(gate, saving.name).is_none());
-        savings.sort_by_key(|saving| Reverse(saving.bytes));
-        let total = savings.iter().map(|saving| saving.bytes).fold(0, u64::saturating_add);
-        if total > budget {
-            let largest = savings.iter().take(3);
-            let largest: Vec<String> =
-                largest.map(|saving| format!("{} in {}", saving.bytes, saving.name)).collect();
-            let detail = format!(
-                "reordering can save {total} bytes, over the budget of {budget}: {}",
-                largest.join(", ")
-            );
-            let violation = Violation { gate, name: None, detail, source: None, accepted: None };
-            self.outcome.violations.push(violation);
-        }
         Ok(())
     }
 
@@ -197,8 +146,7 @@ impl<'a> Checker<'a> {
         }
         for group in groups {
             if let Some(detail) = group.conflict(&present) {
-                let TypeEntry { name, source, .. } = group.first();
-                self.outcome.violations.push(self.violation(Gate::OneLayout, name, source, detail));
+                self.fail(Gate::OneLayout, group.first(), detail);
             }
         }
         Ok(())

@@ -3,17 +3,22 @@
 //! Everything here works on `schema` entries, so a saved report and a binary are treated alike.
 //! Only `build` asks `query` for them.
 
+mod accepts;
 mod baseline;
 mod build;
 mod causes;
 mod changes;
 mod differ;
 mod error;
+mod freeze;
 mod gates;
 mod one_layout;
 mod pairing;
+mod regressions;
+mod renames;
 mod settings;
 mod snapshot;
+mod waste;
 
 pub use build::Build;
 pub use changes::diff;

@@ -1,34 +1,42 @@
 //! Decides which old type is which new one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::differ::Differ;
 use crate::model::names;
 use crate::schema::TypeEntry;
 
-#[derive(Clone, Copy)]
-pub enum Pair<'a> {
-    Both { old: &'a TypeEntry, new: &'a TypeEntry },
-    Old(&'a TypeEntry),
-    New(&'a TypeEntry),
+/// Every type of each side, once.
+pub struct Pairs<'a> {
+    /// The old type, and the new one.
+    pub both: Vec<[&'a TypeEntry; 2]>,
+    /// The types of each side that have no partner.
+    pub old: Vec<&'a TypeEntry>,
+    pub new: Vec<&'a TypeEntry>,
 }
 
-/// Every type of each side, once.
-pub fn pairs<'a>(old: &'a [TypeEntry], new: &'a [TypeEntry], differ: &Differ) -> Vec<Pair<'a>> {
+pub fn pairs<'a>(old: &'a [TypeEntry], new: &'a [TypeEntry], differ: &Differ) -> Pairs<'a> {
     // Where each side has one target, they are compared even if it is not the same one.
     let has_several_targets =
         [old, new].iter().any(|side| side.iter().any(|entry| entry.target != side[0].target));
     let target = |entry: &'a TypeEntry| if has_several_targets { &*entry.target } else { "" };
     let by_name = |entry: &'a TypeEntry| (names::canonical(&entry.name), target(entry));
-    let is_same = |old: &TypeEntry, new: &TypeEntry| differ.change(old, new).is_none();
+    let old_targets: BTreeSet<&str> = old.iter().map(|entry| &*entry.target).collect();
+    let is_same = |old: &TypeEntry, new: &TypeEntry| differ.is_same(old, new);
 
     let mut pairing =
-        Pairing { old: old.iter().collect(), new: new.iter().collect(), paired: Vec::new() };
+        Pairs { old: old.iter().collect(), new: new.iter().collect(), both: Vec::new() };
     // C lets several types have one name, so the surest matches go first.
     pairing.pair(by_name, |old, new| file_name(old) == file_name(new) && is_same(old, new));
     pairing.pair(by_name, |old, new| file_name(old) == file_name(new));
     pairing.pair(by_name, is_same);
     pairing.pair(by_name, |_, _| true);
+    // A later padscan may have a better name for a target.
+    let is_new_target = |entry: &TypeEntry| !old_targets.contains(&*entry.target);
+    pairing.pair(
+        |entry| names::canonical(&entry.name),
+        |old, new| is_new_target(new) && is_same(old, new),
+    );
     if differ.is_mixed {
         // Compilers write a template's values differently: `(Colour)1`, `Colour::red`.
         let by_template = |entry: &'a TypeEntry| {
@@ -38,29 +46,19 @@ pub fn pairs<'a>(old: &'a [TypeEntry], new: &'a [TypeEntry], differ: &Differ) ->
             file_name(old) == file_name(new) && line(old) == line(new) && is_same(old, new)
         });
     }
-    let Pairing { old, new, mut paired } = pairing;
-    paired.extend(old.into_iter().map(Pair::Old));
-    paired.extend(new.into_iter().map(Pair::New));
-    paired
+    pairing
 }
 
 /// Without its folder, which a baseline and a binary give from different roots.
-fn file_name(entry: &TypeEntry) -> Option<&str> {
+pub fn file_name(entry: &TypeEntry) -> Option<&str> {
     entry.source.as_ref().and_then(|source| source.file.rsplit('/').next())
 }
 
-fn line(entry: &TypeEntry) -> Option<u32> {
+pub fn line(entry: &TypeEntry) -> Option<u32> {
     entry.source.as_ref().map(|source| source.line)
 }
 
-struct Pairing<'a> {
-    /// The types of each side that have no partner yet.
-    old: Vec<&'a TypeEntry>,
-    new: Vec<&'a TypeEntry>,
-    paired: Vec<Pair<'a>>,
-}
-
-impl<'a> Pairing<'a> {
+impl<'a> Pairs<'a> {
     /// Pairs each new type with the first old one that has its key and fits it.
     fn pair<K: Ord>(
         &mut self,
@@ -74,7 +72,7 @@ impl<'a> Pairing<'a> {
         self.new.retain(|&new| {
             let Some(candidates) = waiting.get_mut(&key(new)) else { return true };
             let Some(at) = candidates.iter().position(|&old| fits(old, new)) else { return true };
-            self.paired.push(Pair::Both { old: candidates.remove(at), new });
+            self.both.push([candidates.remove(at), new]);
             false
         });
         self.old.extend(waiting.into_values().flatten());

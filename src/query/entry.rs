@@ -21,6 +21,7 @@ pub fn describe(analysis: &Analysis, id: RecordId, tree: PartTreeBuilder) -> Typ
         target: verified.target.name.to_owned(),
         language: language(record.language()),
         origin: analysis.origin(id),
+        public: false,
         source: record.source.as_ref().map(source),
         size,
         align: analysis.align(id),

@@ -119,6 +119,7 @@ impl Query {
         Selection {
             all: self.all,
             baseline: self.purpose == Purpose::Compare,
+            closures: false,
             predicted: false,
             types: self.types.clone(),
             paths: self.paths.clone(),

@@ -1,5 +1,6 @@
 //! Writes what the analysis found as text, JSON, Markdown, SARIF or HTML. It decides nothing.
 
+mod failures;
 mod json;
 mod markdown;
 mod page;

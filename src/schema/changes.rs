@@ -2,6 +2,8 @@
 //!
 //! The comments on these items become the descriptions in `docs/changes.schema.json`.
 
+use std::cmp::Ordering;
+
 use serde::{Deserialize, Serialize};
 
 use super::entry::TypeEntry;
@@ -20,9 +22,12 @@ pub struct Outcome {
     pub old_inputs: Vec<InputEntry>,
     /// Bytes in a cache line.
     pub cache_line: u64,
-    /// Types that both sides have.
+    /// Types that both sides have under one name.
     pub compared: usize,
+    /// A renamed type stands here twice: as removed, and as added.
     pub changes: Vec<Change>,
+    /// Each renamed type, compared with its old self.
+    pub renames: Vec<Change>,
     /// The gates that were checked. None for `diff`.
     pub gates: Vec<Gate>,
     /// What broke a gate, accepted or not.
@@ -40,10 +45,21 @@ impl Outcome {
             cache_line,
             compared: 0,
             changes: Vec::new(),
+            renames: Vec::new(),
             gates: Vec::new(),
             violations: Vec::new(),
             warnings: Vec::new(),
         }
+    }
+
+    /// The changes, with each renamed type as one.
+    pub fn paired_changes(&self) -> Vec<&Change> {
+        let keeps_name =
+            |change: &&Change| change.renamed_from.is_none() && change.renamed_to.is_none();
+        let mut changes: Vec<_> =
+            self.changes.iter().filter(keeps_name).chain(&self.renames).collect();
+        changes.sort_by(|one, other| one.by_interest(other));
+        changes
     }
 
     pub fn damage(&self) -> impl Iterator<Item = &String> {
@@ -79,7 +95,13 @@ pub struct Change {
     pub vtable: Vec<SlotChange>,
     /// If its own declaration is the same: the types inside it whose change explains this one.
     pub caused_by: Vec<String>,
-    /// Both sides whole, for the page's picture.
+    /// The name that it had on the old side.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub renamed_from: Option<String>,
+    /// For a removed type: the name that it has on the new side.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub renamed_to: Option<String>,
+    /// The whole type on each side. Neither lists its holes.
     #[serde(skip)]
     pub old_layout: Option<TypeEntry>,
     #[serde(skip)]
@@ -87,13 +109,27 @@ pub struct Change {
 }
 
 impl Change {
+    /// Causes come before their effects, and the largest growth first.
+    pub fn by_interest(&self, other: &Self) -> Ordering {
+        let rank = |change: &Self| (change.change, !change.caused_by.is_empty(), -change.growth());
+        rank(self).cmp(&rank(other)).then_with(|| self.name.cmp(&other.name))
+    }
+
+    /// Where the member is declared that most likely was edited. Most moves only follow from an edit.
+    pub fn member_source(&self) -> Option<SourceEntry> {
+        let placed =
+            self.members.iter().filter(|member| member.line.is_some() && self.caused_by.is_empty());
+        let line = placed.min_by_key(|member| member.change)?.line?;
+        Some(SourceEntry { line, ..self.source.clone()? })
+    }
+
     /// In bytes. Zero for a type that only one side has.
     pub fn growth(&self) -> i128 {
         self.old_size.zip(self.new_size).map_or(0, |(old, new)| i128::from(new) - i128::from(old))
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum PartChangeKind {
@@ -116,6 +152,12 @@ pub struct PartChange {
     pub new_bit_size: Option<u64>,
     pub old_type: Option<String>,
     pub new_type: Option<String>,
+    /// Where the new side declares it, in the type's own file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    /// For an added part: the removed one whose place and type it has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub renamed_from: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -133,6 +175,7 @@ pub struct SlotChange {
 pub enum Gate {
     Baseline,
     Frozen,
+    NoNewWaste,
     MaxSize,
     MaxReclaimable,
     NoPadding,
@@ -144,6 +187,7 @@ impl Gate {
         match self {
             Self::Baseline => "baseline",
             Self::Frozen => "frozen",
+            Self::NoNewWaste => "no-new-waste",
             Self::MaxSize => "max-size",
             Self::MaxReclaimable => "max-reclaimable",
             Self::NoPadding => "no-padding",
@@ -162,4 +206,43 @@ pub struct Violation {
     pub source: Option<SourceEntry>,
     /// The reason in the config file, if this is accepted and so fails nothing.
     pub accepted: Option<String>,
+    /// The types inside it that are to blame. Accepting them all accepts this too.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub caused_by: Vec<String>,
+    /// The name that the type has in the baseline.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub renamed_from: Option<String>,
+    /// For a frozen type that lost its name: the new one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub renamed_to: Option<String>,
+    /// Where the member is declared that was added, changed or moved.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub member_source: Option<SourceEntry>,
+}
+
+impl Violation {
+    /// One that is about no type in particular.
+    pub fn new(gate: Gate, detail: String) -> Self {
+        Self {
+            gate,
+            name: None,
+            detail,
+            source: None,
+            accepted: None,
+            caused_by: Vec::new(),
+            renamed_from: None,
+            renamed_to: None,
+            member_source: None,
+        }
+    }
+
+    pub fn of(gate: Gate, change: &Change, detail: impl Into<String>) -> Self {
+        Self {
+            name: Some(change.name.clone()),
+            source: change.source.clone(),
+            renamed_from: change.renamed_from.clone(),
+            member_source: change.member_source(),
+            ..Self::new(gate, detail.into())
+        }
+    }
 }

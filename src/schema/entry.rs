@@ -28,6 +28,9 @@ pub struct TypeEntry {
     pub language: Language,
     #[serde(default)]
     pub origin: Origin,
+    /// In a baseline: an export leads to it, or it is in an installed or `uapi` header.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub public: bool,
     pub source: Option<SourceEntry>,
     /// Bytes.
     pub size: u64,

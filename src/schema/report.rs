@@ -78,6 +78,9 @@ pub struct Selection {
     /// Every user type is listed, wasteful or not.
     #[serde(default, skip_serializing_if = "is_default")]
     pub baseline: bool,
+    /// In a baseline: Rust's futures and closures are among its types.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub closures: bool,
     /// The layouts are predicted, and not read from a binary.
     #[serde(default, skip_serializing_if = "is_default")]
     pub predicted: bool,

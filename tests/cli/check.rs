@@ -16,7 +16,7 @@ fn growth_fails_the_baseline_and_shrinking_only_a_frozen_one() {
     folder.padscan("check shop-i686.so --write-baseline small.json").exits(0);
     folder.padscan("check shop-gcc.so --write-baseline large.json").exits(0);
     let ran = folder.padscan("check shop-gcc.so --baseline small.json").exits(1);
-    ran.prints(&["shop::Crate shop.cpp:15 it grew from 28 to 40 bytes"]);
+    ran.prints(&["shop::Item shop.cpp:5 it grew from 20 to 32 bytes"]);
     folder.padscan("check shop-i686.so --baseline large.json").exits(0);
     folder.padscan("check shop-i686.so --baseline large.json --frozen").exits(1);
 }

@@ -9,6 +9,7 @@ mod advice;
 mod bad_input;
 mod cases;
 mod check;
+mod check_changes;
 mod conform;
 mod declarations;
 mod diff;

@@ -29,14 +29,14 @@ pub fn outcome(out: &mut dyn Write, outcome: &Outcome, most: Option<usize>) -> R
     let about = if old.is_empty() {
         String::new()
     } else {
-        format!("{} compared", counted(outcome.compared, "type"))
+        format!("{} compared", counted(outcome.compared + outcome.renames.len(), "type"))
     };
     let damage = outcome.damage().cloned().collect();
     let banner = Banner { files: files.clone(), badge, about, damage };
     let text = text::outcome(outcome, most.or(Some(usize::MAX)), Terminal::PLAIN);
     let links = Links::new(outcome.changes.iter().map(|change| &change.target));
     let mut document = Document::start(out, banner, &text, links)?;
-    for change in &outcome.changes {
+    for change in outcome.paired_changes() {
         let Change { name, target, source, .. } = change;
         let growth = Some(change.growth()).filter(|&bytes| bytes != 0);
         let figures =

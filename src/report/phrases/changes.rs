@@ -1,33 +1,47 @@
 //! Changes between two builds, in words.
 
-use super::figures::{amount, bytes_and_bits, some_of};
-use crate::schema::{Change, ChangeKind, PartChange, PartChangeKind, SlotChange};
+use foldhash::HashSet;
+
+use super::figures::{amount, bytes_and_bits, counted, some_of};
+use crate::schema::{Change, ChangeKind, PartChange, PartChangeKind, SlotChange, Violation};
 
 /// What happened to a type, with at most `most` items spelled out.
 pub fn change(change: &Change, most: usize) -> String {
+    match change.change {
+        ChangeKind::Added => return "added".to_owned(),
+        ChangeKind::Removed => return "removed".to_owned(),
+        ChangeKind::Changed => {}
+    }
+    let renamed = change.renamed_from.iter().map(|name| format!("renamed from {name}"));
+    if !change.caused_by.is_empty() {
+        let causes = some_of(change.caused_by.iter().cloned(), most);
+        return some_of(renamed.chain([format!("because {causes} changed")]), 2);
+    }
+    let old_names: HashSet<&String> =
+        change.members.iter().filter_map(|member| member.renamed_from.as_ref()).collect();
     let mut members: Vec<&PartChange> = change.members.iter().collect();
+    members.retain(|member| !old_names.contains(&member.name));
     // Most moves only follow from another change.
     members.sort_by_key(|member| member.change == PartChangeKind::Moved);
-    let align = change
-        .old_align
-        .zip(change.new_align)
-        .filter(|(old, new)| old != new)
-        .map(|(old, new)| format!("align {old} → {new}"));
-    match change.change {
-        ChangeKind::Added => "added".to_owned(),
-        ChangeKind::Removed => "removed".to_owned(),
-        _ if !change.caused_by.is_empty() => {
-            format!("because {} changed", some_of(change.caused_by.iter().cloned(), most))
-        }
-        _ => some_of(
-            members
-                .into_iter()
-                .map(part_change)
-                .chain(change.vtable.iter().map(slot_change))
-                .chain(align),
-            most,
-        ),
+    let align = change.old_align.zip(change.new_align).filter(|(old, new)| old != new);
+    let items = (renamed.chain(members.into_iter().map(part_change)))
+        .chain(change.vtable.iter().map(slot_change))
+        .chain(align.map(|(old, new)| format!("align {old} → {new}")));
+    some_of(items, most)
+}
+
+/// What one type fails for, and the holders that fail with it, of which `most` are named.
+pub fn failure(own: &[&Violation], holders: &[&Violation], most: usize) -> String {
+    // Growth under a new name says that it was renamed.
+    let tells_of_rename = own.iter().any(|violation| violation.renamed_from.is_some());
+    let told = own.iter().filter(|violation| !tells_of_rename || violation.renamed_to.is_none());
+    let mut said: Vec<String> = told.map(|violation| violation.detail.clone()).collect();
+    if !holders.is_empty() {
+        let names = some_of(holders.iter().filter_map(|holder| holder.name.clone()), most);
+        let other = if own[0].caused_by.is_empty() { "holder" } else { "other holder" };
+        said.push(format!("that also changes {}: {names}", counted(holders.len(), other)));
     }
+    said.join("; ")
 }
 
 pub fn part_change(part: &PartChange) -> String {
@@ -36,7 +50,10 @@ pub fn part_change(part: &PartChange) -> String {
     let (old, new) = (known(part.old_bit_offset), known(part.new_bit_offset));
     let size = |bits: Option<u64>| bits.map(amount).unwrap_or_default();
     match part.change {
-        PartChangeKind::Added => format!("{name} added at {new}"),
+        PartChangeKind::Added => match &part.renamed_from {
+            Some(old_name) => format!("{old_name} renamed to {name}"),
+            None => format!("{name} added at {new}"),
+        },
         PartChangeKind::Removed => format!("{name} removed"),
         PartChangeKind::Moved => format!("{name} moved {old} → {new}"),
         PartChangeKind::Resized => {

@@ -7,6 +7,7 @@ use std::io::{Result, Write};
 use foldhash::HashMap;
 use serde_json::{Value, json};
 
+use super::failures::{Group, by_cause};
 use super::phrases::{self, sentence};
 use super::printable;
 use crate::model::names;
@@ -20,7 +21,7 @@ const RESULTS: usize = 5000;
 const MESSAGE_CHARS: usize = 1000;
 
 /// Id, level and description.
-const RULES: [(&str, &str, &str); 12] = [
+const RULES: [(&str, &str, &str); 13] = [
     ("reorder", "warning", "Another member order makes the type smaller"),
     ("fix", "note", "An edit other than reordering saves bytes"),
     ("padding", "note", "The type holds padding"),
@@ -33,6 +34,7 @@ const RULES: [(&str, &str, &str); 12] = [
     ("max-reclaimable", "error", "Reordering can save more than the budget"),
     ("no-padding", "error", "A type that must not hold padding does"),
     ("one-layout", "error", "One name has two layouts"),
+    ("no-new-waste", "error", "A new or changed type could be smaller"),
 ];
 
 struct Finding {
@@ -87,25 +89,32 @@ fn of_type(entry: TypeEntry, purpose: Purpose) -> Finding {
 }
 
 pub fn outcome(out: &mut dyn Write, outcome: &Outcome) -> Result<()> {
-    let violations = outcome.violations.iter().map(|violation| Finding {
-        rule: violation.gate.name(),
-        name: violation.name.clone().unwrap_or("all types".to_owned()),
-        message: violation.detail.clone(),
-        source: violation.source.clone(),
-        accepted: violation.accepted.clone(),
+    let (accepted, failed): (Vec<_>, Vec<_>) =
+        outcome.violations.iter().partition(|violation| violation.accepted.is_some());
+    let groups = [failed, accepted].into_iter().flat_map(|list| by_cause(&list, true));
+    let violations = groups.map(|Group { own, holders }| Finding {
+        rule: own[0].gate.name(),
+        name: own[0].name.clone().unwrap_or("all types".to_owned()),
+        message: phrases::failure(&own, &holders, 8),
+        source: own[0].member_source.clone().or(own[0].source.clone()),
+        accepted: own[0].accepted.clone(),
     });
-    let changes = outcome.changes.iter().filter(|_| outcome.gates.is_empty()).map(|change| {
-        let sizes =
-            change.old_size.zip(change.new_size).filter(|_| change.change == ChangeKind::Changed);
-        let sizes = sizes.map(|(old, new)| format!("{old} → {new} bytes; ")).unwrap_or_default();
-        Finding {
-            rule: "changed",
-            name: change.name.clone(),
-            message: sizes + &phrases::change(change, 8),
-            source: change.source.clone(),
-            accepted: None,
-        }
-    });
+    let changes =
+        outcome.paired_changes().into_iter().filter(|_| outcome.gates.is_empty()).map(|change| {
+            let sizes = change
+                .old_size
+                .zip(change.new_size)
+                .filter(|_| change.change == ChangeKind::Changed);
+            let sizes =
+                sizes.map(|(old, new)| format!("{old} → {new} bytes; ")).unwrap_or_default();
+            Finding {
+                rule: "changed",
+                name: change.name.clone(),
+                message: sizes + &phrases::change(change, 8),
+                source: change.member_source().or(change.source.clone()),
+                accepted: None,
+            }
+        });
     let mut results: Vec<Finding> = violations.chain(changes).collect();
     let count = results.len();
     results.truncate(RESULTS);

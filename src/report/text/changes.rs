@@ -3,11 +3,16 @@
 use super::page::{Cell, plain};
 use super::{Kind, Page, ROWS, Table, Tone, heading};
 use crate::report::Terminal;
+use crate::report::failures::{Group, by_cause};
 use crate::report::phrases::{self, bytes_and_bits, counted, number, place, some_of};
 use crate::schema::{Change, ChangeKind, Gate, Outcome, Violation};
 
+/// Unless the user asks for more, this many holders are listed under a cause.
+const HOLDERS: usize = 3;
+
 pub fn outcome(outcome: &Outcome, most: Option<usize>, terminal: Terminal) -> Page {
-    let (mut page, most) = (Page::new(terminal), most.unwrap_or(2 * ROWS));
+    let mut page = Page::new(terminal);
+    let most = Most { rows: most.unwrap_or(2 * ROWS), holders: most.unwrap_or(HOLDERS) };
     if !outcome.old_inputs.is_empty() {
         changes(&mut page, outcome, most);
     }
@@ -18,17 +23,33 @@ pub fn outcome(outcome: &Outcome, most: Option<usize>, terminal: Terminal) -> Pa
     page
 }
 
-fn changes(page: &mut Page, outcome: &Outcome, most: usize) {
-    let count = |test: &dyn Fn(&Change) -> bool| {
-        outcome.changes.iter().filter(|change| test(change)).count()
+#[derive(Clone, Copy)]
+struct Most {
+    rows: usize,
+    holders: usize,
+}
+
+fn say_rest(page: &mut Page, count: usize) {
+    if count > 0 {
+        page.say(Tone::Faint, format!(" … and {} more (--top N lists more)", number(count)));
+    }
+}
+
+fn changes(page: &mut Page, outcome: &Outcome, most: Most) {
+    let changes = outcome.paired_changes();
+    let count =
+        |test: &dyn Fn(&Change) -> bool| changes.iter().filter(|change| test(change)).count();
+    let is_changed_inside = |change: &Change| {
+        let has_details = !change.members.is_empty() || !change.vtable.is_empty();
+        change.change == ChangeKind::Changed
+            && change.growth() == 0
+            && (has_details || change.renamed_from.is_none())
     };
     let counts = [
         (count(&|change| change.growth() > 0), "grew"),
         (count(&|change| change.growth() < 0), "shrank"),
-        (
-            count(&|change| change.growth() == 0 && change.change == ChangeKind::Changed),
-            "changed inside",
-        ),
+        (count(&is_changed_inside), "changed inside"),
+        (outcome.renames.len(), "renamed"),
         (count(&|change| change.change == ChangeKind::Added), "added"),
         (count(&|change| change.change == ChangeKind::Removed), "removed"),
     ];
@@ -41,7 +62,10 @@ fn changes(page: &mut Page, outcome: &Outcome, most: usize) {
     let (old, new) = (heading::files(&outcome.old_inputs), heading::files(&outcome.inputs));
     page.say(
         Tone::Title,
-        format!("{old} → {new}: {} compared; {said}", counted(outcome.compared, "type")),
+        format!(
+            "{old} → {new}: {} compared; {said}",
+            counted(outcome.compared + outcome.renames.len(), "type")
+        ),
     );
     page.gap();
     let mut table = Table::new([
@@ -51,16 +75,13 @@ fn changes(page: &mut Page, outcome: &Outcome, most: usize) {
         ("cache lines", Kind::Number),
         ("change", Kind::Prose),
     ]);
-    table
-        .rows
-        .extend(outcome.changes.iter().take(most).map(|change| row(change, outcome.cache_line)));
+    let with_holders =
+        |Group { own, holders }| own.into_iter().chain(holders.into_iter().take(most.holders));
+    let shown = by_cause(&changes, false).into_iter().flat_map(with_holders).take(most.rows);
+    table.rows.extend(shown.map(|change| row(change, outcome.cache_line)));
+    let rest = changes.len() - table.rows.len();
     page.table(table);
-    if outcome.changes.len() > most {
-        page.say(
-            Tone::Faint,
-            format!(" … and {} more (--top N lists more)", number(outcome.changes.len() - most)),
-        );
-    }
+    say_rest(page, rest);
     page.gap();
 }
 
@@ -89,7 +110,7 @@ fn row(change: &Change, cache_line: u64) -> Vec<Cell> {
     ]
 }
 
-fn gates(page: &mut Page, outcome: &Outcome, most: usize) {
+fn gates(page: &mut Page, outcome: &Outcome, most: Most) {
     let (accepted, failed): (Vec<&Violation>, Vec<_>) =
         outcome.violations.iter().partition(|violation| violation.accepted.is_some());
     for (list, heading, tone) in
@@ -101,25 +122,23 @@ fn gates(page: &mut Page, outcome: &Outcome, most: usize) {
             ("where", Kind::Path),
             ("why", Kind::Prose),
         ]);
-        for violation in list.iter().take(most) {
-            let why = match &violation.accepted {
-                Some(reason) => format!("{} (accepted: {reason})", violation.detail),
-                None => violation.detail.clone(),
-            };
+        let groups = by_cause(list, true);
+        for Group { own, holders } in groups.iter().take(most.rows) {
+            let mut why = phrases::failure(own, holders, most.holders);
+            if let Some(reason) = &own[0].accepted {
+                why += &format!(" (accepted: {reason})");
+            }
+            let mut gates: Vec<&str> = own.iter().map(|violation| violation.gate.name()).collect();
+            gates.dedup();
             table.rows.push(vec![
-                tone.of(violation.gate.name()),
-                plain(violation.name.as_deref().unwrap_or_default()),
-                Tone::Faint.of(place(&violation.source)),
+                tone.of(gates.join(", ")),
+                plain(own[0].name.as_deref().unwrap_or_default()),
+                Tone::Faint.of(place(&own[0].source)),
                 plain(why),
             ]);
         }
         page.table(table);
-        if list.len() > most {
-            page.say(
-                Tone::Faint,
-                format!(" … and {} more (--top N lists more)", number(list.len() - most)),
-            );
-        }
+        say_rest(page, groups.len().saturating_sub(most.rows));
         page.gap();
     }
     let has_failed = |gate| failed.iter().any(|violation| violation.gate == gate);
@@ -137,6 +156,9 @@ fn gates(page: &mut Page, outcome: &Outcome, most: usize) {
         page.say(Tone::Good, format!("Passed: {}.", names(false)));
     } else if !failed.is_empty() {
         page.say(Tone::Bad, format!("Failed: {}.", names(true)));
+    }
+    if has_failed(Gate::NoNewWaste) {
+        page.say(Tone::Faint, "`padscan suggest FILE TYPE` gives the smaller order.");
     }
     if has_failed(Gate::Baseline) || has_failed(Gate::Frozen) {
         page.say(Tone::Faint, "If the change is meant, save it with `padscan check FILE --write-baseline REPORT.json`.");

@@ -1,0 +1,70 @@
+//! Which types of a baseline may not change at all.
+
+use foldhash::{HashMap, HashSet};
+
+use super::differ::held_type;
+use super::error::Error;
+use super::settings::Gates;
+use super::snapshot::Snapshot;
+use crate::query::{Candidate, Purpose, Query};
+use crate::schema::{Part, TypeEntry};
+
+/// The names of the frozen types, or none if no gate freezes any. What a frozen type holds by value
+/// is part of its layout, and so is frozen with it.
+pub fn frozen_names<'a>(
+    gates: &Gates,
+    baseline: &'a Snapshot,
+    present: &'a Snapshot,
+) -> Result<Option<HashSet<&'a str>>, Error> {
+    let entries = || baseline.types.iter().chain(&present.types);
+    let by_name = Query { types: gates.freeze.clone(), ..Query::new(Purpose::Compare) };
+    let by_path = Query { paths: gates.freeze_path.clone(), ..Query::new(Purpose::Compare) };
+    let mut named: Vec<&str> = Vec::new();
+    for query in [by_name, by_path] {
+        if !query.types.is_empty() || !query.paths.is_empty() {
+            let candidates: Vec<_> = entries().map(candidate).collect();
+            let selected = query.select(&candidates);
+            let path = present.path.clone();
+            named.extend(selected.map_err(|error| Error::Filter { path, error })?.kept);
+        }
+    }
+    if gates.freeze_public && !entries().any(|entry| entry.public) {
+        return Err(Error::new(
+            &present.path,
+            "the freeze-public gate matches no type: it exports none, and has no uapi header",
+            "Check the shared library itself, or name its headers with --freeze-path.",
+        ));
+    }
+    let is_frozen = |entry: &&TypeEntry| gates.frozen || (gates.freeze_public && entry.public);
+    named.extend(entries().filter(is_frozen).map(|entry| entry.name.as_str()));
+    Ok((!named.is_empty()).then(|| with_held_types(named, baseline)))
+}
+
+fn candidate(entry: &TypeEntry) -> Candidate<'_, &str> {
+    Candidate {
+        key: &entry.name,
+        name: &entry.name,
+        aliases: &entry.aliases,
+        file: entry.source.as_ref().map(|source| source.file.as_str()),
+        is_own: true,
+    }
+}
+
+fn with_held_types<'a>(mut waiting: Vec<&'a str>, baseline: &'a Snapshot) -> HashSet<&'a str> {
+    let mut parts_by_name: HashMap<&str, Vec<&Part>> = HashMap::default();
+    for entry in &baseline.types {
+        parts_by_name.entry(&entry.name).or_default().extend(&entry.parts);
+    }
+    let mut frozen = HashSet::default();
+    while let Some(name) = waiting.pop() {
+        frozen.insert(name);
+        let mut parts = parts_by_name.remove(name).unwrap_or_default();
+        while let Some(part) = parts.pop() {
+            match held_type(part) {
+                Some(held) => waiting.push(held),
+                None => parts.extend(part.children()),
+            }
+        }
+    }
+    frozen
+}

@@ -1,0 +1,82 @@
+//! The gates that rest on the search for smaller orders. What was not searched is not called clean.
+
+use std::cmp::Reverse;
+
+use foldhash::{HashMap, HashSet};
+
+use super::accepts::Accepts;
+use super::build::Build;
+use super::error::Error;
+use crate::schema::{Change, Gate, NoAdvice, Outcome, Part, TypeEntry, Violation};
+
+/// What one of these gates found.
+pub struct Judged {
+    pub violations: Vec<Violation>,
+    /// The types that it is about, and in which no smaller order was looked for.
+    pub not_searched: usize,
+}
+
+pub fn within_budget(build: &Build, budget: u64, accepts: &Accepts) -> Result<Judged, Error> {
+    let gate = Gate::MaxReclaimable;
+    build.require_rules(gate)?;
+    let (mut savings, not_searched) = build.savings()?;
+    savings.retain(|saving| accepts.reason(gate, &[saving.name]).is_none());
+    savings.sort_by_key(|saving| Reverse(saving.bytes));
+    let total = savings.iter().map(|saving| saving.bytes).fold(0, u64::saturating_add);
+    let mut violations = Vec::new();
+    if total > budget {
+        let largest = savings.iter().take(3);
+        let largest: Vec<_> =
+            largest.map(|saving| format!("{} in {}", saving.bytes, saving.name)).collect();
+        let detail = format!(
+            "reordering can save {total} bytes, over the budget of {budget}: {}",
+            largest.join(", ")
+        );
+        violations.push(Violation::new(gate, detail));
+    }
+    Ok(Judged { violations, not_searched })
+}
+
+/// Fails each new or changed type that another order makes smaller.
+pub fn no_new_waste(build: &Build, outcome: &Outcome, accepts: &Accepts) -> Result<Judged, Error> {
+    let gate = Gate::NoNewWaste;
+    build.require_rules(gate)?;
+    let mut changes = outcome.paired_changes();
+    changes.retain(|change| may_bring_waste(change));
+    let names: HashSet<&str> = changes.iter().map(|change| change.name.as_str()).collect();
+    let mut advised: HashMap<String, Vec<TypeEntry>> = HashMap::default();
+    for entry in build.with_advice(&names)? {
+        advised.entry(entry.name.clone()).or_default().push(entry);
+    }
+    let mut judged = Judged { violations: Vec::new(), not_searched: 0 };
+    for change in changes {
+        let is_changed_one = |entry: &&TypeEntry| {
+            change.new_layout.as_ref().is_some_and(|new| is_placed_alike(new, entry))
+        };
+        let mut namesakes = advised.get(&change.name).into_iter().flatten();
+        let Some(entry) = namesakes.find(is_changed_one) else { continue };
+        if let Some(advice) = &entry.advice {
+            let detail =
+                format!("it is {} bytes, and {} in another order", entry.size, advice.size);
+            judged.violations.push(accepts.judge(Violation::of(gate, change, detail)));
+        } else if !entry.no_advice.is_some_and(NoAdvice::was_searched) {
+            judged.not_searched += 1;
+        }
+    }
+    Ok(judged)
+}
+
+/// The waste is old where only names changed, or where a held type changed and opened no hole.
+fn may_bring_waste(change: &Change) -> bool {
+    match (&change.old_layout, &change.new_layout) {
+        (_, None) => false,
+        (None, _) => true,
+        (Some(old), Some(new)) if change.caused_by.is_empty() => !is_placed_alike(old, new),
+        (Some(old), Some(new)) => new.bits.own_padding > old.bits.own_padding,
+    }
+}
+
+fn is_placed_alike(one: &TypeEntry, other: &TypeEntry) -> bool {
+    let place = |part: &Part| (part.bit_offset, part.bit_size);
+    one.size == other.size && one.parts.iter().map(place).eq(other.parts.iter().map(place))
+}
