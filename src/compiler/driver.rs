@@ -209,9 +209,13 @@ impl Compiler {
             (false, false) => "",
         };
         let common = words("-c -g -w -fno-lto -fno-eliminate-unused-debug-types");
+        // avr-gcc's -g means stabs.
+        let is_avr = self.named_triple().is_some_and(|triple| triple == "avr");
+        let format = words(if is_avr { "-gdwarf-4" } else { "" });
         let language = words(if is_cpp { "-x c++" } else { "-x c" });
         [
             common,
+            format,
             words(keep),
             language,
             vec![absolute(job.source), "-o".into(), absolute(job.object)],

@@ -8,7 +8,7 @@ use super::bytes::Bytes;
 use super::error::Error;
 use super::opened::{DebugFormat, Input};
 use super::options::{ChosenFormat, Options};
-use super::{archive, btf, elf, file_kind, macho, pe};
+use super::{archive, btf, elf, file_kind, macho, other_formats, pe};
 
 pub fn open(path: &Path, options: &Options) -> Result<Vec<Input>, Error> {
     let bytes = Bytes::map(path)?;
@@ -53,7 +53,9 @@ fn open_slice(path: &Path, bytes: &Bytes, options: &Options) -> Result<Vec<Input
         BinaryFormat::Elf => elf::open(path, bytes, &file, options)?,
         BinaryFormat::MachO => macho::open(path, bytes, &file, options)?,
         BinaryFormat::Pe | BinaryFormat::Coff => pe::open(path, bytes, &file, options)?,
-        _ => Input::of_dwarf_in(path, bytes, &file)?.ok_or_else(|| Error::no_debug_info(path))?,
+        _ => Input::of_dwarf_in(path, bytes, &file)?.ok_or_else(|| {
+            other_formats::refusal(path, &file).unwrap_or_else(|| Error::no_debug_info(path))
+        })?,
     };
     Ok(vec![input.linked_as(&file)])
 }

@@ -6,16 +6,21 @@ use object::{Object, ObjectSection};
 
 use super::error::Error;
 
-const WITH_G: &str = "Compile with -g, which writes DWARF.";
+const WITH_G: &str = "Compile with -gdwarf.";
 
-/// A section's name or the start of it, what it holds, and what to do.
-const SECTIONS: [(&str, &str, &str); 7] = [
+/// A section's name, what it holds, and what to do.
+const SECTIONS: [(&str, &str, &str); 8] = [
     (".stab", "its debug info is stabs, which padscan does not read", WITH_G),
     (".ctf", "its debug info is CTF, which padscan does not read", WITH_G),
     (".SUNW_ctf", "its debug info is CTF, which padscan does not read", WITH_G),
     ("__ctf", "its debug info is CTF, which padscan does not read", WITH_G),
     (".mdebug", "its debug info is ECOFF, which padscan does not read", WITH_G),
     (".debug", "its debug info is DWARF 1, which padscan does not read", WITH_G),
+    (
+        ".dwinfo",
+        "its DWARF is in XCOFF, which padscan does not read",
+        "Pass a build for another system.",
+    ),
     (
         ".gnu_debugdata",
         "it has only MiniDebugInfo, which holds symbols and no types",

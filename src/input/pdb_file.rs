@@ -9,6 +9,9 @@ use rayon::prelude::*;
 use super::bytes::{Bytes, zeroed};
 use super::error::{Error, hex};
 
+/// Bytes that one thread copies at a time.
+const CHUNK: usize = 1 << 20;
+
 /// Serves a PDB's streams from its map, copying only those whose pages are scattered.
 #[derive(Debug)]
 pub struct MappedPdb(Bytes);
@@ -35,15 +38,26 @@ impl pdb::Source<'static> for MappedPdb {
             _ if pieces.iter().map(|piece| piece.len()).sum::<usize>() > self.0.len() => {
                 return Err(past_end());
             }
-            _ => joined(&pieces)?,
+            _ => {
+                let whole = joined(&pieces)?;
+                if whole.len() > CHUNK {
+                    // Otherwise the stream would be in memory twice.
+                    self.0.release_file_pages();
+                }
+                whole
+            }
         }))
     }
 }
 
 fn joined(pieces: &[&[u8]]) -> io::Result<Bytes> {
-    let mut whole = zeroed(pieces.iter().map(|piece| piece.len()).sum())?;
+    let length = pieces.iter().map(|piece| piece.len()).sum();
+    if length <= CHUNK {
+        return Ok(pieces.concat().into());
+    }
+    let mut whole = zeroed(length)?;
     let mut rest = &mut whole[..];
-    let chunks = pieces.iter().flat_map(|piece| piece.chunks(1 << 20));
+    let chunks = pieces.iter().flat_map(|piece| piece.chunks(CHUNK));
     let copies: Vec<_> =
         chunks.filter_map(|from| Some((rest.split_off_mut(..from.len())?, from))).collect();
     copies.into_par_iter().for_each(|(to, from)| to.copy_from_slice(from));

@@ -1,7 +1,5 @@
 //! Decodes one class into the model.
 
-use std::cell::LazyCell;
-
 use super::class::Class;
 use super::codeview::Properties;
 use super::fault::{Fault, Result, bounded};
@@ -35,7 +33,7 @@ impl<'a> Decoder<'a> {
             return Ok(vec![draft]);
         }
         self.add_bases(&mut draft, &entries)?;
-        self.add_functions(&mut draft.record, class, &entries)?;
+        self.add_functions(&mut draft.record, &entries)?;
         if draft.record.observed.vbptr.is_some() {
             self.add_virtual_base_offsets(&mut draft, class, &entries)?;
         }
@@ -98,9 +96,8 @@ impl<'a> Decoder<'a> {
         Ok(())
     }
 
-    fn add_functions(&self, record: &mut Record, class: &Class, entries: &[Entry]) -> Result<()> {
-        let name = LazyCell::new(|| class.title());
-        let constructor = LazyCell::new(|| names::identifier(&name).as_bytes());
+    fn add_functions(&self, record: &mut Record, entries: &[Entry]) -> Result<()> {
+        let mut constructor = None;
         for entry in entries {
             match entry {
                 Entry::Vfptr => {
@@ -108,7 +105,9 @@ impl<'a> Decoder<'a> {
                     record.declaration.introduces_virtual |= record.bases.is_empty();
                 }
                 Entry::Method(method) => {
-                    methods::read_method(self.types, method, *constructor, record)?
+                    let name = constructor
+                        .get_or_insert_with(|| names::identifier(&record.name).to_owned());
+                    methods::read_method(self.types, method, name.as_bytes(), record)?
                 }
                 _ => {}
             }

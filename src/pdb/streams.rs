@@ -80,6 +80,8 @@ pub fn read(
         };
         symbols.vbtables = symbols.vbtable_places.iter().filter_map(table).collect();
     }
+    // The modules are not read again.
+    bytes.release_file_pages();
     let file_at = |offset: u32| {
         let mut names = Reader(files.as_ref()?.as_slice().get(NAMES_HEADER..)?);
         Some(text(names.skip(offset as usize).ok()?.name().ok()?))

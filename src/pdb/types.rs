@@ -22,16 +22,17 @@ pub struct Types<'a> {
     pub target: &'static Target,
     /// Every class that is defined, in order of index.
     pub defined: Vec<(u32, Result<Class<'a>>)>,
-    by_key: HashMap<&'a [u8], FirstDefinition>,
+    /// For each record that is a class or a forward reference to one, where the definition is.
+    definitions: Vec<Option<Definition>>,
     /// The first definition of each enum.
     enums: HashMap<&'a [u8], u32>,
 }
 
 #[derive(Clone, Copy)]
-struct FirstDefinition {
-    index: u32,
-    size: u64,
-    /// A later definition has another size.
+struct Definition {
+    /// In `Types::defined`.
+    position: u32,
+    /// A later definition of that name has another size.
     has_rivals: bool,
 }
 
@@ -73,23 +74,15 @@ impl<'a> Types<'a> {
         };
         let classes = table.indices().into_par_iter().filter(|&index| table.is_class(index));
         let defined: Vec<_> = classes.filter_map(definition).collect();
-        let mut by_key = HashMap::with_capacity_and_hasher(defined.len(), Default::default());
-        for &(index, ref class) in &defined {
-            // Unnamed types share one name, so without a mangled one nothing can refer to them.
-            if let Ok(class) = class
-                && !(class.unique.is_empty() && class.is_unnamed())
-            {
-                let own = FirstDefinition { index, size: class.size, has_rivals: false };
-                let first = by_key.entry(class.key()).or_insert(own);
-                first.has_rivals |= first.size != class.size;
-            }
-        }
         let enum_definition = |index| {
             let found = Enum::read(table.expect(index, cv::LF_ENUM).ok()?).ok()?;
             (!found.is_forward()).then_some((found.key, index))
         };
-        let enums = table.indices().rev().filter_map(enum_definition).collect();
-        Self { table, target, defined, by_key, enums }
+        let (definitions, enums) = rayon::join(
+            || definitions(table, &defined),
+            || table.indices().rev().filter_map(enum_definition).collect(),
+        );
+        Self { table, target, defined, definitions, enums }
     }
 
     /// The definition of the enum at `index`, or else that forward reference again.
@@ -111,25 +104,21 @@ impl<'a> Types<'a> {
 
     /// The definition of the class at `index`, which may be a forward reference.
     pub fn definition(&self, index: u32) -> Option<(u32, Class<'a>)> {
-        let class = self.class(index).ok()?;
-        if !class.is_forward() {
-            return Some((index, class));
-        }
-        let index = self.by_key.get(class.key())?.index;
-        Some((index, self.class(index).ok()?))
+        let (index, class) = self.defined[self.find(index)?.position as usize];
+        Some((index, class.ok()?))
+    }
+
+    fn find(&self, index: u32) -> Option<Definition> {
+        *self.definitions.get(index.wrapping_sub(cv::FIRST_INDEX) as usize)?
     }
 
     pub fn link(&self, index: u32) -> Result<Link> {
-        let class = self.class(index)?;
-        if !class.is_forward() {
-            return Ok(Link::Defined(index.into()));
-        }
-        Ok(match self.by_key.get(class.key()) {
-            Some(first) if !first.has_rivals || class.is_unnamed() => {
-                Link::Defined(first.index.into())
+        Ok(match self.find(index) {
+            Some(found) if !found.has_rivals || self.class(index)?.is_unnamed() => {
+                Link::Defined(self.defined[found.position as usize].0.into())
             }
             // Among rivals, linking takes the one that fits.
-            _ => Link::Declared(class.title()),
+            _ => Link::Declared(self.class(index)?.title()),
         })
     }
 
@@ -275,4 +264,34 @@ impl<'a> Types<'a> {
         }
         Some(Inheritance::of_class(is_dynamic, &bases))
     }
+}
+
+/// Looks each forward reference up once, since its key is a long mangled name.
+fn definitions(table: &Table, defined: &[(u32, Result<Class>)]) -> Vec<Option<Definition>> {
+    let mut by_key = HashMap::with_capacity_and_hasher(defined.len(), Default::default());
+    for ((_, class), position) in defined.iter().zip(0..) {
+        // Unnamed types share one name, so without a mangled one nothing can refer to them.
+        if let Ok(class) = class
+            && !(class.unique.is_empty() && class.is_unnamed())
+        {
+            let own = (Definition { position, has_rivals: false }, class.size);
+            let (first, size) = by_key.entry(class.key()).or_insert(own);
+            first.has_rivals |= *size != class.size;
+        }
+    }
+    let of_forward = |index| {
+        if table.is_class(index)
+            && let Ok(Leaf::Class(class)) = table.leaf(index)
+            && class.is_forward()
+        {
+            return by_key.get(class.key()).map(|&(first, _)| first);
+        }
+        None
+    };
+    let mut all: Vec<_> = table.indices().into_par_iter().map(of_forward).collect();
+    for ((index, class), position) in defined.iter().zip(0..) {
+        let own = class.is_ok().then_some(Definition { position, has_rivals: false });
+        all[(index - cv::FIRST_INDEX) as usize] = own;
+    }
+    all
 }
