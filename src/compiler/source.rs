@@ -5,6 +5,7 @@ use std::path::Path;
 use super::database::Database;
 use super::driver::{Compiler, CompilerError, Job};
 use super::languages::languages;
+use super::triple;
 use super::unit::{Flags, Unit};
 use crate::input::{Bytes, Error};
 use crate::model::Language;
@@ -108,7 +109,7 @@ fn notes(
         notes.push(format!(
             "the database builds for {target}, and this compiler for another target"
         ));
-    } else if *program != compiler.command {
+    } else if triple::stem(program) != triple::stem(&compiler.command) {
         notes.push(format!("the database's own compiler, {program}, is run only if --cc names it"));
     }
     notes.extend(left_out_note(flags));

@@ -98,7 +98,7 @@ impl Loader {
         let compiled = compiler::compile_source(path, self.compiler.as_deref(), &object)?;
         let notes = &compiled.notes;
         let as_source = |input| Input { path: path.to_owned(), notes: notes.clone(), ..input };
-        let mut read = input::open(&object, &self.options)
+        let mut read = input::open(&object, &Options { format: None, ..self.options.clone() })
             .and_then(|inputs| self.read(inputs.into_iter().map(as_source).collect()));
         let batches = read.iter_mut().flatten().flat_map(|(_, batches)| batches);
         for draft in batches.flat_map(|batch| &mut batch.drafts) {
