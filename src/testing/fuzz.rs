@@ -18,6 +18,8 @@ use crate::model::Language;
 use crate::query::{Findings, Purpose, Query, Scan};
 use crate::report::{self, Format, Terminal};
 
+static THREAD: LazyLock<rayon::ThreadPool> = LazyLock::new(|| load::thread_pool(1).unwrap());
+/// With a second thread, units are read while later ones are still being inflated.
 static THREADS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| load::thread_pool(2).unwrap());
 
 fn scan(bytes: &[u8]) -> Option<Scan> {
@@ -34,7 +36,7 @@ fn write_report(scan: &Scan, purpose: Purpose, format: Format, out: &mut dyn Wri
 
 /// Takes a file's bytes through to every report.
 pub fn read_and_report(bytes: &[u8]) -> bool {
-    THREADS.install(|| {
+    THREAD.install(|| {
         let Some(scan) = scan(bytes) else { return false };
         for (purpose, format) in [
             (Purpose::Audit, Format::Json),
@@ -66,7 +68,7 @@ pub fn compress_and_compare(plain: &[u8]) -> bool {
         write_report(&scan, Purpose::Audit, Format::Json, &mut json);
         Some(String::from_utf8(json).unwrap())
     };
-    let expected = THREADS.install(|| whole_report(plain));
+    let expected = THREAD.install(|| whole_report(plain));
     if expected.is_some() {
         assert_eq!(THREADS.install(|| whole_report(&packed)), expected);
     }
@@ -145,5 +147,5 @@ pub fn compare_with_baseline(bytes: &[u8]) -> bool {
         }
         Some(())
     };
-    THREADS.install(|| compare(file.path(), &sound).and(compare(&sound, file.path()))).is_some()
+    THREAD.install(|| compare(file.path(), &sound).and(compare(&sound, file.path()))).is_some()
 }
