@@ -1,5 +1,7 @@
 //! The text of one record, enum or typedef, with the attributes that reproduce its layout.
 
+use foldhash::HashMap;
+
 use super::catalogue::ItemId;
 use super::pass::{Level, Pass, Refusal, indented, wrapped};
 use super::spelling::is_identifier;
@@ -8,7 +10,7 @@ use crate::model::{
     Declaration, Element, EnumId, Field, Language, Mention, Naming, Record, RecordId, Specials,
     Spelling, TypeId, TypedefId, VirtualFunction, VtordispMode, names,
 };
-use crate::verify::Outcome;
+use crate::verify::{Outcome, Verified};
 
 /// Operators that take exactly one argument as members.
 const BINARY_OPERATORS: &str = "= == != < > <= >= + - * / % += -= *= /= << >> [] & | ^ && ||";
@@ -74,6 +76,18 @@ impl Body {
     }
 }
 
+/// Only a layout that the rules reproduce is known to follow from a declaration.
+pub fn layout_of(verified: &Verified, id: RecordId) -> Result<&Layout, Refusal> {
+    let record = &verified.program[id];
+    if !matches!(record.language(), Language::C | Language::Cpp) {
+        return Err(Refusal::OtherLanguage(record.name.clone()));
+    }
+    verified.explained(id).ok_or_else(|| match verified.outcome(id) {
+        Outcome::Incomplete => Refusal::Incomplete(record.name.clone()),
+        _ => Refusal::Unexplained(record.name.clone()),
+    })
+}
+
 impl Pass<'_, '_> {
     /// Whether a record has no name, and so is defined where it is used.
     pub fn is_written_in_place(&self, id: RecordId) -> bool {
@@ -83,17 +97,7 @@ impl Pass<'_, '_> {
     pub fn record(&mut self, id: RecordId) -> Result<Body, Refusal> {
         let verified = self.verified;
         let (record, declaration) = (&verified.program[id], verified.declaration(id));
-        let refusal = match verified.outcome(id) {
-            _ if !matches!(record.language(), Language::C | Language::Cpp) => {
-                Refusal::OtherLanguage
-            }
-            Outcome::Incomplete => Refusal::Incomplete,
-            _ => Refusal::Unexplained,
-        };
-        let layout = verified
-            .explained(id)
-            .filter(|_| matches!(record.language(), Language::C | Language::Cpp));
-        let layout = layout.ok_or_else(|| refusal(record.name.clone()))?;
+        let layout = layout_of(verified, id)?;
         let is_cpp_only = layout.is_dynamic
             || !declaration.bases.is_empty()
             || (layout.is_empty && record.language() == Language::Cpp);
@@ -111,7 +115,12 @@ impl Pass<'_, '_> {
         self.add_members(&mut body, record, declaration)?;
         let functions =
             record.virtual_functions.iter().filter(|function| !function.is_destructor());
-        body.members.extend(functions.map(|function| self.virtual_function(function)));
+        let mut repeats = HashMap::<_, usize>::default();
+        for function in functions {
+            let repeat = repeats.entry((&function.name, function.signature)).or_default();
+            body.members.push(self.virtual_function(function, *repeat));
+            *repeat += 1;
+        }
         let destructor = record.virtual_functions.iter().position(VirtualFunction::is_destructor);
         body.has_virtual_destructor_at =
             destructor.map(|at| record.virtual_functions.len() - 1 - at);
@@ -299,7 +308,8 @@ impl Pass<'_, '_> {
     }
 
     /// It keeps its name and its slot. Overloads are told apart by a made-up parameter.
-    fn virtual_function(&mut self, function: &VirtualFunction) -> String {
+    /// `repeat` counts the class's earlier overloads that the reader could not tell from it.
+    fn virtual_function(&mut self, function: &VirtualFunction, repeat: usize) -> String {
         let operator = function.name.strip_prefix("operator").map(str::trim);
         let is_binary = BINARY_OPERATORS.split(' ').any(|known| operator == Some(known));
         let is_writable = is_binary || operator == Some("()") || is_identifier(&function.name);
@@ -309,10 +319,11 @@ impl Pass<'_, '_> {
             super::spelling::flattened(&function.name) + "_"
         };
         let signatures = self.overloads.entry(name.clone()).or_default();
-        if !signatures.contains(&function.signature) {
-            signatures.push(function.signature);
+        let signature = (function.signature, repeat);
+        if !signatures.contains(&signature) {
+            signatures.push(signature);
         }
-        match signatures.iter().position(|&known| known == function.signature) {
+        match signatures.iter().position(|&known| known == signature) {
             Some(0) if !is_binary => format!("virtual void {name}() {{}}"),
             overload => {
                 format!("virtual void {name}(char (*)[{}]) {{}}", overload.unwrap_or(0) + 1)

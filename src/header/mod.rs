@@ -10,11 +10,12 @@ mod order;
 mod pass;
 mod spelling;
 
-use catalogue::{Catalogue, Key};
+use body::layout_of;
+use catalogue::Catalogue;
 pub use pass::Refusal;
 use pass::{Level, Pass};
 
-use crate::model::{Language, Program, TypeId};
+use crate::model::{Language, TypeId};
 use crate::verify::Verified;
 
 /// Each pass learns something, and real types settle in fewer than ten.
@@ -27,42 +28,50 @@ pub struct Header {
     pub renamed: usize,
 }
 
-pub fn name_of(program: &Program, id: TypeId) -> &str {
-    catalogue::describe(program, id).0
-}
-
-pub fn declare(verified: &Verified, roots: &[TypeId]) -> Result<Header, Refusal> {
+/// The header for those of `roots` that can be declared, if any can, and why the others cannot.
+pub fn declare(verified: &Verified, roots: &[TypeId]) -> (Option<Header>, Vec<(String, Refusal)>) {
+    let (mut roots, mut refused) = (roots.to_vec(), Vec::new());
+    let mut refuse = |root, refusal| {
+        refused.push((catalogue::describe(&verified.program, root).0.to_owned(), refusal));
+    };
+    roots.retain(|&root| match root {
+        TypeId::Record(id) => layout_of(verified, id).map_err(|why| refuse(root, why)).is_ok(),
+        _ => true,
+    });
     let mut catalogue = Catalogue::new(&verified.program);
     for _ in 0..PASSES {
         catalogue.has_changed = false;
-        let mut pass = Pass::new(verified, &mut catalogue);
-        let mut checks = Vec::new();
-        for &root in roots {
-            let item = pass.catalogue.item(Key::Known(root));
-            pass.ensure(item, Level::Complete)?;
-            if let TypeId::Record(id) = root {
-                checks.push((pass.reference(item, true)?, id));
-            }
+        let (mut pass, mut checks) = (Pass::new(verified, &mut catalogue), Vec::new());
+        let before = roots.len();
+        roots.retain(|&root| {
+            let check = write_root(&mut pass, root).map_err(|why| refuse(root, why));
+            check.map(|check| checks.push(check)).is_ok()
+        });
+        let text = pass.finish() + &checks.concat();
+        if roots.is_empty() {
+            return (None, refused);
         }
-        let mut text = pass.finish();
-        if catalogue.has_changed {
-            continue;
+        if !catalogue.has_changed && roots.len() == before {
+            let language = if catalogue.is_cpp { "C++20, with data members only" } else { "C" };
+            let target = verified.target.name;
+            let text = format!("/* From padscan, for {target}: {language}. */\n\n{text}");
+            let header = Header { text, is_cpp: catalogue.is_cpp, renamed: catalogue.renamed() };
+            return (Some(header), refused);
         }
-        for (name, id) in checks {
-            let test =
-                format!("(sizeof({name}) == {}, \"the size in the binary\");", verified.size(id));
-            text += &match (catalogue.is_cpp, verified.program[id].language()) {
-                (true, _) => format!("static_assert{test}\n"),
-                (false, Language::Cpp) => {
-                    format!("#ifdef __cplusplus\nstatic_assert{test}\n#endif\n")
-                }
-                (false, _) => format!("#ifndef __cplusplus\n_Static_assert{test}\n#endif\n"),
-            };
-        }
-        let language = if catalogue.is_cpp { "C++20, with data members only" } else { "C" };
-        let text =
-            format!("/* From padscan, for {}: {language}. */\n\n{text}", verified.target.name);
-        return Ok(Header { text, is_cpp: catalogue.is_cpp, renamed: catalogue.renamed() });
     }
-    Err(Refusal::Tangled)
+    roots.into_iter().for_each(|root| refuse(root, Refusal::Tangled));
+    (None, refused)
+}
+
+/// Writes a type that was asked for, and gives the assertion that checks its size.
+fn write_root(pass: &mut Pass, root: TypeId) -> Result<String, Refusal> {
+    let name = pass.need(root, Level::Complete)?;
+    let TypeId::Record(id) = root else { return Ok(String::new()) };
+    let size = pass.verified.size(id);
+    let test = format!("(sizeof({name}) == {size}, \"the size in the binary\");");
+    Ok(match (pass.catalogue.is_cpp, pass.verified.program[id].language()) {
+        (true, _) => format!("static_assert{test}\n"),
+        (false, Language::Cpp) => format!("#ifdef __cplusplus\nstatic_assert{test}\n#endif\n"),
+        (false, _) => format!("#ifndef __cplusplus\n_Static_assert{test}\n#endif\n"),
+    })
 }

@@ -22,6 +22,14 @@ impl Pass<'_, '_> {
         if self.open.len() > limits::NESTING {
             return Err(Refusal::Tangled);
         }
+        if let Some(refusal) = self.refused.get(&item) {
+            return Err(refusal.clone());
+        }
+        let written = self.write_missing(item, level);
+        written.inspect_err(|refusal| drop(self.refused.insert(item, refusal.clone())))
+    }
+
+    fn write_missing(&mut self, item: ItemId, level: Level) -> Result<(), Refusal> {
         match self.catalogue.items[item].id {
             Some(TypeId::Record(_)) if level == Level::Complete => {
                 self.catalogue.learn(item, |item| &mut item.is_held);
@@ -41,11 +49,13 @@ impl Pass<'_, '_> {
 
     /// The class that an item is declared in.
     fn parent(&mut self, item: ItemId) -> Option<ItemId> {
-        let name = self.catalogue.items[item].name.clone();
         if self.catalogue.items[item].flat_name.is_some() {
             return None;
         }
-        self.catalogue.class(Name::parse(&name)?.scope)
+        *self.parents.entry(item).or_insert_with(|| {
+            let name = self.catalogue.items[item].name.clone();
+            self.catalogue.class(Name::parse(&name)?.scope)
+        })
     }
 
     /// Makes an item's name usable. An enum and a typedef are written whole.
@@ -88,8 +98,11 @@ impl Pass<'_, '_> {
     fn is_out_of_reach(&mut self, item: ItemId) -> bool {
         let mut around = self.parent(item);
         while let Some(class) = around {
-            if self.is_open(class) && !self.is_inside(class) {
-                return true;
+            if self.is_open(class) {
+                self.uses_of_open_classes += 1;
+                if !self.is_inside(class) {
+                    return true;
+                }
             }
             around = self.parent(class);
         }
@@ -259,7 +272,10 @@ impl Pass<'_, '_> {
         if let Some(flat) = &entry.flat_name {
             return Ok(flat.clone());
         }
-        let name = entry.name.clone();
+        if let Some(known) = self.own_names.get(&item) {
+            return Ok(known.clone());
+        }
+        let (name, uses) = (entry.name.clone(), self.uses_of_open_classes);
         let parsed = Name::parse(&name).ok_or_else(|| Refusal::Unwritable(name.clone()))?;
         let Some(arguments) = parsed.arguments else { return Ok(parsed.identifier.to_owned()) };
         let mut written = Vec::new();
@@ -268,7 +284,11 @@ impl Pass<'_, '_> {
             let is_huge = argument.parse::<u64>().is_ok_and(|value| value > i64::MAX as u64);
             written.push(self.spell(argument, &[], false)? + if is_huge { "u" } else { "" });
         }
-        Ok(format!("{}<{}>", parsed.identifier, written.join(", ")))
+        let own = format!("{}<{}>", parsed.identifier, written.join(", "));
+        if uses == self.uses_of_open_classes {
+            self.own_names.insert(item, own.clone());
+        }
+        Ok(own)
     }
 
     fn name_in_namespace(&mut self, item: ItemId) -> Result<String, Refusal> {

@@ -10,7 +10,7 @@ use crate::verify::Verified;
 
 pub const INDENT: &str = "    ";
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum Refusal {
     #[error("`{0}` is no C or C++ type")]
     OtherLanguage(String),
@@ -53,7 +53,14 @@ pub struct Pass<'a, 'program> {
     /// The templates and the enumerators that are written, with their scopes.
     pub taken: HashSet<String>,
     /// The signatures that each virtual function's name has.
-    pub overloads: HashMap<String, Vec<u64>>,
+    pub overloads: HashMap<String, Vec<(u64, usize)>>,
+    /// The items that could not be written, so that whatever needs one is refused too.
+    pub refused: HashMap<ItemId, Refusal>,
+    /// A template's arguments repeat at every level, so each class and name is worked out once.
+    pub parents: HashMap<ItemId, Option<ItemId>>,
+    pub own_names: HashMap<ItemId, String>,
+    /// How often a name was used while a class around it was open, which makes its place matter.
+    pub uses_of_open_classes: usize,
     /// Typedefs for what is built into C++ or into one compiler.
     pub prelude: BTreeSet<&'static str>,
     /// Whole declarations, each with its namespace.
@@ -70,6 +77,10 @@ impl<'a, 'program> Pass<'a, 'program> {
             owners: HashMap::default(),
             taken: HashSet::default(),
             overloads: HashMap::default(),
+            refused: HashMap::default(),
+            parents: HashMap::default(),
+            own_names: HashMap::default(),
+            uses_of_open_classes: 0,
             prelude: BTreeSet::new(),
             declarations: Vec::new(),
         }

@@ -4,7 +4,8 @@
 const KEYWORDS: &str = "void char short int long signed unsigned float double _Bool const volatile \
     __restrict _Atomic _Complex complex __int128 _Float16 _Float32 _Float64 _Float128 _Float32x \
     _Float64x __float128 __fp16 __bf16 _BitInt __attribute__ vector_size sizeof decltype nullptr \
-    noexcept true false __ptr32 __ptr64";
+    noexcept true false __ptr32 __ptr64 __int64 __unaligned __cdecl __stdcall __fastcall __thiscall \
+    __vectorcall";
 const TAG_KEYWORDS: [&str; 4] = ["struct", "class", "union", "enum"];
 pub const ANONYMOUS_NAMESPACE: &str = "(anonymous namespace)";
 /// How the made-up parts of names begin.

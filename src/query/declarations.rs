@@ -30,21 +30,8 @@ impl Declarations {
         };
         let verified = &scan.analyses[analysis].verified;
         let roots = roots.iter().filter(|root| root.analysis == analysis);
-        let mut ids: Vec<TypeId> = roots.map(|root| root.id).collect();
-        if let Ok(header) = header::declare(verified, &ids) {
-            return Ok(Self { header: Some(header), refused: Vec::new() });
-        }
-        let mut refused = Vec::new();
-        ids.retain(|&id| {
-            let Err(refusal) = header::declare(verified, &[id]) else { return true };
-            refused.push((header::name_of(&verified.program, id).to_owned(), refusal));
-            false
-        });
-        if ids.is_empty() {
-            return Ok(Self { header: None, refused });
-        }
-        let header = header::declare(verified, &ids)
-            .map_err(|refusal| refused.push(("these types together".to_owned(), refusal)));
-        Ok(Self { header: header.ok(), refused })
+        let ids: Vec<TypeId> = roots.map(|root| root.id).collect();
+        let (header, refused) = header::declare(verified, &ids);
+        Ok(Self { header, refused })
     }
 }
