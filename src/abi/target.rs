@@ -104,6 +104,11 @@ impl std::hash::Hash for Target {
 }
 
 impl Target {
+    /// The usual one of the systems that follow this row.
+    pub fn system(&self) -> Option<System> {
+        self.systems.first().copied()
+    }
+
     pub fn is_msvc(&self) -> bool {
         self.family == Family::Msvc
     }

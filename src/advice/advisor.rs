@@ -4,15 +4,19 @@ use std::sync::OnceLock;
 
 use foldhash::HashMap;
 
+use super::allocator::Allocator;
 use super::chosen_order::{ChosenOrder, OrderSearch};
 use super::exposure::Exposure;
 use super::groups::Groups;
 use super::kinship::KinIndex;
 use super::order::{Arrangement, Constraints, Subject};
+use super::proposals::Proposal;
 use super::scenario::Scenario;
+use super::usage::Usage;
 use crate::abi::Target;
 use crate::explain::Analysis;
 use crate::model::RecordId;
+use crate::schema::AllocatorKind;
 use crate::verify::{Verified, retargeted};
 
 pub struct Advisor<'a> {
@@ -28,7 +32,16 @@ pub struct Advisor<'a> {
     pub(super) pod_is_open: Vec<OnceLock<bool>>,
     pub(super) kin: OnceLock<KinIndex>,
     pub(super) exposures: OnceLock<Vec<Option<Exposure>>>,
+    pub(super) usages: OnceLock<Vec<Option<Usage>>>,
+    pub(super) enum_users: OnceLock<Vec<Vec<RecordId>>>,
     objects: Vec<u64>,
+    /// The objects were counted, and are not just those in global variables.
+    pub has_counts: bool,
+    /// Those of the counted objects that lie in an array or a holder.
+    pub inline: HashMap<RecordId, u64>,
+    pub allocator: Allocator,
+    /// The user's own edits, sorted by type.
+    pub proposals: Vec<Proposal>,
     /// Whether a type, or one that holds it, has any objects.
     pub(super) is_counted: Vec<bool>,
     pub cache_line: u64,
@@ -62,7 +75,13 @@ impl<'a> Advisor<'a> {
             pod_is_open: program.ids().map(|_| OnceLock::new()).collect(),
             kin: OnceLock::new(),
             exposures: OnceLock::new(),
+            usages: OnceLock::new(),
+            enum_users: OnceLock::new(),
             objects,
+            has_counts: counts.is_some(),
+            inline: HashMap::default(),
+            allocator: Allocator::new(AllocatorKind::None, verified.target),
+            proposals: Vec::new(),
             is_counted,
             cache_line,
         }
@@ -74,6 +93,11 @@ impl<'a> Advisor<'a> {
 
     pub fn objects(&self, id: RecordId) -> u64 {
         self.objects[id.index()]
+    }
+
+    pub(super) fn inline_objects(&self, id: RecordId) -> u64 {
+        let inline = if self.has_counts { self.inline.get(&id).copied() } else { Some(u64::MAX) };
+        inline.unwrap_or(0).min(self.objects(id))
     }
 
     /// Equal for types that one edit changes.
@@ -106,7 +130,8 @@ impl<'a> Advisor<'a> {
     pub(super) fn chosen(&self, id: RecordId) -> Option<&ChosenOrder> {
         let choose = || {
             let search = self.search(&self.present);
-            search.choose(&self.instances(id), &Constraints::default()).map(Box::new)
+            let free = search.choose(&self.instances(id), &Constraints::default())?;
+            Some(Box::new(free.or_as_small(self.keeping_the_header(id))))
         };
         self.chosen[self.edit_of(id).index()].get_or_init(choose).as_deref()
     }

@@ -77,6 +77,16 @@ impl Allocator {
         (cheaper > 0).then_some(cheaper)
     }
 
+    /// The largest size up to `at_most` that costs no more than `size` does.
+    pub fn largest_like(&self, size: u64, at_most: u64) -> u64 {
+        let mut classes =
+            std::iter::successors(Some(at_most), |&larger| self.next_class_at(larger));
+        if self.kind == AllocatorKind::None {
+            return size;
+        }
+        classes.find(|&class| self.cost(class) <= self.cost(size)).unwrap_or(size)
+    }
+
     fn glibc(&self, request: u64) -> u64 {
         let chunk = (request + self.word).max(4 * self.word).next_multiple_of(self.chunk_align);
         if chunk < GLIBC_MAPPED { chunk } else { (chunk + self.word).next_multiple_of(PAGE) }

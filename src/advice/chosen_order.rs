@@ -56,6 +56,16 @@ impl ChosenOrder {
         self.reached.values().map(|reached| u128::from(reached.size)).sum()
     }
 
+    /// `careful`, if it reaches the same sizes.
+    pub fn or_as_small(self, careful: Option<Self>) -> Self {
+        let is_as_small =
+            |careful: &Self| self.reached.keys().all(|&id| careful.size(id) == self.size(id));
+        match careful.filter(is_as_small) {
+            Some(careful) => Self { reached: self.reached, ..careful },
+            None => self,
+        }
+    }
+
     /// The order to advise. It costs more to find than the size does, so it waits to be asked for.
     pub fn order(&self, scenario: &Scenario) -> &Order {
         let nearest = || {
@@ -111,7 +121,7 @@ impl OrderSearch<'_> {
         let (reached, known, nearest) = if let ([id], []) = (instances, self.others) {
             let subject = Subject::new(self.scenario, *id, &constraints)?;
             let padding = if self.scenario.is_unedited() {
-                self.own_padding(*id)
+                spare_bytes(self.analysis, *id)
             } else {
                 subject.bytes_beside_members()
             };
@@ -151,17 +161,24 @@ impl OrderSearch<'_> {
         };
         Some((instances.iter().zip(alone).map(reached).collect(), order))
     }
+}
 
-    fn own_padding(&self, id: RecordId) -> u64 {
-        self.analysis.bits(id).own_padding / 8
-    }
+/// The padding between and after its parts, and what a flexible array covers of the size.
+pub fn spare_bytes(analysis: &Analysis, id: RecordId) -> u64 {
+    let is_open_ended =
+        ends_in(&analysis.verified.program, id, &[Extent::Flexible, Extent::Array(0)]);
+    let tail = match analysis.verified.predictive_layout(id) {
+        Some(layout) if is_open_ended => layout.size.saturating_sub(layout.members_end_bit / 8),
+        _ => 0,
+    };
+    analysis.bits(id).own_padding / 8 + tail
 }
 
 /// A size is a multiple of the alignment, so less padding than that cannot be saved.
 pub fn has_slack(analysis: &Analysis, id: RecordId) -> bool {
     analysis.verified.predictive_layout(id).is_some_and(|layout| {
         let has_choice = layout.fields.len() > 1 || layout.bases.len() > 1;
-        let has_room = analysis.bits(id).own_padding / 8 >= layout.align.into();
+        let has_room = spare_bytes(analysis, id) >= layout.align.into();
         has_choice && (has_room || !layout.virtual_bases.is_empty())
     })
 }

@@ -1,6 +1,9 @@
 //! An edit other than a smaller member order, and what it does.
 
+use super::member_edits::Step;
 use super::order::Arrangement;
+use super::proposals::Proposal;
+use super::redesign::Redesign;
 use crate::abi::Target;
 use crate::model::RecordId;
 use crate::verify::PodAmbiguity;
@@ -38,6 +41,20 @@ pub enum Edit {
     /// Put the data of a Rust enum's variant in a `Box`.
     BoxVariant {
         variant: usize,
+    },
+    /// Put the future that each of these states awaits in a `Box`.
+    BoxFuture {
+        states: Vec<usize>,
+    },
+    /// Edits to members, and the order that follows them.
+    Members {
+        steps: Vec<Step>,
+        redesign: Redesign,
+    },
+    /// The same, with the user's own edits.
+    Proposed {
+        proposals: Vec<Proposal>,
+        redesign: Redesign,
     },
     /// An order that leaves the derived classes more tail padding.
     FreeTail(Arrangement),

@@ -17,14 +17,21 @@ const PRUNED_ATTRIBUTES: usize = 64;
 
 impl Advisor<'_> {
     pub fn fixes(&self, id: RecordId) -> Vec<Fix> {
+        let proposed = self.proposed_fix(id).into_iter();
+        proposed.chain(self.other_fixes(id)).chain(self.member_fixes(id)).collect()
+    }
+
+    /// Those that are no edit to members with an order to follow.
+    pub fn other_fixes(&self, id: RecordId) -> Vec<Fix> {
         let record = self.analysis.record(id);
+        // A future's states are not declared, so none can be boxed as a variant can.
+        if record.closure.is_some() || record.naming == Naming::Generated {
+            return self.box_future(id).into_iter().collect();
+        }
         if record.variants.is_some() {
             return box_variant(self.analysis, id).into_iter().collect();
         }
         let Some(layout) = self.verified().predictive_layout(id) else { return Vec::new() };
-        if record.naming == Naming::Generated {
-            return Vec::new();
-        }
         let fixes = [
             self.no_unique_address(id, layout),
             self.empty_bases(id),

@@ -11,6 +11,9 @@ use crate::verify::Verified;
 /// Two files can start a type with fewer members than this alike by chance.
 const TELLING_RUN: usize = 3;
 
+/// Alternatives of unions that one type is compared with.
+const ALTERNATIVES: usize = 256;
+
 /// Leading members that a type shares with `other`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SharedRun {
@@ -94,7 +97,7 @@ impl Kinship<'_> {
         let unions = self.verified.users.of(id);
         let unions = unions.filter(|&user| program[user].kind == RecordKind::Union);
         let alternatives = unions.flat_map(|union| program[union].declaration.dependencies());
-        let others = alternatives.filter(move |&other| {
+        let others = alternatives.take(ALTERNATIVES).filter(move |&other| {
             is_plain_struct(self.verified, other) && !is_one_declaration(self.verified, other, id)
         });
         let types = |id: RecordId| {

@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::advisor::Advisor;
-use super::chosen_order::ChosenOrder;
 use super::fix::Resized;
 use super::permutation::Order;
 use super::scenario::Scenario;
@@ -58,24 +57,6 @@ impl Advisor<'_> {
         let verified = self.verified();
         let overlapping = |user| potentially_overlapping(verified.declaration(user));
         verified.users.of(id).flat_map(overlapping).any(|class| class == id)
-    }
-
-    /// Saved over the counted objects of the type and of all that holds it.
-    pub(super) fn total_bytes(&self, id: RecordId, chosen: &ChosenOrder) -> u64 {
-        if !self.is_counted[id.index()] {
-            return 0;
-        }
-        // A member takes its whole size in any order; only a base's tail depends on which.
-        let order =
-            if self.lends_its_tail(id) { chosen.order(&self.present) } else { &chosen.known };
-        let edits = self.present.reordered([id], order);
-        let after = WhatIf::new(self.verified(), &edits, |user| self.is_counted[user.index()]);
-        let saved = after
-            .resized()
-            .map(|(record, old, new)| old.saturating_sub(new).saturating_mul(self.objects(record)));
-        // It may hold another instance of its own template, which shrinks too.
-        let own = self.verified().size(id).saturating_sub(chosen.size(id).unwrap_or(u64::MAX));
-        saved.fold(0, u64::saturating_add).max(own.saturating_mul(self.objects(id)))
     }
 
     /// Each unproven POD status that would change the size of `id`, declared as `declaration`.

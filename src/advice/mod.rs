@@ -1,8 +1,9 @@
 //! Edits that make a type smaller, as member positions and record ids.
 //!
 //! The `advisor` answers for one program. `chosen_order` picks one member order for each
-//! declaration, and `reordering` adds its `knock_on` sizes and its `risks`. `fixes` finds the other
-//! edits. `redesign` sizes edits that a caller proposes, and `dangers` says what speaks against any.
+//! declaration, and `reordering` adds its `knock_on` sizes, its `risks` and its `dangers`. `fixes`,
+//! `member_fixes` and `futures` find the other edits. `redesign` sizes edits that a caller proposes.
+//! `savings` and `usage` say how much an edit matters.
 #![allow(dead_code, unused_imports, reason = "the commands `heap` and `fix` will use these")]
 
 mod advisor;
@@ -13,17 +14,24 @@ mod dangers;
 mod exposure;
 mod fix;
 mod fixes;
+mod future_layout;
+mod futures;
 mod groups;
 mod kinship;
 mod knock_on;
+mod member_edits;
+mod member_fixes;
 mod no_advice;
 mod order;
 mod permutation;
+mod proposals;
 mod redesign;
 mod reordering;
 mod risks;
+mod savings;
 mod scenario;
 mod shapes;
+mod usage;
 
 pub use advisor::Advisor;
 pub use allocator::Allocator;
@@ -31,10 +39,14 @@ pub use chosen_order::is_reorderable;
 pub use dangers::Danger;
 pub use exposure::{Exposure, exposures};
 pub use fix::{Edit, Fix, Resized};
+pub use futures::{Link, StoredTwice};
 pub use kinship::SharedRun;
+pub use member_edits::{Step, has_negative, members_with};
 pub use order::{Arrangement, Constraints, Move, ends_in, fixed_members};
 pub use permutation::Order;
+pub use proposals::Proposal;
 pub use redesign::{Change, MemberEdit, Redesign, with_edits};
 pub use reordering::Reordering;
 pub use risks::Risk;
+pub use savings::Saving;
 pub use scenario::Scenario;

@@ -1,7 +1,7 @@
 //! Why a type has no smaller order: it was searched in vain, or it was not searched.
 
 use super::advisor::Advisor;
-use super::chosen_order::has_slack;
+use super::chosen_order::{has_slack, spare_bytes};
 use super::order::{Constraints, Subject, immovable_members, reserved_members};
 use crate::model::{Language, Naming, RecordId, RecordKind};
 use crate::schema::NoAdvice;
@@ -32,7 +32,7 @@ impl Advisor<'_> {
         if !self.may_shrink(id) {
             return NoAdvice::Smallest;
         }
-        let (program, padding) = (&self.verified().program, self.analysis.bits(id).own_padding / 8);
+        let (program, padding) = (&self.verified().program, spare_bytes(self.analysis, id));
         let constraints = Constraints::default().fixing(immovable_members(program, id));
         let subject = Subject::new(&self.present, id, &constraints);
         let Some(least) = subject.and_then(|subject| subject.least(padding)) else {

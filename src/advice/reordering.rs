@@ -2,6 +2,7 @@
 
 use super::advisor::Advisor;
 use super::chosen_order::ChosenOrder;
+use super::dangers::Danger;
 use super::fix::Resized;
 use super::order::{Arrangement, Move, Subject};
 use super::risks::Risk;
@@ -9,13 +10,6 @@ use crate::abi::Target;
 use crate::explain::subobjects::{Subobject, by_the_rules};
 use crate::model::RecordId;
 use crate::verify::PodAmbiguity;
-
-/// As much about a type's advice as ranking needs.
-#[derive(Clone, Copy, Debug)]
-pub struct Saving {
-    pub bytes: u64,
-    pub total_bytes: u64,
-}
 
 pub struct Reordering {
     pub size: u64,
@@ -35,15 +29,12 @@ pub struct Reordering {
     /// Saved over all counted objects, of this type and of those that hold it.
     pub total_bytes: u64,
     pub risks: Vec<Risk>,
+    pub dangers: Vec<Danger>,
+    /// The best order that runs into none of the dangers, and its size.
+    pub cautious: Option<(Arrangement, u64)>,
 }
 
 impl Advisor<'_> {
-    pub fn saving(&self, id: RecordId) -> Option<Saving> {
-        let (chosen, size) = self.smaller(id)?;
-        let bytes = self.verified().size(id) - size;
-        Some(Saving { bytes, total_bytes: self.total_bytes(id, chosen) })
-    }
-
     pub fn advice(&self, id: RecordId) -> Option<Reordering> {
         let ((chosen, size), verified) = (self.smaller(id)?, self.verified());
         let subject = Subject::new(&self.present, id, &chosen.constraints)?;
@@ -55,6 +46,7 @@ impl Advisor<'_> {
         subobjects.sort_by_key(|subobject| subobject.start);
         let arrangement = subject.arrangement(order.clone());
         let knock_on = self.knock_on(id, chosen.resized(&self.present));
+        let dangers = self.dangers_of_advice(id);
         let has_several_moves = arrangement.moves.len() > 1;
         Some(Reordering {
             size,
@@ -65,10 +57,21 @@ impl Advisor<'_> {
             one_move: if has_several_moves { self.one_move(&subject, chosen, size) } else { None },
             other_instances: chosen.instances() - 1,
             targets: self.on_other_targets(id, order),
-            total_bytes: self.total_bytes(id, chosen),
+            total_bytes: self.saving(id)?.total_bytes,
+            cautious: self.cautious(id, &dangers),
+            dangers,
             risks: self.risks(id, order, &knock_on),
             knock_on,
         })
+    }
+
+    /// Any order changes a twin or a public type, so only a common header can be avoided.
+    fn cautious(&self, id: RecordId, dangers: &[Danger]) -> Option<(Arrangement, u64)> {
+        let [Danger::CommonHeader(_)] = dangers else { return None };
+        let careful = self.keeping_the_header(id)?;
+        let size = careful.size(id).filter(|&size| size < self.verified().size(id))?;
+        let subject = Subject::new(&self.present, id, &careful.constraints)?;
+        Some((subject.arrangement(careful.order(&self.present).clone()), size))
     }
 
     fn one_move(&self, subject: &Subject, chosen: &ChosenOrder, least: u64) -> Option<(Move, u64)> {

@@ -73,7 +73,7 @@ impl Advisor<'_> {
                 .is_some_and(|chosen| self.false_sharing(id, chosen.order(&self.present)).is_some())
     }
 
-    fn is_cache_aligned(&self, align: u32) -> bool {
+    pub(super) fn is_cache_aligned(&self, align: u32) -> bool {
         u64::from(align) >= self.cache_line.min(USUAL_LINE)
     }
 

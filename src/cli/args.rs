@@ -54,6 +54,9 @@ pub enum Command {
         file: PathBuf,
         #[arg(value_name = "TYPE")]
         names: Vec<String>,
+        /// Size an edit of your own: Node.id=uint32_t, Node.kind=:3 or Node.cache=gone
+        #[arg(long, value_name = "TYPE.MEMBER=NEW")]
+        what_if: Vec<crate::query::WhatIf>,
     },
     /// The advice as a patch, with all that depends on the order rewritten
     Fix(super::fix::FixArgs),
@@ -129,6 +132,16 @@ pub struct Common {
     /// Type names and live object counts, as CSV or TSV, to rank by total bytes
     #[arg(long, global = true, value_name = "FILE", help_heading = "Analysis")]
     pub counts: Option<PathBuf>,
+    /// The allocator whose size classes apply [default: the one that the binary shows]
+    #[arg(
+        long,
+        global = true,
+        value_enum,
+        ignore_case = true,
+        value_name = "NAME",
+        help_heading = "Analysis"
+    )]
+    pub allocator: Option<crate::schema::AllocatorKind>,
     /// The size of a cache line
     #[arg(long, global = true, value_name = "BYTES", default_value_t = 64, value_parser = cache_line, help_heading = "Analysis")]
     pub cache_line: u64,

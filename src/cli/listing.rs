@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Exit, Failure, Session, output};
-use crate::query::{Findings, Predictions, Purpose};
+use crate::query::{Findings, Predictions, Purpose, Query, WhatIf};
 use crate::report;
 use crate::schema::{Head, Status};
 
@@ -29,6 +29,18 @@ pub fn list(
 ) -> Result<Exit, Failure> {
     let query = session.query(purpose, names)?;
     print(session, session.findings(session.scan(files, purpose)?, &query)?)?;
+    Ok(Exit::Done)
+}
+
+pub fn suggest(
+    session: &Session,
+    file: PathBuf,
+    mut names: Vec<String>,
+    what_ifs: Vec<WhatIf>,
+) -> Result<Exit, Failure> {
+    names.extend(what_ifs.iter().map(|what_if| what_if.owner.clone()));
+    let query = Query { what_ifs, ..session.query(Purpose::Suggest, &names)? };
+    print(session, session.findings(session.scan(&[file], query.purpose)?, &query)?)?;
     Ok(Exit::Done)
 }
 

@@ -69,8 +69,8 @@ fn run(Cli { command, audit, common }: Cli) -> Result<Exit, Failure> {
         Command::Audit(audit) => listing::list(&session, Purpose::Audit, &audit.files, &[]),
         Command::Show(show) => lookup::show(&mut session, show),
         Command::List(list) => lookup::list(&mut session, list),
-        Command::Suggest { file, names } => {
-            listing::list(&session, Purpose::Suggest, &[file], &names)
+        Command::Suggest { file, names, what_if } => {
+            listing::suggest(&session, file, names, what_if)
         }
         Command::Verify { files, strict } => listing::verify(&session, &files.files, strict),
         Command::Predict { file: Some(file), names, list_targets: false } => {

@@ -82,6 +82,7 @@ impl Session {
             screenful: matches!(common.format, Format::Text | Format::Markdown)
                 .then_some(crate::report::ROWS),
             counts: common.counts.as_deref().map(Counts::read).transpose()?,
+            allocator: common.allocator,
             cache_line: common.cache_line,
             targets,
             lists_tight: common.format == Format::Html,

@@ -149,6 +149,10 @@ pub fn origin(record: &Record, library_crates: &[String]) -> Origin {
     if is_system { Origin::System } else { Origin::User }
 }
 
+pub fn is_system_source(source: &crate::model::Source) -> bool {
+    is_system_file(&source.file, source.build_folder.as_deref())
+}
+
 fn is_system_file(file: &str, build_folder: Option<&str>) -> bool {
     let folder = if paths::is_absolute(file) { "" } else { build_folder.unwrap_or_default() };
     let path = format!("{folder}/{}", file.trim_start_matches('/')).to_ascii_lowercase();

@@ -14,7 +14,6 @@ pub struct Described {
     pub format: DebugFormat,
     pub debug_file: Option<PathBuf>,
     pub compilers: Vec<String>,
-    #[allow(dead_code, reason = "the advice on allocation does not read it yet")]
     pub allocator: Option<AllocatorEvidence>,
     pub notes: Vec<String>,
     pub damage: Vec<String>,

@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use super::counts_slabinfo::{self, Cache};
 use crate::input::{self, Error};
 
 const SHAPE: &str =
     "Give one type name and one whole number in each row, such as `shop::Crate,1200`.";
+const PLACEMENTS: [&str; 2] = ["inline", "allocated"];
 /// Words in the heading of a column of counts, and of a column of sizes.
 const COUNT_WORDS: [&str; 10] = [
     "count",
@@ -24,10 +26,14 @@ const SIZE_WORDS: [&str; 14] = [
     "gb", "gib",
 ];
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Counts {
     pub path: PathBuf,
     pub rows: Vec<(String, u64)>,
+    /// Those of `rows` whose objects lie in arrays or holders, and are not allocated one by one.
+    pub inline_rows: Vec<(String, u64)>,
+    /// From `/proc/slabinfo`, in place of `rows`.
+    pub caches: Vec<Cache>,
     /// The first cell of each leading row that was taken for a title.
     pub titles: Vec<String>,
 }
@@ -39,17 +45,24 @@ impl Counts {
 }
 
 fn parse(path: &Path, text: &str) -> Result<Counts, String> {
+    if let Some(caches) = counts_slabinfo::parse(text).transpose()?.filter(|all| !all.is_empty()) {
+        return Ok(Counts { path: path.to_owned(), caches, ..Counts::default() });
+    }
     let lines: Vec<&str> =
         text.split(['\n', '\r']).filter(|line| line.contains(char::is_alphanumeric)).collect();
     let last = lines.iter().rfind(|line| !line.starts_with('#')).copied().unwrap_or_default();
     let separator = ['\t', ';', '|'].into_iter().find(|&mark| last.contains(mark)).unwrap_or(',');
     let (mut rows, mut titles, mut count_column) = (Vec::new(), Vec::new(), None);
-    let mut size_heading: Option<String> = None;
+    let (mut inline_rows, mut size_heading) = (Vec::new(), None::<String>);
     for line in lines.into_iter().filter(|line| !line.trim_start().starts_with('#')) {
         let cells = cells(line, separator)?;
         let numbers: Vec<u64> = cells.iter().filter_map(|cell| number(cell)).collect();
-        let name =
-            cells.iter().find(|cell| cell.contains(char::is_alphabetic) && number(cell).is_none());
+        let is_placement =
+            |cell: &str| PLACEMENTS.iter().any(|word| word.eq_ignore_ascii_case(cell));
+        let mut words = cells
+            .iter()
+            .filter(|cell| cell.contains(char::is_alphabetic) && number(cell).is_none());
+        let name = words.clone().find(|cell| !is_placement(cell)).or_else(|| words.next());
         let has_figure =
             cells.iter().any(|cell| cell.starts_with(|c: char| c.is_ascii_digit() || c == '-'));
         let count = match (count_column, &numbers[..]) {
@@ -63,7 +76,12 @@ fn parse(path: &Path, text: &str) -> Result<Counts, String> {
             return Err(format!("its column `{heading}` holds sizes, and none holds counts"));
         }
         match name.zip(count) {
-            Some((name, count)) => rows.push((name.clone(), count)),
+            Some((name, count)) => {
+                rows.push((name.clone(), count));
+                if cells.iter().any(|cell| cell.eq_ignore_ascii_case("inline")) {
+                    inline_rows.push((name.clone(), count));
+                }
+            }
             None if rows.is_empty() && !has_figure && count_column.is_none() => {
                 count_column = counts_in(&cells).map(|column| (column, cells.len()));
                 let sizes = cells.iter().find(|cell| has_word(cell, &SIZE_WORDS));
@@ -85,7 +103,7 @@ fn parse(path: &Path, text: &str) -> Result<Counts, String> {
     if rows.is_empty() {
         return Err("it holds no counts".to_owned());
     }
-    Ok(Counts { path: path.to_owned(), rows, titles })
+    Ok(Counts { path: path.to_owned(), rows, inline_rows, caches: Vec::new(), titles })
 }
 
 /// Words are runs of letters, and each capital after a small letter starts one.
@@ -167,6 +185,13 @@ mod tests {
         ] {
             assert_eq!(parse(text).as_deref(), Ok(&wanted[..]), "{text:?}");
         }
+    }
+
+    #[test]
+    fn a_row_may_say_that_its_objects_are_inline() {
+        let text = "placement;type;count\nInline;Cell;7\nallocated;Cell;2\n;Row;1\n";
+        let counts = super::parse("counts".as_ref(), text).unwrap();
+        assert_eq!((counts.rows.len(), counts.inline_rows), (3, vec![("Cell".to_owned(), 7)]));
     }
 
     #[test]

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::advice_entry::add_advice;
+use super::advisors::equip;
 use super::counts_by_type::CountsByAnalysis;
 use super::entry;
 use super::held::held_by;
@@ -59,7 +60,7 @@ impl<'a> Findings<'a> {
         folded.retain(|&at| filters.passes(at));
         refuse_what_cannot_be_shown(scan, query, &scope)?;
         let counts = query.counted(scan, &mut warnings)?;
-        let mut findings = Self::of(scan, query, &scope, filters, counts, warnings);
+        let mut findings = Self::of(scan, query, &scope, filters, counts, warnings)?;
         findings.head.summary.folded = folded.len();
         (findings.head.enums, findings.head.typedefs) = shown.unwrap_or_default().entries(scan);
         Ok(findings)
@@ -73,14 +74,15 @@ impl<'a> Findings<'a> {
         filters: Filters<'a>,
         counts: Option<CountsByAnalysis>,
         mut warnings: Vec<String>,
-    ) -> Self {
+    ) -> Result<Self, QueryError> {
         let mut counts = counts.map(Vec::into_iter);
         let targets = if query.purpose == Purpose::Predict { &[][..] } else { &query.targets };
         let advisor = |analysis| {
             let counts = counts.as_mut().and_then(Iterator::next);
             Advisor::new(analysis, targets, counts, query.cache_line)
         };
-        let advisors: Vec<Advisor> = scan.analyses.iter().map(advisor).collect();
+        let mut advisors: Vec<Advisor> = scan.analyses.iter().map(advisor).collect();
+        equip(scan, query, &mut advisors)?;
         let (listed, summary) = in_order(scan, query, &advisors, scope);
         let rivals = Rivals::new(scan, scope);
         warnings.extend(rivals.warning(scope));
@@ -100,7 +102,8 @@ impl<'a> Findings<'a> {
             typedefs: Vec::new(),
             heap: None,
         };
-        Self { head, listed, query, scan, advisors, live: HashMap::default(), rivals, filters, ids }
+        let live = HashMap::default();
+        Ok(Self { head, listed, query, scan, advisors, live, rivals, filters, ids })
     }
 
     fn describe(&self, at: TypeRef) -> TypeEntry {

@@ -59,7 +59,11 @@ impl<'a> CensusFindings<'a> {
             selected.iter().filter(|id| counts.contains_key(id)).map(|&id| at(id)).collect();
         let filters = Filters::new(self.scan, &query.list)?;
         let mut findings =
-            Findings::of(self.scan, query, &scope, filters, Some(vec![counts]), self.warnings());
+            Findings::of(self.scan, query, &scope, filters, Some(vec![counts]), self.warnings())?;
+        let populations = self.counted.populations.iter();
+        let inline = populations.map(|(&id, found)| (id, found.objects - found.alone)).collect();
+        (findings.advisors[0].inline, findings.advisors[0].allocator) =
+            (inline, self.survey.allocator);
 
         let is_filtered = !(query.types.is_empty() && query.paths.is_empty());
         let is_wanted = |id: &RecordId| {

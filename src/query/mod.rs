@@ -1,8 +1,11 @@
 //! Selection, look-up and ranking, once for all commands.
 
 mod advice_entry;
+mod advisors;
+mod causes;
 mod counts;
 mod counts_by_type;
+mod counts_slabinfo;
 mod declarations;
 mod entry;
 mod findings;
@@ -19,6 +22,7 @@ mod request;
 mod rivals;
 mod scan;
 mod selection;
+mod what_if;
 
 pub use counts::Counts;
 pub use declarations::Declarations;
@@ -30,3 +34,4 @@ pub use ranking::{Listed, Tier};
 pub use request::{ListOptions, Purpose, Query, QueryError, ShowOptions, SortKey};
 pub use scan::{Scan, TypeRef};
 pub use selection::Candidate;
+pub use what_if::WhatIf;

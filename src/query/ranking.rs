@@ -2,27 +2,43 @@
 
 use std::cmp::Reverse;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
+use super::advisors::allocators;
 use super::request::{Purpose, Query};
 use super::scan::{Scan, TypeRef};
-use crate::advice::Advisor;
-use crate::schema::{NoAdvice, Status, Summary};
+use crate::advice::{Advisor, Saving};
+use crate::model::{ClosureKind, RecordId};
+use crate::schema::{NoAdvice, Status, Summary, UsageKind};
 use crate::verify::verdict;
 
 /// Types that are judged for risk beyond those needed, since one batch is quicker than several.
 const SPARE: usize = 8;
+/// A future of this many bytes is listed even with nothing to advise.
+const LARGE_FUTURE: u64 = 1024;
 
 /// The sections of a ranking, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Tier {
+    /// By a member order, or by an edit to its members.
     Shrinks,
     /// It shrinks only by filling the cache line of an aligned member.
     ShrinksAtARisk,
+    /// It shrinks, but is public, a twin, or starts as another type does.
+    Shared,
     HasFix,
+    LargeFuture,
     Padded,
     Tight,
+}
+
+/// How many objects a type seems to have. With counts, all types are `Unknown`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Population {
+    Constant,
+    Unknown,
+    Many,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -30,12 +46,24 @@ pub struct Listed {
     pub at: TypeRef,
     pub status: Status,
     pub tier: Tier,
-    /// An earlier entry of this tier is an instance of the same template.
+    /// An earlier entry of this tier is an instance of the same template, or its twin.
     pub is_repeat: bool,
+    /// For the first of several twins: how many others are listed.
+    pub twins: usize,
+    /// It stands where it does for an edit to its members, and not for its advised order.
+    pub leads_with_edit: bool,
     /// What its advice saves in one object.
     pub saved: u64,
     no_advice: Option<NoAdvice>,
-    weight: (u64, u64),
+    population: Population,
+    weight: [u64; 3],
+}
+
+impl Listed {
+    /// An entry for another type, in the same place.
+    pub(super) fn standing_for(self, at: TypeRef) -> Self {
+        Self { at, ..self }
+    }
 }
 
 /// The types of `scope` that are worth listing, in order, and the summary of all of them.
@@ -45,7 +73,10 @@ pub fn rank(
     advisors: &[Advisor],
     scope: &[TypeRef],
 ) -> (Vec<Listed>, Summary) {
-    let summary = Summary { cache_line: query.cache_line, ..Summary::default() };
+    let mut summary = Summary { cache_line: query.cache_line, ..Summary::default() };
+    if query.purpose.gives_advice() {
+        summary.allocators = allocators(scan, query);
+    }
     let mut ranking = Ranking { scan, query, advisors, listed: Vec::new(), summary };
     ranking.listed = scope.par_iter().with_max_len(64).map(|&at| ranking.weigh(at)).collect();
     ranking.summarise();
@@ -64,39 +95,49 @@ struct Ranking<'a, 'scan> {
 impl Ranking<'_, '_> {
     fn weigh(&self, at: TypeRef) -> Listed {
         let (advisor, id) = (&self.advisors[at.analysis], at.id);
-        let (verified, padding) = (&advisor.analysis.verified, advisor.analysis.bits(id).padding());
+        let (verified, padding) = (advisor.verified(), advisor.analysis.bits(id).padding());
         // An empty class's one byte is nothing to act on.
         let is_padded =
             padding > 0 && !verified.explained(id).is_some_and(|layout| layout.is_empty);
-        let tier = if is_padded { Tier::Padded } else { Tier::Tight };
         let mut listed = Listed {
             at,
             status: verified.status(id),
-            tier,
+            tier: if is_padded { Tier::Padded } else { Tier::Tight },
             is_repeat: false,
+            twins: 0,
+            leads_with_edit: false,
             saved: 0,
             no_advice: None,
-            weight: (padding, 0),
+            population: Population::Unknown,
+            weight: [padding, 0, 0],
         };
         if !self.query.purpose.gives_advice() {
             return listed;
         }
-        if let Some(saving) = advisor.saving(id) {
-            listed.tier = Tier::Shrinks;
-            listed.saved = saving.bytes;
-            let least = if self.query.counts.is_some() { 0 } else { saving.bytes };
-            listed.weight = (saving.total_bytes.max(least), saving.bytes);
+        let by_order = advisor.saving(id);
+        listed.saved = by_order.map_or(0, |saving| saving.bytes);
+        listed.no_advice = by_order.is_none().then(|| advisor.why_no_advice(id));
+        // These two sort by something else.
+        if matches!(self.query.purpose, Purpose::List | Purpose::Verify) {
+            listed.tier = if by_order.is_some() { Tier::Shrinks } else { listed.tier };
             return listed;
         }
-        listed.no_advice = Some(advisor.why_no_advice(id));
-        if let Some(saved) = advisor.fixes(id).iter().map(|fix| fix.saving(verified.size(id))).max()
-        {
-            let objects = if self.query.counts.is_some() {
-                advisor.objects(id)
+        let by_edits = better_by_edits(advisor, id, by_order);
+        if let Some(saving) = by_edits.or(by_order) {
+            listed.leads_with_edit = by_edits.is_some();
+            let dangers = if listed.leads_with_edit {
+                advisor.dangers_of_edits(id)
             } else {
-                advisor.objects(id).max(1)
+                advisor.dangers_of_advice(id)
             };
-            (listed.tier, listed.weight) = (Tier::HasFix, (saved.saturating_mul(objects), saved));
+            listed.tier = if dangers.is_empty() { Tier::Shrinks } else { Tier::Shared };
+            (listed.population, listed.weight) = (population(advisor, id), weight(advisor, saving));
+        } else if let Some(saving) = by_other_fixes(advisor, id) {
+            (listed.tier, listed.weight) = (Tier::HasFix, weight(advisor, saving));
+        } else if verified.program[id].closure == Some(ClosureKind::Future)
+            && verified.size(id) >= LARGE_FUTURE
+        {
+            (listed.tier, listed.weight) = (Tier::LargeFuture, [verified.size(id), 0, 0]);
         }
         listed
     }
@@ -107,17 +148,16 @@ impl Ranking<'_, '_> {
         for listed in &self.listed {
             summary.reclaimable_bytes = summary.reclaimable_bytes.saturating_add(listed.saved);
             summary.shrinkable += usize::from(listed.saved > 0);
+            summary.editable += usize::from(listed.leads_with_edit && listed.saved == 0);
             if let Some(reason) = listed.no_advice {
                 *summary.no_advice.entry(reason).or_default() += 1;
                 summary.not_searched += usize::from(!reason.was_searched());
             }
             *summary.verdicts.entry(listed.status).or_default() += 1;
             if listed.status == Status::Assumed {
-                let verified = &self.scan.analyses[listed.at.analysis].verified;
-                let kinds = verdict::verdict(verified, listed.at.id)
-                    .assumptions
-                    .into_iter()
-                    .map(|assumption| assumption.kind);
+                let verdict =
+                    verdict::verdict(&self.scan.analysis(listed.at).verified, listed.at.id);
+                let kinds = verdict.assumptions.into_iter().map(|assumption| assumption.kind);
                 for kind in kinds.collect::<HashSet<_>>() {
                     *summary.assumptions.entry(kind).or_default() += 1;
                 }
@@ -133,9 +173,10 @@ impl Ranking<'_, '_> {
         match query.purpose {
             Purpose::Audit | Purpose::Suggest => {
                 self.listed.par_sort_unstable_by_key(|listed| {
-                    (listed.tier, Reverse(listed.weight), name(listed))
+                    (listed.tier, Reverse((listed.population, listed.weight)), name(listed))
                 });
                 self.set_risky_apart();
+                self.gather_twins();
             }
             Purpose::Verify => self
                 .listed
@@ -146,7 +187,7 @@ impl Ranking<'_, '_> {
         let mut edits = HashSet::default();
         for listed in &mut self.listed {
             let edit = self.advisors[listed.at.analysis].edit_of(listed.at.id);
-            listed.is_repeat = !edits.insert((listed.tier, listed.at.analysis, edit));
+            listed.is_repeat |= !edits.insert((listed.tier, listed.at.analysis, edit));
         }
         self.listed.truncate(query.top.unwrap_or(usize::MAX));
         self.summary.types = self.listed.len();
@@ -162,7 +203,8 @@ impl Ranking<'_, '_> {
             let end = judged.saturating_add(wanted - safe.len()).saturating_add(SPARE);
             let batch = &mut self.listed[judged..shrinking.min(end)];
             let is_risky = |listed: &&mut Listed| {
-                advisors[listed.at.analysis].risks_false_sharing(listed.at.id)
+                !listed.leads_with_edit
+                    && advisors[listed.at.analysis].risks_false_sharing(listed.at.id)
             };
             batch
                 .par_iter_mut()
@@ -175,6 +217,68 @@ impl Ranking<'_, '_> {
             judged += batch.len();
         }
         self.listed[..shrinking].sort_by_key(|listed| listed.tier);
+    }
+
+    /// The twin with the best name takes the place of the first. A report for people has no others.
+    fn gather_twins(&mut self) {
+        let mut leaders: HashMap<TypeRef, usize> = HashMap::default();
+        for position in 0..self.listed.len() {
+            let Listed { at, tier: Tier::Shared, .. } = self.listed[position] else { continue };
+            let Some(id) = self.advisors[at.analysis].first_twin(at.id) else { continue };
+            let leader = *leaders.entry(TypeRef { id, ..at }).or_insert(position);
+            if leader == position {
+                continue;
+            }
+            let twins = self.listed[leader].twins + 1;
+            if id == at.id {
+                self.listed.swap(leader, position);
+            }
+            self.listed[leader].twins = twins;
+            (self.listed[position].twins, self.listed[position].is_repeat) = (0, true);
+        }
+        if self.query.screenful.is_some() && self.query.types.is_empty() {
+            self.listed.retain(|listed| !listed.is_repeat);
+        }
+    }
+}
+
+/// An edit to members disturbs more code than an order does. So it leads only where no order is
+/// smaller, or where the allocator would round that order's saving away.
+fn better_by_edits(advisor: &Advisor, id: RecordId, by_order: Option<Saving>) -> Option<Saving> {
+    let Some(by_order) = by_order else { return advisor.saving_by_edits(id) };
+    let is_inline =
+        || advisor.objects(id) > 0 || advisor.usage(id).is_some_and(|usage| usage.is_inline);
+    let pays = |saving: &Saving| {
+        if advisor.has_counts { saving.allocated_total > 0 } else { saving.allocated_bytes > 0 }
+    };
+    if pays(&by_order) || (!advisor.has_counts && is_inline()) {
+        return None;
+    }
+    advisor.saving_by_edits(id).filter(pays)
+}
+
+fn by_other_fixes(advisor: &Advisor, id: RecordId) -> Option<Saving> {
+    let size = advisor.verified().size(id);
+    let best = advisor.other_fixes(id).into_iter().max_by_key(|fix| fix.saving(size))?;
+    Some(Saving { bytes: best.saving(size), ..advisor.saving_by(id, &best) })
+}
+
+fn weight(advisor: &Advisor, saving: Saving) -> [u64; 3] {
+    if advisor.has_counts {
+        [saving.allocated_total, saving.total_bytes, saving.bytes]
+    } else {
+        [saving.total_bytes.max(saving.bytes), saving.bytes, saving.allocated_bytes]
+    }
+}
+
+fn population(advisor: &Advisor, id: RecordId) -> Population {
+    if advisor.has_counts {
+        return Population::Unknown;
+    }
+    match advisor.usage(id).map(|usage| usage.kind) {
+        None => Population::Unknown,
+        Some(UsageKind::Constant) => Population::Constant,
+        Some(_) => Population::Many,
     }
 }
 

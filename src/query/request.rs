@@ -2,9 +2,10 @@
 
 use super::counts::Counts;
 use super::lookup::UnknownType;
+use super::what_if::{WhatIf, WhatIfError};
 use crate::abi::Target;
 use crate::model::limits;
-use crate::schema::Selection;
+use crate::schema::{AllocatorKind, Selection};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
@@ -37,6 +38,9 @@ pub struct Query {
     /// Without `top`: how many edits of each kind the report has room for.
     pub screenful: Option<usize>,
     pub counts: Option<Counts>,
+    /// In place of the one that the binary shows.
+    pub allocator: Option<AllocatorKind>,
+    pub what_ifs: Vec<WhatIf>,
     pub cache_line: u64,
     /// Other targets that an advised order must suit.
     pub targets: Vec<&'static Target>,
@@ -80,6 +84,8 @@ pub enum SortKey {
 pub enum QueryError {
     #[error(transparent)]
     UnknownType(#[from] UnknownType),
+    #[error(transparent)]
+    WhatIf(#[from] WhatIfError),
     #[error(
         "no type is declared in a file that matches `{0}`\nList the types and their files with --all."
     )]
@@ -105,6 +111,8 @@ impl Query {
             top: None,
             screenful: None,
             counts: None,
+            allocator: None,
+            what_ifs: Vec::new(),
             cache_line: 64,
             targets: Vec::new(),
             lists_tight: false,

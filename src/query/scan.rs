@@ -5,6 +5,7 @@ use super::lookup::Names;
 use super::parts::PartTreeBuilder;
 use super::selection::Candidate;
 use crate::explain::Analysis;
+use crate::input::AllocatorEvidence;
 use crate::load::Loaded;
 use crate::model::{Naming, Record, RecordId};
 use crate::schema::{InputEntry, Origin, TypeEntry};
@@ -12,6 +13,8 @@ use crate::schema::{InputEntry, Origin, TypeEntry};
 pub struct Scan {
     pub inputs: Vec<InputEntry>,
     pub analyses: Vec<Analysis>,
+    /// For each analysis: the first evidence among its inputs.
+    pub allocators: Vec<Option<AllocatorEvidence>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -32,7 +35,12 @@ impl Scan {
             damage: input.damage,
         };
         let analysis = |(target, program)| Analysis::new(program, target, &loaded.library_crates);
+        let allocator = |target| {
+            let inputs = loaded.inputs.iter().filter(|input| input.target == target);
+            inputs.flat_map(|input| &input.allocator).next().cloned()
+        };
         Self {
+            allocators: loaded.programs.iter().map(|&(target, _)| allocator(target)).collect(),
             analyses: loaded.programs.into_iter().map(analysis).collect(),
             inputs: loaded.inputs.into_iter().map(entry).collect(),
         }

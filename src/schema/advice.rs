@@ -45,9 +45,21 @@ pub struct Advice {
     pub cache_lines_saved: u64,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub risks: Vec<Risk>,
+    /// The best order that avoids a `common_header` risk, if one saves anything.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cautious: Option<Cautious>,
     /// From `suggest`: the declaration's lines, as they are and as advised.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub declaration: Option<Rewrite>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Cautious {
+    pub size: u64,
+    pub order: Vec<String>,
+    #[serde(default)]
+    pub moves: Vec<Move>,
 }
 
 /// Why a type has no advice.
@@ -134,6 +146,15 @@ pub struct Resized {
 pub struct Risk {
     pub kind: RiskKind,
     pub detail: String,
+    /// The other type, the exported symbol or the header that shows the risk.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<String>,
+}
+
+impl Risk {
+    pub fn new(kind: RiskKind, detail: impl Into<String>) -> Self {
+        Self { kind, detail: detail.into(), evidence: None }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -147,6 +168,22 @@ pub enum RiskKind {
     FirstMember,
     TrailingArray,
     Abi,
+    /// The order changes leading members that another type has too.
+    CommonHeader,
+    /// Another type has the same members.
+    Twin,
+    /// It is declared in an installed header, or an export leads to it.
+    Public,
+    SharedBits,
+    EnumRange,
+    AlwaysConstructed,
+}
+
+impl RiskKind {
+    /// Whether nearly every order has it, so that it says nothing about one type.
+    pub fn is_general(self) -> bool {
+        matches!(self, Self::InitialisationOrder | Self::PositionalInitialisers | Self::Abi)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -172,6 +209,29 @@ pub enum FixKind {
     BoxVariant,
     FreeTail,
     OtherTargets,
+    NarrowEnum,
+    PackBools,
+    SplitOptional,
+    /// Reorder a member's own type, and then this one.
+    ShrinkMember,
+    /// Edits of several kinds, which pay only together.
+    Combined,
+    BoxFuture,
+    /// From `--what-if`. It may save nothing.
+    WhatIf,
+}
+
+/// One of the edits that make up a fix.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct FixStep {
+    pub kind: FixKind,
+    /// The members that it changes.
+    pub subjects: Vec<String>,
+    pub detail: String,
+    /// The new width of each, for an enum or a `bool`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bits: Option<u32>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -186,9 +246,23 @@ pub struct Fix {
     /// Each unproven POD status that would change the size.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub assumes: Vec<Assumption>,
-    /// For a fix that is a member order.
+    /// What one object then costs if it is allocated alone.
+    #[serde(default)]
+    pub allocated_size: u64,
+    /// Saved over all counted objects, after the allocator's rounding of those allocated alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub total_bytes: Option<u64>,
+    /// For an edit to members: its steps.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<FixStep>,
+    /// For a fix that is a member order, or is followed by one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub order: Vec<String>,
+    /// Made in turn after the edits, these give `order`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub moves: Vec<Move>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub risks: Vec<Risk>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub knock_on: Vec<Resized>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -219,4 +293,11 @@ pub enum AllocatorKind {
     Go,
     Kmalloc,
     None,
+}
+
+/// The name that it has in JSON.
+impl std::fmt::Display for AllocatorKind {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(formatter)
+    }
 }

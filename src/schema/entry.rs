@@ -5,6 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::advice::{Advice, Fix, NoAdvice};
+use super::advice_future::Future;
+use super::advice_weight::{Allocation, Usage};
 use super::is_default;
 use super::layout::{Bits, Hole, Part, Slot, TailReuse};
 use super::lookup::MemberAt;
@@ -54,6 +56,12 @@ pub struct TypeEntry {
     /// Why `advice` is null. A baseline and a prediction do not say.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub no_advice: Option<NoAdvice>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub allocation: Option<Allocation>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub future: Option<Future>,
     /// Other edits that save bytes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fixes: Vec<Fix>,

@@ -3,6 +3,8 @@
 //! The comments on these items become the descriptions in `docs/schema.json`.
 
 mod advice;
+mod advice_future;
+mod advice_weight;
 mod changes;
 mod conformance;
 mod entry;
@@ -15,6 +17,8 @@ mod source;
 mod verdict;
 
 pub use advice::*;
+pub use advice_future::*;
+pub use advice_weight::*;
 pub use changes::*;
 pub use conformance::*;
 pub use entry::*;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::advice::NoAdvice;
+use super::advice_weight::AllocatorChoice;
 use super::entry::TypeEntry;
 use super::is_default;
 use super::lookup::{EnumEntry, TypedefEntry};
@@ -106,6 +107,9 @@ pub struct Summary {
     pub examined: usize,
     /// Examined types that have advice.
     pub shrinkable: usize,
+    /// Examined types that shrink only by an edit to their members. `list` and `verify` do not say.
+    #[serde(skip_serializing_if = "is_default")]
+    pub editable: usize,
     /// Examined types for which no order was searched.
     pub not_searched: usize,
     /// How many examined types have each reason for having no advice.
@@ -117,6 +121,8 @@ pub struct Summary {
     pub verdicts: BTreeMap<Status, usize>,
     /// How many examined types rest on each kind of assumption.
     pub assumptions: BTreeMap<String, usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub allocators: Vec<AllocatorChoice>,
     /// Bytes in a cache line.
     pub cache_line: u64,
 }

@@ -6,6 +6,8 @@
 mod support;
 
 mod advice;
+mod advice_edits;
+mod advice_weight;
 mod bad_input;
 mod cases;
 mod check;

@@ -39,10 +39,11 @@ pub fn reserved_members(program: &Program, id: RecordId) -> impl Iterator<Item =
 pub fn immovable_members(program: &Program, id: RecordId) -> impl Iterator<Item = usize> {
     let record = &program[id];
     let is_c = matches!(record.language(), Language::C | Language::Cpp);
+    let open_ends: &[Extent] =
+        if is_c { &[Extent::Flexible, Extent::Array(0)] } else { &[Extent::Flexible] };
     (0..record.members.len()).filter(move |&member| {
-        let is_open_ended = member + 1 == record.members.len()
-            && ends_in(program, id, &[Extent::Flexible, Extent::Array(0)]);
-        record.declaration.fields[member].ty.extent == Extent::Flexible || (is_c && is_open_ended)
+        record.declaration.fields[member].ty.extent == Extent::Flexible
+            || (member + 1 == record.members.len() && ends_in(program, id, open_ends))
     })
 }
 

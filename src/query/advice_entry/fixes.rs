@@ -3,36 +3,62 @@
 use super::naming::{Namer, targets};
 use crate::advice::{self, Arrangement, Edit};
 use crate::model::names;
-use crate::schema::{Fix, FixKind};
+use crate::query::what_if::WhatIf;
+use crate::schema::{Fix, FixKind, FixStep};
 
 /// What is edited, and how.
-struct Wording {
-    kind: FixKind,
-    subjects: Vec<String>,
-    detail: String,
+pub struct Wording {
+    pub kind: FixKind,
+    pub subjects: Vec<String>,
+    pub detail: String,
 }
 
 impl Namer<'_> {
-    pub fn fix(&self, fix: &advice::Fix) -> Fix {
-        let Wording { kind, subjects, detail } = self.wording(&fix.edit);
-        let order = match &fix.edit {
-            Edit::FreeTail(arranged) | Edit::OtherTargets(arranged) => &arranged.order.members[..],
-            _ => &[],
+    pub fn fix(&self, fix: &advice::Fix, asked: &[WhatIf]) -> Fix {
+        let (edits, mut risks) = match &fix.edit {
+            Edit::Members { steps, .. } => (self.steps(steps), self.risks_of_steps(steps)),
+            _ => (Vec::new(), Vec::new()),
         };
+        let Wording { kind, subjects, detail } = self.wording(&fix.edit, &edits, asked);
+        let (order, moves) = match &fix.edit {
+            Edit::FreeTail(arranged) | Edit::OtherTargets(arranged) => {
+                (self.members(&arranged.order.members), Vec::new())
+            }
+            Edit::Members { redesign, .. } | Edit::Proposed { redesign, .. } => {
+                let dangers = self.advisor.dangers_of_edits(self.id);
+                risks.extend(dangers.iter().map(|danger| self.danger(danger)));
+                self.order_after(redesign)
+            }
+            _ => (Vec::new(), Vec::new()),
+        };
+        let saved = self.advisor.saving_by(self.id, fix).allocated_total;
         Fix {
             kind,
             subjects,
             size: fix.size,
             detail,
             assumes: self.assumptions(&fix.assumes),
-            order: self.members(order),
+            allocated_size: self.advisor.allocator.cost(fix.size),
+            total_bytes: (self.advisor.has_counts || saved > 0).then_some(saved),
+            edits,
+            order,
+            moves,
+            risks,
             knock_on: self.holders(&fix.knock_on),
             targets: targets(&fix.targets),
         }
     }
 
-    fn wording(&self, edit: &Edit) -> Wording {
+    fn wording(&self, edit: &Edit, steps: &[FixStep], asked: &[WhatIf]) -> Wording {
         match edit {
+            Edit::Members { .. } => self.wording_of_steps(steps),
+            Edit::Proposed { proposals, .. } => self.wording_of_proposals(proposals, asked),
+            Edit::BoxFuture { states } => {
+                let each = if states.len() > 1 { "each" } else { "the" };
+                let detail =
+                    format!("put {each} future awaited at {} in Box::pin", self.awaits(states));
+                Wording { kind: FixKind::BoxFuture, subjects: self.members(states), detail }
+            }
             Edit::NoUniqueAddress { members } => {
                 let scope = if self.advisor.verified().target.is_msvc() { "msvc::" } else { "" };
                 let subjects = self.members(members);

@@ -2,9 +2,11 @@
 
 use super::naming::{Namer, targets};
 use super::rewrite::rewrite;
-use crate::advice::{self, Reordering};
+use crate::advice::{self, Danger, Exposure, Reordering, SharedRun};
 use crate::explain::Object;
-use crate::schema::{Advice, Assumption, AssumptionKind, OneMove, Placed, Risk, RiskKind};
+use crate::schema::{
+    Advice, Assumption, AssumptionKind, Cautious, OneMove, Placed, Risk, RiskKind,
+};
 use crate::verify::verdict;
 
 impl Namer<'_> {
@@ -13,6 +15,7 @@ impl Namer<'_> {
         let base_name =
             |&base: &usize| analysis.verified.program.base_name(self.id, base).to_owned();
         let lines = |size: u64| size.div_ceil(self.advisor.cache_line);
+        let risks = advice.risks.iter().map(|risk| self.risk(risk));
         Advice {
             size: advice.size,
             order: self.members(&order.members),
@@ -27,7 +30,12 @@ impl Namer<'_> {
             targets: targets(&advice.targets),
             total_bytes: advice.total_bytes,
             cache_lines_saved: lines(analysis.verified.size(self.id)) - lines(advice.size),
-            risks: advice.risks.iter().map(|risk| self.risk(risk)).collect(),
+            risks: risks.chain(advice.dangers.iter().map(|danger| self.danger(danger))).collect(),
+            cautious: advice.cautious.as_ref().map(|(arrangement, size)| Cautious {
+                size: *size,
+                order: self.members(&arrangement.order.members),
+                moves: arrangement.moves.iter().map(|step| self.step(step)).collect(),
+            }),
             declaration: with_declaration.then(|| rewrite(analysis, self.id, order)),
         }
     }
@@ -101,6 +109,39 @@ impl Namer<'_> {
                     .to_owned(),
             ),
         };
-        Risk { kind, detail }
+        Risk::new(kind, detail)
+    }
+
+    pub fn danger(&self, danger: &Danger) -> Risk {
+        let (kind, evidence, detail) = match *danger {
+            Danger::CommonHeader(SharedRun { other, members }) => {
+                let (other, last) = (self.name(other), &self.labels[members - 1]);
+                let detail = format!(
+                    "up to {last}, it starts as {other} does: check for casts between them"
+                );
+                (RiskKind::CommonHeader, other, detail)
+            }
+            Danger::Twin { other } => {
+                let other = self.name(other);
+                (
+                    RiskKind::Twin,
+                    other,
+                    format!("{other} has the same members, and may have to match"),
+                )
+            }
+            Danger::Public(Exposure::Header) => {
+                let file = self.record().source.as_ref().map_or("", |source| &source.file);
+                (RiskKind::Public, file, format!("it is declared in the public header {file}"))
+            }
+            Danger::Public(Exposure::Export(export)) => {
+                let symbol = self.advisor.verified().program.exports[export].symbol.as_str();
+                (
+                    RiskKind::Public,
+                    symbol,
+                    format!("other binaries reach it through the export {symbol}"),
+                )
+            }
+        };
+        Risk { kind, detail, evidence: Some(evidence.to_owned()) }
     }
 }

@@ -31,7 +31,11 @@ fn lines(analysis: &Analysis, id: RecordId, order: &Order) -> Vec<Line> {
         Language::Rust => {
             let align =
                 declaration.align.map(|align| format!(", align({align})")).unwrap_or_default();
-            (vec![format!("#[repr(C{align})]"), format!("struct {name} {{")], vec!["}".to_owned()])
+            let pack = declaration.pack.map(|pack| format!(", packed({pack})")).unwrap_or_default();
+            (
+                vec![format!("#[repr(C{align}{pack})]"), format!("struct {name} {{")],
+                vec!["}".to_owned()],
+            )
         }
         Language::Go => (vec![format!("type {name} struct {{")], vec!["}".to_owned()]),
         _ => {

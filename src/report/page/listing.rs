@@ -54,7 +54,9 @@ impl<'a> Listing<'a> {
         let heading = match listed.tier {
             _ if self.query.purpose == Purpose::Verify => listed.status.name(),
             _ if !self.is_ranked() => return None,
-            Tier::Shrinks => "A smaller order",
+            Tier::Shrinks => "Smaller, by an order or an edit",
+            Tier::Shared => "Smaller, but other code may rely on the layout",
+            Tier::LargeFuture => "Large futures",
             Tier::ShrinksAtARisk => "Smaller, at a risk",
             Tier::HasFix => "Other fixes",
             Tier::Padded => "No advice, by padding",

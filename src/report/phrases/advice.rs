@@ -2,7 +2,11 @@
 
 use super::figures::{counted, number};
 use crate::model::names;
-use crate::schema::{Advice, Move, NoAdvice, Resized, Side, Summary};
+use crate::query::Tier;
+use crate::schema::{
+    Advice, Allocation, AllocatorChoice, AllocatorKind, Cautious, Fix, FixKind, FixStep, Move,
+    NoAdvice, Resized, Risk, RiskKind, Side, Summary, Usage, UsageKind,
+};
 
 pub fn step(step: &Move) -> String {
     format!("{} {} {}", step.member, step.side, step.anchor)
@@ -16,6 +20,11 @@ pub fn edit(advice: &Advice, most: usize) -> String {
             .map(|base| if most == usize::MAX { base } else { names::identifier(base) }.to_owned());
         format!("order the bases {}", short.collect::<Vec<_>>().join(", "))
     });
+    bases.into_iter().chain(moves(&advice.moves, most)).collect::<Vec<_>>().join("; ")
+}
+
+/// At most `most` moves are spelled out. None if there are none.
+pub fn moves(moves: &[Move], most: usize) -> Option<String> {
     let lands_beside = |one: &Move, next: &Move| {
         let anchor = if next.side == Side::Before { &one.anchor } else { &one.member };
         one.side == next.side && next.anchor == *anchor
@@ -24,12 +33,113 @@ pub fn edit(advice: &Advice, most: usize) -> String {
         let members: Vec<&str> = run.iter().map(|step| step.member.as_str()).collect();
         step(&Move { member: members.join(" and "), ..run[0].clone() })
     };
-    let (said, rest) = advice.moves.split_at(most.min(advice.moves.len()));
+    let (said, rest) = moves.split_at(most.min(moves.len()));
     let runs: Vec<String> = said.chunk_by(lands_beside).map(together).collect();
     let more = (!rest.is_empty()).then(|| format!(", and {} more", number(rest.len())));
-    let moves =
-        (!said.is_empty()).then(|| format!("move {}{}", runs.join(", "), more.unwrap_or_default()));
-    bases.into_iter().chain(moves).collect::<Vec<_>>().join("; ")
+    (!said.is_empty()).then(|| format!("move {}{}", runs.join(", "), more.unwrap_or_default()))
+}
+
+/// The edits of a fix and the moves that follow. With more than `most` of either, it is cut short.
+pub fn fix(fix: &Fix, most: usize) -> String {
+    let brief = |edit: &FixStep| match edit.kind {
+        FixKind::PackBools if edit.subjects.len() > most => {
+            format!("make {} bools one-bit fields", number(edit.subjects.len()))
+        }
+        _ => edit.detail.clone(),
+    };
+    let mut said: Vec<String> = fix.edits.iter().take(most).map(brief).collect();
+    if fix.edits.is_empty() {
+        said.push(fix.detail.clone());
+    } else if fix.edits.len() > most {
+        said.push(counted(fix.edits.len() - most, "more edit"));
+    }
+    if fix.moves.len() < most {
+        said.extend(moves(&fix.moves, most));
+    } else {
+        said.push(counted(fix.moves.len(), "move"));
+    }
+    said.join("; ")
+}
+
+/// What a new `sizeof`, which costs `allocated_size`, saves in an object that is allocated alone.
+/// None if no allocator is known.
+pub fn allocated(allocation: &Allocation, size: u64, allocated_size: u64) -> Option<String> {
+    let Allocation { allocator, size: cost, .. } = *allocation;
+    let outcome = match allocation.next_class_at.zip(allocation.next_class_size) {
+        _ if allocator == AllocatorKind::None => return None,
+        _ if allocated_size != cost => {
+            format!("{} → {} bytes", number(cost), number(allocated_size))
+        }
+        Some((at, cheaper)) if at < size => format!(
+            "no saving after rounding to {}; {} more would save {}",
+            number(cost),
+            counted(size - at, "byte"),
+            number(cost - cheaper)
+        ),
+        _ => format!("no saving after rounding to {}", number(cost)),
+    };
+    Some(format!("allocated alone ({allocator}): {outcome}"))
+}
+
+/// What one object costs as it is, and what it takes to cost less. None if no allocator is known.
+pub fn next_class(allocation: &Allocation, size: u64) -> Option<String> {
+    let Allocation { allocator, size: cost, .. } = *allocation;
+    let next = allocation.next_class_at.zip(allocation.next_class_size).map(|(at, cheaper)| {
+        format!("; {} fewer would save {}", counted(size - at, "byte"), number(cost - cheaper))
+    });
+    (allocator != AllocatorKind::None).then(|| {
+        format!(
+            "allocated alone ({allocator}): {}{}",
+            counted(cost, "byte"),
+            next.unwrap_or_default()
+        )
+    })
+}
+
+pub fn allocator(choice: &AllocatorChoice) -> String {
+    format!("{} ({})", choice.allocator, choice.reason)
+}
+
+/// Why a type stands where it does in a ranking without counts.
+pub fn usage(usage: &Usage) -> String {
+    let other = names::identifier(&usage.evidence);
+    match usage.kind {
+        UsageKind::Container if usage.evidence.starts_with("[]") => "in a slice".to_owned(),
+        UsageKind::Container => format!("element of {other}"),
+        UsageKind::Linked => "points to its own kind".to_owned(),
+        UsageKind::Array => "in an array".to_owned(),
+        UsageKind::PointerArray => format!("in an array of pointers in {other}"),
+        UsageKind::Held => format!("part of {other}"),
+        UsageKind::Constant => "in a constant table".to_owned(),
+    }
+}
+
+/// A risk that has evidence, in a few words.
+pub fn danger(risk: &Risk) -> Option<String> {
+    let evidence = risk.evidence.as_deref()?;
+    Some(match risk.kind {
+        RiskKind::CommonHeader => format!("starts as {evidence} does"),
+        RiskKind::Twin => format!("twin of {evidence}"),
+        _ => format!("public: {evidence}"),
+    })
+}
+
+pub fn cautious(cautious: &Cautious) -> String {
+    let moves = moves(&cautious.moves, usize::MAX).unwrap_or_default();
+    format!("to keep the shared members in place, {moves}: {}", counted(cautious.size, "byte"))
+}
+
+/// The heading of a section of the ranking. The first has none.
+pub fn tier(tier: Tier) -> Option<&'static str> {
+    match tier {
+        Tier::Shrinks => None,
+        Tier::ShrinksAtARisk => Some("Smaller only by filling the cache line of an aligned member"),
+        Tier::Shared => Some("Smaller only by changing a layout that other code may rely on"),
+        Tier::HasFix => Some("Other fixes"),
+        Tier::LargeFuture => Some("Large futures"),
+        Tier::Padded => Some("Padding with no advice"),
+        Tier::Tight => Some("No padding"),
+    }
 }
 
 pub fn resized(sizes: &Resized) -> String {
@@ -50,8 +160,19 @@ pub fn no_advice(reason: NoAdvice) -> &'static str {
     }
 }
 
-/// What reordering saves in all the examined types.
+/// What can be saved in all the examined types.
 pub fn savings(summary: &Summary) -> String {
+    let by_order = savings_by_order(summary);
+    match summary.editable {
+        0 => by_order,
+        count if summary.shrinkable > 0 => {
+            format!("{by_order}; {} more by other edits", number(count))
+        }
+        count => format!("{by_order}; {} can shrink by other edits", counted(count, "type")),
+    }
+}
+
+fn savings_by_order(summary: &Summary) -> String {
     let is_proven = summary.no_advice.keys().all(|&reason| reason == NoAdvice::Smallest);
     if summary.shrinkable > 0 {
         let bytes = counted(summary.reclaimable_bytes, "byte");

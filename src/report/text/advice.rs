@@ -3,10 +3,10 @@
 use foldhash::HashSet;
 
 use super::page::{Cell, plain};
-use super::{Page, Tone, fit, heading};
+use super::{Page, Tone, advice_future, fit, heading};
 use crate::query::{Findings, Listed, Tier};
 use crate::report::phrases::{self, counted, number, place, resized, sentence, some_of};
-use crate::schema::{Advice, Fix, Resized, Rewrite, TypeEntry};
+use crate::schema::{Advice, Allocation, Fix, FixKind, Resized, Rewrite, Risk, TypeEntry};
 
 /// Types that `suggest` prints when none is named.
 const TYPES: usize = 10;
@@ -31,15 +31,17 @@ pub fn suggest(page: &mut Page, findings: &Findings) {
         .collect();
     let (shown, rest) =
         wanted.split_at(query.top.unwrap_or(TYPES.max(query.types.len())).min(wanted.len()));
-    for entry in findings.describe_all(shown) {
+    let entries = findings.describe_all(shown);
+    for entry in &entries {
         page.gap();
         page.say(
             Tone::Title,
             format!("{} {}   {}", entry.kind, page.name(&entry.name, 10), place(&entry.source))
                 .trim_end(),
         );
-        edits(page, &entry, names_few || query.all);
+        edits(page, entry, names_few || query.all);
     }
+    general_risks(page, &entries);
     page.gap();
     if wanted.is_empty() {
         page.say(
@@ -54,15 +56,88 @@ pub fn suggest(page: &mut Page, findings: &Findings) {
     }
 }
 
+/// Without the risks that `general_risks` says once.
 pub fn edits(page: &mut Page, entry: &TypeEntry, is_in_full: bool) {
+    let is_asked = |fix: &&Fix| fix.kind == FixKind::WhatIf;
+    if let Some(asked) = entry.fixes.iter().find(is_asked) {
+        return other_fix(page, entry, asked, "");
+    }
+    if let Some(future) = &entry.future {
+        advice_future::future(page, future);
+    }
     if let Some(advice) = &entry.advice {
         reordering(page, entry, advice, is_in_full);
     } else if let Some(reason) = entry.no_advice
         && !entry.kind.is_layered()
     {
         page.say(Tone::Faint, sentence(phrases::no_advice(reason)));
+        let cost = entry.allocation.and_then(|cost| phrases::next_class(&cost, entry.size));
+        if let Some(cost) = cost.filter(|_| entry.fixes.is_empty()) {
+            page.say(Tone::Faint, sentence(&cost));
+        }
     }
-    entry.fixes.iter().for_each(|fix| other_fix(page, entry, fix));
+    for (position, fix) in entry.fixes.iter().enumerate() {
+        other_fix(
+            page,
+            entry,
+            fix,
+            if entry.advice.is_some() || position > 0 { "or " } else { "" },
+        );
+    }
+}
+
+/// Each risk that most orders have, said once for all of `entries`.
+pub fn general_risks(page: &mut Page, entries: &[TypeEntry]) {
+    let advised =
+        entries.iter().filter(|entry| entry.fixes.iter().all(|fix| fix.kind != FixKind::WhatIf));
+    let advised: Vec<(&str, &Advice)> =
+        advised.filter_map(|entry| Some((entry.name.as_str(), entry.advice.as_ref()?))).collect();
+    let mut risks: Vec<&Risk> = Vec::new();
+    for risk in advised.iter().flat_map(|(_, advice)| &advice.risks) {
+        if risk.kind.is_general() && risks.iter().all(|known| known.kind != risk.kind) {
+            risks.push(risk);
+        }
+    }
+    if entries.len() > 1 {
+        page.gap();
+    }
+    for risk in risks {
+        let has_it =
+            |(_, advice): &&(&str, &Advice)| advice.risks.iter().any(|own| own.kind == risk.kind);
+        let names: Vec<String> =
+            advised.iter().filter(has_it).map(|(name, _)| page.name(name, 60)).collect();
+        let lead = match names.len() {
+            _ if entries.len() == 1 => "  Risk".to_owned(),
+            count if count == advised.len() => "Risk in each new order".to_owned(),
+            _ => format!("Risk in {}", some_of(names, 3)),
+        };
+        page.say(Tone::Faint, format!("{lead}: {}.", risk.detail));
+    }
+}
+
+fn own_risks(page: &mut Page, risks: &[Risk]) {
+    for risk in risks.iter().filter(|risk| !risk.kind.is_general()) {
+        let tone = if risk.evidence.is_some() { Tone::Waste } else { Tone::Faint };
+        page.say(tone, format!("  Risk: {}.", risk.detail));
+    }
+}
+
+/// What a new size means on the heap, and over all objects.
+fn weight(page: &mut Page, entry: &TypeEntry, size: u64, allocated_size: u64, total: Option<u64>) {
+    let Some(allocation) = entry.allocation else { return };
+    if size != entry.size
+        && let Some(alone) = phrases::allocated(&allocation, size, allocated_size)
+    {
+        page.line(format!("  {}", sentence(&alone)));
+    }
+    let is_counted = allocation.total_bytes.is_some();
+    if let Some(total) =
+        total.filter(|&total| is_counted || total > entry.size.saturating_sub(size))
+    {
+        let objects =
+            if is_counted { "the counted objects" } else { "the objects in global variables" };
+        page.line(format!("  It saves {} in all, over {objects}.", counted(total, "byte")));
+    }
 }
 
 fn reordering(page: &mut Page, entry: &TypeEntry, advice: &Advice, is_in_full: bool) {
@@ -94,11 +169,10 @@ fn reordering(page: &mut Page, entry: &TypeEntry, advice: &Advice, is_in_full: b
             counted(advice.other_instances, "other instance")
         ));
     }
-    if advice.total_bytes > entry.size - advice.size {
-        page.line(format!(
-            "  It saves {} in all, over the objects in globals or in --counts.",
-            counted(advice.total_bytes, "byte")
-        ));
+    if let Some(Allocation { advised_size: Some(allocated_size), total_bytes, .. }) =
+        entry.allocation
+    {
+        weight(page, entry, advice.size, allocated_size, total_bytes.or(Some(advice.total_bytes)));
     }
     consequences(
         page,
@@ -106,18 +180,28 @@ fn reordering(page: &mut Page, entry: &TypeEntry, advice: &Advice, is_in_full: b
         &advice.targets,
         &phrases::assumptions(&advice.assumes, 4),
     );
-    advice.risks.iter().for_each(|risk| page.say(Tone::Faint, format!("  Risk: {}.", risk.detail)));
+    own_risks(page, &advice.risks);
+    if let Some(cautious) = &advice.cautious {
+        page.say(Tone::Good, format!("  {}", sentence(&phrases::cautious(cautious))));
+    }
 }
 
-fn other_fix(page: &mut Page, entry: &TypeEntry, fix: &Fix) {
-    let sizes = if fix.size == entry.size {
-        String::new()
-    } else {
-        format!(": {} → {} bytes", entry.size, fix.size)
+fn other_fix(page: &mut Page, entry: &TypeEntry, fix: &Fix, lead: &str) {
+    let sizes = match fix.size {
+        size if size != entry.size => format!(": {} → {size} bytes", entry.size),
+        size if fix.kind == FixKind::WhatIf => format!(": still {size} bytes"),
+        _ => String::new(),
     };
-    let lead = if entry.advice.is_some() { "or " } else { "" };
-    page.say(Tone::Good, sentence(&format!("{lead}{}{sizes}", fix.detail)));
+    let tone = if fix.saving(entry.size) > 0 { Tone::Good } else { Tone::Waste };
+    page.say(tone, sentence(&format!("{lead}{}{sizes}", phrases::fix(fix, usize::MAX))));
+    if fix.kind == FixKind::WhatIf
+        && let Some(advice) = &entry.advice
+    {
+        page.line(format!("  An order alone gives {}.", counted(advice.size, "byte")));
+    }
+    weight(page, entry, fix.size, fix.allocated_size, fix.total_bytes);
     consequences(page, &fix.knock_on, &fix.targets, &phrases::assumptions(&fix.assumes, 4));
+    own_risks(page, &fix.risks);
 }
 
 fn consequences(page: &mut Page, knock_on: &[Resized], targets: &[Resized], assumed: &str) {

@@ -1,6 +1,7 @@
 //! Reports for people. Each builds a `Page`, which goes to a terminal or becomes Markdown.
 
 mod advice;
+mod advice_future;
 mod audit;
 mod byte_map;
 mod changes;

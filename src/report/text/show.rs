@@ -23,14 +23,18 @@ pub fn show(page: &mut Page, findings: &Findings) {
     let (shown, rest) = findings.listed.split_at(most.min(findings.listed.len()));
     let inputs = &findings.head.inputs;
     let has_several_targets = inputs.iter().any(|input| input.target != inputs[0].target);
-    for entry in findings.describe_all(shown) {
+    let entries = findings.describe_all(shown);
+    for entry in &entries {
         page.gap();
-        title(page, &entry, has_several_targets);
+        title(page, entry, has_several_targets);
         page.gap();
         match query.show.at.zip(entry.at.as_deref()) {
-            Some((byte, members)) => members_at(page, &entry, byte, members, notation),
-            None => layout(page, &entry, query, notation),
+            Some((byte, members)) => members_at(page, entry, byte, members, notation),
+            None => layout(page, entry, query, notation),
         }
+    }
+    if query.show.at.is_none() {
+        advice::general_risks(page, &entries);
     }
     if !rest.is_empty() {
         page.gap();

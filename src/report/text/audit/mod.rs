@@ -6,8 +6,8 @@ mod rows;
 use super::{Page, ROWS, Tone, heading};
 use crate::query::{Findings, Listed, Tier};
 use crate::report::phrases::{self, number};
-use crate::schema::{Status, TypeEntry};
-use rows::Rows;
+use crate::schema::{AllocatorKind, Status, TypeEntry};
+use rows::{Row, Rows};
 
 /// Rows for each section after the first.
 const LATER_ROWS: usize = 5;
@@ -27,9 +27,7 @@ pub fn audit(page: &mut Page, findings: &Findings) {
         section(page, findings, listed, &mut shown);
     }
     page.gap();
-    if shown.has_totals {
-        explain_totals(page, findings);
-    }
+    explain_columns(page, findings, &shown);
     next_step(page, findings, shown.first.as_ref());
 }
 
@@ -39,49 +37,78 @@ struct Shown {
     rows: usize,
     first: Option<TypeEntry>,
     has_totals: bool,
+    has_savings: bool,
+    /// A row stands where it does by a sign of how many objects it has.
+    has_usages: bool,
 }
 
 /// `listed` are the types of one tier.
 fn section(page: &mut Page, findings: &Findings, listed: &[Listed], shown: &mut Shown) {
-    let (tier, is_cut) = (listed[0].tier, findings.query.top.is_none());
+    let (query, tier) = (findings.query, listed[0].tier);
+    let is_cut = query.top.is_none();
     let room = if is_cut { ROWS.saturating_sub(shown.rows).max(LATER_ROWS) } else { usize::MAX };
-    let folds_repeats = is_cut && tier < Tier::Padded;
-    let unfolded = listed.iter().filter(|listed| !(listed.is_repeat && folds_repeats));
-    let entries = findings.describe_all(&unfolded.take(room).copied().collect::<Vec<_>>());
-    let rows = Rows { entries: &entries, tier, folds_repeats };
+    let folds_repeats = is_cut && tier <= Tier::HasFix;
+    let mut wanted: Vec<(Listed, usize)> =
+        if tier == Tier::Padded && is_cut && query.types.is_empty() {
+            findings.causes(listed).iter().map(|cause| (cause.listed, cause.holders)).collect()
+        } else {
+            let unfolded = listed.iter().filter(|listed| !(listed.is_repeat && folds_repeats));
+            unfolded.map(|&listed| (listed, 0)).collect()
+        };
+    let more = if tier == Tier::Padded { wanted.len() } else { listed.len() }
+        .saturating_sub(room.min(wanted.len()));
+    wanted.truncate(room);
+    if wanted.is_empty() {
+        return;
+    }
+    let entries =
+        findings.describe_all(&wanted.iter().map(|&(listed, _)| listed).collect::<Vec<_>>());
+    let row = |((listed, holders), entry)| Row { listed, entry, holders };
+    let rows: Vec<Row> = wanted.into_iter().zip(entries).map(row).collect();
+    let table = Rows { rows: &rows, tier, folds_repeats };
     page.gap();
-    if let Some(title) = title(tier) {
-        page.say(Tone::Title, title);
+    if let Some(title) = phrases::tier(tier) {
+        page.say(Tone::Title, format!("{title}:"));
     }
-    page.table(rows.table());
-    if listed.len() > entries.len() {
-        let more = number(listed.len() - entries.len());
-        page.say(Tone::Faint, format!(" … and {more} more (--top N lists more)"));
+    page.table(table.table());
+    if more > 0 {
+        page.say(Tone::Faint, format!(" … and {} more (--top N lists more)", number(more)));
     }
-    shown.has_totals |= rows.has_totals();
-    shown.rows += entries.len();
-    shown.first = shown.first.take().or(entries.into_iter().next());
+    shown.has_totals |= table.has_totals();
+    shown.has_savings |= tier <= Tier::HasFix;
+    shown.has_usages |= tier == Tier::Shrinks && rows.iter().any(|row| row.entry.usage.is_some());
+    shown.rows += rows.len();
+    shown.first = shown.first.take().or(rows.into_iter().next().map(|row| row.entry));
 }
 
-fn title(tier: Tier) -> Option<&'static str> {
-    match tier {
-        Tier::Shrinks => None,
-        Tier::ShrinksAtARisk => {
-            Some("Smaller only by filling the cache line of an aligned member:")
-        }
-        Tier::HasFix => Some("Other fixes:"),
-        Tier::Padded => Some("Padding with no advice:"),
-        Tier::Tight => Some("No padding:"),
+fn explain_columns(page: &mut Page, findings: &Findings, shown: &Shown) {
+    let has_counts = findings.query.counts.is_some();
+    let known = findings.head.summary.allocators.iter();
+    let known: Vec<String> = known
+        .filter(|choice| choice.allocator != AllocatorKind::None)
+        .map(phrases::allocator)
+        .collect();
+    if shown.has_savings && !known.is_empty() {
+        page.say(
+            Tone::Faint,
+            "saves is for an object in an array or a holder, and heap for one allocated alone.",
+        );
+        page.say(
+            Tone::Faint,
+            format!("Allocator: {}; --allocator names another.", known.join(", ")),
+        );
     }
-}
-
-fn explain_totals(page: &mut Page, findings: &Findings) {
-    let objects = if findings.query.counts.is_some() {
-        "the counted objects"
-    } else {
-        "global variables; --counts FILE gives other numbers"
-    };
-    page.say(Tone::Faint, format!("total is the bytes saved over {objects}."));
+    if shown.has_totals {
+        let objects = if has_counts {
+            "the counted objects, after the allocator's rounding"
+        } else {
+            "global variables"
+        };
+        page.say(Tone::Faint, format!("total is the bytes saved over {objects}."));
+    }
+    if shown.has_usages && !has_counts {
+        page.say(Tone::Faint, "Types that seem to have many objects come first, by a heuristic; --counts FILE gives real numbers.");
+    }
 }
 
 fn next_step(page: &mut Page, findings: &Findings, first: Option<&TypeEntry>) {

@@ -1,16 +1,37 @@
 //! One section of the audit as a table, with a row for each type.
 
-use crate::query::Tier;
+use crate::query::{Listed, Tier};
 use crate::report::phrases::{self, counted, number, place};
 use crate::report::text::page::{Cell, plain};
 use crate::report::text::{Kind, Table, Tone};
-use crate::schema::{Advice, NoAdvice, TypeEntry};
+use crate::schema::{Advice, AllocatorKind, Fix, NoAdvice, Resized, Risk, TypeEntry};
+
+/// Moves, or edits, that a row spells out.
+const SPELLED: usize = 2;
+
+pub struct Row {
+    pub listed: Listed,
+    pub entry: TypeEntry,
+    /// Other types that owe their padding to this one, and have no row.
+    pub holders: usize,
+}
 
 pub struct Rows<'a> {
-    pub entries: &'a [TypeEntry],
+    pub rows: &'a [Row],
     pub tier: Tier,
     /// A row stands for all instances of its template.
     pub folds_repeats: bool,
+}
+
+/// The change that a row names, and its figures.
+#[derive(Default)]
+struct Change {
+    words: String,
+    remarks: Vec<String>,
+    saves: Option<u64>,
+    /// What one object costs afterwards, if it is allocated alone.
+    allocated_size: Option<u64>,
+    total: Option<u64>,
 }
 
 impl Rows<'_> {
@@ -18,84 +39,141 @@ impl Rows<'_> {
         let mut table = Table::new([
             ("total", Kind::Number),
             ("saves", Kind::Number),
+            ("heap", Kind::Number),
             ("size", Kind::Number),
             ("padding", Kind::Number),
             ("type", Kind::Name),
             ("where", Kind::Path),
-            (if self.tier < Tier::Padded { "change" } else { "note" }, Kind::Prose),
+            (if self.tier <= Tier::HasFix { "change" } else { "note" }, Kind::Prose),
         ]);
         let has_totals = self.has_totals();
-        table.rows.extend(self.entries.iter().map(|entry| self.row(entry, has_totals)));
+        table.rows.extend(self.rows.iter().map(|row| self.cells(row, has_totals)));
         table
     }
 
     /// Whether any type has objects enough for its total to say more than its own saving.
     pub fn has_totals(&self) -> bool {
-        self.entries.iter().any(|entry| {
-            entry
-                .advice
-                .as_ref()
-                .is_some_and(|advice| advice.total_bytes > entry.size - advice.size)
+        self.rows.iter().any(|row| {
+            let Change { total, saves, .. } = self.change(row);
+            let is_counted = row.entry.allocation.is_some_and(|cost| cost.total_bytes.is_some());
+            total.is_some() && (is_counted || total > saves)
         })
     }
 
-    fn row(&self, entry: &TypeEntry, has_totals: bool) -> Vec<Cell> {
-        let (mut total, mut remarks) = (String::new(), Vec::new());
-        let fix = entry.fixes.iter().max_by_key(|fix| fix.saving(entry.size));
-        let (saves, change) = match (&entry.advice, fix) {
-            (Some(advice), _) => {
-                if has_totals && advice.total_bytes > 0 {
-                    total = number(advice.total_bytes);
-                }
-                remarks = self.remarks(advice);
-                ((entry.size - advice.size).to_string(), phrases::edit(advice, 2))
-            }
-            (None, Some(fix)) => (fix.saving(entry.size).to_string(), fix.detail.clone()),
-            (None, None) => (String::new(), why_no_advice(entry)),
+    fn cells(&self, row: &Row, has_totals: bool) -> Vec<Cell> {
+        let (entry, change) = (&row.entry, self.change(row));
+        let allocation = entry.allocation.filter(|cost| cost.allocator != AllocatorKind::None);
+        let heap =
+            allocation.zip(change.allocated_size).map(|(now, then)| now.size.saturating_sub(then));
+        let figure = |bytes: Option<u64>| {
+            let tone = if bytes == Some(0) { Tone::Faint } else { Tone::Good };
+            tone.of(bytes.map(number).unwrap_or_default())
         };
-        if !entry.tail_reuse.is_empty() {
-            remarks.push("reuses tail padding".to_owned());
-        }
-        let change = if remarks.is_empty() || change.is_empty() {
-            change + &remarks.join(", ")
+        let remarks = change.remarks.join(", ");
+        let words = if remarks.is_empty() || change.words.is_empty() {
+            change.words + &remarks
         } else {
-            format!("{change} ({})", remarks.join(", "))
+            format!("{} ({remarks})", change.words)
         };
         vec![
-            Tone::Good.of(total),
-            Tone::Good.of(saves),
+            figure(if has_totals { change.total } else { None }),
+            figure(change.saves),
+            figure(heap),
             plain(entry.size),
             Tone::Waste.of(phrases::bytes_and_bits(entry.bits.padding())),
             Tone::Title.of(&entry.name),
             Tone::Faint.of(place(&entry.source)),
-            plain(change),
+            plain(words),
         ]
     }
 
-    fn remarks(&self, advice: &Advice) -> Vec<String> {
-        let mut remarks = Vec::new();
+    fn change(&self, Row { listed, entry, holders }: &Row) -> Change {
+        let fixes = entry.fixes.iter().filter(|fix| fix.edits.is_empty() != listed.leads_with_edit);
+        let fix = fixes.rev().max_by_key(|fix| fix.saving(entry.size));
+        let mut change = match (&entry.advice, fix) {
+            _ if self.tier > Tier::HasFix => Change { words: note(entry), ..Change::default() },
+            (Some(advice), _) if !listed.leads_with_edit => self.reordering(entry, advice),
+            (_, Some(fix)) => other_fix(entry, fix),
+            (Some(advice), None) => self.reordering(entry, advice),
+            (None, None) => Change { words: note(entry), ..Change::default() },
+        };
+        let is_counted = entry.allocation.is_some_and(|cost| cost.total_bytes.is_some());
+        if self.tier == Tier::Shrinks && !is_counted {
+            change.remarks.splice(..0, entry.usage.as_ref().map(phrases::usage));
+        }
+        if listed.twins > 0 {
+            change.remarks.push(format!("stands for {}", counted(listed.twins + 1, "twin")));
+        }
+        if *holders > 0 {
+            change.remarks.push(format!("also pads {}", counted(holders, "holder")));
+        }
+        if !entry.tail_reuse.is_empty() {
+            change.remarks.push("reuses tail padding".to_owned());
+        }
+        change
+    }
+
+    fn reordering(&self, entry: &TypeEntry, advice: &Advice) -> Change {
+        let mut remarks = dangers(&advice.risks);
+        if let Some(cautious) = &advice.cautious {
+            remarks.push(format!("saves {} without that risk", entry.size - cautious.size));
+        }
         if advice.other_instances > 0 && self.folds_repeats {
             remarks.push(counted(advice.other_instances + 1, "instance"));
         }
-        let shrunk = advice.knock_on.iter().filter(|held| held.new_size < held.old_size).count();
-        if shrunk > 0 {
-            remarks.push(format!("also shrinks {}", counted(shrunk, "type")));
-        }
-        if shrunk < advice.knock_on.len() {
-            remarks.push(format!("GROWS {}", counted(advice.knock_on.len() - shrunk, "type")));
-        }
+        remarks.extend(knock_on(&advice.knock_on));
         if advice.cache_lines_saved > 0 {
             remarks.push(format!("saves {}", counted(advice.cache_lines_saved, "cache line")));
         }
-        remarks
+        let edited =
+            entry.fixes.iter().filter(|fix| !fix.edits.is_empty()).map(|fix| fix.size).min();
+        if let Some(size) = edited.filter(|&size| size < advice.size) {
+            remarks.push(format!("edits save {} more", number(advice.size - size)));
+        }
+        let counted = entry.allocation.and_then(|cost| cost.total_bytes);
+        Change {
+            words: phrases::edit(advice, SPELLED),
+            remarks,
+            saves: Some(entry.size - advice.size),
+            allocated_size: entry.allocation.and_then(|cost| cost.advised_size),
+            total: counted.or((advice.total_bytes > 0).then_some(advice.total_bytes)),
+        }
     }
 }
 
-fn why_no_advice(entry: &TypeEntry) -> String {
+fn other_fix(entry: &TypeEntry, fix: &Fix) -> Change {
+    let mut remarks = dangers(&fix.risks);
+    if let Some(advice) = &entry.advice {
+        remarks.push(format!("an order alone saves {}", entry.size - advice.size));
+    }
+    Change {
+        words: phrases::fix(fix, SPELLED),
+        remarks,
+        saves: Some(fix.saving(entry.size)),
+        allocated_size: if fix.size < entry.size { Some(fix.allocated_size) } else { None },
+        total: fix.total_bytes,
+    }
+}
+
+fn dangers(risks: &[Risk]) -> Vec<String> {
+    risks.iter().filter_map(phrases::danger).collect()
+}
+
+fn knock_on(holders: &[Resized]) -> Vec<String> {
+    let shrunk = holders.iter().filter(|held| held.new_size < held.old_size).count();
+    let remarks = [("also shrinks", shrunk), ("GROWS", holders.len() - shrunk)];
+    let remarks = remarks.into_iter().filter(|&(_, count)| count > 0);
+    remarks.map(|(verb, count)| format!("{verb} {}", counted(count, "type"))).collect()
+}
+
+/// For a type with nothing to change.
+fn note(entry: &TypeEntry) -> String {
     let bits = &entry.bits;
     // Most Rust types have this reason, which the summary has given.
     let is_news = |reason: &NoAdvice| !reason.was_searched() && *reason != NoAdvice::CompilerOrders;
-    if let Some(reason) = entry.no_advice.filter(is_news) {
+    if let Some(largest) = entry.future.as_ref().and_then(|future| future.chain.last()) {
+        format!("its largest local is {}, of {}", largest.member, counted(largest.size, "byte"))
+    } else if let Some(reason) = entry.no_advice.filter(is_news) {
         phrases::no_advice(reason).to_owned()
     } else if bits.nested_padding > bits.own_padding.max(bits.inherited_padding) {
         let padded = entry.parts.iter().filter(|part| part.padding_bits > 0);

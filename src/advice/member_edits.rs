@@ -1,0 +1,256 @@
+//! Edits to members that keep every value: narrower enums, flags as bits, and the like.
+
+use super::advisor::Advisor;
+use super::exposure::is_uapi;
+use super::redesign::{Change, MemberEdit};
+use crate::abi::Layouts;
+use crate::explain::is_system_source;
+use crate::model::{
+    Element, EnumId, Enumeration, Extent, Field, Language, Naming, Program, RecordId, RecordKind,
+    Type, names,
+};
+use crate::schema::Origin;
+
+/// Members are positions in the record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// Give the enum an underlying type of this size, which reaches every member that has it.
+    NarrowEnum {
+        enumeration: EnumId,
+        bytes: u32,
+    },
+    /// For an enum that is not the user's to change: make this one member a bit-field.
+    EnumBits {
+        member: usize,
+        width: u32,
+    },
+    BoolBit {
+        member: usize,
+    },
+    /// Replace an optional by its value, of this type, and a flag.
+    SplitOptional {
+        member: usize,
+        value: Type,
+    },
+    /// Give a member's own type its advised order.
+    ReorderHeld {
+        held: RecordId,
+    },
+}
+
+impl Step {
+    /// What it does to the members of `id`.
+    pub fn member_edits(self, program: &Program, id: RecordId) -> Vec<MemberEdit> {
+        let one = |member, change| vec![MemberEdit { member, change }];
+        match self {
+            Self::NarrowEnum { enumeration, bytes } => members_with(program, id, enumeration)
+                .map(|member| MemberEdit { member, change: Change::Narrow(bytes) })
+                .collect(),
+            Self::EnumBits { member, width } => one(member, Change::BitField(width)),
+            Self::BoolBit { member } => one(member, Change::BitField(1)),
+            Self::SplitOptional { member, value } => one(member, Change::SplitOffFlag(value)),
+            Self::ReorderHeld { .. } => Vec::new(),
+        }
+    }
+
+    /// Steps of one rank are one kind of edit. A lower rank disturbs less code.
+    pub(super) fn rank(&self) -> u8 {
+        match self {
+            Self::NarrowEnum { .. } | Self::EnumBits { .. } => 0,
+            Self::ReorderHeld { .. } => 1,
+            Self::BoolBit { .. } => 2,
+            Self::SplitOptional { .. } => 3,
+        }
+    }
+}
+
+/// A step that could be taken, and the most bytes that it frees.
+#[derive(Clone, Copy)]
+pub struct Candidate {
+    pub step: Step,
+    pub bytes: u64,
+}
+
+pub fn members_with(
+    program: &Program,
+    id: RecordId,
+    enumeration: EnumId,
+) -> impl Iterator<Item = usize> {
+    let members = &program[id].members;
+    (0..members.len()).filter(move |&member| members[member].enumeration() == Some(enumeration))
+}
+
+/// For each enum, the records that have a member of it, in the program's order.
+pub fn enum_users(program: &Program) -> Vec<Vec<RecordId>> {
+    let mut users = vec![Vec::new(); program.enums.len()];
+    for id in program.ids() {
+        for enumeration in program[id].members.iter().filter_map(|member| member.enumeration()) {
+            let users = &mut users[enumeration.0 as usize];
+            if users.last() != Some(&id) {
+                users.push(id);
+            }
+        }
+    }
+    users
+}
+
+impl Advisor<'_> {
+    pub fn users_of_enum(&self, enumeration: EnumId) -> &[RecordId] {
+        let users = self.enum_users.get_or_init(|| enum_users(&self.verified().program));
+        &users[enumeration.0 as usize]
+    }
+
+    /// The steps for the members from `first` on, those that disturb least code first.
+    pub(super) fn candidates(&self, id: RecordId, first: usize) -> Vec<Candidate> {
+        let members = first..self.analysis.record(id).members.len();
+        let mut candidates: Vec<Candidate> = Vec::new();
+        for found in members.filter_map(|member| self.candidate(id, member)) {
+            let is_shared =
+                matches!(found.step, Step::NarrowEnum { .. } | Step::ReorderHeld { .. });
+            let known = if is_shared {
+                candidates.iter_mut().find(|known| known.step == found.step)
+            } else {
+                None
+            };
+            match known {
+                Some(known) => known.bytes += found.bytes,
+                None => candidates.push(found),
+            }
+        }
+        candidates.sort_by_key(|candidate| candidate.step.rank());
+        candidates
+    }
+
+    fn candidate(&self, id: RecordId, position: usize) -> Option<Candidate> {
+        let (record, verified) = (self.analysis.record(id), self.verified());
+        let (member, field) =
+            (&record.members[position], &verified.declaration(id).fields[position]);
+        if field.ty.is_atomic || member.is_volatile || member.name.is_empty() {
+            return None;
+        }
+        if let Some(held) = field.ty.element.record() {
+            return self.split_optional(position, field).or_else(|| self.reorder_held(held, field));
+        }
+        let is_c = matches!(record.language(), Language::C | Language::Cpp);
+        if !is_c || field.align.or(field.ty.align).is_some() {
+            return None;
+        }
+        if let Some(enumeration) = member.enumeration() {
+            return self.narrow_enum(position, field, enumeration);
+        }
+        // In an instance of a template, the `bool` may be what a parameter stands for.
+        let is_argument =
+            record.name.split(['<', '>', ',', ' ']).skip(1).any(|word| word == "bool");
+        let step = Step::BoolBit { member: position };
+        (member.is_bool && could_be_bits(field) && !is_argument)
+            .then_some(Candidate { step, bytes: 1 })
+    }
+
+    fn narrow_enum(&self, member: usize, field: &Field, id: EnumId) -> Option<Candidate> {
+        let (verified, enumeration) = (self.verified(), self.verified().program.enumeration(id));
+        let (width, size) = (bits_needed(enumeration)?, enumeration.size);
+        let bytes = width.div_ceil(8).next_power_of_two();
+        if bytes >= size || !matches!(field.ty.element, Element::Scalar(_)) {
+            return None;
+        }
+        if self.may_narrow(id) {
+            let saved = u64::from(size - bytes).saturating_mul(field.ty.extent.count());
+            return Some(Candidate {
+                step: Step::NarrowEnum { enumeration: id, bytes },
+                bytes: saved,
+            });
+        }
+        // A bit-field of a signed enum needs room for a sign that no value has.
+        let is_signed = enumeration.is_signed || verified.target.is_msvc();
+        let width = width + u32::from(is_signed && !has_negative(enumeration));
+        let step = Step::EnumBits { member, width };
+        could_be_bits(field).then_some(Candidate { step, bytes: size.into() })
+    }
+
+    /// Not if the enum is the system's, or if that would change a public type.
+    fn may_narrow(&self, id: EnumId) -> bool {
+        let enumeration = self.verified().program.enumeration(id);
+        let is_fixed = |&user: &RecordId| {
+            // The instance of a library's template is made from the user's enum, whatever its size.
+            let is_library_template = self.analysis.origin(user) == Origin::System
+                && self.analysis.record(user).name.contains('<');
+            self.exposure(user).is_some() && !is_library_template
+        };
+        let is_theirs = enumeration.name.starts_with("std::")
+            || enumeration
+                .source
+                .as_ref()
+                .is_some_and(|source| is_uapi(source) || is_system_source(source));
+        !is_theirs && !self.users_of_enum(id).iter().any(is_fixed)
+    }
+
+    /// It knows an optional by its name, which is a heuristic.
+    fn split_optional(&self, member: usize, field: &Field) -> Option<Candidate> {
+        let (program, optional) = (&self.verified().program, field.ty.single_record()?);
+        let is_optional = self.analysis.origin(optional) == Origin::System
+            && names::identifier(&program[optional].name) == "optional";
+        if !is_optional || field.align.is_some() {
+            return None;
+        }
+        let bytes = u64::from(self.verified().layout(optional)?.align) - 1;
+        let step = Step::SplitOptional { member, value: value_in(program, optional)? };
+        Some(Candidate { step, bytes })
+    }
+
+    fn reorder_held(&self, held: RecordId, field: &Field) -> Option<Candidate> {
+        let is_own = self.analysis.origin(held) == Origin::User
+            && self.analysis.record(held).naming == Naming::Named;
+        if !is_own || field.no_unique_address {
+            return None;
+        }
+        let (_, size) = self.smaller(held)?;
+        let bytes = (self.verified().size(held) - size).saturating_mul(field.ty.extent.count());
+        let is_safe = self.dangers_of_advice(held).is_empty() && !self.risks_false_sharing(held);
+        is_safe.then_some(Candidate { step: Step::ReorderHeld { held }, bytes })
+    }
+}
+
+fn could_be_bits(field: &Field) -> bool {
+    field.bit_width.is_none() && field.ty.extent == Extent::Single
+}
+
+pub fn has_negative(enumeration: &Enumeration) -> bool {
+    enumeration.enumerators.iter().any(|enumerator| enumerator.value < 0)
+}
+
+/// None for an enum with fewer than two values, which is usually an integer under a name of its own.
+fn bits_needed(enumeration: &Enumeration) -> Option<u32> {
+    let magnitudes = enumeration.enumerators.iter().map(|one| one.value.max(!one.value));
+    let bits =
+        i128::BITS - magnitudes.max()?.leading_zeros() + u32::from(has_negative(enumeration));
+    (enumeration.enumerators.len() > 1).then_some(bits.max(1))
+}
+
+/// Every library keeps an optional's value as the last alternative of a union at its start.
+fn value_in(program: &Program, optional: RecordId) -> Option<Type> {
+    let first_part = |&id: &RecordId| {
+        let mut parts = program[id].declaration.dependencies();
+        parts.find(|&part| program[part].declaration.elements().next().is_some())
+    };
+    let mut nested = std::iter::successors(Some(optional), first_part);
+    let union = nested.find(|&id| program[id].kind == RecordKind::Union)?;
+    Some(program[union].declaration.fields.last()?.ty)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Enumerator;
+
+    #[test]
+    fn an_enum_needs_the_bits_of_its_widest_value() {
+        let needed = |values: &[i128]| {
+            let enumerator = |&value| Enumerator { name: String::new(), value };
+            let enumerators = values.iter().map(enumerator).collect();
+            bits_needed(&Enumeration { enumerators, ..Enumeration::default() })
+        };
+        let ranges = [[0, 1], [0, 255], [0, 256], [-128, 127], [-129, 0], [-1, 128]];
+        assert_eq!(ranges.map(|range| needed(&range).unwrap()), [1, 8, 9, 8, 9, 9]);
+        assert_eq!(needed(&[0]), None);
+    }
+}
