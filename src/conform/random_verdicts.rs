@@ -64,10 +64,9 @@ fn a_source_that_hides_nothing_is_a_match() {
     assert_at_most(0, results.iter().flatten().cloned().collect(), results.len());
 }
 
-/// The search for assumptions is bounded, and misses a few stacks of three or more hidden facts.
 #[test]
 #[ignore = "needs compilers"]
-fn a_source_full_of_hidden_facts_is_hardly_ever_a_mismatch() {
+fn a_source_full_of_hidden_facts_is_no_mismatch() {
     let results = for_each_batch(|harness, batch| {
         let families = families(&abilities(harness, true), batch, 20, 10);
         let found = entries(read(harness, &families));
@@ -79,5 +78,5 @@ fn a_source_full_of_hidden_facts_is_hardly_ever_a_mismatch() {
         };
         named(&families).map(fault).collect()
     });
-    assert_at_most(results.len() / 500, results.iter().flatten().cloned().collect(), results.len());
+    assert_at_most(0, results.iter().flatten().cloned().collect(), results.len());
 }

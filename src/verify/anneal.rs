@@ -281,3 +281,62 @@ fn error(differences: impl Iterator<Item = Difference>) -> i64 {
     }
     if error == 0 { 0 } else { error + DIFFERS }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Language;
+    use crate::verify::tests::by_hand::{CHAR, FIRST, INT, judged, record};
+
+    #[test]
+    fn each_change_in_the_shift_counts_once() {
+        let error_of = |shifts: &[(Subject, u64)]| {
+            let difference =
+                |&(subject, actual)| Difference { subject, predicted: 64, actual, rank: 0 };
+            error(shifts.iter().map(difference))
+        };
+        let member = Subject::Member(0);
+        assert_eq!(error_of(&[]), 0);
+        assert_eq!(error_of(&[(member, 72), (Subject::Size, 72)]), DIFFERS + GAP + 6);
+        assert_eq!(error_of(&[(Subject::Size, 72)]), DIFFERS + OTHER_DIFFERENCE + 6);
+        assert_eq!(error_of(&[(member, 96), (member, 80)]), DIFFERS + GAP + OTHER_DIFFERENCE + 18);
+    }
+
+    #[test]
+    fn a_fact_adds_half_its_cost_to_the_energy() {
+        let verified = judged([]);
+        let mut state = State { trial: Trial::new(&verified), errors: vec![100, 0, 7] };
+        state.trial.cost = 30;
+        assert!(state.energy() == 122 && !state.is_solved());
+    }
+
+    #[test]
+    fn no_effort_goes_into_c_or_into_scalars_that_no_fact_can_place() {
+        let verified = judged([]);
+        for (language, size, second, is_union, is_tried) in [
+            (Language::Cpp, 8, 4, false, true),
+            (Language::C, 8, 4, false, false),
+            (Language::Cpp, 8, 3, false, false),
+            (Language::Cpp, 7, 4, false, false),
+            (Language::Cpp, 8, 0, true, true),
+        ] {
+            let mut record = record(size, &[(INT, 0), (INT, second)]);
+            (record.declaration.dialect.language, record.declaration.is_union) =
+                (language, is_union);
+            assert_eq!(may_stack_facts(&verified, &record), is_tried, "{size} {second}");
+        }
+    }
+
+    #[test]
+    fn packing_is_guessed_only_on_evidence() {
+        for (size, offset, has_evidence) in [(12, 8, false), (5, 1, true), (6, 4, true)] {
+            let verified = judged([record(size, &[(CHAR, 0), (INT, offset)])]);
+            let mut walk = Walk::new(&verified, FIRST);
+            let state = State { trial: Trial::new(&verified), errors: vec![1] };
+            let steps = (0..2000).filter_map(|_| walk.step(&state, &mut [None]));
+            let facts: Vec<_> = steps.flatten().flat_map(|(_, facts)| facts).collect();
+            assert_eq!(facts.contains(&HiddenFact::Pack(2)), has_evidence, "{size}");
+            assert!(facts.contains(&HiddenFact::Pack(8)));
+        }
+    }
+}

@@ -25,3 +25,14 @@ impl Dice {
         self.next().leading_zeros()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn it_gives_the_numbers_of_splitmix64() {
+        let mut dice = super::Dice::default();
+        assert_eq!(dice.next(), 0xe220_a839_7b1d_cdaf);
+        assert_eq!(dice.below(0x100), 0xf4);
+        assert_eq!(dice.streak(), 5);
+    }
+}

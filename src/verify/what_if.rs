@@ -67,14 +67,15 @@ impl<'a> WhatIf<'a> {
     }
 }
 
-/// The records for which a size is all that their own holders need to know.
+/// One that is some `[[no_unique_address]]` member's type is left to the engine.
 fn wide_holders(verified: &Verified) -> HashMap<RecordId, WideHolder> {
     let wide_holder = |id| {
         let (declaration, layout) = (verified.declaration(id), verified.predictive_layout(id)?);
         let holder = WideHolder::new(declaration, layout, verified.target, verified)?;
-        let users = verified.users.of(id).map(|user| verified.declaration(user));
-        let lends_its_tail = users.flat_map(potentially_overlapping).any(|class| class == id);
-        (!lends_its_tail).then_some((id, holder))
+        let mut members = verified.users.of(id).flat_map(|user| &verified.declaration(user).fields);
+        let overlaps =
+            members.any(|field| field.no_unique_address && field.ty.single_record() == Some(id));
+        (!overlaps).then_some((id, holder))
     };
     verified.program.ids().filter_map(wide_holder).collect()
 }

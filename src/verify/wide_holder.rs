@@ -2,15 +2,16 @@
 //!
 //! A struct that holds thousands of types is asked "what if" once for each of them. The members after
 //! a changed one all move by the same distance, up to the next whose alignment does not divide that
-//! distance, so only such members need placing again.
+//! distance, so only such members need placing again. A union ends where its largest member does.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use foldhash::HashMap;
 
 use crate::abi::{self, Cursor, Footprint, Layout, Layouts, Target, round_up};
-use crate::model::{Declaration, RecordId};
+use crate::model::{Declaration, Field, Language, RecordId};
 
 /// One whole member, or bit-fields that follow one another. Offsets are bytes.
 struct Run {
@@ -28,22 +29,24 @@ pub struct WideHolder {
     /// For each alignment in bytes, the positions of the runs that have it.
     runs_by_align: BTreeMap<u64, Vec<usize>>,
     runs_by_type: HashMap<RecordId, Vec<usize>>,
+    /// For a union: the positions of its runs, from the one that ends last.
+    largest_first: Option<Vec<usize>>,
 }
 
 impl WideHolder {
     /// The engine is as quick for a record with fewer.
     pub const LEAST_MEMBERS: usize = 128;
 
-    /// None unless the members simply follow one another, and the size is their end, rounded up.
+    /// None unless the members simply follow or overlay one another, and the size is their end, rounded up.
     pub fn new(
         declaration: &Declaration,
         layout: &Layout,
         target: &Target,
         known: &impl Layouts,
     ) -> Option<Self> {
-        let Declaration { fields, pack, dialect, .. } = declaration;
+        let Declaration { fields, pack, dialect, is_union, .. } = declaration;
         if fields.len() < Self::LEAST_MEMBERS
-            || declaration.is_union
+            || (*is_union && fields.iter().any(|field| field.bit_width.is_some()))
             || !layout.virtual_bases.is_empty()
             || fields.iter().any(|field| field.no_unique_address)
             || (target.is_msvc() && pack.or(dialect.default_pack).is_some())
@@ -57,10 +60,12 @@ impl WideHolder {
             runs: Vec::new(),
             runs_by_align: BTreeMap::new(),
             runs_by_type: HashMap::default(),
+            largest_first: None,
         };
         holder.outline.fields = Vec::new();
         let (mut first, mut start) = (0, layout.fields[0].offset());
-        for run in fields.chunk_by(|a, b| a.bit_width.is_some() && b.bit_width.is_some()) {
+        let is_bit_field = |field: &Field| field.bit_width.is_some();
+        for run in fields.chunk_by(|one, next| is_bit_field(one) && is_bit_field(next)) {
             let (range, mut cursor, mut align) =
                 (first..first + run.len(), Cursor::at_byte(start), 1);
             for at in range.clone() {
@@ -75,11 +80,37 @@ impl WideHolder {
             }
             let end = cursor.end() / 8;
             holder.runs.push(Run { fields: range.clone(), start, end });
-            (first, start) = (range.end, end);
+            (first, start) = (range.end, if *is_union { 0 } else { end });
+        }
+        if *is_union {
+            let mut positions: Vec<usize> = (0..holder.runs.len()).collect();
+            positions.sort_by_key(|&run| Reverse(holder.runs[run].end));
+            holder.largest_first = Some(positions);
         }
         // Go pads after a final member of no size.
-        let ends_in_data = holder.footprints.last()?.payload() > 0;
-        (ends_in_data && round_up(start, layout.align.into()) == layout.size).then_some(holder)
+        let may_pad = dialect.language == Language::Go && holder.footprints.last()?.payload() == 0;
+        let sizes = |layout: &Layout| (layout.size, layout.dsize, layout.nvsize);
+        let is_reproduced =
+            sizes(&holder.ending_at(holder.end(&BTreeMap::new())?)) == sizes(layout);
+        (is_reproduced && !may_pad).then_some(holder)
+    }
+
+    fn ending_at(&self, end: u64) -> Layout {
+        let mut outline = self.outline.clone();
+        outline.size = round_up(end, outline.align.into());
+        outline.dsize = if outline.is_pod { outline.size } else { end };
+        outline.nvsize = outline.dsize;
+        outline
+    }
+
+    /// Where the members end, if the runs in `changed` take room as it says.
+    fn end(&self, changed: &BTreeMap<usize, Footprint>) -> Option<u64> {
+        let Some(largest_first) = &self.largest_first else {
+            return self.runs.last()?.end.checked_add_signed(self.shift_of_end(changed)?);
+        };
+        let unchanged = largest_first.iter().find(|run| !changed.contains_key(run));
+        let sizes = changed.values().map(|footprint| footprint.payload() / 8);
+        sizes.chain(unchanged.map(|&run| self.runs[run].end)).max()
     }
 
     /// The record's layout, without its fields, where the types `changed` are as `known` has them.
@@ -112,12 +143,7 @@ impl WideHolder {
         if !self.keeps_alignment(&changed) {
             return None;
         }
-        let mut outline = self.outline.clone();
-        let end = self.runs.last()?.end.checked_add_signed(self.shift_of_end(&changed)?)?;
-        outline.size = round_up(end, outline.align.into());
-        // It is nobody's base, so its tail is of no account.
-        (outline.dsize, outline.nvsize) = (outline.size, outline.size);
-        Some(outline)
+        Some(self.ending_at(self.end(&changed)?))
     }
 
     /// Whether no member asks for more than before, and an unchanged one still asks for the most.

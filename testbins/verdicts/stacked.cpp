@@ -25,6 +25,12 @@ struct Reserved : virtual Empty { long long : 7; };
 struct Last : Reserved { int a; Reserved b; float c; } last;
 }
 
+namespace weak_alignas {
+struct Wide { long double a; };
+struct __attribute__((aligned(2))) Weak : virtual Wide { long a; };
+struct Last : virtual Weak { long a[2]; } last;
+}
+
 namespace packed_base {
 #pragma pack(push, 4)
 struct Packed { virtual void f() {} long a[2]; short b; short c : 5; long d; };

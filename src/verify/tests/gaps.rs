@@ -1,5 +1,6 @@
 //! The runs of unnamed bit-fields that are proposed for a gap.
 
+use crate::verify::hidden_fact::UnnamedBitField;
 use crate::verify::unnamed_bitfields::{Gap, bytes_between};
 
 const OPEN: Gap = Gap { start: 3, previous: None, next: None, has_units: false, unit_end: 0 };
@@ -7,9 +8,9 @@ const OPEN: Gap = Gap { start: 3, previous: None, next: None, has_units: false, 
 /// Each run as `SIZE:WIDTH` for each of its fields.
 fn fillings(gap: &Gap, end: u64) -> Vec<String> {
     let spelled = |run: Vec<_>| {
-        let fields = run.iter().map(|field: &crate::verify::hidden_fact::UnnamedBitField| {
-            format!("{}:{}", field.type_bytes, field.width)
-        });
+        let fields = run
+            .iter()
+            .map(|field: &UnnamedBitField| format!("{}:{}", field.type_bytes, field.width));
         fields.collect::<Vec<_>>().join(" ")
     };
     gap.fillings(end).into_iter().map(spelled).collect()

@@ -1,7 +1,8 @@
 //! The verdicts and their search, without a compiler at hand.
 
-mod by_hand;
+pub mod by_hand;
 mod gaps;
+mod proposals;
 mod recorded;
 mod stacked;
 mod wide;

@@ -9,7 +9,7 @@ use crate::verify::anneal::Annealer;
 use crate::verify::verdict::verdict;
 use crate::verify::{PodAmbiguity, Verified, WhatIf, retargeted};
 
-fn path(name: &str) -> PathBuf {
+pub fn path(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("testbins/verdicts").join(name)
 }
 

@@ -2,8 +2,8 @@
 
 use super::by_hand::{CHAR, INT, LONG, judged, record};
 use super::recorded;
-use crate::abi::{self, Layouts};
-use crate::model::{Element, Extent, RecordId, Type};
+use crate::abi::{self, Layout, Layouts};
+use crate::model::{Declaration, Element, Extent, Language, RecordId, ScalarKind, Specials, Type};
 use crate::verify::dice::Dice;
 use crate::verify::inferred::InferredDeclaration;
 use crate::verify::sweep::sweep;
@@ -11,13 +11,16 @@ use crate::verify::trial::{Revision, Trial};
 use crate::verify::wide_holder::WideHolder;
 use crate::verify::{Edits, HiddenFact, Verified, WhatIf};
 
+type Test = fn(&HiddenFact) -> bool;
+type Edit = fn(&mut Declaration);
+
 #[test]
 fn one_sweep_finds_a_fact_for_each_member() {
     let is_unnamed = |fact: &HiddenFact| matches!(fact, HiddenFact::UnnamedBits { .. });
     let is_packed = |fact: &HiddenFact| matches!(fact, HiddenFact::MemberPacked(_));
     let is_aligned = |fact: &HiddenFact| matches!(fact, HiddenFact::MemberAligned(_, 16));
     let overlaps = |fact: &HiddenFact| matches!(fact, HiddenFact::NoUniqueAddress(_));
-    let cases: [(_, _, fn(&HiddenFact) -> bool); 6] = [
+    let cases: [(_, _, Test); 6] = [
         ("wide-itanium.o", "Registers", is_unnamed),
         ("wide-itanium.o", "Unaligned", is_packed),
         ("wide-itanium.o", "Tails", overlaps),
@@ -41,9 +44,9 @@ fn one_sweep_finds_a_fact_for_each_member() {
 
 const HOLDER: RecordId = RecordId(3);
 
-/// Three types that shrink when their first two members swap, and a struct of 150 random members.
-fn with_wide_holder(dice: &mut Dice) -> Verified {
-    let short = Type::scalar(crate::model::ScalarKind::Short, 2);
+/// Three types that shrink when their first two members swap, and a record of 150 random members.
+fn with_wide_holder(dice: &mut Dice, shape: Edit) -> Verified {
+    let short = Type::scalar(ScalarKind::Short, 2);
     let held = [(short, 2), (INT, 4), (LONG, 8)]
         .map(|(middle, size)| record(3 * size, &[(CHAR, 0), (middle, size), (CHAR, 2 * size)]));
     let mut types = vec![CHAR, short, INT, LONG];
@@ -57,6 +60,7 @@ fn with_wide_holder(dice: &mut Dice) -> Verified {
     for field in holder.declaration.fields.iter_mut().filter(|field| field.ty == INT) {
         field.bit_width = Some(1 + dice.below(31) as u32);
     }
+    shape(&mut holder.declaration);
     let known = judged(held.clone());
     let layout = abi::lay_out(&holder.declaration, known.target, &known).unwrap();
     holder.observed.size = layout.size;
@@ -67,8 +71,17 @@ fn with_wide_holder(dice: &mut Dice) -> Verified {
 #[test]
 fn a_wide_holder_is_resized_as_the_engine_would() {
     let mut dice = Dice::default();
-    for round in 0..36 {
-        let (verified, edited) = (with_wide_holder(&mut dice), RecordId(round % 3));
+    let shapes: [Edit; 3] = [
+        |_| {},
+        |class| (class.dialect.language, class.specials) = (Language::Cpp, Specials::USER_DTOR),
+        |union| {
+            union.is_union = true;
+            union.fields.iter_mut().for_each(|field| field.bit_width = None);
+        },
+    ];
+    for round in 0..72 {
+        let verified = with_wide_holder(&mut dice, shapes[round as usize / 24]);
+        let edited = RecordId(round % 3);
         let mut declaration = verified.declaration(edited).clone();
         let is_more_aligned = round % 4 == 3;
         match round % 4 {
@@ -80,7 +93,8 @@ fn a_wide_holder_is_resized_as_the_engine_would() {
         let what_if = WhatIf::new(&verified, &Edits::from([(edited, declaration)]), |_| true);
         let truth = abi::lay_out(verified.declaration(HOLDER), verified.target, &what_if).unwrap();
         let found = what_if.layout(HOLDER).unwrap();
-        assert_eq!((found.size, found.align), (truth.size, truth.align), "round {round}");
+        let outline = |layout: &Layout| (layout.size, layout.align, layout.dsize, layout.nvsize);
+        assert_eq!(outline(found), outline(&truth), "round {round}");
         // Only the engine's own layout lists the fields.
         assert_eq!(found.fields.is_empty(), !is_more_aligned, "round {round}");
     }
@@ -88,20 +102,16 @@ fn a_wide_holder_is_resized_as_the_engine_would() {
 
 #[test]
 fn only_members_that_simply_follow_one_another_take_the_shortcut() {
-    let verified = with_wide_holder(&mut Dice::default());
-    let edits: [(fn(&mut crate::model::Declaration), bool); 5] = [
+    let verified = with_wide_holder(&mut Dice::default(), |_| {});
+    let edits: [(Edit, bool); 5] = [
         (|_| {}, true),
         (|declaration| declaration.pack = Some(8), true),
         (|declaration| declaration.fields.truncate(WideHolder::LEAST_MEMBERS - 1), false),
         (|declaration| declaration.fields[0].no_unique_address = true, false),
-        (
-            |declaration| declaration.fields[149].ty = Type { extent: Extent::Flexible, ..CHAR },
-            false,
-        ),
+        (|declaration| declaration.is_union = true, false),
     ];
     for (number, (edit, is_taken)) in edits.into_iter().enumerate() {
         let mut declaration = verified.declaration(HOLDER).clone();
-        declaration.fields[149].bit_width = None;
         edit(&mut declaration);
         let layout = abi::lay_out(&declaration, verified.target, &verified).unwrap();
         let holder = WideHolder::new(&declaration, &layout, verified.target, &verified);
