@@ -8,16 +8,14 @@ use foldhash::HashSet;
 use serde::Deserialize;
 
 use super::error::Error;
+use super::shallow::shallow;
 use super::snapshot::{Snapshot, is_stable, select};
 use crate::input;
-use crate::model::{limits, paths};
+use crate::model::paths;
 use crate::query::Query;
 use crate::schema::{Language, Part, Report, SCHEMA, Selection, SourceEntry, Summary, TypeEntry};
 
 const WRITE_IT: &str = "Write one with `padscan check FILE --write-baseline REPORT.json`.";
-/// Each level of bases opens an array and an object, inside the few levels of the report's frame.
-const NESTING: usize = 2 * limits::NESTING + 16;
-
 impl Snapshot {
     /// Whether a file is meant as a saved report.
     pub fn is_saved(path: &Path) -> bool {
@@ -47,12 +45,7 @@ impl Snapshot {
                 "Upgrade padscan, or write it again.",
             ));
         }
-        if nesting(&text) > NESTING {
-            let cause = format!("it is not a padscan report (it nests over {NESTING} levels deep)");
-            return Err(Error::new(path, cause, WRITE_IT));
-        }
-        let mut reader = serde_json::Deserializer::from_str(&text);
-        let Report { head, types } = Report::deserialize(&mut reader).map_err(malformed)?;
+        let Report { head, types } = serde_json::from_str(&shallow(&text)).map_err(malformed)?;
         if let Some(cause) = shortfall(&head.selection, query) {
             let cause = format!("it cannot serve as a baseline: {cause}");
             return Err(Error::new(path, cause, WRITE_IT));
@@ -91,22 +84,6 @@ impl Snapshot {
         head.warnings.clear();
         Ok(Report { head, types })
     }
-}
-
-/// How deep the arrays and objects of a JSON text lie inside one another.
-fn nesting(json: &str) -> usize {
-    let (mut depth, mut deepest, mut is_in_string, mut bytes) = (0usize, 0, false, json.bytes());
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'"' => is_in_string = !is_in_string,
-            b'\\' => _ = bytes.next(),
-            b'[' | b'{' if !is_in_string => depth += 1,
-            b']' | b'}' if !is_in_string => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        deepest = deepest.max(depth);
-    }
-    deepest
 }
 
 /// With its members' lines in it, one new comment would change most lines of a baseline.

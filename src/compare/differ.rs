@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
+use super::shallow::LEVELS;
 use crate::model::names;
 use crate::schema::{
     Change, ChangeKind, Part, PartChange, PartChangeKind, PartKind, SlotChange, Status, TypeEntry,
@@ -71,13 +72,15 @@ pub fn differs<T: PartialEq>(old: Option<T>, new: Option<T>) -> bool {
     old.zip(new).is_some_and(|(old, new)| old != new)
 }
 
-/// Labels each part, with anonymous members and variants opened.
-fn open<'a>(parts: &'a [Part], prefix: &str, found: &mut Vec<(String, &'a Part)>) {
+/// Labels each part, with anonymous members and variants opened down to `levels`.
+fn open<'a>(parts: &'a [Part], prefix: &str, levels: usize, found: &mut Vec<(String, &'a Part)>) {
     for part in parts {
         match part.kind {
-            PartKind::Member if part.parts.is_some() => open(part.children(), prefix, found),
-            PartKind::Variant if !part.children().is_empty() => {
-                open(part.children(), &format!("{prefix}{}.", part.name), found);
+            PartKind::Member if levels > 1 && part.parts.is_some() => {
+                open(part.children(), prefix, levels - 1, found);
+            }
+            PartKind::Variant if levels > 1 && !part.children().is_empty() => {
+                open(part.children(), &format!("{prefix}{}.", part.name), levels - 1, found);
             }
             _ if is_base(part) => found.push((format!("base {}", part.name), part)),
             _ => found.push((format!("{prefix}{}", part.name), part)),
@@ -106,7 +109,7 @@ impl Differ {
     /// In order of offset.
     pub fn declared<'a>(&self, entry: &'a TypeEntry) -> Vec<Declared<'a>> {
         let (mut labelled, mut counts) = (Vec::new(), HashMap::<String, usize>::default());
-        open(&entry.parts, "", &mut labelled);
+        open(&entry.parts, "", LEVELS, &mut labelled);
         let keyed = |(label, part): (String, &'a Part)| {
             let name = if is_base(part) {
                 format!("base {}", self.spelling(&part.name))

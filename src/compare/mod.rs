@@ -17,6 +17,7 @@ mod pairing;
 mod regressions;
 mod renames;
 mod settings;
+mod shallow;
 mod snapshot;
 mod waste;
 

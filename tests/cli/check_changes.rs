@@ -162,3 +162,30 @@ fn a_type_that_is_no_longer_taken_for_the_users_is_not_gone() {
     folder.write("saved.json", report.to_string());
     folder.padscan("check repr.o --baseline saved.json --frozen").exits(0);
 }
+
+#[test]
+fn a_baseline_opens_however_deep_its_types_are() {
+    let folder = Folder::new();
+    folder.write("deep.o", std::fs::read(project("testbins/gates/deep.o")).unwrap());
+    folder.padscan("check deep.o --write-baseline saved.json").exits(0);
+    folder.padscan("check deep.o --baseline saved.json --frozen").exits(0);
+    folder.write("report.json", folder.padscan("deep.o --all --format json").out);
+    folder.padscan("diff report.json deep.o").exits(0);
+}
+
+#[test]
+fn futures_are_compared_unless_the_baseline_is_without_them() {
+    let folder = Folder::new();
+    for name in ["future-old.o", "future-new.o"] {
+        folder.write(name, std::fs::read(project("testbins/gates").join(name)).unwrap());
+    }
+    folder.padscan("check future-old.o --write-baseline saved.json").exits(0);
+    let ran = folder.padscan("check future-new.o --baseline saved.json").exits(1);
+    ran.prints(&["future::serve::{async_fn_env#0}", "it grew"]);
+
+    let mut saved: Value = serde_json::from_str(&folder.text("saved.json")).unwrap();
+    saved["selection"].as_object_mut().unwrap().remove("closures").unwrap();
+    saved["types"].as_array_mut().unwrap().retain(|entry| !text(&entry["name"]).contains('{'));
+    folder.write("saved.json", saved.to_string());
+    folder.padscan("diff saved.json future-old.o").exits(0);
+}
