@@ -360,7 +360,14 @@ impl Pass<'_, '_> {
                 return Err(Refusal::Unwritable(enumerator.name.clone()));
             }
             let mut label = enumerator.name.clone();
-            // Two functions, or two files, may each have had an enumerator of this name.
+            // Two functions, or two files, may each have had an enumerator of this name. And a PDB
+            // does not mark an `enum class`, whose enumerators would then hide types in its scope.
+            let hides_a_type = self.catalogue.is_cpp
+                && !enumeration.is_scoped
+                && self.catalogue.known(&format!("{scope}{label}")).is_some();
+            if hides_a_type {
+                label.push('_');
+            }
             while !self.taken.insert(format!("{scope} {label}")) {
                 label.push('_');
             }

@@ -198,8 +198,8 @@ impl Pass<'_, '_> {
         let within = self.parent(item).filter(|&parent| self.is_open(parent));
         let entry = &self.catalogue.items[item];
         let is_instance = entry.flat_name.is_none() && entry.name.ends_with('>');
-        if is_instance && within.is_some() {
-            // gcc takes no explicit specialisation inside a class.
+        if is_instance && (within.is_some() || entry.name.starts_with("std::initializer_list<")) {
+            // gcc takes no explicit specialisation inside a class, and none of this template.
             self.catalogue.flatten(item);
         }
         self.open.push(Frame { item, within, lines: Vec::new() });

@@ -280,6 +280,14 @@ impl Spelling {
         let (prefix, suffix) = self.split();
         if prefix.ends_with(['*', '&']) {
             Self::around(format!("{prefix}{qualifier}"), suffix)
+        } else if let Some((_, after)) = prefix.rsplit_once(['*', '&'])
+            && after.split(' ').all(|word| ["const", "volatile", "__restrict"].contains(&word))
+        {
+            // It is a pointer that has a qualifier already.
+            if after.contains(qualifier) {
+                return self.clone();
+            }
+            Self::around(format!("{prefix} {qualifier}"), suffix)
         } else if prefix.split(' ').any(|word| word == qualifier) && !prefix.contains('<') {
             // gcc qualifies both an array and its element.
             self.clone()
@@ -364,4 +372,16 @@ pub struct Observed {
     pub vbptr: Option<u64>,
     /// Byte offsets in the complete object, read from a vtable or vbtable.
     pub virtual_bases: Vec<(RecordId, u64)>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_second_qualifier_stays_with_its_pointer() {
+        let pointer = Spelling::plain("int").pointer("*").qualified("const");
+        assert_eq!(pointer.qualified("volatile").declare("p"), "int *const volatile p");
+        assert_eq!(pointer.qualified("const"), pointer);
+    }
 }
