@@ -105,6 +105,8 @@ pub struct Layout {
     pub(super) is_user_aligned: bool,
     /// For gcc on i686: it is handled like an integer of its size.
     pub(super) fits_a_register: bool,
+    /// Its alignment before gcc lowered it for that reason.
+    pub(super) unlowered_align: u32,
     /// What `packed` asks about, even where the target's rule for tails is another.
     pub(super) is_cpp03_pod: bool,
     /// The room that it takes as a `[[no_unique_address]]` member.

@@ -23,7 +23,7 @@ pub use layout::{Layout, LayoutError, Layouts, Placement, VirtualBase, round_up}
 pub use measured::field_bits;
 pub use platform::{Arch, System};
 pub use pod::non_pod_reason;
-pub use retarget::retarget;
+pub use retarget::{dialect_on, retarget};
 pub use rule::Rule;
 pub use table::TARGETS;
 pub use target::{Family, Target};
@@ -56,6 +56,7 @@ pub fn footprints(
     target: &Target,
     known: &impl Layouts,
 ) -> Result<Vec<Footprint>, LayoutError> {
+    let target = target.built_by(&declaration.dialect);
     let measure = |field| match family(declaration, target) {
         Family::Itanium => sysv::measure(field, declaration, target, known),
         Family::Msvc => msvc::measure(field, declaration, target, known),
@@ -74,6 +75,7 @@ fn build(
     known: &impl Layouts,
     members_end: Option<u64>,
 ) -> Result<Layout, LayoutError> {
+    let target = target.built_by(&declaration.dialect);
     match family(declaration, target) {
         Family::Itanium => itanium::lay_out(declaration, target, known, members_end),
         Family::Msvc => msvc::lay_out(declaration, target, known, members_end),

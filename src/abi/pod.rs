@@ -108,8 +108,9 @@ pub(super) fn cpp03_reason(
         return Some(NonPodReason::VirtualFunctions);
     }
     let is_gcc = dialect.is_gcc();
-    let is_old_clang = !is_gcc && (dialect.version <= 15 || target.pod_rule == PodRule::OldClang);
-    let ignores_initialisers = is_gcc && dialect.version <= 11 && dialect.standard >= 2014;
+    let is_old_clang =
+        !is_gcc && (dialect.abi_version() <= 15 || target.pod_rule == PodRule::OldClang);
+    let ignores_initialisers = is_gcc && dialect.abi_version() <= 11 && dialect.standard >= 2014;
     let mut classes = declaration.fields.iter().filter_map(|field| field.ty.element.record());
     let holds_non_pod = classes.any(|id| known.layout(id).is_some_and(|class| !class.is_cpp03_pod));
     let may_overlap = declaration.fields.iter().any(|field| field.no_unique_address);
@@ -138,7 +139,7 @@ fn defaulted_that_count(dialect: &Dialect, is_old_clang: bool) -> Specials {
         Specials::DEFAULTED_CTOR | Specials::DEFAULTED_DTOR | Specials::DEFAULTED_ASSIGN
     } else if !dialect.is_gcc() {
         Specials::NONE
-    } else if dialect.standard >= 2020 {
+    } else if dialect.standard >= 2020 && dialect.abi_version() < 16 {
         Specials::DEFAULTED_CTOR | Specials::EXPLICIT_CTOR
     } else {
         Specials::EXPLICIT_CTOR

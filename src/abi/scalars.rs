@@ -1,7 +1,7 @@
 //! The size and alignment of everything that is not a record.
 
 use super::target::Target;
-use crate::model::{Dialect, Element, Inheritance, Language, Scalar, ScalarKind};
+use crate::model::{Compiler, Dialect, Element, Inheritance, Language, Scalar, ScalarKind};
 
 /// The largest power of two that divides `size`.
 fn natural_align(size: u32) -> u32 {
@@ -9,24 +9,30 @@ fn natural_align(size: u32) -> u32 {
 }
 
 impl Target {
-    pub(super) fn pointer_align(&self) -> u32 {
-        self.pointer.min(self.scalar_cap)
+    pub(super) fn pointer_align(&self, dialect: &Dialect) -> u32 {
+        self.pointer.min(self.cap(dialect))
     }
 
     /// Size and alignment of anything but a record.
     pub fn measure(&self, element: Element, dialect: &Dialect) -> Option<(u64, u32)> {
+        let rules = self.built_by(dialect);
         match element {
             Element::Scalar(scalar) => {
-                Some((scalar.size.into(), self.scalar_align(scalar, dialect)))
+                Some((scalar.size.into(), rules.scalar_align(scalar, dialect)))
             }
             Element::Complex(half) => {
-                Some((2 * u64::from(half.size), self.scalar_align(half, dialect)))
+                Some((2 * u64::from(half.size), rules.scalar_align(half, dialect)))
             }
             Element::Vector { size, is_integer } => {
-                Some((size.into(), self.vector_align(size, is_integer, dialect)))
+                Some((size.into(), rules.vector_align(size, is_integer, dialect)))
             }
             Element::Record(_) | Element::Unknown => None,
         }
+    }
+
+    /// The most that a plain scalar is aligned to.
+    fn cap(&self, dialect: &Dialect) -> u32 {
+        if dialect.aligns_int { self.scalar_cap.max(4) } else { self.scalar_cap }
     }
 
     fn scalar_align(&self, scalar: Scalar, dialect: &Dialect) -> u32 {
@@ -36,18 +42,23 @@ impl Target {
             _ if dialect.aligns_double => 8,
             _ => self.align8,
         };
-        let is_old_clang = !dialect.is_gcc() && dialect.version < 20;
         let align = match scalar.kind {
             ScalarKind::DataMemberPointer(_) | ScalarKind::FunctionMemberPointer(_) => {
                 self.member_pointer_align(scalar)
             }
             ScalarKind::OtherFloat => natural,
-            ScalarKind::Short if self.old_clang_aligns_short && is_old_clang => return natural,
+            ScalarKind::Short if self.aligns_short => return natural,
             ScalarKind::BitInt if !self.aligns_wide_bit_int => natural.min(align8),
             _ if natural == 8 => align8,
+            ScalarKind::LongDouble
+                if dialect.aligns_double && dialect.compiler == Compiler::Clang =>
+            {
+                8
+            }
+            ScalarKind::LongDouble => natural.min(self.long_double_cap),
             _ => natural,
         };
-        align.min(self.scalar_cap)
+        align.min(self.cap(dialect))
     }
 
     fn member_pointer_align(&self, scalar: Scalar) -> u32 {
@@ -71,16 +82,31 @@ impl Target {
 
     /// Size and alignment of `_Atomic T`, given those of `T`. Only clang changes the size.
     pub(super) fn atomic(&self, size: u64, align: u32, dialect: &Dialect) -> (u64, u32) {
-        if self.widest_atomic == 0 || size > 16 {
+        let widest = self.built_by(dialect).widest_atomic;
+        if widest == 0 || size > 16 {
             (size, align)
         } else if dialect.is_gcc() {
             let wanted = if size.is_power_of_two() { size as u32 } else { 1 };
-            (size, align.max(wanted.min(self.scalar_cap)))
-        } else if size <= self.widest_atomic.into() {
+            (size, align.max(wanted.min(self.cap(dialect))))
+        } else if size <= widest.into() {
             let size = size.next_power_of_two();
             (size, size as u32)
         } else {
             (size, align)
+        }
+    }
+
+    /// The size that this compiler gives a scalar which has `scalar.size` elsewhere.
+    pub fn size_on(&self, scalar: Scalar, dialect: &Dialect) -> u32 {
+        let rules = self.built_by(dialect);
+        match scalar.kind {
+            ScalarKind::WideChar if dialect.has_short_wide_char => 2,
+            // A wide `_BitInt` is a whole number of limbs.
+            ScalarKind::BitInt if scalar.size > 8 => {
+                let limb = rules.scalar_align(Scalar { size: 16, ..scalar }, dialect);
+                scalar.size.next_multiple_of(limb)
+            }
+            kind => rules.size_of(kind).unwrap_or(scalar.size),
         }
     }
 

@@ -7,9 +7,10 @@ use super::rule::Rule;
 use super::target::{BitFields, Target};
 use crate::model::{Declaration, Dialect, Element, Extent, Field, ScalarKind, Type};
 
-/// The `#pragma pack` in force.
+/// The `#pragma pack` in force. gcc ignores it under a plain `-fpack-struct`.
 pub(super) fn pack(declaration: &Declaration) -> Option<u32> {
-    declaration.pack.or(declaration.dialect.default_pack)
+    let Dialect { packs_all, default_pack, .. } = declaration.dialect;
+    if packs_all { default_pack } else { declaration.pack.or(default_pack) }
 }
 
 pub(super) fn is_packed(declaration: &Declaration) -> bool {
@@ -26,7 +27,7 @@ pub(super) fn measure(
     target: &Target,
     known: &impl Layouts,
 ) -> Result<Shape, LayoutError> {
-    let measured = Measured::new(&field.ty, &declaration.dialect, target, known)?;
+    let measured = measure_type(field, declaration, target, known)?;
     Ok(match field.bit_width {
         None => whole_member(field, &measured, declaration, target),
         Some(width) if u64::from(width) > measured.size * 8 => {
@@ -39,7 +40,24 @@ pub(super) fn measure(
     })
 }
 
-/// gcc's test: the record, and everything in it, has the size of an integer.
+/// Under Microsoft's bit-field rules, gcc for i686 does not lower any alignment to 4.
+fn measure_type<'a>(
+    field: &Field,
+    declaration: &Declaration,
+    target: &Target,
+    known: &'a impl Layouts,
+) -> Result<Measured<'a>, LayoutError> {
+    let dialect = &declaration.dialect;
+    if !(target.lowers_to_long_long(dialect) && target.has_unit_bit_fields_in(declaration)) {
+        return Measured::new(&field.ty, dialect, target, known);
+    }
+    let unlowered = Dialect { aligns_double: true, ..*dialect };
+    let measured = Measured::new(&field.ty, &unlowered, target, known)?;
+    let of_class = measured.class.map_or(1, |class| class.unlowered_align);
+    Ok(Measured { align: measured.align.max(of_class), ..measured })
+}
+
+/// gcc's test: the record, and everything in it, has the size of an integer or is one complex number.
 pub(super) fn fits_a_register(
     declaration: &Declaration,
     size: u64,
@@ -50,13 +68,22 @@ pub(super) fn fits_a_register(
         let Ok(measured) = Measured::new(&field.ty, &declaration.dialect, target, known) else {
             return false;
         };
-        let is_float_vector = matches!(field.ty.element, Element::Vector { is_integer: false, .. });
+        let is_vector = matches!(field.ty.element, Element::Vector { is_integer, .. } if !is_integer || declaration.dialect.has_vector_unit);
         field.ty.extent == Extent::Array(0)
             || (measured.size.is_power_of_two()
-                && !is_float_vector
+                && !is_vector
                 && measured.class.is_none_or(|class| class.fits_a_register))
     };
-    matches!(size, 1 | 2 | 4 | 8) && declaration.fields.iter().all(fits)
+    let is_one_complex = match &declaration.fields[..] {
+        [only] if !declaration.is_union && only.ty.extent.count() == 1 => {
+            let is_held = |id| known.layout(id).is_some_and(|class| class.fits_a_register);
+            matches!(only.ty.element, Element::Complex(_))
+                || only.ty.element.record().is_some_and(is_held)
+        }
+        _ => false,
+    };
+    (matches!(size, 1 | 2 | 4 | 8) || (size == 16 && is_one_complex))
+        && declaration.fields.iter().all(fits)
 }
 
 fn bits(bytes: u32) -> u64 {
@@ -74,7 +101,7 @@ pub(super) fn resists_packing(
     if dialect.is_gcc() {
         return is_non_pod || field.ty.is_reference();
     }
-    let packs_anything = dialect.version <= 15 || target.packs_non_pod_members;
+    let packs_anything = dialect.abi_version() <= 15 || target.packs_non_pod_members;
     is_non_pod && field.ty.extent == Extent::Single && !packs_anything
 }
 
@@ -91,13 +118,13 @@ fn whole_member(
         && target.has_unit_bit_fields_in(declaration)
         && !dialect.is_gcc()
         && scalar.size.is_power_of_two()
-        && !matches!(scalar.kind, ScalarKind::FunctionMemberPointer(_))
+        && !field.ty.is_atomic
+        && !matches!(scalar.kind, ScalarKind::FunctionMemberPointer(_) | ScalarKind::BitInt)
     {
         of_type = of_type.max(scalar.size);
     }
     let is_packed = field.is_packed
-        || dialect.packs_all
-        || (declaration.is_packed && !resists_packing(field, measured.class, dialect, target));
+        || (is_packed(declaration) && !resists_packing(field, measured.class, dialect, target));
     let wanted = if is_packed { 1 } else { of_type }.max(field.align.unwrap_or(1));
     let align = capped(wanted, declaration);
 
@@ -126,12 +153,14 @@ fn shared_bit_field(
     target: &Target,
 ) -> Shape {
     let style = target.bit_fields_in(declaration);
-    let is_unaligned = matches!(style, BitFields::AppleArm32 | BitFields::Unaligned);
+    let is_unaligned =
+        matches!(style, BitFields::AppleArm32 | BitFields::Unaligned | BitFields::M68k);
     let of_type = field.ty.align.unwrap_or(measured.align);
     let requested = field.align.unwrap_or(1);
     let (footprint, align) = if width == 0 {
         let align = match style {
             BitFields::AppleArm32 => of_type.max(4),
+            BitFields::M68k => 2,
             _ => of_type.max(requested),
         };
         // gcc's `-fpack-struct=N` reaches a zero-width field, though `#pragma pack` does not.
@@ -156,10 +185,26 @@ fn shared_bit_field(
         let footprint = Footprint::Bits { width, unit, align, requested: requested_bits };
         (footprint, capped(record_align, declaration))
     };
-    let aligns_record =
-        field.origin.is_some() || matches!(style, BitFields::Arm | BitFields::AppleArm32);
+    let aligns_record = field.origin.is_some()
+        || matches!(style, BitFields::Arm | BitFields::AppleArm32 | BitFields::M68k);
     let record_align = if aligns_record { align } else { 1 };
     Shape { footprint, record_align, required_align: 0, rule: Rule::BitFieldShares }
+}
+
+/// What a bit-field at `bit_offset` asks of its record, if gcc for the 68000 takes it for an integer.
+pub(super) fn promoted_align(
+    field: &Field,
+    bit_offset: u64,
+    declaration: &Declaration,
+    target: &Target,
+) -> Option<u32> {
+    let width = field.bit_width.filter(|width| matches!(width, 16 | 32 | 64))?;
+    if target.bit_fields != BitFields::M68k || field.is_packed || is_packed(declaration) {
+        return None;
+    }
+    let integer = Type::scalar(ScalarKind::Fixed, width / 8).element;
+    let (_, align) = target.measure(integer, &declaration.dialect)?;
+    bit_offset.is_multiple_of(bits(align)).then(|| capped(align, declaration))
 }
 
 /// MinGW, `ms_struct` and `-mms-bitfields`.
@@ -176,7 +221,9 @@ fn unit_bit_field(
     } else {
         (measured.size as u32).next_power_of_two()
     };
-    let is_packed = is_gcc && (field.is_packed || is_packed(declaration));
+    // clang heeds `packed` here from version 23 on, but not under a `#pragma pack`.
+    let heeds_packed = is_gcc || (declaration.dialect.version >= 23 && pack(declaration).is_none());
+    let is_packed = heeds_packed && (field.is_packed || is_packed(declaration));
     let placed = capped(if is_packed { 1 } else { of_type }.max(requested), declaration);
     let (footprint, align) = match width {
         0 if is_gcc => (Footprint::UnitBreak { align: bits(placed) }, capped(of_type, declaration)),

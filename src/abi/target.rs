@@ -24,6 +24,17 @@ pub(super) enum BitFields {
     AppleArm32,
     /// Types impose no alignment, and a field may cross any boundary.
     Unaligned,
+    /// As `Unaligned`, but a zero-width field aligns to 2. So does its record, and that of a field
+    /// which could be an ordinary integer by its width and its place.
+    M68k,
+}
+
+/// The rules that clang follows where they are not gcc's.
+#[derive(Debug)]
+pub(super) struct ClangVariant {
+    /// The version that took up the row's own rules, if one did.
+    pub before: Option<u16>,
+    pub rules: &'static Target,
 }
 
 /// Which classes keep their tail padding to themselves.
@@ -50,6 +61,9 @@ pub struct Target {
     pub is_big_endian: bool,
     /// The compiler that predictions for this target follow, if only one is usual.
     pub usual_compiler: Option<Compiler>,
+    pub(super) with_clang: Option<ClangVariant>,
+    /// A system whose files can look just like this one's.
+    pub(super) lookalike: Option<System>,
 
     pub pointer: u32,
     pub int: u32,
@@ -57,9 +71,13 @@ pub struct Target {
     pub wide_char: u32,
     pub double: u32,
     pub long_double: u32,
+    /// An enum takes the smallest integer that holds it (case `small_enum`).
+    pub(super) has_short_enums: bool,
 
     /// No plain scalar is aligned beyond this.
     pub(super) scalar_cap: u32,
+    /// The same for `long double` alone (case `long double`).
+    pub(super) long_double_cap: u32,
     /// Alignment of `long long` and `double` in a record (case `long long`).
     pub(super) align8: u32,
     /// No vector is aligned beyond this (case `float8`).
@@ -77,8 +95,10 @@ pub struct Target {
 
     /// `packed` reaches a member that is not POD (case `packed holder`).
     pub(super) packs_non_pod_members: bool,
-    /// Until version 20, clang aligned `short` to 2 in spite of the cap (case `short`).
-    pub(super) old_clang_aligns_short: bool,
+    /// `short` is aligned to 2 in spite of the cap (case `short`).
+    pub(super) aligns_short: bool,
+    /// `-malign-double` means something here (case `long long`).
+    pub(super) takes_align_double: bool,
     /// gcc obeys `ms_struct` and `gcc_struct` (case `ms_struct`).
     pub(super) gcc_takes_ms_struct: bool,
     /// gcc aligns an 8-byte record or integer vector like a `long long`
@@ -111,6 +131,24 @@ impl Target {
 
     pub fn is_msvc(&self) -> bool {
         self.family == Family::Msvc
+    }
+
+    /// The rules that this compiler follows for this target.
+    pub(super) fn built_by(&self, dialect: &Dialect) -> &Self {
+        match self.with_clang {
+            Some(ClangVariant { before, rules })
+                if dialect.compiler == Compiler::Clang
+                    && before.is_none_or(|before| dialect.version < before) =>
+            {
+                rules.built_by(dialect)
+            }
+            _ => self,
+        }
+    }
+
+    /// Whether the compiler obeys `-mms-bitfields`, or its negation.
+    pub(super) fn takes_bit_field_flag(&self, dialect: &Dialect) -> bool {
+        self.takes_bit_field_layout(BitFieldLayout::Microsoft, dialect)
     }
 
     pub(super) fn lowers_to_long_long(&self, dialect: &Dialect) -> bool {

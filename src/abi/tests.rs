@@ -224,18 +224,35 @@ fn another_target_changes_sizes_and_the_compiler() {
     let dialect = Dialect {
         version: 12,
         standard: 2020,
-        packs_all: true,
         default_pack: Some(4),
         records_alignment: true,
         records_defaulted: true,
         ..Dialect::new(Language::Cpp, Compiler::Gcc)
     };
     let read = Declaration { dialect, ..class(&[long, overlapping(EMPTY)]) };
-    assert_eq!(retarget(&read, target(LINUX), target("aarch64-linux-gnu")), read);
-    let moved = retarget(&read, target(LINUX), target(WINDOWS));
+    assert_eq!(retarget(&read, target(LINUX), target("aarch64-linux-gnu"), |_| None), read);
+    let moved = retarget(&read, target(LINUX), target(WINDOWS), |_| None);
     assert_eq!(moved.fields, [Field::new(0, Type::scalar(ScalarKind::Long, 4)), held(EMPTY)]);
     assert_eq!(moved.dialect, Dialect { compiler: Compiler::Msvc, version: u16::MAX, ..dialect });
-    assert_eq!(retarget(&moved, target(WINDOWS), target(LINUX)).dialect.compiler, Compiler::Clang);
+    assert_eq!(
+        retarget(&moved, target(WINDOWS), target(LINUX), |_| None).dialect.compiler,
+        Compiler::Clang
+    );
+}
+
+#[test]
+fn a_flag_goes_along_only_where_it_means_something() {
+    let carried = |flags: &str, from, to| {
+        let mut dialect = Dialect::new(Language::C, Compiler::Gcc);
+        flags.split(' ').for_each(|flag| dialect.apply_flag(flag));
+        dialect_on(&dialect, target(from), target(to)).layout_flags().join(" ")
+    };
+    let all = "-fpack-struct -mms-bitfields -malign-double -fshort-enums -fshort-wchar";
+    assert_eq!(carried(all, LINUX, "i686-linux-gnu"), all);
+    assert_eq!(carried(all, LINUX, "aarch64-linux"), "-fpack-struct -fshort-enums -fshort-wchar");
+    assert_eq!(carried(all, LINUX, WINDOWS), "-fpack-struct=1 -fshort-wchar");
+    assert_eq!(carried("-mms-bitfields", "x86_64-w64-mingw32", LINUX), "");
+    assert_eq!(carried("-fshort-enums", "arm-none-eabi", LINUX), "");
 }
 
 #[test]
@@ -248,5 +265,8 @@ fn go_keeps_a_last_empty_field_inside_the_object() {
     assert_eq!(size(WINDOWS, &[integer(8), nothing]), 16);
     assert_eq!(size(LINUX, &[nothing, integer(8)]), 8);
     assert_eq!(size(LINUX, &[nothing]), 0);
+    let go = Dialect::new(Language::Go, Compiler::Clang);
+    let job = Declaration { dialect: go, ..class(&[integer(8), nothing]) };
+    assert_eq!(lay_out_ending_at(&job, target(LINUX), &vec![], 64).unwrap().size, 8);
     assert_eq!(size("arm-linux-gnueabihf", &[integer(4), integer(8)]), 12);
 }

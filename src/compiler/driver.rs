@@ -117,7 +117,7 @@ impl Compiler {
     }
 
     /// The target that the command itself names.
-    pub(super) fn named_triple(&self) -> Option<String> {
+    pub fn named_triple(&self) -> Option<String> {
         let first = self.program.to_string_lossy().into_owned();
         let words = [&[first], &self.flags[..]].concat();
         let flags = flag::parse(&self.flags, Path::new(""), self.is_cl);

@@ -15,6 +15,8 @@ pub struct Compiled {
     pub notes: Vec<String>,
     /// The database's and then the user's. clang does not record them in the object.
     pub flags: Vec<String>,
+    /// The one that the command names. An object does not always show its system.
+    pub triple: Option<String>,
 }
 
 /// Writes `object`, in a scratch folder. `command` is the compiler, if the user named one.
@@ -37,7 +39,9 @@ pub fn compile_source(
                 let job = Job { source: path, language, object, flags: passed, folder: None };
                 let Err(error) = compiler.compile(&job) else {
                     let notes = notes(&compiler, language, database.as_ref().zip(unit), &flags);
-                    return Ok(Compiled { notes, flags: [flags.passed, compiler.flags].concat() });
+                    let triple = compiler.named_triple();
+                    let flags = [flags.passed, compiler.flags].concat();
+                    return Ok(Compiled { notes, flags, triple });
                 };
                 (error, left_out_note(&flags))
             }

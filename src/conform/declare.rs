@@ -11,11 +11,11 @@ pub fn declare(family: &Family, at: usize, dialect: Dialect, target: &Target) ->
     let (class, record) = (&family.classes[at], |at| Element::Record(RecordId::new(at)));
     let field = |(position, member): (usize, &super::spec::Member)| {
         let (ty, bit_width) = match member.kind {
-            Kind::Leaf(leaf) => (leaf.ty(target), None),
-            Kind::Bits { ty, width, .. } => (ty.ty(target), Some(width)),
+            Kind::Leaf(leaf) => (leaf.ty(target, &dialect), None),
+            Kind::Bits { ty, width, .. } => (ty.ty(target, &dialect), Some(width)),
             Kind::Class(class) => (Type::of(record(class)), None),
             Kind::Reference => (Type::scalar(ScalarKind::Reference, target.pointer), None),
-            Kind::Initialised => (CHAR.ty(target), None),
+            Kind::Initialised => (CHAR.ty(target, &dialect), None),
         };
         Field {
             origin: member.is_named().then_some(position as u32),
@@ -40,6 +40,7 @@ pub fn declare(family: &Family, at: usize, dialect: Dialect, target: &Target) ->
         overrides: family.overridden(at).into_iter().map(RecordId::new).collect(),
         specials: specials(class, dialect),
         empty_bases: class.empty_bases,
+        bit_field_layout: class.bit_field_layout,
         vtordisp: class.vtordisp.unwrap_or(VtordispMode::Default),
         ..Declaration::new(dialect, class.is_union)
     }

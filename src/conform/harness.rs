@@ -2,13 +2,14 @@
 
 use foldhash::HashMap;
 
-use super::abilities::{Abilities, FEATURE_TEST};
+use super::abilities::{Abilities, BIT_INT_TEST, FEATURE_TEST};
 use super::comparison::{Answers, Compared, Subject, subjects};
 use super::error::Error;
 use super::source::{class_name, source};
 use super::spec::Family;
 use crate::abi::Target;
 use crate::compiler::{Compiler, Job};
+use crate::input::ScratchFolder;
 use crate::load::{Loaded, Loader};
 use crate::model::{Dialect, Language, Program, RecordId};
 
@@ -20,7 +21,7 @@ pub struct Harness<'a> {
 }
 
 pub fn compile(compiler: &Compiler, language: Language, text: &str) -> Result<Loaded, Error> {
-    let folder = tempfile::tempdir()?;
+    let folder = ScratchFolder::new()?;
     let (source, object) = (folder.path().join(file_name(language)), folder.path().join("types.o"));
     std::fs::write(&source, text)?;
     compiler.compile(&Job {
@@ -40,9 +41,9 @@ pub fn file_name(language: Language) -> &'static str {
 impl<'a> Harness<'a> {
     /// The target and the compiler's version come from an object that it writes.
     pub fn new(compiler: &'a Compiler, language: Language) -> Result<Self, Error> {
-        let loaded = compile(compiler, language, FEATURE_TEST)?;
-        let has_gnu_extensions = compiler.is_clang || !compiler.is_cl;
-        let abilities = Abilities::read(&loaded, language, &compiler.flags, has_gnu_extensions)?;
+        let loaded = compile(compiler, language, &format!("{FEATURE_TEST}{BIT_INT_TEST}"))
+            .or_else(|_| compile(compiler, language, FEATURE_TEST))?;
+        let abilities = Abilities::read(&loaded, language, compiler)?;
         Ok(Self { compiler, target: abilities.target, dialect: abilities.dialect, abilities })
     }
 

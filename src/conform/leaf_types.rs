@@ -1,7 +1,7 @@
 //! The member types that are no generated class.
 
 use crate::abi::Target;
-use crate::model::{Element, Inheritance, Scalar, ScalarKind, Type};
+use crate::model::{Dialect, Element, Inheritance, Scalar, ScalarKind, Type};
 
 #[derive(Debug, PartialEq)]
 pub struct LeafType {
@@ -19,9 +19,13 @@ pub struct LeafType {
 pub enum Group {
     Integer,
     Scalar,
+    SmallEnum,
+    WideChar,
     Int128,
+    BitInt,
     Complex,
     Atomic,
+    AtomicComplex,
     Vector { is_integer: bool },
     AlignedTypedef,
     MemberPointer,
@@ -71,7 +75,7 @@ pub static LEAF_TYPES: [LeafType; 31] = {
         leaf("__int128", Int128, Fixed, 16),
         leaf("_Complex float", Complex, Float, 0),
         leaf("_Complex double", Complex, Double, 0),
-        leaf("_Atomic short", Atomic, Fixed, 2),
+        leaf("_Atomic short", Atomic, ScalarKind::Short, 2),
         leaf("_Atomic long long", Atomic, Fixed, 8),
         leaf("_Atomic double", Atomic, Double, 0),
         declared(
@@ -167,20 +171,50 @@ pub static LEAF_TYPES: [LeafType; 31] = {
     ]
 };
 
+/// These replace a few of the others, after a family is made.
+pub static RARE_LEAF_TYPES: [LeafType; 10] = {
+    use Group::{Atomic, AtomicComplex, BitInt, Complex, SmallEnum, WideChar};
+    use ScalarKind::{Double, Fixed, LongDouble};
+    [
+        declared("small_enum", "typedef enum { small = 1 } small_enum;", SmallEnum, Fixed, 1),
+        declared("middle_enum", "typedef enum { middle = 300 } middle_enum;", SmallEnum, Fixed, 2),
+        leaf("__WCHAR_TYPE__", WideChar, ScalarKind::WideChar, 0),
+        leaf("_Complex long double", Complex, LongDouble, 0),
+        leaf("_BitInt(24)", BitInt, ScalarKind::BitInt, 4),
+        leaf("_BitInt(33)", BitInt, ScalarKind::BitInt, 8),
+        leaf("_BitInt(65)", BitInt, ScalarKind::BitInt, 9),
+        leaf("_BitInt(128)", BitInt, ScalarKind::BitInt, 16),
+        leaf("_Atomic _Complex double", AtomicComplex, Double, 0),
+        declared("_Atomic three", "typedef struct { char c[3]; } three;", Atomic, Fixed, 3),
+    ]
+};
+
 pub static CHAR: &LeafType = &LEAF_TYPES[0];
 
+pub fn all() -> impl Iterator<Item = &'static LeafType> {
+    LEAF_TYPES.iter().chain(&RARE_LEAF_TYPES)
+}
+
 impl LeafType {
-    pub fn size(&self, target: &Target) -> u32 {
-        target.size_of(self.kind).unwrap_or(self.size)
+    pub fn is_long_double(&self) -> bool {
+        self.kind == ScalarKind::LongDouble
     }
 
-    pub fn ty(&self, target: &Target) -> Type {
-        let scalar = Scalar { kind: self.kind, size: self.size(target) };
+    pub fn size(&self, target: &Target, dialect: &Dialect) -> u32 {
+        match self.group {
+            Group::SmallEnum => target.enum_scalar(self.size, dialect).size,
+            _ => target.size_on(Scalar { kind: self.kind, size: self.size }, dialect),
+        }
+    }
+
+    pub fn ty(&self, target: &Target, dialect: &Dialect) -> Type {
+        let scalar = Scalar { kind: self.kind, size: self.size(target, dialect) };
         let element = match self.group {
-            Group::Complex => Element::Complex(scalar),
+            Group::Complex | Group::AtomicComplex => Element::Complex(scalar),
             Group::Vector { is_integer } => Element::Vector { size: scalar.size, is_integer },
             _ => Element::Scalar(scalar),
         };
-        Type { align: self.align, is_atomic: self.group == Group::Atomic, ..Type::of(element) }
+        let is_atomic = matches!(self.group, Group::Atomic | Group::AtomicComplex);
+        Type { align: self.align, is_atomic, ..Type::of(element) }
     }
 }

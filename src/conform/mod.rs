@@ -19,6 +19,7 @@ mod random_advice;
 mod random_predictions;
 #[cfg(test)]
 mod random_verdicts;
+mod rarities;
 #[cfg(test)]
 mod recorded;
 mod rules;
@@ -73,7 +74,7 @@ pub fn run(
     let compare = |&Batch { harness, ref numbers }: &Batch| {
         let family = |&number: &usize| {
             let size = FAMILY.min(count - number * FAMILY);
-            let family = random::family(&harness.abilities(), seed, number as u64, size);
+            let family = rarities::family(&harness.abilities(), seed, number as u64, size);
             Probed::new(family, harness.dialect.is_cpp())
         };
         let probed: Vec<Probed> = numbers.iter().map(family).collect();

@@ -3,15 +3,15 @@
 //! Random types meet these only by chance, so every compiler's recorded answers start with them.
 
 use super::abilities::Abilities;
-use super::leaf_types::{CHAR, LEAF_TYPES, LeafType};
+use super::leaf_types::{self, CHAR, LeafType};
 use super::random::SPECIALS;
 use super::spec::{Base, Class, Family, Kind, Member, Probed, Special};
-use crate::model::Extent;
+use crate::model::{BitFieldLayout, Extent};
 
 type Case = (String, Vec<Class>);
 
 fn leaf(name: &str) -> &'static LeafType {
-    LEAF_TYPES.iter().find(|leaf| leaf.name == name).unwrap()
+    leaf_types::all().find(|leaf| leaf.name == name).unwrap()
 }
 
 fn member(name: &str) -> Member {
@@ -57,11 +57,11 @@ fn named(cases: Vec<(&str, Vec<Class>)>) -> impl Iterator<Item = Case> {
 
 /// Each case with its probes, which show its alignment and the end of its data.
 pub fn cases(abilities: &Abilities) -> Vec<(String, Family)> {
-    let cases = if abilities.is_cpp { of_classes(abilities) } else { of_records() };
+    let cases = if abilities.is_cpp { of_classes(abilities) } else { of_records(abilities) };
     // A member pointer is the only leaf that C does not show.
     let in_c = Abilities { is_cpp: false, ..*abilities };
     let is_due = |leaf: &&LeafType| abilities.allows(leaf) && in_c.allows(leaf) != abilities.is_cpp;
-    let leaves = LEAF_TYPES.iter().filter(is_due);
+    let leaves = leaf_types::all().filter(is_due);
     leaves
         .map(|leaf| (leaf.name.to_owned(), vec![record(&[Member::of(Kind::Leaf(leaf))])]))
         .chain(cases)
@@ -69,10 +69,17 @@ pub fn cases(abilities: &Abilities) -> Vec<(String, Family)> {
         .collect()
 }
 
-fn of_records() -> Vec<Case> {
+fn of_records(abilities: &Abilities) -> Vec<Case> {
     let (byte, small) = (Member::of(Kind::Leaf(CHAR)), bits("int", 3));
     let zero_width = record(&[byte, bits("int", 0), byte]);
+    let marked = |(name, layout)| {
+        let class = record(&[bits("char", 3), small, member("long long"), bits("short", 4)]);
+        (name, vec![Class { bit_field_layout: Some(layout), ..class }])
+    };
+    let marks = [("ms_struct", BitFieldLayout::Microsoft), ("gcc_struct", BitFieldLayout::Gcc)];
+    let marks = marks.into_iter().filter(|&(_, layout)| abilities.takes(layout));
     named(vec![
+        ("whole bit-field", vec![record(&[bits("int", 16)]), record(&[byte, bits("int", 16)])]),
         ("zero width", vec![zero_width.clone(), record(&[small, bits("char", 0), byte])]),
         ("packed zero width", vec![packed(zero_width.clone())]),
         ("zero width under a pragma", vec![Class { pack: Some(2), ..zero_width }]),
@@ -80,6 +87,7 @@ fn of_records() -> Vec<Case> {
         ("packed bit-field", vec![packed(record(&[byte, small]))]),
         ("bit-field in a union", vec![Class { is_union: true, ..record(&[byte, small]) }]),
     ])
+    .chain(named(marks.map(marked).collect()))
     .collect()
 }
 
@@ -118,7 +126,12 @@ fn of_classes(abilities: &Abilities) -> Vec<Case> {
             vec![record(&[byte]), derived(&[0], true, &[bits("int", 3)])],
         ),
     ];
-    if abilities.has_no_unique_address {
+    // Microsoft's rules allow no bit-field to be wider than its type.
+    if !abilities.target.has_unit_bit_fields(&abilities.dialect) {
+        let wide = |width| record(&[byte, bits("char", width), byte]);
+        cases.push(("too wide", vec![wide(20), wide(70), packed(wide(40))]));
+    }
+    if abilities.has_no_unique_address() {
         let packed_overlap = Member { is_packed: true, ..overlapping(0) };
         let ragged = constructed(&[bits("int", 7), bits("int", 2)]);
         cases.extend([

@@ -21,10 +21,10 @@ pub const SPECIALS: [Special; 10] = [
 const RECORDED_SPECIALS: usize = 4;
 const ALIGNMENTS: [u32; 5] = [2, 4, 8, 16, 32];
 
-/// `count` named classes. The same seed and number give the same family in every release.
+/// `count` named classes. The same seed and number always give the same family.
 pub fn family(abilities: &Abilities, seed: u64, number: u64, count: usize) -> Family {
-    let mut maker = Maker { abilities, state: seed, family: Family::default() };
-    maker.state = maker.next() ^ number.wrapping_mul(0xd6e8_feb8_6659_fd93);
+    let mut maker =
+        Maker { abilities, random: Random::new(seed, number), family: Family::default() };
     for _ in 0..count {
         let class = maker.class();
         maker.family.classes.push(class);
@@ -32,17 +32,17 @@ pub fn family(abilities: &Abilities, seed: u64, number: u64, count: usize) -> Fa
     maker.family
 }
 
-struct Maker<'a> {
-    abilities: &'a Abilities,
-    state: u64,
-    family: Family,
-}
+/// SplitMix64, which gives the same numbers in every release and on every host.
+pub struct Random(u64);
 
-impl Maker<'_> {
-    /// SplitMix64.
+impl Random {
+    pub fn new(seed: u64, number: u64) -> Self {
+        Self(Self(seed).next() ^ number.wrapping_mul(0xd6e8_feb8_6659_fd93))
+    }
+
     fn next(&mut self) -> u64 {
-        self.state = self.state.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.state ^ self.state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
         mixed ^ mixed >> 31
     }
@@ -51,26 +51,34 @@ impl Maker<'_> {
         (self.next() % bound as u64) as usize
     }
 
-    fn chance(&mut self, percent: usize) -> bool {
+    pub fn chance(&mut self, percent: usize) -> bool {
         self.below(100) < percent
     }
 
-    fn hidden(&mut self, percent: usize) -> bool {
-        self.chance(percent) && self.abilities.may_hide_facts
-    }
-
-    fn pick<T: Copy>(&mut self, items: &[T]) -> Option<T> {
+    pub fn pick<T: Copy>(&mut self, items: &[T]) -> Option<T> {
         (!items.is_empty()).then(|| items[self.below(items.len())])
+    }
+}
+
+struct Maker<'a> {
+    abilities: &'a Abilities,
+    random: Random,
+    family: Family,
+}
+
+impl Maker<'_> {
+    fn hidden(&mut self, percent: usize) -> bool {
+        self.random.chance(percent) && self.abilities.may_hide_facts
     }
 
     /// One of `items`, as often as a hidden fact with this chance.
     fn pick_hidden<T: Copy>(&mut self, items: &[T], percent: usize) -> Option<T> {
-        let item = self.pick(items);
+        let item = self.random.pick(items);
         if self.hidden(percent) { item } else { None }
     }
 
     fn sometimes<T>(&mut self, item: Option<T>, percent: usize) -> Option<T> {
-        if item.is_some() && self.chance(percent) { item } else { None }
+        if item.is_some() && self.random.chance(percent) { item } else { None }
     }
 
     fn earlier(&mut self, suits: impl Fn(&Family, usize) -> bool) -> Option<usize> {
@@ -82,22 +90,22 @@ impl Maker<'_> {
         let candidates: Vec<usize> = (0..family.classes.len())
             .filter(|&at| is_whole(&family.classes[at]) && suits(family, at))
             .collect();
-        self.pick(&candidates)
+        self.random.pick(&candidates)
     }
 
     fn class(&mut self) -> Class {
         let Abilities { is_cpp, has_gnu_extensions, target, .. } = *self.abilities;
-        let mut class = Class { is_union: self.chance(10), ..Class::default() };
+        let mut class = Class { is_union: self.random.chance(10), ..Class::default() };
         class.is_packed = self.hidden(7) && has_gnu_extensions;
         class.pack = self.pick_hidden(&[1, 2, 4, 8, 16], 10);
         class.align = self.pick_hidden(&ALIGNMENTS, 7);
         let is_class = is_cpp && !class.is_union;
-        let count = if is_class && self.chance(25) { 0 } else { 1 + self.below(6) };
+        let count = if is_class && self.random.chance(25) { 0 } else { 1 + self.random.below(6) };
         self.add_members(&mut class, count, 0);
         if is_class {
             self.make_it_a_class(&mut class);
         }
-        if !is_cpp && !class.is_union && class.has_data() && self.chance(6) {
+        if !is_cpp && !class.is_union && class.has_data() && self.random.chance(6) {
             let kind =
                 Kind::Leaf(self.leaf(|leaf| matches!(leaf.group, Group::Integer | Group::Scalar)));
             class.members.push(Member { extent: Extent::Flexible, ..Member::of(kind) });
@@ -112,36 +120,36 @@ impl Maker<'_> {
     }
 
     fn make_it_a_class(&mut self, class: &mut Class) {
-        for _ in 0..self.pick(&[0, 0, 0, 1, 1, 1, 2, 2, 3]).unwrap_or(0) {
+        for _ in 0..self.random.pick(&[0, 0, 0, 1, 1, 1, 2, 2, 3]).unwrap_or(0) {
             let base = self.earlier(|family, at| {
                 !family.classes[at].is_union && class.bases.iter().all(|base| base.class != at)
             });
-            let is_virtual = self.chance(25);
+            let is_virtual = self.random.chance(25);
             class.bases.extend(base.map(|class| Base { class, is_virtual }));
         }
-        class.introduces_virtual = self.chance(20);
-        class.overrides = self.chance(30);
+        class.introduces_virtual = self.random.chance(20);
+        class.overrides = self.random.chance(30);
         let specials = if self.abilities.may_hide_facts {
             &SPECIALS[..]
         } else {
             &SPECIALS[..RECORDED_SPECIALS]
         };
-        let special = self.pick(specials);
+        let special = self.random.pick(specials);
         class.special = self.sometimes(special, 35);
-        let position = self.below(class.members.len() + 1);
+        let position = self.random.below(class.members.len() + 1);
         if self.hidden(5) {
             class.members.insert(position, Member::of(Kind::Initialised));
-        } else if self.chance(3) {
+        } else if self.random.chance(3) {
             class.members.insert(position, Member::of(Kind::Reference));
         }
-        let first_private = self.pick(&[0, position]);
+        let first_private = self.random.pick(&[0, position]);
         class.private_from = self.sometimes(first_private, 12);
     }
 
     fn add_members(&mut self, class: &mut Class, count: usize, depth: usize) {
         let mut is_in_bit_fields = false;
         for _ in 0..count {
-            is_in_bit_fields = self.chance(if is_in_bit_fields { 65 } else { 13 });
+            is_in_bit_fields = self.random.chance(if is_in_bit_fields { 65 } else { 13 });
             let member =
                 if is_in_bit_fields { self.bit_field() } else { self.whole_member(class, depth) };
             class.members.push(member);
@@ -154,20 +162,20 @@ impl Maker<'_> {
 
     fn leaf(&mut self, suits: impl Fn(&LeafType) -> bool) -> &'static LeafType {
         let available = LEAF_TYPES.iter().filter(|leaf| self.abilities.allows(leaf) && suits(leaf));
-        self.pick(&available.collect::<Vec<_>>()).unwrap_or(CHAR)
+        self.random.pick(&available.collect::<Vec<_>>()).unwrap_or(CHAR)
     }
 
     fn bit_field(&mut self) -> Member {
         let (ty, target) = (self.leaf(|leaf| leaf.group == Group::Integer), self.abilities.target);
         let is_long = ty.name.ends_with(" long")
-            && ty.size(target) == target.long
+            && ty.size(target, &self.abilities.dialect) == target.long
             && !self.abilities.may_hide_facts;
-        let bits = if is_long { 32 } else { ty.size(target) as usize * 8 };
+        let bits = if is_long { 32 } else { ty.size(target, &self.abilities.dialect) as usize * 8 };
         let is_named = !self.hidden(22);
-        let width = match self.below(10) {
+        let width = match self.random.below(10) {
             0..4 if !is_named => 0,
-            0..6 => 1 + self.below(7),
-            _ => 1 + self.below(bits),
+            0..6 => 1 + self.random.below(7),
+            _ => 1 + self.random.below(bits),
         };
         let is_packed = self.hidden(3) && self.abilities.has_gnu_extensions && is_named;
         Member { is_packed, ..Member::of(Kind::Bits { ty, width: width as u32, is_named }) }
@@ -176,16 +184,16 @@ impl Maker<'_> {
     fn whole_member(&mut self, owner: &Class, depth: usize) -> Member {
         // A PDB does not show where an anonymous member begins and ends.
         if depth < 2
-            && self.chance(5)
+            && self.random.chance(5)
             && (self.abilities.may_hide_facts || !self.abilities.target.is_msvc())
         {
             let mut inner = Class {
-                is_union: self.chance(60),
+                is_union: self.random.chance(60),
                 is_anonymous: true,
                 pack: owner.pack,
                 ..Class::default()
             };
-            let count = 1 + self.below(3);
+            let count = 1 + self.random.below(3);
             self.add_members(&mut inner, count, depth + 1);
             self.family.classes.push(inner);
             return Member::of(Kind::Class(self.family.classes.len() - 1));
@@ -193,7 +201,7 @@ impl Maker<'_> {
         let must_be_trivial = owner.is_union || depth > 0;
         let class = self.earlier(|family, at| !must_be_trivial || family.is_trivial(at));
         let class = self.sometimes(class, 28);
-        let is_usual = self.chance(80);
+        let is_usual = self.random.chance(80);
         let leaf =
             self.leaf(|leaf| is_usual == matches!(leaf.group, Group::Integer | Group::Scalar));
         let mut member = Member::of(class.map_or(Kind::Leaf(leaf), Kind::Class));
@@ -202,15 +210,16 @@ impl Maker<'_> {
             .map_or(leaf.group == Group::MemberPointer, |at| self.family.holds_virtual_bases(at));
         let allows_ragged = self.abilities.may_hide_facts
             && !(self.abilities.target.is_msvc() && self.abilities.target.pointer == 4);
-        if self.chance(15)
-            && (class.is_some() || leaf.align.is_none())
+        if self.random.chance(15)
+            && (class.is_some() || self.abilities.allows_array_of(leaf))
             && (allows_ragged || !may_be_ragged)
         {
             let is_empty = self.hidden(6)
                 && self.abilities.has_gnu_extensions
                 && class.is_none()
                 && !must_be_trivial;
-            member.extent = Extent::Array(if is_empty { 0 } else { 1 + self.below(5) as u64 });
+            member.extent =
+                Extent::Array(if is_empty { 0 } else { 1 + self.random.below(5) as u64 });
         }
         member.align = self.pick_hidden(&ALIGNMENTS, 5);
         member.is_packed = self.hidden(3) && self.abilities.has_gnu_extensions;
@@ -219,7 +228,7 @@ impl Maker<'_> {
             && member.extent == Extent::Single
             && !must_be_trivial;
         member.no_unique_address =
-            self.hidden(30) && may_overlap && self.abilities.has_no_unique_address;
+            self.hidden(30) && may_overlap && self.abilities.has_no_unique_address();
         member
     }
 }

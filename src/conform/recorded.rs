@@ -1,20 +1,21 @@
 //! The engine against the answers in testbins/answers, which real compilers gave.
 //!
-//! Each compiler has two files there. `NAME.o` is its feature test, which names its target and its
-//! version. `NAME.txt` has a line for each case: for each class, the bit offsets and then the size.
+//! Each compiler has two files there. `NAME.o` is a small object, which names its target and its
+//! version. `NAME.txt` has, for each of its languages, a line of features and a line for each case. That
+//! gives the bit offsets in each class, and then its size.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::abilities::{Abilities, FEATURE_TEST};
+use super::abilities::{Abilities, FEATURE_TEST, Features};
 use super::comparison::{Answers, Compared};
 use super::harness::{Harness, file_name};
 use super::samples::assert_at_most;
 use super::source::source;
 use super::spec::{Family, Probed};
-use super::{BATCH, FAMILY, quirks, random};
+use super::{BATCH, FAMILY, quirks, rarities};
 use crate::abi::TARGETS;
 use crate::compiler::{Compiler, Job};
 use crate::load::Loader;
@@ -53,23 +54,17 @@ impl Recording {
         folder().join(format!("{}.{extension}", self.name))
     }
 
-    /// For C, and then for C++.
-    fn abilities(&self) -> [Abilities; 2] {
+    fn abilities(&self, language: Language, features: Features) -> Abilities {
         let loaded = Loader::default().load(&[self.path("o")]).unwrap();
-        let flags = shell_words::split(&self.command).unwrap();
-        [Language::C, Language::Cpp]
-            .map(|language| Abilities::read(&loaded, language, &flags, true).unwrap())
-            .map(|read| Abilities {
-                has_no_unique_address: read.has_no_unique_address && read.is_cpp,
-                ..read
-            })
+        let compiler = Compiler::unprobed(&self.command).unwrap();
+        Abilities { features, ..Abilities::read(&loaded, language, &compiler).unwrap() }
     }
 
     fn cases(&self, abilities: &Abilities) -> Vec<(String, Family)> {
         let numbers =
             (0..self.random_families).filter(|number| (number % 4 < 3) == abilities.is_cpp);
         let random = numbers.map(|number| {
-            let family = random::family(abilities, SEED, number, FAMILY);
+            let family = rarities::family(abilities, SEED, number, FAMILY);
             (format!("family {number}"), Probed::new(family, abilities.is_cpp).family)
         });
         quirks::cases(abilities).into_iter().chain(random).collect()
@@ -79,10 +74,16 @@ impl Recording {
     fn faults(&self) -> Vec<Option<String>> {
         let text = std::fs::read_to_string(self.path("txt")).unwrap();
         let (mut lines, mut faults) = (text.lines(), Vec::new());
-        for abilities in self.abilities() {
+        let mut line = |name: &str| {
+            let rest = lines.next().and_then(|line| line.strip_prefix(name)?.strip_prefix(':'));
+            rest.unwrap_or_else(|| panic!("rebuild {}: it has no {name}", self.name))
+        };
+        let has_cpp = text.contains("\nc++:");
+        for language in [Language::C].into_iter().chain(has_cpp.then_some(Language::Cpp)) {
+            let features = bitflags::parser::from_str(line(language.name())).unwrap();
+            let abilities = self.abilities(language, features);
             for (name, family) in self.cases(&abilities) {
-                let answers = lines.next().and_then(|line| line.strip_prefix(&format!("{name}:")));
-                let answers = answers.unwrap_or_else(|| panic!("rebuild {}: no {name}", self.name));
+                let answers = line(&name);
                 let compared =
                     Compared::new(&family, &parse(answers), abilities.dialect, abilities.target);
                 let fault = |at: usize| {
@@ -99,7 +100,14 @@ impl Recording {
     fn ask(&self, compiler: &Compiler) -> String {
         let mut text = String::new();
         for language in [Language::C, Language::Cpp] {
-            let harness = Harness::new(compiler, language).unwrap();
+            let harness = match Harness::new(compiler, language) {
+                // Debian builds some cross compilers for C alone.
+                Err(_) if language == Language::Cpp && !self.is_in_ci => continue,
+                harness => harness.unwrap(),
+            };
+            text += &format!("{}:", language.name());
+            bitflags::parser::to_writer(&harness.abilities().features, &mut text).unwrap();
+            text.push('\n');
             let (names, families): (Vec<_>, Vec<_>) =
                 self.cases(&harness.abilities()).into_iter().unzip();
             let answers = families.chunks(3 * BATCH).flat_map(|batch| harness.ask(batch).unwrap());
@@ -113,7 +121,10 @@ impl Recording {
     fn record(&self) {
         let compiler = Compiler::new(&self.command).unwrap();
         let scratch = tempfile::tempdir().unwrap();
-        let (language, object) = (Language::Cpp, scratch.path().join("types.o"));
+        let answers = self.ask(&compiler);
+        // Only a C++ object names the standard.
+        let language = if answers.contains("\nc++:") { Language::Cpp } else { Language::C };
+        let object = scratch.path().join("types.o");
         let source = scratch.path().join(file_name(language));
         std::fs::write(&source, FEATURE_TEST).unwrap();
         let flags = [format!("-fdebug-prefix-map={}=.", scratch.path().display())];
@@ -121,7 +132,7 @@ impl Recording {
         let job = Job { source: &source, language, object: &object, flags: &flags, folder };
         compiler.compile(&job).unwrap();
         std::fs::copy(object, self.path("o")).unwrap();
-        std::fs::write(self.path("txt"), self.ask(&compiler)).unwrap();
+        std::fs::write(self.path("txt"), answers).unwrap();
     }
 }
 
@@ -144,8 +155,10 @@ fn the_rules_give_every_recorded_answer() {
 
 #[test]
 fn every_target_has_recorded_answers() {
-    let recorded: BTreeSet<&str> =
-        recordings().iter().map(|recording| recording.abilities()[0].target.name).collect();
+    let recorded: BTreeSet<&str> = recordings()
+        .iter()
+        .map(|recording| recording.abilities(Language::C, Features::empty()).target.name)
+        .collect();
     assert_eq!(recorded, TARGETS.iter().map(|target| target.name).collect());
 }
 
@@ -155,7 +168,9 @@ fn every_target_has_recorded_answers() {
 fn the_recorded_answers_are_what_the_compilers_say() {
     let wanted = std::env::var("PADSCAN_RECORD").ok();
     recordings().par_iter().for_each(|recording| match &wanted {
-        Some(start) if recording.name.starts_with(start) => recording.record(),
+        Some(start) if start.split(' ').any(|start| recording.name.starts_with(start)) => {
+            recording.record()
+        }
         None if recording.is_in_ci => {
             let recorded = std::fs::read_to_string(recording.path("txt")).unwrap();
             let asked = recording.ask(&Compiler::new(&recording.command).unwrap());

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::leaf_types::Group;
 use super::spec::{Class, Family, Kind, Member, Special};
 use crate::abi::Layout;
-use crate::model::Extent;
+use crate::model::{BitFieldLayout, Extent};
 
 /// The engine's rules that placed a class's parts, and the constructs in its source.
 pub fn exercised(family: &Family, at: usize, layouts: &[Option<Layout>]) -> BTreeSet<&'static str> {
@@ -16,6 +16,8 @@ pub fn exercised(family: &Family, at: usize, layouts: &[Option<Layout>]) -> BTre
     let any_member = |test: fn(&Member) -> bool| class.members.iter().any(test);
     let constructs = [
         (class.is_packed || any_member(|member| member.is_packed), "packed"),
+        (class.bit_field_layout == Some(BitFieldLayout::Microsoft), "ms_struct"),
+        (class.bit_field_layout == Some(BitFieldLayout::Gcc), "gcc_struct"),
         (class.pack.is_some(), "pragma_pack"),
         (class.align.is_some() || any_member(|member| member.align.is_some()), "alignas"),
         (any_member(|member| matches!(member.extent, Extent::Array(_))), "array"),
@@ -50,8 +52,12 @@ fn reuses_tail(class: &Class, layout: &Layout, layouts: &[Option<Layout>]) -> bo
 fn construct(family: &Family, member: &Member) -> Option<&'static str> {
     Some(match member.kind {
         Kind::Leaf(leaf) => match leaf.group {
-            Group::Integer | Group::Scalar | Group::Int128 | Group::Complex => "scalar",
-            Group::Atomic => "atomic",
+            Group::Integer | Group::Scalar | Group::Int128 | Group::Complex | Group::WideChar => {
+                "scalar"
+            }
+            Group::SmallEnum => "small_enum",
+            Group::BitInt => "bit_int",
+            Group::Atomic | Group::AtomicComplex => "atomic",
             Group::Vector { .. } => "vector",
             Group::AlignedTypedef => "aligned_typedef",
             Group::MemberPointer => "member_pointer",

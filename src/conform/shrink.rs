@@ -80,5 +80,6 @@ fn simpler_classes(class: &Class) -> Vec<Class> {
     edit(&|copy| copy.overrides = false);
     edit(&|copy| copy.empty_bases = false);
     edit(&|copy| copy.vtordisp = None);
+    edit(&|copy| copy.bit_field_layout = None);
     found
 }

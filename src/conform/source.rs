@@ -1,9 +1,9 @@
 //! Writes families as C or C++.
 
-use super::leaf_types::LEAF_TYPES;
+use super::leaf_types;
 use super::random::Abilities;
 use super::spec::{Base, Class, Family, Kind, Member, Special};
-use crate::model::{Extent, VtordispMode};
+use crate::model::{BitFieldLayout, Extent, VtordispMode};
 
 /// The strictest alignment that the generator uses, and so one that `alignas` always accepts.
 const STRICTEST: u32 = 32;
@@ -20,10 +20,15 @@ pub fn member_name(class: usize, member: usize) -> String {
 pub fn source(families: &[Family], abilities: &Abilities) -> String {
     let members =
         || families.iter().flat_map(|family| &family.classes).flat_map(|class| &class.members);
-    let used = LEAF_TYPES.iter().filter(|leaf| {
+    let used = leaf_types::all().filter(|leaf| {
         !leaf.declaration.is_empty() && members().any(|member| member.kind == Kind::Leaf(leaf))
     });
     let mut text: String = used.map(|leaf| format!("{}\n", leaf.declaration)).collect();
+    let mut classes = families.iter().flat_map(|family| &family.classes);
+    if classes.any(Class::has_virtual_base) {
+        // The library's own would not do: some systems have none for an over-aligned type.
+        text += "void *operator new(decltype(sizeof 0), int);\n";
+    }
     for (number, family) in families.iter().enumerate() {
         let writer = Writer { family, number, abilities };
         text.extend(
@@ -50,7 +55,7 @@ impl Writer<'_> {
     fn aligned(&self, align: Option<u32>, allows_keyword: bool) -> String {
         match align {
             None => String::new(),
-            Some(STRICTEST) if self.abilities.is_cpp && allows_keyword => {
+            Some(STRICTEST) if self.abilities.has_any_alignas() && allows_keyword => {
                 format!("alignas({STRICTEST}) ")
             }
             Some(align) if self.abilities.has_gnu_extensions => {
@@ -75,6 +80,11 @@ impl Writer<'_> {
             .unzip();
         let flags = [
             (class.is_packed, "__attribute__((packed)) "),
+            (
+                class.bit_field_layout == Some(BitFieldLayout::Microsoft),
+                "__attribute__((ms_struct)) ",
+            ),
+            (class.bit_field_layout == Some(BitFieldLayout::Gcc), "__attribute__((gcc_struct)) "),
             (class.empty_bases, "__declspec(empty_bases) "),
         ];
         let flags: String =
@@ -85,7 +95,7 @@ impl Writer<'_> {
         let bases = class.bases.iter().map(base).collect::<Vec<_>>().join(", ");
         let bases = if bases.is_empty() { bases } else { format!(" : {bases}") };
         let user = if self.needs_object(at) {
-            format!("void make_{name}() {{ {name} object; }}\n")
+            format!("void *make_{name}() {{ return new (0) {name}; }}\n")
         } else {
             String::new()
         };

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::leaf_types::{CHAR, LeafType};
-use crate::model::{Extent, VtordispMode};
+use crate::model::{BitFieldLayout, Extent, VtordispMode};
 
 /// Classes that refer to earlier ones by position.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -31,6 +31,7 @@ pub struct Class {
     pub overrides: bool,
     pub empty_bases: bool,
     pub vtordisp: Option<VtordispMode>,
+    pub bit_field_layout: Option<BitFieldLayout>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

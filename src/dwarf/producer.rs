@@ -11,11 +11,13 @@ pub fn language(code: DwLang) -> Language {
         | dw::DW_LANG_C
         | dw::DW_LANG_C99
         | dw::DW_LANG_C11
+        | dw::DW_LANG_ObjC
         | DwLang(0x2c | 0x3e) => Language::C,
         dw::DW_LANG_C_plus_plus
         | dw::DW_LANG_C_plus_plus_03
         | dw::DW_LANG_C_plus_plus_11
         | dw::DW_LANG_C_plus_plus_14
+        | dw::DW_LANG_ObjC_plus_plus
         | DwLang(0x2a | 0x2b | 0x3a) => Language::Cpp,
         dw::DW_LANG_Rust => Language::Rust,
         dw::DW_LANG_Go => Language::Go,
@@ -30,7 +32,10 @@ fn major_version(words: &str) -> Option<u16> {
 pub fn dialect(producer: &str, code: Option<DwLang>, dwarf_version: u16) -> Dialect {
     let is_gcc = producer.starts_with("GNU ");
     let compiler = if is_gcc { Compiler::Gcc } else { Compiler::Clang };
-    let mut dialect = Dialect::new(code.map_or(Language::C, language), compiler);
+    // Zig calls its units C, and orders fields as it likes.
+    let is_zig = producer.starts_with("zig ");
+    let language = if is_zig { Language::Other } else { code.map_or(Language::C, language) };
+    let mut dialect = Dialect::new(language, compiler);
     let (name, _) = producer.split_once(" -").unwrap_or((producer, ""));
     if let Some(version) = major_version(name) {
         dialect.version = version;
@@ -63,6 +68,21 @@ pub fn label(producer: &str) -> Option<String> {
     known.into_iter().find_map(|(marker, name)| Some(format!("{name} {}", version_after(marker)?)))
 }
 
+/// Says so if the compiler is newer than any that the rules were compared with.
+pub fn unchecked_note(producer: &str) -> Option<String> {
+    let (compiler, name, rest) = match producer.split_once("clang version ") {
+        Some((_, rest)) => (Compiler::Clang, "clang", rest),
+        None => (Compiler::Gcc, "gcc", producer.strip_prefix("GNU C")?),
+    };
+    let (version, newest) = (major_version(rest)?, compiler.newest_checked()?);
+    (version > newest).then(|| {
+        format!(
+            "{name} {version} is newer than any that the rules were checked against, so those of \
+             {name} {newest} stand in for its own, unchecked (`padscan conform --cc` checks them)"
+        )
+    })
+}
+
 /// The crate of a Rust unit that was built from a registry, a git checkout or the toolchain.
 pub fn library_crate<'a>(unit_name: &'a str, build_folder: &str) -> Option<&'a str> {
     let (path, unit) = unit_name
@@ -88,6 +108,28 @@ mod tests {
         assert_eq!(read.default_pack, Some(4));
         assert_eq!(read.bit_field_layout, Some(BitFieldLayout::Microsoft));
         assert_eq!(label(producer).as_deref(), Some("GCC 12.2.0"));
+    }
+
+    #[test]
+    fn an_abi_version_stands_for_the_gcc_that_brought_it() {
+        for (flag, version) in [(0, 16), (21, 16), (20, 15), (17, 12), (16, 11), (2, 11)] {
+            let producer = format!("GNU C++20 16.2.0 -fabi-version={flag}");
+            assert_eq!(dialect(&producer, None, 5).abi_version(), version);
+        }
+    }
+
+    #[test]
+    fn only_a_compiler_newer_than_the_rules_gets_a_note() {
+        for (producer, is_newer) in [
+            ("GNU C++26 17.0.1 20270301 (experimental) -g", true),
+            ("GNU C23 16.2.0 -g", false),
+            ("Ubuntu clang version 24.0.0git (++20261201)", true),
+            ("clang version 23.1.3", false),
+            ("GNU AS 2.44", false),
+            ("Intel(R) oneAPI DPC++/C++ Compiler 2025.0.4", false),
+        ] {
+            assert_eq!(unchecked_note(producer).is_some(), is_newer, "{producer}");
+        }
     }
 
     #[test]

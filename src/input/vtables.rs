@@ -48,6 +48,7 @@ pub fn offset_tables(image: &Image) -> Vec<OffsetTable> {
 
     let reader = Reader {
         file: &data,
+        word_size: super::targets::of_object(&data, true).pointer as usize,
         dynamic: data
             .dynamic_relocations()
             .into_iter()
@@ -73,7 +74,7 @@ pub fn offset_tables(image: &Image) -> Vec<OffsetTable> {
         let Some(&typeinfo) = typeinfos.get(class) else { continue };
         if let Some(words) = reader.words(symbol.section_index(), symbol.address(), size, typeinfo)
         {
-            tables.extend(split_group(class, &words, reader.word_size()));
+            tables.extend(split_group(class, &words, reader.word_size));
         }
     }
     tables
@@ -93,18 +94,11 @@ impl Place {
 
 struct Reader<'a> {
     file: &'a object::File<'a>,
+    word_size: usize,
     dynamic: HashSet<u64>,
 }
 
 impl Reader<'_> {
-    fn word_size(&self) -> usize {
-        if self.file.is_64() || self.file.architecture() == object::Architecture::X86_64 {
-            8
-        } else {
-            4
-        }
-    }
-
     /// Each word of a vtable; none for a pointer.
     fn words(
         &self,
@@ -126,7 +120,8 @@ impl Reader<'_> {
             relocated.extend(section.relocations().map(|(offset, _)| offset));
         }
         let base = self.file.relative_address_base().max(typeinfo & !0xffff_ffff);
-        let width = self.word_size();
+        let width = self.word_size;
+        let unused = 64 - 8 * width;
         let chunks = section.data().ok()?.get(start as usize..)?.chunks_exact(width);
         let read = |(chunk, offset): (&[u8], u64)| {
             let fold = |word: u64, byte: &u8| word << 8 | u64::from(*byte);
@@ -142,7 +137,7 @@ impl Reader<'_> {
             let is_pointer = relocated.contains(&(start + offset))
                 || self.dynamic.contains(&address.wrapping_add(offset))
                 || (!is_unlinked && (word == typeinfo || is_fixup));
-            (!is_pointer).then_some(if width == 4 { i64::from(word as i32) } else { word as i64 })
+            (!is_pointer).then_some((word << unused) as i64 >> unused)
         };
         let count = usize::try_from(size / width as u64).unwrap_or(MAX_WORDS).min(MAX_WORDS);
         Some(chunks.take(count).zip((0..).step_by(width)).map(read).collect())

@@ -97,7 +97,12 @@ impl Loader {
         let object = folder.path().join("types.o");
         let compiled = compiler::compile_source(path, self.compiler.as_deref(), &object)?;
         let notes = &compiled.notes;
-        let as_source = |input| Input { path: path.to_owned(), notes: notes.clone(), ..input };
+        let as_source = |input: Input| Input {
+            path: path.to_owned(),
+            notes: notes.clone(),
+            target: input.target.on_system_of(compiled.triple.as_deref()),
+            ..input
+        };
         let mut read = input::open(&object, &Options { format: None, ..self.options.clone() })
             .and_then(|inputs| self.read(inputs.into_iter().map(as_source).collect()));
         let batches = read.iter_mut().flatten().flat_map(|(_, batches)| batches);

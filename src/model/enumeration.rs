@@ -13,6 +13,8 @@ pub struct Enumeration {
     pub is_signed: bool,
     /// `enum class`, or a Rust enum.
     pub is_scoped: bool,
+    /// It is scoped, or names its integer by a typedef. `: int` leaves no trace.
+    pub has_fixed_type: bool,
     pub enumerators: Vec<Enumerator>,
     pub source: Option<Source>,
 }

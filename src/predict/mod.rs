@@ -1,12 +1,16 @@
 //! Lays a binary's types out under other ABIs, and names what each answer rests on.
 
+mod lookalike;
+
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::abi::{Layout, Target};
+pub use lookalike::closest_target;
+
+use crate::abi::{self, Layout, Target};
 use crate::explain::Analysis;
-use crate::model::{Element, RecordId, ScalarKind, names};
+use crate::model::{Element, Member, RecordId, ScalarKind, names};
 use crate::schema::{Assumption, AssumptionKind, Origin};
 use crate::verify::{PodAmbiguity, Verified, WhatIf, potentially_overlapping, retargeted, verdict};
 
@@ -30,6 +34,7 @@ impl<'a> Prediction<'a> {
         let (read, mut assumes) = (&self.read.verified, BTreeSet::new());
         let (mut seen, mut waiting) = (HashSet::default(), vec![id]);
         assumes.extend(self.pod_assumptions.get(&id).into_iter().flatten().cloned());
+        assumes.extend(self.flag_assumptions(id));
         while let Some(held) = waiting.pop() {
             if held != id && self.read.origin(held) == Origin::System {
                 assumes.extend(self.library_assumption(held));
@@ -37,9 +42,52 @@ impl<'a> Prediction<'a> {
             }
             assumes.extend(verdict::assumptions_of(read, held));
             assumes.extend(self.template_assumption(held));
+            assumes.extend(self.enum_assumptions(held));
             waiting.extend(read.declaration(held).dependencies().filter(|&part| seen.insert(part)));
         }
         Some(assumes.into_iter().collect())
+    }
+
+    fn flag_assumptions(&self, id: RecordId) -> Vec<Assumption> {
+        let (from, to) = (self.read.verified.target, self.analysis.verified.target);
+        if from == to {
+            return Vec::new();
+        }
+        let assume = |flag: String| {
+            let detail = format!("the build for this target has {flag} too");
+            Assumption::new(AssumptionKind::CompilerFlag, flag, detail)
+        };
+        self.analysis
+            .verified
+            .declaration(id)
+            .dialect
+            .layout_flags()
+            .into_iter()
+            .map(assume)
+            .collect()
+    }
+
+    /// Where one side has short enums and the other has not, an enum may or may not change its size.
+    fn enum_assumptions(&self, id: RecordId) -> Vec<Assumption> {
+        let (record, from, to) =
+            (self.read.record(id), self.read.verified.target, self.analysis.verified.target);
+        let old = &record.declaration.dialect;
+        let new = abi::dialect_on(old, from, to);
+        let is_short = |target: &Target, dialect| target.enum_scalar(1, dialect).size == 1;
+        let rule = match (is_short(from, old), is_short(to, &new)) {
+            (false, true) => "takes the fewest bytes that hold it",
+            (true, false) => "takes an int",
+            _ => return Vec::new(),
+        };
+        let assume = |member: &Member| {
+            let enumeration = self.read.verified.program.enumeration(member.enumeration()?);
+            let subject = format!("{}::{}", record.name, member.name);
+            let detail =
+                format!("the enum of {} is not packed, has no fixed type, and {rule}", member.name);
+            from.chose_size_of(enumeration, old)
+                .then(|| Assumption::new(AssumptionKind::EnumSize, subject, detail))
+        };
+        if from == to { Vec::new() } else { record.members.iter().filter_map(assume).collect() }
     }
 
     fn library_assumption(&self, id: RecordId) -> Option<Assumption> {

@@ -24,7 +24,15 @@ pub struct TypeRef {
 }
 
 impl Scan {
-    pub fn new(loaded: Loaded) -> Self {
+    pub fn new(mut loaded: Loaded) -> Self {
+        for (target, program) in &mut loaded.programs {
+            let (closest, note) = crate::predict::closest_target(program, target);
+            for input in loaded.inputs.iter_mut().filter(|input| input.target == *target) {
+                input.target = closest;
+                input.notes.extend(note.clone());
+            }
+            *target = closest;
+        }
         let entry = |input: crate::load::Described| InputEntry {
             path: input.path.display().to_string(),
             target: input.target.name.to_owned(),

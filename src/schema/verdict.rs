@@ -47,7 +47,11 @@ pub struct Verdict {
 #[serde(rename_all = "snake_case")]
 pub enum AssumptionKind {
     Aligned,
+    /// In a prediction: the build for the target has this layout flag too.
+    CompilerFlag,
     EmptyBases,
+    /// In a prediction: the compiler chooses an enum's size, and in the usual way.
+    EnumSize,
     GccStruct,
     /// In a prediction: the target's library declares a type as this one does.
     LibraryType,

@@ -19,7 +19,10 @@ pub fn retargeted(read: &Verified, target: &'static Target) -> Verified {
         wide_holders: OnceLock::new(),
     };
     for id in read.program.ids() {
-        let declaration = abi::retarget(read.declaration(id), read.target, target);
+        let enumeration = |member: usize| {
+            Some(read.program.enumeration(read.program[id].members[member].enumeration()?))
+        };
+        let declaration = abi::retarget(read.declaration(id), read.target, target, enumeration);
         let is_predictable =
             read.predictive_layout(id).is_some() && declaration.dialect.language != Language::Rust;
         let layout =

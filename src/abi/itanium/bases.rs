@@ -54,7 +54,8 @@ impl<L: Layouts> Builder<'_, L> {
     }
 
     fn place_vptr(&mut self) {
-        let natural = if self.is_packed() { 1 } else { self.target.pointer_align() };
+        let natural =
+            if self.is_packed() { 1 } else { self.target.pointer_align(&self.declaration.dialect) };
         self.layout.has_own_vptr = true;
         self.layout.align = sysv::capped(natural, self.declaration);
         self.layout.size = self.target.pointer.into();

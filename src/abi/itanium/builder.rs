@@ -20,6 +20,8 @@ pub(super) struct Builder<'a, L> {
     pub unit_rest: u64,
     /// Whether `alignas` reaches the non-virtual part.
     pub is_base_user_aligned: bool,
+    /// The last member takes no room.
+    pub ends_with_nothing: bool,
 }
 
 impl<'a, L: Layouts> Builder<'a, L> {
@@ -34,6 +36,7 @@ impl<'a, L: Layouts> Builder<'a, L> {
             least_size: 0,
             unit_rest: 0,
             is_base_user_aligned: false,
+            ends_with_nothing: false,
         }
     }
 
@@ -52,10 +55,10 @@ impl<'a, L: Layouts> Builder<'a, L> {
 
     /// gcc drops the attribute from a class once it has passed over a member.
     pub fn is_packed(&self) -> bool {
-        let Declaration { dialect, fields, is_packed, .. } = self.declaration;
+        let Declaration { dialect, fields, .. } = self.declaration;
         let resists =
             |field| sysv::resists_packing(field, self.class_of(field), dialect, self.target);
-        dialect.packs_all || (*is_packed && !(self.is_gcc() && fields.iter().any(resists)))
+        sysv::is_packed(self.declaration) && !(self.is_gcc() && fields.iter().any(resists))
     }
 
     pub fn set_virtual_base(&mut self, id: RecordId, placement: Placement) {

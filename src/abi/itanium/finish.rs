@@ -36,12 +36,10 @@ impl<L: Layouts> Builder<'_, L> {
     fn round_size(&mut self) -> Result<(), LayoutError> {
         let (layout, dialect) = (&mut self.layout, &self.declaration.dialect);
         layout.size = layout.size.max(self.least_size);
-        let last_is_zero_sized =
-            layout.fields.last().is_some_and(|last| last.bit_offset == layout.members_end_bit);
         match dialect.language {
             Language::Cpp if layout.is_empty => layout.size = layout.size.max(1),
             // Go keeps the address of a final zero-sized field inside the object.
-            Language::Go if last_is_zero_sized && layout.size > 0 => layout.size += 1,
+            Language::Go if self.ends_with_nothing && layout.size > 0 => layout.size += 1,
             _ => {}
         }
         layout.is_empty &= dialect.is_cpp();
@@ -60,14 +58,14 @@ impl<L: Layouts> Builder<'_, L> {
         }
         layout.fits_a_register = target.lowers_to_long_long(&declaration.dialect)
             && sysv::fits_a_register(declaration, layout.size, target, known);
-        let has_atomic = declaration.fields.iter().any(|field| field.ty.is_atomic);
-        if layout.fits_a_register && has_atomic && !layout.is_user_aligned {
+        layout.unlowered_align = layout.align;
+        if layout.fits_a_register && !layout.is_user_aligned {
             (layout.align, layout.nvalign) = (layout.align.min(4), layout.nvalign.min(4));
         }
     }
 
     /// The room that the class takes as a `[[no_unique_address]]` member. gcc looks for the end of
-    /// the last part, measures a bit-field from the byte that it starts in, and so can fall short.
+    /// the last part. Version 12 measures a bit-field from the byte that it starts in, and can fall short.
     fn overlap_size(&self) -> Result<u64, LayoutError> {
         let (declaration, layout) = (self.declaration, &self.layout);
         if !self.is_gcc() {
@@ -77,7 +75,12 @@ impl<L: Layouts> Builder<'_, L> {
         for (field, placed) in declaration.fields.iter().zip(&layout.fields) {
             let bits = field_bits(field, declaration, self.target, self.known)?;
             let extent = if bits.taken == 0 { bits.size } else { bits.taken };
-            end = end.max(placed.offset() + extent.div_ceil(8));
+            let start = if declaration.dialect.version > 12 {
+                placed.bit_offset
+            } else {
+                placed.offset() * 8
+            };
+            end = end.max((start + extent).div_ceil(8));
         }
         for (base, placed) in declaration.bases.iter().zip(&layout.bases) {
             if !base.is_virtual {

@@ -25,6 +25,11 @@ impl<L: Layouts> Builder<'_, L> {
             if had_open_unit || !matches!(shape.footprint, Footprint::UnitBreak { .. }) {
                 self.layout.align = self.layout.align.max(shape.record_align);
             }
+            let promoted =
+                sysv::promoted_align(field, placement.bit_offset, declaration, self.target);
+            self.layout.align = self.layout.align.max(promoted.unwrap_or(1));
+            // With a forced end, any member may be the last.
+            self.ends_with_nothing = forced_end.is_none() && shape.footprint.payload() == 0;
             self.layout.fields.push(placement);
             end = end.max(self.end_after(&cursor, shape.footprint));
             within_limit(end / 8)?;
@@ -57,7 +62,14 @@ impl<L: Layouts> Builder<'_, L> {
             || class.is_some_and(|class| class.is_user_aligned);
         let may_overlap = field.is_potentially_overlapping();
         match (&mut shape.footprint, class) {
-            _ if !self.is_gcc() || self.declaration.is_union => {}
+            _ if self.declaration.is_union => {}
+            // clang closes a unit from its last used bit, which tells only in a packed one.
+            (&mut Footprint::UnitBreak { align }, _)
+                if !self.is_gcc() && align == cursor.open_unit() =>
+            {
+                shape.footprint = Footprint::Break { align };
+            }
+            _ if !self.is_gcc() => {}
             // A unit follows another of its size with no gap.
             (Footprint::UnitBits { unit, align, .. }, _) if *unit == cursor.open_unit() => {
                 *align = 8

@@ -39,6 +39,8 @@ impl Decoder<'_> {
             is_signed: is_signed
                 .unwrap_or_else(|| enumerators.iter().any(|enumerator| enumerator.value < 0)),
             is_scoped: die.flag(Attr::EnumClass),
+            has_fixed_type: die.flag(Attr::EnumClass)
+                || die.ty()?.is_some_and(|named| named.tag() == dw::DW_TAG_typedef),
             enumerators,
             source: self.files.source_of(die)?,
         })

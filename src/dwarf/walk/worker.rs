@@ -57,9 +57,14 @@ pub fn gather(workers: Vec<Worker>, dedup: &Dedup, batch: &mut Batch) {
         batch.variables.extend(worker.variables);
         let labels = worker.producers.iter().filter_map(|name| producer::label(&text(name)));
         batch.producers.extend(labels);
+        let notes =
+            worker.producers.iter().filter_map(|name| producer::unchecked_note(&text(name)));
+        batch.notes.extend(notes);
         batch.library_crates.extend(worker.library_crates);
         batch.units.extend(worker.units);
     }
+    batch.notes.sort_unstable();
+    batch.notes.dedup();
     batch.variables.sort_unstable_by(|one, other| order(one).cmp(&order(other)));
     damage.sort_unstable();
     batch.damage.extend(damage.into_iter().map(|(_, sentence)| sentence));
