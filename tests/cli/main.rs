@@ -19,6 +19,7 @@ mod docs;
 mod dwarf;
 mod edited_dwarf;
 mod fix;
+mod heap;
 mod inputs;
 mod languages;
 mod limits;

@@ -58,7 +58,7 @@ pub fn locals(process: &Process, reader: &mut TypeReader, damage: &mut Vec<Strin
         let threads = process.threads.len();
         damage.push(format!(
             "the stacks of {cut_short} of {threads} threads could not be unwound to the end, so \
-             what only their outer frames reach is untyped"
+             what only their outer frames reach may be untyped"
         ));
     }
     roots

@@ -1,5 +1,6 @@
 //! Finds a thread's frames, from the call frame information of each module.
 
+use foldhash::HashSet;
 use gimli::{
     BaseAddresses, CfaRule, DebugFrame, EhFrame, EhFrameHdr, FrameDescriptionEntry, LittleEndian,
     RegisterRule, UnwindContext, UnwindSection, Vendor,
@@ -13,6 +14,8 @@ use crate::model::runtime::{Machine, Thread};
 
 /// Deeper frames are not searched.
 const MAX_FRAMES: usize = 100_000;
+/// A stack that cannot be unwound is searched this far.
+const MAX_SCANNED_WORDS: usize = 1 << 20;
 /// AArch64 may sign a return address in the bits above these.
 const ADDRESS_BITS: u64 = (1 << 48) - 1;
 
@@ -146,28 +149,70 @@ impl<'a> Unwinder<'a> {
     }
 
     pub fn stack(&self, thread: &Thread) -> Stack {
+        let mut frames = Vec::new();
+        let is_whole = self.unwind(thread.pc, thread.registers.map(Some), &mut frames);
+        if !is_whole && self.process.machine == Machine::X86_64 {
+            self.scan(&mut frames);
+        }
+        Stack { frames, is_whole }
+    }
+
+    /// Adds the frame at `pc` and its callers. Returns whether the thread's first was reached.
+    fn unwind(&self, mut pc: u64, mut registers: Registers, frames: &mut Vec<Frame>) -> bool {
         let Process { machine, modules, memory, .. } = *self.process;
-        let (mut pc, mut registers) = (thread.pc, thread.registers.map(Some));
-        let mut frames: Vec<Frame> = Vec::new();
         while frames.len() < MAX_FRAMES {
-            let module = modules.iter().position(|module| module.addresses.contains(&pc));
+            let module = self.module_at(pc);
             let bias = module.map_or(0, |module| modules[module].bias);
             let context =
                 Context { registers: &registers, ..Context::outside_frames(memory, bias) };
             let tables = module.and_then(|module| self.tables[module].as_ref());
+            let is_in_code =
+                |caller: &Caller| caller.pc.is_some_and(|pc| self.module_at(pc).is_some());
             let caller = tables.and_then(|tables| tables.caller(pc, &context));
-            let caller = caller.or_else(|| by_frame_pointer(machine, &context));
+            let caller = caller.or_else(|| by_frame_pointer(machine, &context).filter(is_in_code));
             let cfa = caller.as_ref().map(|caller| caller.cfa);
             if frames.last().is_some_and(|last| (last.pc, last.cfa) == (pc, cfa)) {
                 break;
             }
             frames.push(Frame { pc, module, registers, cfa });
             let Some(caller) = caller else { break };
-            let Some(caller_pc) = caller.pc else { return Stack { frames, is_whole: true } };
+            let Some(caller_pc) = caller.pc else { return true };
             (pc, registers) = (caller_pc, caller.registers);
             registers[machine.stack_pointer()] = cfa;
         }
-        Stack { frames, is_whole: false }
+        false
+    }
+
+    fn module_at(&self, pc: u64) -> Option<usize> {
+        self.process.modules.iter().position(|module| module.addresses.contains(&pc))
+    }
+
+    /// Above a frame of a missing library, every word that looks like a return address is taken
+    /// for one. Some are left from calls that have returned, so these frames may be stale.
+    fn scan(&self, frames: &mut Vec<Frame>) {
+        let Process { machine, memory, .. } = *self.process;
+        let (stack, base) = (machine.stack_pointer(), machine.frame_pointer());
+        let Some(last) = frames.last().map(|frame| frame.registers) else { return };
+        let slots =
+            (last[stack].unwrap_or(u64::MAX)..u64::MAX - 8).step_by(8).take(MAX_SCANNED_WORDS);
+        let mut found = HashSet::default();
+        for (slot, word) in slots.map_while(|slot| Some((slot, memory.word(slot)?))) {
+            if self.follows_a_call(word) && !found.contains(&Some(slot + 8)) {
+                let (mut registers, known) = ([None; 32], frames.len());
+                (registers[stack], registers[base]) = (Some(slot + 8), last[base]);
+                self.unwind(word - 1, registers, frames);
+                found.extend(frames[known..].iter().map(|frame| frame.registers[stack]));
+            }
+        }
+    }
+
+    /// x86-64 calls with `E8` and four bytes, or with `FF /2` and up to five more.
+    fn follows_a_call(&self, address: u64) -> bool {
+        let before = self
+            .module_at(address)
+            .and_then(|_| self.process.memory.bytes(address.checked_sub(7)?, 7));
+        let is_indirect = |pair: &[u8]| pair[0] == 0xff && pair[1] >> 3 & 7 == 2;
+        before.is_some_and(|code| code[2] == 0xe8 || code.windows(2).any(is_indirect))
     }
 }
 

@@ -64,7 +64,9 @@ pub fn run_command(words: &[OsString], weigh: Weigh) -> Result<Snapshot, Error> 
     snapshot.origin = program.to_owned();
     match end {
         Event::Exited(0) => {}
-        Event::Exited(status) => snapshot.notes.push(format!("the command exited with {status}")),
+        Event::Exited(status) => {
+            snapshot.notes.push(format!("the command exited with status {status}"))
+        }
         Event::Killed(signal) => {
             snapshot.notes.push(format!("the command died of signal {signal}"))
         }

@@ -1,0 +1,85 @@
+//! `padscan heap`, on programs that print their own true counts.
+
+mod damaged;
+mod hints;
+mod recorded;
+#[cfg(target_os = "linux")]
+mod running;
+mod savings;
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use crate::support::*;
+
+/// With the recorded program `name`, its core as `core`, and the programs' sources.
+fn recorded(name: &str) -> Folder {
+    let folder = Folder::with(&["testbins/heap/src"]);
+    let read =
+        |suffix| std::fs::read(project(&format!("testbins/heap/prebuilt/{name}{suffix}"))).unwrap();
+    let unpacked = |suffix| zstd::decode_all(&*read(suffix)).unwrap();
+    folder
+        .write(name, unpacked(".zst"))
+        .write("core", unpacked(".core.zst"))
+        .write("truth.json", read(".json"));
+    folder
+}
+
+/// A report, whose every live byte is known to be counted once.
+struct Census(Value);
+
+impl Census {
+    #[track_caller]
+    fn of(folder: &Folder, arguments: &str) -> Self {
+        let report = folder.json(&format!("heap {arguments}"));
+        let heap = &report["heap"];
+        let untyped = list(&heap["untyped"])
+            .iter()
+            .map(|group| number(&group["size"]) * number(&group["blocks"]));
+        assert_eq!(
+            number(&heap["typed_bytes"]) + untyped.sum::<u64>(),
+            number(&heap["live_bytes"])
+        );
+        let held = list(&report["types"]).iter().map(|entry| number(&entry["live"]["bytes"]));
+        assert!(held.sum::<u64>() <= number(&heap["live_bytes"]));
+        Self(report)
+    }
+
+    fn live(&self, name: &str) -> &Value {
+        let is_it =
+            |entry: &&Value| text(&entry["name"]).trim_start_matches("containers::") == name;
+        list(&self.0["types"]).iter().find(is_it).map_or(&Value::Null, |entry| &entry["live"])
+    }
+
+    fn objects(&self, name: &str) -> u64 {
+        self.live(name)["objects"].as_u64().unwrap_or(0)
+    }
+
+    /// The types whose count is not the true one, each with the count that was found.
+    fn misses(&self, truth: &str) -> BTreeMap<String, u64> {
+        let truth: BTreeMap<String, u64> = serde_json::from_str(truth).unwrap();
+        assert!(truth.len() > 10);
+        let wrong = truth.into_iter().filter(|(name, count)| self.objects(name) != *count);
+        wrong.map(|(name, _)| (name.clone(), self.objects(&name))).collect()
+    }
+
+    #[track_caller]
+    fn assert_exact(&self, truth: &str) {
+        assert_eq!(self.misses(truth), BTreeMap::new());
+        assert_eq!(self.0["heap"]["conflicts"], serde_json::json!([]));
+    }
+
+    /// The bytes of a saving, or zero.
+    fn saving(&self, kind: &str, type_name: &str, member: Option<&str>) -> u64 {
+        let is_it = |saving: &&Value| {
+            saving["kind"] == kind
+                && saving["type"] == type_name
+                && saving["member"].as_str() == member
+        };
+        list(&self.0["heap"]["savings"])
+            .iter()
+            .find(is_it)
+            .map_or(0, |saving| number(&saving["bytes"]))
+    }
+}

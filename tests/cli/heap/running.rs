@@ -1,0 +1,150 @@
+//! Processes that the tests start.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+
+use super::Census;
+use crate::support::*;
+
+/// A program that has built its heap, and waits for its input to end.
+struct Waiting {
+    child: Child,
+    truth: String,
+}
+
+impl Waiting {
+    fn start(command: &mut Command) -> Self {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut truth = String::new();
+        BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut truth).unwrap();
+        // The line is printed before the last blocks are freed.
+        let state = || std::fs::read_to_string(format!("/proc/{}/stat", child.id())).unwrap();
+        while !state().contains(") S ") {
+            std::thread::yield_now();
+        }
+        Self { child, truth }
+    }
+
+    fn of(folder: &Folder, program: &str) -> Self {
+        Self::start(&mut Command::new(folder.path(program)))
+    }
+
+    fn census(&self, folder: &Folder) -> Census {
+        Census::of(folder, &format!("--pid {}", self.child.id()))
+    }
+
+    #[track_caller]
+    fn assert_goes_on(mut self) {
+        drop(self.child.stdin.take());
+        assert!(self.child.wait().unwrap().success());
+    }
+}
+
+fn sources() -> Folder {
+    Folder::with(&["testbins/heap/src"])
+}
+
+#[test]
+#[ignore = "needs permission to trace"]
+fn a_rust_process_is_counted_exactly_and_goes_on() {
+    let folder = sources();
+    for flags in ["-O", "-C opt-level=0"] {
+        folder.sh(&format!("rustc --edition 2021 -g {flags} containers.rs"));
+        let waiting = Waiting::of(&folder, "containers");
+        let census = waiting.census(&folder);
+        census.assert_exact(&waiting.truth);
+        assert_eq!(census.saving("narrow", "containers::Visit", Some("minutes")), 0);
+        assert_eq!(census.saving("always_null", "containers::Visit", Some("companion")), 100 * 8);
+        waiting.assert_goes_on();
+    }
+}
+
+#[test]
+#[ignore = "needs compilers"]
+fn other_builds_of_the_c_and_cpp_programs_are_counted_exactly() {
+    let folder = sources();
+    for (build, hints) in [
+        ("clang$V -O2 -gdwarf-4 idioms.c", true),
+        ("gcc -O0 -static idioms.c", true),
+        ("gcc -O2 -gsplit-dwarf -gz idioms.c", true),
+        ("clang++$V -std=c++17 -O1 containers.cpp", false),
+        ("g++ -std=c++20 -no-pie -D_GLIBCXX_USE_CXX11_ABI=0 containers.cpp", false),
+    ] {
+        folder.sh(&format!("{build} -g -w -o program"));
+        folder.write("padscan.toml", if hints { folder.text("hints.toml") } else { String::new() });
+        let waiting = Waiting::of(&folder, "program");
+        assert_eq!(waiting.census(&folder).misses(&waiting.truth), [].into(), "{build}");
+        waiting.assert_goes_on();
+    }
+}
+
+#[test]
+#[ignore = "needs gcc and gdb"]
+fn a_core_from_gcore_is_read_even_without_its_libc() {
+    let folder = sources();
+    folder.sh("gcc -O2 -g idioms.c -o idioms; cp hints.toml padscan.toml");
+    folder.sh("cp \"$(gcc -print-file-name=libc.so.6)\" .");
+    let waiting =
+        Waiting::start(Command::new(folder.path("idioms")).env("LD_LIBRARY_PATH", folder.path("")));
+    folder.sh(&format!("gcore {0} && mv core.{0} core", waiting.child.id()));
+    let truth = waiting.truth.clone();
+    waiting.assert_goes_on();
+    Census::of(&folder, "core").assert_exact(&truth);
+    std::fs::remove_file(folder.path("libc.so.6")).unwrap();
+    Census::of(&folder, "core").assert_exact(&truth);
+    folder.padscan("heap core").exits(0).warns(&["libc.so.6", "not here"]);
+}
+
+#[test]
+#[ignore = "needs gcc and jemalloc"]
+fn under_another_allocator_what_the_roots_reach_is_counted() {
+    let folder = sources();
+    folder.sh("gcc -O2 -g idioms.c -o idioms");
+    let waiting =
+        Waiting::start(Command::new(folder.path("idioms")).env("LD_PRELOAD", "libjemalloc.so.2"));
+    let census = waiting.census(&folder);
+    assert_eq!(census.0["heap"]["allocator"], "jemalloc");
+    assert_eq!(["parcel", "route", "in_frame"].map(|name| census.objects(name)), [1000, 60, 9]);
+    // Its classes are 48 and 32 bytes.
+    assert_eq!(census.saving("reorder", "parcel", None), 1000 * 16);
+    folder
+        .padscan(&format!("heap --pid {}", waiting.child.id()))
+        .prints(&["reached from its variables"]);
+    waiting.assert_goes_on();
+}
+
+const GROWS_AND_SHRINKS: &str = r#"
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+struct cell { struct cell *next; char bytes[200]; } *cells;
+int main(void) {
+    for (int i = 0; i < 20000; i++) { struct cell *c = calloc(1, sizeof *c); c->next = cells; cells = c; }
+    usleep(500000);
+    while (cells) { struct cell *c = cells; cells = c->next; free(c); }
+    puts("its own output");
+    return 3;
+}"#;
+
+#[test]
+#[ignore = "needs gcc"]
+fn a_command_is_reported_near_its_peak() {
+    let folder = Folder::new();
+    folder.write("peak.c", GROWS_AND_SHRINKS).sh("gcc -O2 -g peak.c -o peak");
+    for command in ["./peak", "sh -c './peak; exit $?'"] {
+        let ran = folder
+            .padscan(&format!("heap --format json -- {command}"))
+            .exits(0)
+            .warns(&["its own output"]);
+        let report = ran.json();
+        assert!((17_500..=20_000).contains(&number(&report["types"][0]["live"]["objects"])));
+        assert_eq!(report["inputs"][0]["notes"][0], "the command exited with status 3");
+    }
+}
+
+#[test]
+fn a_process_or_a_command_that_is_not_there_is_named() {
+    let folder = Folder::new();
+    folder.padscan("heap --pid 2147483647").refuses(&["process 2147483647", "no such process"]);
+    folder.padscan("heap -- ./absent").refuses(&["./absent", "cannot be run"]);
+}
