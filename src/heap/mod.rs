@@ -9,6 +9,8 @@ mod blocks;
 mod census;
 mod containers;
 mod count;
+#[cfg(fuzzing)]
+mod fuzzing;
 mod glibc;
 mod hints;
 mod ledger;
@@ -23,6 +25,8 @@ mod survey;
 mod trace;
 
 pub use census::{LEAST_SAMPLES, Observed, Values};
+#[cfg(fuzzing)]
+pub use fuzzing::survey_core;
 pub use hints::Settings;
 pub use process::{Modules, Snapshot, copy_process, read_core, run_command};
 pub use records::Counted;

@@ -188,6 +188,11 @@ impl<'a> Plans<'a> {
         self.plans[id.index()].get_or_init(|| Box::new(self.flatten(id)))
     }
 
+    /// A number or a character, or an array of those.
+    pub fn is_scalar(&self, id: TypeId) -> bool {
+        !self.of(id).leads_on && self.types.record(self.types.element(id)).is_none()
+    }
+
     fn flatten(&self, id: TypeId) -> Plan {
         let types = self.types;
         let mut builder = Builder { types, hints: self.hints, members: 0, objects: 0 };

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 
 use super::process::Memory;
-use crate::model::Language;
 use crate::model::runtime::{ReadMemory, Shape, Slot, SlotKind, TypeGraph, TypeId};
+use crate::model::{Language, names};
 
 /// Records are held by value this deep at most. Only damaged debug info goes further.
 const MAX_NESTING: usize = 200;
@@ -181,9 +181,12 @@ impl TypeGraph {
 
     /// Whether `offset` lies in an array of bytes, from which a pool may cut objects.
     pub fn has_bytes_at(&self, outer: TypeId, offset: u64) -> bool {
-        self.any_at(outer, offset, &|ty, _| {
-            ty != self.element(ty) && self.is_byte(self.element(ty))
-        })
+        // A library's own storage is read by its entry among the containers.
+        let is_known = |ty, _| self.is_library(ty) && names::identifier(&self[ty].name) != "array";
+        !self.any_at(outer, offset, &is_known)
+            && self.any_at(outer, offset, &|ty, _| {
+                ty != self.element(ty) && self.is_byte(self.element(ty))
+            })
     }
 
     /// The first element of its flexible array, or of the array of one that older C writes.

@@ -12,6 +12,8 @@ use object::{LittleEndian as LE, bytes_of};
 
 use crate::compare::{self, Snapshot};
 use crate::compiler::{Compiler, Database};
+#[cfg(fuzzing)]
+pub use crate::heap::survey_core;
 use crate::input::{self, Options};
 use crate::load::{self, Loader};
 use crate::model::Language;

@@ -94,7 +94,9 @@ pub fn reading(types: &TypeGraph, id: TypeId) -> Option<Reading> {
 }
 
 fn template(types: &TypeGraph, id: TypeId) -> String {
-    names::without_arguments(&types[id].name).replace("std::__ndk1::", "std::__1::")
+    // The arrow of a Rust function type closes no bracket.
+    names::without_arguments(&types[id].name.replace("->", ""))
+        .replace("std::__ndk1::", "std::__1::")
 }
 
 /// clang leaves `std::string` to the library's own debug info, which is seldom installed.

@@ -19,6 +19,8 @@ pub struct WalkedHeap {
     /// Of all the chunks that were found, live or free.
     pub bytes: u64,
     pub free_bytes: u64,
+    /// Some chunks had to be stepped over.
+    pub has_gap: bool,
 }
 
 /// The size of the chunk at `chunk`, if it is one that could be in a heap that ends at `end`.
@@ -31,11 +33,12 @@ fn sound_size(memory: &Memory, chunk: u64, end: u64) -> Option<u64> {
 
 pub fn walk_heap(memory: &Memory, heap: &Heap) -> WalkedHeap {
     let (mut chunk, end) = (heap.chunks.start, heap.chunks.end);
-    let mut walked = WalkedHeap { region: Region::new(chunk..end), bytes: 0, free_bytes: 0 };
+    let mut walked =
+        WalkedHeap { region: Region::new(chunk..end), bytes: 0, free_bytes: 0, has_gap: false };
     while chunk < end {
         let Some(size) = sound_size(memory, chunk, end) else {
             match next_trusted_chunk(memory, chunk, end) {
-                Some(next) => chunk = next,
+                Some(next) => (chunk, walked.has_gap) = (next, true),
                 None => break,
             }
             continue;

@@ -27,16 +27,16 @@ pub fn walk(memory: &Memory) -> Walk {
     }
     let (mut regions, mut free_bytes, mut damage) = (Vec::new(), 0, Vec::new());
     for arena in &arenas {
-        let mut walked_bytes = 0;
+        let (mut walked_bytes, mut has_gap) = (0, false);
         for heap in &arena.heaps {
             let walked = chunks::walk_heap(memory, heap);
             walked_bytes += walked.bytes + heap.header_bytes;
             free_bytes += walked.free_bytes;
+            has_gap |= walked.has_gap;
             regions.push(walked.region);
         }
-        if walked_bytes.abs_diff(arena.system_bytes)
-            > arenas::ALIGNMENT_LOSS * arena.heaps.len() as u64
-        {
+        let tolerance = arenas::ALIGNMENT_LOSS * arena.heaps.len() as u64;
+        if has_gap || walked_bytes.abs_diff(arena.system_bytes) > tolerance {
             damage.push(format!(
                 "the arena at {:#x} holds {} bytes, and only {walked_bytes} could be walked: the \
                  heap is corrupt or cut, was caught inside malloc, or shares `sbrk` with other code",

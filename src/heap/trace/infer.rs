@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use super::evidence::sole_best;
 use super::{Tracer, Trail};
 use crate::heap::blocks::{Block, Fit};
-use crate::heap::ledger::{Array, Basis, Claim};
+use crate::heap::ledger::{Array, Basis, Claim, Loose};
 use crate::heap::plan::{Extent, Pointer};
 use crate::heap::shapes::{Field, Nested};
 use crate::heap::space::Place;
@@ -39,7 +39,8 @@ impl<'a> Tracer<'a> {
     /// Whether the pointer could still add to what is known about its block.
     fn is_open(&self, doubt: &Doubt, block: Block) -> bool {
         let Some(claim) = self.ledger.claim(block.index) else { return true };
-        claim.ty != doubt.ty && self.ledger.is_storage(claim, doubt.address - block.start)
+        (claim.ty != doubt.ty || claim.basis == Basis::Scalars)
+            && self.ledger.is_storage(claim, doubt.address - block.start)
     }
 
     pub(super) fn settle_doubts(&mut self) {
@@ -79,42 +80,57 @@ impl<'a> Tracer<'a> {
             Some(Extent::Unknown(lengths)) => lengths.iter().filter_map(read).collect(),
             _ => Vec::new(),
         };
-        if self.ledger.claim(block.index).is_some_and(|claim| claim.basis != Basis::Scalars) {
+        if self.plans.is_scalar(ty) {
+            let bounds = self
+                .length_beside(ty, block, &figures)
+                .filter(|(length, capacity)| length < capacity);
+            if let Some((length, capacity)) = bounds {
+                self.claim_array(ty, block, address, array(length, capacity), trail.inferred());
+            }
+            return;
+        } else if self.ledger.claim(block.index).is_some_and(|claim| claim.basis != Basis::Scalars)
+        {
             return self.settle_in_pool(ty, address, block, trail);
         }
-        let is_single_site = trail.owner.site.is_some_and(|site| self.single_sites.contains(&site));
         if let Some(length) = self.length_in_cookie(ty, address, block) {
             self.claim_array(ty, block, address, array(length, length), trail);
         } else if offset == 0
             && let Some((length, capacity)) = self.length_beside(ty, block, &figures)
         {
             self.claim_array(ty, block, address, array(length, capacity), trail.inferred());
-        } else if offset == 0
-            && (block.fit(plan.size) == Fit::Exact || (is_single_site && block.suits(plan.size)))
-        {
+        } else if offset == 0 && block.fit(plan.size) == Fit::Exact {
+            self.reach_block(ty, block, Basis::Pointer, trail);
+        } else if offset > 0 || !self.postpone(&doubt, block) {
+            self.settle_by_contents(&doubt, block, &figures);
+        }
+    }
+
+    fn settle_by_contents(&mut self, doubt: &Doubt, block: Block, figures: &[u64]) {
+        let &Doubt { ty, address, source, trail } = doubt;
+        let (plan, offset) = (self.plans.of(ty), address - block.start);
+        let is_single_site = trail.owner.site.is_some_and(|site| self.single_sites.contains(&site));
+        // A class with a vtable may be allocated with some bytes after it.
+        let has_trailer =
+            source.is_none() && (plan.size..plan.size.saturating_mul(2)).contains(&block.usable);
+        if offset == 0 && is_single_site && block.suits(plan.size) {
             self.reach_block(ty, block, Basis::Pointer, trail);
         } else if offset == 0 && plan.tail.is_some_and(|tail| tail.offset <= block.usable) {
             self.claim_inferred(ty, block, trail);
         } else if let Some(holder) = self.likeliest_holder(ty, offset, block) {
             self.claim_inferred(holder, block, trail);
         } else if offset == 0
-            && let Some(length) = self.length_by_contents(ty, block, &figures)
+            && let Some((length, capacity)) = self.length_by_contents(ty, block, figures)
         {
-            let capacity =
-                if figures.contains(&length) { block.usable / plan.size } else { length };
-            self.claim_array(ty, block, address, array(length, capacity), trail.inferred());
-        } else if offset == 0
-            && source.is_none()
-            && block.usable / 2 < plan.size
-            && plan.size < block.usable
-        {
+            let array = Array { length, capacity, owner: trail.owner };
+            self.claim_array(ty, block, address, array, trail.inferred());
+        } else if offset == 0 && has_trailer {
             self.claim_inferred(ty, block, trail);
         } else {
             self.settle_in_pool(ty, address, block, trail);
         }
     }
 
-    fn claim_inferred(&mut self, ty: TypeId, block: Block, trail: Trail) {
+    pub(super) fn claim_inferred(&mut self, ty: TypeId, block: Block, trail: Trail) {
         if self.offer(block, Claim::new(ty, Basis::Pointer, true), trail) {
             self.values(ty, block.start, 1, trail.inferred().on_heap());
         }
@@ -163,37 +179,35 @@ impl<'a> Tracer<'a> {
         (is_sound && (capacity > 1 || length == 0)).then_some((length, capacity))
     }
 
-    /// The number of leading elements that look valid, if they make the block an array.
-    fn length_by_contents(&self, ty: TypeId, block: Block, figures: &[u64]) -> Option<u64> {
+    /// The length and the capacity, if the block's leading elements look valid and make it an array.
+    fn length_by_contents(&self, ty: TypeId, block: Block, figures: &[u64]) -> Option<(u64, u64)> {
         let size = self.plans.of(ty).size;
         let room = block.usable / size;
-        let has_other_objects = {
-            let mut inside = self.ledger.loose.range(block.start..block.end());
-            inside.any(|(&start, loose)| {
-                let offset = (start - block.start) % size;
-                !self.plans.types.holds_at(ty, offset, loose.claim.ty)
-            })
+        let is_other = |(&start, loose): (&u64, &Loose)| {
+            !self.plans.types.holds_at(ty, (start - block.start) % size, loose.claim.ty)
         };
-        let is_header = self.holders.extensions(ty).next().is_some() && room < 16;
         if room < 2
             || !block.suits(room * size)
-            || is_header
-            || has_other_objects
             || self.holders.could_fill(ty, block)
+            || self.holders.extensions(ty).any(|outer| self.plans.of(outer).tail.is_some())
+            || self.ledger.loose.range(block.start..block.end()).any(is_other)
         {
             return None;
         }
         let address = |index: u64| block.start + index * size;
-        let valid = (0..room)
-            .take_while(|&index| self.evidence(ty, address(index)).is_some())
-            .count() as u64;
-        if let Some(&length) = figures.iter().find(|&&length| length <= valid && length > room / 4)
-        {
-            return Some(length);
+        let evidence = |index: u64| self.evidence(ty, address(index));
+        let valid = (0..room).take_while(|&index| evidence(index).is_some()).count() as u64;
+        let is_the_end = |&length: &u64| {
+            (room / 4 + 1..=valid).contains(&length)
+                && (length..valid).all(|index| evidence(index) == Some(0))
+        };
+        if let Some(length) = figures.iter().copied().find(is_the_end) {
+            return Some((length, room));
         }
         // Zeros at the end are spare room, unless the whole array is zeros.
         let written = (0..valid).rfind(|&index| !self.is_zero(address(index), size));
-        (valid >= 2 && valid > room / 4).then(|| written.map_or(valid, |last| last + 1))
+        let length = written.map_or(valid, |last| last + 1);
+        (valid >= 2 && valid > room / 4).then_some((length, length))
     }
 
     fn is_zero(&self, address: u64, size: u64) -> bool {
@@ -202,28 +216,38 @@ impl<'a> Tracer<'a> {
 
     /// The one struct that has `inner` at `offset`, fits the block, and has the most evidence.
     fn likeliest_holder(&self, inner: TypeId, offset: u64, block: Block) -> Option<TypeId> {
-        let weigh = |&Nested { ty, .. }: &Nested| {
-            let plan = self.plans.of(ty);
-            let (fit, text) = match (plan.tail, block.fit(plan.size)) {
-                (Some(tail), _) if self.plans.types.is_byte(tail.ty) => {
-                    let room = block.usable.checked_sub(tail.offset)?;
-                    let text = self.space.text(block.start + tail.offset, room)?;
-                    let is_printable = !text.is_empty()
-                        && text.iter().all(|&byte| byte >= b'\t')
-                        && str::from_utf8(text).is_ok();
-                    let fills = block.suits(tail.offset + text.len() as u64 + 1);
-                    (is_printable && fills).then_some((Fit::Exact, 1))?
-                }
-                (_, fit @ (Fit::Exact | Fit::Slack)) => (fit, 0),
-                (Some(_), Fit::TooLarge) => (Fit::TooLarge, 0),
-                _ => return None,
-            };
-            let evidence = self.evidence(ty, block.start)? + text;
-            // A flexible array fits any size, so its own members must speak for it.
-            let adds_evidence = || Some(evidence) > self.evidence(inner, block.start + offset);
-            (fit != Fit::TooLarge || adds_evidence()).then_some(((evidence, Reverse(fit)), ty))
-        };
         let holders = self.holders.of(inner).iter().filter(|holder| holder.offset == offset);
+        let weigh =
+            |&Nested { ty, .. }: &Nested| Some((self.weigh_holder(ty, inner, offset, block)?, ty));
         sole_best(holders.filter_map(weigh))
+    }
+
+    /// The evidence that the block is a `holder`, and how well that fits. None if it is not one.
+    pub(super) fn weigh_holder(
+        &self,
+        holder: TypeId,
+        inner: TypeId,
+        offset: u64,
+        block: Block,
+    ) -> Option<(u32, Reverse<Fit>)> {
+        let plan = self.plans.of(holder);
+        let (fit, text) = match (plan.tail, block.fit(plan.size)) {
+            (Some(tail), _) if self.plans.types.is_byte(tail.ty) => {
+                let room = block.usable.checked_sub(tail.offset)?;
+                let text = self.space.text(block.start + tail.offset, room)?;
+                let is_printable = !text.is_empty()
+                    && text.iter().all(|&byte| byte >= b'\t')
+                    && str::from_utf8(text).is_ok();
+                let fills = block.suits(tail.offset + text.len() as u64 + 1);
+                (is_printable && fills).then_some((Fit::Exact, 1))?
+            }
+            (_, fit @ (Fit::Exact | Fit::Slack)) => (fit, 0),
+            (Some(_), Fit::TooLarge) => (Fit::TooLarge, 0),
+            _ => return None,
+        };
+        let evidence = self.evidence(holder, block.start)? + text;
+        // A flexible array fits any size, so its own members must speak for it.
+        let adds_evidence = || Some(evidence) > self.evidence(inner, block.start + offset);
+        (fit != Fit::TooLarge || adds_evidence()).then_some((evidence, Reverse(fit)))
     }
 }

@@ -1,10 +1,11 @@
 //! Gives blocks their types, by following typed pointers from the roots.
 //!
 //! What is certain is followed first: globals, vtables, then locals. A pointer whose block does not
-//! fit its type waits as a doubt, and `infer` settles those last, with the help of `evidence` and
-//! `holders`. Nothing is counted here, since a later claim may replace an earlier one.
+//! fit its type waits as a doubt, and `infer` settles those last, with the help of `evidence`,
+//! `holders` and `headers`. Nothing is counted here, since a later claim may replace an earlier one.
 
 mod evidence;
+mod headers;
 mod holders;
 mod infer;
 mod pointers;
@@ -20,6 +21,7 @@ use super::site::{Owner, Site};
 use super::space::{Place, Space};
 use crate::input::Progress;
 use crate::model::runtime::TypeId;
+use headers::Headers;
 use holders::Holders;
 use infer::Doubt;
 
@@ -36,6 +38,7 @@ pub fn trace<'a>(space: &'a Space, plans: &'a Plans<'a>, progress: &'a Progress)
         progress,
         ledger: Ledger::new(plans.types, space.blocks.count()),
         holders: Holders::new(plans.types),
+        headers: Headers::default(),
         visited: HashSet::default(),
         single_sites: HashSet::default(),
         waiting: Vec::new(),
@@ -55,6 +58,9 @@ pub fn trace<'a>(space: &'a Space, plans: &'a Plans<'a>, progress: &'a Progress)
     }
     tracer.trace_variables(true);
     tracer.settle_doubts();
+    while tracer.settle_headers() {
+        tracer.settle_doubts();
+    }
     pools::settle(&mut tracer.ledger, space);
     tracer.ledger
 }
@@ -85,6 +91,7 @@ struct Tracer<'a> {
     progress: &'a Progress,
     ledger: Ledger<'a>,
     holders: Holders<'a>,
+    headers: Headers,
     /// The objects that have been traced and have no claim to say so.
     visited: HashSet<(u64, TypeId)>,
     /// The pointers that have been seen to point to a block of exactly one object.

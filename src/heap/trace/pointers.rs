@@ -6,6 +6,7 @@ use crate::heap::blocks::{Block, Fit};
 use crate::heap::ledger::{Array, Basis, Claim};
 use crate::heap::plan::{Extent, Pointer};
 use crate::heap::space::Place;
+use crate::model::Language;
 use crate::model::runtime::{Shape, TypeId};
 
 /// Outside glibc's heap nothing bounds a string, and a longer run is not taken for one.
@@ -64,12 +65,19 @@ impl<'a> Tracer<'a> {
         trail: Trail,
     ) {
         let (plan, types) = (self.plans.of(ty), self.plans.types);
-        let is_scalar = !plan.leads_on && types.record(types.element(ty)).is_none();
+        let is_scalar = self.plans.is_scalar(ty);
         let extent = source.map(|(pointer, _)| &pointer.extent);
         let owns = source.is_some_and(|(pointer, _)| pointer.owns);
         let basis = if owns { Basis::OwningPointer } else { Basis::Pointer };
         match (place, extent) {
-            (Place::Block(block), _) if is_scalar => self.reach_scalars(ty, address, block, trail),
+            (Place::Block(block), _) if is_scalar => {
+                self.reach_scalars(ty, address, block, trail);
+                // A length and a capacity beside the pointer would show spare room.
+                if matches!(extent, Some(Extent::Unknown(lengths)) if lengths.len() > 1 && address == block.start && !types.is_byte(ty))
+                {
+                    self.doubt(Doubt { ty, address, source, trail }, block);
+                }
+            }
             (Place::Block(block), _)
                 if block.start == address && self.is_alone(ty, block, extent) =>
             {
@@ -95,10 +103,13 @@ impl<'a> Tracer<'a> {
     fn is_alone(&self, ty: TypeId, block: Block, extent: Option<&Extent>) -> bool {
         let size = self.plans.of(ty).size;
         let has_room_for_two = block.usable / 2 >= size;
+        let is_rust =
+            self.plans.types.record(ty).is_some_and(|record| record.language == Language::Rust);
         match (block.fit(size), extent) {
             (_, Some(Extent::Slice(_))) => false,
             (_, Some(Extent::Unknown(lengths))) if has_room_for_two && !lengths.is_empty() => false,
             (Fit::Exact, _) => true,
+            (Fit::Slack, _) if is_rust => true,
             (Fit::Slack, _) => !has_room_for_two && !self.holders.could_fill(ty, block),
             _ => false,
         }

@@ -1,7 +1,6 @@
 //! Cores that are cut, corrupt, or no cores at all.
 
 use super::{Census, recorded};
-use crate::support::*;
 
 /// The places of a parcel's chunk header in the core: its size with a flag, and then its zone.
 fn parcel_headers(core: &[u8]) -> Vec<usize> {

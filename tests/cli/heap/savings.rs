@@ -1,7 +1,6 @@
 //! Each figure here is worked out from glibc's chunks: the request and 8 bytes, rounded up to 16.
 
 use super::{Census, recorded};
-use crate::support::*;
 
 #[test]
 fn edits_to_a_struct_are_weighed_after_rounding() {

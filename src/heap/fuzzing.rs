@@ -1,0 +1,47 @@
+//! What the fuzz target for cores runs.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use tempfile::NamedTempFile;
+
+use super::{Modules, Settings, Surveyor, read_core, weigh};
+use crate::abi::Target;
+use crate::input::{Options, Progress};
+
+/// The executable of the core that is the seed.
+static EXECUTABLE: LazyLock<NamedTempFile> = LazyLock::new(|| {
+    let packed = include_bytes!("../../testbins/heap/prebuilt/idioms.zst");
+    let file = NamedTempFile::new().unwrap();
+    zstd::stream::copy_decode(&packed[..], file.as_file()).unwrap();
+    file
+});
+
+/// Reads a core and walks its heap. While the core still matches its executable, it is traced too.
+pub fn survey_core(bytes: &[u8]) {
+    let Ok(mut snapshot) = read_core(Path::new("core"), &bytes.to_vec().into()) else { return };
+    weigh(&snapshot, 0);
+    // No file but the executable is to be opened.
+    for file in &mut snapshot.files {
+        file.path =
+            format!("/dev/null/{:x}", crc32fast::hash(file.path.as_os_str().as_encoded_bytes()))
+                .into();
+    }
+    let (options, settings, progress) =
+        (Options::default(), Settings::default(), Progress::default());
+    let Ok(modules) = Modules::open(&snapshot, &[EXECUTABLE.path().to_owned()], &options) else {
+        return;
+    };
+    let surveyor = Surveyor {
+        settings: &settings,
+        settings_path: Path::new(""),
+        options: &options,
+        progress: &progress,
+        target: Target::from_triple("x86_64-linux-gnu").unwrap(),
+        shows_strings: true,
+    };
+    if let Ok(survey) = surveyor.survey(&snapshot, &modules) {
+        let untyped: u64 = survey.census.untyped.iter().map(|(size, blocks)| size * blocks).sum();
+        assert_eq!(survey.census.totals.typed_bytes + untyped, survey.census.totals.live_bytes);
+    }
+}
