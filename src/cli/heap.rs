@@ -8,9 +8,10 @@ use clap::{ArgGroup, Args};
 use super::config::Config;
 use super::{Exit, Failure, Session, listing, output};
 use crate::heap::{self, Modules, Snapshot, Surveyor};
-use crate::input::{Bytes, Error};
-use crate::query::{CensusFindings, Purpose, Query};
+use crate::input::{self, Bytes, Error};
+use crate::query::{CensusFindings, Purpose, Query, SavedCensus};
 use crate::report::Format;
+use crate::schema::{Report, TypeEntry};
 
 const FORMATS: [Format; 4] = [Format::Text, Format::Json, Format::Markdown, Format::Html];
 
@@ -90,6 +91,19 @@ pub fn heap(session: &Session, args: &HeapArgs) -> Result<Exit, Failure> {
         write_counts(path, &census, inputs)?;
     }
     Ok(Exit::Done)
+}
+
+pub fn read_census(path: &Path) -> Result<SavedCensus, Error> {
+    let refusal =
+        |cause: String| Error::new(path, cause, "Save one with `padscan heap --format json`.");
+    let report: Report = serde_json::from_str(&input::read_text(path)?)
+        .map_err(|error| refusal(format!("it is not a JSON report: {error}")))?;
+    let counted = |entry: TypeEntry| Some(((entry.name, entry.size), entry.live?));
+    let census: SavedCensus = report.types.into_iter().filter_map(counted).collect();
+    if census.is_empty() {
+        return Err(refusal("it counts no live objects".to_owned()));
+    }
+    Ok(census)
 }
 
 fn write_counts<'a>(

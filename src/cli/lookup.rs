@@ -28,6 +28,9 @@ pub struct Show {
     /// Print a C or C++ header that declares the type, and all that it needs
     #[arg(long, conflicts_with_all = ["expand", "hex", "at"])]
     declaration: bool,
+    /// A JSON report of `heap`, from which to tell what each member was seen to hold
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["at", "declaration"])]
+    census: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -64,10 +67,11 @@ fn bytes(text: &str) -> Result<u64, &'static str> {
 }
 
 pub fn show(session: &mut Session, show: Show) -> Result<Exit, Failure> {
-    let Show { file, names, expand, hex, at, declaration } = show;
+    let Show { file, names, expand, hex, at, declaration, census } = show;
     let expand = expand.map_or(0, |depth| depth.unwrap_or(usize::MAX));
     let show = ShowOptions { expand, at, is_hex: hex };
-    let query = Query { show, ..session.query(Purpose::Show, &names)? };
+    let census = census.as_deref().map(super::heap::read_census).transpose()?.unwrap_or_default();
+    let query = Query { show, census, ..session.query(Purpose::Show, &names)? };
     session.read_declarations();
     if declaration {
         return declare(session, file, &query);

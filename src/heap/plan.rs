@@ -448,7 +448,7 @@ fn pointer(target: TypeId, owns: bool) -> Action {
     Action::Pointer(Pointer { target, owns, extent: Extent::Unknown(Vec::new()) })
 }
 
-/// The integers near a pointer whose names suggest that they count something, the nearest first.
+/// The integers near a pointer whose names suggest that they count its elements, the nearest first.
 fn likely_lengths(types: &TypeGraph, record: TypeId, pointer: &Slot) -> Vec<Field> {
     const WORDS: [&str; 9] = ["len", "size", "count", "cnt", "num", "used", "cap", "alloc", "max"];
     const NEAR_BYTES: u64 = 24;
@@ -456,7 +456,9 @@ fn likely_lengths(types: &TypeGraph, record: TypeId, pointer: &Slot) -> Vec<Fiel
     for slot in types.slots(record) {
         let name = slot.name.to_lowercase();
         let name = name.trim_matches('_');
-        let names_the_pointer = name.ends_with(own_name.trim_matches('_'));
+        let own_name = own_name.trim_matches('_');
+        let names_the_pointer =
+            name.ends_with(own_name) || (own_name.len() > 2 && name.starts_with(own_name));
         let counts = WORDS.iter().any(|word| name.contains(word))
             || matches!(name, "n" | "nr")
             || (name.starts_with('n') && names_the_pointer);
@@ -468,5 +470,9 @@ fn likely_lengths(types: &TypeGraph, record: TypeId, pointer: &Slot) -> Vec<Fiel
         }
     }
     found.sort_by_key(|&(distance, _)| distance);
+    // Where some are named after the pointer, the others count something else.
+    if found.first().is_some_and(|&(distance, _)| distance == 0) {
+        found.retain(|&(distance, _)| distance == 0);
+    }
     found.into_iter().map(|(_, field)| field).collect()
 }

@@ -118,7 +118,8 @@ impl<'a> Findings<'a> {
         if tree.explains {
             add_advice(&mut entry, advisor, at.id, query);
         }
-        entry.live = self.live.get(&at).cloned();
+        let saved = || query.census.get(&(entry.name.clone(), entry.size));
+        entry.live = self.live.get(&at).or_else(saved).cloned();
         entry.other_layouts = self.rivals.other_layouts(at);
         if self.scan.inputs.len() > 1 {
             entry.inputs.clone_from(&self.scan.record(at).inputs);

@@ -20,6 +20,8 @@ use crate::schema::{
     ObservedEdit, Origin, OwnedBuffers, TypeConflict, UntypedBlocks,
 };
 
+pub type SavedCensus = BTreeMap<(String, u64), Live>;
+
 /// A process has one target, and so its scan has one analysis.
 fn at(id: RecordId) -> TypeRef {
     TypeRef { analysis: 0, id }

@@ -27,7 +27,7 @@ mod what_if;
 pub use counts::Counts;
 pub use declarations::Declarations;
 pub use findings::Findings;
-pub use heap::CensusFindings;
+pub use heap::{CensusFindings, SavedCensus};
 pub use lookup::{Names, UnknownType};
 pub use predictions::{Comparison, Predictions};
 pub use ranking::{Listed, Tier};

@@ -49,6 +49,8 @@ pub struct Query {
     pub lists_users: bool,
     pub reports_cache: bool,
     pub show: ShowOptions,
+    /// What a saved census found, by each type's name and size.
+    pub census: super::SavedCensus,
     pub list: ListOptions,
 }
 
@@ -119,6 +121,7 @@ impl Query {
             lists_users: false,
             reports_cache: false,
             show: ShowOptions::default(),
+            census: Default::default(),
             list: ListOptions::default(),
         }
     }

@@ -11,6 +11,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
+use nix::libc;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
@@ -22,11 +23,13 @@ use crate::input::{self, Error};
 /// How often the resident size is looked at.
 const TICK: Duration = Duration::from_millis(1);
 /// After this many stops at system calls, the command runs at its own speed.
-const TRACED_STOPS: usize = 1000;
+const TRACED_STOPS: usize = 10_000;
 /// Growth by one part in this many is always sampled, whatever that costs.
 const GROWTH_PARTS: u64 = 8;
 /// Growth by one part in this many is sampled while there is time.
 const FINE_GROWTH_PARTS: u64 = 32;
+/// At most this many samples are taken at a likely peak.
+const MAX_TURNS: usize = 64;
 /// The sample at the exit must be larger than an earlier one by one part in this many.
 const EXIT_PENALTY_PARTS: u64 = 64;
 /// The samples that are not always taken may take this long in all, and a quarter of the run.
@@ -111,6 +114,8 @@ struct Sampler {
     growth: HashMap<i32, Growth>,
     largest: Option<(u64, Snapshot)>,
     most_pages: u64,
+    turns: usize,
+    has_printed: bool,
     failure: Option<io::Error>,
     started: Instant,
     time_sampling: Duration,
@@ -124,6 +129,8 @@ impl Sampler {
             growth: HashMap::default(),
             largest: None,
             most_pages: 0,
+            turns: 0,
+            has_printed: false,
             failure: None,
             started: Instant::now(),
             time_sampling: Duration::ZERO,
@@ -145,7 +152,8 @@ impl Sampler {
             if event.is_end() {
                 return Ok(event);
             }
-            if event == Event::Exiting || self.is_due(pid) {
+            let is_turning = event == Event::SystemCall && self.is_at_a_turn();
+            if event == Event::Exiting || is_turning || self.is_due(pid) {
                 self.sample(pid, event == Event::Exiting);
             }
             stops += 1;
@@ -168,6 +176,25 @@ impl Sampler {
                 self.sample(member, false);
             }
         }
+    }
+
+    /// Whether the command has grown since its last sample, and is about to give a large block back
+    /// or to print for the first time. Either is likely to be its peak.
+    fn is_at_a_turn(&mut self) -> bool {
+        let pages = procfs::anonymous_pages(self.pid).unwrap_or(0);
+        let has_grown = pages > self.most_pages && self.turns < MAX_TURNS;
+        let is_turning = has_grown
+            && match procfs::system_call(self.pid) {
+                Some([number, _, bytes]) if number == libc::SYS_munmap as u64 => {
+                    bytes / procfs::page_bytes() > pages / FINE_GROWTH_PARTS
+                }
+                Some([number, 1, _]) if number == libc::SYS_write as u64 => {
+                    !std::mem::replace(&mut self.has_printed, true)
+                }
+                _ => false,
+            };
+        self.turns += usize::from(is_turning);
+        is_turning
     }
 
     fn is_due(&mut self, pid: i32) -> bool {

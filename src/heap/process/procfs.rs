@@ -39,6 +39,15 @@ pub fn family(pid: i32) -> Vec<i32> {
     family
 }
 
+/// The number and the first two arguments of the system call at which a thread has stopped.
+pub fn system_call(thread: i32) -> Option<[u64; 3]> {
+    let text = fs::read_to_string(format!("/proc/{thread}/syscall")).ok()?;
+    let mut columns = text.split(' ');
+    let number = columns.next()?.parse().ok()?;
+    let mut argument = || u64::from_str_radix(columns.next()?.strip_prefix("0x")?, 16).ok();
+    Some([number, argument()?, argument()?])
+}
+
 pub fn page_bytes() -> u64 {
     // SAFETY: it only returns a number.
     unsafe { nix::libc::sysconf(nix::libc::_SC_PAGESIZE) as u64 }

@@ -44,6 +44,9 @@ impl<'a> Tracer<'a> {
                     container.visit(memory, at, &mut sink);
                     sink.is_sound.map_or(Some(0), |is_sound| is_sound.then_some(2))
                 }
+                Action::Union(members) => {
+                    members.iter().map(|steps| self.evidence_of_steps(steps, at).unwrap_or(0)).max()
+                }
                 Action::Tail(tail) if tail.declared > 0 => {
                     self.evidence_of_steps(&tail.steps, at).or(Some(0))
                 }

@@ -201,8 +201,22 @@ fn untyped(page: &mut Page, heap: &Heap, least: u64) {
     }
 }
 
+/// What a saved census says of a type that is shown.
+pub fn in_census(page: &mut Page, entry: &TypeEntry) {
+    page.gap();
+    let Some(live) = &entry.live else {
+        return page.line("The census has no object of this name and size.");
+    };
+    page.line(format!(
+        "The census has {}, in {}.",
+        counted(live.objects, "object"),
+        memory(live.bytes)
+    ));
+    members(page, live);
+}
+
 /// What each member of a type was seen to hold.
-pub fn members(page: &mut Page, live: &Live) {
+fn members(page: &mut Page, live: &Live) {
     let mut table = Table::new([
         ("member", Kind::Name),
         ("samples", Kind::Number),

@@ -59,6 +59,9 @@ fn layout(page: &mut Page, entry: &TypeEntry, query: &Query, notation: Notation)
     vtable(page, entry, most(LISTED));
     summary(page, entry, query.cache_line);
     users(page, entry, most(LISTED));
+    if !query.census.is_empty() {
+        super::heap::in_census(page, entry);
+    }
     page.gap();
     advice::edits(page, entry, false);
 }

@@ -77,6 +77,21 @@ fn filters_pick_types_and_show_their_members() {
 }
 
 #[test]
+fn show_tells_what_a_saved_census_saw() {
+    let folder = recorded("idioms");
+    folder.write("heap.json", folder.padscan("heap core --format json").out);
+    let shown = folder.padscan("show idioms parcel freed --census heap.json");
+    shown.prints(&["has 1,000 objects", "grams 1,000 5 to 100", "has no object"]);
+    folder.write("audit.json", folder.padscan("idioms --format json").out);
+    folder
+        .padscan("show idioms parcel --census audit.json")
+        .refuses(&["audit.json", "no live objects"]);
+    folder
+        .padscan("show idioms parcel --census idioms.c")
+        .refuses(&["idioms.c", "not a JSON report"]);
+}
+
+#[test]
 fn written_counts_rank_an_audit() {
     let folder = recorded("idioms");
     folder.padscan("heap core --write-counts counts.csv").exits(0);

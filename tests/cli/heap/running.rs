@@ -120,9 +120,10 @@ const GROWS_AND_SHRINKS: &str = r#"
 struct cell { struct cell *next; char bytes[200]; } *cells;
 int main(void) {
     for (int i = 0; i < 20000; i++) { struct cell *c = calloc(1, sizeof *c); c->next = cells; cells = c; }
+    puts("its own output");
+    fflush(stdout);
     usleep(500000);
     while (cells) { struct cell *c = cells; cells = c->next; free(c); }
-    puts("its own output");
     return 3;
 }"#;
 
@@ -131,13 +132,14 @@ int main(void) {
 fn a_command_is_reported_near_its_peak() {
     let folder = Folder::new();
     folder.write("peak.c", GROWS_AND_SHRINKS).sh("gcc -O2 -g peak.c -o peak");
-    for command in ["./peak", "sh -c './peak; exit $?'"] {
+    // Only the command's own system calls are watched, and its children are sampled as they grow.
+    for (command, least) in [("./peak", 20_000), ("sh -c './peak; exit $?'", 17_000)] {
         let ran = folder
             .padscan(&format!("heap --format json -- {command}"))
             .exits(0)
             .warns(&["its own output"]);
         let report = ran.json();
-        assert!((17_500..=20_000).contains(&number(&report["types"][0]["live"]["objects"])));
+        assert!((least..=20_000).contains(&number(&report["types"][0]["live"]["objects"])));
         assert_eq!(report["inputs"][0]["notes"][0], "the command exited with status 3");
     }
 }
