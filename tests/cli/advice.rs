@@ -48,7 +48,7 @@ impl Project {
 }
 
 fn fix<'a>(entry: &'a Value, kind: &str) -> &'a Value {
-    let found = list(&entry["fixes"]).iter().find(|it| it["kind"] == kind);
+    let found = list(&entry["fixes"]).iter().find(|fix| fix["kind"] == kind);
     found.unwrap_or_else(|| panic!("no {kind} fix for {entry}"))
 }
 
@@ -115,7 +115,7 @@ fn one_order_serves_every_instance_of_a_template_and_every_target() {
     let declare = |name| {
         ["int n;", "long long wide;", "void *pointer;"]
             .into_iter()
-            .find(|it| it.ends_with(&format!("{}{}", text(name), ';')))
+            .find(|line| line.ends_with(&format!("{}{}", text(name), ';')))
             .unwrap()
     };
     let members: String = list(&promise["order"]).iter().map(declare).collect();

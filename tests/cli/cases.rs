@@ -25,7 +25,9 @@ fn observed(entry: &Value, subject: &str) -> Option<String> {
         "unknown=" => bytes(bits("unknown")),
         "reused=" => list(&entry["tail_reuse"]).len().to_string(),
         "verdict=" => text(&entry["verdict"]["status"]).to_owned(),
-        "best=" => entry["advice"]["size"].as_u64().map_or("none".to_owned(), |it| it.to_string()),
+        "best=" => {
+            entry["advice"]["size"].as_u64().map_or("none".to_owned(), |size| size.to_string())
+        }
         member => bytes(part(entry, member.strip_suffix('@')?)?["bit_offset"].as_u64()?),
     })
 }
@@ -35,9 +37,9 @@ fn check(case: &str) -> usize {
     let folder = Folder::with(&["testbins/cases"]);
     let source = folder.text(case);
     let comments = source.lines().filter_map(|line| line.strip_prefix("// ")?.split_once(": "));
-    let flags = comments.clone().find(|it| it.0 == "flags").map_or("", |it| it.1);
+    let flags = comments.clone().find(|(key, _)| *key == "flags").map_or("", |(_, flags)| flags);
     let mut claims = std::collections::BTreeMap::<&str, Vec<_>>::new();
-    for (toolchains, rest) in comments.filter(|it| it.0 != "flags") {
+    for (toolchains, rest) in comments.filter(|(key, _)| *key != "flags") {
         for toolchain in toolchains.split(' ').filter(|_| rest.contains(" | ")) {
             claims.entry(toolchain).or_default().extend(rest.split_once(" | "));
         }
@@ -47,13 +49,14 @@ fn check(case: &str) -> usize {
         for flags in flags.split('|') {
             folder.build(toolchain, case, flags, "case.dll");
             let types = folder.types("case.dll");
-            for (name, claim) in
-                claims.iter().flat_map(|it| it.1.split(' ').map(|claim| (it.0, claim)))
+            for (name, claim) in claims
+                .iter()
+                .flat_map(|(name, claims)| claims.split(' ').map(|claim| (*name, claim)))
             {
                 let (subject, wanted) = claim.split_at(claim.rfind(['=', '@']).unwrap() + 1);
                 let found = observed(&types[name.trim()], subject).unwrap_or_default();
                 assert!(
-                    wanted.split('/').any(|it| it == found),
+                    wanted.split('/').any(|allowed| allowed == found),
                     "{case} {toolchain} {flags}: {name}: wanted {claim}, got {found}"
                 );
                 checked += 1;

@@ -9,7 +9,7 @@ fn each_compiler_follows_the_rules() {
         s390x-linux-gnu-gcc x86_64-w64-mingw32-gcc-win32 clang$V clang-cl$V";
     let clang = "riscv64-linux-gnu wasm32 arm64-apple-macos11 x86_64-pc-windows-msvc \
         i686-pc-windows-msvc aarch64-pc-windows-msvc";
-    let clang = clang.split(' ').map(|it| format!("clang$V --target={it}"));
+    let clang = clang.split(' ').map(|triple| format!("clang$V --target={triple}"));
     for compiler in gcc.split(' ').map(str::to_owned).chain(clang) {
         let ran = Folder::new().padscan(&format!("conform --cc '{compiler}' --count 400"));
         ran.exits(0).prints(&["agree on 400 types"]);
