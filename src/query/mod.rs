@@ -30,7 +30,7 @@ pub use findings::Findings;
 pub use heap::{CensusFindings, SavedCensus};
 pub use lookup::{Names, UnknownType};
 pub use predictions::{Comparison, Predictions};
-pub use ranking::{Listed, Tier};
+pub use ranking::{Listed, Population, Tier};
 pub use request::{ListOptions, Purpose, Query, QueryError, ShowOptions, SortKey};
 pub use scan::{Scan, TypeRef};
 pub use selection::Candidate;

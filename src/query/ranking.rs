@@ -35,7 +35,7 @@ pub enum Tier {
 
 /// How many objects a type seems to have. With counts, all types are `Unknown`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Population {
+pub enum Population {
     Constant,
     Unknown,
     Many,
@@ -55,8 +55,9 @@ pub struct Listed {
     /// What its advice saves in one object.
     pub saved: u64,
     no_advice: Option<NoAdvice>,
-    population: Population,
-    weight: [u64; 3],
+    pub population: Population,
+    /// The keys of its rank, after its tier and its population.
+    pub weight: [u64; 3],
 }
 
 impl Listed {

@@ -1,4 +1,4 @@
-// An enum with a tag, one with a niche, and a future.
+// An enum with a tag, one with a niche, one with a large variant, and a future.
 pub enum Shape {
     Dot,
     Circle(u16),
@@ -10,6 +10,11 @@ pub enum Niche {
     Boxed(Box<u32>),
 }
 
+pub enum Message {
+    Ping,
+    Data([u64; 64]),
+}
+
 async fn download(buffer: [u8; 300]) -> u8 {
     let retries = buffer[0];
     std::future::ready(()).await;
@@ -18,6 +23,6 @@ async fn download(buffer: [u8; 300]) -> u8 {
 }
 
 #[no_mangle]
-pub fn keep(_: &Shape, _: &Niche) -> Box<dyn std::future::Future<Output = u8>> {
+pub fn keep(_: &Shape, _: &Niche, _: &Message) -> Box<dyn std::future::Future<Output = u8>> {
     Box::new(download([0; 300]))
 }

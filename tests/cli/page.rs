@@ -68,6 +68,25 @@ fn both_sides_of_a_change_are_marked() {
 }
 
 #[test]
+fn a_renamed_member_is_joined_to_its_old_self() {
+    let page = hostile().padscan("diff shop-clang.so hostile.so --format html").out;
+    assert_eq!(marks(&sheet(&page, "shop::Order"), 0)[0].1, "renamed");
+}
+
+#[test]
+fn an_svg_fills_each_line_and_keeps_names_as_text() {
+    let folder = hostile();
+    let svg = folder.padscan("show hostile.so shop::Crate --format svg").exits(0).out;
+    let width = |rectangle: &str| -> f64 {
+        rectangle.split_once("width=\"").unwrap().1.split_once('"').unwrap().0.parse().unwrap()
+    };
+    let drawn: f64 = svg.lines().filter(|line| line.starts_with("<rect class")).map(width).sum();
+    assert_eq!(drawn, 5.0 * 832.0, "40 bytes are five lines");
+    let svg = folder.padscan("show hostile.so '*' --format svg").prints(&["&lt;img&gt;"]).out;
+    assert!(!svg.contains("<img") && !svg.contains(|c: char| c.is_control() && c != '\n'));
+}
+
+#[test]
 fn a_hint_in_markdown_is_a_code_span() {
     let ran = Folder::prebuilt().padscan("shop-gcc.so --format markdown");
     assert!(!ran.prints(&[" `padscan show shop-gcc.so "]).out.contains("\\`"));

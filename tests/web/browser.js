@@ -20,7 +20,7 @@ export function launch(name) {
   const args = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"];
   // Chromium refuses to start as root with its sandbox.
   if (process.getuid?.() === 0) args.push("--no-sandbox");
-  return puppeteer.launch({ executablePath: process.env.CHROMIUM ?? onPath("chromium"), args, pipe: true, timeout: 120_000 });
+  return puppeteer.launch({ executablePath: process.env.CHROMIUM ?? onPath("chromium"), args, pipe: true, timeout: 120_000, protocolTimeout: 600_000 });
 }
 
 /** A tab that keeps a list of its errors, and of its requests for anything but a file. */
@@ -36,7 +36,10 @@ export async function newTab(browser) {
 
 /** Waits until what was asked for has been drawn. */
 export function drawn(page) {
-  return page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
+  return page.evaluate(async () => {
+    do await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+    while (document.querySelector("[aria-busy=true]"));
+  });
 }
 
 /** `place` is what the address holds after `#`. */

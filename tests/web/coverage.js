@@ -3,10 +3,10 @@
 import { readFileSync } from "node:fs";
 
 /** Types that are checked in one call into the browser. */
-const BATCH = 100;
+const BATCH = 50;
 
 /** Runs in the page. Lists each byte that nothing visible covers, and each member that cannot be picked. */
-function faultsOf(entries) {
+async function faultsOf(entries) {
   const faults = [];
   const bounds = (element) => [Number(element.dataset.from), Number(element.dataset.to)];
   const paints = new Map();
@@ -37,6 +37,9 @@ function faultsOf(entries) {
   for (const { key, size, parts } of entries) {
     const fault = (text) => faults.push(`${key}: ${text}`);
     dispatchEvent(new CustomEvent("go", { detail: { place: { type: key, tab: "", search: "", sort: "", only: "", folder: "", view: "" } } }));
+    // Going to the last member draws a large type at once.
+    document.querySelector("#members[aria-busy=true]")?.dispatchEvent(new KeyboardEvent("keydown", { key: "End", bubbles: true }));
+    while (document.querySelector("[aria-busy=true]")) await new Promise((done) => setTimeout(done, 10));
     const map = document.getElementById("map");
     if (!map) {
       fault("it has no map");

@@ -1,7 +1,7 @@
 // Measures a large report in Chromium: node measure.js REPORT.html [REPORT.json]
 // It times opening the page and its keys. With the JSON of the same command it checks every type instead.
 
-import { launch, newTab, open } from "./browser.js";
+import { drawn, launch, newTab, open } from "./browser.js";
 import { checkEveryType } from "./coverage.js";
 
 const [htmlFile, jsonFile] = process.argv.slice(2);
@@ -10,33 +10,46 @@ const summary = (times) => {
   return `median ${sorted[sorted.length >> 1]} ms, most ${sorted.at(-1)} ms`;
 };
 
-/** From the key's arrival to the end of the frame that shows its answer. */
-async function timeKeys(page, keys) {
-  const times = [];
-  for (const key of keys) {
-    await page.evaluate(() => {
-      globalThis.answered = new Promise((done) => {
-        const time = (event) => requestAnimationFrame(() => setTimeout(() => done(performance.now() - event.timeStamp)));
-        addEventListener("keydown", time, { once: true, capture: true });
-      });
-    });
-    await page.keyboard.press(key);
-    times.push(await page.evaluate(() => globalThis.answered));
+/** The processor time of the page's own thread, which other programs' load does not change. */
+async function threadClock(page) {
+  const session = await page.createCDPSession();
+  await session.send("Performance.enable", { timeDomain: "threadTicks" });
+  return async () => (await session.send("Performance.getMetrics")).metrics.find(({ name }) => name === "ThreadTime").value * 1000;
+}
+
+/** Each step returns its own elapsed time. */
+async function report(page, title, steps) {
+  const [clock, elapsed, busy] = [await threadClock(page), [], []];
+  for (const step of steps) {
+    const before = await clock();
+    elapsed.push(await step());
+    busy.push((await clock()) - before);
+    await drawn(page);
   }
-  return summary(times);
+  console.log(`${title}: ${summary(elapsed)}; processor time: ${summary(busy)}`);
+}
+
+/** From the key's arrival to the end of the frame that shows its answer. */
+async function timeKey(page, key) {
+  await page.evaluate(() => {
+    globalThis.answered = new Promise((done) => {
+      const time = (event) => requestAnimationFrame(() => setTimeout(() => done(performance.now() - event.timeStamp)));
+      addEventListener("keydown", time, { once: true, capture: true });
+    });
+  });
+  await page.keyboard.press(key);
+  return page.evaluate(() => globalThis.answered);
 }
 
 async function benchmark(page) {
-  const opening = [];
-  for (let run = 0; run < 3; run++) {
-    await open(page, htmlFile);
-    opening.push(await page.evaluate(() => performance.now()));
-  }
-  console.log(`opening: ${summary(opening)}`);
-  console.log(`a key of a search: ${await timeKeys(page, ["/", ..."object", ...Array(6).fill("Backspace")])}`);
-  console.log(`the next type: ${await timeKeys(page, Array(40).fill("ArrowDown"))}`);
+  const keys = (title, pressed) => report(page, title, pressed.map((key) => () => timeKey(page, key)));
+  await open(page, htmlFile);
+  const elapsed = Math.round(await page.evaluate(() => performance.now()));
+  console.log(`opening: ${elapsed} ms; processor time: ${Math.round(await (await threadClock(page))())} ms`);
+  await keys("a key of a search", ["/", ..."object", ...Array(6).fill("Backspace")]);
+  await keys("the next type", Array(40).fill("ArrowDown"));
   await page.keyboard.press("Enter");
-  console.log(`the next member, or opening it: ${await timeKeys(page, Array(10).fill(["ArrowDown", "ArrowRight"]).flat())}`);
+  await keys("the next member, or opening it", Array(10).fill(["ArrowDown", "ArrowRight"]).flat());
 }
 
 const browser = await launch("chromium");

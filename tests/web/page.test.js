@@ -40,6 +40,9 @@ test("each byte of each type is covered, and each member can be reached", async 
     assert.deepEqual(faults, []);
     assert.ok(members > 5);
   }
+  await page.addStyleTag({ content: ".box.hidden { display: none }" });
+  const { faults } = await checkEveryType(page, "windows.json");
+  assert.ok(["shop::Item: bit 0 is blank", "shop::Item: vptr has no box that can be picked"].every((fault) => faults.includes(fault)), "the check can fail");
 });
 
 test("a Rust enum has a lane for each variant, with its tag or niche and its padding", async () => {
@@ -187,13 +190,14 @@ test("a prediction says that it is one, and a check names its binary", async () 
 
 test("the page has what the text has", async () => {
   await open(page, "kernel.html", { type: "queue", tab: "details" });
-  for (const said of [/head_lock, tail_lock/, /two cache lines: straddler/, /no member order is smaller/, /Also named queue_t/]) {
+  for (const said of [/head_lock, tail_lock/, /two cache lines: straddler/, /No member order is smaller/, /Also named queue_t/]) {
     assert.match(await text("#content"), said);
   }
   await open(page, "classes.html");
   assert.match(await text(".notes"), /Folded away: \d+ more types/);
-  await open(page, "enums.html", { only: "shrinkable" });
-  assert.ok((await count("#rows a")) <= (await count(".savings a")));
+  await open(page, "enums.html", { only: "shrinkable", search: "Message" });
+  await click("#rows a", "enums::Message");
+  assert.match(await text(".callout.good"), /box/i, "a fix that is no order counts as shrinking");
 });
 
 test("markup in a name stays text", async () => {

@@ -3,64 +3,93 @@
 use super::links::Links;
 use super::sheet::{Change, Line, Section, section};
 use super::sides;
-use crate::report::phrases::{self, counted, sentence};
+use crate::report::phrases::{self, counted, place, sentence};
 use crate::report::text::Tone;
-use crate::schema::{Advice, Assumption, Fix, Resized, TypeEntry};
+use crate::schema::{Advice, Assumption, Fix, FixKind, Future, Kept, Resized, Risk, TypeEntry};
 
 /// Moves that a summary spells out.
 const MOVES: usize = 2;
 
-/// The bytes that its best edit saves in one object, and that edit in a few words.
-pub fn best_edit(entry: &TypeEntry) -> Option<(u64, String)> {
-    if let Some(advice) = &entry.advice {
-        return Some((entry.size - advice.size, phrases::edit(advice, MOVES)));
+/// The bytes that the edit for which it is ranked saves in one object, and that edit in a few words.
+pub fn best_edit(entry: &TypeEntry, leads_with_edit: bool) -> Option<(u64, String)> {
+    if let Some(advice) = entry.advice.as_ref().filter(|_| !leads_with_edit) {
+        let edit = with_dangers(phrases::edit(advice, MOVES), &advice.risks);
+        return Some((entry.size - advice.size, edit));
     }
-    let fix = entry.fixes.iter().max_by_key(|fix| fix.saving(entry.size))?;
-    Some((fix.saving(entry.size), fix.detail.clone()))
+    let rank = |fix: &&Fix| (fix.edits.is_empty() != leads_with_edit, fix.saving(entry.size));
+    let fix = entry.fixes.iter().rev().max_by_key(rank)?;
+    let edit = with_dangers(phrases::fix(fix, MOVES), &fix.risks);
+    Some((fix.saving(entry.size), edit)).filter(|&(saved, _)| saved > 0)
+}
+
+fn with_dangers(edit: String, risks: &[Risk]) -> String {
+    let dangers: Vec<String> = risks.iter().filter_map(phrases::danger).collect();
+    if dangers.is_empty() { edit } else { format!("{edit} ({})", dangers.join(", ")) }
 }
 
 pub fn headlines(entry: &TypeEntry) -> Vec<Line> {
     let order = entry.advice.as_ref().map(|advice| {
-        let risks = match advice.risks.len() {
-            0 => String::new(),
-            count => format!(" Advice lists {}.", counted(count, "risk")),
-        };
         let proof = if advice.optimal { "the least possible" } else { "the least found" };
-        let (sizes, edit) = (sizes(entry.size, advice.size), phrases::edit(advice, MOVES));
-        Line::new(Tone::Good, format!("{sizes}, {proof}: {edit}.{risks}"))
+        let edit = with_dangers(phrases::edit(advice, MOVES), &advice.risks);
+        Line::new(Tone::Good, format!("{}, {proof}: {edit}.", sizes(entry.size, advice.size)))
     });
-    let why_none = entry.no_advice.map(phrases::no_advice);
-    let why_none = why_none.map(|reason| Line::new(Tone::Faint, format!("Reordering: {reason}.")));
-    let fixes = entry.fixes.iter().map(|fix| Line::new(Tone::Good, fix_in_words(entry, fix)));
-    order.into_iter().chain(fixes).chain(why_none).collect()
+    let why_none =
+        if entry.kind.is_layered() { None } else { entry.no_advice.map(phrases::no_advice) };
+    let why_none = why_none.map(|reason| Line::new(Tone::Faint, sentence(reason)));
+    let best_fix = entry.fixes.iter().rev().max_by_key(|fix| fix.saving(entry.size));
+    let best_fix = best_fix.map(|fix| fix_line(entry, fix, MOVES));
+    order.into_iter().chain(best_fix).chain(why_none).collect()
 }
 
-fn sizes(old: u64, new: u64) -> String {
+pub fn sizes(old: u64, new: u64) -> String {
     format!("{} → {}", phrases::number(old), counted(new, "byte"))
 }
 
-fn fix_in_words(entry: &TypeEntry, fix: &Fix) -> String {
-    if fix.size == entry.size {
-        return sentence(&fix.detail);
+fn fix_line(entry: &TypeEntry, fix: &Fix, most: usize) -> Line {
+    let tone = if fix.saving(entry.size) > 0 { Tone::Good } else { Tone::Waste };
+    let edit = with_dangers(phrases::fix(fix, most), &fix.risks);
+    if fix.size == entry.size && fix.kind != FixKind::WhatIf {
+        return Line::new(tone, sentence(&edit));
     }
-    format!("{}: {}.", sizes(entry.size, fix.size), fix.detail)
+    Line::new(tone, format!("{}: {edit}.", sizes(entry.size, fix.size)))
 }
 
-pub fn change(entry: &TypeEntry, links: &mut Links) -> Option<Change> {
-    let mut sections = Vec::new();
+/// `on_heap` is what a census measured, which stands first.
+pub fn change(entry: &TypeEntry, on_heap: Option<Section>, links: &mut Links) -> Option<Change> {
+    let mut sections = Vec::from_iter(on_heap);
+    sections.extend(entry.future.iter().flat_map(|future| large_future(future, entry, links)));
     if let Some(advice) = &entry.advice {
         sections.extend(reordering(entry, advice));
         sections.extend(holders("Types that hold it", &advice.knock_on, entry, links));
     }
     for fix in &entry.fixes {
-        let lines = [Line::new(Tone::Good, fix_in_words(entry, fix))];
-        let lines = lines.into_iter().chain(on_targets(&fix.targets)).chain(assumed(&fix.assumes));
-        sections.extend(section("Another fix", lines));
+        let weight = weight(entry, fix.size, Some(fix.allocated_size), fix.total_bytes);
+        let lines = [fix_line(entry, fix, usize::MAX)].into_iter().chain(weight);
+        let lines = lines.chain(on_targets(&fix.targets)).chain(assumed(&fix.assumes));
+        let title = if entry.advice.is_some() { "Another fix" } else { "A fix" };
+        sections.extend(section(title, lines.chain(risks(&fix.risks))));
         sections.extend(holders("Types that this fix changes", &fix.knock_on, entry, links));
     }
     let placed = entry.advice.as_ref().filter(|advice| !advice.parts.is_empty());
     let sides = placed.map(|advice| sides::advised(entry, advice));
     (!sections.is_empty()).then_some(Change { title: "Advice", sides, sections })
+}
+
+fn large_future(future: &Future, entry: &TypeEntry, links: &mut Links) -> Vec<Section> {
+    let mut line =
+        |kept: &Kept, text| Line::plain(text).about_type(&kept.future, &entry.target, links);
+    let chain = future.chain.iter().map(|kept| {
+        let Kept { state, member, type_name, .. } = kept;
+        let value = if kept.is_awaited { "awaits" } else { &format!("keeps {member}:") };
+        let at = kept.source.as_ref().map(|_| format!(" at {}", place(&kept.source)));
+        let size = counted(kept.size, "byte");
+        line(kept, format!("in {state}{} {value} {type_name}, {size}", at.unwrap_or_default()))
+    });
+    let chain = section("Its largest value, and the largest in that", chain);
+    let twice = future.stored_twice.iter().map(|kept| {
+        line(kept, format!("keeps {} twice, {} each", kept.member, counted(kept.size, "byte")))
+    });
+    chain.into_iter().chain(section("Arguments to pass by reference or in a Box", twice)).collect()
 }
 
 fn reordering(entry: &TypeEntry, advice: &Advice) -> impl Iterator<Item = Section> {
@@ -70,33 +99,55 @@ fn reordering(entry: &TypeEntry, advice: &Advice) -> impl Iterator<Item = Sectio
         .moves
         .iter()
         .map(|step| Line::plain(format!("{} {}", step.side, step.anchor)).about(&step.member));
-    let risks = advice.risks.iter().map(|risk| Line::new(Tone::Waste, &risk.detail));
+    let cautious = advice.cautious.iter().map(phrases::cautious);
+    let cautious = cautious.map(|text| Line::new(Tone::Good, sentence(&text)));
     let sections = [
         section("Move, in this order", bases.map(Line::plain).chain(moves)),
-        section("Risks", risks),
-        section("What it gains", gains(entry, advice).into_iter().map(Line::plain)),
+        section("What it gains", gains(entry, advice)),
+        section("Risks", risks(&advice.risks).chain(cautious)),
         section("On other targets", on_targets(&advice.targets)),
         section("Assumptions", assumed(&advice.assumes)),
     ];
     sections.into_iter().flatten()
 }
 
-fn gains(entry: &TypeEntry, advice: &Advice) -> Vec<String> {
-    let saved = entry.size - advice.size;
-    let mut gains = vec![format!("{} in each object.", counted(saved, "byte"))];
+/// A risk that nearly every order has is faint.
+fn risks(risks: &[Risk]) -> impl Iterator<Item = Line> {
+    let tone = |risk: &Risk| if risk.kind.is_general() { Tone::Faint } else { Tone::Waste };
+    risks.iter().map(move |risk| Line::new(tone(risk), &risk.detail))
+}
+
+/// What a new size means on the heap, and over all objects.
+fn weight(entry: &TypeEntry, size: u64, allocated: Option<u64>, total: Option<u64>) -> Vec<Line> {
+    let costs = if size == entry.size { None } else { entry.allocation.zip(allocated) };
+    let alone = costs.and_then(|(now, then)| phrases::allocated(&now, size, then));
+    let is_counted = entry.allocation.is_some_and(|cost| cost.total_bytes.is_some());
+    let objects =
+        if is_counted { "the counted objects" } else { "the objects in global variables" };
+    let total = total.filter(|&total| is_counted || total > entry.size.saturating_sub(size));
+    let total = total.map(|total| format!("{} over {objects}", counted(total, "byte")));
+    alone.into_iter().chain(total).map(|text| Line::plain(sentence(&text))).collect()
+}
+
+fn gains(entry: &TypeEntry, advice: &Advice) -> Vec<Line> {
+    let saved = counted(entry.size - advice.size, "byte");
+    let mut gains = vec![Line::plain(format!("{saved} in each object."))];
+    let allocated = entry.allocation.and_then(|cost| cost.advised_size);
+    let total = entry.allocation.and_then(|cost| cost.total_bytes).unwrap_or(advice.total_bytes);
+    gains.extend(weight(entry, advice.size, allocated, Some(total)));
     if advice.cache_lines_saved > 0 {
-        gains.push(format!("{} fewer.", counted(advice.cache_lines_saved, "cache line")));
-    }
-    if advice.total_bytes > saved {
-        gains.push(format!("{} over all counted objects.", counted(advice.total_bytes, "byte")));
+        gains.push(Line::plain(format!(
+            "{} fewer.",
+            counted(advice.cache_lines_saved, "cache line")
+        )));
     }
     if let Some(one) = &advice.one_move {
         let (step, size) = (phrases::step(&one.step), counted(one.size, "byte"));
-        gains.push(format!("With one move, {step}: {size}."));
+        gains.push(Line::plain(format!("With one move, {step}: {size}.")));
     }
     if advice.other_instances > 0 {
         let others = counted(advice.other_instances, "other instance");
-        gains.push(format!("The edit reaches {others} of this template."));
+        gains.push(Line::plain(format!("The edit reaches {others} of this template.")));
     }
     gains
 }

@@ -2,6 +2,7 @@
 
 use std::io::{Result, Write};
 
+use super::advice::sizes;
 use super::document::{Banner, Document};
 use super::index::{Column, Index, Item, Order, Unit};
 use super::links::Links;
@@ -57,9 +58,12 @@ pub fn outcome(out: &mut dyn Write, outcome: &Outcome, most: Option<usize>) -> R
 
 fn sheet(change: &Change, links: &mut Links) -> Sheet {
     let (old, new) = (change.old_layout.as_ref(), change.new_layout.as_ref());
-    let sides = sides::compared([Side::of("Old".to_owned(), old), Side::of("New".to_owned(), new)]);
+    let renamed = change.members.iter();
+    let renamed = renamed.filter_map(|member| Some((member.renamed_from.as_ref()?, &member.name)));
+    let old_side = Side::of("Old".to_owned(), old).known_as(&renamed.collect());
+    let sides = sides::compared([old_side, Side::of("New".to_owned(), new)]);
     let size = match (change.old_size, change.new_size) {
-        (Some(old), Some(new)) if old != new => format!("{old} → {}", counted(new, "byte")),
+        (Some(old), Some(new)) if old != new => sizes(old, new),
         (old, new) => counted(new.or(old).unwrap_or(0), "byte"),
     };
     let tone = if change.growth() > 0 { Tone::Bad } else { Tone::Plain };

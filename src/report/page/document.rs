@@ -24,8 +24,9 @@ const STYLES: [&str; 6] = [
 ];
 
 /// Each module stands after those that it imports.
-const SCRIPTS: [&str; 17] = [
+const SCRIPTS: [&str; 18] = [
     include_str!("script/dom.js"),
+    include_str!("script/gradual.js"),
     include_str!("script/figures.js"),
     include_str!("script/data.js"),
     include_str!("script/address.js"),
@@ -69,15 +70,15 @@ impl<'a> Document<'a> {
         links: Links,
     ) -> Result<Self> {
         let [files, badge, about, damage] =
-            [&banner.files, banner.badge, &banner.about, &some_of(banner.damage, 1)]
+            [&banner.files, banner.badge, &banner.about, &some_of(banner.damage, 5)]
                 .map(|text| escape(&printable(text)));
         writeln!(out, "{}<title>{files} · padscan</title>", include_str!("head.html"))?;
         writeln!(out, "<style>\n{}</style>\n</head>\n<body>\n<header>", STYLES.concat())?;
         writeln!(out, "<div><h1><span>padscan</span> {files}</h1>")?;
         writeln!(out, "<span class=\"badge\">{badge}</span><p class=\"about\">{about}</p>")?;
         if !damage.is_empty() {
-            let warning = "This report is not whole, since the debug info is damaged";
-            writeln!(out, "<p class=\"damage bad\">{warning}: {damage}</p>")?;
+            let warning = "<summary>This report is not whole</summary>";
+            writeln!(out, "<details class=\"damage bad\">{warning}{damage}</details>")?;
         }
         writeln!(out, "</div>\n{}<template id=\"text\">", include_str!("body.html"))?;
         blocks::write(out, text)?;

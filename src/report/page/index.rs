@@ -58,6 +58,8 @@ pub enum Unit {
     Count,
     Bits,
     Signed,
+    /// Bytes, rounded.
+    Memory,
 }
 
 /// What the items are sorted by.
@@ -71,6 +73,8 @@ pub struct Order {
 #[derive(Serialize)]
 pub struct Treemap {
     pub caption: &'static str,
+    /// What the hatched share is.
+    pub waste: &'static str,
     pub by_folder: bool,
     /// Bytes that belong to no type.
     pub others: Vec<Other>,
@@ -78,13 +82,17 @@ pub struct Treemap {
 
 #[derive(Serialize)]
 pub struct Other {
-    pub name: String,
+    pub name: &'static str,
     pub bytes: u64,
+    pub wasted: u64,
 }
 
 #[derive(Serialize)]
 pub struct Saving {
-    pub link: usize,
+    pub link: Option<usize>,
+    /// Stands for the type where the link leads nowhere.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
     pub bytes: u64,
     pub text: String,
 }
@@ -111,7 +119,7 @@ pub struct Item {
     pub group: Option<usize>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub can_shrink: bool,
-    /// Its area on the treemap, and how much of that is padding.
+    /// Its area on the treemap, and how much of that is hatched.
     pub bytes: u64,
     pub wasted: u64,
     #[serde(skip_serializing_if = "Vec::is_empty")]

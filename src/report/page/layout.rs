@@ -1,11 +1,17 @@
 //! A picture's rows and lanes, as the scripts read them.
 
+use foldhash::HashMap;
 use serde::Serialize;
 
+use super::census::seen;
 use super::links::Links;
 use crate::report::phrases::label;
 use crate::report::picture::{self, Fill, Picture, Subject, notes};
+use crate::report::text::fit;
 use crate::schema::{PartKind, TypeEntry};
+
+/// A longer type is cut in a row. Its link leads to the whole name.
+const TYPE_COLUMNS: usize = 120;
 
 /// Offsets and lengths are in bits.
 #[derive(Serialize)]
@@ -58,9 +64,25 @@ struct Lane {
 impl Layout {
     pub fn new(entry: &TypeEntry, links: &mut Links) -> Self {
         let picture = Picture::new(entry);
+        let live = entry.live.iter().flat_map(|live| &live.members);
+        let live: HashMap<&String, String> =
+            live.map(|member| (&member.name, seen(member))).collect();
+        let row = |source: &picture::Row| {
+            let mut row = Row::new(source, entry, links);
+            if let Some(seen) =
+                live.get(&row.name).filter(|seen| source.depth == 0 && !seen.is_empty())
+            {
+                row.note = if row.note.is_empty() {
+                    seen.clone()
+                } else {
+                    format!("{}; {seen}", row.note)
+                };
+            }
+            row
+        };
         Self {
             size: entry.size.saturating_mul(8),
-            rows: picture.rows.iter().map(|row| Row::new(row, entry, links)).collect(),
+            rows: picture.rows.iter().map(row).collect(),
             lanes: picture.lanes.iter().map(Lane::new).collect(),
         }
     }
@@ -69,6 +91,7 @@ impl Layout {
 impl Row {
     fn new(row: &picture::Row, entry: &TypeEntry, links: &mut Links) -> Self {
         let common = Self { parent: row.parent, ..Self::default() };
+        let is_base = matches!(row.subject, Subject::Part(part) if matches!(part.kind, PartKind::Base | PartKind::VirtualBase));
         match row.subject {
             Subject::Hole { hole, is_tail } => Self {
                 name: picture::hole_name(hole, is_tail).to_owned(),
@@ -79,15 +102,19 @@ impl Row {
                 ..common
             },
             Subject::Part(part) => Self {
-                name: label(part),
+                name: if is_base { fit::name(&label(part), TYPE_COLUMNS) } else { label(part) },
                 start: part.bit_offset,
                 size: part.bit_size,
                 fill: Some(picture::fill(part)).filter(|&fill| fill != Fill::Data),
-                type_name: part.type_name.clone().filter(|_| part.is_named_member()),
+                type_name: part
+                    .type_name
+                    .as_ref()
+                    .filter(|_| part.is_named_member())
+                    .map(|name| fit::name(name, TYPE_COLUMNS)),
                 note: notes(part),
                 link: links.of_part(part, &entry.target),
                 opens: part.holds.is_some() && part.parts.is_none(),
-                is_base: matches!(part.kind, PartKind::Base | PartKind::VirtualBase),
+                is_base,
                 is_reused: row.depth == 0
                     && entry.tail_reuse.iter().any(|reuse| reuse.name == part.name),
                 holds_padding: part.padding_bits > 0,

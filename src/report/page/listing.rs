@@ -1,95 +1,140 @@
 //! The list's columns and headings, which show what it is sorted by.
 
 use super::index::{Column, Index, Order, Unit};
-use crate::query::{Listed, Purpose, Query, SortKey, Tier};
+use crate::query::{Listed, Population, Purpose, Query, SortKey, Tier};
+use crate::report::phrases;
 use crate::schema::TypeEntry;
 
-const fn count(title: &'static str, hint: &'static str) -> Column {
-    Column { title, hint, unit: Unit::Count }
+#[derive(Clone, Copy, PartialEq)]
+enum Figure {
+    Total,
+    Saves,
+    Size,
+    Padding,
+    Holes,
+    Frees,
+    Live,
+    Objects,
 }
 
-const COLUMNS: [Column; 5] = [
-    count("total", "Bytes saved over all counted objects, those that hold it included"),
-    count("saves", "Bytes that its best edit saves in one object"),
-    count("size", "Bytes"),
-    Column { title: "padding", hint: "Bytes; 2:5 means 2 bytes and 5 bits", unit: Unit::Bits },
-    count("holes", "Gaps between its own parts"),
-];
-const TOTAL: usize = 0;
-const SAVES: usize = 1;
-const SIZE: usize = 2;
-const PADDING: usize = 3;
-const HOLES: usize = 4;
+impl Figure {
+    fn column(self) -> Column {
+        let (title, hint, unit) = match self {
+            Self::Total => {
+                ("total", "Bytes saved over the counted objects or globals", Unit::Count)
+            }
+            Self::Saves => ("saves", "Bytes that its best edit saves in one object", Unit::Count),
+            Self::Size => ("size", "Bytes", Unit::Count),
+            Self::Padding => ("padding", "Bytes; 2:5 means 2 bytes and 5 bits", Unit::Bits),
+            Self::Holes => ("holes", "Gaps between its own parts", Unit::Count),
+            Self::Frees => ("frees", "What all its savings would free", Unit::Memory),
+            Self::Live => ("live", "What its objects take", Unit::Memory),
+            Self::Objects => ("objects", "Live objects", Unit::Count),
+        };
+        Column { title, hint, unit }
+    }
+}
 
 pub struct Listing<'a> {
     query: &'a Query,
+    figures: Vec<Figure>,
+    order: (&'static str, Option<Figure>),
     groups: Vec<String>,
+    /// Some type's total says more than its saving in one object.
     has_totals: bool,
+}
+
+fn is_ranked(query: &Query) -> bool {
+    matches!(query.purpose, Purpose::Audit | Purpose::Suggest)
+}
+
+/// What a ranked type's best edit saves in all, which is the key of its rank.
+pub fn total(query: &Query, listed: &Listed) -> Option<u64> {
+    (is_ranked(query) && listed.tier <= Tier::HasFix).then_some(listed.weight[0])
 }
 
 impl<'a> Listing<'a> {
     pub fn new(query: &'a Query) -> Self {
-        Self { query, groups: Vec::new(), has_totals: false }
+        use Figure::*;
+        let order = match (query.purpose, query.list.sort) {
+            _ if is_ranked(query) => ("total bytes saved", Some(Total)),
+            (Purpose::Heap, _) => ("bytes that could be freed", Some(Frees)),
+            (Purpose::List, SortKey::Saves) => ("bytes saved", Some(Saves)),
+            (Purpose::List, SortKey::Size) => ("size", Some(Size)),
+            (Purpose::List, SortKey::Padding) => ("padding", Some(Padding)),
+            (Purpose::List, SortKey::Holes) => ("holes", Some(Holes)),
+            (Purpose::Verify, _) => ("verdict", None),
+            (Purpose::Show, _) if !query.types.is_empty() => ("the order given", None),
+            _ => ("name", None),
+        };
+        let figures = match order.1 {
+            Some(Total) => vec![Total, Saves, Size, Padding],
+            Some(Frees) => vec![Frees, Live, Objects],
+            Some(Holes) => vec![Saves, Size, Padding, Holes],
+            _ => vec![Saves, Size, Padding],
+        };
+        Self { query, figures, order, groups: Vec::new(), has_totals: false }
     }
 
-    fn is_ranked(&self) -> bool {
-        matches!(self.query.purpose, Purpose::Audit | Purpose::Suggest)
-    }
-
+    /// `saved` is what the edit that it is listed for saves in one object.
     pub fn figures(
         &mut self,
+        listed: &Listed,
         entry: &TypeEntry,
         saved: Option<u64>,
-        total: Option<u64>,
     ) -> Vec<Option<i128>> {
-        self.has_totals |= self.is_ranked() && total != saved;
-        let counts_holes = self.order().column == Some(HOLES);
-        let holes = entry.holes.iter().filter(|hole| !hole.unknown).count() as u64;
-        let padding = Some(entry.bits.padding()).filter(|&bits| bits > 0);
-        let figures = [total, saved, Some(entry.size), padding, counts_holes.then_some(holes)];
-        figures.map(|figure| figure.map(i128::from)).to_vec()
+        let (total, live) = (total(self.query, listed), entry.live.as_ref());
+        self.has_totals |= total.is_some() && total != saved;
+        let value = |figure: &Figure| match figure {
+            Figure::Total => total,
+            Figure::Saves => saved,
+            Figure::Size => Some(entry.size),
+            Figure::Padding => Some(entry.bits.padding()).filter(|&bits| bits > 0),
+            Figure::Holes => Some(entry.holes.iter().filter(|hole| !hole.unknown).count() as u64),
+            Figure::Frees => live.map(|live| live.could_save_bytes).filter(|&bytes| bytes > 0),
+            Figure::Live => live.map(|live| live.bytes),
+            Figure::Objects => live.map(|live| live.objects),
+        };
+        self.figures.iter().map(|figure| value(figure).map(i128::from)).collect()
     }
 
+    /// The position of its heading. The order starts again under each.
     pub fn group(&mut self, listed: &Listed) -> Option<usize> {
-        let heading = match listed.tier {
-            _ if self.query.purpose == Purpose::Verify => listed.status.name(),
-            _ if !self.is_ranked() => return None,
-            Tier::Shrinks => "Smaller, by an order or an edit",
-            Tier::Shared => "Smaller, but other code may rely on the layout",
-            Tier::LargeFuture => "Large futures",
-            Tier::ShrinksAtARisk => "Smaller, at a risk",
-            Tier::HasFix => "Other fixes",
-            Tier::Padded => "No advice, by padding",
-            Tier::Tight => "No padding, by name",
+        let heading = match self.query.purpose {
+            Purpose::Verify => listed.status.name().to_owned(),
+            _ if is_ranked(self.query) => rank_heading(listed),
+            _ => return None,
         };
-        if self.groups.last().is_none_or(|last| last != heading) {
-            self.groups.push(heading.to_owned());
+        if self.groups.last() != Some(&heading) {
+            self.groups.push(heading);
         }
         Some(self.groups.len() - 1)
     }
 
-    fn order(&self) -> Order {
-        let (text, column) = match (self.query.purpose, self.query.list.sort) {
-            _ if self.has_totals => ("total bytes saved", Some(TOTAL)),
-            _ if self.is_ranked() => ("bytes saved", Some(SAVES)),
-            (Purpose::List, SortKey::Saves) => ("bytes saved", Some(SAVES)),
-            (Purpose::List, SortKey::Size) => ("size", Some(SIZE)),
-            (Purpose::List, SortKey::Padding) => ("padding", Some(PADDING)),
-            (Purpose::List, SortKey::Holes) => ("holes", Some(HOLES)),
-            (Purpose::Verify, _) => ("verdict", None),
-            (Purpose::Show, _) if !self.query.types.is_empty() => ("the order given", None),
-            _ => ("name", None),
-        };
-        Order { text, column }
-    }
-
     pub fn index(self) -> Index {
+        let position = |wanted| self.figures.iter().position(|&figure| figure == wanted);
+        let (text, key) = match self.order {
+            (_, Some(Figure::Total)) if !self.has_totals => ("bytes saved", Some(Figure::Saves)),
+            order => order,
+        };
         Index {
-            columns: COLUMNS.to_vec(),
-            needless_column: (!self.has_totals).then_some(TOTAL),
-            order: self.order(),
+            columns: self.figures.iter().map(|figure| figure.column()).collect(),
+            needless_column: if self.has_totals { None } else { position(Figure::Total) },
+            order: Order { text, column: key.and_then(position) },
             groups: self.groups,
             ..Index::default()
         }
     }
+}
+
+fn rank_heading(listed: &Listed) -> String {
+    let detail = match (listed.tier, listed.population) {
+        (Tier::LargeFuture, _) => ", by size",
+        (Tier::Padded, _) => ", by padding",
+        (Tier::Tight, _) => ", by name",
+        (_, Population::Many) => "; seems to have many objects",
+        (_, Population::Constant) => "; only in constant tables",
+        (_, Population::Unknown) => "",
+    };
+    format!("{}{detail}", phrases::tier(listed.tier).unwrap_or("Can shrink"))
 }

@@ -5,6 +5,7 @@
 
 mod advice;
 mod blocks;
+mod census;
 mod changes;
 mod document;
 mod index;

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::census;
 use super::layout::Layout;
 use super::links::Links;
 use super::sides::Side;
@@ -90,6 +91,7 @@ impl Sheet {
             padding,
             counted(entry.size.div_ceil(cache_line), "cache line"),
         ];
+        facts.extend(entry.live.as_ref().map(census::facts));
         facts.extend(links.names_targets().then(|| entry.target.clone()));
         Self {
             kind: entry.kind.to_string(),
@@ -135,6 +137,7 @@ fn details(entry: &TypeEntry, links: &mut Links) -> Vec<Section> {
     let explanation = entry.notes.iter().map(Line::plain);
     let sections = [
         section("Where its bytes go", shares(entry)),
+        section("Its objects", objects(entry)),
         section("The rules", [verdict(entry, usize::MAX)].into_iter().chain(explanation)),
         section("Cache lines", entry.cache.iter().flat_map(cache_lines)),
         section("Virtual functions", slots),
@@ -142,6 +145,13 @@ fn details(entry: &TypeEntry, links: &mut Links) -> Vec<Section> {
         section("Every type that holds it, however deeply", users),
     ];
     sections.into_iter().flatten().collect()
+}
+
+fn objects(entry: &TypeEntry) -> impl Iterator<Item = Line> {
+    let cost = entry.allocation.and_then(|cost| phrases::next_class(&cost, entry.size));
+    let usage = entry.usage.as_ref().map(phrases::usage);
+    let usage = usage.map(|usage| format!("a sign of how many there are, by a heuristic: {usage}"));
+    cost.into_iter().chain(usage).map(|text| Line::plain(sentence(&text)))
 }
 
 fn shares(entry: &TypeEntry) -> impl Iterator<Item = Line> {

@@ -101,6 +101,16 @@ impl Side {
         add_leaves(entry.map_or(&[], |entry| &entry.parts), &mut Vec::new(), &mut slots);
         Self::new(title, entry.map_or(0, |entry| entry.size), slots)
     }
+
+    /// Lets renamed members be joined. `renamed` holds each one's new name under its old one.
+    pub fn known_as(mut self, renamed: &HashMap<&String, &String>) -> Self {
+        for name in self.slots.iter_mut().filter_map(|slot| slot.path.last_mut()) {
+            if let Some(&new) = renamed.get(name) {
+                name.clone_from(new);
+            }
+        }
+        self
+    }
 }
 
 fn add_leaves<'a>(parts: &'a [Part], owners: &mut Vec<&'a Part>, slots: &mut Vec<Slot>) {
@@ -155,7 +165,7 @@ pub fn advised(entry: &TypeEntry, advice: &Advice) -> [Side; 2] {
     sides
 }
 
-/// Marks what was added, removed, resized, retyped or taken out of its order.
+/// Marks what was added, removed, resized, retyped, renamed or taken out of its order.
 pub fn compared(mut sides: [Side; 2]) -> [Side; 2] {
     let mut pairs = join(&mut sides);
     pairs.retain(|&(old, _)| !sides[0].slots[old].is_gap);
@@ -166,6 +176,8 @@ pub fn compared(mut sides: [Side; 2]) -> [Side; 2] {
             Some("resized")
         } else if before.type_name != after.type_name {
             Some("retyped")
+        } else if before.name != after.name {
+            Some("renamed")
         } else {
             (!in_order.contains(&old) && before.start != after.start).then_some("moved")
         };

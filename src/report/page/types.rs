@@ -1,82 +1,158 @@
 //! The page of the commands that list types.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::io::{Result, Write};
 
 use super::advice;
+use super::census::Census;
 use super::document::{Banner, Document};
 use super::index::{Index, Item, Saving, Tab, Total, Treemap};
 use super::links::Links;
-use super::listing::Listing;
+use super::listing::{Listing, total};
 use super::sheet::{Line, Sheet};
-use crate::query::{Findings, Purpose};
+use crate::query::{Findings, Listed, Purpose, Query};
 use crate::report::Terminal;
-use crate::report::phrases::{counted, not_searched, noun, number, sentence, some_of};
-use crate::report::text::{Page, Tone, heading, named};
-use crate::schema::{Head, TypeEntry};
+use crate::report::phrases::{allocator, counted, not_searched, noun, number, sentence, some_of};
+use crate::report::text::{self, Page, Tone, heading, named};
+use crate::schema::{AllocatorKind, Head, TypeEntry};
 
+const DESCRIBED_AT_ONCE: usize = 256;
 const HELD: &str = "It is here because a listed type holds it, and was not searched for savings.";
 
 pub fn findings(out: &mut dyn Write, findings: &Findings) -> Result<()> {
     let (head, query) = (&findings.head, findings.query);
-    let mut text = Page::new(Terminal::PLAIN);
-    named::named(&mut text, head, query.show.is_hex);
+    let census = head.heap.as_ref().map(Census::new);
     let links = Links::new(head.inputs.iter().map(|input| &input.target));
-    let mut document = Document::start(out, banner(head, query.purpose), &text, links)?;
-    let (mut listing, mut savings, mut padding) = (Listing::new(query), Vec::new(), 0u64);
-    for (listed, entry) in findings.listed.iter().zip(findings.entries()) {
-        let (links, edit) = (&mut document.links, advice::best_edit(&entry));
-        // Without counts, each type weighs at least one object.
-        let objects = entry.objects.max(u64::from(query.counts.is_none()));
-        let saved = edit.as_ref().map(|&(bytes, _)| bytes);
-        let total = saved.map(|bytes| total_saving(&entry, bytes, objects));
-        let item = Item {
-            figures: Some(listing.figures(&entry, saved, total)),
-            group: listing.group(listed),
-            can_shrink: edit.is_some(),
-            bytes: entry.size.saturating_mul(objects),
-            wasted: entry.bits.padding().saturating_mul(objects) / 8,
-            ..Item::new(&entry, links)
-        };
-        padding = padding.saturating_add(entry.bits.padding());
-        if let Some(((_, text), bytes @ 1..)) = edit.zip(total) {
-            savings.push(Saving { link: item.number, bytes, text });
+    let document = Document::start(out, banner(head, query.purpose), &text(findings), links)?;
+    let listing = Listing::new(query);
+    let mut writer =
+        Writer { query, document, listing, census, savings: Vec::new(), bytes: 0, padding_bits: 0 };
+    for chunk in in_order(findings).chunks(DESCRIBED_AT_ONCE) {
+        for (listed, entry) in chunk.iter().zip(findings.describe_all(chunk)) {
+            writer.add_listed(listed, &entry)?;
         }
-        let mut sheet = Sheet::new(&entry, query.cache_line, links);
-        sheet.headlines.extend(advice::headlines(&entry));
-        sheet.change = advice::change(&entry, links);
-        document.add(item, sheet)?;
     }
     for entry in findings.held_entries() {
-        let item = Item::new(&entry, &mut document.links);
-        let mut sheet = Sheet::new(&entry, query.cache_line, &mut document.links);
-        sheet.headlines.push(Line::new(Tone::Faint, HELD));
-        document.add(item, sheet)?;
+        writer.add_held(&entry)?;
     }
+    writer.finish(head)
+}
+
+/// A census is listed by what all of a type's savings free, and not by what its order does.
+fn in_order(findings: &Findings) -> Vec<Listed> {
+    let mut listed = findings.listed.clone();
+    let live = |listed: &Listed| findings.live.get(&listed.at);
+    listed.sort_by_key(|listed| {
+        Reverse(live(listed).map(|live| (live.could_save_bytes, live.bytes)))
+    });
+    listed
+}
+
+/// What only the text has words for.
+fn text(findings: &Findings) -> Page {
+    if findings.head.heap.is_some() {
+        return text::findings(findings, Terminal::PLAIN);
+    }
+    let mut page = Page::new(Terminal::PLAIN);
+    named::named(&mut page, &findings.head, findings.query.show.is_hex);
+    page
+}
+
+struct Writer<'a, 'out> {
+    query: &'a Query,
+    document: Document<'out>,
+    listing: Listing<'a>,
+    census: Option<Census<'a>>,
+    savings: Vec<Saving>,
+    /// Sums over the listed types.
+    bytes: u64,
+    padding_bits: u64,
+}
+
+impl Writer<'_, '_> {
+    fn add_listed(&mut self, listed: &Listed, entry: &TypeEntry) -> Result<()> {
+        let edit = advice::best_edit(entry, listed.leads_with_edit);
+        let saved = edit.as_ref().map(|&(bytes, _)| bytes);
+        let (bytes, wasted) = self.area(entry);
+        let could_free = entry.live.as_ref().map(|live| live.could_save_bytes > 0);
+        let links = &mut self.document.links;
+        let item = Item {
+            figures: Some(self.listing.figures(listed, entry, saved)),
+            group: self.listing.group(listed),
+            can_shrink: could_free.unwrap_or(edit.is_some()),
+            bytes,
+            wasted,
+            ..Item::new(entry, links)
+        };
+        self.bytes = self.bytes.saturating_add(bytes);
+        self.padding_bits = self.padding_bits.saturating_add(entry.bits.padding());
+        if let Some(((_, text), bytes @ 1..)) = edit.zip(total(self.query, listed).or(saved)) {
+            self.savings.push(Saving { link: Some(item.number), subject: None, bytes, text });
+        }
+        let mut sheet = Sheet::new(entry, self.query.cache_line, links);
+        let measured = self.census.iter().flat_map(|census| census.headlines(&entry.name));
+        let measured: Vec<Line> = measured.collect();
+        sheet.headlines.extend(if measured.is_empty() {
+            advice::headlines(entry)
+        } else {
+            measured
+        });
+        let on_heap = self.census.as_ref().and_then(|census| census.savings_section(&entry.name));
+        sheet.change = advice::change(entry, on_heap, links);
+        self.document.add(item, sheet)
+    }
+
+    /// Its bytes on the treemap, and how many of them are hatched.
+    fn area(&self, entry: &TypeEntry) -> (u64, u64) {
+        if let Some((census, live)) = self.census.as_ref().zip(entry.live.as_ref()) {
+            return (live.bytes, census.wasted(&entry.name, live));
+        }
+        // Without counts, each type weighs at least one object.
+        let objects = entry.objects.max(u64::from(self.query.counts.is_none()));
+        (entry.size.saturating_mul(objects), entry.bits.padding().saturating_mul(objects) / 8)
+    }
+
+    fn add_held(&mut self, entry: &TypeEntry) -> Result<()> {
+        let item = Item::new(entry, &mut self.document.links);
+        let mut sheet = Sheet::new(entry, self.query.cache_line, &mut self.document.links);
+        sheet.headlines.push(Line::new(Tone::Faint, HELD));
+        self.document.add(item, sheet)
+    }
+
+    fn finish(mut self, head: &Head) -> Result<()> {
+        let (totals, treemap, savings) = match &self.census {
+            Some(census) => {
+                let savings =
+                    census.ranked_savings(&head.inputs[0].target, &mut self.document.links);
+                (census.totals(), census.treemap(self.bytes), savings)
+            }
+            None => (totals(head, self.padding_bits), by_folder(self.query), self.savings),
+        };
+        self.document.finish(Index {
+            title: files(head),
+            notes: notes(head),
+            totals,
+            treemap: (self.bytes > 0 || self.census.is_some()).then_some(treemap),
+            savings,
+            first_tab: (self.query.purpose == Purpose::Show).then_some(Tab::Layout),
+            cache_line: self.query.cache_line,
+            ..self.listing.index()
+        })
+    }
+}
+
+fn by_folder(query: &Query) -> Treemap {
     let caption = if query.counts.is_some() {
         "An area is the bytes of the counted objects."
     } else {
-        "An area is one object of each type, or its globals. padscan heap measures the real numbers."
+        "An area is one object of each type, or its globals. A heap census has the real numbers."
     };
-    document.finish(Index {
-        title: heading::files(&head.inputs),
-        notes: notes(head),
-        totals: totals(head, padding),
-        treemap: (!findings.listed.is_empty()).then_some(Treemap {
-            caption,
-            by_folder: true,
-            others: Vec::new(),
-        }),
-        savings,
-        first_tab: (query.purpose == Purpose::Show).then_some(Tab::Layout),
-        cache_line: query.cache_line,
-        ..listing.index()
-    })
+    Treemap { caption, waste: "padding", by_folder: true, others: Vec::new() }
 }
 
-fn total_saving(entry: &TypeEntry, saved: u64, objects: u64) -> u64 {
-    let own = saved.saturating_mul(objects);
-    entry.advice.as_ref().map_or(own, |advice| advice.total_bytes.max(own))
+fn files(head: &Head) -> String {
+    head.heap.as_ref().map_or_else(|| heading::files(&head.inputs), |heap| heap.program.clone())
 }
 
 fn banner(head: &Head, purpose: Purpose) -> Banner<'static> {
@@ -86,9 +162,10 @@ fn banner(head: &Head, purpose: Purpose) -> Banner<'static> {
     let mut about = vec![some_of(targets, 3), some_of(compilers, 2)];
     about.retain(|fact| !fact.is_empty());
     Banner {
-        files: heading::files(inputs),
+        files: files(head),
         badge: match purpose {
             Purpose::Audit | Purpose::Suggest => "Audit",
+            Purpose::Heap => "Heap",
             Purpose::Verify => "Verify",
             _ => "Layouts",
         },
@@ -121,6 +198,9 @@ pub fn notes(head: &Head) -> Vec<Line> {
             "Folded away: {folded} from the system and libraries. --all lists them."
         ));
     }
+    let known =
+        head.summary.allocators.iter().filter(|choice| choice.allocator != AllocatorKind::None);
+    notes.extend(known.map(|choice| format!("Allocator: {}.", allocator(choice))));
     let of_inputs = BTreeSet::from_iter(head.inputs.iter().flat_map(|input| &input.notes));
     notes.extend(of_inputs.into_iter().map(|note| format!("Note: {note}.")));
     let notes = notes.into_iter().map(|note| Line::new(Tone::Faint, note));

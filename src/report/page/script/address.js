@@ -51,7 +51,7 @@ export function go(change, isStep = false) {
 
 /** An item's name, cut where it differs least from the others. @param {Item} item */
 export function shortName(item) {
-  const pieces = (item.short ?? item.name).split(/(?<=::|<)/).flatMap((piece) => [piece, element("wbr")]);
+  const pieces = (item.short ?? item.name).split(/(?<=::)|(?=<)/).flatMap((piece) => [piece, element("wbr")]);
   return [...pieces, item.differs && element("span.differs", {}, ` ${item.differs}`)];
 }
 

@@ -28,7 +28,7 @@ function foldableRuns(slots) {
 function drawSlot({ name, start, size, fill, mark }) {
   const label = element("span.name", {}, element("b", {}, name), mark && element("em", {}, mark));
   const selector = `li.slot.${fill}${mark ? ".changed" : ""}`;
-  const length = element("span.length", { title: size === null ? undefined : amount(size) }, `+${notation(size)}`);
+  const length = element("span.length", { title: size === null ? undefined : amount(size) }, `${notation(size)} B`);
   return element(selector, {}, element("span.start", {}, notation(start)), label, length);
 }
 
@@ -104,6 +104,6 @@ export function drawChange(sides) {
   // Names wrap and folds open, so the ribbons follow the size of the whole.
   const observer = new ResizeObserver(() => (columns.isConnected ? drawRibbons(canvas, [...joined]) : observer.disconnect()));
   observer.observe(columns);
-  const key = legend([["padding", "padding"], ["", "Each row is an offset, a name and +size, in bytes; 2:5 means 2 bytes and 5 bits."]]);
+  const key = legend([["padding", "padding"], ["", "Offsets and sizes are bytes; 2:5 means 2 bytes and 5 bits."]]);
   return element("div.change", {}, scaled(sides), columns, key);
 }

@@ -15,7 +15,7 @@ export function keyOf(item) {
   return item.key ?? item.name;
 }
 
-/** @param {number | undefined} link @returns {Item | undefined} */
+/** @param {number | null | undefined} link @returns {Item | undefined} */
 export function linked(link) {
   return index.items[positionsByNumber.get(link ?? -1) ?? -1];
 }

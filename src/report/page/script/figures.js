@@ -26,9 +26,9 @@ export function amount(bits) {
 }
 
 /** In decimal units, to about three digits. @param {number} bytes */
-export function rounded(bytes) {
-  if (bytes < 10_000) return counted(bytes, "byte");
-  const power = Math.min(Math.floor(Math.log10(bytes * 1.0005) / 3), 4);
+export function memory(bytes) {
+  if (bytes < 1000) return `${bytes} B`;
+  const power = Math.min(Math.floor(Math.log10(bytes * 1.0005) / 3), 3);
   const figure = bytes / 1000 ** power;
-  return `${figure.toFixed(figure < 99.95 ? 1 : 0)} ${"kMGT"[power - 1]}B`;
+  return `${figure.toFixed(figure < 99.95 ? 1 : 0)} ${"kMG"[power - 1]}B`;
 }

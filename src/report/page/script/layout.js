@@ -3,8 +3,9 @@
 import { index } from "./data.js";
 import { around, button, element, reveal, stretch } from "./dom.js";
 import { amount, counted, notation } from "./figures.js";
-import { drawMap } from "./map.js";
-import { memberRows } from "./members.js";
+import { drawGradually, drawUntil, scrollPane } from "./gradual.js";
+import { classesIn, drawMap } from "./map.js";
+import { drawMembers } from "./members.js";
 import { canOpen, compose, liesIn } from "./picture.js";
 import { legend } from "./sections.js";
 import { drawStrip } from "./strip.js";
@@ -65,19 +66,23 @@ export class LayoutView {
   }
 
   draw() {
+    const [tableTop, mapTop] = [this.table.scrollTop, this.map.scrollTop];
     this.strip.replaceChildren(this.marks.drawn);
+    this.key.replaceChildren(this.legend());
     this.table.style.setProperty("--figure", `${Math.max(notation(this.layout.size).length + 2, 6)}ch`);
-    this.table.replaceChildren(memberRows(this.picture));
-    this.drawBytes();
+    drawGradually(this.table, drawMembers(this.picture, this.table), () => this.markRow());
+    scrollPane(this.table, tableTop);
+    this.drawBytes(mapTop);
+    this.describePicked();
   }
 
-  drawBytes() {
-    const { drawn, boxes } = drawMap(this.picture, this.lineBytes, index.cache_line);
-    this.boxes = boxes;
-    this.map.replaceChildren(drawn);
+  /** @param {number} top How far the map is then scrolled. */
+  drawBytes(top) {
+    this.boxes = new Map();
+    const pen = { width: this.lineBytes * 8, cacheLine: index.cache_line * 8, boxes: this.boxes };
+    drawGradually(this.map, drawMap(pen, this.picture, this.map), () => this.markBoxes());
+    scrollPane(this.map, top);
     this.scale.textContent = `${this.lineBytes === 1 ? "8 bits" : counted(this.lineBytes, "byte")} a line`;
-    this.key.replaceChildren(this.legend());
-    this.mark();
     requestAnimationFrame(() => this.markWindow());
   }
 
@@ -96,31 +101,49 @@ export class LayoutView {
     ];
     const hasBits = this.picture.members.some(({ start, size }) => (start ?? 0) % 8 || (size ?? 0) % 8);
     const units = `Offsets and sizes are bytes${hasBits ? "; 2:5 means 2 bytes and 5 bits" : ""}.`;
-    return legend([...marks.filter(([classes]) => this.map.querySelector(`.${classes}`)), ["", units]]);
+    const used = new Set(classesIn(this.picture.tracks));
+    if (this.picture.size > index.cache_line * 8) used.add("cache-line");
+    return legend([...marks.filter(([classes]) => classes.split(".").every((name) => used.has(name))), ["", units]]);
   }
 
-  mark() {
-    const { picked, marks, table } = this;
-    for (const [drawn, cell] of this.boxes) drawn.classList.toggle("marked", Boolean(picked && liesIn(cell.member, picked)));
-    table.querySelector("[aria-selected]")?.removeAttribute("aria-selected");
+  markBoxes() {
+    const { picked } = this;
+    if (picked) this.boxes.forEach((cell, drawn) => drawn.classList.toggle("marked", liesIn(cell.member, picked)));
+  }
+
+  markRow() {
+    const row = this.viewpoint.picked && this.table.querySelector(`#${this.viewpoint.picked}`);
+    this.table.querySelector("[aria-selected]")?.removeAttribute("aria-selected");
+    if (!row) return;
+    row.setAttribute("aria-selected", "true");
+    this.table.setAttribute("aria-activedescendant", row.id);
+  }
+
+  describePicked() {
+    const { picked, marks } = this;
     this.status.textContent = picked ? inWords(picked) : "Pick a member or its bytes.";
     marks.pick.hidden = !picked || picked.start === null;
-    if (!picked) return;
-    table.querySelector(`#${picked.id}`)?.setAttribute("aria-selected", "true");
-    table.setAttribute("aria-activedescendant", picked.id);
-    marks.pick.style.cssText = stretch(picked.start ?? 0, picked.size ?? 0, this.picture.size);
+    marks.pick.style.cssText = stretch(picked?.start ?? 0, picked?.size ?? 0, this.picture.size);
   }
 
-  /** Shows on the strip which bytes the map has scrolled to. */
-  markWindow() {
+  lines() {
+    return [.../** @type {NodeListOf<HTMLElement>} */ (this.map.querySelectorAll(".line"))];
+  }
+
+  /** Where the part of the map that is scrolled into view starts and ends. */
+  visibleBits() {
     const { top, bottom } = this.map.getBoundingClientRect();
     let [from, to] = [this.picture.size, 0];
-    for (const drawn of /** @type {NodeListOf<HTMLElement>} */ (this.map.querySelectorAll(".line"))) {
+    for (const drawn of this.lines()) {
       const at = drawn.getBoundingClientRect();
       if (at.top > bottom) break;
       if (at.bottom > top) [from, to] = [Math.min(from, Number(drawn.dataset.from)), Math.max(to, Number(drawn.dataset.to))];
     }
-    to = Math.min(to, this.picture.size);
+    return [from, Math.min(to, this.picture.size)];
+  }
+
+  markWindow() {
+    const [from, to] = this.visibleBits();
     this.marks.window.hidden = to <= from || to - from === this.picture.size;
     this.marks.window.style.cssText = stretch(from, to - from, this.picture.size);
   }
@@ -129,19 +152,27 @@ export class LayoutView {
   pick(member, panes = [this.map, this.table]) {
     if (!member) return;
     this.viewpoint.picked = member.id;
-    this.mark();
+    this.describePicked();
+    this.markBoxes();
+    this.markRow();
     for (const pane of panes) {
-      const target = pane.querySelector(".marked, [aria-selected]");
+      const marked = () => pane.querySelector(".marked, [aria-selected]");
+      drawUntil(pane, marked);
+      const target = marked();
       if (target) reveal(pane, target);
     }
   }
 
   /** @param {number} factor */
   zoom(factor) {
-    const share = this.map.scrollTop / this.map.scrollHeight;
-    this.viewpoint.lineBytes = Math.max(1, Math.min(this.lineBytes * factor, MOST_LINE_BYTES));
-    this.drawBytes();
-    this.map.scrollTop = share * this.map.scrollHeight;
+    const lineBytes = Math.max(1, Math.min(this.lineBytes * factor, MOST_LINE_BYTES));
+    const [first] = this.visibleBits();
+    this.viewpoint.lineBytes = lineBytes;
+    this.drawBytes(0);
+    const lineThere = () => this.lines().find((drawn) => Number(drawn.dataset.to) > first);
+    drawUntil(this.map, lineThere);
+    const there = first > 0 && lineThere();
+    if (there) scrollPane(this.map, there.getBoundingClientRect().top - this.lines()[0].getBoundingClientRect().top);
     this.pick(this.picked, [this.map]);
   }
 

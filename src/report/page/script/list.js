@@ -3,7 +3,7 @@
 import { addressOf, currentPlace, go, shortName } from "./address.js";
 import { index, keyOf, listed } from "./data.js";
 import { around, button, byId, element, reveal } from "./dom.js";
-import { counted, notation, number } from "./figures.js";
+import { counted, memory, notation, number } from "./figures.js";
 import { found, sorting } from "./search.js";
 
 const BATCH = 40;
@@ -13,6 +13,7 @@ const list = { filter: "", isGrouped: false, items: /** @type {Item[]} */ ([]), 
 function figureCell(figure, column) {
   const { unit } = index.columns[column];
   if (figure === null) return element("td.number");
+  if (unit === "memory") return element("td.number", {}, memory(figure));
   const text = unit === "bits" && figure % 8 ? notation(figure) : number(unit === "bits" ? figure / 8 : figure);
   return element("td.number", {}, unit === "signed" && figure > 0 ? `+${text}` : text);
 }
@@ -71,9 +72,11 @@ export function showList(place, chosen) {
     drawStatus(place);
   }
   byId("rows").querySelector("[aria-current]")?.removeAttribute("aria-current");
+  byId("rows").querySelector(".chosen")?.classList.remove("chosen");
   byId("rows").querySelector("[tabindex='0']")?.setAttribute("tabindex", "-1");
   const link = chosen && list.links[list.items.indexOf(chosen)];
   link?.setAttribute("aria-current", "true");
+  link?.closest("tr")?.classList.add("chosen");
   // The list is one stop for the Tab key.
   (link ?? list.links[0])?.setAttribute("tabindex", "0");
 }

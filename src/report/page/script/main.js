@@ -4,6 +4,7 @@ import { addressOf, currentPlace, destination, go, readAddress, writeAddress } f
 import { index, itemWithKey, keyOf, listed } from "./data.js";
 import { detail } from "./detail.js";
 import { around, byId } from "./dom.js";
+import { scrollPane } from "./gradual.js";
 import { focusList, listAtLeast, listedRows, preview, showList, startList } from "./list.js";
 import { overview } from "./overview.js";
 import { prepareSearch } from "./search.js";
@@ -12,7 +13,7 @@ const SCROLLED = ["list", "content", "map", "members"];
 const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
 const onlyBox = /** @type {HTMLInputElement} */ (byId("only"));
 
-/** @typedef {{viewpoint: Viewpoint, rows: number, scrolls: number[]}} Memory */
+/** @typedef {{viewpoint: Viewpoint, rows: number, scrolls: [id: string, top: number][]}} Memory */
 /** By the number that each step of the history has as its state. @type {Map<number, Memory>} */
 const memories = new Map();
 const shown = { step: 0, content: "", type: "", viewpoint: freshViewpoint() };
@@ -40,11 +41,12 @@ function show(memory) {
   }
   if (!memory) return;
   listAtLeast(memory.rows);
-  SCROLLED.forEach((id, position) => document.getElementById(id)?.scrollTo(0, memory.scrolls[position]));
+  for (const [id, top] of memory.scrolls) scrollPane(byId(id), top);
 }
 
 function remember() {
-  const scrolls = SCROLLED.map((id) => document.getElementById(id)?.scrollTop ?? 0);
+  /** @type {Memory["scrolls"]} */
+  const scrolls = SCROLLED.filter(byId).map((id) => [id, byId(id).scrollTop]);
   memories.set(shown.step, { viewpoint: shown.viewpoint, rows: listedRows(), scrolls });
 }
 

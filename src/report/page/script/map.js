@@ -3,23 +3,30 @@
 import { element, stretch } from "./dom.js";
 import { amount, notation } from "./figures.js";
 
-/** @typedef {{width: number, cacheLine: number, boxes: Map<Element, Cell>}} Pen */
+/** A line has `width` bits. Each box that is drawn is noted with its cell. @typedef {{width: number, cacheLine: number, boxes: Map<Element, Cell>}} Pen */
 
 /** @param {Cell} cell */
-function cellName({ member, fill }) {
-  return member?.name ?? (fill === "unknown" ? "unknown" : "unused");
+function cellName({ member, fill, isUnused }) {
+  return member?.name ?? (isUnused ? "unused" : fill);
+}
+
+/** @param {Cell} cell */
+function classesOf({ member, fill, isUnused }) {
+  const isData = fill === "data";
+  const classes = [fill, isData && `tint-${member?.tint}`, isUnused && "unused", isData && member?.holds_padding && "holds-padding", member?.is_reused && "reused"];
+  return classes.filter(Boolean).join(".");
+}
+
+/** The classes of all the boxes that these tracks will have. @param {Track[]} tracks @returns {string[]} */
+export function classesIn(tracks) {
+  return tracks.flatMap(({ cells }) => cells.flatMap((cell) => [...classesOf(cell).split("."), ...classesIn(cell.tracks ?? [])]));
 }
 
 /** @param {Pen} pen @param {Cell} cell @param {string} style @param {string} text */
 function box(pen, cell, style, text) {
-  const { member, fill } = cell;
-  const base = member?.parent?.is_base && fill !== "padding" ? member.parent.name : undefined;
+  const base = cell.member?.parent?.is_base && cell.fill !== "padding" ? cell.member.parent.name : undefined;
   const title = `${cellName(cell)}: ${amount(cell.end - cell.start)} at ${notation(cell.start)}`;
-  const drawn = element(`div.box.${fill}`, { style, title }, text && element("span", { "data-owner": base }, text));
-  if (fill === "data") drawn.classList.add(`tint-${member?.tint}`);
-  if (!member) drawn.classList.add("unused");
-  if (member?.holds_padding && fill === "data") drawn.classList.add("holds-padding");
-  if (member?.is_reused) drawn.classList.add("reused");
+  const drawn = element(`div.box.${classesOf(cell)}`, { style, title }, text && element("span", { "data-owner": base }, text));
   pen.boxes.set(drawn, cell);
   return drawn;
 }
@@ -35,7 +42,7 @@ function boxesBetween(pen, cells, from, to) {
     const [start, end] = [Math.max(cell.start, from), Math.min(cell.end, to)];
     const isWideEnough = (end - start) * 17 > to - from;
     const name = cell.fill === "padding" ? (cell.start < from ? "" : notation(cell.end - cell.start)) : cellName(cell);
-    const text = isWideEnough && (cell.member || cell.fill !== "padding") ? name : "";
+    const text = isWideEnough && !cell.isUnused ? name : "";
     const drawn = box(pen, cell, stretch(start - from, end - start, to - from), text);
     if (cell.start < from) drawn.classList.add("continued");
     if (cell.end > to) drawn.classList.add("continues");
@@ -56,12 +63,13 @@ function magnified(pen, cells, runs, from) {
   return lines.length > 0 && element("div.inset.magnified", {}, element("p.caption", {}, "bit by bit"), lines);
 }
 
-/** @param {Pen} pen @param {Track} track @returns {HTMLElement} */
-function drawTrack(pen, track) {
+/** @param {Pen} pen @param {Track} track @param {HTMLElement} parent @returns {Generator<void>} */
+function* drawTrack(pen, track, parent) {
   const { cells, alternative } = track;
   const isNamed = cells.some((cell) => cell.member === alternative && cell.fill === "data");
   const caption = alternative && !isNamed && element("p.caption", {}, "as ", element("b", {}, alternative.name));
   const drawn = element("div.track", { "data-from": track.start, "data-to": track.end }, caption);
+  parent.append(drawn);
   for (let from = track.start - (track.start % pen.width), first = 0; from < track.end; ) {
     while (cells[first].end <= from) first++;
     const cell = cells[first];
@@ -75,28 +83,28 @@ function drawTrack(pen, track) {
       const isFolded = to - from > pen.width;
       const boxes = isFolded ? [box(pen, cell, stretch(0, 1, 1), `${cellName(cell)} ⋮ ${amount(to - from)}, folded`)] : boxesBetween(pen, here, from, to);
       const made = line(isFolded ? "div.line.folded" : "div.line", from, to, boxes);
-      if (from > track.start && from % pen.cacheLine === 0 && cell.member) made.classList.add("cache-line");
+      if (from > track.start && from % pen.cacheLine === 0 && !cell.isUnused) made.classList.add("cache-line");
       drawn.append(made, (pen.width > 8 && !isFolded && magnified(pen, here, track.divided, from)) || "");
+      yield;
     }
     for (const { start, tracks } of here) {
-      if (tracks && start >= from) drawn.append(drawAlternatives(pen, tracks));
+      if (tracks && start >= from) yield* drawAlternatives(pen, tracks, drawn);
     }
     from = to;
   }
-  return drawn;
 }
 
-/** @param {Pen} pen @param {Track[]} tracks */
-function drawAlternatives(pen, tracks) {
-  return element("div.inset.choices", {}, tracks.map((track) => drawTrack(pen, track)));
+/** @param {Pen} pen @param {Track[]} tracks @param {HTMLElement} parent */
+function* drawAlternatives(pen, tracks, parent) {
+  const choices = parent.appendChild(element("div.inset.choices"));
+  for (const track of tracks) yield* drawTrack(pen, track, choices);
 }
 
-/** @param {Picture} picture @param {number} lineBytes @param {number} cacheLineBytes */
-export function drawMap({ tracks, size }, lineBytes, cacheLineBytes) {
-  const pen = { width: lineBytes * 8, cacheLine: cacheLineBytes * 8, boxes: /** @type {Pen["boxes"]} */ (new Map()) };
-  const step = lineBytes === 1 ? 1 : Math.max(lineBytes, 8);
-  const ticks = Array.from({ length: pen.width / step }, (_, tick) => element("span", {}, lineBytes === 1 ? `:${tick}` : `+${(tick * step) / 8}`));
-  const body = tracks[0].alternative ? drawAlternatives(pen, tracks) : drawTrack(pen, tracks[0]);
+/** Draws a line at each step. @param {Pen} pen @param {Picture} picture @param {HTMLElement} pane */
+export function* drawMap(pen, { tracks, size }, pane) {
+  const step = pen.width === 8 ? 1 : Math.max(pen.width / 8, 8);
+  const ticks = Array.from({ length: pen.width / step }, (_, tick) => element("span", {}, step === 1 ? `:${tick}` : `+${(tick * step) / 8}`));
   const style = `--gutter:${Math.max(notation(size).length, 3) + 2}ch`;
-  return { drawn: element("div", { style }, element("div.ruler", {}, ticks), body), boxes: pen.boxes };
+  const drawn = pane.appendChild(element("div", { style }, element("div.ruler", {}, ticks)));
+  yield* tracks[0].alternative ? drawAlternatives(pen, tracks, drawn) : drawTrack(pen, tracks[0], drawn);
 }

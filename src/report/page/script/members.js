@@ -30,8 +30,9 @@ function memberRow(member) {
   return element(fill === "padding" ? "div.member.waste" : "div.member", state, figures, what);
 }
 
-/** @param {Picture} picture */
-export function memberRows({ members }) {
+/** Draws a row at each step. @param {Picture} picture @param {HTMLElement} pane */
+export function* drawMembers({ members }, pane) {
   const heading = (/** @type {string} */ title, /** @type {number} */ column) => element(column < 2 ? "div.number" : "div", { role: "columnheader" }, title);
-  return element("div", { role: "rowgroup" }, element("div.headings", { role: "row" }, ["offset", "size", "member"].map(heading)), members.map(memberRow));
+  const rows = pane.appendChild(element("div", { role: "rowgroup" }, element("div.headings", { role: "row" }, ["offset", "size", "member"].map(heading))));
+  for (const member of members) yield rows.append(memberRow(member));
 }

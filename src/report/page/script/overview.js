@@ -1,9 +1,9 @@
 // The first screen: where the bytes are, and what would save the most.
 
-import { addressOf, shortName } from "./address.js";
+import { addressOf, shortName, typeLink } from "./address.js";
 import { index, keyOf, linked, listed } from "./data.js";
 import { byId, element } from "./dom.js";
-import { rounded } from "./figures.js";
+import { memory } from "./figures.js";
 import { isInFolder } from "./search.js";
 import { legend, sentence, shortList } from "./sections.js";
 import { treemap } from "./treemap.js";
@@ -39,28 +39,37 @@ function breadcrumbs(folder) {
 }
 
 /** @param {NonNullable<Index["treemap"]>} about @param {string} folder */
-function whereTheBytesAre({ caption, by_folder: isByFolder, others }, folder) {
-  const tiles = isByFolder ? folderTiles(folder) : [...listed.map(typeTile), ...others.map((other) => ({ ...other, wasted: 0 }))];
-  const key = legend([["padding", "padding"], ["", caption]]);
+function whereTheBytesAre({ caption, waste, by_folder: isByFolder, others }, folder) {
+  const tiles = isByFolder ? folderTiles(folder) : [...listed.map(typeTile), ...others];
+  const key = legend([["padding", waste], ["", caption]]);
   return element("div", {}, element("h2", {}, "Where the bytes are"), folder && breadcrumbs(folder), treemap(tiles), key);
 }
 
 /** @param {string} folder */
 function rankedSavings(folder) {
-  const savings = index.savings.flatMap(({ link, ...saving }) => {
+  const isHere = (/** @type {Item | undefined} */ item) => !item || isInFolder(item, folder);
+  const savings = index.savings.filter(({ link }) => isHere(linked(link)));
+  const draw = (/** @type {Index["savings"][0]} */ { link, subject, bytes, text }) => {
     const item = linked(link);
-    return item && isInFolder(item, folder) ? [{ item, ...saving }] : [];
-  });
-  const draw = (/** @type {typeof savings[0]} */ { item, bytes, text }) =>
-    element(
-      "li",
-      { style: `--share:${Math.min((100 * bytes) / savings[0].bytes, 100)}%` },
-      element("a", { href: addressOf({ type: keyOf(item), tab: "change" }), title: item.name }, shortName(item)),
-      element("b.good", {}, rounded(bytes)),
-      element("span.faint", {}, text),
-    );
+    const name = item ? element("a", { href: addressOf({ type: keyOf(item), tab: "change" }), title: item.name }, shortName(item)) : element("code", {}, subject);
+    const style = `--share:${Math.min((100 * bytes) / savings[0].bytes, 100)}%`;
+    return element("li", { style }, name, element("b.good", {}, memory(bytes)), element("span.faint", {}, text));
+  };
   const ranking = savings.length ? shortList("ol.savings", savings, draw) : element("p.faint", {}, "No saving was found here.");
   return element("div", {}, element("h2", {}, "What to change first"), ranking);
+}
+
+/** What the terminal would print, with a link for each name that only one type has. */
+function textReport() {
+  const text = /** @type {DocumentFragment} */ (/** @type {HTMLTemplateElement} */ (byId("text")).content.cloneNode(true));
+  /** @type {Map<string | null, number | undefined>} */
+  const links = new Map();
+  for (const { name, number } of listed) links.set(name, links.has(name) ? undefined : number);
+  for (const cell of text.querySelectorAll("td.name")) {
+    const link = typeLink(links.get(cell.textContent));
+    if (link) cell.replaceChildren(link);
+  }
+  return text;
 }
 
 /** @param {Place} place */
@@ -72,7 +81,7 @@ export function overview({ folder, type }) {
     type && element("p.callout.bad", {}, "This report has no type ", element("code", {}, type), "."),
     totals.length > 0 && element("ul.totals", {}, totals),
     index.treemap && element("div.answers", {}, whereTheBytesAre(index.treemap, folder), rankedSavings(folder)),
-    /** @type {HTMLTemplateElement} */ (byId("text")).content.cloneNode(true),
+    textReport(),
     element("div.notes", {}, index.notes.map((note) => sentence(note))),
   );
 }

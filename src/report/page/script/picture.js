@@ -66,7 +66,10 @@ export function compose(outermost, opened) {
       const track = { alternative, start: origin + lane.start, end: origin + lane.end, cells: [], divided };
       track.cells = lane.cells.flatMap(([start, end, fill, row]) => {
         const member = row === null ? null : own[row];
+        /** @type {Cell} */
         const cell = { start: origin + start, end: origin + end, fill, member, tracks: fill === "alternatives" ? tracksOf(member) : undefined };
+        // What follows an alternative's last member is room that only others need.
+        cell.isUnused = !member && end === lane.end;
         const inner = inners.get(member);
         return inner ? openCell(cell, inner, track) : [cell];
       });

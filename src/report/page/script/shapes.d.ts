@@ -11,12 +11,12 @@ type Index = {
   title: string;
   notes: Line[];
   totals: { figure: string; caption: string }[];
-  columns: { title: string; hint: string; unit: "count" | "bits" | "signed" }[];
+  columns: { title: string; hint: string; unit: "count" | "bits" | "signed" | "memory" }[];
   /** What the items are sorted by, and the column that holds that. */
   order: { text: string; column: number | null };
   groups: string[];
-  treemap: { caption: string; by_folder: boolean; others: { name: string; bytes: number }[] } | null;
-  savings: { link: number; bytes: number; text: string }[];
+  treemap: { caption: string; waste: string; by_folder: boolean; others: Tile[] } | null;
+  savings: { link: number | null; subject?: string; bytes: number; text: string }[];
   /** The page opens on this tab of the first type, or else on the overview. */
   first_tab: string | null;
   cache_line: number;
@@ -93,7 +93,7 @@ type Sheet = {
 
 /** A row at its place in the outermost type. */
 type Member = Omit<Row, "parent"> & { id: string; parent: Member | null; depth: number; tint: number; isOpen: boolean };
-type Cell = { start: number; end: number; fill: Fill; member: Member | null; tracks?: Track[] };
+type Cell = { start: number; end: number; fill: Fill; member: Member | null; tracks?: Track[]; isUnused?: boolean };
 /** A lane at its place, with the opened members drawn into it. */
 type Track = { alternative: Member | null; start: number; end: number; cells: Cell[]; divided: number[][] };
 type Picture = { size: number; members: Member[]; tracks: Track[] };

@@ -7,10 +7,10 @@ const MOST_TICKS = 80;
 /** With more lanes than this, each would be thinner than a pixel. */
 const MOST_BANDS = 28;
 
-/** @param {{start: number, end: number, fill: Fill, member?: Member | null}[]} cells @param {number} size */
+/** @param {{start: number, end: number, fill: Fill, isUnused?: boolean}[]} cells @param {number} size */
 export function band(cells, size) {
   const marks = cells.filter((cell) => cell.fill !== "data");
-  return element("div.band", {}, marks.map((cell) => element(`i.${cell.fill}${cell.member === null ? ".unused" : ""}`, { style: stretch(cell.start, cell.end - cell.start, size) })));
+  return element("div.band", {}, marks.map((cell) => element(`i.${cell.fill}${cell.isUnused ? ".unused" : ""}`, { style: stretch(cell.start, cell.end - cell.start, size) })));
 }
 
 /** @param {Picture} picture @param {number} cacheLineBytes */

@@ -1,8 +1,9 @@
 // Tiles whose areas are their bytes, each with its wasted share hatched.
 
 import { addressOf } from "./address.js";
+import { index } from "./data.js";
 import { TINTS, element } from "./dom.js";
-import { number, rounded } from "./figures.js";
+import { memory, number } from "./figures.js";
 
 /** Tiles of fewer square pixels are drawn as one. */
 const LEAST_AREA = 700;
@@ -44,7 +45,7 @@ function total(tiles, measure) {
 /** @param {Tile} tile */
 function figuresOf({ bytes, wasted }) {
   const share = (100 * wasted) / bytes;
-  return { share, size: rounded(bytes), waste: wasted ? `${share < 1 ? "<1" : Math.round(share)}% padding` : "" };
+  return { share, size: memory(bytes), waste: wasted ? `${share < 1 ? "<1" : Math.round(share)}% ${index.treemap?.waste}` : "" };
 }
 
 /** @param {Tile} tile @param {Rectangle} at @param {number} tint @param {number} depth @returns {HTMLElement} */

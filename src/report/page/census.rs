@@ -1,0 +1,109 @@
+//! What a heap census adds: live bytes on the first screen, and live objects on each type's sheet.
+
+use foldhash::HashMap;
+
+use super::index::{Other, Saving, Total, Treemap};
+use super::links::Links;
+use super::sheet::{Line, Section, section};
+use crate::report::phrases::{counted, heap_saving, memory, number, observed, share};
+use crate::report::text::Tone;
+use crate::schema::{Heap, HeapSaving, Live, LiveMember};
+
+pub struct Census<'a> {
+    heap: &'a Heap,
+    savings_by_type: HashMap<&'a str, Vec<&'a HeapSaving>>,
+}
+
+fn freed<'a>(savings: impl Iterator<Item = &'a HeapSaving>) -> u64 {
+    savings.filter(|saving| !saving.alternative).map(|saving| saving.bytes).sum()
+}
+
+impl<'a> Census<'a> {
+    pub fn new(heap: &'a Heap) -> Self {
+        let mut savings_by_type: HashMap<_, Vec<_>> = HashMap::default();
+        for saving in &heap.savings {
+            if let Some(name) = &saving.type_name {
+                savings_by_type.entry(name.as_str()).or_default().push(saving);
+            }
+        }
+        Self { heap, savings_by_type }
+    }
+
+    fn savings_of(&self, name: &str) -> impl Iterator<Item = &'a HeapSaving> {
+        self.savings_by_type.get(name).into_iter().flatten().copied()
+    }
+
+    /// What a smaller type would free. Its buffers lie outside its tile.
+    pub fn wasted(&self, name: &str, live: &Live) -> u64 {
+        freed(self.savings_of(name).filter(|saving| saving.new_size.is_some())).min(live.bytes)
+    }
+
+    pub fn headlines(&self, name: &str) -> impl Iterator<Item = Line> {
+        self.savings_of(name).filter(|saving| !saving.alternative).map(saving_line)
+    }
+
+    pub fn savings_section(&self, name: &str) -> Option<Section> {
+        section("On this heap", self.savings_of(name).map(saving_line))
+    }
+
+    pub fn totals(&self) -> Vec<Total> {
+        let heap = self.heap;
+        let total = |figure, caption: &str| Total { figure, caption: caption.to_owned() };
+        vec![
+            total(memory(heap.live_bytes), &format!("live, in {}", counted(heap.blocks, "block"))),
+            total(share(heap.typed_bytes, heap.live_bytes), "of that has a type"),
+            total(memory(freed(heap.savings.iter())), "could be freed"),
+            total(memory(heap.free_bytes), "free in the allocator"),
+        ]
+    }
+
+    /// `listed_bytes` is what the listed types' own tiles cover.
+    pub fn treemap(&self, listed_bytes: u64) -> Treemap {
+        let heap = self.heap;
+        let rest = heap.typed_bytes.saturating_sub(listed_bytes);
+        let in_buffers = freed(heap.savings.iter().filter(|saving| saving.new_size.is_none()));
+        let untyped = heap.live_bytes.saturating_sub(heap.typed_bytes);
+        Treemap {
+            caption: "An area is the live bytes of a type's objects.",
+            waste: "to free",
+            by_folder: false,
+            others: vec![
+                Other { name: "buffers, other", bytes: rest, wasted: in_buffers.min(rest) },
+                Other { name: "untyped", bytes: untyped, wasted: 0 },
+            ],
+        }
+    }
+
+    pub fn ranked_savings(&self, target: &str, links: &mut Links) -> Vec<Saving> {
+        let ranked = |saving: &HeapSaving| Saving {
+            link: saving.type_name.as_ref().map(|name| links.to(name, target)),
+            subject: Some(saving.type_name.clone().unwrap_or("(a variable)".to_owned())),
+            bytes: saving.bytes,
+            text: heap_saving(saving),
+        };
+        let savings = self.heap.savings.iter();
+        savings.filter(|saving| !saving.alternative && saving.bytes > 0).map(ranked).collect()
+    }
+}
+
+fn saving_line(saving: &HeapSaving) -> Line {
+    let (tone, lead) =
+        if saving.alternative { (Tone::Faint, "Or, for") } else { (Tone::Good, "To free") };
+    Line::new(tone, format!("{lead} {}: {}.", memory(saving.bytes), heap_saving(saving)))
+}
+
+pub fn facts(live: &Live) -> String {
+    let inferred = match live.inferred {
+        0 => String::new(),
+        count => format!(" ({} inferred)", number(count)),
+    };
+    format!("{}{inferred} in {}", counted(live.objects, "live object"), memory(live.bytes))
+}
+
+/// What a member was seen to hold. Empty if nothing is known.
+pub fn seen(member: &LiveMember) -> String {
+    let owned = (member.owned_bytes > 0).then(|| format!("owns {}", memory(member.owned_bytes)));
+    let values = Some(observed(member)).filter(|values| !values.is_empty());
+    let said = Vec::from_iter(values.into_iter().chain(owned)).join(", ");
+    if said.is_empty() { said } else { format!("on the heap: {said}") }
+}
