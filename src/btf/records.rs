@@ -1,5 +1,9 @@
 //! Decodes one struct or union into the model.
 
+use std::hash::{BuildHasher, Hasher};
+
+use foldhash::quality::FixedState;
+
 use super::spelling::spell;
 use super::table::{Fault, Result};
 use super::types::{Types, record_kind};
@@ -17,6 +21,7 @@ pub fn decode(types: &Types, id: u32, language: Language, with_mentions: bool) -
         (record.name, record.naming) = (record.kind.placeholder().to_owned(), Naming::Unnamed);
     }
     let mut draft = Draft::new(id.into(), record);
+    let mut member_types = FixedState::default().build_hasher();
     for [name, type_id, place] in entry.groups() {
         let mut reduced = types.reduce(type_id)?;
         let (start, bit_width) = match reduced.bits {
@@ -33,6 +38,7 @@ pub fn decode(types: &Types, id: u32, language: Language, with_mentions: bool) -
         if name.is_empty() && bit_width.is_some() {
             continue;
         }
+        types.hash(type_id, &mut member_types)?;
         let position = draft.record.members.len() as u32;
         match reduced.record {
             Some(link) => reduced.ty.element = draft.refer_to(link),
@@ -56,5 +62,6 @@ pub fn decode(types: &Types, id: u32, language: Language, with_mentions: bool) -
         let field = Field { bit_width, ..Field::new(0, reduced.ty) };
         draft.record.push_member(member, field, start.into());
     }
+    draft.member_types = member_types.finish();
     Ok(draft)
 }

@@ -1,5 +1,7 @@
 //! Reduces a type to what decides its layout, and finds the named types that it leads to.
 
+use std::hash::{Hash, Hasher};
+
 use foldhash::HashSet;
 
 use super::table::{Entry, Fault, Kind, Result, Table};
@@ -151,6 +153,29 @@ impl Types<'_> {
             };
         }
         Err(Fault::Cycle(id))
+    }
+
+    /// Hashes a type as it is under its typedefs. A record counts by its name, a function by its result.
+    pub fn hash(&self, mut id: u32, state: &mut impl Hasher) -> Result<()> {
+        for _ in 0..limits::NESTING {
+            if id == 0 {
+                break;
+            }
+            let entry = self.table.get(id)?;
+            match entry.kind {
+                Kind::Typedef | Kind::Qualifier(_) => id = entry.value,
+                Kind::Array => id = array_of(entry).0,
+                Kind::Pointer | Kind::Prototype => {
+                    (entry.kind == Kind::Pointer).hash(state);
+                    id = entry.value;
+                }
+                _ => {
+                    self.table.text(entry.name)?.hash(state);
+                    break;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The typedefs, records and enums that stand in a type's spelling.

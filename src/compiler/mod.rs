@@ -13,13 +13,8 @@ mod triple;
 mod unit;
 mod words;
 
-#[allow(unused_imports, reason = "no other command compiles a project's units yet")]
-pub use {
-    database::Database,
-    process::run,
-    unit::{Flags, Unit},
-};
-
+pub use database::Database;
 pub use driver::{Compiler, CompilerError, Job};
 pub use languages::is_source;
+pub use process::run;
 pub use source::compile_source;

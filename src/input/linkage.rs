@@ -43,7 +43,6 @@ impl Linkage {
         !self.exported.is_empty()
     }
 
-    #[allow(dead_code, reason = "the readers do not ask yet")]
     pub fn is_read_only(&self, address: u64) -> bool {
         self.read_only.iter().any(|range| range.contains(&address))
     }

@@ -41,7 +41,6 @@ mod targets;
 mod text;
 mod vtables;
 
-#[allow(unused_imports, reason = "the advice on allocation does not read it yet")]
 pub use allocator::{Allocator, AllocatorEvidence};
 pub use bytes::Bytes;
 pub use container::open;
@@ -59,7 +58,6 @@ pub use options::{ChosenFormat, Options};
 pub use pdb_file::{MappedPdb, open_pdb};
 pub use pe::image_bytes_at;
 pub use progress::Progress;
-#[allow(unused_imports, reason = "the heap census does not read sections yet")]
 pub use sections::{DwarfFile, section};
 pub use split::{SplitUnit, find_package, split_candidates};
 pub use text::read_text;

@@ -71,7 +71,6 @@ impl DwarfFile {
 }
 
 /// Any one section of a linked file, inflated. Empty if the file lacks it.
-#[allow(dead_code, reason = "the heap census does not read sections yet")]
 pub fn section(path: &Path, bytes: &Bytes, name: &str) -> Result<Bytes, Error> {
     let file = &file_kind::parse(path, bytes)?;
     let header =

@@ -1,5 +1,9 @@
 //! Adds a class's data members to its draft, and drafts the anonymous members that they form.
 
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
+
 use super::fault::{Fault, Result};
 use super::flat::FlatMember;
 use super::reader::text;
@@ -81,6 +85,9 @@ impl Builder<'_> {
             is_volatile: traits.contains(Traits::VOLATILE),
             ..Member::new(text(flat.name), spell(types, flat.index)?, Access::Public)
         };
+        // CodeView keeps no typedef in a member's type, so the spelling is all of it.
+        draft.member_types =
+            FixedState::default().hash_one((draft.member_types, &member.type_name));
         let bit_width = flat.reduced.bits.map(|bits| bits.width.into());
         Ok((member, Field { bit_width, ..Field::new(0, ty) }))
     }

@@ -100,3 +100,15 @@ fn an_archive_may_hold_imports_and_btf_but_hides_no_other_format() {
     assert_eq!(folder.types("btf.a")["Device"]["size"], 32);
     folder.padscan("verify stabs.a").refuses(&["stabs.a(stabs.o)", "is stabs"]);
 }
+
+#[test]
+fn namesakes_whose_members_have_other_types_stay_apart() {
+    let folder = recorded();
+    for kind in ["obj", "btf"] {
+        let count = |other| {
+            let report = folder.json(&format!("left.{kind} {other}.{kind} --all --type Link"));
+            list(&report["types"]).len()
+        };
+        assert_eq!((count("left"), count("right")), (1, 2), "{kind}");
+    }
+}

@@ -1,0 +1,2 @@
+struct Left;
+struct Link { struct Left *to; } left;

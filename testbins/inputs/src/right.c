@@ -1,0 +1,2 @@
+struct Right;
+struct Link { struct Right *to; } right;
