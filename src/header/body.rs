@@ -219,7 +219,7 @@ impl Pass<'_, '_> {
                 format!("{width}{}", if field.is_packed { " __attribute__((packed))" } else { "" });
             // `struct { … } a, b;` gives both members one type.
             let is_joined = unnamed.is_some() && unnamed == previous && !member.name.is_empty();
-            previous = unnamed;
+            previous = unnamed.filter(|_| !member.name.is_empty());
             let lines = self.declarator(
                 &member.type_name,
                 &member.name,

@@ -71,7 +71,11 @@ pub fn tokens(mut text: &str) -> Option<Vec<Token<'_>>> {
     while !text.is_empty() {
         let word = &text[..word_length(text)];
         let mut length = word.len().max(1);
-        if TAG_KEYWORDS.contains(&word) {
+        // `class` is a plain name in C, as in the kernel's `struct class`.
+        let starts_name = |c: char| c.is_alphabetic() || "_$(<".contains(c);
+        let is_before_name =
+            text[word.len()..].strip_prefix(' ').is_some_and(|rest| rest.starts_with(starts_name));
+        if !is_tag && is_before_name && TAG_KEYWORDS.contains(&word) {
             (is_tag, length) = (true, text.len() - text[length..].trim_start().len());
         } else if word.starts_with(char::is_numeric)
             || KEYWORDS.split(' ').any(|known| known == word)
@@ -191,6 +195,7 @@ mod tests {
             names("a::Box<b::C, 2>::Node Owner::*"),
             [("a::Box<b::C, 2>::Node", false), ("Owner", false)]
         );
+        assert_eq!(names("struct class *(*)(struct class)"), [("class", true); 2]);
         assert_eq!(names("Outer::(type of x)[2]"), [("Outer::(type of x)", false)]);
     }
 

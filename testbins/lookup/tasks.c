@@ -45,6 +45,13 @@ struct Handle { long id, owner; } tagged;
 typedef struct Slot { int index; } Handle;
 Handle aliased;
 
+#ifdef KERNEL
+// As in Linux: a tag that is a keyword in C++, and one struct both with and without a name.
+struct class { struct class *class; void (*release)(struct class *); } class;
+#define GROUP(name, members) union { struct { members }; struct { members } name; }
+struct grouped { char first; GROUP(both, int x; int y;); } grouped;
+#endif
+
 #ifdef RECORD
 #include <stddef.h>
 #include <stdio.h>

@@ -45,7 +45,9 @@ fn what_cannot_be_declared_says_why() {
 fn a_header_compiles_to_the_same_layouts() {
     let folder = folder();
     let msvc = |arch| format!("clang$V --target={arch}-pc-windows-msvc -gcodeview");
+    folder.sh("gcc -g -DKERNEL -c tasks.c -o kernel.o");
     for (file, compiler) in [
+        ("kernel.o", "gcc -x c".to_owned()),
         ("tasks.o", "gcc -x c".to_owned()),
         ("tasks.btf", "gcc -x c".to_owned()),
         ("tasks.obj", msvc("x86_64") + " -x c"),
