@@ -70,7 +70,7 @@ fn both_sides_of_a_change_are_marked() {
 #[test]
 fn a_renamed_member_is_joined_to_its_old_self() {
     let page = hostile().padscan("diff shop-clang.so hostile.so --format html").out;
-    assert_eq!(marks(&sheet(&page, "shop::Order"), 0)[0].1, "renamed");
+    assert!(marks(&sheet(&page, "shop::Order"), 0).contains(&("quantity", "renamed")));
 }
 
 #[test]
@@ -160,6 +160,11 @@ fn works_in(browser: &str) {
     for (name, command) in [reports[0], reports[2], reports[3], reports[4]] {
         let json = folder.padscan(&format!("list {command} --format json")).exits(0).out;
         folder.write(&format!("{name}.json"), json);
+    }
+    let census = crate::heap::recorded("idioms");
+    for format in ["html", "json"] {
+        let report = census.padscan(&format!("heap core --format {format}")).exits(0).out;
+        folder.write(&format!("heap.{format}"), report);
     }
     let script = project("tests/web/page.test.js");
     let output = folder.command("node").arg(script).env("BROWSER", browser).output().unwrap();

@@ -1,6 +1,7 @@
 // Drives the reports that tests/cli/page.rs makes, from their folder: BROWSER=firefox node page.test.js
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { after, afterEach, test } from "node:test";
 import axe from "axe-core";
 import { drawn, launch, newTab, open } from "./browser.js";
@@ -179,6 +180,18 @@ test("the first screen shows where the bytes are, and the key of its order", asy
   assert.equal(await text("h2"), "struct task");
 });
 
+test("a census is a treemap of the live bytes, with the savings beside it", async () => {
+  await open(page, "heap.html");
+  const { heap, types } = JSON.parse(readFileSync("heap.json", "utf8"));
+  const largest = types.reduce((one, other) => (other.live.bytes > one.live.bytes ? other : one));
+  const areaOf = (selector) => page.$eval(selector, (tile) => tile.offsetWidth * tile.offsetHeight);
+  const share = (await areaOf(`.tile[title^="${largest.name},"]`)) / (await areaOf(".treemap"));
+  assert.ok(Math.abs(share - largest.live.bytes / heap.live_bytes) < 0.01, `${share}`);
+  assert.ok((await count(".tile .wasted")) > 0);
+  await click(".savings a", heap.savings.find((saving) => !saving.alternative).type);
+  assert.match(await text("#content"), /live objects.*To free/s);
+});
+
 test("a prediction says that it is one, and a check names its binary", async () => {
   await open(page, "predict.html");
   assert.equal(await text(".badge"), "Predicted");
@@ -209,7 +222,7 @@ test("markup in a name stays text", async () => {
 // Firefox cannot be told which colour scheme to use while it runs.
 if (browserName === "chromium") {
   test("axe-core finds no serious fault, in light and dark, narrow and wide", async () => {
-    const views = [["kernel.html", {}], ["kernel.html", { view: "list", search: "e" }], ["classes.html", { type: "Diamond" }], ["classes.html", { type: "Diamond", tab: "details" }], ["kernel.html", { type: "page", tab: "change" }], ["kernel-diff.html", {}]];
+    const views = [["kernel.html", {}], ["kernel.html", { view: "list", search: "e" }], ["classes.html", { type: "Diamond" }], ["classes.html", { type: "Diamond", tab: "details" }], ["kernel.html", { type: "page", tab: "change" }], ["heap.html", {}]];
     for (const [file, place] of views) {
       await open(page, file, place);
       await page.evaluate(axe.source);

@@ -1,7 +1,8 @@
 //! What to change in a type: a headline, a picture, and the consequences.
 
+use super::line::{Line, Section, section};
 use super::links::Links;
-use super::sheet::{Change, Line, Section, section};
+use super::sheet::Change;
 use super::sides;
 use crate::report::phrases::{self, counted, place, sentence};
 use crate::report::text::Tone;

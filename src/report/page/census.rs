@@ -1,13 +1,13 @@
-//! What a heap census adds: live bytes on the first screen, and live objects on each type's sheet.
+//! What a heap census adds: live bytes on the first screen, and the measured savings.
 
 use foldhash::HashMap;
 
 use super::index::{Other, Saving, Total, Treemap};
+use super::line::{Line, Section, section};
 use super::links::Links;
-use super::sheet::{Line, Section, section};
-use crate::report::phrases::{counted, heap_saving, memory, number, observed, share};
+use crate::report::phrases::{counted, heap_saving, memory, share};
 use crate::report::text::Tone;
-use crate::schema::{Heap, HeapSaving, Live, LiveMember};
+use crate::schema::{Heap, HeapSaving, Live};
 
 pub struct Census<'a> {
     heap: &'a Heap,
@@ -90,20 +90,4 @@ fn saving_line(saving: &HeapSaving) -> Line {
     let (tone, lead) =
         if saving.alternative { (Tone::Faint, "Or, for") } else { (Tone::Good, "To free") };
     Line::new(tone, format!("{lead} {}: {}.", memory(saving.bytes), heap_saving(saving)))
-}
-
-pub fn facts(live: &Live) -> String {
-    let inferred = match live.inferred {
-        0 => String::new(),
-        count => format!(" ({} inferred)", number(count)),
-    };
-    format!("{}{inferred} in {}", counted(live.objects, "live object"), memory(live.bytes))
-}
-
-/// What a member was seen to hold. Empty if nothing is known.
-pub fn seen(member: &LiveMember) -> String {
-    let owned = (member.owned_bytes > 0).then(|| format!("owns {}", memory(member.owned_bytes)));
-    let values = Some(observed(member)).filter(|values| !values.is_empty());
-    let said = Vec::from_iter(values.into_iter().chain(owned)).join(", ");
-    if said.is_empty() { said } else { format!("on the heap: {said}") }
 }

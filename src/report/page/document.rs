@@ -3,16 +3,13 @@
 use std::io::{Result, Write};
 
 use super::blocks::{self, escape};
-use super::index::{Index, Item};
+use super::index::{Index, Item, SHEETS_IN_A_CHUNK};
 use super::links::Links;
 use super::sheet::Sheet;
 use crate::report::json::Style;
 use crate::report::phrases::some_of;
 use crate::report::printable;
 use crate::report::text::Page;
-
-/// The browser parses a chunk only when one of its types is opened.
-pub const SHEETS_IN_A_CHUNK: usize = 32;
 
 const STYLES: [&str; 6] = [
     include_str!("style/base.css"),

@@ -3,15 +3,16 @@
 use foldhash::HashMap;
 use serde::Serialize;
 
-use super::document::SHEETS_IN_A_CHUNK;
+use super::line::Line;
 use super::links::Links;
-use super::sheet::Line;
 use crate::report::phrases::place;
 use crate::report::text::fit;
 use crate::schema::{Part, SourceEntry, TypeEntry};
 
 /// A longer name is cut in lists.
-pub const NAME_COLUMNS: usize = 56;
+const NAME_COLUMNS: usize = 56;
+/// The browser parses a chunk only when one of its types is opened.
+pub const SHEETS_IN_A_CHUNK: usize = 32;
 
 #[derive(Default, Serialize)]
 pub struct Index {

@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 use serde::Serialize;
 
-use super::census::seen;
 use super::links::Links;
+use super::live::seen;
 use crate::report::phrases::label;
 use crate::report::picture::{self, Fill, Picture, Subject, notes};
 use crate::report::text::fit;

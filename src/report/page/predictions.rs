@@ -6,8 +6,9 @@ use foldhash::HashMap;
 
 use super::document::{Banner, Document};
 use super::index::{Column, Index, Item, Order, Tab, Unit};
+use super::line::{Line, section};
 use super::links::Links;
-use super::sheet::{Change, Line, Sheet, section};
+use super::sheet::{Change, Sheet};
 use super::sides::{self, Side};
 use super::types::notes;
 use crate::query::Predictions;

@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
-use super::census;
 use super::layout::Layout;
+use super::line::{Line, Section, section};
 use super::links::Links;
+use super::live;
 use super::sides::Side;
 use crate::report::phrases::{self, amount, counted, place, sentence, some_of};
 use crate::report::text::Tone;
@@ -36,47 +37,6 @@ pub struct Change {
     pub sections: Vec<Section>,
 }
 
-#[derive(Serialize)]
-pub struct Section {
-    title: String,
-    lines: Vec<Line>,
-}
-
-#[derive(Serialize)]
-pub struct Line {
-    text: String,
-    tone: Tone,
-    /// A name that stands before the text.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    subject: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    link: Option<usize>,
-}
-
-impl Line {
-    pub fn new(tone: Tone, text: impl Into<String>) -> Self {
-        Self { text: text.into(), tone, subject: None, link: None }
-    }
-
-    pub fn plain(text: impl Into<String>) -> Self {
-        Self::new(Tone::Plain, text)
-    }
-
-    pub fn about(self, subject: &str) -> Self {
-        Self { subject: Some(subject.to_owned()), ..self }
-    }
-
-    pub fn about_type(self, name: &str, target: &str, links: &mut Links) -> Self {
-        Self { link: Some(links.to(name, target)), ..self.about(name) }
-    }
-}
-
-/// None if it would be empty.
-pub fn section(title: impl Into<String>, lines: impl IntoIterator<Item = Line>) -> Option<Section> {
-    let lines: Vec<Line> = lines.into_iter().collect();
-    (!lines.is_empty()).then(|| Section { title: title.into(), lines })
-}
-
 impl Sheet {
     /// The type as it is, without advice.
     pub fn new(entry: &TypeEntry, cache_line: u64, links: &mut Links) -> Self {
@@ -91,7 +51,7 @@ impl Sheet {
             padding,
             counted(entry.size.div_ceil(cache_line), "cache line"),
         ];
-        facts.extend(entry.live.as_ref().map(census::facts));
+        facts.extend(entry.live.as_ref().map(live::facts));
         facts.extend(links.names_targets().then(|| entry.target.clone()));
         Self {
             kind: entry.kind.to_string(),

@@ -3,11 +3,13 @@
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
-use super::index::NAME_COLUMNS;
 use crate::report::phrases::label;
 use crate::report::picture::{Fill, fill};
 use crate::report::text::fit;
 use crate::schema::{Advice, Part, PartKind, TypeEntry};
+
+/// A longer name is cut.
+const NAME_COLUMNS: usize = 56;
 
 /// Offsets and lengths are in bits.
 #[derive(Serialize)]

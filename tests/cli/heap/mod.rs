@@ -14,7 +14,7 @@ use serde_json::Value;
 use crate::support::*;
 
 /// With the recorded program `name`, its core as `core`, and the programs' sources.
-fn recorded(name: &str) -> Folder {
+pub fn recorded(name: &str) -> Folder {
     let folder = Folder::with(&["testbins/heap/src"]);
     let read =
         |suffix| std::fs::read(project(&format!("testbins/heap/prebuilt/{name}{suffix}"))).unwrap();
