@@ -44,8 +44,7 @@ async function timeKey(page, key) {
 async function benchmark(page) {
   const keys = (title, pressed) => report(page, title, pressed.map((key) => () => timeKey(page, key)));
   await open(page, htmlFile);
-  const elapsed = Math.round(await page.evaluate(() => performance.now()));
-  console.log(`opening: ${elapsed} ms; processor time: ${Math.round(await (await threadClock(page))())} ms`);
+  console.log(`opening: ${Math.round(await page.evaluate(() => performance.now()))} ms`);
   await keys("a key of a search", ["/", ..."object", ...Array(6).fill("Backspace")]);
   await keys("the next type", Array(40).fill("ArrowDown"));
   await page.keyboard.press("Enter");
