@@ -7,6 +7,7 @@ use crate::model::Compiler;
 
 const NO_CAP: u32 = 1 << 28;
 const CLANG: Option<Compiler> = Some(Compiler::Clang);
+const GCC: Option<Compiler> = Some(Compiler::Gcc);
 const ANY_ELF: &[System] = &[Linux, Musl, FreeBsd, NetBsd, OpenBsd, Solaris, Bare];
 
 const fn with_clang(rules: &'static Target) -> Option<ClangVariant> {
@@ -56,7 +57,8 @@ const PLAIN64: Target = Target { widest_atomic: 8, ..LP64 };
 /// A 32-bit target whose widest scalar has 8 bytes.
 const PLAIN32: Target = Target { long_double: 8, scalar_cap: 8, ..ILP32 };
 /// A 32-bit target that aligns no scalar beyond a word.
-const WORD_ALIGNED: Target = Target { systems: &[Linux, Musl, Bare], scalar_cap: 4, ..PLAIN32 };
+const WORD_ALIGNED: Target =
+    Target { systems: &[Linux, Musl, Bare], usual_compiler: GCC, scalar_cap: 4, ..PLAIN32 };
 
 const AMD64: Target = Target { arch: X86_64, gcc_takes_ms_struct: true, ..LP64 };
 const I386: Target = Target {
@@ -205,6 +207,7 @@ pub static TARGETS: [Target; 69] = [
     Target {
         name: "aarch64-linux-gnu_ilp32",
         arch: Aarch64Ilp32,
+        usual_compiler: GCC,
         systems: &[Linux],
         pointer: 4,
         long: 4,
@@ -234,6 +237,7 @@ pub static TARGETS: [Target; 69] = [
         "s390-linux-gnu",
         Target {
             arch: S390,
+            usual_compiler: GCC,
             systems: &[Linux],
             scalar_cap: 8,
             vector_cap_with_unit: Some(8),
@@ -269,7 +273,13 @@ pub static TARGETS: [Target; 69] = [
         },
     ),
     big_endian("sparc64-linux-gnu", Target { arch: Sparc64, ..PLAIN64 }),
-    Target { name: "alpha-linux-gnu", arch: Alpha, systems: &[Linux], ..PLAIN64 },
+    Target {
+        name: "alpha-linux-gnu",
+        arch: Alpha,
+        usual_compiler: GCC,
+        systems: &[Linux],
+        ..PLAIN64
+    },
     Target { name: "arc-linux-gnu", arch: Arc, ..WORD_ALIGNED },
     Target {
         name: "hexagon-unknown-linux-musl",
@@ -279,7 +289,10 @@ pub static TARGETS: [Target; 69] = [
         has_short_enums: true,
         ..PLAIN32
     },
-    big_endian("hppa-linux-gnu", Target { arch: Hppa, systems: &[Linux], ..PLAIN32 }),
+    big_endian(
+        "hppa-linux-gnu",
+        Target { arch: Hppa, usual_compiler: GCC, systems: &[Linux], ..PLAIN32 },
+    ),
     big_endian(
         "lanai-unknown-none",
         Target {
@@ -314,6 +327,7 @@ pub static TARGETS: [Target; 69] = [
     Target {
         name: "xtensa-unknown-elf",
         arch: Xtensa,
+        usual_compiler: GCC,
         systems: &[Bare],
         wide_char: 2,
         long_double: 8,
