@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::allocator::Allocator;
 use super::chosen_order::{ChosenOrder, OrderSearch};
@@ -40,6 +40,8 @@ pub struct Advisor<'a> {
     /// Those of the counted objects that lie in an array or a holder.
     pub inline: HashMap<RecordId, u64>,
     pub allocator: Allocator,
+    /// The types that the user wants left as they are.
+    pub(super) kept: HashSet<RecordId>,
     /// The user's own edits, sorted by type.
     pub proposals: Vec<Proposal>,
     /// Whether a type, or one that holds it, has any objects.
@@ -81,6 +83,7 @@ impl<'a> Advisor<'a> {
             has_counts: counts.is_some(),
             inline: HashMap::default(),
             allocator: Allocator::new(AllocatorKind::None, verified.target),
+            kept: HashSet::default(),
             proposals: Vec::new(),
             is_counted,
             cache_line,
@@ -89,6 +92,16 @@ impl<'a> Advisor<'a> {
 
     pub fn verified(&self) -> &'a Verified {
         &self.analysis.verified
+    }
+
+    /// Advises nothing for `id`, nor for what it holds by value, which is part of its layout.
+    pub fn keep(&mut self, id: RecordId) {
+        let mut waiting = vec![id];
+        while let Some(id) = waiting.pop() {
+            if self.kept.insert(id) {
+                waiting.extend(self.verified().declaration(id).dependencies());
+            }
+        }
     }
 
     pub fn objects(&self, id: RecordId) -> u64 {
@@ -138,6 +151,9 @@ impl<'a> Advisor<'a> {
 
     /// The chosen order and the size that it reaches, if that is smaller.
     pub(super) fn smaller(&self, id: RecordId) -> Option<(&ChosenOrder, u64)> {
+        if self.kept.contains(&id) {
+            return None;
+        }
         let chosen = self.chosen(id)?;
         Some((chosen, chosen.size(id).filter(|&size| size < self.verified().size(id))?))
     }

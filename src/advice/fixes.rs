@@ -24,6 +24,9 @@ impl Advisor<'_> {
     /// Those that are no edit to members with an order to follow.
     pub fn other_fixes(&self, id: RecordId) -> Vec<Fix> {
         let record = self.analysis.record(id);
+        if self.kept.contains(&id) {
+            return Vec::new();
+        }
         // A future's states are not declared, so none can be boxed as a variant can.
         if record.closure.is_some() || record.naming == Naming::Generated {
             return self.box_future(id).into_iter().collect();

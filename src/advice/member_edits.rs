@@ -174,7 +174,7 @@ impl Advisor<'_> {
             // The instance of a library's template is made from the user's enum, whatever its size.
             let is_library_template = self.analysis.origin(user) == Origin::System
                 && self.analysis.record(user).name.contains('<');
-            self.exposure(user).is_some() && !is_library_template
+            self.kept.contains(&user) || (self.exposure(user).is_some() && !is_library_template)
         };
         let is_theirs = enumeration.name.starts_with("std::")
             || enumeration

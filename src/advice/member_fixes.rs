@@ -57,6 +57,9 @@ impl Advisor<'_> {
     fn designer(&self, id: RecordId) -> Option<Designer<'_>> {
         let (verified, declaration) = (self.verified(), self.verified().declaration(id));
         let layout = verified.predictive_layout(id)?;
+        if self.kept.contains(&id) {
+            return None;
+        }
         // Packing and reserved members are signs of a format that others read.
         let is_format = || {
             declaration.is_packed

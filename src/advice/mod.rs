@@ -4,7 +4,6 @@
 //! declaration, and `reordering` adds its `knock_on` sizes, its `risks` and its `dangers`. `fixes`,
 //! `member_fixes` and `futures` find the other edits. `redesign` sizes edits that a caller proposes.
 //! `savings` and `usage` say how much an edit matters.
-#![allow(dead_code, unused_imports, reason = "the commands `heap` and `fix` will use these")]
 
 mod advisor;
 mod allocator;

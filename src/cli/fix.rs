@@ -33,8 +33,12 @@ pub struct FixArgs {
 pub fn fix(session: &Session, args: &FixArgs) -> Result<Exit, Failure> {
     let format = session.format_among(&report::PATCH_FORMATS, "fix")?;
     let files = std::slice::from_ref(&args.file);
-    let query =
-        Query { top: None, lists_tight: true, ..session.query(Purpose::Suggest, &args.names)? };
+    let query = Query {
+        top: None,
+        lists_tight: true,
+        kept: Vec::new(),
+        ..session.query(Purpose::Suggest, &args.names)?
+    };
     let findings = session.findings(session.scan(files, query.purpose)?, &query)?;
     listing::refuse_damage(findings.head.damage())?;
     let request = Request {

@@ -83,6 +83,7 @@ impl Session {
                 .then_some(crate::report::ROWS),
             counts: common.counts.as_deref().map(Counts::read).transpose()?,
             allocator: common.allocator,
+            kept: self.config.fix.keep.clone(),
             cache_line: common.cache_line,
             targets,
             lists_tight: common.format == Format::Html,

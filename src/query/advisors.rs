@@ -1,4 +1,5 @@
-//! Gives each advisor what the user asked for: an allocator, inline objects and edits to size.
+//! Gives each advisor what the user asked for: an allocator, inline objects, types to keep
+//! and edits to size.
 
 use super::request::{Query, QueryError};
 use super::scan::Scan;
@@ -15,6 +16,12 @@ pub fn equip(scan: &Scan, query: &Query, advisors: &mut [Advisor]) -> Result<(),
     for (advisor, choice) in advisors.iter_mut().zip(allocators(scan, query)) {
         advisor.allocator = Allocator::new(choice.allocator, advisor.verified().target);
         advisor.inline = inline.next().unwrap_or_default();
+    }
+    if !query.kept.is_empty() {
+        let names = scan.names();
+        // A pattern that names a member, or no type of this binary, keeps no type.
+        let kept = query.kept.iter().flat_map(|pattern| names.find(pattern).unwrap_or_default());
+        kept.for_each(|at| advisors[at.analysis].keep(at.id));
     }
     Ok(proposals(scan, &query.what_ifs, advisors)?)
 }

@@ -41,6 +41,8 @@ pub struct Query {
     /// In place of the one that the binary shows.
     pub allocator: Option<AllocatorKind>,
     pub what_ifs: Vec<WhatIf>,
+    /// Patterns of the types that get no advice.
+    pub kept: Vec<String>,
     pub cache_line: u64,
     /// Other targets that an advised order must suit.
     pub targets: Vec<&'static Target>,
@@ -115,6 +117,7 @@ impl Query {
             counts: None,
             allocator: None,
             what_ifs: Vec::new(),
+            kept: Vec::new(),
             cache_line: 64,
             targets: Vec::new(),
             lists_tight: false,

@@ -99,3 +99,14 @@ fn the_tail_that_a_flexible_array_covers_can_be_saved() {
     let advice = &types["packet"]["advice"];
     assert_eq!((number(&advice["size"]), text(&advice["order"][3])), (8, "body"));
 }
+
+#[test]
+fn a_kept_type_and_what_it_holds_get_no_advice() {
+    let folder = recorded();
+    folder.write("keep.toml", "[fix]\nkeep = ['Row', 'Bases.count']\n");
+    let types = folder.types("classes-gcc.o --config keep.toml");
+    assert_eq!(types["Cell"]["no_advice"], "kept");
+    assert!(types["Bases"]["advice"].is_object());
+    let ran = folder.padscan("classes-gcc.o --config keep.toml").exits(0);
+    ran.prints(&["not searched: 1 incomplete", "2 kept"]);
+}

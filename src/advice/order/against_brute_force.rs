@@ -158,12 +158,3 @@ proptest! {
         prop_assert!(case.obeys(&untangled) && case.end_of(&untangled) <= limit);
     }
 }
-
-#[test]
-fn a_search_that_runs_out_of_steps_proves_nothing() {
-    let whole = |size: u64, align: u64| Footprint::Whole { size: size * 8, align: align * 8 };
-    let footprints = [whole(1, 1), whole(4, 4), whole(3, 1), whole(2, 2)];
-    let problem = Problem::new(&footprints, &Constraints::default(), 1);
-    assert!(matches!(pack(&problem, 88, &mut 1), Packing::OutOfSteps));
-    assert!(matches!(pack(&problem, 88, &mut 100), Packing::Found(_)));
-}

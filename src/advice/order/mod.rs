@@ -19,6 +19,8 @@ mod subject;
 mod against_brute_force;
 #[cfg(test)]
 mod against_the_engine;
+#[cfg(test)]
+mod shortcuts;
 
 pub use constraints::Constraints;
 pub use exhaustive::best_order;
