@@ -7,12 +7,12 @@ use foldhash::{HashMap, HashSet};
 use super::allocator::Allocator;
 use super::chosen_order::{ChosenOrder, OrderSearch};
 use super::exposure::Exposure;
+use super::fix::Proposal;
 use super::groups::Groups;
 use super::kinship::KinIndex;
 use super::order::{Arrangement, Constraints, Subject};
-use super::proposals::Proposal;
 use super::scenario::Scenario;
-use super::usage::Usage;
+use super::usage::{Usage, usages};
 use crate::abi::Target;
 use crate::explain::Analysis;
 use crate::model::RecordId;
@@ -32,7 +32,7 @@ pub struct Advisor<'a> {
     pub(super) pod_is_open: Vec<OnceLock<bool>>,
     pub(super) kin: OnceLock<KinIndex>,
     pub(super) exposures: OnceLock<Vec<Option<Exposure>>>,
-    pub(super) usages: OnceLock<Vec<Option<Usage>>>,
+    usages: OnceLock<Vec<Option<Usage>>>,
     pub(super) enum_users: OnceLock<Vec<Vec<RecordId>>>,
     objects: Vec<u64>,
     /// The objects were counted, and are not just those in global variables.
@@ -111,6 +111,10 @@ impl<'a> Advisor<'a> {
     pub(super) fn inline_objects(&self, id: RecordId) -> u64 {
         let inline = if self.has_counts { self.inline.get(&id).copied() } else { Some(u64::MAX) };
         inline.unwrap_or(0).min(self.objects(id))
+    }
+
+    pub fn usage(&self, id: RecordId) -> Option<Usage> {
+        self.usages.get_or_init(|| usages(self.analysis))[id.index()]
     }
 
     /// Equal for types that one edit changes.

@@ -1,9 +1,8 @@
 //! An edit other than a smaller member order, and what it does.
 
-use super::member_edits::Step;
 use super::order::Arrangement;
-use super::proposals::Proposal;
-use super::redesign::Redesign;
+use super::redesign::{MemberEdit, Redesign};
+use super::step::Step;
 use crate::abi::Target;
 use crate::model::RecordId;
 use crate::verify::PodAmbiguity;
@@ -20,6 +19,15 @@ impl<T> Resized<T> {
     pub fn saving(&self) -> u64 {
         self.old_size.saturating_sub(self.new_size)
     }
+}
+
+/// An edit that the user asks about.
+#[derive(Clone, Copy, Debug)]
+pub struct Proposal {
+    pub id: RecordId,
+    pub edit: MemberEdit,
+    /// Its position among the user's questions.
+    pub question: usize,
 }
 
 /// Members are positions in the record.

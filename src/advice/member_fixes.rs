@@ -5,10 +5,11 @@ use foldhash::HashSet;
 use super::advisor::Advisor;
 use super::chosen_order::{is_reorderable, spare_bytes};
 use super::fix::{Edit, Fix};
-use super::member_edits::{Candidate, Step};
+use super::member_edits::Candidate;
 use super::order::{Constraints, reserved_members};
 use super::redesign::{MemberEdit, Redesign, fewest, with_edits};
 use super::scenario::Scenario;
+use super::step::Step;
 use crate::model::RecordId;
 use crate::verify::Edits;
 

@@ -7,14 +7,6 @@ use super::redesign::MemberEdit;
 use crate::model::RecordId;
 use crate::verify::Edits;
 
-#[derive(Clone, Copy, Debug)]
-pub struct Proposal {
-    pub id: RecordId,
-    pub edit: MemberEdit,
-    /// Its position among the user's questions.
-    pub question: usize,
-}
-
 impl Advisor<'_> {
     /// With every proposal made, those for the types inside it included. None if there is none for
     /// this type, or if no rules give its size.

@@ -1,6 +1,5 @@
 //! Signs of how many objects a type has, for ranking without counts. A heuristic.
 
-use super::advisor::Advisor;
 use crate::explain::Analysis;
 use crate::model::{Extent, Language, NamedType, Record, RecordId, names};
 use crate::schema::{Origin, UsageKind};
@@ -24,14 +23,8 @@ pub struct Usage {
     pub is_inline: bool,
 }
 
-impl Advisor<'_> {
-    pub fn usage(&self, id: RecordId) -> Option<Usage> {
-        self.usages.get_or_init(|| usages(self.analysis))[id.index()]
-    }
-}
-
 /// For each record.
-fn usages(analysis: &Analysis) -> Vec<Option<Usage>> {
+pub fn usages(analysis: &Analysis) -> Vec<Option<Usage>> {
     let (program, users) = (&analysis.verified.program, &analysis.verified.users);
     let mut signs = Signs { analysis, found: vec![None; program.records.len()] };
     program.ids().for_each(|id| signs.note_elements(id));

@@ -3,7 +3,7 @@
 
 use super::request::{Query, QueryError};
 use super::scan::Scan;
-use super::what_if::proposals;
+use super::what_if_edits::proposals;
 use crate::abi::System;
 use crate::advice::{Advisor, Allocator};
 use crate::explain::Analysis;

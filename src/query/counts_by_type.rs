@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::counts::Counts;
-use super::counts_slabinfo::Kernel;
+use super::counts_kernel::Kernel;
 use super::lookup::UnknownType;
 use super::request::{Query, QueryError};
 use super::scan::{Scan, TypeRef};

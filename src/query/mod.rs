@@ -5,6 +5,7 @@ mod advisors;
 mod causes;
 mod counts;
 mod counts_by_type;
+mod counts_kernel;
 mod counts_slabinfo;
 mod declarations;
 mod entry;
@@ -23,6 +24,7 @@ mod rivals;
 mod scan;
 mod selection;
 mod what_if;
+mod what_if_edits;
 
 pub use counts::Counts;
 pub use declarations::Declarations;
