@@ -98,8 +98,8 @@ fn users_are_listed_on_request() {
 fn counts_rank_by_total_bytes() {
     let folder = Folder::prebuilt();
     folder.write("live.csv", "Type;Count\r\nCrate;1.000\r\nOrder;2\r\nOdrer;7\r\n");
-    let ran = folder.padscan("shop-gcc.so --counts live.csv --format json").exits(0);
-    let report = ran.warns(&["live.csv", "`Odrer`", "shop::Order"]).json();
+    let ran = folder.padscan("shop-gcc.so --counts live.csv --allocator none --format json");
+    let report = ran.exits(0).warns(&["live.csv", "`Odrer`", "shop::Order"]).json();
     let crates = list(&report["types"]).iter().take(2).find(|entry| entry["name"] == "shop::Crate");
     assert_eq!(crates.unwrap()["advice"]["total_bytes"], 8000);
     folder.write("live.csv", "Crate,n/a\nOrder,2\n");
