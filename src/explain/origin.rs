@@ -56,8 +56,14 @@ const SYSTEM_SCOPES: [&str; 8] = [
     "vc_attributes::",
 ];
 
-/// Declared by the compiler itself, and so with no source or with the user's.
-const BUILT_IN: [&str; 7] = [
+/// Declared by the compiler or its runtime, and so with no source or with the user's.
+const BUILT_IN: [&str; 13] = [
+    "__acrt_",
+    "__crt_",
+    "__scrt_",
+    "__std_",
+    "__vcrt_",
+    "_timespec",
     "__va_list",
     "typedef __va_list_tag",
     "_s__",

@@ -164,9 +164,14 @@ fn absorb(kept: &mut Node, repeat: &Node) {
     }
     kept.has_constructor_template |= repeat.has_constructor_template;
     let Record { inputs, source, declaration: theirs, observed, .. } = &*repeat.record;
-    kept.record.inputs.extend(inputs);
-    kept.record.inputs.sort_unstable();
-    kept.record.inputs.dedup();
+    // Inputs come in order, so a type that thousands of files define is seldom sorted.
+    let stays_sorted = kept.record.inputs.last() <= inputs.first();
+    let last = kept.record.inputs.last().copied();
+    kept.record.inputs.extend(inputs.iter().filter(|&&input| Some(input) != last));
+    if !stays_sorted {
+        kept.record.inputs.sort_unstable();
+        kept.record.inputs.dedup();
+    }
     if kept.record.source.is_none() {
         kept.record.source.clone_from(source);
     }

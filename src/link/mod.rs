@@ -11,7 +11,7 @@ mod resolve;
 #[cfg(test)]
 mod tests;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use crate::model::{Batch, Link, OffsetTable, Program, Source};
@@ -36,6 +36,7 @@ impl Linker {
         if self.merged > 0 && self.nodes.len() > 2 * self.merged + 20_000 {
             identity::assign(&mut self.nodes);
             self.merge()?;
+            self.drop_repeated_uses();
         }
         let positions = (self.nodes.len() as u32..).map(Target::Node);
         let mut by_key: HashMap<u64, Target> =
@@ -98,6 +99,15 @@ impl Linker {
             }
         }
         Ok(())
+    }
+
+    /// Keeps the first of each, so that memory grows with the typedefs and not with the files.
+    fn drop_repeated_uses(&mut self) {
+        let mut seen = HashSet::default();
+        let is_first: Vec<bool> = self.uses.iter().map(|used| seen.insert(used)).collect();
+        drop(seen);
+        let mut is_first = is_first.into_iter();
+        self.uses.retain(|_| is_first.next() == Some(true));
     }
 
     pub fn finish(mut self) -> Result<Program, LinkError> {

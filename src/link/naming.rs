@@ -77,6 +77,10 @@ pub fn name_after_users(program: &mut Program) {
                     "" => (format!("(anonymous {anonymous})"), Naming::Inline),
                     name => (format!("(type of {name})"), Naming::AfterUser),
                 };
+                // MSVC gives it no source, though it stands inside its owner.
+                if inner.source.is_none() {
+                    inner.source.clone_from(&owner.source);
+                }
                 inner.name = names::bounded(format!("{}::{label}", owner.name));
                 inner.naming =
                     if owner.naming == Naming::Generated { owner.naming } else { naming };

@@ -31,7 +31,7 @@ pub struct Node {
 }
 
 /// A typedef or a variable, and the record that it leads to.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Use {
     pub name: String,
     pub edge: Edge,
@@ -39,7 +39,7 @@ pub struct Use {
     pub storage: Option<Storage>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Storage {
     pub identity: u64,
     pub extent: Extent,

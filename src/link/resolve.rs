@@ -94,6 +94,7 @@ fn misfit(user: &Node, edge: usize, definition: &Node) -> (bool, u64) {
     let next = parts.map(|(_, offset, _)| offset).filter(|&offset| offset > start).min();
     let room = next.unwrap_or(observed.size).saturating_sub(start);
     let needed = definition.record.observed.size.saturating_mul(count);
-    let is_foreign = !definition.record.inputs.iter().any(|input| record.inputs.contains(input));
+    let is_foreign =
+        !record.inputs.iter().any(|input| definition.record.inputs.binary_search(input).is_ok());
     (is_foreign, room.abs_diff(needed))
 }

@@ -22,7 +22,7 @@ pub struct Record {
     pub virtual_functions: Vec<VirtualFunction>,
     pub variants: Option<Box<Variants>>,
     pub observed: Observed,
-    /// Positions of the inputs that define it.
+    /// Positions of the inputs that define it, sorted.
     pub inputs: Vec<u32>,
     /// Objects of exactly this type in global variables and global arrays.
     pub globals: u64,

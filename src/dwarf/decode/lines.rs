@@ -58,7 +58,9 @@ impl<'a> Files<'a> {
 
 /// The file that a unit was compiled from. The linker's units, such as `<artificial>`, have none.
 pub fn main_source(root: &Root) -> Option<Source> {
-    let name = root.text(Attr::Name).filter(|name| !name.starts_with(b"<") && !root.is_module())?;
+    let name = root
+        .text(Attr::Name)
+        .filter(|name| !name.starts_with(b"<") && root.is_compiled_from_its_name())?;
     let build_folder = paths::normalize(&text(root.build_folder())).into();
     let name = text(name);
     // rustc appends the name of the codegen unit.

@@ -140,9 +140,14 @@ impl Decoder<'_> {
 
     fn read_base(&mut self, die: Die, draft: &mut Draft) -> Result<()> {
         let is_virtual = die.flag(Attr::Virtuality);
-        let class = match die.stripped_type()?.filter(|class| class.abbrev.role == Role::Record) {
-            Some(class) => draft.refer_to(self.link_to(class)?),
-            None => Element::Unknown,
+        let class = match die.stripped_type()? {
+            Some(class) if class.abbrev.role == Role::Record => {
+                draft.refer_to(self.link_to(class)?)
+            }
+            Some(other) if die.language() == Language::Cpp => {
+                return Err(Fault::Misplaced(other.tag()));
+            }
+            _ => Element::Unknown,
         };
         let offset = if is_virtual { None } else { Some(fixed_offset(die)?) };
         let offset_slot = die

@@ -106,6 +106,11 @@ pub fn reduce<'a>(start: Option<Die<'a>>) -> Result<Reduced<'a>> {
     for _ in 0..MAX_DEPTH {
         let Some(die) = next else { break };
         let ty = &mut reduced.ty;
+        if matches!(die.abbrev.role, Role::Part | Role::Variable | Role::Function)
+            || die.position == 0
+        {
+            return Err(Fault::Misplaced(die.tag()));
+        }
         // Zig describes a packed struct by the integer that holds it.
         let is_an_integer = die.abbrev.has(Attr::Type) && !die.abbrev.has(Attr::ByteSize);
         if die.abbrev.role == Role::Record && !is_an_integer {

@@ -95,11 +95,15 @@ impl<'a, 'd> Root<'a, 'd> {
         Ok(())
     }
 
-    /// Whether it describes a clang module or a precompiled header, or points at one.
-    pub fn is_module(&self) -> bool {
-        let is_dwo = self.unit.file.is_split
-            && self.dwarf.skeletons.contains_key(&self.dwo_id().unwrap_or(0));
-        self.names_its_compiler() && self.abbrev.has(Attr::DwoId) && !is_dwo
+    /// Whether it only points at a clang module or a precompiled header. A DWO's skeleton does not
+    /// name its compiler, and a DWO unit has entries.
+    pub fn imports_a_module(&self) -> bool {
+        self.names_its_compiler() && self.abbrev.has(Attr::DwoName) && !self.abbrev.has_children
+    }
+
+    /// False for a module, or a unit that stands for one in another file.
+    pub fn is_compiled_from_its_name(&self) -> bool {
+        !self.imports_a_module() && (self.unit.file.is_split || self.dwo_id().is_none())
     }
 
     pub fn names_its_compiler(&self) -> bool {

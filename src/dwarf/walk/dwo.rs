@@ -4,7 +4,6 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 
 use crate::dwarf::index::{Dwarf, Root, Skeleton, Unit};
-use crate::dwarf::raw::Attr;
 use crate::input::{self, DwarfFile, Error, Input, Options, SplitUnit};
 use crate::model::Batch;
 
@@ -14,8 +13,7 @@ pub fn unit_ids(file: &DwarfFile, input: &Input) -> HashSet<u64> {
     let id = |unit: &Unit| {
         let abbrevs = unit.abbrevs().ok()?;
         let root = Root::read(&dwarf, unit, &abbrevs).ok()?;
-        let is_import = !file.is_split && root.text(Attr::DwoName).is_some();
-        if is_import { None } else { root.dwo_id() }
+        if root.imports_a_module() { None } else { root.dwo_id() }
     };
     dwarf.units.iter().filter_map(id).collect()
 }

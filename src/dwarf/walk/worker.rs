@@ -282,7 +282,7 @@ fn decode(decoder: &mut Decoder, die: Die) -> Result<Option<Found>> {
 
 fn skeleton<'d>(unit: &Unit<'d>, root: &Root<'_, 'd>) -> Option<Skeleton<'d>> {
     let name = root.text(Attr::DwoName)?;
-    let is_module = root.is_module();
+    let is_module = root.imports_a_module();
     if unit.file.is_split && !is_module {
         return None;
     }
