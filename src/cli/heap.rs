@@ -59,7 +59,10 @@ pub fn heap(session: &Session, args: &HeapArgs) -> Result<Exit, Failure> {
         );
     }
     let (query, progress) = (session.query(Purpose::Heap, &[])?, session.progress());
-    let snapshot = progress.time("snapshot", || args.snapshot())?;
+    let take = || progress.time("snapshot", || args.snapshot());
+    // A command has the terminal to itself.
+    let snapshot =
+        if args.command.is_empty() { output::with_progress(progress, take) } else { take() }?;
     let modules = Modules::open(&snapshot, &args.files, session.options())?;
     let binaries: Vec<PathBuf> = modules.with_debug_info().map(Path::to_owned).collect();
     let scan = session.scan(&binaries, Purpose::Heap)?;

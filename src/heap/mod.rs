@@ -30,6 +30,6 @@ pub use fuzzing::survey_core;
 pub use hints::Settings;
 pub use process::{Modules, Snapshot, copy_process, read_core, run_command};
 pub use records::Counted;
-pub use savings::{Edit, Saving, Weigher};
+pub use savings::{Edit, Saving, Weigher, mark_overlaps};
 pub use site::{Site, SiteNames};
 pub use survey::{Survey, Surveyor, weigh};

@@ -1,7 +1,7 @@
 //! Weighs edits to a type by the objects that exist, after the allocator's rounding.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::census::{LEAST_SAMPLES, Observed, Room, Values};
 use super::records::Counted;
@@ -46,6 +46,30 @@ pub struct Saving {
     pub new_size: u64,
     pub bytes: u64,
     pub is_alternative: bool,
+    /// The bytes that it frees in the objects of each type, before any cost is deducted.
+    gains: BTreeMap<RecordId, u64>,
+}
+
+impl Saving {
+    fn new(kind: Kind, edits: Vec<Edit>, new_size: u64, gains: BTreeMap<RecordId, u64>) -> Self {
+        let cost = edits.iter().map(|edit| edit.cost).sum();
+        let bytes = gains.values().sum::<u64>().saturating_sub(cost);
+        Self { kind, edits, new_size, bytes, is_alternative: true, gains }
+    }
+}
+
+/// Edits to a member's type and to its holder shrink the same blocks, and so do not add up. Each
+/// saving that is mostly in blocks that a larger one shrinks becomes an alternative.
+pub fn mark_overlaps(savings: &mut [(RecordId, Saving)]) {
+    savings.sort_by_key(|(_, saving)| Reverse(saving.bytes));
+    let mut shrunk = BTreeSet::new();
+    for (_, saving) in savings.iter_mut().filter(|(_, saving)| !saving.is_alternative) {
+        let shared = saving.gains.iter().filter(|(id, _)| shrunk.contains(*id));
+        saving.is_alternative = shared.map(|(_, bytes)| bytes).sum::<u64>() > saving.bytes / 2;
+        if !saving.is_alternative {
+            shrunk.extend(saving.gains.keys().copied());
+        }
+    }
 }
 
 pub struct Weigher<'a> {
@@ -60,15 +84,9 @@ impl Weigher<'_> {
         let present = Scenario::new(self.advisor.verified());
         let order = self.advisor.order_under(&present, id, &Constraints::default())?.order;
         let after = present.edited(present.reordered([id], &order), |_| true);
-        let (new_size, bytes) = (after.size(id), self.freed(&after.sizes()));
-        let kind = Kind::Reorder;
-        (bytes > 0).then_some(Saving {
-            kind,
-            edits: Vec::new(),
-            new_size,
-            bytes,
-            is_alternative: true,
-        })
+        let saving =
+            Saving::new(Kind::Reorder, Vec::new(), after.size(id), self.gains(&after.sizes()));
+        (saving.bytes > 0).then_some(saving)
     }
 
     /// Every edit that adds to what the best order frees, and the best set of them. All but the
@@ -152,9 +170,8 @@ impl Weigher<'_> {
         }
         let mut sizes = scenario.sizes();
         sizes.insert(id, new_size);
-        let bytes = self.freed(&sizes).checked_sub(edits.iter().map(|edit| edit.cost).sum())?;
         let kind = if let [only] = &edits[..] { only.kind } else { Kind::Combined };
-        (!edits.is_empty()).then_some(Saving { kind, edits, new_size, bytes, is_alternative: true })
+        (!edits.is_empty()).then(|| Saving::new(kind, edits, new_size, self.gains(&sizes)))
     }
 
     /// Drops the edits, and widens the integers, that the saving can do without.
@@ -193,28 +210,24 @@ impl Weigher<'_> {
         let new_size = self.allocator.next_class_at(least).filter(|&size| least - size <= WORD)?;
         let is_class =
             self.allocator.cost(least) - self.allocator.cost(new_size) > least - new_size;
-        let bytes = self.freed(&BTreeMap::from([(id, new_size)]));
-        let saving = Saving {
-            kind: Kind::SizeClass,
-            edits: Vec::new(),
+        let saving = Saving::new(
+            Kind::SizeClass,
+            Vec::new(),
             new_size,
-            bytes,
-            is_alternative: true,
-        };
-        (is_class && bytes > 0).then_some(saving)
+            self.gains(&[(id, new_size)].into()),
+        );
+        (is_class && saving.bytes > 0).then_some(saving)
     }
 
-    /// What is freed if these records have these sizes.
-    fn freed(&self, sizes: &BTreeMap<RecordId, u64>) -> u64 {
-        let of_record = |(&id, &new): (&RecordId, &u64)| {
-            let old = self.advisor.verified().size(id);
-            let rooms =
-                self.counted.populations.get(&id).into_iter().flat_map(|found| &found.rooms);
-            rooms
-                .map(|&(room, count)| count * self.freed_in(room, old.saturating_sub(new)))
-                .sum::<u64>()
+    /// What the objects of each record free, if the records have these sizes.
+    fn gains(&self, sizes: &BTreeMap<RecordId, u64>) -> BTreeMap<RecordId, u64> {
+        let gain = |(&id, &new): (&RecordId, &u64)| {
+            let shed = self.advisor.verified().size(id).saturating_sub(new);
+            let rooms = self.counted.populations.get(&id)?.rooms.iter();
+            let bytes: u64 = rooms.map(|&(room, count)| count * self.freed_in(room, shed)).sum();
+            (bytes > 0).then_some((id, bytes))
         };
-        sizes.iter().map(of_record).sum()
+        sizes.iter().filter_map(gain).collect()
     }
 
     /// What one block gives back if each of its objects sheds `shed` bytes.

@@ -13,6 +13,7 @@ use super::request::{Query, QueryError};
 use super::scan::{Scan, TypeRef};
 use crate::heap::{
     Counted, Edit, LEAST_SAMPLES, Observed, Saving, Site, SiteNames, Survey, Values, Weigher,
+    mark_overlaps,
 };
 use crate::model::{Naming, RecordId};
 use crate::schema::{
@@ -80,13 +81,13 @@ impl<'a> CensusFindings<'a> {
         };
         let seen = self.counted.populations.keys().chain(self.counted.members.keys());
         let seen: BTreeSet<RecordId> = seen.copied().filter(is_wanted).collect();
-        let of_layout = |&id: &RecordId| {
-            weigher
-                .savings(id)
-                .into_iter()
-                .map(move |saving| (Some(id), self.layout_saving(id, saving)))
-        };
-        let mut savings: Vec<_> = seen.par_iter().flat_map_iter(of_layout).collect();
+        let of_layout =
+            |&id: &RecordId| weigher.savings(id).into_iter().map(move |saving| (id, saving));
+        let mut layouts: Vec<_> = seen.par_iter().flat_map_iter(of_layout).collect();
+        mark_overlaps(&mut layouts);
+        let layouts =
+            layouts.into_iter().map(|(id, saving)| (Some(id), self.layout_saving(id, saving)));
+        let mut savings: Vec<_> = layouts.collect();
         savings.extend(
             self.buffer_savings().filter(|(id, _)| id.as_ref().map_or(!is_filtered, is_wanted)),
         );

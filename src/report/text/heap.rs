@@ -109,14 +109,18 @@ fn savings(page: &mut Page, heap: &Heap, is_whole: bool, most: usize, least: u64
     left_out(page, listed.len() - shown.len(), "smaller saving");
     let total: u64 = best.iter().map(|saving| saving.bytes).sum();
     page.gap();
-    if total == 0 {
-        page.line("No saving was found among the typed blocks.");
-    } else if !is_whole && !alternatives.is_empty() {
-        let others = counted(alternatives.len(), "alternative");
-        page.line(format!("Together they free about {}. --all adds {others}.", memory(total)));
-    } else {
-        page.line(format!("Together they free about {}.", memory(total)));
-    }
+    let found = match total {
+        0 => "No saving was found.".to_owned(),
+        _ => format!("Together they free about {}.", memory(total)),
+    };
+    page.line(match alternatives.len() {
+        _ if is_whole => found,
+        0 => format!("{found} --all searches the libraries' types too."),
+        count => format!(
+            "{found} --all adds {}, and the libraries' types.",
+            counted(count, "alternative")
+        ),
+    });
     if shown.iter().any(|saving| !saving.edits.is_empty()) {
         page.say(
             Tone::Faint,

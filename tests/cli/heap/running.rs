@@ -145,6 +145,28 @@ fn a_command_is_reported_near_its_peak() {
 }
 
 #[test]
+#[ignore = "needs gcc"]
+fn edits_that_shrink_the_same_blocks_are_not_added_up() {
+    let source = "#include <stdlib.h>
+        struct place { long line, column; };
+        struct token { struct token *next; struct place place; void *unused, *a, *b, *c, *d; } *tokens;
+        int main(void) {
+            for (int i = 0; i < 5000; i++) {
+                struct token *token = calloc(1, sizeof *token);
+                *token = (struct token){tokens, {i, i % 80}};
+                tokens = token;
+            }
+        }";
+    let folder = Folder::new();
+    folder.write("tokens.c", source).sh("gcc -g tokens.c -o tokens");
+    let report = folder.padscan("heap --format json -- ./tokens").exits(0).json();
+    let savings = list(&report["heap"]["savings"]);
+    assert!(savings.iter().any(|saving| saving["type"] == "place"));
+    let best: Vec<_> = savings.iter().filter(|saving| saving["alternative"] == false).collect();
+    assert_eq!(best.iter().map(|saving| text(&saving["type"])).collect::<Vec<_>>(), ["token"]);
+}
+
+#[test]
 fn a_process_or_a_command_that_is_not_there_is_named() {
     let folder = Folder::new();
     folder.padscan("heap --pid 2147483647").refuses(&["process 2147483647", "no such process"]);
