@@ -51,6 +51,8 @@ pub struct Index {
     pub typedefs: HashMap<String, DieRef>,
     /// Those with a fixed address, and thread-locals.
     pub variables: Vec<DieRef>,
+    /// Those outside functions that are defined and have no location.
+    pub unplaced: Vec<DieRef>,
     /// Sorted by module and address.
     functions: Vec<Function>,
 }
@@ -105,6 +107,7 @@ impl Index {
             self.typedefs.entry(name).or_insert(target);
         }
         self.variables.extend(found.variables);
+        self.unplaced.extend(found.unplaced);
         self.functions.extend(found.functions);
     }
 
@@ -145,6 +148,7 @@ struct FoundRecord {
 struct Found {
     records: Vec<FoundRecord>,
     typedefs: Vec<(String, DieRef)>,
+    unplaced: Vec<DieRef>,
     variables: Vec<DieRef>,
     functions: Vec<Function>,
 }
@@ -218,6 +222,11 @@ impl Found {
                 self.typedefs.push((self.qualify(die, &die.name(), scopes), target));
             }
             dw::DW_TAG_variable if has_static_storage(die) => self.variables.push(die.at()),
+            dw::DW_TAG_variable if !scopes.iter().any(Scope::is_function) => {
+                let placing = [dw::DW_AT_location, dw::DW_AT_const_value, dw::DW_AT_declaration];
+                self.unplaced
+                    .extend((!placing.iter().any(|&name| die.has(name))).then(|| die.at()));
+            }
             tag if RECORD_TAGS.contains(&tag) => {
                 let name = self.record_name(die, scopes);
                 let is_defined = !die.has(dw::DW_AT_declaration);
@@ -278,6 +287,10 @@ impl Found {
 }
 
 impl Scope<'_, '_> {
+    fn is_function(&self) -> bool {
+        matches!(self.kind, ScopeKind::Function(_))
+    }
+
     fn is_record(&self) -> bool {
         matches!(self.kind, ScopeKind::Record(_))
     }

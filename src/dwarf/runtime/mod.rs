@@ -55,6 +55,11 @@ pub fn read(process: &Process, options: &Options, progress: &Progress) -> Result
     let index = Index::new(&units, progress, &mut damage);
     let mut reader = TypeReader::new(&units, &index);
     let mut roots = roots::globals(process, &mut reader);
+    for module in &sections {
+        roots.extend(
+            roots::thread_locals_by_symbol(process, module, &mut reader).unwrap_or_default(),
+        );
+    }
     roots.extend(roots::locals(process, &mut reader, &mut damage));
     let vtables = vtables::find(process, &sections, &mut reader);
     let aliases = reader.aliases();

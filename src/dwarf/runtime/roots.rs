@@ -2,11 +2,12 @@
 
 use foldhash::{HashMap, HashSet};
 use gimli::{AttributeValue, Expression, constants as dw};
+use object::{Object, ObjectSymbol, SymbolKind};
 
 use super::Process;
 use super::index::has_static_storage;
 use super::location::Context;
-use super::sections::Reader;
+use super::sections::{Reader, Sections, text};
 use super::thread_locals::ThreadBlock;
 use super::types::TypeReader;
 use super::units::Die;
@@ -40,6 +41,42 @@ pub fn globals(process: &Process, reader: &mut TypeReader) -> Vec<Root> {
         }
     }
     roots
+}
+
+/// Compilers for AArch64 give a thread-local no location, but its symbol has its offset.
+pub fn thread_locals_by_symbol(
+    process: &Process,
+    sections: &Sections,
+    reader: &mut TypeReader,
+) -> Option<Vec<Root>> {
+    let (units, module) = (reader.units, sections.module);
+    let (block, file) =
+        (ThreadBlock::of(process, module)?, object::File::parse(&*sections.file).ok()?);
+    let symbols =
+        file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Tls && !symbol.is_undefined());
+    let mut offsets: HashMap<_, _> =
+        symbols.filter_map(|symbol| Some((symbol.name().ok()?, symbol.address()))).collect();
+    let in_module = reader.index.unplaced.iter().filter(|at| units.all[at.unit].module == module);
+    let mut roots = Vec::new();
+    for variable in in_module.filter_map(|&at| units.die(at)) {
+        let linkage_name = variable.with_origins().find_map(|die| {
+            die.owner().view().attr_string(die.entry.attr_value(dw::DW_AT_linkage_name)?).ok()
+        });
+        let name = variable.inherited_name();
+        // gcc leaves out the linkage name of a static variable in C++.
+        let spellings =
+            [linkage_name.map_or(name.clone(), text), format!("_ZL{}{name}", name.len())];
+        let Some(offset) = spellings.iter().find_map(|spelling| offsets.remove(spelling.as_str()))
+        else {
+            continue;
+        };
+        let ty = reader.type_of(variable.inherited_type());
+        for start in process.threads.iter().filter_map(|thread| block.start(process, thread)) {
+            let storage = Storage::At(start.wrapping_add(offset));
+            roots.push(Root { name: name.clone(), ty, storage, is_local: false });
+        }
+    }
+    Some(roots)
 }
 
 /// The parameters and variables that are in scope in each frame of each thread.

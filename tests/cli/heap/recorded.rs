@@ -1,4 +1,4 @@
-//! Cores that the kernel wrote, read on any host.
+//! Recorded cores, read on any host.
 
 use super::{Census, recorded};
 use crate::support::*;
@@ -29,6 +29,12 @@ fn what_c_leaves_open_is_inferred_and_marked_or_else_untyped() {
     }
     let lead = &census.0["heap"]["leads"][0];
     assert_eq!((text(&lead["pointer"]), number(&lead["bytes"])), ("depot.handles", 12 * 120));
+}
+
+#[test]
+fn a_core_from_aarch64_is_counted_exactly() {
+    let folder = recorded("aarch64");
+    Census::of(&folder, "core --config hints.toml").assert_exact(&folder.text("truth.json"));
 }
 
 #[test]
