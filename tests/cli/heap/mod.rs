@@ -41,8 +41,10 @@ impl Census {
             number(&heap["typed_bytes"]) + untyped.sum::<u64>(),
             number(&heap["live_bytes"])
         );
-        let held = list(&report["types"]).iter().map(|entry| number(&entry["live"]["bytes"]));
-        assert!(held.sum::<u64>() <= number(&heap["live_bytes"]));
+        // The objects that are cut from a pool lie inside it.
+        let apart = list(&report["types"]).iter().filter(|entry| entry["name"] != "pool");
+        let held: u64 = apart.map(|entry| number(&entry["live"]["bytes"])).sum();
+        assert!(held <= number(&heap["live_bytes"]));
         Self(report)
     }
 

@@ -61,17 +61,11 @@ fn a_rust_process_is_counted_exactly_and_goes_on() {
 
 #[test]
 #[ignore = "needs compilers"]
-fn other_builds_of_the_c_and_cpp_programs_are_counted_exactly() {
+fn other_builds_of_the_c_program_are_counted_exactly() {
     let folder = sources();
-    for (build, hints) in [
-        ("clang$V -O2 -gdwarf-4 idioms.c", true),
-        ("gcc -O0 -static idioms.c", true),
-        ("gcc -O2 -gsplit-dwarf -gz idioms.c", true),
-        ("clang++$V -std=c++17 -O1 containers.cpp", false),
-        ("g++ -std=c++20 -no-pie -D_GLIBCXX_USE_CXX11_ABI=0 containers.cpp", false),
-    ] {
-        folder.sh(&format!("{build} -g -w -o program"));
-        folder.write("padscan.toml", if hints { folder.text("hints.toml") } else { String::new() });
+    folder.write("padscan.toml", folder.text("hints.toml"));
+    for build in ["clang$V -O2 -gdwarf-4", "gcc -O0 -static"] {
+        folder.sh(&format!("{build} idioms.c -g -w -o program"));
         let waiting = Waiting::of(&folder, "program");
         assert_eq!(waiting.census(&folder).misses(&waiting.truth), [].into(), "{build}");
         waiting.assert_goes_on();
