@@ -65,6 +65,9 @@ impl Patch {
             };
             edits.extend(candidate.instances.iter().map(edit));
         }
+        edits.dedup_by(|one, other| {
+            (&one.name, one.old_size, one.status) == (&other.name, other.old_size, other.status)
+        });
         let patch = String::from_utf8_lossy(&diff).into_owned();
         let lossy = "a file is not UTF-8, so `patch` does not apply as it is; use --write or the text format";
         let warnings = Vec::from_iter((patch.as_bytes() != diff).then(|| lossy.to_owned()));

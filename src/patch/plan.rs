@@ -86,7 +86,7 @@ impl<'a> Planner<'a> {
             return Err(frozen.obstacle.clone());
         }
         let all = constraints(study, &study.restrictions);
-        let extras = Extras::choose(self.survey, self.other_fixes, candidate, study, &all);
+        let extras = Extras::choose(self.survey, self.other_fixes, before, candidate, study, &all);
         let redeclared = extras.apply(before, instances);
         let found = self.tidiest_order(&redeclared, instances, study, all);
         let order = extras

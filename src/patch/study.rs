@@ -5,7 +5,7 @@ use std::ops::Range;
 use foldhash::HashSet;
 
 pub use super::obstacle::{Cause, Obstacle};
-use super::text::{Body, FileId, List, Span};
+use super::text::{Body, Edit, FileId, List, Span};
 
 /// A type as the binary has it, reduced to what its source must agree with.
 #[derive(Clone, Debug)]
@@ -33,9 +33,27 @@ pub struct WantedMember {
     /// All dimensions multiplied, for an array.
     pub length: Option<u64>,
     pub bit_width: Option<u32>,
+    /// Set where the user asks for narrower enums, and no other type has a member of this one.
+    pub narrow_type: Option<NarrowType>,
     pub work: Work,
     /// The same, if the project's own constructors are taken to do nothing.
     pub library_work: Work,
+}
+
+/// The smallest integer that holds all of an enum's values.
+#[derive(Clone, Copy, Debug)]
+pub struct NarrowType {
+    pub bytes: u32,
+    pub is_signed: bool,
+}
+
+/// The edit that narrows a member's enum. Members of one enum have equal edits.
+#[derive(Clone, Debug)]
+pub struct Narrowing {
+    /// As the binary counts them.
+    pub member: usize,
+    pub bytes: u32,
+    pub edit: Edit,
 }
 
 /// A member's type, without its array dimensions.
@@ -109,6 +127,7 @@ pub struct Study {
     pub in_source: Vec<usize>,
     pub restrictions: Vec<Restriction>,
     pub lists: Vec<List>,
+    pub narrowings: Vec<Narrowing>,
     /// Those of `restrictions`, for telling at once whether one is new.
     rules: HashSet<Rule>,
     listed: HashSet<(FileId, Span)>,
@@ -130,7 +149,15 @@ impl Study {
             return Err(stale);
         }
         let (rules, listed) = (HashSet::default(), HashSet::default());
-        Ok(Self { body, in_source, restrictions: Vec::new(), lists: Vec::new(), rules, listed })
+        Ok(Self {
+            body,
+            in_source,
+            restrictions: Vec::new(),
+            lists: Vec::new(),
+            narrowings: Vec::new(),
+            rules,
+            listed,
+        })
     }
 
     pub fn restrict(&mut self, rule: Rule, obstacle: Obstacle) {

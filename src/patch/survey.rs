@@ -1,10 +1,11 @@
 //! Picks the types to patch, and has the source of each one studied.
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use super::c::{self, Checker, Includes};
 use super::obstacle::{Cause, Obstacle};
+use super::other_fixes::{OtherFix, narrow_types};
 use super::study::{Study, Wanted};
 use super::text::{Place, Sources};
 use super::wanted::{recorded_path, wanted};
@@ -13,7 +14,7 @@ use super::{Request, constraints, go, remarks, rust};
 use crate::advice::{Advisor, is_reorderable};
 use crate::compiler::Database;
 use crate::input::Error;
-use crate::model::{Language, RecordId};
+use crate::model::{Language, Record, RecordId};
 use crate::query::Findings;
 use crate::schema::Origin;
 
@@ -55,12 +56,18 @@ impl<'a> Survey<'a> {
 
         let mut candidates = pick(findings, request, &warnings);
         let wanted_of = |candidate: &Candidate| {
-            wanted(
+            let mut wanted = wanted(
                 advisor.analysis,
                 &candidate.instances,
                 &sources,
                 warnings.is_named(&candidate.instances),
-            )
+            );
+            if request.other_fixes.contains(&OtherFix::NarrowEnum) {
+                for (member, to) in narrow_types(advisor, candidate.instances[0]) {
+                    wanted.members[member].narrow_type = Some(to);
+                }
+            }
+            wanted
         };
         let wanted: Vec<Wanted> = candidates.iter().map(wanted_of).collect();
         let mut by_language: [Vec<usize>; 3] = Default::default();
@@ -162,12 +169,35 @@ fn pick(findings: &Findings, request: &Request, warnings: &Warnings) -> Vec<Cand
     };
     let holders = selected().filter(may_gain).map(|id| (id, false));
     let all = expected.iter().map(|&id| (id, true)).chain(holders);
-    let candidate = |(id, is_expected)| {
-        let mut instances = advisor.instances(id);
+    // A header that both C and C++ include gives two records, as one built with different flags may.
+    let mut by_declaration: BTreeMap<_, Vec<RecordId>> = BTreeMap::new();
+    for id in verified.program.ids().filter(|&id| advisor.analysis.origin(id) == Origin::User) {
+        by_declaration.entry(declaration_key(&verified.program[id])).or_default().push(id);
+    }
+    let mut candidates = Vec::new();
+    for (id, is_expected) in all {
+        let others =
+            by_declaration.get(&declaration_key(&verified.program[id])).into_iter().flatten();
+        let mut instances: Vec<RecordId> =
+            advisor.instances(id).into_iter().chain(others.copied()).collect();
         instances.retain(|&instance| instance == id || is_reorderable(verified, instance));
-        Candidate { instances, is_expected, study: Err(Cause::NotFound.nowhere()) }
-    };
-    all.filter(|&(id, _)| seen.insert(advisor.edit_of(id))).map(candidate).collect()
+        instances.sort_unstable();
+        instances.dedup();
+        if !seen.contains(&id) {
+            seen.extend(instances.iter().copied());
+            candidates.push(Candidate {
+                instances,
+                is_expected,
+                study: Err(Cause::NotFound.nowhere()),
+            });
+        }
+    }
+    candidates
+}
+
+fn declaration_key(record: &Record) -> (&str, Option<(PathBuf, u32)>, Vec<&str>) {
+    let position = record.source.as_ref().map(|source| (recorded_path(source), source.line));
+    (&record.name, position, record.members.iter().map(|member| member.name.as_str()).collect())
 }
 
 /// If not, no order of its members leaves a hole, whatever their sizes become.

@@ -83,6 +83,7 @@ pub fn wanted(
             shape: shape(analysis, field.ty.element),
             length: (field.ty.extent != Extent::Single).then(|| field.ty.extent.count()),
             bit_width: field.bit_width,
+            narrow_type: None,
             work: most_work(Work::Unknown),
             library_work: most_work(Work::None),
         }

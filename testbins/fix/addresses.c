@@ -60,6 +60,18 @@ _Static_assert(sizeof(struct Asserted) == 24, "shared with another program");
 struct Owner { char before; long hook; char after; };
 #define OWNER_OF(pointer) ((struct Owner *)((char *)(pointer) - offsetof(struct Owner, hook)))
 
+// expect Shortened raw_bytes
+struct Shortened { char t1; long t2; char t3; char scratch[8]; };
+
+// expect Walked address_run
+struct Walked { char w1; long w2; char w3; };
+
+// expect Aliased raw_bytes
+struct Aliased { char v1; long v2; char v3; };
+
+// expect Deduced patched
+struct Deduced { char d1; short d2; long d3; char d4; };
+
 int main(void) {
     struct Context from = { 1, 2, 3, 4, 5, "from", 6 }, to = { .buffer = "to" };
     copy_settings(&to, &from);
@@ -97,4 +109,20 @@ int main(void) {
     struct Asserted asserted = { 1, 2, 3 };
     struct Owner owner = { 7, 8, 9 };
     printf("%d %d\n", asserted.a3, OWNER_OF(&owner.hook)->after);
+
+    struct Shortened whole = { 1, 2, 3, "" }, part = { 0 };
+    memcpy(&part, &whole, sizeof whole - sizeof whole.scratch);
+    printf("%d\n", part.t3);
+
+    struct Walked walked = { 1, 2, 3 };
+    long *cursor = &walked.w2;
+    printf("%d\n", *(char *)(cursor + 1));
+
+    struct Aliased aliased = { 1, 2, 3 };
+    void *untyped = &aliased;
+    unsigned char *bytes = untyped;
+    printf("%d\n", bytes[16]);
+
+    struct Deduced deduced = { 1, 2, 3, 4 };
+    printf("%d\n", *(__typeof__(deduced.d1) *)&deduced);
 }

@@ -3,7 +3,7 @@
 
 use crate::support::*;
 
-fn assert_current(page: &str, folder: &Folder) {
+pub fn assert_current(page: &str, folder: &Folder) {
     let written = std::fs::read_to_string(project(page)).unwrap();
     let mut pieces = written.split("```console\n");
     let mut current = pieces.next().unwrap().to_owned();

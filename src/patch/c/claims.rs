@@ -101,6 +101,12 @@ impl<'a> Findings<'a> {
             obstacle = obstacle.or(Some(Cause::PositionalUse));
         }
         match obstacle {
+            _ if is_cpp(list) && self.zeroes_all(class, list) => {
+                self.targets
+                    .get_mut(&class)
+                    .into_iter()
+                    .for_each(|target| target.claimed.push(list));
+            }
             _ if positional.is_empty() && !is_cpp(list) => {}
             Some(cause) => self.hold(class, list, entries, cause),
             None if positional.is_empty() => self.add_list(class, list, all, Style::Sorted),
@@ -118,6 +124,20 @@ impl<'a> Findings<'a> {
                 );
             }
         }
+    }
+
+    /// C++'s `{0}` means the same in every order, if each member takes a zero and has no default.
+    fn zeroes_all(&self, class: ClassId, list: Node<'a>) -> bool {
+        let own = &self.index[class];
+        let takes_zero = |field: usize| {
+            let ty = self.index.field_type(class, field, 0);
+            let is_number =
+                matches!(ty, Ty::Scalar(name) if name != "enum") || matches!(ty, Ty::Pointer(_));
+            is_number && own.fields[field].declared.value().is_none()
+        };
+        list.children().map(number).eq([Some(0)])
+            && own.bases.is_empty()
+            && (0..own.fields.len()).all(takes_zero)
     }
 
     /// Keeps the members where a list that cannot be edited expects them.

@@ -232,6 +232,19 @@ impl<'a> Index<'a> {
                     }
                 }
             }
+            // In C++, a member hides a type of its name from the members after it.
+            let in_type = |name: &str| {
+                class.is_cpp()
+                    && node.field("type").is_some_and(|ty| ty.words().any(|word| word == name))
+            };
+            for later in
+                (members.end..class.fields.len()).filter(|&later| in_type(class.fields[later].name))
+            {
+                study.restrict(
+                    Rule::InOrder(members.end - 1, later),
+                    Cause::NeedsDeclaration.at(node.place()),
+                );
+            }
             let provided = provided_names(node);
             let is_needed = |user: Node| {
                 user.is_any(&["decltype", "sizeof_expression"])

@@ -6,6 +6,9 @@ use super::ty::{ClassId, Ty};
 use crate::patch::study::{Cause, Rule, Shape};
 use crate::patch::text::{Grammar, Node, trivia};
 
+/// A list that lies deeper in its file's syntax is not followed.
+const MOST_NESTING: usize = 400;
+
 /// One item of a list that is for a class.
 #[derive(Clone, Copy)]
 pub struct Entry<'a> {
@@ -30,14 +33,19 @@ fn value_of(item: Node<'_>) -> Node<'_> {
 }
 
 /// `{}`, and in C `{0}` with any depth of braces, mean the same in every order.
-pub fn is_all_zero(list: Node) -> bool {
-    match list.children().collect::<Vec<_>>()[..] {
-        [] => true,
-        [only] => {
-            !is_cpp(list)
-                && (number(only) == Some(0) || (only.is("initializer_list") && is_all_zero(only)))
-        }
-        _ => false,
+fn is_all_zero<'a>(list: Node<'a>) -> bool {
+    let only = |outer: &Node<'a>| {
+        outer
+            .children()
+            .next()
+            .filter(|_| outer.is("initializer_list") && outer.children().count() == 1)
+    };
+    let innermost = std::iter::successors(Some(list), only).last().unwrap_or(list);
+    let is_empty = innermost.is("initializer_list") && innermost.children().next().is_none();
+    if is_cpp(list) {
+        is_empty && innermost == list
+    } else {
+        is_empty || number(innermost) == Some(0)
     }
 }
 
@@ -96,6 +104,9 @@ impl<'a> Findings<'a> {
     }
 
     pub fn visit(&mut self, list: Node<'a>, ty: &Ty<'a>) {
+        if list.ancestors().nth(MOST_NESTING).is_some() {
+            return self.keep_order_within(ty, Cause::Unparsed, list);
+        }
         if is_all_zero(list) {
             return;
         }

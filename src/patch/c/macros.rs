@@ -81,6 +81,8 @@ pub struct Macros<'a> {
     /// The most telling definitions that any used macro had.
     pub variants: Cell<usize>,
     made: Cell<usize>,
+    /// The uses that are being expanded, one in the body or an argument of the other.
+    depth: Cell<usize>,
 }
 
 impl<'a> Macros<'a> {
@@ -115,7 +117,7 @@ impl<'a> Macros<'a> {
         while let Some(token) = tokens.get(at) {
             at += 1;
             let may_expand = token.is_word()
-                && active.len() < MOST_NESTING
+                && self.depth.get() < MOST_NESTING
                 && self.made.get() < MOST_TOKENS
                 && !active.iter().any(|name| token.is(name));
             let definition = if may_expand { self.find(&token.text) } else { None };
@@ -130,6 +132,7 @@ impl<'a> Macros<'a> {
             let span = first.span.start.min(last.span.start)..first.span.end.max(last.span.end);
             let span = if first.file == last.file { span } else { first.span.clone() };
             let origin = Origin { file: first.file, span, is_written: false };
+            self.depth.set(self.depth.get() + 1);
             let mut made = self.substitute(definition, &arguments, &origin, active);
             if let Some(first) = made.first_mut() {
                 first.follows_space = true;
@@ -138,6 +141,7 @@ impl<'a> Macros<'a> {
             active.push(token.text.to_string());
             self.expand(&made, active, out);
             active.pop();
+            self.depth.set(self.depth.get() - 1);
         }
     }
 

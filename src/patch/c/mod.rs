@@ -23,6 +23,7 @@ mod bytes;
 mod claims;
 mod constructors;
 mod effects;
+mod enums;
 mod findings;
 mod initialisers;
 mod punning;
@@ -84,6 +85,7 @@ pub fn study(
     findings.read_addresses();
     findings.read_conversions();
     findings.read_byte_uses();
+    findings.read_enums();
     findings.settle_open(checker)?;
     let study_of = |class| findings.targets[&class].study.clone();
     Ok(classes.into_iter().map(|class| class.map(study_of)).collect())

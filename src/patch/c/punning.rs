@@ -108,6 +108,26 @@ impl<'a> Findings<'a> {
             _ if number(operand).is_some_and(|address| address > 1) => {
                 self.freeze(to, Cause::RawBytes, cast)
             }
+            // Of all types, only those of its first members may be read there.
+            (_, Ty::Unknown) if as_cast(cast).is_some() && callee(cast) != "static_cast" => {
+                let first = |&class: &ClassId| {
+                    self.index[class]
+                        .fields
+                        .first()
+                        .map(|_| self.index.field_type(class, 0, 0).held())
+                        .unwrap_or_default()
+                };
+                let classes: Vec<ClassId> = from
+                    .classes()
+                    .iter()
+                    .flat_map(|&class| self.index.closure(class, |class| first(&class)))
+                    .collect();
+                for class in
+                    classes.into_iter().filter(|&class| !self.index[class].fields.is_empty())
+                {
+                    self.restrict(class, Rule::stay(0), Cause::FirstMember, cast);
+                }
+            }
             (Ty::Void | Ty::Unknown, _) | (_, Ty::Void | Ty::Unknown) => {}
             _ if is_past_an_object || is_derivation(from, to) || is_derivation(to, from) => {}
             (_, byte) if byte.is_byte() => {

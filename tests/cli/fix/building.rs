@@ -92,6 +92,25 @@ int main(void) { return 0; }
 }
 
 #[test]
+#[ignore = "needs gcc and g++"]
+fn a_header_that_c_and_cpp_share_is_edited_once() {
+    let folder = Folder::new();
+    folder.write("include/shared.h", "struct Shared { char a; long b; char c; };\n");
+    folder.write("one.c", "#include <shared.h>\nstruct Shared in_c = {1, 2, 3};\n");
+    folder.write(
+        "two.cpp",
+        r#"#include <shared.h>
+#include <stdio.h>
+extern "C" Shared in_c;
+struct Holder { Shared held; int more; } holder{{4, 5, 6}, 7};
+int main() { printf("%d %d\n", in_c.c, holder.held.c); }
+"#,
+    );
+    let report = patch_and_compare(&folder, "gcc -g -Iinclude one.c two.cpp -o app");
+    assert_eq!(each(&report["edits"], "status"), ["patched"]);
+}
+
+#[test]
 #[ignore = "needs gcc"]
 fn public_types_and_twins_are_patched_only_when_named() {
     let folder = Folder::new();
@@ -126,6 +145,10 @@ struct Holder { Empty policy; long value; } holder;
 struct Both : Empty, Other { int only; } both;
 struct Base { Base() {} char a; long b; } base;
 struct Derived : Base { int c; } derived;
+enum Mark { Unseen, Seen };
+struct Vertex { void *data; Mark mark; bool is_dirty; int id; } vertex;
+enum Code { Fine, Broken };
+struct Status { void *text; Code code; short line; int file; } status = {0, Code(1000), 0, 0};
 ";
     let gnu = "g++ -std=c++20 -g -c main.cpp -o app.o";
     let microsoft = format!(
@@ -134,6 +157,8 @@ struct Derived : Base { int c; } derived;
     );
     for (kind, build, name, size) in [
         ("no-unique-address", gnu, "Holder", 8),
+        ("narrow-enum", gnu, "Vertex", 16),
+        ("narrow-enum", gnu, "Status", 24),
         ("free-tail", gnu, "Derived", 16),
         ("empty-bases", &microsoft, "Both", 4),
     ] {

@@ -38,6 +38,11 @@ fn the_recorded_objects_give_the_recorded_patches() {
 }
 
 #[test]
+fn the_manual_s_example_is_current() {
+    crate::docs::assert_current("docs/fix.md", &Folder::with(&["testbins/fix"]));
+}
+
+#[test]
 #[ignore = "needs gcc and clang"]
 fn c_programs_print_the_same() {
     for name in &RECORDED[..3] {

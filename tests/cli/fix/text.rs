@@ -128,6 +128,19 @@ fn counts_choose_the_first_edits() {
 }
 
 #[test]
+fn source_that_is_nested_without_end_or_is_no_source_does_no_harm() {
+    let folder = fixture(SOURCE);
+    let [open, close, call, end] = ["{", "}", "SAME(", ")"].map(|text| text.repeat(3000));
+    let deep = format!("#define SAME(x) x\nint x = {call}1{end};\nother y = {open}1, 2{close};\n");
+    folder.write("deep.c", format!("#include \"{SOURCE}\"\n{deep}"));
+    folder.write(
+        "noise.c",
+        [b"Split {\n#else\n#define (\n", &folder.bytes("initialisers.c.o")[..]].concat(),
+    );
+    assert_eq!(fate(&fix(&folder, "initialisers.c.o"), "Computed"), "patched");
+}
+
+#[test]
 fn a_skip_is_listed_with_its_line() {
     let folder = fixture("addresses.c");
     let line =
