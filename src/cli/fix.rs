@@ -1,5 +1,6 @@
 //! The command `fix`.
 
+use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
@@ -66,7 +67,10 @@ pub fn fix(session: &Session, args: &FixArgs) -> Result<Exit, Failure> {
     };
     let patch = session.progress().time("patch", || patch::fix(findings, &request, action))?;
     output::warn(&findings.head.warnings);
-    output::print(|out, terminal| report::patch(out, &patch, format, terminal))?;
+    let is_shown = std::io::stdout().is_terminal();
+    output::print(|out, terminal| {
+        report::patch(out, &patch, format, is_shown.then_some(terminal))
+    })?;
     if format == Format::Json {
         output::warn(&patch.report.warnings);
     } else {

@@ -30,7 +30,7 @@ impl OtherFix {
 
     pub(super) fn is_offered(self, advisor: &Advisor, id: RecordId) -> bool {
         if self != Self::NarrowEnum {
-            return advisor.fixes(id).iter().any(|fix| self.covers(&fix.edit));
+            return advisor.other_fixes(id).iter().any(|fix| self.covers(&fix.edit));
         }
         let edits: Vec<MemberEdit> = narrow_types(advisor, id)
             .map(|(member, to)| MemberEdit { member, change: Change::Narrow(to.bytes) })
@@ -97,7 +97,7 @@ impl Extras {
             return extras;
         }
         let is_msvc = advisor.verified().target.is_msvc();
-        let fixes = candidate.instances.iter().flat_map(|&id| advisor.fixes(id));
+        let fixes = candidate.instances.iter().flat_map(|&id| advisor.other_fixes(id));
         for fix in fixes.filter(|fix| requested.iter().any(|kind| kind.covers(&fix.edit))) {
             match fix.edit {
                 advice::Edit::FreeTail(arrangement)

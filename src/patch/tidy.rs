@@ -28,8 +28,12 @@ pub fn tidied(
     };
     loop {
         let (to_beat, staying) = (kept_bonds(&order), staying_lines(&order, &lines));
+        // The first member is the likeliest to matter to code that was not seen.
         let is_better = |other: &Vec<usize>| {
-            kept_bonds(other) > to_beat && fits(other) && staying_lines(other, &lines) >= staying
+            (other[0] == 0 || order[0] != 0)
+                && kept_bonds(other) > to_beat
+                && fits(other)
+                && staying_lines(other, &lines) >= staying
         };
         // One move is undone, and another is made in its place.
         let strays = (0..count).filter(|&at| {

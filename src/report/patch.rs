@@ -10,14 +10,17 @@ use crate::schema::{EditStatus, PatchReport, TypeEdit};
 
 pub const PATCH_FORMATS: [Format; 2] = [Format::Text, Format::Json];
 
-pub fn patch(out: &mut dyn Write, patch: &Patch, format: Format, terminal: Terminal) -> Result<()> {
+/// `terminal` is none for a pipe or a file, which gets the exact bytes that `git apply` needs.
+pub fn patch(
+    out: &mut dyn Write,
+    patch: &Patch,
+    format: Format,
+    terminal: Option<Terminal>,
+) -> Result<()> {
     if format == Format::Json {
         return json::document(out, &patch.report);
     }
-    // A pipe or a file gets the exact bytes, since `git apply` needs them.
-    if terminal.width.is_none() {
-        return out.write_all(&patch.diff);
-    }
+    let Some(terminal) = terminal else { return out.write_all(&patch.diff) };
     for line in patch.report.patch.lines() {
         let style = match line.as_bytes() {
             _ if !terminal.has_colour => Style::new(),

@@ -7,8 +7,8 @@ use foldhash::HashMap;
 use super::lexer::{Directive, Token};
 use crate::patch::text::Origin;
 
-/// Past these a macro's use is left as it is, and reads as a call.
-const MOST_NESTING: usize = 40;
+/// Past these, expansion stops.
+const MOST_NESTING: usize = 200;
 const MOST_TOKENS: usize = 4_000_000;
 
 /// Projects define these for old compilers, and the parser knows their real meaning.
@@ -102,6 +102,11 @@ impl<'a> Macros<'a> {
         }
     }
 
+    /// A limit was reached, so what the remaining uses write is unknown.
+    pub fn is_exhausted(&self) -> bool {
+        self.made.get() >= MOST_TOKENS
+    }
+
     fn find(&self, name: &str) -> Option<&Macro<'a>> {
         let all = self.own.get(name).or_else(|| self.included.get(name))?;
         let telling: Vec<&Macro> =
@@ -117,8 +122,7 @@ impl<'a> Macros<'a> {
         while let Some(token) = tokens.get(at) {
             at += 1;
             let may_expand = token.is_word()
-                && self.depth.get() < MOST_NESTING
-                && self.made.get() < MOST_TOKENS
+                && !self.is_exhausted()
                 && !active.iter().any(|name| token.is(name));
             let definition = if may_expand { self.find(&token.text) } else { None };
             let Some((definition, arguments, length)) =
@@ -133,6 +137,9 @@ impl<'a> Macros<'a> {
             let span = if first.file == last.file { span } else { first.span.clone() };
             let origin = Origin { file: first.file, span, is_written: false };
             self.depth.set(self.depth.get() + 1);
+            if self.depth.get() > MOST_NESTING {
+                self.made.set(MOST_TOKENS);
+            }
             let mut made = self.substitute(definition, &arguments, &origin, active);
             if let Some(first) = made.first_mut() {
                 first.follows_space = true;

@@ -38,10 +38,10 @@ use rayon::prelude::*;
 pub use includes::Includes;
 pub use scratch::Checker;
 
-use super::study::{Cause, Obstacle, Study, Wanted};
-use super::text::{FileId, Sources, trivia};
+use super::study::{Cause, Obstacle, Rule, Study, Wanted};
+use super::text::{FileId, Place, Sources, trivia};
 use crate::input::Error;
-use findings::Findings;
+use findings::{Findings, Target};
 use index::Index;
 use parse::Project;
 
@@ -66,7 +66,7 @@ pub fn study(
     let naming: Vec<FileId> =
         sources.ids().collect::<Vec<_>>().into_par_iter().filter(names_one).collect();
     let project = Project::new(sources, includes, declaring.chain(naming).collect());
-    let trees = project.parse();
+    let (trees, unread) = project.parse();
     let index = Index::new(&project, &trees);
     let mut findings = Findings { index: &index, targets: BTreeMap::new(), open: Vec::new() };
     let mut classes = Vec::new();
@@ -78,6 +78,13 @@ pub fn study(
             findings.add(class, wanted, study);
             Ok(class)
         }));
+    }
+    for file in unread {
+        let visible = includes.below(includes.above([file]));
+        let sees_it = |target: &&mut Target| visible.contains(&target.study.body.file);
+        for target in findings.targets.values_mut().filter(sees_it) {
+            target.study.restrict(Rule::Frozen, Cause::Unparsed.at(Place { file, offset: 0 }));
+        }
     }
     findings.read_keep_comments();
     findings.read_initialisers();

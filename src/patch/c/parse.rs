@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rayon::iter::Either;
 use rayon::prelude::*;
 
 use super::branches;
@@ -63,13 +64,17 @@ impl<'a> Project<'a> {
         self.conditionals[&file].iter().rfind(holds).cloned()
     }
 
-    pub fn parse(&self) -> Vec<Tree> {
+    /// The trees, and the files that could not be read to their end.
+    pub fn parse(&self) -> (Vec<Tree>, Vec<FileId>) {
         let files = self.lexed.par_iter().map(|(&file, _)| file);
         let whole = files.filter(|&file| self.sources[file].kind != FileKind::Fragment);
-        whole.flat_map_iter(|file| self.parse_file(file)).collect()
+        whole.flat_map_iter(|file| self.parse_file(file)).partition_map(|reading| match reading {
+            Ok(tree) => Either::Left(tree),
+            Err(file) => Either::Right(file),
+        })
     }
 
-    fn parse_file(&self, file: FileId) -> Vec<Tree> {
+    fn parse_file(&self, file: FileId) -> Vec<Result<Tree, FileId>> {
         let is_cpp = self.includes.is_cpp(self.sources, file);
         let (own, around) =
             (self.includes.below([file]), self.includes.below(self.includes.above([file])));
@@ -89,7 +94,10 @@ impl<'a> Project<'a> {
             let mut tokens = Vec::new();
             let branches = self.expand(file, is_cpp, 0, &mut macros, &mut tokens);
             variants = variants.max(branches).max(macros.variants.get());
-            trees.extend(tree_of(file, is_cpp, &respell(&tokens, is_cpp)));
+            if macros.is_exhausted() {
+                return vec![Err(file)];
+            }
+            trees.push(tree_of(file, is_cpp, &respell(&tokens, is_cpp)).ok_or(file));
             variant += 1;
         }
         trees

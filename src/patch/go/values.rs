@@ -10,9 +10,9 @@ const FUNCTIONS: [&str; 2] = ["function_declaration", "method_declaration"];
 /// Standard packages that walk all fields of a value.
 const WALKERS: [&str; 4] = ["binary", "asn1", "C", "syscall"];
 /// A heuristic: how the names of functions start that print a value, and that encode its exported fields.
-const PRINTERS: [&str; 15] = [
-    "Print", "Sprint", "Fprint", "Append", "Error", "Fatal", "Panic", "Log", "Info", "Warn",
-    "Debug", "Dump", "Sdump", "Any", "Execute",
+const PRINTERS: [&str; 14] = [
+    "Print", "Sprint", "Fprint", "Error", "Fatal", "Panic", "Log", "Info", "Warn", "Debug", "Dump",
+    "Sdump", "Any", "Execute",
 ];
 const ENCODERS: [&str; 3] = ["Marshal", "Encode", "JSON"];
 
@@ -219,7 +219,9 @@ pub fn read<'a>(packages: &Packages<'a>, spec: Node<'a>, wanted: &Wanted, study:
                 let exported: Vec<usize> = (0..wanted.members.len()).filter(is_exported).collect();
                 study.keep_in_order(&exported, Cause::FieldsInOrder.at(place));
             }
-            _ if starts_with(&PRINTERS) && (!prints_itself || node.text().contains("%#v")) => {
+            _ if (package == "fmt" || starts_with(&PRINTERS))
+                && (!prints_itself || node.text().contains("%#v")) =>
+            {
                 study.keep_order(Cause::FieldsInOrder.at(place));
             }
             _ => {}

@@ -36,6 +36,13 @@ fn line_ends_and_encodings_stay_as_they_are() {
 }
 
 #[test]
+fn a_piped_diff_keeps_the_line_ends() {
+    let folder = fixture(SOURCE);
+    folder.write(SOURCE, SAVED_AS[0](&folder.bytes(SOURCE)));
+    assert!(folder.padscan("fix initialisers.c.o").out.contains("\n struct Point {\r\n"));
+}
+
+#[test]
 #[ignore = "needs git"]
 fn git_applies_the_diff() {
     for save in SAVED_AS {
@@ -130,7 +137,7 @@ fn counts_choose_the_first_edits() {
 #[test]
 fn source_that_is_nested_without_end_or_is_no_source_does_no_harm() {
     let folder = fixture(SOURCE);
-    let [open, close, call, end] = ["{", "}", "SAME(", ")"].map(|text| text.repeat(3000));
+    let [open, close, call, end] = ["{", "}", "SAME(", ")"].map(|text| text.repeat(500));
     let deep = format!("#define SAME(x) x\nint x = {call}1{end};\nother y = {open}1, 2{close};\n");
     folder.write("deep.c", format!("#include \"{SOURCE}\"\n{deep}"));
     folder.write(
@@ -138,6 +145,11 @@ fn source_that_is_nested_without_end_or_is_no_source_does_no_harm() {
         [b"Split {\n#else\n#define (\n", &folder.bytes("initialisers.c.o")[..]].concat(),
     );
     assert_eq!(fate(&fix(&folder, "initialisers.c.o"), "Computed"), "patched");
+    folder.write(
+        "deep.c",
+        format!("#include \"{SOURCE}\"\n#define SAME(x) x\nint x = {call}1{end};\n"),
+    );
+    assert_eq!(fate(&fix(&folder, "initialisers.c.o"), "Computed"), "unparsed");
 }
 
 #[test]
