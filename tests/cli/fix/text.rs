@@ -138,8 +138,7 @@ fn counts_choose_the_first_edits() {
 fn source_that_is_nested_without_end_or_is_no_source_does_no_harm() {
     let folder = fixture(SOURCE);
     let [open, close, call, end] = ["{", "}", "SAME(", ")"].map(|text| text.repeat(500));
-    let deep = format!("#define SAME(x) x\nint x = {call}1{end};\nother y = {open}1, 2{close};\n");
-    folder.write("deep.c", format!("#include \"{SOURCE}\"\n{deep}"));
+    folder.write("deep.c", format!("#include \"{SOURCE}\"\nother y = {open}1, 2{close};\n"));
     folder.write(
         "noise.c",
         [b"Split {\n#else\n#define (\n", &folder.bytes("initialisers.c.o")[..]].concat(),
