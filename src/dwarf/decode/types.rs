@@ -46,9 +46,14 @@ pub fn alignment(die: &Die) -> Result<Option<u32>> {
 }
 
 pub fn dimension(subrange: &Die) -> Extent {
-    // g++ writes the upper bound of `[0]` as an address of all ones.
-    let all_ones =
-        u64::MAX >> (64 - 8 * u32::from(subrange.view.unit.encoding.address_size.clamp(1, 8)));
+    // g++ writes the upper bound of `[0]` as a `size_t` of all ones. On AVR that has fewer bytes
+    // than an address has in DWARF.
+    let index_type = subrange.stripped_type().ok().flatten();
+    let bytes = index_type
+        .filter(|_| subrange.language() == Language::Cpp)
+        .and_then(|index_type| index_type.constant(Attr::ByteSize))
+        .unwrap_or(subrange.view.unit.encoding.address_size.into());
+    let all_ones = u64::MAX >> (64 - 8 * bytes.clamp(1, 8));
     let lower = subrange.constant(Attr::LowerBound).unwrap_or(subrange.view.index.first_index);
     match (subrange.constant(Attr::Count), subrange.constant(Attr::UpperBound)) {
         (Some(u64::MAX), _) | (None, None) => Extent::Flexible,
