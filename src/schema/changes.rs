@@ -207,7 +207,7 @@ pub struct Violation {
     /// The reason in the config file, if this is accepted and so fails nothing.
     pub accepted: Option<String>,
     /// The types inside it that are to blame. Accepting them all accepts this too.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub caused_by: Vec<String>,
     /// The name that the type has in the baseline.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -91,3 +91,14 @@ fn go_aligns_its_atomics_and_hides_its_shapes() {
     let meter = &report["types"][0];
     assert_eq!((&meter["align"], &meter["verdict"]["status"]), (&json!(8), &json!("match")));
 }
+
+#[test]
+#[ignore = "needs compilers"]
+fn an_empty_array_takes_no_room_where_size_t_has_16_bits() {
+    let folder = Folder::new();
+    let source = "struct Frame { char kind; int length; char payload[0]; } frame;
+                  static_assert(sizeof frame == 3, \"\");";
+    folder.write("a.cpp", source).sh("avr-g++ -std=gnu++11 -gdwarf-4 -c a.cpp");
+    let frame = &folder.types("a.o")["Frame"];
+    assert!(frame["parts"][2]["bit_size"] == 0 && frame["verdict"]["status"] == "match", "{frame}");
+}
