@@ -1,11 +1,11 @@
 //! Code that depends on where a member lies: `offsetof`, and arithmetic on a member's address.
 
-use super::bytes::{MEMORY_FUNCTIONS, call_around, is_dereferenced};
 use super::declarator::{
     arguments, callee, last_name, number, operator, with_casts, without_casts, without_parentheses,
 };
 use super::findings::Findings;
 use super::parse::OFFSET_OF;
+use super::pointers::{MEMORY_FUNCTIONS, TRANSFER_FUNCTIONS, call_around, is_dereferenced};
 use super::ty::{ClassId, Ty};
 use crate::patch::study::{Cause, Rule, Shape};
 use crate::patch::text::Node;
@@ -220,8 +220,7 @@ impl<'a> Findings<'a> {
     ) {
         let Some(call) = call_around(pointer) else { return };
         let (all, name) = (arguments(call), callee(call));
-        let is_block =
-            MEMORY_FUNCTIONS.contains(&name) || super::bytes::TRANSFER_FUNCTIONS.contains(&name);
+        let is_block = MEMORY_FUNCTIONS.contains(&name) || TRANSFER_FUNCTIONS.contains(&name);
         let lengths: Vec<Node> = all
             .iter()
             .filter(|&&other| pointer.precedes(other))

@@ -7,33 +7,10 @@ use super::declarator::{
 };
 use super::findings::Findings;
 use super::index::Space;
+use super::pointers::{MEMORY_FUNCTIONS, TRANSFER_FUNCTIONS, call_around, is_dereferenced};
 use super::ty::{ClassId, Ty};
 use crate::patch::study::{Cause, Rule};
 use crate::patch::text::{FileKind, Node};
-
-pub const MEMORY_FUNCTIONS: [&str; 8] =
-    ["memset", "bzero", "explicit_bzero", "memcpy", "memmove", "bcopy", "memcmp", "bcmp"];
-
-/// These move bytes into or out of the program.
-pub const TRANSFER_FUNCTIONS: [&str; 17] = [
-    "fread",
-    "fwrite",
-    "read",
-    "write",
-    "pread",
-    "pwrite",
-    "send",
-    "recv",
-    "sendto",
-    "recvfrom",
-    "ioctl",
-    "setsockopt",
-    "getsockopt",
-    "msgsnd",
-    "msgrcv",
-    "ReadFile",
-    "WriteFile",
-];
 
 /// A heuristic: functions with such a word take an object and its size, and care for no byte's place.
 const INDIFFERENT_WORDS: [&str; 11] = [
@@ -42,15 +19,6 @@ const INDIFFERENT_WORDS: [&str; 11] = [
 
 /// An untyped argument is followed through this many calls.
 const MOST_CALLS: usize = 3;
-
-/// The call that has `argument` as one of its arguments.
-pub fn call_around(argument: Node<'_>) -> Option<Node<'_>> {
-    argument
-        .parent()
-        .filter(|list| list.is("argument_list"))?
-        .parent()
-        .filter(|call| call.is("call_expression"))
-}
 
 impl<'a> Findings<'a> {
     pub fn read_byte_uses(&mut self) {
@@ -270,15 +238,6 @@ fn is_reduced(length: Node) -> bool {
 
 fn is_indifferent(function: &str) -> bool {
     INDIFFERENT_WORDS.iter().any(|word| function.to_lowercase().contains(word))
-}
-
-pub fn is_dereferenced(pointer: Node) -> bool {
-    let is_indexed = |parent: Node| {
-        parent.is("subscript_expression") && parent.text().replace(' ', "").ends_with("[0]")
-    };
-    pointer.parent().is_some_and(|parent| {
-        is_indexed(parent) || (parent.is("pointer_expression") && operator(parent) == "*")
-    })
 }
 
 /// Whether only the result's being zero is used, and not its sign.

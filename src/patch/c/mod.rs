@@ -14,6 +14,7 @@ mod declaration;
 mod declarator;
 mod expressions;
 mod index;
+mod pointers;
 mod resolve;
 mod staleness;
 mod ty;

@@ -1,11 +1,11 @@
 //! Code that takes an object for another type: casts, untyped pointers and unions.
 
 use super::addresses::names_a_boundary;
-use super::bytes::is_dereferenced;
 use super::declarator::{
     arguments, as_cast, callee, number, operator, with_casts, without_casts, without_parentheses,
 };
 use super::findings::Findings;
+use super::pointers::is_dereferenced;
 use super::ty::{ClassId, Ty};
 use crate::patch::study::{Cause, Rule};
 use crate::patch::text::Node;
