@@ -110,8 +110,10 @@ export function startList() {
   byId("rows").addEventListener("keydown", (event) => {
     const position = list.links.indexOf(/** @type {HTMLElement} */ (event.target));
     const step = { ArrowDown: 1, ArrowUp: -1, PageDown: 15, PageUp: -15, Home: -position }[event.key];
-    if (step === undefined) return;
+    if (step === undefined && event.key !== "Enter") return;
     event.preventDefault();
-    preview(position + step);
+    // Firefox's own click for Enter cannot be told from the mouse's.
+    if (step === undefined) list.links[position].click();
+    else preview(position + step);
   });
 }
