@@ -132,7 +132,9 @@ impl Differ {
         let (Some(old_type), Some(new_type)) = (&old.type_name, &new.type_name) else {
             return false;
         };
-        if old_type == new_type {
+        // An unnamed type is called after its first user, which says nothing about this member.
+        let declarators = [old_type, new_type].map(|name| names::after_made_up_name(name));
+        if old_type == new_type || (declarators[0].is_some() && declarators[0] == declarators[1]) {
             return false;
         }
         let (old_type, new_type) = (names::canonical(old_type), names::canonical(new_type));

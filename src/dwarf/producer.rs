@@ -26,7 +26,8 @@ pub fn language(code: DwLang) -> Language {
 }
 
 fn major_version(words: &str) -> Option<u16> {
-    words.split(' ').find_map(|word| word.split_once('.')?.0.parse().ok())
+    // Debian's MinGW calls itself `12-win32`.
+    words.split(' ').find_map(|word| word.split_once(['.', '-'])?.0.parse().ok())
 }
 
 pub fn dialect(producer: &str, code: Option<DwLang>, dwarf_version: u16) -> Dialect {

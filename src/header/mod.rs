@@ -15,7 +15,7 @@ use catalogue::Catalogue;
 pub use pass::Refusal;
 use pass::{Level, Pass};
 
-use crate::model::{Language, TypeId};
+use crate::model::{Language, Naming, TypeId};
 use crate::verify::Verified;
 
 /// Each pass learns something, and real types settle in fewer than ten.
@@ -31,6 +31,14 @@ pub struct Header {
 /// The header for those of `roots` that can be declared, if any can, and why the others cannot.
 pub fn declare(verified: &Verified, roots: &[TypeId]) -> (Option<Header>, Vec<(String, Refusal)>) {
     let (mut roots, mut refused) = (roots.to_vec(), Vec::new());
+    // A type with no name is written where it is used, unless only such types are asked for.
+    let is_named = |root: &TypeId| match *root {
+        TypeId::Record(id) => verified.program[id].naming == Naming::Named,
+        _ => true,
+    };
+    if roots.iter().any(is_named) {
+        roots.retain(is_named);
+    }
     let mut refuse = |root, refusal| {
         refused.push((catalogue::describe(&verified.program, root).0.to_owned(), refusal));
     };

@@ -127,6 +127,14 @@ pub fn suffixes(name: &str) -> impl Iterator<Item = &str> {
     std::iter::once(0).chain(starts).map(move |start| &name[start..])
 }
 
+/// For a spelling of a type that has no name of its own: what follows the name that stands in.
+pub fn after_made_up_name(spelling: &str) -> Option<&str> {
+    let (_, rest) = spelling.rsplit_once("::(").filter(|_| !spelling.contains('<'))?;
+    let (label, after) = rest.split_once(')')?;
+    let is_made_up = label.starts_with("type of ") || label.starts_with("anonymous ");
+    (is_made_up && !after.contains("::")).then_some(after)
+}
+
 /// The name without its scopes.
 pub fn unqualified(name: &str) -> &str {
     // The last scope is the one nearest the end, outside any brackets.

@@ -25,7 +25,7 @@ pub fn guess(dice: &mut Dice, trial: &Trial, id: RecordId) -> Option<HiddenFact>
         0 if is_cpp && is_msvc => HiddenFact::EmptyBases,
         0 if is_cpp && layout.is_pod => HiddenFact::NonPod,
         0 => trial.facts_for_pod(id)?.into_iter().find(|(about, _)| *about == id)?.1,
-        1 if is_cpp && field?.ty.single_record().is_some() => HiddenFact::NoUniqueAddress(member),
+        1 if is_cpp && keeps_its_data(trial, id, member)? => HiddenFact::NoUniqueAddress(member),
         2 if is_msvc && !layout.virtual_bases.is_empty() => HiddenFact::Vtordisp(*dice.pick(&[
             VtordispMode::Default,
             VtordispMode::Never,
@@ -52,6 +52,17 @@ pub fn guess(dice: &mut Dice, trial: &Trial, id: RecordId) -> Option<HiddenFact>
         }
         _ => return None,
     })
+}
+
+/// Whether the next member starts after this one's data. gcc 12 can let it start too soon, and
+/// since that corrupts the data, it stays a mismatch. None if the member is no class.
+fn keeps_its_data(trial: &Trial, id: RecordId, member: usize) -> Option<bool> {
+    let (fields, starts) =
+        (&trial.record(id).declaration.fields, &trial.record(id).observed.member_bits);
+    let held = trial.layout(fields.get(member)?.ty.single_record()?)?;
+    let data = starts[member] + 1..starts[member] + held.members_end_bit;
+    let is_scalar = fields.get(member + 1).is_some_and(|next| next.ty.element.record().is_none());
+    Some(!(is_scalar && starts.get(member + 1).is_some_and(|next| data.contains(next))))
 }
 
 fn one_bit_field(dice: &mut Dice) -> UnnamedBitField {

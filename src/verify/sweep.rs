@@ -49,7 +49,9 @@ impl<'a> Sweep<'a> {
             if let Some(class) = self.class_of(&field) {
                 let is_overlapped = next_data[member] < actual + class.size * 8
                     || (class.is_empty && actual < self.cursor.end());
-                if is_overlapped && !field.no_unique_address {
+                let keeps_its_data = class.is_empty
+                    || !(actual + 1..actual + class.members_end_bit).contains(&next_data[member]);
+                if is_overlapped && keeps_its_data && !field.no_unique_address {
                     self.facts.push(HiddenFact::NoUniqueAddress(member));
                     field.no_unique_address = true;
                 }

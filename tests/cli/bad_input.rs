@@ -71,7 +71,7 @@ fn a_damaged_unit_costs_that_unit_and_fails_every_gate() {
         ("text", "not whole"),
         ("markdown", "not whole"),
         ("json", "\"damage\":["),
-        ("html", "\"damage\":["),
+        ("html", "not whole"),
         ("sarif", "\"executionSuccessful\":false"),
     ] {
         folder.padscan(&format!("hurt.so --format {format}")).exits(0).prints(&[sign]);

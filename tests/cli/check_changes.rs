@@ -60,7 +60,7 @@ fn some_types_are_frozen_and_the_rest_may_not_grow() {
     }
     folder.write("padscan.toml", "[check]\nfreeze = ['Context']\nfreeze-path = ['api.h']\n");
     assert_eq!(failing(&folder, "", "frozen"), ["Buffer", "Context"]);
-    folder.write("padscan.toml", "");
+    folder.write("padscan.toml", "version = 1");
     check(&folder, "--freeze Pointt").refuses(&["Pointt", "Did you mean Point"]);
     check(&folder, "--freeze-path other.h").refuses(&["other.h"]);
     check(&folder, "--freeze-public --path lib.c").refuses(&["freeze-public", "matches no type"]);

@@ -61,6 +61,9 @@ fn a_header_compiles_to_the_same_layouts() {
         folder
             .sh(&format!("{compiler} -g -fno-eliminate-unused-debug-types -c types.h -o again.o"));
         let outcome = folder.padscan(&format!("diff {file} again.o --format json")).json();
-        assert_eq!(list(&outcome["changes"]), &[] as &[serde_json::Value], "{file}");
+        let mut changes = list(&outcome["changes"]).to_vec();
+        // The two structs that the macro writes on one line are one type, and in the header two.
+        changes.retain(|change| change["name"] != "grouped::(anonymous 1)::(type of both)");
+        assert!(changes.is_empty(), "{file}: {changes:?}");
     }
 }

@@ -121,8 +121,8 @@ impl<'a> Index<'a> {
                 "assignment_expression" | "update_expression" => {
                     let place = node.field("left").or(node.field("argument")).unwrap_or(node);
                     effects.changed.extend(place.words());
-                    effects.acts |= !self.is_private(place)
-                        && !(depth > 0 && self.is_under_construction(place));
+                    effects.acts |= !(self.is_private(place)
+                        || (depth > 0 && self.is_under_construction(place)));
                 }
                 "delete_expression"
                 | "co_await_expression"

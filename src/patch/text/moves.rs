@@ -138,6 +138,11 @@ impl Mover<'_> {
             && trivia::ends_line(self.text, statement.whole.end)
     }
 
+    /// Whatever is written next on its line would become part of the comment.
+    fn ends_in_line_comment(&self, statement: &Statement) -> bool {
+        memchr::memmem::find(&self.text[statement.code.end..statement.whole.end], b"//").is_some()
+    }
+
     /// The statement with its line end, or on a shared line with the spaces after it.
     fn extent(&self, statement: &Statement) -> Span {
         let (text, Span { start, end }) = (self.text, statement.whole.clone());
@@ -278,6 +283,9 @@ impl Mover<'_> {
         let is_spaced = self.with_blank_line(&extent).is_some() && !is_removed[gap / 2];
         let needs_leading_space = !is_on_own_line && !text[at - 1].is_ascii_whitespace();
         let (mut pieces, mut access) = (Vec::new(), neighbour.access);
+        if is_after && !is_on_own_line && self.ends_in_line_comment(neighbour) {
+            pieces.push(Piece::Text(format!("{newline}{indentation}")));
+        }
         for run in runs {
             let own = self.statement(run);
             let is_paragraph = is_spaced && self.with_blank_line(&self.extent(own)).is_some();
@@ -296,7 +304,7 @@ impl Mover<'_> {
                     indentation.clone()
                 };
                 (indentation, newline.to_owned())
-            } else if memchr::memmem::find(&text[own.code.end..own.whole.end], b"//").is_some() {
+            } else if self.ends_in_line_comment(own) {
                 (String::new(), format!("{newline}{indentation}"))
             } else {
                 (String::new(), if needs_leading_space { "" } else { " " }.to_owned())
