@@ -137,6 +137,10 @@ impl Differ {
         if old_type == new_type || (declarators[0].is_some() && declarators[0] == declarators[1]) {
             return false;
         }
+        // A PDB drops the typedef of an unnamed enum, which leaves no name to compare.
+        if [old_type, new_type].iter().any(|name| *name == "<unnamed-tag>") {
+            return false;
+        }
         let (old_type, new_type) = (names::canonical(old_type), names::canonical(new_type));
         if !self.is_mixed {
             return old_type != new_type;

@@ -15,7 +15,9 @@ fn replaced(text: &[u8], old: u8, new: &[u8]) -> Vec<u8> {
     text.split(|&byte| byte == old).collect::<Vec<_>>().join(new)
 }
 
-const SAVED_AS: [fn(&[u8]) -> Vec<u8>; 4] = [
+type Resaving = fn(&[u8]) -> Vec<u8>;
+
+const SAVED_AS: [Resaving; 4] = [
     |text| replaced(text, b'\n', b"\r\n"),
     |text| [b"\xEF\xBB\xBF", text].concat(),
     |text| text.trim_ascii_end().to_vec(),
