@@ -270,3 +270,44 @@ fn go_keeps_a_last_empty_field_inside_the_object() {
     assert_eq!(lay_out_ending_at(&job, target(LINUX), &vec![], 64).unwrap().size, 8);
     assert_eq!(size("arm-linux-gnueabihf", &[integer(4), integer(8)]), 12);
 }
+
+/// The offsets are clang 19's, for `struct W : E { int n; }`, `struct alignas(8) G {}`,
+/// `struct H : G, E {}` and `struct Far : G, H {}`, which has its `E` at byte 8.
+#[test]
+fn an_empty_class_clashes_with_every_element_of_an_array() {
+    let mut known = library(LINUX);
+    let aligned = Declaration { align: Some(8), ..class(&[]) };
+    let (g, h, far) = (6, 7, 8);
+    for declaration in [aligned, derived(&[g, EMPTY], false), derived(&[g, h], false)] {
+        known.push(lay_out(&declaration, target(LINUX), &known).ok());
+    }
+    let last = |declaration: Declaration| {
+        lay_out(&declaration, target(LINUX), &known).unwrap().fields.last().unwrap().offset()
+    };
+    for (count, after_the_array, after_far) in [(2, 0, 0), (3, 16, 12), (5, 24, 12)] {
+        let words = array(held(WORD_ON_EMPTY), Extent::Array(count));
+        assert_eq!(last(class(&[words, overlapping(far)])), after_the_array, "{count}");
+        assert_eq!(last(Declaration { fields: vec![words], ..derived(&[far], false) }), after_far);
+    }
+}
+
+/// The offsets of `A` are gcc 12's, for `struct alignas(8) V {}`,
+/// `struct A : virtual V { int n[N]; }` and `struct S : Interface, A {}`.
+#[test]
+fn gcc_for_arm_realigns_only_a_small_base() {
+    let (arm, x86) = ("armv7-linux-gnueabihf", "i686-linux-gnu");
+    let dialect = Dialect::new(Language::Cpp, Compiler::Gcc);
+    for (triple, count, offset) in [(arm, 1, 8), (arm, 3, 4), (x86, 1, 4), (x86, 3, 4)] {
+        let (mut known, v, a) = (library(triple), 6, 7);
+        let words = vec![array(integer(4), Extent::Array(count))];
+        for declaration in [
+            Declaration { align: Some(8), ..class(&[]) },
+            Declaration { fields: words, ..derived(&[v], true) },
+            derived(&[INTERFACE, a], false),
+        ] {
+            let declaration = Declaration { dialect, ..declaration };
+            known.push(lay_out(&declaration, target(triple), &known).ok());
+        }
+        assert_eq!(known.pop().flatten().unwrap().bases[1].offset(), offset, "{triple} {count}");
+    }
+}

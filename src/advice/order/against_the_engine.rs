@@ -147,6 +147,14 @@ fn a_large_struct_moves_one_member_for_each_pair_of_holes() {
 }
 
 #[test]
+fn too_many_bases_to_permute_leave_the_size_unproven() {
+    // Four bases of one byte and four of eight fit in 40 bytes, but not by a single move.
+    let (size, is_proven, _) =
+        searched("x86_64-linux-gnu", &declaration(&[0, 1].repeat(4), integers([1])));
+    assert!(size > 40 && !is_proven, "{size}");
+}
+
+#[test]
 fn a_long_run_of_bit_fields_moves_as_one() {
     let flag = Field { bit_width: Some(1), ..Field::new(0, integer(4)) };
     let fields = [vec![flag; 9], integers([8; 12]), vec![flag; 10]].concat();

@@ -82,6 +82,12 @@ fn a_holder_of_a_mismatch_is_judged_but_answers_no_what_if() {
 }
 
 #[test]
+fn a_missing_definition_is_named_once() {
+    let verified = judged([record(16, &[(Type::UNKNOWN, 0), (Type::UNKNOWN, 8)])]);
+    assert_eq!(verdict(&verified, FIRST).missing, ["T"]);
+}
+
+#[test]
 fn a_missing_definition_is_named_for_every_holder() {
     let verified = judged([record(8, &[(Type::UNKNOWN, 0)]), record(8, &[(HELD, 0)])]);
     let found = verdict(&verified, SECOND);
