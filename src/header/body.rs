@@ -436,6 +436,12 @@ impl Pass<'_, '_> {
         let unnamed = self.unnamed(&mentions);
         let lines =
             self.declarator(&typedef.spelling, name, &mentions, unnamed, false, is_array)?;
+        // `typedef Node Node;` says nothing new, and with an attribute it crashes gcc 12.
+        let held = typedef.ty.single_record().and_then(|id| self.verified.explained(id));
+        let realigns = |align| held.is_none_or(|layout| layout.align != align);
+        if lines == [format!("{name} {name}")] && !typedef.ty.align.is_some_and(realigns) {
+            return Ok(Vec::new());
+        }
         Ok(wrapped(&format!("typedef {}", self.aligned(typedef.ty.align)), lines, ";"))
     }
 }

@@ -50,6 +50,8 @@ Handle aliased;
 struct class { struct class *class; void (*release)(struct class *); } class;
 #define GROUP(name, members) union { struct { members }; struct { members } name; }
 struct grouped { char first; GROUP(both, int x; int y;); } grouped;
+typedef struct { _Alignas(4) char bytes[4]; } capsule_t;
+struct firmware { capsule_t **capsules; } firmware;
 #endif
 
 #ifdef RECORD
