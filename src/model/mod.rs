@@ -3,7 +3,6 @@
 //! A [`Record`] keeps what the source said (its [`Declaration`]) apart from where the compiler
 //! put things (its [`Observed`] layout). Readers produce a [`Batch`] each; `link` joins
 //! batches into one [`Program`] that holds each distinct type once.
-#![allow(dead_code, unused_imports)]
 
 mod batch;
 mod declaration;

@@ -16,14 +16,11 @@ pub struct Picture<'a> {
     pub lanes: Vec<Lane>,
 }
 
-#[expect(dead_code, reason = "the page will read `parent` and `position`")]
 pub struct Row<'a> {
     pub subject: Subject<'a>,
     pub depth: usize,
     /// The row of the part that it lies in.
     pub parent: Option<usize>,
-    /// Its position among its parent's parts, or holes.
-    pub position: usize,
     /// It lies in one of several alternatives, so offsets start again around it.
     pub is_layered: bool,
 }
@@ -104,9 +101,9 @@ impl<'a> Picture<'a> {
         }
     }
 
-    fn add_row(&mut self, owner: &Owner, position: usize, subject: Subject<'a>) -> usize {
+    fn add_row(&mut self, owner: &Owner, subject: Subject<'a>) -> usize {
         let Owner { depth, row: parent, is_layered, .. } = *owner;
-        self.rows.push(Row { subject, depth, parent, position, is_layered });
+        self.rows.push(Row { subject, depth, parent, is_layered });
         self.rows.len() - 1
     }
 
@@ -118,28 +115,21 @@ impl<'a> Picture<'a> {
     }
 
     fn add_sequence(&mut self, owner: &Owner<'a>, lane: usize) {
-        let mut holes = owner.holes.iter().enumerate().peekable();
+        let mut holes = owner.holes.iter().peekable();
         for (position, part) in owner.parts.iter().enumerate() {
             let is_before = |hole: &Hole| part.bit_offset.is_none_or(|at| hole.bit_offset < at);
-            while let Some((position, hole)) = holes.next_if(|(_, hole)| is_before(hole)) {
-                self.add_hole(owner, position, hole, false, Some(lane));
+            while let Some(hole) = holes.next_if(|hole| is_before(hole)) {
+                self.add_hole(owner, hole, false, Some(lane));
             }
             self.add_part(owner, position, lane);
         }
-        holes.for_each(|(position, hole)| self.add_hole(owner, position, hole, true, Some(lane)));
+        holes.for_each(|hole| self.add_hole(owner, hole, true, Some(lane)));
     }
 
-    fn add_hole(
-        &mut self,
-        owner: &Owner,
-        position: usize,
-        hole: &'a Hole,
-        is_last: bool,
-        lane: Option<usize>,
-    ) {
+    fn add_hole(&mut self, owner: &Owner, hole: &'a Hole, is_last: bool, lane: Option<usize>) {
         let bits = hole.bit_offset..hole.bit_offset.saturating_add(hole.bit_size);
         let is_tail = is_last && bits.end == owner.bits.end;
-        let row = self.add_row(owner, position, Subject::Hole { hole, is_tail });
+        let row = self.add_row(owner, Subject::Hole { hole, is_tail });
         if let Some(lane) = lane {
             self.add_cell(
                 lane,
@@ -153,7 +143,7 @@ impl<'a> Picture<'a> {
 
     fn add_part(&mut self, owner: &Owner<'a>, position: usize, lane: usize) {
         let part = &owner.parts[position];
-        let row = self.add_row(owner, position, Subject::Part(part));
+        let row = self.add_row(owner, Subject::Part(part));
         let bits = extent(part);
         if part.children().is_empty() && part.holes.is_empty() {
             return self.add_cell(lane, owner, bits, fill(part), row);
@@ -174,7 +164,7 @@ impl<'a> Picture<'a> {
         let (mut tag, mut lanes) = (None, Vec::new());
         for (position, part) in owner.parts.iter().enumerate() {
             if part.kind == PartKind::Tag {
-                let row = Some(self.add_row(owner, position, Subject::Part(part)));
+                let row = Some(self.add_row(owner, Subject::Part(part)));
                 tag = Some(Cell { bits: extent(part), fill: Fill::Hidden, row });
                 continue;
             }
@@ -183,8 +173,8 @@ impl<'a> Picture<'a> {
             self.lanes.push(Lane { alternative, bits: owner.bits.clone(), cells: Vec::new() });
             self.add_part(owner, position, self.lanes.len() - 1);
         }
-        for (position, hole) in owner.holes.iter().enumerate() {
-            self.add_hole(owner, position, hole, true, None);
+        for hole in owner.holes {
+            self.add_hole(owner, hole, true, None);
         }
         let Some(tag) = tag else { return };
         for lane in lanes {
