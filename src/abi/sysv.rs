@@ -113,12 +113,14 @@ fn whole_member(
 ) -> Shape {
     let dialect = &declaration.dialect;
     let mut of_type = field.ty.align.unwrap_or(measured.align);
-    // clang's `ms_struct` aligns a plain scalar to its size, whatever a typedef says.
+    // clang's `ms_struct` aligns a plain scalar to its size, whatever a typedef says. It passes over
+    // a flexible array.
     if let Element::Scalar(scalar) = field.ty.element
         && target.has_unit_bit_fields_in(declaration)
         && !dialect.is_gcc()
         && scalar.size.is_power_of_two()
         && !field.ty.is_atomic
+        && field.ty.extent != Extent::Flexible
         && !matches!(scalar.kind, ScalarKind::FunctionMemberPointer(_) | ScalarKind::BitInt)
     {
         of_type = of_type.max(scalar.size);

@@ -311,3 +311,14 @@ fn gcc_for_arm_realigns_only_a_small_base() {
         assert_eq!(known.pop().flatten().unwrap().bases[1].offset(), offset, "{triple} {count}");
     }
 }
+
+/// The offsets are clang 19's, for `struct __attribute__((ms_struct)) { char c; long long n[N]; }`.
+#[test]
+fn ms_struct_passes_over_a_flexible_array() {
+    for (extent, offset) in [(Extent::Array(1), 8), (Extent::Flexible, 4)] {
+        let bit_field_layout = Some(crate::model::BitFieldLayout::Microsoft);
+        let fields = class(&[integer(1), array(integer(8), extent)]);
+        let found = layout("i686-linux-android", &Declaration { bit_field_layout, ..fields });
+        assert_eq!(found.fields[1].offset(), offset);
+    }
+}

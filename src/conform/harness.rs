@@ -21,6 +21,8 @@ pub struct Harness<'a> {
 }
 
 pub fn compile(compiler: &Compiler, language: Language, text: &str) -> Result<Loaded, Error> {
+    // No layout depends on exceptions, and clang 19 crashes on them for MSVC on 32-bit ARM.
+    let flags = Vec::from_iter((!compiler.is_cl).then(|| "-fno-exceptions".to_owned()));
     let folder = ScratchFolder::new()?;
     let (source, object) = (folder.path().join(file_name(language)), folder.path().join("types.o"));
     std::fs::write(&source, text)?;
@@ -28,7 +30,7 @@ pub fn compile(compiler: &Compiler, language: Language, text: &str) -> Result<Lo
         source: &source,
         language,
         object: &object,
-        flags: &[],
+        flags: &flags,
         folder: None,
     })?;
     Ok(Loader::default().load(&[object])?)

@@ -5,7 +5,7 @@ use gimli::{DwOp, constants as dw};
 use crate::dwarf::fault::{Fault, Result};
 use crate::dwarf::index::Die;
 use crate::dwarf::raw::{Attr, Reader};
-use crate::model::{Element, Field, Type, limits};
+use crate::model::{Element, Field, Language, Type, limits};
 
 pub fn scalar_bytes(ty: Type) -> Option<u64> {
     match ty.element {
@@ -31,6 +31,8 @@ pub fn bit_offset(die: Die, location: u64, field: &Field) -> Result<u64> {
     let offset = match (die.constant(Attr::DataBitOffset), die.constant(Attr::BitOffset)) {
         (Some(offset), _) => offset,
         (None, None) => location * 8,
+        // gcc for SuperH or ARC counts from a unit that starts before the union, and omits where.
+        (None, Some(_)) if die.scope().is_some_and(is_union_from_gcc) => 0,
         // The old form counts from the high end of its unit, and is negative in a packed record.
         (None, Some(from_top)) if die.view.unit.file.is_big_endian => {
             (location * 8).wrapping_add(from_top)
@@ -43,6 +45,12 @@ pub fn bit_offset(die: Die, location: u64, field: &Field) -> Result<u64> {
         }
     };
     if offset / 8 <= limits::TYPE_BYTES { Ok(offset) } else { Err(Fault::BadOffset(offset / 8)) }
+}
+
+fn is_union_from_gcc(owner: Die) -> bool {
+    owner.tag() == dw::DW_TAG_union_type
+        && owner.view.index.dialect.is_gcc()
+        && matches!(owner.language(), Language::C | Language::Cpp)
 }
 
 /// The N of `plus_uconst N`, of `N, plus`, or of `N` alone.

@@ -19,6 +19,13 @@ fn a_transparent_union_is_no_padding() {
 }
 
 #[test]
+fn a_bit_field_starts_its_union_though_gcc_for_superh_counts_from_before_it() {
+    let narrow = &fixtures().types("union-sh4.o")["Narrow"];
+    assert_eq!(of_parts(narrow, "bit_offset"), json!([0, 0]));
+    assert_eq!(narrow["verdict"]["status"], "match");
+}
+
+#[test]
 fn a_struct_of_variable_size_is_named_as_left_out() {
     fixtures()
         .padscan("extensions.o --all --format json")

@@ -1,0 +1,1 @@
+union Narrow { long long bits : 7; char other; } narrow;
