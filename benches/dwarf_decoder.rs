@@ -21,7 +21,7 @@ mod model {
     pub mod limits;
 }
 
-use dwarf::raw::{AbbrevTable, Attr, Reader, StringOffsets};
+use dwarf::raw::{AbbrevTable, Attr, Kind, Reader, StringOffsets};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Header<'d> = UnitHeader<EndianSlice<'d, LittleEndian>>;
@@ -98,11 +98,12 @@ fn with_raw<const SHORT_CUT: bool>(
         *count += 1;
         let abbrev = abbrevs.get(code)?;
         if SHORT_CUT
-            && let Some(shape) = &abbrev.member
-            && let Some(member) = shape.read(StringOffsets { section: &[], base: 0 }, reader)
+            && let Some(shape) = abbrev.plain(Kind::Member)
+            && let Some(member) =
+                shape.read(StringOffsets { section: &[], base: 0 }, reader.data, reader.at)
         {
-            std::hint::black_box(member.hash);
-            (*sum, reader.at) = (*sum + u64::from(member.type_offset), member.end);
+            std::hint::black_box((member.name, member.get(shape.bytes)));
+            (*sum, reader.at) = (*sum + u64::from(member.get(shape.ty)), member.end);
             continue;
         }
         if is_read(abbrev.tag) {

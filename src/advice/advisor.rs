@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::allocator::Allocator;
 use super::chosen_order::{ChosenOrder, OrderSearch};
-use super::exposure::Exposure;
+use super::exposure::{Exposure, exposures};
 use super::fix::Proposal;
 use super::groups::Groups;
 use super::kinship::KinIndex;
@@ -30,9 +30,9 @@ pub struct Advisor<'a> {
     chosen: Vec<OnceLock<Option<Box<ChosenOrder>>>>,
     /// Filled on demand: whether the opposite POD status of a class fits the binary too.
     pub(super) pod_is_open: Vec<OnceLock<bool>>,
-    pub(super) kin: OnceLock<KinIndex>,
-    pub(super) exposures: OnceLock<Vec<Option<Exposure>>>,
-    usages: OnceLock<Vec<Option<Usage>>>,
+    pub(super) kin: KinIndex,
+    pub(super) exposures: Vec<Option<Exposure>>,
+    usages: Vec<Option<Usage>>,
     pub(super) enum_users: OnceLock<Vec<Vec<RecordId>>>,
     objects: Vec<u64>,
     /// The objects were counted, and are not just those in global variables.
@@ -68,16 +68,22 @@ impl<'a> Advisor<'a> {
             is_counted[id.index()] = objects[id.index()] > 0
                 || verified.users.of(id).any(|user| is_counted[user.index()]);
         }
+        let of_groups = || {
+            let groups = Groups::new(program);
+            (KinIndex::new(verified, &groups), groups)
+        };
+        let ((kin, groups), (usages, exposures)) =
+            rayon::join(of_groups, || rayon::join(|| usages(analysis), || exposures(analysis)));
         Self {
             analysis,
             present: Scenario::new(verified),
             others: targets.iter().map(|target| retargeted(verified, target)).collect(),
-            groups: Groups::new(program),
+            groups,
             chosen: program.ids().map(|_| OnceLock::new()).collect(),
             pod_is_open: program.ids().map(|_| OnceLock::new()).collect(),
-            kin: OnceLock::new(),
-            exposures: OnceLock::new(),
-            usages: OnceLock::new(),
+            kin,
+            exposures,
+            usages,
             enum_users: OnceLock::new(),
             objects,
             has_counts: counts.is_some(),
@@ -114,7 +120,7 @@ impl<'a> Advisor<'a> {
     }
 
     pub fn usage(&self, id: RecordId) -> Option<Usage> {
-        self.usages.get_or_init(|| usages(self.analysis))[id.index()]
+        self.usages[id.index()]
     }
 
     /// Equal for types that one edit changes.

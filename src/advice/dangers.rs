@@ -2,8 +2,8 @@
 
 use super::advisor::Advisor;
 use super::chosen_order::ChosenOrder;
-use super::exposure::{Exposure, exposures};
-use super::kinship::{KinIndex, Kinship, SharedRun};
+use super::exposure::Exposure;
+use super::kinship::{Kinship, SharedRun};
 use super::order::Constraints;
 use crate::model::RecordId;
 
@@ -19,12 +19,11 @@ pub enum Danger {
 
 impl Advisor<'_> {
     pub(super) fn kinship(&self) -> Kinship<'_> {
-        let verified = self.verified();
-        Kinship { verified, index: self.kin.get_or_init(|| KinIndex::new(verified, &self.groups)) }
+        Kinship { verified: self.verified(), index: &self.kin }
     }
 
     pub(super) fn exposure(&self, id: RecordId) -> Option<Exposure> {
-        self.exposures.get_or_init(|| exposures(self.analysis))[id.index()]
+        self.exposures[id.index()]
     }
 
     /// Whatever the edit. A twin's shared run is all of it, and is not listed too.

@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use rayon::prelude::*;
+
 use crate::explain::Analysis;
 use crate::model::{Language, Record, RecordId, Source};
 use crate::schema::Origin;
@@ -35,15 +37,16 @@ pub fn exposures(analysis: &Analysis) -> Vec<Option<Exposure>> {
             waiting.extend(leads_to(record).map(|next| (next, export)));
         }
     }
-    for id in program.ids() {
+    found.par_iter_mut().enumerate().for_each(|(position, exposure)| {
+        let id = RecordId::new(position);
         let source = program[id].source.as_ref();
         let is_installed = analysis.origin(id) == Origin::System
             && matches!(program[id].language(), Language::C | Language::Cpp)
             && source.is_some_and(is_header);
         if is_installed || source.is_some_and(is_uapi) {
-            found[id.index()] = Some(Exposure::Header);
+            *exposure = Some(Exposure::Header);
         }
-    }
+    });
     found
 }
 

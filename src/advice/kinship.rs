@@ -3,6 +3,7 @@
 use std::hash::BuildHasher;
 
 use foldhash::{HashMap, quality::FixedState};
+use rayon::prelude::*;
 
 use super::groups::Groups;
 use crate::model::{Element, Language, Naming, RecordId, RecordKind, Specials, names};
@@ -48,9 +49,11 @@ impl KinIndex {
         let program = &verified.program;
         let mut ids: Vec<RecordId> = program.ids().filter(|&id| groups.first(id) == id).collect();
         // A type with a name of its own makes the better witness.
-        ids.sort_by_key(|&id| program[id].naming != Naming::Named);
-        let digested = ids.into_iter().filter_map(|id| Some((id, digests(verified, id)?)));
+        ids.sort_by_cached_key(|&id| program[id].naming != Naming::Named);
+        let digested: Vec<_> =
+            ids.into_par_iter().filter_map(|id| Some((id, digests(verified, id)?))).collect();
         let mut by_digest: HashMap<u64, Witnesses> = HashMap::default();
+        by_digest.reserve(digested.iter().map(|(_, digests)| digests.runs.len() + 1).sum());
         for (id, Digests { runs, whole }) in digested {
             for digest in runs.into_iter().map(|(_, digest)| digest).chain([whole]) {
                 let known =

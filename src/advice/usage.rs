@@ -1,5 +1,7 @@
 //! Signs of how many objects a type has, for ranking without counts. A heuristic.
 
+use rayon::prelude::*;
+
 use crate::explain::Analysis;
 use crate::model::{Extent, Language, NamedType, Record, RecordId, names};
 use crate::schema::{Origin, UsageKind};
@@ -27,7 +29,11 @@ pub struct Usage {
 pub fn usages(analysis: &Analysis) -> Vec<Option<Usage>> {
     let (program, users) = (&analysis.verified.program, &analysis.verified.users);
     let mut signs = Signs { analysis, found: vec![None; program.records.len()] };
-    program.ids().for_each(|id| signs.note_elements(id));
+    let are_containers: Vec<bool> = program.records.par_iter().map(is_container).collect();
+    program
+        .ids()
+        .zip(are_containers)
+        .for_each(|(id, is_container)| signs.note_elements(id, is_container));
     let mut is_constant = vec![false; program.records.len()];
     // Each holder comes before what it holds.
     for id in program.ids().rev() {
@@ -67,13 +73,13 @@ impl Signs<'_> {
     }
 
     /// What `id` holds many of, as a container or through an array of pointers.
-    fn note_elements(&mut self, id: RecordId) {
+    fn note_elements(&mut self, id: RecordId, is_container: bool) {
         let record = self.analysis.record(id);
         if record.language() == Language::Go && record.name.starts_with("[]") {
             let data = record.members.first().and_then(|member| member.named);
             let element = data.map(|data| NamedType { pointers: data.pointers.max(1) - 1, ..data });
             self.note_contained(element, id, 0);
-        } else if is_container(record) {
+        } else if is_container {
             record.template_arguments.iter().for_each(|&one| self.note_contained(one, id, 0));
         } else if self.analysis.origin(id) == Origin::User {
             for (member, field) in record.members.iter().zip(&record.declaration.fields) {
@@ -96,9 +102,10 @@ impl Signs<'_> {
             return;
         }
         let size = self.analysis.verified.size(id);
+        let is_pointer = std::cell::LazyCell::new(|| is_pointer_like(record));
         for &wrapped in record.template_arguments.iter().flatten() {
             let fits = wrapped.record().is_some_and(|one| self.analysis.verified.size(one) <= size);
-            let is_pointed_to = !named.is_by_value() || !fits || is_pointer_like(record);
+            let is_pointed_to = !named.is_by_value() || !fits || *is_pointer;
             let pointers = wrapped.pointers.max(is_pointed_to.into());
             self.note_contained(Some(NamedType { pointers, ..wrapped }), container, depth + 1);
         }

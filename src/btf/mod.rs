@@ -10,7 +10,7 @@ mod types;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use crate::input::{BtfBase, Bytes, Error, Input, Options};
+use crate::input::{BtfBase, Bytes, Declarations, Error, Input, Options};
 use crate::model::{Batch, Draft, Language, LeftOut, Link};
 use table::{Entry, Fault, Kind, Table, Unread};
 use types::Types;
@@ -20,7 +20,7 @@ pub fn read(input: &Input, own: &Bytes, base: &BtfBase, options: &Options) -> Re
     let mut reader = Reader {
         types: &types,
         input,
-        reads_declarations: options.reads_declarations,
+        declarations: &options.declarations,
         rust_records: rust::records(&types),
         batch: Batch::default(),
     };
@@ -81,7 +81,7 @@ fn open<'a>(
 struct Reader<'a> {
     types: &'a Types<'a>,
     input: &'a Input,
-    reads_declarations: bool,
+    declarations: &'a Declarations,
     rust_records: HashSet<u32>,
     batch: Batch,
 }
@@ -131,7 +131,7 @@ impl Reader<'_> {
         let decode = |&id: &u32| {
             let language =
                 if self.rust_records.contains(&id) { Language::Rust } else { Language::C };
-            records::decode(types, id, language, self.reads_declarations)
+            records::decode(types, id, language, *self.declarations == Declarations::All)
         };
         let drafts: Vec<_> = records.par_iter().map(decode).collect();
         for (id, draft) in records.into_iter().zip(drafts) {
@@ -153,7 +153,7 @@ impl Reader<'_> {
                 if id >= types.first_own {
                     batch.aliases.extend(declarations::alias(types, entry)?);
                 }
-                if self.reads_declarations {
+                if *self.declarations != Declarations::None {
                     batch.typedefs.push((id.into(), declarations::typedef(types, entry)?));
                 }
             }

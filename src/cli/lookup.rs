@@ -7,6 +7,7 @@ use clap::Args;
 use super::files::Files;
 use super::listing::print;
 use super::{Exit, Failure, Session, output};
+use crate::input;
 use crate::query::{Declarations, ListOptions, Purpose, Query, ShowOptions, SortKey};
 use crate::report::{self, Format};
 
@@ -72,11 +73,19 @@ pub fn show(session: &mut Session, show: Show) -> Result<Exit, Failure> {
     let show = ShowOptions { expand, at, is_hex: hex };
     let census = census.as_deref().map(super::heap::read_census).transpose()?.unwrap_or_default();
     let query = Query { show, census, ..session.query(Purpose::Show, &names)? };
-    session.read_declarations();
+    let files = std::slice::from_ref(&file);
+    if let Some(identifiers) = query.identifiers().filter(|_| !declaration) {
+        session.read_declarations(input::Declarations::Named(identifiers));
+        if let Ok(findings) = session.findings(session.scan(files, query.purpose)?, &query) {
+            return print(session, findings).map(|()| Exit::Done);
+        }
+    }
+    // Wildcards, a header and the near matches for a typo all need every name.
+    session.read_declarations(input::Declarations::All);
     if declaration {
         return declare(session, file, &query);
     }
-    print(session, session.findings(session.scan(&[file], query.purpose)?, &query)?)?;
+    print(session, session.findings(session.scan(files, query.purpose)?, &query)?)?;
     Ok(Exit::Done)
 }
 
@@ -111,7 +120,7 @@ fn declare(session: &Session, file: PathBuf, query: &Query) -> Result<Exit, Fail
 pub fn list(session: &mut Session, list: List) -> Result<Exit, Failure> {
     let List { files, sort, min_size, contains, points_to, member } = list;
     if contains.is_some() || points_to.is_some() {
-        session.read_declarations();
+        session.read_declarations(input::Declarations::All);
     }
     let list = ListOptions { sort, min_size, contains, points_to, member };
     let query = Query { list, ..session.query(Purpose::List, &[])? };

@@ -13,6 +13,7 @@ mod manual;
 mod output;
 mod session;
 
+use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -45,7 +46,9 @@ pub fn run_command_line() -> ExitCode {
     crate::input::catch_interrupts();
     crate::input::catch_truncation();
     let threads = load::thread_pool(cli.common.jobs.unwrap_or(0));
-    match threads.map_err(Failure::from).and_then(|threads| threads.install(|| run(cli))) {
+    // Ending the threads would have each give back its memory first, which takes 20 ms.
+    let threads = threads.map(ManuallyDrop::new).map_err(Failure::from);
+    match threads.and_then(|threads| threads.install(|| run(cli))) {
         Ok(exit) => ExitCode::from(exit as u8),
         Err(failure) => {
             output::complain(&failure.to_string());

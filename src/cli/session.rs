@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use super::args::Common;
 use super::config::Config;
 use super::{Failure, output};
-use crate::input::{Error, Options, Progress};
+use crate::input::{Declarations, Error, Options, Progress};
 use crate::load::Loader;
 use crate::query::{Counts, Findings, Purpose, Query, Scan};
 use crate::report::Format;
@@ -39,9 +39,8 @@ impl Session {
         Ok(Self { common, config, loader })
     }
 
-    /// Reads every enum and typedef too, which an audit has no need of.
-    pub fn read_declarations(&mut self) {
-        self.loader.options.reads_declarations = true;
+    pub fn read_declarations(&mut self, declarations: Declarations) {
+        self.loader.options.declarations = declarations;
     }
 
     pub fn options(&self) -> &Options {

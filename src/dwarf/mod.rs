@@ -30,7 +30,7 @@ pub fn read(
 ) -> Result<Batch, Error> {
     let instance_variables = &InstanceVariables::new(images);
     let request = Request {
-        declarations: options.reads_declarations,
+        declarations: &options.declarations,
         linkage: &input.linkage,
         instance_variables,
     };

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::bit_counts::BitCounts;
-use super::origin::origin;
+use super::origin::{SystemFiles, origin};
 use super::subobjects::{Outline, Subobject, subobjects};
 use crate::abi::Target;
 use crate::model::{Language, Program, Record, RecordId};
@@ -22,7 +22,8 @@ impl Analysis {
     pub fn new(program: Program, target: &'static Target, library_crates: &[String]) -> Self {
         let verified = Verified::new(program, target);
         let records = verified.program.records.par_iter();
-        let origins = records.map(|record| origin(record, library_crates));
+        let origins = records
+            .map_init(SystemFiles::default, |known, record| origin(record, library_crates, known));
         let (counts, origins) = rayon::join(|| BitCounts::new(&verified), || origins.collect());
         Self { counts, verified, origins, predicted_from: None }
     }

@@ -1,9 +1,11 @@
-//! BitCounts for every bit of every record. No array is expanded: each record is counted once.
+//! Accounts for every bit of every record. No array is expanded: each record is counted once.
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::subobjects::{Outline, Subobject, SubobjectKind, subobjects};
-use crate::model::{Extent, RecordId};
+use crate::model::{Extent, Program, RecordId};
 use crate::schema::Bits;
 use crate::verify::Verified;
 
@@ -43,13 +45,19 @@ pub struct BitCounts {
 impl BitCounts {
     pub fn new(verified: &Verified) -> Self {
         let mut counts = Self::default();
-        for id in verified.program.ids() {
-            counts.add(verified, id);
+        for wave in verified.program.waves() {
+            let ids = wave.into_par_iter().with_min_len(Program::SHARE).map(RecordId::new);
+            let found: Vec<_> = ids.map(|id| counts.of_record(verified, id)).collect();
+            for (outline, bits, as_base) in found {
+                counts.outlines.push(outline);
+                counts.bits.push(bits);
+                counts.as_base.push(as_base);
+            }
         }
         counts
     }
 
-    fn add(&mut self, verified: &Verified, id: RecordId) {
+    fn of_record(&self, verified: &Verified, id: RecordId) -> (Outline, Bits, Used) {
         let (record, size) = (&verified.program[id], verified.size(id) * 8);
         let subobjects = subobjects(verified, &self.outlines, id);
         let mut outline = Outline::default();
@@ -71,7 +79,7 @@ impl BitCounts {
         } else {
             direct.for_each(|subobject| self.count(verified, id, subobject, &mut bits));
         }
-        self.as_base.push(Used::of(&bits));
+        let as_base = Used::of(&bits);
         for subobject in subobjects.iter().filter(|subobject| subobject.is_virtual()) {
             self.count(verified, id, subobject, &mut bits);
         }
@@ -90,8 +98,7 @@ impl BitCounts {
             Some(layout) => layout.base_extent() * 8,
             None => data_end.next_multiple_of(8),
         };
-        self.outlines.push(outline);
-        self.bits.push(bits);
+        (outline, bits, as_base)
     }
 
     fn count(&self, verified: &Verified, owner: RecordId, subobject: &Subobject, bits: &mut Bits) {

@@ -1,6 +1,8 @@
 //! Tells the user's types from the system's. This is a heuristic, and no layout depends on it.
 
-use crate::model::{Language, Naming, Record, paths};
+use foldhash::HashMap;
+
+use crate::model::{Language, Naming, Record, Source, paths};
 use crate::schema::Origin;
 
 const SYSTEM_PREFIXES: [&str; 9] = [
@@ -127,8 +129,15 @@ const GO_LIBRARY: [&str; 49] = [
     "weak",
 ];
 
+/// Whether each file, in its build folder, is the system's. Most files declare many types.
+pub type SystemFiles<'a> = HashMap<(&'a str, Option<&'a str>), bool>;
+
 /// `library_crates` is sorted.
-pub fn origin(record: &Record, library_crates: &[String]) -> Origin {
+pub fn origin<'a>(
+    record: &'a Record,
+    library_crates: &[String],
+    known: &mut SystemFiles<'a>,
+) -> Origin {
     let name = record.name.as_str();
     let is_system = match record.language() {
         // Nobody declares a closure or a future, but each belongs to the crate of its function.
@@ -148,14 +157,15 @@ pub fn origin(record: &Record, library_crates: &[String]) -> Origin {
         _ => {
             SYSTEM_SCOPES.iter().chain(&BUILT_IN).any(|prefix| name.starts_with(prefix))
                 || record.source.as_ref().is_some_and(|source| {
-                    is_system_file(&source.file, source.build_folder.as_deref())
+                    let place = (&*source.file, source.build_folder.as_deref());
+                    *known.entry(place).or_insert_with(|| is_system_source(source))
                 })
         }
     };
     if is_system { Origin::System } else { Origin::User }
 }
 
-pub fn is_system_source(source: &crate::model::Source) -> bool {
+pub fn is_system_source(source: &Source) -> bool {
     is_system_file(&source.file, source.build_folder.as_deref())
 }
 

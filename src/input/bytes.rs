@@ -80,6 +80,16 @@ impl Bytes {
                 unsafe { map.unchecked_advise_range(advice, self.range.start, self.range.len()) };
         }
     }
+
+    /// For a reader that goes through these bytes in order, and has just read `part`. Releasing
+    /// what lies well behind it takes an audit of the kernel to under half the memory.
+    pub fn release_pages_behind(&self, part: Range<usize>) {
+        /// Each release interrupts every thread, so there are few.
+        const STRIDE: usize = 4 << 20;
+        if part.start / STRIDE < part.end / STRIDE {
+            self.share(&self[..part.start.saturating_sub(STRIDE)]).release_file_pages();
+        }
+    }
 }
 
 /// Unlike a vector, a map can spare most of its page faults.

@@ -1,6 +1,6 @@
 //! A compressed section, which can be inflated whole or read as a stream.
 
-use std::io::Read;
+use std::io::{BufReader, Read};
 use std::sync::OnceLock;
 
 use object::{CompressedData, CompressionFormat};
@@ -10,6 +10,23 @@ use crate::model::limits;
 
 /// zlib cannot shrink data further than this.
 const ZLIB_RATIO: u64 = 1032;
+/// Stored bytes that a stream takes at a time.
+const BUFFER: usize = 128 << 10;
+
+/// Lets go of a file's pages once they are read.
+struct ReadOnce<'a> {
+    bytes: &'a Bytes,
+    at: usize,
+}
+
+impl Read for ReadOnce<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        let (start, length) = (self.at, (&self.bytes[self.at..]).read(buffer)?);
+        self.at += length;
+        self.bytes.release_pages_behind(start..self.at);
+        Ok(length)
+    }
+}
 
 pub struct Deflated {
     stored: Bytes,
@@ -34,10 +51,11 @@ impl Deflated {
     }
 
     pub fn reader(&self) -> Option<Box<dyn Read + '_>> {
+        let stored = BufReader::with_capacity(BUFFER, ReadOnce { bytes: &self.stored, at: 0 });
         if self.is_zlib {
-            Some(Box::new(flate2::bufread::ZlibDecoder::new(&*self.stored)))
+            Some(Box::new(flate2::bufread::ZlibDecoder::new(stored)))
         } else {
-            Some(Box::new(zstd::Decoder::with_buffer(&*self.stored).ok()?))
+            Some(Box::new(zstd::Decoder::with_buffer(stored).ok()?))
         }
     }
 

@@ -1,13 +1,15 @@
 //! Ends a run that has used up its memory with a message and exit status 2, and not with an abort.
 
-use std::alloc::{GlobalAlloc, Layout, System};
+use std::alloc::{GlobalAlloc, Layout};
+
+use mimalloc::MiMalloc;
 
 use super::interrupt::{end_with, is_own_process};
 
 const MESSAGE: &str = "error: padscan ran out of memory\n\
     Use fewer threads (--jobs 1), pass fewer files at once, or raise the limit on memory.\n";
 
-/// The system's allocator, for the `padscan` binary. It is no part of the supported library.
+/// mimalloc, for the `padscan` binary. It is no part of the supported library.
 pub struct CheckedAllocator;
 
 /// For memory that was asked of the system directly. A program that uses the library gets an error.
@@ -22,25 +24,25 @@ fn checked(block: *mut u8) -> *mut u8 {
     if block.is_null() { end_with(MESSAGE) } else { block }
 }
 
-// SAFETY: each call goes to the system's allocator unchanged, and none unwinds.
+// SAFETY: each call goes to mimalloc unchanged, and none unwinds.
 unsafe impl GlobalAlloc for CheckedAllocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        checked(unsafe { System.alloc(layout) })
+        checked(unsafe { MiMalloc.alloc(layout) })
     }
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        checked(unsafe { System.alloc_zeroed(layout) })
+        checked(unsafe { MiMalloc.alloc_zeroed(layout) })
     }
 
     #[inline]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        checked(unsafe { System.realloc(block, layout, size) })
+        checked(unsafe { MiMalloc.realloc(block, layout, size) })
     }
 
     #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        unsafe { System.dealloc(block, layout) }
+        unsafe { MiMalloc.dealloc(block, layout) }
     }
 }

@@ -54,7 +54,7 @@ pub use mapped::catch_truncation;
 pub use memory::CheckedAllocator;
 pub use objc::instance_variable_offsets;
 pub use opened::{BtfBase, DebugFormat, DebugInfo, Image, Input};
-pub use options::{ChosenFormat, Options};
+pub use options::{ChosenFormat, Declarations, Options};
 pub use pdb_file::{MappedPdb, open_pdb};
 pub use pe::image_bytes_at;
 pub use progress::Progress;

@@ -11,6 +11,17 @@ pub enum ChosenFormat {
     Btf,
 }
 
+/// Which enums and typedefs to read, beyond those that an audit needs.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Declarations {
+    #[default]
+    None,
+    /// At least those with one of these identifiers, in lower case, and those that they lead to.
+    Named(Vec<String>),
+    /// All, and what each member's spelling names.
+    All,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub debug_files: Vec<PathBuf>,
@@ -25,8 +36,7 @@ pub struct Options {
     pub target: Option<&'static Target>,
     /// There is more than one input, so a `--debug-file` may be meant for another.
     pub has_other_inputs: bool,
-    /// Also read every enum and typedef, and what each member's spelling names.
-    pub reads_declarations: bool,
+    pub declarations: Declarations,
 }
 
 impl Options {

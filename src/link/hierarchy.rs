@@ -2,26 +2,44 @@
 //! where the vtable puts its virtual bases.
 
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
 use super::error::LinkError;
-use crate::model::{Language, Naming, OffsetTable, Program, RecordId, Type, limits, names};
+use crate::model::{
+    Declaration, Language, Naming, OffsetTable, Program, RecordId, Type, limits, names,
+};
 
 pub fn complete(program: &mut Program, tables: Vec<OffsetTable>) -> Result<(), LinkError> {
-    check_expansion(program)?;
-    let mut has_virtual_bases = vec![false; program.records.len()];
-    for id in program.ids() {
-        drop_inherited_alignment(program, id);
-        find_overrides(program, id);
-        has_virtual_bases[id.index()] = program[id].declaration.bases.iter().any(|base| {
-            base.is_virtual
-                || base.class.record().is_some_and(|class| has_virtual_bases[class.index()])
-        });
-    }
+    let (checked, with_virtual_bases) =
+        rayon::join(|| check_expansion(program), || classes_with_virtual_bases(program));
+    checked?;
+    let of_record = |position| {
+        let id = RecordId::new(position);
+        (program[id].observed.align.or(program[id].declaration.align), overrides(program, id))
+    };
+    let (stated, overrides): (Vec<_>, Vec<_>) =
+        (0..program.records.len()).into_par_iter().map(of_record).unzip();
+    program.records.par_iter_mut().zip(overrides).for_each(|(record, (overridden, introduces))| {
+        drop_inherited_alignment(&mut record.declaration, &stated);
+        if !record.virtual_functions.is_empty() {
+            record.declaration.introduces_virtual |= introduces;
+            record.declaration.overrides = overridden;
+        }
+    });
     if !tables.is_empty() {
-        let classes = program.ids().filter(|id| has_virtual_bases[id.index()]).collect();
-        read_virtual_base_offsets(program, classes, &tables);
+        read_virtual_base_offsets(program, with_virtual_bases, &tables);
     }
     Ok(())
+}
+
+fn classes_with_virtual_bases(program: &Program) -> Vec<RecordId> {
+    let mut has_them = Vec::with_capacity(program.records.len());
+    for record in &program.records {
+        has_them.push(record.declaration.bases.iter().any(|base| {
+            base.is_virtual || base.class.record().is_some_and(|class| has_them[class.index()])
+        }));
+    }
+    program.ids().filter(|id| has_them[id.index()]).collect()
 }
 
 /// Refuses a type whose complete object is too large to spell out.
@@ -56,16 +74,11 @@ fn check_expansion(program: &Program) -> Result<(), LinkError> {
 
 /// Both compilers copy a type's alignment to each member of that type, and gcc on to the record
 /// that holds it. Packing treats a copy differently from an attribute, so the copies go.
-fn drop_inherited_alignment(program: &mut Program, id: RecordId) {
-    let (earlier, rest) = program.records.split_at_mut(id.index());
-    let declaration = &mut rest[0].declaration;
+fn drop_inherited_alignment(declaration: &mut Declaration, stated: &[Option<u32>]) {
     if declaration.dialect.language == Language::Rust {
         return;
     }
-    let stated = |id: RecordId| {
-        let record = &earlier[id.index()];
-        record.observed.align.or(record.declaration.align)
-    };
+    let stated = |id: RecordId| stated[id.index()];
     let of_type = |ty: &Type| ty.align.or_else(|| stated(ty.element.record()?));
     let bases = declaration.bases.iter().filter_map(|base| stated(base.class.record()?));
     let mut strictest = bases.max();
@@ -84,11 +97,9 @@ fn drop_inherited_alignment(program: &mut Program, id: RecordId) {
     }
 }
 
-fn find_overrides(program: &mut Program, id: RecordId) {
+/// The bases that first declared a function which it overrides, and whether it declares a new one.
+fn overrides(program: &Program, id: RecordId) -> (Vec<RecordId>, bool) {
     let record = &program[id];
-    if record.virtual_functions.is_empty() {
-        return;
-    }
     let mut overrides = Vec::new();
     let mut introduces = false;
     let mut seen = HashMap::default();
@@ -105,9 +116,7 @@ fn find_overrides(program: &mut Program, id: RecordId) {
     }
     overrides.sort_unstable();
     overrides.dedup();
-    let declaration = &mut program.records[id.index()].declaration;
-    declaration.introduces_virtual |= introduces;
-    declaration.overrides = overrides;
+    (overrides, introduces)
 }
 
 /// Whether any base of `class` is a declarer. Collects the declarers that have none above them.

@@ -7,22 +7,21 @@ use foldhash::{HashMap, quality::FixedState};
 use rayon::prelude::*;
 
 use super::node::Node;
-use crate::model::{Compiler, Element, Language, Naming, Record, ScalarKind, Specials, names};
+use crate::model::{Element, Language, Naming, Record, ScalarKind, Specials, names};
 
 /// Whether gcc and another compiler both described C or C++ types. They spell names differently,
 /// and only gcc records `= default` and an inherited alignment.
 pub fn is_mixed(nodes: &[Node]) -> bool {
-    let dialects = nodes.iter().map(|node| node.record.declaration.dialect);
-    let mut of_c =
-        dialects.filter(|dialect| matches!(dialect.language, Language::C | Language::Cpp));
-    let is_gcc = |compiler| compiler == Compiler::Gcc;
-    of_c.next()
-        .is_some_and(|first| of_c.any(|other| is_gcc(other.compiler) != is_gcc(first.compiler)))
+    let is_from_gcc = |node: &Node| {
+        let dialect = node.record.declaration.dialect;
+        matches!(dialect.language, Language::C | Language::Cpp).then(|| dialect.is_gcc())
+    };
+    let first = nodes.iter().find_map(is_from_gcc);
+    nodes.par_iter().filter_map(is_from_gcc).any(|other| Some(other) != first)
 }
 
 /// Sets each node's `identity`.
-pub fn assign(nodes: &mut [Node]) {
-    let is_mixed = is_mixed(nodes);
+pub fn assign(nodes: &mut [Node], is_mixed: bool) {
     let parts = |node: &Node| (shape(node, is_mixed), pod_evidence(&node.record, is_mixed));
     let parts: Vec<(u64, Option<PodEvidence>)> = nodes.par_iter().map(parts).collect();
     // A header may give a struct its constructors only in C++. It is one type with the C struct.

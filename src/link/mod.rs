@@ -34,7 +34,8 @@ impl Linker {
     pub fn add(&mut self, batch: Batch, input: usize) -> Result<(), LinkError> {
         // A build folder repeats its headers' types in every object, so repeats go as they come.
         if self.merged > 0 && self.nodes.len() > 2 * self.merged + 20_000 {
-            identity::assign(&mut self.nodes);
+            let is_mixed = identity::is_mixed(&self.nodes);
+            identity::assign(&mut self.nodes, is_mixed);
             self.merge()?;
             self.drop_repeated_uses();
         }
@@ -50,7 +51,7 @@ impl Linker {
                 _ => Edge::Declared(String::new()),
             },
         };
-        self.nodes.extend(batch.drafts.into_iter().map(|mut draft| {
+        self.nodes.par_extend(batch.drafts.into_par_iter().map(|mut draft| {
             draft.record.inputs = vec![input as u32];
             Node {
                 record: draft.record,
@@ -92,12 +93,13 @@ impl Linker {
                 *node = survivor[*node as usize];
             }
         }
-        let targets = self.nodes.iter_mut().flat_map(|node| node.references.targets_mut());
-        for target in targets.chain(self.others.targets_mut()) {
+        let follow = |target: &mut Target| {
             if let Target::Node(node) = target {
                 *node = survivor[*node as usize];
             }
-        }
+        };
+        self.nodes.par_iter_mut().for_each(|node| node.references.targets_mut().for_each(follow));
+        self.others.targets_mut().for_each(follow);
         Ok(())
     }
 
@@ -112,8 +114,9 @@ impl Linker {
 
     pub fn finish(mut self) -> Result<Program, LinkError> {
         naming::borrow_typedef_names(&mut self.nodes, &self.uses);
-        identity::assign(&mut self.nodes);
-        resolve::resolve(&mut self.nodes, &mut self.uses);
+        let is_mixed = identity::is_mixed(&self.nodes);
+        identity::assign(&mut self.nodes, is_mixed);
+        resolve::resolve(&mut self.nodes, &mut self.uses, is_mixed);
         self.merge()?;
         let (records, references) = self.nodes.into_par_iter().map(Node::close).unzip();
         self.units.sort_unstable();

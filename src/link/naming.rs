@@ -1,6 +1,7 @@
 //! Names records that have no name of their own, and attaches typedefs and variables.
 
 use foldhash::HashSet;
+use rayon::prelude::*;
 
 use super::node::{Edge, Node, Storage, Use};
 use crate::model::{Extent, Naming, Program, Record, RecordKind, names};
@@ -33,10 +34,10 @@ pub fn attach_uses(program: &mut Program, uses: Vec<Use>) {
             Some(_) => {}
         }
     }
-    for record in &mut program.records {
+    program.records.par_iter_mut().for_each(|record| {
         record.aliases.sort_unstable();
         record.aliases.dedup();
-    }
+    });
 }
 
 fn count_objects(record: &mut Record, storage: Storage) {
@@ -62,8 +63,13 @@ fn name_after_variable(record: &mut Record, variable: &str) {
 /// Names each unnamed member type after the first member that has it. Users come last in a
 /// program, so going backwards names a record before the records inside it.
 pub fn name_after_users(program: &mut Program) {
-    for id in program.ids().rev() {
-        let (earlier, rest) = program.records.split_at_mut(id.index());
+    let has_work = |owner: &Record| {
+        let mut held = owner.declaration.dependencies();
+        owner.kind == RecordKind::Enum || held.any(|inner| program[inner].naming != Naming::Named)
+    };
+    let owners: Vec<usize> = program.records.par_iter().positions(has_work).collect();
+    for position in owners.into_iter().rev() {
+        let (earlier, rest) = program.records.split_at_mut(position);
         let owner = &mut rest[0];
         let mut anonymous = 0;
         for (field, member) in owner.declaration.fields.iter().zip(&mut owner.members) {

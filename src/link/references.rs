@@ -5,8 +5,8 @@ use rayon::prelude::*;
 
 use super::node::Target;
 use crate::model::{
-    Element, EnumId, Enumeration, Export, Link, NamedType, Naming, Program, Record, RecordId,
-    References, Source, TypeId, Typedef, TypedefId,
+    ByName, Element, EnumId, Enumeration, Export, Link, NamedType, Naming, Program, Record,
+    RecordId, References, Source, TypeId, Typedef, TypedefId,
 };
 
 /// At most this many records of one name are searched for the one in a given file.
@@ -115,7 +115,7 @@ fn sorted_enums(
         .into_iter()
         .map(|(enumeration, (position, source))| (Enumeration { source, ..enumeration }, position))
         .collect();
-    enums.sort_unstable();
+    enums.par_sort_unstable();
     let mut ids = vec![EnumId(0); enums.len()];
     for ((_, position), id) in enums.iter().zip(0..) {
         ids[*position as usize] = EnumId(id);
@@ -126,20 +126,16 @@ fn sorted_enums(
 struct Resolver<'p> {
     records: &'p [Record],
     enums: &'p [Enumeration],
-    by_name: HashMap<&'p str, Vec<RecordId>>,
+    by_name: ByName<'p>,
     enum_ids: Vec<EnumId>,
     typedef_ids: Vec<TypedefId>,
 }
 
 impl<'p> Resolver<'p> {
     fn new(records: &'p [Record], enums: &'p [Enumeration], enum_ids: Vec<EnumId>) -> Self {
-        let mut by_name: HashMap<&str, Vec<RecordId>> = HashMap::default();
-        by_name.reserve(records.len());
-        for (record, id) in records.iter().zip(0..) {
-            if record.naming == Naming::Named {
-                by_name.entry(&record.name).or_default().push(RecordId(id));
-            }
-        }
+        let by_name = ByName::new(records, |record| {
+            (record.naming == Naming::Named).then_some(&*record.name)
+        });
         Self { records, enums, by_name, enum_ids, typedef_ids: Vec::new() }
     }
 
@@ -153,15 +149,16 @@ impl<'p> Resolver<'p> {
             }
             Target::Declared(name) if name.is_empty() => None,
             Target::Declared(name) => {
-                let Some(namesakes) = self.by_name.get(&**name) else {
+                let namesakes = self.by_name.positions(name).map(RecordId);
+                let Some(first) = namesakes.clone().next() else {
                     return self.enum_named(name);
                 };
                 let file = |id: RecordId| {
                     self.records[id.index()].source.as_ref().map(|source| &source.file)
                 };
-                let mut near = namesakes.iter().take(NAMESAKES);
-                let beside = near.find(|&&id| file(id) == user.map(|source| &source.file));
-                beside.or(namesakes.first()).copied().map(TypeId::Record)
+                let mut near = namesakes.take(NAMESAKES);
+                let beside = near.find(|&id| file(id) == user.map(|source| &source.file));
+                Some(TypeId::Record(beside.unwrap_or(first)))
             }
         }
     }
@@ -213,8 +210,8 @@ impl<'p> Resolver<'p> {
             let types: Vec<_> = types.iter().filter_map(|named| self.named(named, None)).collect();
             (!types.is_empty()).then_some(Export { symbol, is_function, types })
         };
-        let mut exports: Vec<Export> = exports.into_iter().filter_map(resolve).collect();
-        exports.sort_unstable();
+        let mut exports: Vec<Export> = exports.into_par_iter().filter_map(resolve).collect();
+        exports.par_sort_unstable();
         exports.dedup();
         exports
     }

@@ -1,68 +1,48 @@
 //! Finds the definition of each type that a unit only declares.
 
-use std::cell::LazyCell;
+use rayon::prelude::*;
 
-use foldhash::{HashMap, HashSet};
-
-use super::identity::is_mixed;
 use super::node::{Edge, Node, Use};
-use crate::model::{Element, Naming, RecordId, names};
+use crate::model::{ByName, Element, Naming, RecordId, names};
 
-pub fn resolve(nodes: &mut [Node], uses: &mut [Use]) {
-    let edges = nodes.iter().flat_map(|node| &node.edges);
-    let declared: HashSet<&str> =
-        edges.chain(uses.iter().map(|used| &used.edge)).filter_map(declared_name).collect();
-    let mut by_name: HashMap<&str, Vec<u32>> = HashMap::default();
-    for (node, position) in nodes.iter().zip(0..) {
-        if node.record.naming == Naming::Named && declared.contains(node.record.name.as_str()) {
-            by_name.entry(&node.record.name).or_default().push(position);
-        }
-    }
-    // Only a binary from two compilers can spell one template instance in two ways.
-    let is_mixed = is_mixed(nodes);
-    let by_canonical_name = LazyCell::new(|| {
-        let mut by_name: HashMap<String, Vec<u32>> = HashMap::default();
-        for (node, position) in nodes.iter().zip(0..) {
-            if is_mixed && node.record.name.contains('<') {
-                by_name.entry(names::canonical(&node.record.name)).or_default().push(position);
-            }
-        }
-        by_name
+/// `is_mixed` says that two compilers made the nodes, and so may spell one instance in two ways.
+pub fn resolve(nodes: &mut [Node], uses: &mut [Use], is_mixed: bool) {
+    let by_name = ByName::new(nodes, |node| {
+        (node.record.naming == Naming::Named).then_some(&*node.record.name)
     });
+    let canonical = |Node { record, .. }: &Node| {
+        record.name.contains('<').then(|| names::canonical(&record.name))
+    };
+    let canonical: Vec<_> =
+        if is_mixed { nodes.par_iter().map(canonical).collect() } else { Vec::new() };
+    let by_canonical_name = ByName::new(&canonical, Option::as_deref);
 
-    let mut found = Vec::new();
-    for (user, node) in nodes.iter().enumerate() {
-        for (position, edge) in node.edges.iter().enumerate() {
-            let Some(name) = declared_name(edge) else { continue };
-            let respelled = || is_mixed.then(|| by_canonical_name.get(&names::canonical(name)))?;
-            if let Some(candidates) = by_name.get(name).or_else(respelled) {
-                let others = candidates.iter().copied().filter(|&other| other as usize != user);
-                let best = others.min_by_key(|&other| {
-                    let other = &nodes[other as usize];
-                    (misfit(node, position, other), tie_break(other))
-                });
-                found.extend(best.map(|best| (user, position, best)));
-            }
+    let definition = |user: usize, position: usize| {
+        let name = declared_name(&nodes[user].edges[position])?;
+        let mut candidates: Vec<u32> = by_name.positions(name).collect();
+        if candidates.is_empty() && is_mixed {
+            candidates.extend(by_canonical_name.positions(&names::canonical(name)));
         }
-    }
-    let found_uses: Vec<Option<u32>> = uses
-        .iter()
-        .map(|used| {
-            by_name
-                .get(declared_name(&used.edge)?)?
-                .iter()
-                .copied()
-                .min_by_key(|&node| tie_break(&nodes[node as usize]))
-        })
-        .collect();
-
+        let others = candidates.into_iter().filter(|&other| other as usize != user);
+        let best = others.min_by_key(|&other| {
+            let other = &nodes[other as usize];
+            (misfit(&nodes[user], position, other), tie_break(other))
+        });
+        Some((user, position, best?))
+    };
+    let of_node = |(user, node): (usize, &Node)| {
+        (0..node.edges.len()).filter_map(move |position| definition(user, position))
+    };
+    let found: Vec<_> = nodes.par_iter().enumerate().flat_map_iter(of_node).collect();
+    uses.par_iter_mut().for_each(|used| {
+        let candidates =
+            declared_name(&used.edge).into_iter().flat_map(|name| by_name.positions(name));
+        if let Some(best) = candidates.min_by_key(|&node| tie_break(&nodes[node as usize])) {
+            used.edge = Edge::To(best);
+        }
+    });
     for (user, position, definition) in found {
         nodes[user].edges[position] = Edge::To(definition);
-    }
-    for (used, definition) in uses.iter_mut().zip(found_uses) {
-        if let Some(definition) = definition {
-            used.edge = Edge::To(definition);
-        }
     }
 }
 

@@ -16,8 +16,9 @@ use crate::input::{self, Error, ErrorKind, Input, Options, Progress, ScratchFold
 use crate::model::limits;
 use loaded::{Joiner, Read};
 
-/// Files that are read at once. A build folder can hold thousands of small ones.
-const CHUNK: usize = 32;
+/// A build folder can hold thousands of small files, so each thread reads a few before they are
+/// linked. Until then, each keeps its own copy of the types that they share.
+const FILES_PER_THREAD: usize = 4;
 
 /// Threads with stacks for the deepest walk that the limits allow. Zero means one for each core.
 pub fn thread_pool(threads: usize) -> Result<rayon::ThreadPool, rayon::ThreadPoolBuildError> {
@@ -57,7 +58,7 @@ impl Loader {
     fn add_folder(&self, folder: &Path, joiner: &mut Joiner) -> Result<(), Error> {
         let (binaries, first) = (input::binaries_in(folder)?, joiner.loaded.inputs.len());
         let (mut bare, mut unusable) = (0, Vec::new());
-        for chunk in binaries.chunks(CHUNK) {
+        for chunk in binaries.chunks(FILES_PER_THREAD * rayon::current_num_threads()) {
             for result in chunk.par_iter().map(|path| self.read_file(path)).collect::<Vec<_>>() {
                 match result {
                     Ok(inputs) => joiner.add(inputs)?,

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::loaded::{Described, Read};
 use crate::abi::Target;
-use crate::input::{DebugFormat, DebugInfo, Error, Input, Options, Progress};
+use crate::input::{DebugFormat, DebugInfo, Declarations, Error, Input, Options, Progress};
 use crate::model::{Batch, LeftOut};
 use crate::{btf, dwarf, pdb};
 
@@ -31,7 +31,7 @@ pub fn read(input: Input, options: &Options, progress: &Progress) -> Result<Read
     let left_out = left_out_notes(left_out);
     let has_types = |batch: &Batch| {
         let has_others = !batch.enums.is_empty() || !batch.typedefs.is_empty();
-        !batch.drafts.is_empty() || (options.reads_declarations && has_others)
+        !batch.drafts.is_empty() || (options.declarations != Declarations::None && has_others)
     };
     if !batches.iter().any(has_types) {
         let cause = "its debug info describes no struct, union or class";

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use super::Loader;
-use crate::input::{ChosenFormat, Options};
+use crate::input::{ChosenFormat, Declarations, Options};
 use crate::model::{Program, TypeId};
 
 fn program(name: &str, format: Option<ChosenFormat>) -> Program {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("testbins/inputs/built").join(name);
-    let options = Options { format, reads_declarations: true, ..Options::default() };
+    let options = Options { format, declarations: Declarations::All, ..Options::default() };
     let mut loaded = Loader { options, ..Loader::default() }.load(&[path]).unwrap();
     assert_eq!(loaded.inputs[0].damage, [""; 0]);
     loaded.programs.remove(0).1

@@ -5,6 +5,7 @@
 //! batches into one [`Program`] that holds each distinct type once.
 
 mod batch;
+mod by_name;
 mod declaration;
 mod dialect;
 mod enumeration;
@@ -20,6 +21,7 @@ mod ty;
 mod typedef;
 
 pub use batch::{Alias, Batch, Draft, LeftOut, Link, OffsetTable, References, Variable};
+pub use by_name::ByName;
 pub use declaration::*;
 pub use dialect::*;
 pub use enumeration::{Enumeration, Enumerator};

@@ -157,6 +157,15 @@ pub fn identifier(name: &str) -> &str {
     name.split('<').next().unwrap_or(name)
 }
 
+/// What a name is filed under. Every spelling that a user may type for it has the same key.
+pub fn lookup_key(name: &str) -> String {
+    match identifier(name) {
+        word if word.chars().all(is_word_char) => word.to_lowercase(),
+        // Such as a Rust tuple, or a Go map.
+        phrase => identifier(&canonical(phrase)).to_lowercase(),
+    }
+}
+
 /// Cuts a name that is past the limit. A digest of the whole keeps distinct names distinct.
 pub fn bounded(mut name: String) -> String {
     if name.len() > limits::NAME_BYTES {

@@ -1,6 +1,13 @@
 //! All the types of one target.
 
+use std::ops::Range;
+
+use rayon::prelude::*;
+
 use super::{Element, EnumId, Enumeration, Export, Record, RecordId, Source, Typedef, TypedefId};
+
+/// The most records in a wave, which bounds the work that is lost if one must be done again.
+const WAVE: usize = 1024;
 
 /// Every distinct record of one target, each after the records that it holds by value.
 #[derive(Debug, Default)]
@@ -17,8 +24,29 @@ pub struct Program {
 }
 
 impl Program {
+    /// Fewer records than this are not worth handing to another thread.
+    pub const SHARE: usize = 64;
+
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = RecordId> + use<> {
         (0..self.records.len()).map(RecordId::new)
+    }
+
+    /// The records in order, cut into runs in which none holds another. The records of one wave can
+    /// be worked on at once, given the results for the waves before it.
+    pub fn waves(&self) -> Vec<Range<usize>> {
+        let latest_held = |record: &Record| record.declaration.dependencies().max();
+        let latest: Vec<_> = self.records.par_iter().with_min_len(WAVE).map(latest_held).collect();
+        let mut waves: Vec<Range<usize>> = Vec::new();
+        for (position, held) in latest.into_iter().enumerate() {
+            let fits = |wave: &&mut Range<usize>| {
+                wave.len() < WAVE && held.is_none_or(|held| held.index() < wave.start)
+            };
+            match waves.last_mut().filter(fits) {
+                Some(wave) => wave.end += 1,
+                None => waves.push(position..position + 1),
+            }
+        }
+        waves
     }
 
     pub fn enumeration(&self, id: EnumId) -> &Enumeration {

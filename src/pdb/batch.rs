@@ -14,7 +14,7 @@ use super::sources::Sources;
 use super::symbols::Symbols;
 use super::types::Types;
 use crate::abi::Target;
-use crate::input::Options;
+use crate::input::{Declarations, Options};
 use crate::model::{Batch, Link};
 
 /// Type indices have 32 bits and anonymous members the next few, so no class has such a key.
@@ -33,12 +33,13 @@ pub fn decode(
     if has_itanium_names(&types) {
         types.target = types.target.as_mingw();
     }
-    let with_mentions = options.reads_declarations;
+    let (with_mentions, reads_all) =
+        (options.declarations == Declarations::All, options.declarations != Declarations::None);
     let decoder = Decoder { types: &types, sources, symbols: &symbols, with_mentions };
     let mut batch = Batch::default();
     add_classes(&decoder, &mut batch);
-    add_symbols(&decoder, &mut batch);
-    add_enums(&decoder, &mut batch);
+    add_symbols(&decoder, reads_all, &mut batch);
+    add_enums(&decoder, reads_all, &mut batch);
     if let unread @ 1.. = types.table.unread {
         batch.damage.push(format!("the last {unread} bytes of type records are damaged"));
     }
@@ -88,10 +89,10 @@ fn decode_all<Item: Sync, Decoded: Send>(
     results.into_iter().flatten().collect()
 }
 
-fn add_symbols(&Decoder { types, symbols, with_mentions, .. }: &Decoder, batch: &mut Batch) {
+fn add_symbols(&Decoder { types, symbols, .. }: &Decoder, reads_all: bool, batch: &mut Batch) {
     let (damage, typedefs) = (&mut batch.damage, ("typedefs", &symbols.typedefs[..]));
     batch.aliases = decode_all(typedefs, damage, |symbol| declarations::alias(types, symbol));
-    if with_mentions {
+    if reads_all {
         let decoded = decode_all(typedefs, damage, |symbol| declarations::typedef(types, symbol));
         batch.typedefs = (FIRST_TYPEDEF_KEY..).zip(decoded).collect();
     }
@@ -113,10 +114,14 @@ fn add_symbols(&Decoder { types, symbols, with_mentions, .. }: &Decoder, batch: 
 }
 
 /// Those that a member or an export names, or all if declarations are wanted.
-fn add_enums(&Decoder { types, sources, symbols, with_mentions }: &Decoder, batch: &mut Batch) {
+fn add_enums(
+    &Decoder { types, sources, symbols, .. }: &Decoder,
+    reads_all: bool,
+    batch: &mut Batch,
+) {
     let members = batch.drafts.iter().flat_map(|draft| &draft.references.members);
     let exported = batch.exports.iter().flat_map(|export| &export.types);
-    let mut wanted: Vec<u32> = if with_mentions {
+    let mut wanted: Vec<u32> = if reads_all {
         types.table.indices().collect()
     } else {
         let named = members.map(|(_, named)| named).chain(exported);

@@ -22,7 +22,7 @@ use crate::explain::{Object, at};
 use crate::schema::{Head, Live, SCHEMA, Status, Summary, TypeEntry};
 
 /// Entries that are described at once, in parallel, while a long report is written.
-const CHUNK: usize = 256;
+const CHUNK: usize = 1024;
 
 pub struct Findings<'a> {
     pub head: Head,
@@ -83,8 +83,8 @@ impl<'a> Findings<'a> {
         };
         let mut advisors: Vec<Advisor> = scan.analyses.iter().map(advisor).collect();
         equip(scan, query, &mut advisors)?;
-        let (listed, summary) = in_order(scan, query, &advisors, scope);
-        let rivals = Rivals::new(scan, scope);
+        let ((listed, summary), rivals) =
+            rayon::join(|| in_order(scan, query, &advisors, scope), || Rivals::new(scan, scope));
         warnings.extend(rivals.warning(scope));
         let ids = match query.screenful {
             None if query.purpose != Purpose::Compare => {
@@ -141,7 +141,18 @@ impl<'a> Findings<'a> {
 
     /// Every listed type, described as it is asked for.
     pub fn entries(&self) -> impl Iterator<Item = TypeEntry> {
-        self.listed.chunks(CHUNK).flat_map(|chunk| self.describe_all(chunk))
+        self.map_entries(|entry| entry)
+    }
+
+    /// What `convert` makes of each entry, on the thread that described it.
+    pub fn map_entries<T: Send>(
+        &self,
+        convert: impl Fn(TypeEntry) -> T + Sync,
+    ) -> impl Iterator<Item = T> {
+        self.listed.chunks(CHUNK).flat_map(move |chunk| {
+            let described = chunk.par_iter().with_max_len(1).map(|listed| self.describe(listed.at));
+            described.map(&convert).collect::<Vec<T>>()
+        })
     }
 
     /// The unlisted types that listed ones hold, without advice.

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::model::{Naming, Program, RecordId};
+use crate::model::{ByName, Naming, Program, RecordId};
 
 /// Only types that share their name have one.
 #[derive(Default)]
@@ -11,13 +11,13 @@ pub struct Ids(HashMap<RecordId, String>);
 impl Ids {
     /// The name and the file; then a number, by size and line, if that is not enough.
     pub fn new(program: &Program) -> Self {
-        let mut by_name: HashMap<&str, Vec<RecordId>> = HashMap::default();
-        for id in program.ids().filter(|&id| program[id].naming != Naming::Inline) {
-            by_name.entry(&program[id].name).or_default().push(id);
-        }
+        let by_name = ByName::new(&program.records, |record| {
+            (record.naming != Naming::Inline).then_some(&*record.name)
+        });
         let file = |id: &RecordId| program[*id].source.as_ref().map_or("", |source| &source.file);
         let mut ids = HashMap::default();
-        for (name, mut sharing) in by_name.into_iter().filter(|(_, sharing)| sharing.len() > 1) {
+        for (name, sharing) in by_name.shared() {
+            let mut sharing: Vec<RecordId> = sharing.into_iter().map(RecordId).collect();
             sharing.sort_by_key(|id| (file(id), &program[*id].source, program[*id].observed.size));
             for in_one_file in sharing.chunk_by(|a, b| file(a) == file(b)) {
                 for (position, id) in in_one_file.iter().enumerate() {

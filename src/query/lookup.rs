@@ -57,8 +57,7 @@ impl<'a, K: Copy + Ord> Names<'a, K> {
         for (key, text, aliases) in types {
             let aliases = aliases.iter().map(|text| Name { key, text, is_alias: true });
             for name in aliases.chain([Name { key, text, is_alias: false }]) {
-                let identifier = names::identifier(name.text).to_lowercase();
-                by_identifier.entry(identifier).or_default().push(name);
+                by_identifier.entry(names::lookup_key(name.text)).or_default().push(name);
             }
         }
         Self { by_identifier }
@@ -70,7 +69,7 @@ impl<'a, K: Copy + Ord> Names<'a, K> {
         let wanted = wanted.trim_start_matches("::");
         let keyword = pattern.split_whitespace().next().unwrap_or_default();
         let wants_tag = ["struct", "class", "union", "enum"].contains(&keyword);
-        let candidates = self.by_identifier.get(&names::identifier(wanted).to_lowercase());
+        let candidates = self.by_identifier.get(&names::lookup_key(wanted));
         let rate =
             |name: &Name<K>| Some(((fit(wanted, name)?, wants_tag && name.is_alias), name.key));
         let rated: BTreeSet<_> = candidates.into_iter().flatten().filter_map(rate).collect();
@@ -112,6 +111,12 @@ impl<'a, K: Copy + Ord> Names<'a, K> {
         let shortened = |(.., name): (usize, usize, &str)| name.chars().take(100).collect();
         near.into_iter().take(NEAR_MATCHES).map(shortened).collect()
     }
+}
+
+/// What every name that fits `pattern` ends in, in lower case. None if that has wildcards.
+pub fn identifier_of(pattern: &str) -> Option<String> {
+    let identifier = names::lookup_key(&names::canonical(pattern));
+    Some(identifier).filter(|identifier| !identifier.contains(['*', '?']))
 }
 
 /// `wanted` is in canonical spelling.
@@ -188,6 +193,13 @@ mod tests {
             ("SHOP::crate", &[0]),
         ] {
             assert_eq!(find(pattern).unwrap(), keys, "{pattern}");
+        }
+    }
+
+    #[test]
+    fn a_name_with_spaces_is_found_as_it_is_printed() {
+        for name in ["(&[u64; 300], u64)", "*const [u8]", "struct { a int }", "S::(anonymous 1)"] {
+            assert_eq!(Names::new([(7, name, &[][..])].into_iter()).find(name).unwrap(), [7]);
         }
     }
 

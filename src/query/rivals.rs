@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::scan::{Scan, TypeRef};
-use crate::model::{Language, Naming};
+use crate::model::{ByName, Language, Naming, Record};
 use crate::schema::Origin;
 
 /// Names that the warning spells out.
@@ -19,11 +19,23 @@ impl<'a> Rivals<'a> {
     /// Two copies of one declaration that differ only in their unnamed parts count once.
     pub fn new(scan: &'a Scan, scope: &[TypeRef]) -> Self {
         let (mut layouts, mut seen) = (HashMap::<_, usize>::default(), HashSet::default());
-        for &at in scope.iter().filter(|&&at| scan.record(at).naming == Naming::Named) {
-            let record = scan.record(at);
-            let (key, observed) = ((at.analysis, record.name.as_str()), &record.observed);
-            if seen.insert((key, observed.size, &observed.member_bits, &observed.base_bytes)) {
-                *layouts.entry(key).or_default() += 1;
+        let name = |&at: &TypeRef| {
+            Some(scan.record(at))
+                .filter(|record| record.naming == Naming::Named)
+                .map(|record| &*record.name)
+        };
+        for (_, positions) in ByName::new(scope, name).shared() {
+            seen.clear();
+            for at in positions.into_iter().map(|position| scope[position as usize]) {
+                let Record { name, observed, .. } = scan.record(at);
+                if seen.insert((
+                    at.analysis,
+                    observed.size,
+                    &observed.member_bits,
+                    &observed.base_bytes,
+                )) {
+                    *layouts.entry((at.analysis, name.as_str())).or_default() += 1;
+                }
             }
         }
         layouts.retain(|_, count| *count > 1);
@@ -42,9 +54,9 @@ impl<'a> Rivals<'a> {
     pub fn warning(&self, scope: &[TypeRef]) -> Option<String> {
         let breaks_the_rule = |&&at: &&TypeRef| {
             let record = self.scan.record(at);
-            self.other_layouts(at) > 0
-                && record.language() == Language::Cpp
+            record.language() == Language::Cpp
                 && self.scan.origin(at) == Origin::User
+                && self.other_layouts(at) > 0
                 && has_linkage(&record.name)
         };
         let rivals = scope.iter().filter(breaks_the_rule);

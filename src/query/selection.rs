@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use foldhash::HashSet;
 
-use super::lookup::{Names, path_matcher};
+use super::lookup::{Names, identifier_of, path_matcher};
 use super::request::{Query, QueryError};
 
 /// What the filters need to know of a type. Candidates with one key stand or fall together.
@@ -28,6 +28,11 @@ pub struct Selected<K> {
 }
 
 impl Query {
+    /// The identifier that a type must have to match each of `types`. None if one has wildcards.
+    pub fn identifiers(&self) -> Option<Vec<String>> {
+        self.types.iter().map(|pattern| identifier_of(pattern)).collect()
+    }
+
     /// Applies `--type`, `--path`, `--exclude` and `--all`.
     pub fn select<K: Copy + Ord + Hash>(
         &self,

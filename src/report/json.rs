@@ -1,12 +1,12 @@
 //! JSON, with one type on each line so that it streams, or one member so that it diffs well.
 
-use std::borrow::Borrow;
 use std::io::{Result, Write};
 
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 
 use super::printable::is_unsafe;
+use crate::query::Findings;
 use crate::schema::{Head, TypeEntry};
 
 /// Deeper lines are indented no further, or a long chain of bases would be mostly spaces.
@@ -44,16 +44,22 @@ impl Formatter for Writer {
         fragment: &str,
     ) -> Result<()> {
         let is_in_html = self.style == Style::InHtml;
-        if fragment.bytes().all(|byte| byte < 0x7f && !(is_in_html && byte == b'<')) {
-            return out.write_all(fragment.as_bytes());
+        if !fragment.is_ascii() || memchr::memchr(0x7f, fragment.as_bytes()).is_some() {
+            return fragment.chars().try_for_each(|c| {
+                if is_unsafe(c) || (is_in_html && c == '<') {
+                    write!(out, "\\u{:04x}", u32::from(c))
+                } else {
+                    out.write_all(c.encode_utf8(&mut [0; 4]).as_bytes())
+                }
+            });
         }
-        fragment.chars().try_for_each(|c| {
-            if is_unsafe(c) || (is_in_html && c == '<') {
-                write!(out, "\\u{:04x}", u32::from(c))
-            } else {
-                out.write_all(c.encode_utf8(&mut [0; 4]).as_bytes())
-            }
-        })
+        let mut rest = fragment.as_bytes();
+        while is_in_html && let Some(at) = memchr::memchr(b'<', rest) {
+            out.write_all(&rest[..at])?;
+            out.write_all(br"\u003c")?;
+            rest = &rest[at + 1..];
+        }
+        out.write_all(rest)
     }
 
     fn begin_array<W: ?Sized + Write>(&mut self, out: &mut W) -> Result<()> {
@@ -96,24 +102,27 @@ impl Style {
         Ok(value.serialize(&mut Serializer::with_formatter(text, writer))?)
     }
 
-    pub fn report(
+    fn text(self, entry: &TypeEntry) -> Result<Vec<u8>> {
+        let mut text = Vec::new();
+        self.append(&mut text, entry).map(|()| text)
+    }
+
+    fn report(
         self,
         out: &mut dyn Write,
         head: &Head,
-        entries: impl Iterator<Item = impl Borrow<TypeEntry>>,
+        entries: impl Iterator<Item = Result<Vec<u8>>>,
     ) -> Result<()> {
         let mut text = Vec::new();
         self.append(&mut text, head)?;
         text.pop();
         text.extend(b",\"types\":[");
+        out.write_all(&text)?;
         for (position, entry) in entries.enumerate() {
-            text.extend(if position == 0 { &b"\n"[..] } else { b",\n" });
-            self.append(&mut text, entry.borrow())?;
-            out.write_all(&text)?;
-            text.clear();
+            out.write_all(if position == 0 { b"\n" } else { b",\n" })?;
+            out.write_all(&entry?)?;
         }
-        text.extend(b"\n]}\n");
-        out.write_all(&text)
+        out.write_all(b"\n]}\n")
     }
 }
 
@@ -122,15 +131,23 @@ pub fn baseline<'a>(
     head: &Head,
     entries: impl Iterator<Item = &'a TypeEntry>,
 ) -> Result<()> {
-    Style::Baseline.report(out, head, entries)
+    Style::Baseline.report(out, head, entries.map(|entry| Style::Baseline.text(entry)))
 }
 
-pub fn report(
+pub fn report<'a>(
     out: &mut dyn Write,
     head: &Head,
-    entries: impl Iterator<Item = impl Borrow<TypeEntry>>,
+    entries: impl Iterator<Item = &'a TypeEntry>,
 ) -> Result<()> {
-    Style::Plain.report(out, head, entries)
+    Style::Plain.report(out, head, entries.map(|entry| Style::Plain.text(entry)))
+}
+
+pub fn findings(out: &mut dyn Write, findings: &Findings) -> Result<()> {
+    Style::Plain.report(
+        out,
+        &findings.head,
+        findings.map_entries(|entry| Style::Plain.text(&entry)),
+    )
 }
 
 pub fn document(out: &mut dyn Write, value: &impl Serialize) -> Result<()> {

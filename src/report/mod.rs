@@ -63,7 +63,7 @@ pub fn findings(
     match format {
         Format::Text => text::findings(findings, terminal).write(out),
         Format::Markdown => markdown::write(out, &text::findings(findings, Terminal::PLAIN)),
-        Format::Json => json::report(out, &findings.head, findings.entries()),
+        Format::Json => json::findings(out, findings),
         Format::Sarif => sarif::findings(out, findings),
         Format::Html => page::findings(out, findings),
         Format::Svg => svg::types(out, findings.entries()),

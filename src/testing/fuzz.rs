@@ -14,7 +14,7 @@ use crate::compare::{self, Snapshot};
 use crate::compiler::{Compiler, Database};
 #[cfg(fuzzing)]
 pub use crate::heap::survey_core;
-use crate::input::{self, Options};
+use crate::input::{self, Declarations, Options};
 use crate::load::{self, Loader};
 use crate::model::Language;
 use crate::query::{Findings, Purpose, Query, Scan};
@@ -25,7 +25,7 @@ static THREAD: LazyLock<rayon::ThreadPool> = LazyLock::new(|| load::thread_pool(
 static THREADS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| load::thread_pool(2).unwrap());
 
 fn scan(bytes: &[u8]) -> Option<Scan> {
-    let options = Options { reads_declarations: true, ..Options::default() };
+    let options = Options { declarations: Declarations::All, ..Options::default() };
     let inputs = input::open_bytes(Path::new("input"), bytes.to_vec()).ok()?;
     Loader { options, ..Loader::default() }.load_opened(inputs).ok().map(Scan::new)
 }

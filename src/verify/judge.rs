@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
+use rayon::prelude::*;
+
 use super::anneal::Annealer;
 use super::difference::first_difference;
 use super::hidden_fact::HiddenFact;
@@ -12,6 +14,15 @@ use super::verified::{Outcome, Verified, stand_in};
 use super::{rust, search};
 use crate::abi::{self, Layout, LayoutError, Target};
 use crate::model::{Language, Naming, Program, Record, RecordId};
+
+/// What comes of a declaration with nothing assumed about it.
+enum AsRead {
+    Settled(Outcome, Option<Layout>),
+    /// A Rust type that has the layout which C would give it.
+    ReprC(Layout),
+    /// It calls for a search.
+    Differs(Layout),
+}
 
 impl Verified {
     pub fn new(program: Program, target: &'static Target) -> Self {
@@ -25,8 +36,9 @@ impl Verified {
     ) -> Self {
         let count = program.records.len();
         let program = Arc::new(program);
+        let (users, waves) = rayon::join(|| Users::new(&program), || program.waves());
         let mut verified = Self {
-            users: Arc::new(Users::new(&program)),
+            users: Arc::new(users),
             program: Arc::clone(&program),
             target,
             outcomes: Vec::with_capacity(count),
@@ -34,50 +46,71 @@ impl Verified {
             layouts: Vec::with_capacity(count),
             wide_holders: OnceLock::new(),
         };
-        for (id, record) in program.ids().zip(&program.records) {
-            let (outcome, layout) = match record.language() {
-                _ if !target.has_rules => (Outcome::Unpredicted, stated_layout(record)),
-                Language::Other => (Outcome::Unpredicted, stated_layout(record)),
-                Language::Rust => verified.judge_rust(id, record),
-                _ => verified.judge(id, record, &mut annealer),
-            };
-            verified.outcomes.push(outcome);
-            verified.layouts.push(layout);
+        for wave in waves {
+            let records = program.records[wave.clone()].par_iter().with_min_len(Program::SHARE);
+            let early: Vec<AsRead> = records.map(|record| verified.judge_as_read(record)).collect();
+            // A search can revise the types that the rest of the wave was laid out with.
+            let mut is_stale = false;
+            for (id, early) in wave.map(RecordId::new).zip(early) {
+                let found = if is_stale { verified.judge_as_read(&program[id]) } else { early };
+                let (outcome, layout) = match found {
+                    AsRead::Settled(outcome, layout) => (outcome, layout),
+                    AsRead::ReprC(layout) => {
+                        let mut inferred =
+                            InferredDeclaration::plain(program[id].declaration.clone());
+                        inferred.own.push(HiddenFact::ReprC);
+                        verified.inferred[id.index()] = Some(Box::new(inferred));
+                        (Outcome::Explained, Some(layout))
+                    }
+                    AsRead::Differs(plain) => {
+                        verified.explain(id, plain, &mut annealer, &mut is_stale)
+                    }
+                };
+                verified.outcomes.push(outcome);
+                verified.layouts.push(layout);
+            }
         }
         verified
     }
 
-    fn judge_rust(&mut self, id: RecordId, record: &Record) -> (Outcome, Option<Layout>) {
-        let Some(layout) = rust::c_layout(self, record) else {
-            let layout = stated_layout(record).or_else(|| rust::inferred_layout(self, record));
-            return (Outcome::Unpredicted, layout);
-        };
-        let mut inferred = InferredDeclaration::plain(record.declaration.clone());
-        inferred.own.push(HiddenFact::ReprC);
-        self.inferred[id.index()] = Some(Box::new(inferred));
-        (Outcome::Explained, Some(layout))
+    fn judge_as_read(&self, record: &Record) -> AsRead {
+        if !self.target.has_rules || record.language() == Language::Other {
+            return AsRead::Settled(Outcome::Unpredicted, stated_layout(record));
+        }
+        if record.language() == Language::Rust {
+            let Some(layout) = rust::c_layout(self, record) else {
+                let layout = stated_layout(record).or_else(|| rust::inferred_layout(self, record));
+                return AsRead::Settled(Outcome::Unpredicted, layout);
+            };
+            return AsRead::ReprC(layout);
+        }
+        match abi::lay_out(&record.declaration, self.target, self) {
+            Err(LayoutError::Incomplete) => AsRead::Settled(Outcome::Incomplete, None),
+            Err(LayoutError::PastLimit) => {
+                AsRead::Settled(Outcome::Mismatch, Some(Layout::opaque(record.observed.size, 1)))
+            }
+            Ok(plain) if first_difference(record, &record.declaration, &plain).is_some() => {
+                AsRead::Differs(plain)
+            }
+            Ok(plain) => AsRead::Settled(self.outcome_if_explained(record), Some(plain)),
+        }
     }
 
-    fn judge(
-        &mut self,
-        id: RecordId,
-        record: &Record,
-        annealer: &mut Annealer,
-    ) -> (Outcome, Option<Layout>) {
-        let plain = match abi::lay_out(&record.declaration, self.target, self) {
-            Ok(layout) => layout,
-            Err(LayoutError::Incomplete) => return (Outcome::Incomplete, None),
-            Err(LayoutError::PastLimit) => {
-                return (Outcome::Mismatch, Some(Layout::opaque(record.observed.size, 1)));
-            }
-        };
+    fn outcome_if_explained(&self, record: &Record) -> Outcome {
         let mut held = record.declaration.dependencies();
         let holds_unexplained = held.any(|part| self.outcome(part) != Outcome::Explained);
-        let explained =
-            if holds_unexplained { Outcome::HoldsUnexplained } else { Outcome::Explained };
-        if first_difference(record, &record.declaration, &plain).is_none() {
-            return (explained, Some(plain));
-        }
+        if holds_unexplained { Outcome::HoldsUnexplained } else { Outcome::Explained }
+    }
+
+    /// Sets `revises_others` if the explanation changes the layout of a type that was judged before.
+    fn explain(
+        &mut self,
+        id: RecordId,
+        plain: Layout,
+        annealer: &mut Annealer,
+        revises_others: &mut bool,
+    ) -> (Outcome, Option<Layout>) {
+        let record = &Arc::clone(&self.program)[id];
         // The compiler lays out a closure or a coroutine frame as it likes.
         let is_generated = record.naming == Naming::Generated;
         let mut found = search::explain(self, id);
@@ -95,10 +128,11 @@ impl Verified {
             if revised == id {
                 own_layout = Some(revision.layout);
             } else {
+                *revises_others |= self.layouts[revised.index()].as_ref() != Some(&revision.layout);
                 self.layouts[revised.index()] = Some(revision.layout);
             }
         }
-        (explained, own_layout)
+        (self.outcome_if_explained(record), own_layout)
     }
 }
 

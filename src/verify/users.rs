@@ -1,8 +1,9 @@
 //! Which records hold which: the reverse of a declaration's dependencies.
 
 use foldhash::HashSet;
+use rayon::prelude::*;
 
-use crate::model::{Program, RecordId};
+use crate::model::{Program, Record, RecordId};
 
 #[derive(Debug)]
 pub struct Users {
@@ -12,21 +13,21 @@ pub struct Users {
 }
 
 impl Users {
-    pub fn new(program: &Program) -> Self {
-        let edges = || {
-            let held =
-                |user| program[user].declaration.dependencies().map(move |part| (part, user));
-            program.ids().flat_map(held)
+    pub fn new<'p>(program: &'p Program) -> Self {
+        let of_user = |(position, user): (usize, &'p Record)| {
+            user.declaration.dependencies().map(move |held| (held, RecordId::new(position)))
         };
+        let records = program.records.par_iter().with_min_len(Program::SHARE);
+        let edges: Vec<_> = records.enumerate().flat_map_iter(of_user).collect();
         let mut starts = vec![0u32; program.records.len() + 2];
-        for (held, _) in edges() {
+        for (held, _) in &edges {
             starts[held.index() + 2] += 1;
         }
         for position in 1..starts.len() {
             starts[position] += starts[position - 1];
         }
         let mut users = vec![RecordId(0); starts[starts.len() - 1] as usize];
-        for (held, user) in edges() {
+        for (held, user) in edges {
             let next = &mut starts[held.index() + 1];
             users[*next as usize] = user;
             *next += 1;

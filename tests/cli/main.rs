@@ -31,6 +31,7 @@ mod prebuilt;
 mod predict;
 mod reports;
 mod rules;
+mod same_answers;
 mod sarif;
 mod sources;
 mod verdicts;

@@ -58,18 +58,19 @@ impl State {
     }
 
     /// Whichever half of a move comes first pays for it. None if the hand is full.
+    #[inline]
     fn exchange(mut self, token: i32) -> Option<Self> {
-        if let Some(other_half) = self.hand.iter_mut().find(|slot| **slot == -token) {
-            *other_half = 0;
-        } else {
-            *self.hand.iter_mut().find(|slot| **slot == 0)? = token;
-            self.moves += 1;
+        let completes = self.hand.contains(&-token);
+        let (old, new) = if completes { (-token, 0) } else { (0, token) };
+        let mut at = self.hand.iter().position(|&slot| slot == old)?;
+        self.moves += usize::from(!completes);
+        while at > 0 && self.hand[at - 1] > new {
+            (self.hand[at], at) = (self.hand[at - 1], at - 1);
         }
-        // Only one slot is out of place, so one pass in each direction sorts the hand.
-        for at in (1..IN_HAND).chain((1..IN_HAND).rev()) {
-            let (left, right) = (self.hand[at - 1], self.hand[at]);
-            (self.hand[at - 1], self.hand[at]) = (left.min(right), left.max(right));
+        while at + 1 < IN_HAND && self.hand[at + 1] < new {
+            (self.hand[at], at) = (self.hand[at + 1], at + 1);
         }
+        self.hand[at] = new;
         Some(self)
     }
 

@@ -89,6 +89,7 @@ impl Walk<'_> {
     }
 
     /// None if that wastes too much, or if a member that must precede it is not yet placed.
+    #[inline]
     fn placed(&self, state: State, class: usize) -> Option<State> {
         let is_placed =
             |&earlier: &usize| self.left[earlier] == state.owed(earlier) && !state.holds(earlier);
@@ -163,17 +164,17 @@ impl Walk<'_> {
     fn inserted(&self, state: State, class: usize, must_lead: Option<usize>) -> Option<State> {
         let align = |class: usize| self.problem.classes[class].footprint.align();
         // Fetching an idle member seldom beats moving those that it passes.
-        let may_help = self.problem.classes[class].is_movable
-            && (self.problem.class_of.len() <= SMALL || !self.is_idle(&state, class))
-            && must_lead.is_none_or(|next| align(class) > align(next));
-        if !may_help && !state.holds(class) {
+        let may_fetch = || {
+            state.moves < self.most_moves
+                && self.problem.classes[class].is_movable
+                && must_lead.is_none_or(|next| align(class) > align(next))
+                && state.owed(class) < self.left[class]
+                && (self.problem.class_of.len() <= SMALL || !self.is_idle(&state, class))
+        };
+        if !state.holds(class) && !may_fetch() {
             return None;
         }
-        let inserted = state.inserting(class)?;
-        if inserted.moves > self.most_moves || inserted.owed(class) > self.left[class] {
-            return None;
-        }
-        self.placed(inserted, class)
+        self.placed(state.inserting(class)?, class)
     }
 
     fn replay(&self, state: &State) -> Vec<usize> {

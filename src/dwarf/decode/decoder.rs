@@ -5,14 +5,13 @@ use super::naming::Namer;
 use super::objc::InstanceVariables;
 use crate::dwarf::fault::Result;
 use crate::dwarf::index::{Die, Root, View};
-use crate::input::Linkage;
+use crate::input::{Declarations, Linkage};
 use crate::model::Link;
 
 /// What to read besides the records.
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
-    /// Typedefs, and all else that a header needs in order to declare a record.
-    pub declarations: bool,
+    pub declarations: &'a Declarations,
     pub linkage: &'a Linkage,
     pub instance_variables: &'a InstanceVariables<'a>,
 }

@@ -10,6 +10,7 @@ use super::{generated, member_types, methods, rust};
 use crate::dwarf::fault::{Fault, Result};
 use crate::dwarf::index::Die;
 use crate::dwarf::raw::{Attr, Role};
+use crate::input::Declarations;
 use crate::model::{
     Access, Base, BaseInfo, Draft, Element, Extent, Field, Language, Member, Record, RecordKind,
     Specials, Spelling, Type, Variant, Variants, go_alignment, limits,
@@ -107,7 +108,7 @@ impl Decoder<'_> {
         } else if let Some(named) = self.named_type(ty)? {
             draft.references.members.push((position, named));
         }
-        if self.request.declarations {
+        if *self.request.declarations == Declarations::All {
             let mentions = self.mentions(ty)?.into_iter().map(|mention| (position, mention));
             draft.references.mentions.extend(mentions);
         }

@@ -8,7 +8,7 @@ use super::tables::{Index, Memo, Node, NodeFlags, Tables};
 use super::unit::Unit;
 use super::units::{Dwarf, Place};
 use crate::dwarf::fault::{Fault, Result};
-use crate::dwarf::raw::{Attr, Class, CompiledAbbrev, Reader, Role, Value};
+use crate::dwarf::raw::{Attr, Class, CompiledAbbrev, Kind, Reader, Role, Value};
 use crate::model::{Language, limits};
 
 /// A unit with its index.
@@ -210,7 +210,8 @@ impl<'a> Die<'a> {
     /// A record that states its size. One with a variable-length member does not.
     #[inline]
     pub fn is_defined_record(&self) -> bool {
-        self.is_record_with_body() && self.constant(Attr::ByteSize).is_some()
+        self.abbrev.plain(Kind::Record).is_some()
+            || (self.is_record_with_body() && self.constant(Attr::ByteSize).is_some())
     }
 
     /// An Objective-C class shows all its instance variables only where it is implemented.

@@ -5,36 +5,119 @@
 //! merely declares it. Within one file a string counts by its offset, so that the string table is
 //! not even read.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use gimli::constants as dw;
 
 use super::die::{Die, View};
 use super::line_table::LineTable;
 use super::root::{self, Root};
-use super::tables::NodeFlags;
+use super::tables::{Node, NodeFlags};
 use crate::dwarf::fault::{Fault, Result};
-use crate::dwarf::raw::{Attr, Class, Reader, Role, hash_text, mix};
+use crate::dwarf::raw::{
+    Attr, Class, Reader, Role, hash_inline_string, hash_string_offset, hash_text, mix,
+};
 use crate::model::limits;
 
 /// A type takes a few entries for each level that it nests: typedefs, qualifiers, arrays.
 pub const MAX_DEPTH: usize = 4 * limits::NESTING;
 
 #[inline(always)]
-fn remembered(
-    memo: &AtomicU64,
-    depth: usize,
-    work_out: impl FnOnce() -> Result<u64>,
-) -> Result<u64> {
-    match memo.load(Relaxed) {
-        0 if depth > MAX_DEPTH => Err(Fault::TooDeep),
-        0 => {
-            let hash = work_out()? | 1;
-            memo.store(hash, Relaxed);
-            Ok(hash)
+pub(super) fn with_number(hash: u64, attr: Attr, number: u64) -> u64 {
+    mix(hash ^ attr as u64, number)
+}
+
+#[inline(always)]
+pub(super) fn with_scope(hash: u64, view: &View, node: &Node, depth: usize) -> Result<u64> {
+    Ok(if node.parent == 0 { hash } else { mix(hash, view.name_hash_of(node.parent, depth)?) })
+}
+
+/// Each hash is worked out once for each node.
+impl View<'_> {
+    #[inline(always)]
+    pub(super) fn identity_of(&self, position: u32, depth: usize) -> Result<u64> {
+        match self.index.tables.memos[position as usize].identity.load(Relaxed) {
+            0 => self.note_identity(position, depth),
+            known => Ok(known),
         }
-        known => Ok(known),
     }
+
+    #[inline(always)]
+    pub(super) fn name_hash_of(&self, position: u32, depth: usize) -> Result<u64> {
+        match self.index.tables.memos[position as usize].name.load(Relaxed) {
+            0 => self.note_name_hash(position, depth),
+            known => Ok(known),
+        }
+    }
+
+    #[inline(never)]
+    fn note_identity(&self, position: u32, depth: usize) -> Result<u64> {
+        let depth = deeper(depth)?;
+        let hash = match self.plain_identity(position, depth)? {
+            Some(hash) => hash | 1,
+            None => self.die(position).work_out_identity(depth)? | 1,
+        };
+        self.index.tables.memos[position as usize].identity.store(hash, Relaxed);
+        Ok(hash)
+    }
+
+    #[inline(never)]
+    fn note_name_hash(&self, position: u32, depth: usize) -> Result<u64> {
+        let depth = deeper(depth)?;
+        let hash = match self.plain_name_hash(position, depth)? {
+            Some(hash) => hash | 1,
+            None => self.die(position).work_out_name(depth)? | 1,
+        };
+        self.index.tables.memos[position as usize].name.store(hash, Relaxed);
+        Ok(hash)
+    }
+
+    /// Each unit numbers its files differently, so a file counts by its name.
+    #[inline]
+    pub(super) fn file_hash(&self, file: Option<u64>) -> u64 {
+        let View { dwarf, unit, index } = *self;
+        let read = || {
+            let root = Root::read(dwarf, unit, &index.abbrevs)?;
+            // Thousands of type units or partial units can share one table, and they hold no repeats.
+            let table =
+                if root.names_its_compiler() { LineTable::read(dwarf, unit, &root)? } else { None };
+            Ok(table.map(|table| table.name_hashes(!dwarf.has_many_files)).unwrap_or_default())
+        };
+        let Some(file) = file else { return 0 };
+        // The worker reports a damaged table.
+        let hashes = index.file_hashes.get_or_init(read).as_deref().unwrap_or_default();
+        hashes.get(file as usize).copied().unwrap_or(0)
+    }
+
+    /// Adds the members, bases and functions of the entry at `owner`.
+    pub(super) fn with_parts(&self, owner: u32, mut hash: u64, depth: usize) -> Result<u64> {
+        let (tables, is_cpp) = (&self.index.tables, self.index.dialect.is_cpp());
+        let (end, mut next) = (tables.nodes[owner as usize].end, owner + 1);
+        while next < end {
+            let (position, node) = (next, &tables.nodes[next as usize]);
+            next = node.end;
+            match node.role {
+                Role::Function if is_cpp => hash = self.die(position).with_method(hash)?,
+                Role::Part if node.run.is_empty() => {
+                    hash = self.die(position).with_part(hash, depth)?
+                }
+                Role::Part => {
+                    for member in tables.run_of(node) {
+                        let ty =
+                            self.identity_of(tables.find(member.type_offset.into())?, depth)?;
+                        hash = mix(hash, member.hash.wrapping_add(ty.rotate_left(17)));
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(hash)
+    }
+}
+
+#[inline(always)]
+fn deeper(depth: usize) -> Result<usize> {
+    if depth > MAX_DEPTH { Err(Fault::TooDeep) } else { Ok(depth + 1) }
 }
 
 impl Die<'_> {
@@ -52,39 +135,24 @@ impl Die<'_> {
         self.name_hash_at(0)
     }
 
+    #[inline(always)]
     fn identity_at(&self, depth: usize) -> Result<u64> {
-        remembered(&self.memo().identity, depth, || self.work_out_identity(depth + 1))
+        self.view.identity_of(self.position, depth)
     }
 
+    #[inline(always)]
     fn name_hash_at(&self, depth: usize) -> Result<u64> {
-        remembered(&self.memo().name, depth, || self.work_out_name(depth + 1))
+        self.view.name_hash_of(self.position, depth)
     }
 
-    /// The hot path: nearly every member's type is in this unit and already hashed.
     #[inline(always)]
     fn type_identity(&self, depth: usize) -> Result<u64> {
-        let Some(reference) = self.value(Attr::Type) else { return Ok(0) };
-        let index = self.view.index;
-        if reference.class == Class::UnitRef
-            && let Ok(node) = index.tables.find(reference.number)
-            && let known @ 1.. = index.tables.memos[node as usize].identity.load(Relaxed)
-        {
-            return Ok(known);
-        }
-        self.view.follow(reference)?.identity_at(depth)
+        self.reference(Attr::Type)?.map_or(Ok(0), |ty| ty.identity_at(depth))
     }
 
     #[inline(always)]
     fn type_name_hash(&self, attr: Attr, depth: usize) -> Result<u64> {
-        let Some(reference) = self.value(attr) else { return Ok(0) };
-        let tables = &self.view.index.tables;
-        if reference.class == Class::UnitRef
-            && let Ok(node) = tables.find(reference.number)
-            && let known @ 1.. = tables.memos[node as usize].name.load(Relaxed)
-        {
-            return Ok(known);
-        }
-        self.view.follow(reference)?.name_hash_at(depth)
+        self.reference(attr)?.map_or(Ok(0), |ty| ty.name_hash_at(depth))
     }
 
     #[inline(always)]
@@ -99,17 +167,14 @@ impl Die<'_> {
         let View { dwarf, unit, index } = self.view;
         let (section, offset) = root::string_place(dwarf, unit, index.string_offsets_base, name)?;
         if name.class == Class::InlineString {
-            let text = section[offset..].iter().take_while(|&&byte| byte != 0);
-            return Ok(text.fold(1, |hash, &byte| mix(hash, byte.into())));
+            return Ok(hash_inline_string(Reader::new(section, offset).string()?));
         }
         if dwarf.has_many_files {
             return Ok(hash_text(Reader::new(section, offset).string()?));
         }
         let is_shared = unit.is_supplementary || name.class == Class::SupplementString;
-        Ok(offset as u64 * 4
-            + 2 * u64::from(is_shared)
-            + u64::from(name.class == Class::LineString)
-            + 4)
+        let table = 2 * u64::from(is_shared) + u64::from(name.class == Class::LineString);
+        Ok(hash_string_offset(offset as u64) + table)
     }
 
     #[inline(always)]
@@ -121,14 +186,15 @@ impl Die<'_> {
             hash = match self.value(attr) {
                 None => continue,
                 Some(value) if value.class == Class::Constant => {
-                    mix(hash ^ attr as u64, value.number)
+                    with_number(hash, attr, value.number)
                 }
-                Some(_) => mix(hash ^ attr as u64, hash_text(self.block(attr).unwrap_or_default())),
+                Some(_) => with_number(hash, attr, hash_text(self.block(attr).unwrap_or_default())),
             };
         }
         hash
     }
 
+    #[inline(never)]
     fn work_out_identity(&self, depth: usize) -> Result<u64> {
         if let Some(definition) = self.reference(Attr::Signature)? {
             return definition.identity_at(depth);
@@ -149,8 +215,8 @@ impl Die<'_> {
         Ok(match self.tag() {
             _ if self.is_defined_record() => {
                 let hash = mix(mix(hash, self.view.index.dialect_hash), self.tag().0.into());
-                let hash = self.with_numbers(mix(hash, self.file_hash()), [Attr::Line]);
-                self.with_parts(hash, depth)?
+                let hash = mix(hash, self.view.file_hash(self.constant(Attr::File)));
+                self.view.with_parts(self.position, self.with_numbers(hash, [Attr::Line]), depth)?
             }
             _ if self.abbrev.role == Role::Record => name,
             dw::DW_TAG_ptr_to_member_type => hash,
@@ -159,22 +225,6 @@ impl Die<'_> {
             }
             _ => mix(hash, self.type_identity(depth)?),
         })
-    }
-
-    /// Each unit numbers its files differently, so a file counts by its name.
-    fn file_hash(&self) -> u64 {
-        let View { dwarf, unit, index } = self.view;
-        let read = || {
-            let root = Root::read(dwarf, unit, &index.abbrevs)?;
-            // Thousands of type units or partial units can share one table, and they hold no repeats.
-            let table =
-                if root.names_its_compiler() { LineTable::read(dwarf, unit, &root)? } else { None };
-            Ok(table.map(|table| table.name_hashes(!dwarf.has_many_files)).unwrap_or_default())
-        };
-        let Some(file) = self.constant(Attr::File) else { return 0 };
-        // The worker reports a damaged table.
-        let hashes = index.file_hashes.get_or_init(read).as_deref().unwrap_or_default();
-        hashes.get(file as usize).copied().unwrap_or(0)
     }
 
     /// Leaves out the functions that a unit describes only if it uses them.
@@ -202,53 +252,19 @@ impl Die<'_> {
         Ok(hash)
     }
 
-    fn with_parts(&self, mut hash: u64, depth: usize) -> Result<u64> {
-        let (index, end, mut next) = (self.view.index, self.node().end, self.position + 1);
-        while next < end {
-            let (position, node) = (next, &index.tables.nodes[next as usize]);
-            next = node.end;
-            if node.role == Role::Function && index.dialect.is_cpp() {
-                hash = self.view.die(position).with_method(hash)?;
-            }
-            if node.role != Role::Part {
-                continue;
-            }
-            let run = index.tables.run_of(node);
-            for member in run {
-                let ty = index.tables.find(member.type_offset.into())?;
-                let ty = match index.tables.memos[ty as usize].identity.load(Relaxed) {
-                    0 => self.view.die(ty).identity_at(depth)?,
-                    known => known,
-                };
-                hash = mix(hash, member.hash.wrapping_add(ty.rotate_left(17)));
-            }
-            if !run.is_empty() {
-                continue;
-            }
-            let part = self.view.die(position);
-            if part.abbrev.has_any([Attr::Declaration, Attr::External]) {
-                continue;
-            }
-            hash = mix(mix(hash, part.own_name_hash()?), part.type_identity(depth)?);
-            hash = part.with_numbers(hash, [Attr::MemberLocation]);
-            hash = part.with_numbers(
-                hash,
-                [
-                    Attr::BitSize,
-                    Attr::BitOffset,
-                    Attr::DataBitOffset,
-                    Attr::Alignment,
-                    Attr::Access,
-                    Attr::DiscriminantValue,
-                ],
-            );
-            if part.abbrev.has_children {
-                hash = part.with_parts(hash, depth + 1)?;
-            }
+    /// Adds a member, base or variant that is not plain.
+    fn with_part(&self, hash: u64, depth: usize) -> Result<u64> {
+        use Attr::{Access, Alignment, BitOffset, BitSize, DataBitOffset, DiscriminantValue};
+        if self.abbrev.has_any([Attr::Declaration, Attr::External]) {
+            return Ok(hash);
         }
-        Ok(hash)
+        let hash = mix(mix(hash, self.own_name_hash()?), self.type_identity(depth)?);
+        let rare = [BitSize, BitOffset, DataBitOffset, Alignment, Access, DiscriminantValue];
+        let hash = self.with_numbers(self.with_numbers(hash, [Attr::MemberLocation]), rare);
+        self.view.with_parts(self.position, hash, depth + 1)
     }
 
+    #[inline(never)]
     fn work_out_name(&self, depth: usize) -> Result<u64> {
         if self.abbrev.has_any([Attr::Signature, Attr::Origin]) {
             let named = self.behind_stub()?.declaration()?;
@@ -273,11 +289,9 @@ impl Die<'_> {
         }
         let kind =
             if self.abbrev.role == Role::Record { dw::DW_TAG_structure_type } else { self.tag() };
-        let mut hash = mix(kind.0.into(), self.own_name_hash()?);
+        let named = mix(kind.0.into(), self.own_name_hash()?);
         if self.is_named_by_scope() {
-            if let Some(scope) = self.scope() {
-                hash = mix(hash, scope.name_hash_at(depth)?);
-            }
+            let hash = with_scope(named, &self.view, self.node(), depth)?;
             return if self.has_simple_template_name()? {
                 self.with_operands(hash, depth)
             } else {
@@ -286,10 +300,12 @@ impl Die<'_> {
         }
         // Rust and Go spell a pointer out in its name, and Go lets one point to itself.
         if self.abbrev.has(Attr::Name) {
-            return Ok(hash);
+            return Ok(named);
         }
-        hash = mix(hash, self.type_name_hash(Attr::Type, depth)?);
-        hash = mix(hash, self.type_name_hash(Attr::ContainingType, depth)?);
+        let mut hash = mix(kind.0.into(), self.type_name_hash(Attr::Type, depth)?);
+        if self.abbrev.has(Attr::ContainingType) {
+            hash = mix(hash, self.type_name_hash(Attr::ContainingType, depth)?);
+        }
         if self.abbrev.role == Role::FunctionType {
             self.for_each_child(|parameter| {
                 hash = mix(hash, parameter.type_name_hash(Attr::Type, depth)?);

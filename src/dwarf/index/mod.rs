@@ -5,6 +5,7 @@ mod identity;
 mod line_table;
 mod owners;
 mod package;
+mod plain;
 mod root;
 mod scan;
 mod tables;

@@ -10,7 +10,9 @@ use super::tables::{Index, Memo, Node, NodeFlags, PlainMember, Tables};
 use super::unit::Unit;
 use super::units::Dwarf;
 use crate::dwarf::fault::{Fault, Result};
-use crate::dwarf::raw::{AbbrevTable, Attr, Class, CompiledAbbrev, Reader, Role, StringOffsets};
+use crate::dwarf::raw::{
+    AbbrevTable, Attr, Class, CompiledAbbrev, Kind, Reader, Role, StringOffsets,
+};
 use crate::model::{Compiler, Dialect, Language, limits};
 
 /// Whether to jump over entries that hardly ever hold a type, such as a function type's parameters.
@@ -30,8 +32,8 @@ pub fn build_index(
     let abbrevs = unit.abbrevs()?;
     let root = Root::read(dwarf, unit, &abbrevs)?;
     let (dialect, string_offsets_base) = (root.dialect(), root.string_offsets_base());
-    // Across files a name counts by its text, which the short cut for members does not read.
-    let short_cut = (!dwarf.has_many_files && !unit.is_supplementary)
+    let takes_short_cuts = !dwarf.has_many_files && !unit.is_supplementary;
+    let short_cut = takes_short_cuts
         .then_some(StringOffsets { section: unit.string_offsets, base: string_offsets_base });
     let mut scanner = Scanner { unit, abbrevs: &abbrevs, dialect, short_cut, skipping, tables };
     scanner.scan()?;
@@ -45,6 +47,7 @@ pub fn build_index(
         dialect_hash,
         first_index,
         string_offsets_base,
+        takes_short_cuts,
         file_hashes,
         tables,
     })
@@ -102,7 +105,7 @@ impl Scanner<'_> {
                 role: abbrev.role,
                 run: 0..0,
             };
-            if abbrev.member.is_some()
+            if abbrev.plain(Kind::Member).is_some()
                 && let Some(end) = self.add_run(&node)
             {
                 reader.at = end;
@@ -216,13 +219,19 @@ impl Scanner<'_> {
         let (offsets, bytes, abbrevs) = (self.short_cut?, self.unit.bytes, self.abbrevs);
         let read = |offset| {
             let mut reader = Reader::new(bytes, offset);
-            abbrevs.member(reader.unsigned().ok()?)?.read(offsets, reader)
+            let shape = abbrevs.shape(reader.unsigned().ok()?, Kind::Member)?;
+            Some((shape, shape.read(offsets, bytes, reader.at)?))
         };
         let members = &mut self.tables.members;
         let (start, mut offset) = (members.len() as u32, first.offset as usize);
-        while let Some(member) = read(offset) {
-            let (type_offset, hash) = (member.type_offset, member.hash);
-            members.push(PlainMember { offset: offset as u32, type_offset, hash });
+        while let Some((shape, member)) = read(offset) {
+            let place =
+                u64::from(member.get(shape.access)) << 32 | u64::from(member.get(shape.bytes));
+            members.push(PlainMember {
+                offset: offset as u32,
+                type_offset: member.get(shape.ty),
+                hash: member.name.wrapping_mul(0x9fb2_1c65_1e98_df25) ^ place,
+            });
             offset = member.end;
         }
         let run = start..members.len() as u32;

@@ -67,6 +67,15 @@ impl Unit<'_> {
         self.is_supplementary && self.owner.is_none_or(|owner| owner.is_guessed)
     }
 
+    /// For a walk in order that has just read it.
+    pub fn release_earlier_pages(&self) {
+        if let [section] = &self.file.info[..]
+            && section.as_ptr_range().contains(&self.bytes.as_ptr())
+        {
+            section.release_pages_behind(self.offset..self.offset + self.bytes.len());
+        }
+    }
+
     /// How a message names it.
     pub fn label(&self) -> String {
         format!("{}: the unit at offset {:#x}", self.file.path.display(), self.offset)

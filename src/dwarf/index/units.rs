@@ -147,6 +147,8 @@ impl<'d> Dwarf<'d> {
                     // A unit need not have any entry.
                     if bytes[header.size_of_header()..].iter().any(|&byte| byte != 0) {
                         self.add_unit(file, bytes, offset, &header, contribution, is_supplementary);
+                        // For each header the system maps the pages around it, and so nearly all.
+                        self.units[self.units.len() - 1].release_earlier_pages();
                     }
                     offset += length;
                 }

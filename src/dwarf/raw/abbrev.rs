@@ -11,8 +11,8 @@ use gimli::{DwAt, DwForm, DwTag, Encoding, constants as dw};
 use super::attr::{ATTRIBUTES, Attr, AttrSet, wanted};
 use super::bytes::Reader;
 use super::form::{Class, Forms, Spec, Value, Width, classify};
-use super::member::MemberShape;
 use super::role::{Role, role};
+use super::shape::{Kind, Shape};
 use crate::dwarf::fault::{Fault, Result};
 
 #[derive(Clone)]
@@ -25,7 +25,7 @@ pub struct CompiledAbbrev {
     pub has_children: bool,
     /// The index needs nothing of such an entry but its place.
     pub is_plain_leaf: bool,
-    pub member: Option<MemberShape>,
+    pub shape: Option<Shape>,
     /// Bytes after the last attribute of varying size; all of them if there is none.
     fixed_tail: u32,
     first_spec: u32,
@@ -44,7 +44,7 @@ impl CompiledAbbrev {
         role: Role::Ignored,
         has_children: false,
         is_plain_leaf: false,
-        member: None,
+        shape: None,
         fixed_tail: 0,
         first_spec: 0,
         skips: 0..0,
@@ -60,6 +60,12 @@ impl CompiledAbbrev {
     #[inline(always)]
     pub fn has_any<const N: usize>(&self, attrs: [Attr; N]) -> bool {
         self.present.intersects(attrs.into_iter().fold(AttrSet::EMPTY, AttrSet::with))
+    }
+
+    /// Its shape, if its entries are plain ones of this kind.
+    #[inline(always)]
+    pub fn plain(&self, kind: Kind) -> Option<&Shape> {
+        self.shape.as_ref().filter(|shape| shape.kind == kind)
     }
 
     #[inline(always)]
@@ -151,18 +157,15 @@ impl AbbrevTable {
     }
 
     fn find_short_cuts(&self, abbrev: &mut CompiledAbbrev) {
-        if abbrev.has_children {
-            return;
-        }
         abbrev.is_plain_leaf = match abbrev.role {
+            _ if abbrev.has_children => false,
             Role::Other | Role::Part => true,
             Role::Function => abbrev.has(Attr::Declaration),
             _ => false,
         };
-        if abbrev.tag == dw::DW_TAG_member {
-            let specs = &self.specs[abbrev.first_spec as usize..];
-            abbrev.member = MemberShape::of(specs, |attr| abbrev.position(attr), self.forms);
-        }
+        let (head, specs) =
+            ((abbrev.tag, abbrev.has_children), &self.specs[abbrev.first_spec as usize..]);
+        abbrev.shape = Shape::of(head, specs, |attr| abbrev.position(attr), self.forms);
     }
 
     pub fn refers_to_other_units(&self) -> bool {
@@ -185,8 +188,8 @@ impl AbbrevTable {
     }
 
     #[inline(always)]
-    pub fn member(&self, code: u64) -> Option<&MemberShape> {
-        self.get(code).ok()?.member.as_ref()
+    pub fn shape(&self, code: u64, kind: Kind) -> Option<&Shape> {
+        self.get(code).ok()?.plain(kind)
     }
 
     #[inline(always)]

@@ -6,7 +6,7 @@ use gimli::{
 };
 
 use super::attr::wanted;
-use super::{AbbrevTable, Attr, Class, Reader, StringOffsets, Value};
+use super::{AbbrevTable, Attr, Class, Kind, Reader, StringOffsets, Value};
 
 type Slice<'d> = EndianSlice<'d, RunTimeEndian>;
 
@@ -174,16 +174,18 @@ fn the_short_cut_for_members_agrees_with_the_general_reader() {
             (dw::DW_AT_data_member_location, location),
         ]);
         let Ok(table) = AbbrevTable::parse(&table, encoding, false) else { continue };
-        let Some(shape) = table.member(1) else { continue };
+        let Some(shape) = table.shape(1, Kind::Member) else { continue };
         let (abbrev, mut entry) = (table.get(1).unwrap(), entries().swap_remove(1));
-        let summary = shape.read(offsets, Reader::new(&entry, 1)).unwrap();
-        let mut end = Reader::new(&entry, 1);
-        let ty = table.value(abbrev, Attr::Type, end).unwrap();
+        let plain = shape.read(offsets, &entry, 1).unwrap();
+        let (name, mut end) = (plain.name, Reader::new(&entry, 1));
+        for (attr, slot) in [(Attr::Type, shape.ty), (Attr::MemberLocation, shape.bytes)] {
+            assert_eq!(table.value(abbrev, attr, end).unwrap().number, u64::from(plain.get(slot)));
+        }
         table.skip(abbrev, &mut end).unwrap();
-        assert_eq!((summary.end, summary.type_offset.into()), (end.at, ty.number));
+        assert_eq!(plain.end, end.at);
 
         entry[1] += 1;
-        assert_ne!(shape.read(offsets, Reader::new(&entry, 1)).unwrap().hash, summary.hash);
+        assert_ne!(shape.read(offsets, &entry, 1).unwrap().name, name);
         taken += 1;
     }
     assert!(taken > 20, "{taken}");

@@ -11,3 +11,19 @@ pub fn mix(state: u64, value: u64) -> u64 {
 pub fn hash_text(text: &[u8]) -> u64 {
     foldhash::quality::FixedState::default().hash_one(text)
 }
+
+/// Marks the bytes of a name that stand for themselves.
+pub const SHORT_NAME: u64 = 1 << 63;
+
+pub fn hash_inline_string(text: &[u8]) -> u64 {
+    if text.len() >= 8 {
+        return hash_text(text);
+    }
+    text.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)) | SHORT_NAME
+}
+
+/// Never zero, and it leaves the two low bits for telling string tables apart.
+#[inline(always)]
+pub fn hash_string_offset(offset: u64) -> u64 {
+    offset * 4 + 4
+}

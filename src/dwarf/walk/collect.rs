@@ -128,6 +128,7 @@ fn walk<'d>(
                 let result = worker.read_unit(dwarf, unit, position);
                 unusual.extend(result.transpose().map(|result| (position, result)));
             }
+            unit.release_earlier_pages();
             progress.advance(unit.bytes.len());
         }
     };

@@ -4,6 +4,7 @@ mod collect;
 mod dedup;
 mod dwo;
 mod modules;
+mod named;
 mod stream;
 mod worker;
 

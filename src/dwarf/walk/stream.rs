@@ -23,7 +23,7 @@ use crate::model::Batch;
 /// A larger unit leaves nothing to overlap.
 const MOST_BYTES: usize = 64 << 20;
 /// Units that may wait, inflated, for a worker.
-const QUEUE: usize = 8;
+const QUEUE: usize = 4;
 
 struct Inflated {
     position: usize,

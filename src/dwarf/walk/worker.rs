@@ -5,6 +5,7 @@ use gimli::constants as dw;
 use rayon::prelude::*;
 
 use super::dedup::{Decoded, Dedup, Found};
+use super::named::Named;
 use crate::dwarf::decode::{
     Decoder, ImplName, Request, finish_rust, has_constructor_template, has_static_storage,
     impl_names, is_alias, main_source, symbol_hash, text,
@@ -15,7 +16,7 @@ use crate::dwarf::index::{
 };
 use crate::dwarf::producer;
 use crate::dwarf::raw::{Attr, Role};
-use crate::input::SplitUnit;
+use crate::input::{Declarations, SplitUnit};
 use crate::model::{Batch, Language, LeftOut, Source, Variable};
 
 /// With more new types than this, as in a unity build, all threads decode one unit.
@@ -24,6 +25,7 @@ const MANY: usize = 8192;
 pub struct Worker<'w> {
     dedup: &'w Dedup,
     request: Request<'w>,
+    named: Option<Named<'w>>,
     tables: Tables,
     /// Keys met in this worker's earlier units, which no later unit can be the first to hold.
     seen: HashSet<u64>,
@@ -42,6 +44,8 @@ pub struct Worker<'w> {
 struct Fresh<'a> {
     key: u64,
     die: Die<'a>,
+    /// A typedef is wanted for its own sake, and not just as a record's other name.
+    is_whole: bool,
 }
 
 /// Adds what the workers found, and takes it out of their `dedup`.
@@ -69,10 +73,12 @@ pub fn gather(workers: Vec<Worker>, dedup: &Dedup, batch: &mut Batch) {
     damage.sort_unstable();
     batch.damage.extend(damage.into_iter().map(|(_, sentence)| sentence));
     let drafts = &mut batch.drafts[first..];
-    for draft in drafts.iter_mut() {
+    drafts.par_iter_mut().for_each(|draft| {
         draft.has_constructor_template = constructor_templates.contains(&draft.key);
+    });
+    if drafts.par_iter().any(|draft| draft.record.language() == Language::Rust) {
+        finish_rust(drafts, impls);
     }
-    finish_rust(drafts, impls);
 }
 
 fn order(variable: &Variable) -> impl Ord {
@@ -84,6 +90,10 @@ impl<'w> Worker<'w> {
         Self {
             dedup,
             request,
+            named: match request.declarations {
+                Declarations::Named(identifiers) => Some(Named::new(identifiers)),
+                _ => None,
+            },
             tables: Tables::default(),
             seen: HashSet::default(),
             variables: Vec::new(),
@@ -153,9 +163,10 @@ impl<'w> Worker<'w> {
         'w: 'a,
     {
         let (mut fresh, mut statics, mut enums) = (Vec::new(), Vec::new(), Vec::new());
+        let is_whole = *self.request.declarations == Declarations::All;
         let mut note = |die| -> Result<()> {
             let key = self.key(die)?.filter(|key| !self.seen.contains(key));
-            fresh.extend(key.map(|key| Fresh { key, die }));
+            fresh.extend(key.map(|key| Fresh { key, die, is_whole }));
             Ok(())
         };
         for &node in &view.index.tables.subjects {
@@ -172,6 +183,7 @@ impl<'w> Worker<'w> {
         }
         // Only now that the records are hashed is it known which enums they hold.
         enums.into_iter().try_for_each(|node| note(view.die(node)))?;
+        self.note_named(view, &mut fresh)?;
         if view.index.dialect.is_cpp() {
             self.note_constructor_templates(view)?;
         }
@@ -182,10 +194,17 @@ impl<'w> Worker<'w> {
         let (dedup, request) = (self.dedup, self.request);
         let new_decoder = || Decoder::new(view, root, request);
         let is_wanted = |entry: &&Fresh| dedup.is_wanted_from(entry.key, unit);
-        let decode = |decoder: &mut Decoder, &Fresh { key, die }: &Fresh| {
-            Ok(decode_or_explain(decoder, die, skipping)?.map(|found| Decoded {
-                key,
-                place: (unit, die.position),
+        let decode = |decoder: &mut Decoder<'a>, entry: &Fresh<'a>| {
+            let found = if std::ptr::eq(entry.die.view.unit, view.unit) {
+                decode_or_explain(decoder, entry, skipping)?
+            } else {
+                let far = entry.die.view;
+                let root = Root::read(far.dwarf, far.unit, &far.index.abbrevs)?;
+                decode_or_explain(&mut Decoder::new(far, &root, request), entry, skipping)?
+            };
+            Ok(found.map(|found| Decoded {
+                key: entry.key,
+                place: (unit, entry.die.position),
                 found,
             }))
         };
@@ -210,6 +229,19 @@ impl<'w> Worker<'w> {
         Ok(())
     }
 
+    fn note_named<'a>(&mut self, view: View<'a>, fresh: &mut Vec<Fresh<'a>>) -> Result<()> {
+        let Some(named) = &mut self.named else { return Ok(()) };
+        for &node in &view.index.tables.subjects {
+            for die in named.chain(view.die(node))? {
+                let key = die.identity()?;
+                if !self.seen.contains(&key) {
+                    fresh.push(Fresh { key, die, is_whole: true });
+                }
+            }
+        }
+        Ok(())
+    }
+
     fn note_constructor_templates(&mut self, view: View) -> Result<()> {
         for &node in &view.index.tables.subjects {
             let class = view.die(node);
@@ -226,15 +258,14 @@ impl<'w> Worker<'w> {
     /// Equal for a subject and its repeats. None for one that is of no use.
     #[inline]
     fn key(&self, die: Die) -> Result<Option<u64>> {
+        let reads_all = || *self.request.declarations == Declarations::All;
         let is_useful = match die.abbrev.role {
             Role::Record => {
                 let has_members = || die.children().any(|child| child.tag() == dw::DW_TAG_member);
                 die.is_definition() || (die.is_record_with_body() && has_members())
             }
-            Role::Enumeration => {
-                (self.request.declarations || die.is_held()) && die.is_definition()
-            }
-            Role::Typedef => self.request.declarations || is_alias(die)?,
+            Role::Enumeration => (reads_all() || die.is_held()) && die.is_definition(),
+            Role::Typedef => reads_all() || is_alias(die)?,
             _ if !self.request.linkage.has_exports() => false,
             _ => return symbol_hash(die),
         };
@@ -245,10 +276,10 @@ impl<'w> Worker<'w> {
 /// Which copies of a type are decoded depends on the threads, so a fault here costs only that copy.
 fn decode_or_explain(
     decoder: &mut Decoder,
-    die: Die,
+    &Fresh { die, is_whole, .. }: &Fresh,
     skipping: SiblingSkipping,
 ) -> Result<Option<Found>> {
-    match decode(decoder, die) {
+    match decode(decoder, die, is_whole) {
         Err(Fault::TooDeep) => Err(Fault::TooDeep),
         Err(fault @ Fault::NoEntry(_)) if skipping == SiblingSkipping::On => Err(fault),
         Err(Fault::Indescribable(reason)) => {
@@ -265,12 +296,12 @@ fn decode_or_explain(
     }
 }
 
-fn decode(decoder: &mut Decoder, die: Die) -> Result<Option<Found>> {
+fn decode(decoder: &mut Decoder, die: Die, is_whole: bool) -> Result<Option<Found>> {
     Ok(match die.abbrev.role {
         Role::Record => Some(Found::Record(Box::new(decoder.record(die)?))),
         Role::Enumeration => Some(Found::Enumeration(Box::new(decoder.enumeration(die)?))),
         Role::Typedef => {
-            let whole = decoder.request.declarations.then(|| decoder.typedef(die)).transpose()?;
+            let whole = is_whole.then(|| decoder.typedef(die)).transpose()?;
             Some(Found::Typedef {
                 alias: decoder.alias(die)?.map(Box::new),
                 whole: whole.map(Box::new),

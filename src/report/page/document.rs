@@ -2,6 +2,8 @@
 
 use std::io::{Result, Write};
 
+use rayon::prelude::*;
+
 use super::blocks::{self, escape};
 use super::index::{Index, Item, SHEETS_IN_A_CHUNK};
 use super::links::Links;
@@ -42,6 +44,9 @@ const SCRIPTS: [&str; 18] = [
     include_str!("script/main.js"),
 ];
 
+/// Sheets that wait to be turned into JSON on all cores.
+const WAITING: usize = 32 * SHEETS_IN_A_CHUNK;
+
 /// What stands at the top of every view.
 pub struct Banner<'a> {
     pub files: String,
@@ -55,7 +60,7 @@ pub struct Document<'a> {
     out: &'a mut dyn Write,
     pub links: Links,
     items: Vec<Item>,
-    chunk: Vec<Sheet>,
+    waiting: Vec<Sheet>,
 }
 
 impl<'a> Document<'a> {
@@ -80,25 +85,27 @@ impl<'a> Document<'a> {
         writeln!(out, "</div>\n{}<template id=\"text\">", include_str!("body.html"))?;
         blocks::write(out, text)?;
         writeln!(out, "</template>")?;
-        Ok(Self { out, links, items: Vec::new(), chunk: Vec::new() })
+        Ok(Self { out, links, items: Vec::new(), waiting: Vec::new() })
     }
 
     pub fn add(&mut self, item: Item, sheet: Sheet) -> Result<()> {
         self.items.push(item);
-        self.chunk.push(sheet);
-        if self.chunk.len() == SHEETS_IN_A_CHUNK { self.write_chunk() } else { Ok(()) }
+        self.waiting.push(sheet);
+        if self.waiting.len() == WAITING { self.write_chunks() } else { Ok(()) }
     }
 
-    fn write_chunk(&mut self) -> Result<()> {
-        let id = format!("sheets-{}", (self.items.len() - 1) / SHEETS_IN_A_CHUNK);
-        data(self.out, &id, &std::mem::take(&mut self.chunk))
+    fn write_chunks(&mut self) -> Result<()> {
+        let first = (self.items.len() - self.waiting.len()) / SHEETS_IN_A_CHUNK;
+        let chunks = self.waiting.par_drain(..).chunks(SHEETS_IN_A_CHUNK).enumerate();
+        let texts: Vec<_> = chunks
+            .map(|(chunk, sheets)| data(&format!("sheets-{}", first + chunk), &sheets))
+            .collect();
+        texts.into_iter().try_for_each(|text| self.out.write_all(&text?))
     }
 
     pub fn finish(mut self, index: Index) -> Result<()> {
-        if !self.chunk.is_empty() {
-            self.write_chunk()?;
-        }
-        data(self.out, "index", &index.of(self.items))?;
+        self.write_chunks()?;
+        self.out.write_all(&data("index", &index.of(self.items))?)?;
         // Inline modules cannot import each other, so they are joined into one.
         let lines = SCRIPTS.iter().flat_map(|script| script.lines());
         let joined: Vec<&str> = lines.filter(|line| !line.starts_with("import ")).collect();
@@ -107,9 +114,9 @@ impl<'a> Document<'a> {
     }
 }
 
-fn data(out: &mut dyn Write, id: &str, value: &impl serde::Serialize) -> Result<()> {
+fn data(id: &str, value: &impl serde::Serialize) -> Result<Vec<u8>> {
     let mut text = format!("<script type=\"application/json\" id=\"{id}\">").into_bytes();
     Style::InHtml.append(&mut text, value)?;
     text.extend(b"</script>\n");
-    out.write_all(&text)
+    Ok(text)
 }

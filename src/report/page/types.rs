@@ -18,7 +18,7 @@ use crate::report::phrases::{allocator, counted, not_searched, noun, number, sen
 use crate::report::text::{self, Page, Tone, heading, named};
 use crate::schema::{AllocatorKind, Head, TypeEntry};
 
-const DESCRIBED_AT_ONCE: usize = 256;
+const DESCRIBED_AT_ONCE: usize = 512;
 const HELD: &str = "It is here because a listed type holds it, and was not searched for savings.";
 
 pub fn findings(out: &mut dyn Write, findings: &Findings) -> Result<()> {
@@ -29,10 +29,15 @@ pub fn findings(out: &mut dyn Write, findings: &Findings) -> Result<()> {
     let listing = Listing::new(query);
     let mut writer =
         Writer { query, document, listing, census, savings: Vec::new(), bytes: 0, padding_bits: 0 };
-    for chunk in in_order(findings).chunks(DESCRIBED_AT_ONCE) {
-        for (listed, entry) in chunk.iter().zip(findings.describe_all(chunk)) {
-            writer.add_listed(listed, &entry)?;
-        }
+    // Links are numbered in order, so one thread makes the sheets while others describe what follows.
+    let (listed, mut ready) = (in_order(findings), Vec::new());
+    for chunk in listed.chunks(DESCRIBED_AT_ONCE).chain([&[][..]]) {
+        let mut next = Vec::new();
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| next = chunk.iter().zip(findings.describe_all(chunk)).collect());
+            ready.into_iter().try_for_each(|(listed, entry)| writer.add_listed(listed, &entry))
+        })?;
+        ready = next;
     }
     for entry in findings.held_entries() {
         writer.add_held(&entry)?;

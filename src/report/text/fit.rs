@@ -2,10 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 pub fn width(text: &str) -> usize {
     text.width()
+}
+
+/// Measuring is slow, and most long names are plainly too long.
+fn is_wider(text: &str, room: usize) -> bool {
+    text.len() > room
+        && (text.bytes().filter(u8::is_ascii_graphic).nth(room).is_some() || width(text) > room)
 }
 
 fn take(chars: impl Iterator<Item = char>, mut room: usize) -> Vec<char> {
@@ -22,11 +29,11 @@ fn tail(text: &str, room: usize) -> String {
 pub fn name(name: &str, room: usize) -> String {
     let mut shorter = name.to_owned();
     for depth in (0..4).rev() {
-        if width(&shorter) > room {
+        if is_wider(&shorter, room) {
             shorter = without_arguments_past(name, depth);
         }
     }
-    if width(&shorter) <= room {
+    if !is_wider(&shorter, room) {
         return shorter;
     }
     let start: String = take(shorter.chars(), room / 3).into_iter().collect();
@@ -35,7 +42,8 @@ pub fn name(name: &str, room: usize) -> String {
 
 /// Each name cut to `room`, with the words that tell it from the others that are cut to the same.
 pub fn names<'a>(names: &[&'a str], room: usize) -> Vec<(String, Vec<&'a str>)> {
-    let mut labels: Vec<_> = names.iter().map(|whole| (name(whole, room), Vec::new())).collect();
+    let mut labels: Vec<_> =
+        names.par_iter().map(|whole| (name(whole, room), Vec::new())).collect();
     let mut alike: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
     for (position, (short, _)) in labels.iter().enumerate() {
         alike.entry(short).or_default().push(position);
@@ -57,9 +65,14 @@ pub fn names<'a>(names: &[&'a str], room: usize) -> Vec<(String, Vec<&'a str>)> 
 }
 
 fn first_difference(one: &str, other: &str) -> Option<usize> {
-    let mut pairs = one.char_indices().zip(other.chars());
-    let differing = pairs.find(|((_, mine), theirs)| mine != theirs).map(|((at, _), _)| at);
-    differing.or((one.len() != other.len()).then(|| one.len().min(other.len())))
+    const STEP: usize = 32;
+    let (mine, theirs) = (one.as_bytes(), other.as_bytes());
+    let chunks = mine.chunks_exact(STEP).zip(theirs.chunks_exact(STEP));
+    let alike = STEP * chunks.take_while(|(mine, theirs)| mine == theirs).count();
+    let more =
+        mine[alike..].iter().zip(&theirs[alike..]).take_while(|(mine, theirs)| mine == theirs);
+    let end = alike + more.count();
+    (0..=end).rfind(|&at| one.is_char_boundary(at)).filter(|_| end < one.len().max(other.len()))
 }
 
 /// The character at byte `at`, and the rest of the word or words that it touches.
@@ -84,18 +97,17 @@ pub fn column(whole: &[&str], room: usize) -> Vec<String> {
 }
 
 fn without_arguments_past(name: &str, kept: usize) -> String {
-    let (mut text, mut depth) = (String::new(), 0usize);
-    for c in name.chars() {
-        depth -= usize::from(c == '>' && depth > 0);
-        if depth <= kept {
-            text.push(c);
+    let (mut text, mut depth, mut start) = (String::new(), 0usize, 0);
+    for at in memchr::memchr2_iter(b'<', b'>', name.as_bytes()) {
+        let opens = name.as_bytes()[at] == b'<';
+        if opens && depth == kept {
+            text.extend([&name[start..=at], "…"]);
+        } else if !opens && depth == kept + 1 {
+            start = at;
         }
-        depth += usize::from(c == '<');
-        if c == '<' && depth == kept + 1 {
-            text.push('…');
-        }
+        depth = if opens { depth + 1 } else { depth.saturating_sub(1) };
     }
-    text
+    text + if depth <= kept { &name[start..] } else { "" }
 }
 
 pub fn path(path: &str, room: usize) -> String {

@@ -23,8 +23,12 @@ pub fn audit(page: &mut Page, findings: &Findings) {
         return cache::cache_report(page, findings);
     }
     let mut shown = Shown::default();
-    for listed in findings.listed.chunk_by(|one, next| one.tier == next.tier) {
-        section(page, findings, listed, &mut shown);
+    let sections = sections(findings);
+    // All at once, since one large struct can take as long as the rest.
+    let wanted = sections.iter().flat_map(|section| &section.wanted).map(|&(listed, _)| listed);
+    let mut entries = findings.describe_all(&wanted.collect::<Vec<_>>()).into_iter();
+    for section in sections {
+        write_section(page, section, &mut entries, &mut shown);
     }
     page.gap();
     explain_columns(page, findings, &shown);
@@ -34,7 +38,6 @@ pub fn audit(page: &mut Page, findings: &Findings) {
 /// What the sections so far have put on the page.
 #[derive(Default)]
 struct Shown {
-    rows: usize,
     first: Option<TypeEntry>,
     has_totals: bool,
     has_savings: bool,
@@ -42,27 +45,44 @@ struct Shown {
     has_usages: bool,
 }
 
-/// `listed` are the types of one tier.
-fn section(page: &mut Page, findings: &Findings, listed: &[Listed], shown: &mut Shown) {
-    let (query, tier) = (findings.query, listed[0].tier);
-    let is_cut = query.top.is_none();
-    let room = if is_cut { ROWS.saturating_sub(shown.rows).max(LATER_ROWS) } else { usize::MAX };
-    let folds_repeats = is_cut && tier <= Tier::HasFix;
-    let mut wanted: Vec<(Listed, usize)> =
-        if tier == Tier::Padded && is_cut && query.types.is_empty() {
-            findings.causes(listed).iter().map(|cause| (cause.listed, cause.holders)).collect()
-        } else {
-            let unfolded = listed.iter().filter(|listed| !(listed.is_repeat && folds_repeats));
-            unfolded.map(|&listed| (listed, 0)).collect()
-        };
-    let more = if tier == Tier::Padded { wanted.len() } else { listed.len() }
-        .saturating_sub(room.min(wanted.len()));
-    wanted.truncate(room);
-    if wanted.is_empty() {
-        return;
-    }
-    let entries =
-        findings.describe_all(&wanted.iter().map(|&(listed, _)| listed).collect::<Vec<_>>());
+/// The rows of one tier.
+struct Section {
+    tier: Tier,
+    /// Each with the number of types that owe their padding to it.
+    wanted: Vec<(Listed, usize)>,
+    folds_repeats: bool,
+    /// Rows that there is no room for.
+    more: usize,
+}
+
+fn sections(findings: &Findings) -> Vec<Section> {
+    let (is_cut, mut rows) = (findings.query.top.is_none(), 0);
+    let section = |listed: &[Listed]| {
+        let tier = listed[0].tier;
+        let room = if is_cut { ROWS.saturating_sub(rows).max(LATER_ROWS) } else { usize::MAX };
+        let folds_repeats = is_cut && tier <= Tier::HasFix;
+        let mut wanted: Vec<(Listed, usize)> =
+            if tier == Tier::Padded && is_cut && findings.query.types.is_empty() {
+                findings.causes(listed).iter().map(|cause| (cause.listed, cause.holders)).collect()
+            } else {
+                let unfolded = listed.iter().filter(|listed| !(listed.is_repeat && folds_repeats));
+                unfolded.map(|&listed| (listed, 0)).collect()
+            };
+        let all = if tier == Tier::Padded { wanted.len() } else { listed.len() };
+        wanted.truncate(room);
+        rows += wanted.len();
+        let more = all.saturating_sub(wanted.len());
+        (!wanted.is_empty()).then_some(Section { tier, wanted, folds_repeats, more })
+    };
+    findings.listed.chunk_by(|one, next| one.tier == next.tier).filter_map(section).collect()
+}
+
+fn write_section(
+    page: &mut Page,
+    Section { tier, wanted, folds_repeats, more }: Section,
+    entries: impl Iterator<Item = TypeEntry>,
+    shown: &mut Shown,
+) {
     let row = |((listed, holders), entry)| Row { listed, entry, holders };
     let rows: Vec<Row> = wanted.into_iter().zip(entries).map(row).collect();
     let table = Rows { rows: &rows, tier, folds_repeats };
@@ -77,7 +97,6 @@ fn section(page: &mut Page, findings: &Findings, listed: &[Listed], shown: &mut 
     shown.has_totals |= table.has_totals();
     shown.has_savings |= tier <= Tier::HasFix;
     shown.has_usages |= tier == Tier::Shrinks && rows.iter().any(|row| row.entry.usage.is_some());
-    shown.rows += rows.len();
     shown.first = shown.first.take().or(rows.into_iter().next().map(|row| row.entry));
 }
 
