@@ -192,9 +192,13 @@ impl Blocks {
         (address - start < block.usable).then_some(block)
     }
 
+    /// In the order of the blocks' indexes.
+    pub fn starts(&self) -> impl Iterator<Item = u64> {
+        self.regions.iter().flat_map(Region::starts)
+    }
+
     pub fn iter(&self, memory: &Memory) -> impl Iterator<Item = Block> {
-        let starts = self.regions.iter().flat_map(Region::starts);
-        starts.enumerate().map(|(index, start)| block_at(index, start, memory))
+        self.starts().enumerate().map(|(index, start)| block_at(index, start, memory))
     }
 }
 

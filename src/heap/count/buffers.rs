@@ -45,6 +45,9 @@ impl<'a> Counter<'a> {
 
     /// A plain pointer owns the string or the numbers that it points to, if it is the first to.
     pub(super) fn charge_pointer(&mut self, address: u64, owner: Owner) {
+        if !self.unowned.may_hold(address) {
+            return;
+        }
         let Some((index, start)) = self.space.blocks.nearest(address) else { return };
         let Some(claim) = self.ledger.claim(index) else {
             return self.charge_untyped(address, owner);

@@ -2,6 +2,7 @@
 //! buffer to its owner. `buffers` does the charging, and `untyped` sums up what is left.
 
 mod buffers;
+mod unowned;
 mod untyped;
 
 use foldhash::{HashMap, HashSet};
@@ -16,6 +17,7 @@ use super::trace::MAX_DEPTH;
 use crate::advice::Allocator;
 use crate::input::Progress;
 use crate::model::runtime::TypeId;
+use unowned::UnownedPages;
 
 const BLOCKS_PER_REPORT: usize = 1 << 12;
 
@@ -33,6 +35,7 @@ pub struct Counter<'a> {
     /// By the block's index: it has been charged to an owner or, if untyped, to a lead.
     is_charged: Vec<bool>,
     charged_loose: HashSet<u64>,
+    unowned: UnownedPages,
     /// The copies of each string, by its hash.
     copies: HashMap<u64, u32>,
     waiting: Vec<(TypeId, u64, u64, Scope)>,
@@ -68,6 +71,7 @@ impl<'a> Counter<'a> {
             rooms: HashMap::default(),
             is_charged: vec![false; space.blocks.count()],
             charged_loose: HashSet::default(),
+            unowned: UnownedPages::new(space, ledger),
             copies: HashMap::default(),
             waiting: Vec::new(),
         }

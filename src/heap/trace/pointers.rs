@@ -38,8 +38,20 @@ impl<'a> Tracer<'a> {
                 place => self.reach(class, start, place, None, trail),
             }
         } else if plan.size > 0 {
-            self.reach(ty, address, space.place(address), Some((pointer, at)), trail);
+            match space.place(address) {
+                Place::Block(block) if self.is_settled(ty, block, pointer, trail) => {}
+                place => self.reach(ty, address, place, Some((pointer, at)), trail),
+            }
         }
+    }
+
+    /// Whether the block is known to be one such object, so that this pointer can add nothing.
+    /// Asked this early, the cache misses for a block's header and for its claim overlap.
+    #[inline]
+    fn is_settled(&self, ty: TypeId, block: Block, pointer: &Pointer, trail: Trail) -> bool {
+        let basis = if pointer.owns { Basis::OwningPointer } else { Basis::Pointer };
+        self.ledger.claim(block.index) == Some(Claim::new(ty, basis, false))
+            && trail.owner.site.is_none_or(|site| self.single_sites.contains(&site))
     }
 
     /// A hint for a member is about the pointers at its end: for a `void **`, the inner ones.
