@@ -1,5 +1,6 @@
 //! What the engine answers.
 
+use super::machine_mode::MachineMode;
 use super::rule::Rule;
 use crate::model::{Base, Element, RecordId, limits};
 
@@ -103,9 +104,9 @@ pub struct Layout {
     pub(super) has_own_align: bool,
     /// It, or something in it, has an alignment attribute.
     pub(super) is_user_aligned: bool,
-    /// For gcc on i686: it is handled like an integer of its size.
-    pub(super) fits_a_register: bool,
-    /// Its alignment before gcc lowered it for that reason.
+    /// Worked out only for gcc on i686.
+    pub(super) mode: MachineMode,
+    /// Its alignment before gcc lowered it to that of its mode.
     pub(super) unlowered_align: u32,
     /// What `packed` asks about, even where the target's rule for tails is another.
     pub(super) is_cpp03_pod: bool,

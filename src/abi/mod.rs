@@ -6,6 +6,7 @@ mod cursor;
 mod empties;
 mod itanium;
 mod layout;
+mod machine_mode;
 mod measured;
 mod msvc;
 mod platform;

@@ -57,35 +57,6 @@ fn measure_type<'a>(
     Ok(Measured { align: measured.align.max(of_class), ..measured })
 }
 
-/// gcc's test: the record, and everything in it, has the size of an integer or is one complex number.
-pub(super) fn fits_a_register(
-    declaration: &Declaration,
-    size: u64,
-    target: &Target,
-    known: &impl Layouts,
-) -> bool {
-    let fits = |field: &Field| {
-        let Ok(measured) = Measured::new(&field.ty, &declaration.dialect, target, known) else {
-            return false;
-        };
-        let is_vector = matches!(field.ty.element, Element::Vector { is_integer, .. } if !is_integer || declaration.dialect.has_vector_unit);
-        field.ty.extent == Extent::Array(0)
-            || (measured.size.is_power_of_two()
-                && !is_vector
-                && measured.class.is_none_or(|class| class.fits_a_register))
-    };
-    let is_one_complex = match &declaration.fields[..] {
-        [only] if !declaration.is_union && only.ty.extent.count() == 1 => {
-            let is_held = |id| known.layout(id).is_some_and(|class| class.fits_a_register);
-            matches!(only.ty.element, Element::Complex(_))
-                || only.ty.element.record().is_some_and(is_held)
-        }
-        _ => false,
-    };
-    (matches!(size, 1 | 2 | 4 | 8) || (size == 16 && is_one_complex))
-        && declaration.fields.iter().all(fits)
-}
-
 fn bits(bytes: u32) -> u64 {
     u64::from(bytes) * 8
 }

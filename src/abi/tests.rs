@@ -322,3 +322,32 @@ fn ms_struct_passes_over_a_flexible_array() {
         assert_eq!(found.fields[1].offset(), offset);
     }
 }
+
+/// The offsets are gcc 12's, for `v` in `struct { char c; T v; }`, without and with `-msse2`.
+#[test]
+fn on_i686_a_record_that_gcc_holds_like_an_integer_is_aligned_to_4() {
+    let vector = |is_integer| Field::new(0, Type::of(Element::Vector { size: 8, is_integer }));
+    let union = |field| Declaration { is_union: true, ..class(&[field]) };
+    let (shorts, floats) = (class(&[vector(true)]), class(&[vector(false)]));
+    let copied = Declaration { specials: Specials::USER_COPY_CTOR, ..union(vector(true)) };
+    for (name, declaration, offsets) in [
+        ("struct of shorts", shorts.clone(), [4, 8]),
+        ("union of shorts", union(vector(true)), [4, 4]),
+        ("union of floats", union(vector(false)), [8, 8]),
+        ("union of the struct", union(held(0)), [4, 4]),
+        ("derived from shorts", derived(&[0], false), [4, 8]),
+        ("derived from floats", derived(&[1], false), [8, 8]),
+        ("union with a copy constructor", copied, [4, 8]),
+    ] {
+        let offset = |has_vector_unit| {
+            let dialect = Dialect { has_vector_unit, ..Dialect::new(Language::Cpp, Compiler::Gcc) };
+            let mut known = Vec::new();
+            for declaration in [&shorts, &floats, &declaration, &class(&[integer(1), held(2)])] {
+                let declaration = Declaration { dialect, ..declaration.clone() };
+                known.push(lay_out(&declaration, target("i686-linux-gnu"), &known).ok());
+            }
+            known.pop().flatten().unwrap().fields[1].offset()
+        };
+        assert_eq!([false, true].map(offset), offsets, "{name}");
+    }
+}

@@ -3,9 +3,9 @@
 use super::builder::Builder;
 use crate::abi::empties::largest_empty;
 use crate::abi::layout::{Layout, LayoutError, Layouts, PodTraits, round_up, within_limit};
+use crate::abi::machine_mode::MachineMode;
 use crate::abi::measured::field_bits;
 use crate::abi::pod::{cpp03_reason, non_pod_reason};
-use crate::abi::sysv;
 use crate::model::Language;
 
 impl<L: Layouts> Builder<'_, L> {
@@ -56,10 +56,11 @@ impl<L: Layouts> Builder<'_, L> {
         if layout.size == layout.nvsize && (self.is_base_user_aligned || forgets_who_asked) {
             layout.nvalign = layout.align;
         }
-        layout.fits_a_register = target.lowers_to_long_long(&declaration.dialect)
-            && sysv::fits_a_register(declaration, layout.size, target, known);
+        if target.lowers_to_long_long(&declaration.dialect) {
+            layout.mode = MachineMode::of(declaration, layout.size, target, known);
+        }
         layout.unlowered_align = layout.align;
-        if layout.fits_a_register && !layout.is_user_aligned {
+        if layout.mode == MachineMode::Integer && !layout.is_user_aligned {
             (layout.align, layout.nvalign) = (layout.align.min(4), layout.nvalign.min(4));
         }
     }
