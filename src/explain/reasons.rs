@@ -134,8 +134,7 @@ fn between(object: &Object, previous: Option<&Subobject>, next: &Subobject) -> S
             _ => format!("before {name}"),
         };
     };
-    let follows_unnamed_bits = |fact: &HiddenFact| matches!((fact, next.kind), (HiddenFact::UnnamedBits { before, .. }, SubobjectKind::Member(member)) if *before == member);
-    if verified.assumed(object.id).any(follows_unnamed_bits) {
+    if next.follows_unnamed_bits {
         return "an unnamed bit-field is assumed here".to_owned();
     }
     let (end, align) = (previous.and_then(Subobject::end).unwrap_or(0), placed.align);

@@ -36,12 +36,15 @@ pub struct Subobject {
     /// The room that no other part shares.
     pub taken: u64,
     pub placement: Option<Placement>,
+    /// An unnamed bit-field is assumed just before this member.
+    pub follows_unnamed_bits: bool,
 }
 
 impl Subobject {
     fn new(kind: SubobjectKind, start: u64, size: Option<u64>) -> Self {
         let taken = size.unwrap_or(u64::MAX);
-        Self { kind, class: None, start: Some(start), size, taken, placement: None }
+        let start = Some(start);
+        Self { kind, class: None, start, size, taken, placement: None, follows_unnamed_bits: false }
     }
 
     pub fn is_virtual(&self) -> bool {
@@ -119,6 +122,7 @@ pub fn by_the_rules(
     if let Some((offset, true)) = layout.vbptr {
         subobjects.push(Subobject::new(SubobjectKind::Vbptr, offset * 8, pointer));
     }
+    let mut follows_unnamed_bits = false;
     for (field, &placed) in declaration.fields.iter().zip(&layout.fields) {
         let bits = abi::field_bits(field, declaration, target, verified);
         if let (Some(member), Ok(bits)) = (field.member(), bits) {
@@ -129,9 +133,11 @@ pub fn by_the_rules(
                 class,
                 taken: bits.taken,
                 placement: Some(placed),
+                follows_unnamed_bits,
                 ..subobject
             });
         }
+        follows_unnamed_bits = field.member().is_none();
     }
     for &VirtualBase { class, placement, has_vtordisp } in &layout.virtual_bases {
         if has_vtordisp && let Some(at) = placement.bit_offset.checked_sub(VTORDISP_BITS) {

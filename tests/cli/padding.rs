@@ -31,3 +31,16 @@ fn padding_is_what_the_compiler_clears() {
         }
     }
 }
+
+#[test]
+fn a_hole_is_laid_to_an_unnamed_bit_field_where_the_source_has_one() {
+    let types = Folder::with(&["testbins/verdicts"]).types("hidden.o");
+    let cases: [(_, &[u64]); 4] =
+        [("TwoGaps", &[1, 4]), ("ReservedFirst", &[0]), ("ZeroWidth", &[3]), ("TwoPacked", &[])];
+    for (name, starts) in cases {
+        let holes = list(&types[name]["holes"]).iter();
+        let reserved = holes.filter(|hole| text(&hole["reason"]).contains("unnamed bit-field"));
+        let found: Vec<_> = reserved.map(|hole| number(&hole["bit_offset"])).collect();
+        assert_eq!(found, starts, "{name}");
+    }
+}
