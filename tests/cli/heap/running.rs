@@ -18,11 +18,17 @@ impl Waiting {
         let mut truth = String::new();
         BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut truth).unwrap();
         // The line is printed before the last blocks are freed.
-        let state = || std::fs::read_to_string(format!("/proc/{}/stat", child.id())).unwrap();
-        while !state().contains(") S ") {
+        let waiting = Self { child, truth };
+        while !waiting.is_in_state('S') {
             std::thread::yield_now();
         }
-        Self { child, truth }
+        waiting
+    }
+
+    /// The letter is the one that `ps` shows.
+    fn is_in_state(&self, letter: char) -> bool {
+        let stat = std::fs::read_to_string(format!("/proc/{}/stat", self.child.id())).unwrap();
+        stat.contains(&format!(") {letter} "))
     }
 
     fn of(folder: &Folder, program: &str) -> Self {
@@ -105,6 +111,37 @@ fn under_another_allocator_what_the_roots_reach_is_counted() {
         .padscan(&format!("heap --pid {}", waiting.child.id()))
         .prints(&["reached from its variables"]);
     waiting.assert_goes_on();
+}
+
+/// Its memory takes long enough to copy that the test sees it stopped.
+const LARGE: &str = r#"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+struct large { char bytes[1 << 29]; } *large;
+int main(void) {
+    large = memset(malloc(sizeof *large), 1, sizeof *large);
+    puts("built");
+    fflush(stdout);
+    return getchar() != EOF;
+}"#;
+
+#[test]
+#[ignore = "needs gcc and permission to trace"]
+fn a_process_goes_on_if_padscan_is_ended_while_it_is_stopped() {
+    let folder = Folder::new();
+    folder.write("large.c", LARGE).sh("gcc -g large.c -o large");
+    for signal in ["TERM", "KILL"] {
+        let waiting = Waiting::of(&folder, "large");
+        let pid = waiting.child.id().to_string();
+        let mut padscan = folder.command(PADSCAN).args(["heap", "--pid", &pid]).spawn().unwrap();
+        while !waiting.is_in_state('t') {
+            assert!(padscan.try_wait().unwrap().is_none(), "the process was never stopped");
+        }
+        folder.sh(&format!("kill -{signal} {}", padscan.id()));
+        assert!(!padscan.wait().unwrap().success());
+        waiting.assert_goes_on();
+    }
 }
 
 const GROWS_AND_SHRINKS: &str = r#"
