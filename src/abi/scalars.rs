@@ -39,6 +39,10 @@ impl Target {
         let natural = natural_align(scalar.size);
         let align8 = match dialect.language {
             Language::Go => self.pointer,
+            // gcc builds a wide `_BitInt` of words, which `-malign-double` leaves as they are.
+            _ if dialect.is_gcc() && scalar.kind == ScalarKind::BitInt && scalar.size > 8 => {
+                self.align8
+            }
             _ if dialect.aligns_double => 8,
             _ => self.align8,
         };

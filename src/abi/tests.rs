@@ -351,3 +351,14 @@ fn on_i686_a_record_that_gcc_holds_like_an_integer_is_aligned_to_4() {
         assert_eq!([false, true].map(offset), offsets, "{name}");
     }
 }
+
+/// The offsets are gcc 16's, for `struct { char c; _BitInt(N) n; }` with `-m32 -malign-double`.
+#[test]
+fn on_i686_gcc_aligns_a_wide_bit_int_to_4_whatever_the_flags() {
+    let dialect = Dialect { aligns_double: true, ..Dialect::new(Language::C, Compiler::Gcc) };
+    for (size, offset) in [(8, 8), (16, 4)] {
+        let fields = class(&[integer(1), Field::new(0, Type::scalar(ScalarKind::BitInt, size))]);
+        let found = layout("i686-linux-gnu", &Declaration { dialect, ..fields });
+        assert_eq!(found.fields[1].offset(), offset);
+    }
+}
