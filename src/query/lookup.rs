@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 use globset::{Glob, GlobMatcher};
+use rayon::prelude::*;
 
 use crate::model::names;
 
@@ -51,14 +52,17 @@ pub struct Names<'a, K> {
     by_identifier: HashMap<String, Vec<Name<'a, K>>>,
 }
 
-impl<'a, K: Copy + Ord> Names<'a, K> {
+impl<'a, K: Copy + Ord + Sync> Names<'a, K> {
     pub fn new(types: impl Iterator<Item = (K, &'a str, &'a [String])>) -> Self {
-        let mut by_identifier: HashMap<String, Vec<_>> = HashMap::default();
+        let mut all = Vec::new();
         for (key, text, aliases) in types {
-            let aliases = aliases.iter().map(|text| Name { key, text, is_alias: true });
-            for name in aliases.chain([Name { key, text, is_alias: false }]) {
-                by_identifier.entry(names::lookup_key(name.text)).or_default().push(name);
-            }
+            all.extend(aliases.iter().map(|text| Name { key, text, is_alias: true }));
+            all.push(Name { key, text, is_alias: false });
+        }
+        let identifiers: Vec<_> = all.par_iter().map(|name| names::lookup_key(name.text)).collect();
+        let mut by_identifier: HashMap<String, Vec<_>> = HashMap::default();
+        for (identifier, name) in identifiers.into_iter().zip(all) {
+            by_identifier.entry(identifier).or_default().push(name);
         }
         Self { by_identifier }
     }

@@ -34,7 +34,7 @@ impl Query {
     }
 
     /// Applies `--type`, `--path`, `--exclude` and `--all`.
-    pub fn select<K: Copy + Ord + Hash>(
+    pub fn select<K: Copy + Ord + Hash + Sync>(
         &self,
         candidates: &[Candidate<K>],
     ) -> Result<Selected<K>, QueryError> {
