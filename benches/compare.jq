@@ -25,6 +25,6 @@ to_entries | map(.value + {position: .key}) | group_by(.input) | sort_by(.[0].po
         .[] | select(.show) | [.input, (.show | cost), ratios(.show; .audit), (.["pahole-show"] | cost), (.gdb | cost)]),
   table(["`--all` on", "JSON ÷ audit", "HTML ÷ audit"];
         .[] | select(.json) | [.input, ratios(.json; .audit), ratios(.html; .audit)]),
-  table(["files in one call", "MB read", "types", "s / MB", "s for each GB"];
+  table(["files in one call", "MB read", "types", "s / MB", "ms for each file"];
         .[] | select(.folder) | [.input.files, (.input.bytes / 1e6 | round), .input.types, (.folder | cost),
-            (.folder.s / .input.bytes * 1e9 | places(1))])
+            (.folder.s / .input.files * 1000 | round)])
