@@ -92,13 +92,18 @@ pub struct Compared {
     pub measurements: Vec<Vec<Measurement>>,
 }
 
+pub fn lay_out(family: &Family, dialect: Dialect, target: &Target) -> Vec<Option<Layout>> {
+    let mut layouts = Vec::new();
+    for at in 0..family.classes.len() {
+        let declaration = declare(family, at, dialect, target);
+        layouts.push(abi::lay_out(&declaration, target, &layouts).ok());
+    }
+    layouts
+}
+
 impl Compared {
     pub fn new(family: &Family, answers: &Answers, dialect: Dialect, target: &Target) -> Self {
-        let mut layouts = Vec::new();
-        for at in 0..family.classes.len() {
-            let declaration = declare(family, at, dialect, target);
-            layouts.push(abi::lay_out(&declaration, target, &layouts).ok());
-        }
+        let layouts = lay_out(family, dialect, target);
         let measure = |at: usize| {
             let mut measurements = Vec::new();
             for (position, subject) in subjects(family, at).iter().enumerate() {
