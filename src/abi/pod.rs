@@ -137,7 +137,7 @@ pub(super) fn cpp03_reason(
 fn defaulted_that_count(dialect: &Dialect, is_old_clang: bool) -> Specials {
     if is_old_clang {
         Specials::DEFAULTED_CTOR | Specials::DEFAULTED_DTOR | Specials::DEFAULTED_ASSIGN
-    } else if !dialect.is_gcc() {
+    } else if !dialect.is_gcc() || dialect.version < 7 {
         Specials::NONE
     } else if dialect.standard >= 2020 && dialect.abi_version() < 16 {
         Specials::DEFAULTED_CTOR | Specials::EXPLICIT_CTOR

@@ -362,3 +362,21 @@ fn on_i686_gcc_aligns_a_wide_bit_int_to_4_whatever_the_flags() {
         assert_eq!(found.fields[1].offset(), offset);
     }
 }
+
+/// The offsets are those of gcc 5.4 and 12, for a `char` in a class that is derived from
+/// `struct alignas(16) { explicit T() = default; char c; }`.
+#[test]
+fn an_old_gcc_takes_a_class_with_an_explicit_defaulted_constructor_for_a_pod() {
+    for (version, offset) in [(5, 16), (12, 1)] {
+        let gcc = Dialect::new(Language::Cpp, Compiler::Gcc);
+        let (dialect, mut known) = (Dialect { version, standard: 2011, ..gcc }, Vec::new());
+        let specials = Specials::EXPLICIT_CTOR;
+        for declaration in [
+            Declaration { specials, align: Some(16), dialect, ..class(&[integer(1)]) },
+            Declaration { fields: vec![integer(1)], dialect, ..derived(&[0], false) },
+        ] {
+            known.push(lay_out(&declaration, target(LINUX), &known).ok());
+        }
+        assert_eq!(known.pop().flatten().unwrap().fields[0].offset(), offset);
+    }
+}
