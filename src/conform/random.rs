@@ -106,8 +106,11 @@ impl Maker<'_> {
             self.make_it_a_class(&mut class);
         }
         if !is_cpp && !class.is_union && class.has_data() && self.random.chance(6) {
-            let kind =
-                Kind::Leaf(self.leaf(|leaf| matches!(leaf.group, Group::Integer | Group::Scalar)));
+            let abilities = self.abilities;
+            let kind = Kind::Leaf(self.leaf(|leaf| {
+                matches!(leaf.group, Group::Integer | Group::Scalar)
+                    && abilities.allows_array_of(leaf)
+            }));
             class.members.push(Member { extent: Extent::Flexible, ..Member::of(kind) });
         }
         if is_class && target.is_msvc() {
