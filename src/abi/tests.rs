@@ -53,20 +53,40 @@ const INTERFACE: u32 = 3;
 const TAILED: u32 = 4;
 const WORD_ON_EMPTY: u32 = 5;
 
+/// Adds each declaration's layout to `known`, so that the later ones can hold it.
+fn lay_out_in_turn(
+    triple: &str,
+    mut known: Vec<Option<Layout>>,
+    declarations: impl IntoIterator<Item = Declaration>,
+) -> Vec<Option<Layout>> {
+    for declaration in declarations {
+        known.push(lay_out(&declaration, target(triple), &known).ok());
+    }
+    known
+}
+
+/// The layout of the last declaration, with all of them in one dialect.
+fn last_layout(
+    triple: &str,
+    known: Vec<Option<Layout>>,
+    dialect: Dialect,
+    declarations: &[Declaration],
+) -> Layout {
+    let in_dialect = |declaration: &Declaration| Declaration { dialect, ..declaration.clone() };
+    lay_out_in_turn(triple, known, declarations.iter().map(in_dialect)).pop().flatten().unwrap()
+}
+
 /// The classes that the constants above name.
 fn library(triple: &str) -> Vec<Option<Layout>> {
-    let mut known = Vec::new();
-    for declaration in [
+    let classes = [
         class(&[]),
         class(&[]),
         class(&[integer(4)]),
         Declaration { introduces_virtual: true, ..class(&[]) },
         Declaration { specials: Specials::USER_DTOR, ..class(&[integer(4), integer(1)]) },
         Declaration { fields: vec![integer(4)], ..derived(&[EMPTY], false) },
-    ] {
-        known.push(lay_out(&declaration, target(triple), &known).ok());
-    }
-    known
+    ];
+    lay_out_in_turn(triple, Vec::new(), classes)
 }
 
 fn layout(triple: &str, declaration: &Declaration) -> Layout {
@@ -298,17 +318,15 @@ fn gcc_for_arm_realigns_only_a_small_base() {
     let (arm, x86) = ("armv7-linux-gnueabihf", "i686-linux-gnu");
     let dialect = Dialect::new(Language::Cpp, Compiler::Gcc);
     for (triple, count, offset) in [(arm, 1, 8), (arm, 3, 4), (x86, 1, 4), (x86, 3, 4)] {
-        let (mut known, v, a) = (library(triple), 6, 7);
+        let (v, a) = (6, 7);
         let words = vec![array(integer(4), Extent::Array(count))];
-        for declaration in [
+        let classes = [
             Declaration { align: Some(8), ..class(&[]) },
             Declaration { fields: words, ..derived(&[v], true) },
             derived(&[INTERFACE, a], false),
-        ] {
-            let declaration = Declaration { dialect, ..declaration };
-            known.push(lay_out(&declaration, target(triple), &known).ok());
-        }
-        assert_eq!(known.pop().flatten().unwrap().bases[1].offset(), offset, "{triple} {count}");
+        ];
+        let found = last_layout(triple, library(triple), dialect, &classes);
+        assert_eq!(found.bases[1].offset(), offset, "{triple} {count}");
     }
 }
 
@@ -339,14 +357,10 @@ fn on_i686_a_record_that_gcc_holds_like_an_integer_is_aligned_to_4() {
         ("derived from floats", derived(&[1], false), [8, 8]),
         ("union with a copy constructor", copied, [4, 8]),
     ] {
+        let classes = [shorts.clone(), floats.clone(), declaration, class(&[integer(1), held(2)])];
         let offset = |has_vector_unit| {
             let dialect = Dialect { has_vector_unit, ..Dialect::new(Language::Cpp, Compiler::Gcc) };
-            let mut known = Vec::new();
-            for declaration in [&shorts, &floats, &declaration, &class(&[integer(1), held(2)])] {
-                let declaration = Declaration { dialect, ..declaration.clone() };
-                known.push(lay_out(&declaration, target("i686-linux-gnu"), &known).ok());
-            }
-            known.pop().flatten().unwrap().fields[1].offset()
+            last_layout("i686-linux-gnu", Vec::new(), dialect, &classes).fields[1].offset()
         };
         assert_eq!([false, true].map(offset), offsets, "{name}");
     }
@@ -369,14 +383,12 @@ fn on_i686_gcc_aligns_a_wide_bit_int_to_4_whatever_the_flags() {
 fn an_old_gcc_takes_a_class_with_an_explicit_defaulted_constructor_for_a_pod() {
     for (version, offset) in [(5, 16), (12, 1)] {
         let gcc = Dialect::new(Language::Cpp, Compiler::Gcc);
-        let (dialect, mut known) = (Dialect { version, standard: 2011, ..gcc }, Vec::new());
+        let dialect = Dialect { version, standard: 2011, ..gcc };
         let specials = Specials::EXPLICIT_CTOR;
-        for declaration in [
-            Declaration { specials, align: Some(16), dialect, ..class(&[integer(1)]) },
-            Declaration { fields: vec![integer(1)], dialect, ..derived(&[0], false) },
-        ] {
-            known.push(lay_out(&declaration, target(LINUX), &known).ok());
-        }
-        assert_eq!(known.pop().flatten().unwrap().fields[0].offset(), offset);
+        let classes = [
+            Declaration { specials, align: Some(16), ..class(&[integer(1)]) },
+            Declaration { fields: vec![integer(1)], ..derived(&[0], false) },
+        ];
+        assert_eq!(last_layout(LINUX, Vec::new(), dialect, &classes).fields[0].offset(), offset);
     }
 }
