@@ -37,13 +37,11 @@ impl Target {
 
     fn scalar_align(&self, scalar: Scalar, dialect: &Dialect) -> u32 {
         let natural = natural_align(scalar.size);
+        // gcc builds a wide `_BitInt` of words, which `-malign-double` leaves as they are.
+        let is_of_words = dialect.is_gcc() && scalar.kind == ScalarKind::BitInt && scalar.size > 8;
         let align8 = match dialect.language {
             Language::Go => self.pointer,
-            // gcc builds a wide `_BitInt` of words, which `-malign-double` leaves as they are.
-            _ if dialect.is_gcc() && scalar.kind == ScalarKind::BitInt && scalar.size > 8 => {
-                self.align8
-            }
-            _ if dialect.aligns_double => 8,
+            _ if dialect.aligns_double && !is_of_words => 8,
             _ => self.align8,
         };
         let align = match scalar.kind {
