@@ -38,10 +38,11 @@ impl Project {
     fn keeps(&self, name: &str, promise: &Value, knock_on: &[&str]) {
         let types = self.folder.types("app.dll");
         assert_eq!(types[name]["size"], promise["size"], "{promise}");
-        let mut listed = each(&promise["knock_on"], "name");
+        let resized = optional_list(promise, "knock_on");
+        let mut listed: Vec<_> = resized.iter().map(|other| text(&other["name"])).collect();
         listed.sort_unstable();
         assert_eq!(listed, knock_on);
-        for other in list(&promise["knock_on"]) {
+        for other in resized {
             assert_eq!(types[text(&other["name"])]["size"], other["new_size"], "{other}");
         }
     }

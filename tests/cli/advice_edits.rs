@@ -33,7 +33,7 @@ fn each_edit_gives_the_size_that_the_edited_source_compiled_to() {
             assert_eq!(said, (kind, &subjects, &after[name]["size"]), "{toolchain}: {name}");
         }
         for name in ["Coded", "Signals"] {
-            assert!(before[name]["fixes"].is_null(), "{toolchain}: {name}");
+            assert!(optional_list(&before[name], "fixes").is_empty(), "{toolchain}: {name}");
         }
     }
     let ran = folder.padscan("suggest members-gcc.o Edge Pixel").exits(0);
@@ -116,7 +116,7 @@ fn structs() -> impl Iterator<Item = Vec<(&'static str, String)>> {
 
 /// The source of a struct with `fix` made as it is printed, in a namespace of its own.
 fn edited(scope: &str, members: &[(&str, String)], fix: &Value) -> String {
-    let edits = fix["edits"].as_array().map_or(&[][..], Vec::as_slice);
+    let edits = optional_list(fix, "edits");
     let edit_of =
         |name: &str| edits.iter().find(|edit| list(&edit["subjects"]).contains(&json!(name)));
     let declare = |name: &str| {
@@ -152,14 +152,13 @@ fn every_printed_edit_compiles_to_its_size() {
                 .build(toolchain, "a.cpp", "", "a.dll");
             folder.types("a.dll")
         };
-        let plain = structs()
-            .zip(0..)
-            .map(|(members, at)| edited(&format!("n{at}"), &members, &Value::Null));
+        let plain =
+            structs().zip(0..).map(|(members, at)| edited(&format!("n{at}"), &members, &json!({})));
         let before = compiled(plain.collect());
         let (mut source, mut promised) = (String::new(), Vec::new());
         for (members, at) in structs().zip(0..) {
-            for fix in before[&format!("n{at}::S")]["fixes"].as_array().into_iter().flatten() {
-                if !fix["edits"].is_null() {
+            for fix in optional_list(&before[&format!("n{at}::S")], "fixes") {
+                if !optional_list(fix, "edits").is_empty() {
                     source += &edited(&format!("f{}", promised.len()), &members, fix);
                     promised.push(fix);
                 }

@@ -10,7 +10,7 @@ fn recorded() -> Folder {
 
 /// The kind and the evidence of each risk that has any.
 fn dangers(entry: &Value) -> Vec<(&str, &str)> {
-    let risks = list(&entry["advice"]["risks"]).iter();
+    let risks = optional_list(&entry["advice"], "risks").iter();
     risks.filter_map(|risk| Some((text(&risk["kind"]), risk["evidence"].as_str()?))).collect()
 }
 

@@ -26,7 +26,7 @@ fn observed(entry: &Value, subject: &str) -> Option<String> {
         "reused=" => list(&entry["tail_reuse"]).len().to_string(),
         "verdict=" => text(&entry["verdict"]["status"]).to_owned(),
         "best=" => {
-            entry["advice"]["size"].as_u64().map_or("none".to_owned(), |size| size.to_string())
+            optional(entry, "advice").map_or("none".to_owned(), |advice| advice["size"].to_string())
         }
         member => bytes(part(entry, member.strip_suffix('@')?)?["bit_offset"].as_u64()?),
     })

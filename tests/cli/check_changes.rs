@@ -22,7 +22,8 @@ fn check(folder: &Folder, flags: &str) -> Ran {
 #[track_caller]
 fn failing(folder: &Folder, flags: &str, gate: &str) -> Vec<String> {
     let report = check(folder, &format!("{flags} --format json")).json();
-    let fails = |violation: &&Value| violation["gate"] == gate && violation["accepted"].is_null();
+    let fails =
+        |violation: &&Value| violation["gate"] == gate && optional(violation, "accepted").is_none();
     let violations = list(&report["violations"]).iter().filter(fails);
     let mut names: Vec<String> = violations.map(|found| text(&found["name"]).to_owned()).collect();
     names.sort();
@@ -75,7 +76,7 @@ fn a_renamed_type_is_compared_with_its_old_self() {
         ["Window", "Range", "Fresh", "Matcher"].map(|name| entry(name).unwrap());
     assert!(window["change"] == "removed" && window["renamed_to"] == "Range");
     assert!(range["change"] == "added" && range["renamed_from"] == "Window");
-    assert!(fresh["change"] == "added" && fresh["renamed_from"].is_null());
+    assert!(fresh["change"] == "added" && optional(fresh, "renamed_from").is_none());
     assert_eq!(matcher["caused_by"], json!(["Range"]));
     assert_eq!(each(&report["renames"][0]["members"], "name"), ["low", "high"]);
     check(&folder, "").prints(&[
@@ -132,7 +133,7 @@ fn sarif_points_at_the_member() {
 fn a_baseline_holds_no_member_lines() {
     let saved: Value = serde_json::from_str(&folder().text("saved.json")).unwrap();
     let mut parts = list(&saved["types"]).iter().flat_map(|entry| list(&entry["parts"]));
-    assert!(parts.clone().count() > 20 && parts.all(|part| part["line"].is_null()));
+    assert!(parts.clone().count() > 20 && parts.all(|part| optional(part, "line").is_none()));
 }
 
 #[test]

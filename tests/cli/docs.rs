@@ -1,5 +1,6 @@
-//! Every `console` example in the docs is run, and must print what the docs show.
-//! `PADSCAN_BLESS=1` rewrites them instead.
+//! Every `console` example in the docs is run, and must print what the docs show. It must
+//! exit with status 0, unless a comment after the command says that it exits with 1.
+//! `PADSCAN_BLESS=1` rewrites the output in the docs instead.
 
 use crate::support::*;
 
@@ -11,8 +12,9 @@ pub fn assert_current(page: &str, folder: &Folder) {
         let (example, rest) = piece.split_once("```\n").unwrap();
         current += "```console\n";
         for command in example.lines().filter_map(|line| line.strip_prefix("$ ")) {
+            let status = i32::from(command.ends_with("# exits with 1"));
             let printed = match command.strip_prefix("padscan ") {
-                Some(arguments) => folder.padscan(arguments).out,
+                Some(arguments) => folder.padscan(arguments).exits(status).out,
                 None => folder.sh(command),
             };
             current += &format!("$ {command}\n{printed}");

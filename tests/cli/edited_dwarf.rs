@@ -53,7 +53,10 @@ fn members_that_overlap_swap_or_outgrow_the_size_are_a_mismatch() {
         folder.padscan("verify edited.so").exits(1).prints(&["shop::Address", "do not explain"]);
         let entry = &folder.types("edited.so")["shop::Address"];
         assert_eq!(entry["verdict"]["status"], "mismatch", "{edit:?}");
-        assert!(entry["advice"].is_null() && !list(&entry["verdict"]["differences"]).is_empty());
+        assert!(
+            optional(entry, "advice").is_none()
+                && !list(&entry["verdict"]["differences"]).is_empty()
+        );
     }
 }
 

@@ -26,7 +26,7 @@ fn at(folder: &Folder, arguments: &str) -> Value {
 fn listed(folder: &Folder, arguments: &str) -> Vec<String> {
     let report = folder.json(&format!("list {arguments}"));
     let row = |entry: &Value| {
-        let through = list(&entry["through"]).iter().map(text);
+        let through = optional_list(entry, "through").iter().map(text);
         [text(&entry["name"])].into_iter().chain(through).collect::<Vec<_>>().join(" ")
     };
     list(&report["types"]).iter().map(row).collect()

@@ -10,8 +10,8 @@ fn holes(owner: &Value) -> Vec<std::ops::Range<usize>> {
         let start = number(&hole["bit_offset"]) as usize;
         start..start + number(&hole["bit_size"]) as usize
     };
-    let inner = list(&owner["parts"]).iter().flat_map(holes);
-    list(&owner["holes"]).iter().map(bits).chain(inner).collect()
+    let inner = optional_list(owner, "parts").iter().flat_map(holes);
+    optional_list(owner, "holes").iter().map(bits).chain(inner).collect()
 }
 
 #[test]
@@ -24,7 +24,7 @@ fn padding_is_what_the_compiler_clears() {
         let [own, inherited, nested] = ["own_padding", "inherited_padding", "nested_padding"]
             .map(|kind| number(&entry["bits"][kind]));
         assert_eq!(own + inherited + nested, cleared, "{name}");
-        let own_holes = list(&entry["holes"]).iter().map(|hole| number(&hole["bit_size"]));
+        let own_holes = optional_list(entry, "holes").iter().map(|hole| number(&hole["bit_size"]));
         assert_eq!(own_holes.sum::<u64>(), own, "{name}");
         for hole in holes(entry) {
             assert!(!mask[hole.clone()].contains('1'), "{name} has data in {hole:?}");

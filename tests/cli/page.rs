@@ -48,7 +48,8 @@ fn a_page_of_one_type_has_the_types_inside_it() {
     let page = Folder::prebuilt().padscan("show shop-gcc.so shop::Crate --format html").out;
     let index = embedded(&page, "index");
     assert_eq!(each(&index["items"], "name"), ["shop::Crate", "shop::Item"]);
-    assert!(index["items"][1]["figures"].is_null());
+    let has_figures = |item: usize| index["items"][item]["figures"] != Value::Null;
+    assert!(has_figures(0) && !has_figures(1));
     let rows = &sheet(&page, "shop::Crate")["layout"]["rows"];
     assert_eq!(rows[0]["link"], index["items"][1]["number"]);
 }

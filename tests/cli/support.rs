@@ -208,7 +208,27 @@ pub fn validator(path: &str) -> jsonschema::Validator {
 
 #[track_caller]
 pub fn list(value: &Value) -> &[Value] {
-    if value.is_null() { &[] } else { value.as_array().unwrap() }
+    value.as_array().unwrap_or_else(|| panic!("wanted a list, and found {value}"))
+}
+
+/// A field that a report leaves out, or sets to null, when it has no value. A published schema must
+/// have a field of this name, so that a misspelt name fails.
+#[track_caller]
+pub fn optional<'a>(owner: &'a Value, field: &str) -> Option<&'a Value> {
+    static SCHEMAS: LazyLock<[String; 3]> = LazyLock::new(|| {
+        ["docs/schema.json", "docs/changes.schema.json", "docs/fix.schema.json"]
+            .map(|path| std::fs::read_to_string(project(path)).unwrap())
+    });
+    let property = format!("\"{field}\": {{");
+    assert!(SCHEMAS.iter().any(|schema| schema.contains(&property)), "no schema has `{field}`");
+    let fields = owner.as_object().unwrap_or_else(|| panic!("wanted an object, and found {owner}"));
+    fields.get(field).filter(|value| !value.is_null())
+}
+
+/// A list that a report leaves out when it is empty.
+#[track_caller]
+pub fn optional_list<'a>(owner: &'a Value, field: &str) -> &'a [Value] {
+    optional(owner, field).map_or(&[], list)
 }
 
 #[track_caller]
@@ -222,13 +242,14 @@ pub fn number(value: &Value) -> u64 {
 }
 
 /// One field of each item in a list.
+#[track_caller]
 pub fn each<'a>(items: &'a Value, field: &str) -> Vec<&'a str> {
     list(items).iter().map(|item| text(&item[field])).collect()
 }
 
 /// An outer part hides an inner one of the same name.
 pub fn part<'a>(owner: &'a Value, name: &str) -> Option<&'a Value> {
-    let parts = list(&owner["parts"]);
+    let parts = optional_list(owner, "parts");
     let own = parts.iter().find(|part| part["name"] == name);
     own.or_else(|| parts.iter().find_map(|outer| part(outer, name)))
 }

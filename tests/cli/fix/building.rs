@@ -87,7 +87,7 @@ struct Late { double u; int v; struct Small { char g; int h; char i; } small; do
 int main(void) { return 0; }
 ",
     );
-    assert!(folder.types("app")["Late"]["advice"].is_null());
+    assert!(optional(&folder.types("app")["Late"], "advice").is_none());
     assert_eq!(edit(&patch_and_compare(&folder, BUILD), "Late")["new_size"], 32);
 }
 

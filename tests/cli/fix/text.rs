@@ -111,7 +111,14 @@ fn a_file_that_the_binary_does_not_hold_is_rewritten_too() {
         "#include \"../initialisers.c\"\nstruct Point extra = {'e', 1.25, 2};\n",
     );
     fix(&folder, "initialisers.c.o Point --write");
-    assert!(!folder.text("test/extra.c").contains("{'e', 1.25, 2}"));
+    let mut members = [("char tag;", "'e'"), ("double x;", "1.25"), ("short layer;", "2")];
+    members.sort_by_key(|(declaration, _)| folder.text(SOURCE).find(declaration).unwrap());
+    let values = members.map(|(_, value)| value).join(", ");
+    assert_ne!(values, "'e', 1.25, 2");
+    assert_eq!(
+        folder.text("test/extra.c"),
+        format!("#include \"../initialisers.c\"\nstruct Point extra = {{{values}}};\n")
+    );
 }
 
 #[test]

@@ -48,14 +48,20 @@ impl Census {
         Self(report)
     }
 
-    fn live(&self, name: &str) -> &Value {
+    fn entry(&self, name: &str) -> Option<&Value> {
         let is_it =
             |entry: &&Value| text(&entry["name"]).trim_start_matches("containers::") == name;
-        list(&self.0["types"]).iter().find(is_it).map_or(&Value::Null, |entry| &entry["live"])
+        list(&self.0["types"]).iter().find(is_it)
     }
 
+    #[track_caller]
+    fn live(&self, name: &str) -> &Value {
+        &self.entry(name).unwrap_or_else(|| panic!("the census does not list `{name}`"))["live"]
+    }
+
+    /// A type with no live objects is not listed, and counts as zero.
     fn objects(&self, name: &str) -> u64 {
-        self.live(name)["objects"].as_u64().unwrap_or(0)
+        self.entry(name).map_or(0, |entry| number(&entry["live"]["objects"]))
     }
 
     /// The types whose count is not the true one, each with the count that was found.
@@ -72,16 +78,22 @@ impl Census {
         assert_eq!(self.0["heap"]["conflicts"], serde_json::json!([]));
     }
 
-    /// The bytes of a saving, or zero.
+    /// The bytes of a saving, or zero if it is not offered. For zero, the kind, the type and the
+    /// member must still exist, so that a misspelt name fails.
+    #[track_caller]
     fn saving(&self, kind: &str, type_name: &str, member: Option<&str>) -> u64 {
         let is_it = |saving: &&Value| {
-            saving["kind"] == kind
-                && saving["type"] == type_name
-                && saving["member"].as_str() == member
+            text(&saving["kind"]) == kind
+                && optional(saving, "type").map(text) == Some(type_name)
+                && optional(saving, "member").map(text) == member
         };
-        list(&self.0["heap"]["savings"])
-            .iter()
-            .find(is_it)
-            .map_or(0, |saving| number(&saving["bytes"]))
+        if let Some(saving) = list(&self.0["heap"]["savings"]).iter().find(is_it) {
+            return number(&saving["bytes"]);
+        }
+        let schema = std::fs::read_to_string(project("docs/schema.json")).unwrap();
+        assert!(schema.contains(&format!("\"{kind}\"")), "no saving is of the kind `{kind}`");
+        let entry = self.entry(type_name.trim_start_matches("containers::")).expect(type_name);
+        assert!(member.is_none_or(|member| part(entry, member).is_some()), "no `{member:?}`");
+        0
     }
 }

@@ -18,7 +18,7 @@ fn outline(owner: &Value) -> Vec<Value> {
     let part = |part: &Value| {
         json!([part["kind"], part["name"], part["bit_offset"], part["bit_size"], outline(part)])
     };
-    list(&owner["parts"]).iter().map(part).collect()
+    optional_list(owner, "parts").iter().map(part).collect()
 }
 
 #[test]

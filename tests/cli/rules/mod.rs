@@ -53,7 +53,7 @@ fn the_types_tell_apart_two_targets_whose_files_look_alike() {
         folder.padscan(&format!("verify {file} --strict")).exits(0);
     }
     // The best order ends at 34, which Android rounds up to the 48 that the type already takes.
-    assert_eq!(folder.types("wide-android.o")["Particle"]["advice"], Value::Null);
+    assert_eq!(optional(&folder.types("wide-android.o")["Particle"], "advice"), None);
     assert_eq!(folder.types("wide-armhf.o")["Particle"]["advice"]["size"], 40);
     let notes = |file| folder.json(file)["inputs"][0]["notes"].to_string();
     assert!(notes("wide-android.o").contains("assuming armv7-linux-androideabi"));
@@ -68,7 +68,7 @@ fn an_enum_takes_the_size_that_the_other_target_gives_it() {
     assert_predicts(&folder, "enums-hexagon.o", "x86_64-linux-gnu", "enums-x86_64.o");
     let types = assert_predicts(&folder, "enums-bare-arm.o", "x86_64-linux-gnu", "enums-x86_64.o");
     assert_eq!(each(&types["WithByte"]["assumes"], "kind"), ["enum_size"]);
-    assert!(list(&types["WithFixed"]["assumes"]).is_empty());
+    assert!(optional_list(&types["WithFixed"], "assumes").is_empty());
 }
 
 #[test]
