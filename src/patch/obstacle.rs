@@ -35,6 +35,7 @@ impl Cause {
     fn words(self) -> &'static str {
         match self {
             Self::NoAdvice => "padscan knows no smaller order for it",
+            Self::Unproven => "it is unproven, and is patched only when named",
             Self::Public => "it is public, and is patched only when named",
             Self::Twin => "it has a twin, and is patched only when named",
             Self::Packed => "it is packed, as stored formats are, and is patched only when named",

@@ -3,10 +3,11 @@
 use super::obstacle::{Cause, Obstacle};
 use super::plan::{Plan, Planner};
 use super::proof::Proof;
+use super::study::Doubt;
 use super::survey::Survey;
-use super::text::unified_diff;
+use super::text::{Sources, unified_diff};
 use crate::model::RecordId;
-use crate::schema::{EditStatus, PatchReport, SCHEMA, TypeEdit};
+use crate::schema::{EditStatus, PatchReport, SCHEMA, TypeEdit, UncheckedUse};
 
 pub struct Patch {
     /// In the encoding of the files, which JSON cannot always hold.
@@ -51,6 +52,8 @@ impl Patch {
                     _ => continue,
                 };
             let words = obstacle.map(|obstacle: &Obstacle| obstacle.describe(sources));
+            let doubts = candidate.study.iter().flat_map(|study| &study.doubts);
+            let unchecked: Vec<_> = doubts.map(|doubt| unchecked_use(sources, doubt)).collect();
             let edit = |&id: &RecordId| TypeEdit {
                 name: advisor.analysis.record(id).name.clone(),
                 status,
@@ -62,6 +65,7 @@ impl Patch {
                 reason: words.clone().filter(|_| status != EditStatus::Patched),
                 cause: obstacle.map(|obstacle| obstacle.cause),
                 held_back_by: words.clone().filter(|_| status == EditStatus::Patched),
+                unchecked: unchecked.clone(),
             };
             edits.extend(candidate.instances.iter().map(edit));
         }
@@ -72,5 +76,14 @@ impl Patch {
         let lossy = "a file is not UTF-8, so `patch` does not apply as it is; use --write or the text format";
         let warnings = Vec::from_iter((patch.as_bytes() != diff).then(|| lossy.to_owned()));
         Self { diff, report: PatchReport { schema: SCHEMA, patch, written, edits, warnings } }
+    }
+}
+
+fn unchecked_use(sources: &Sources, doubt: &Doubt) -> UncheckedUse {
+    let file = &sources[doubt.place.file];
+    UncheckedUse {
+        file: file.name.clone(),
+        line: file.line_at(doubt.place.offset),
+        reason: doubt.reason.clone(),
     }
 }

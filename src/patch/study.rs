@@ -5,7 +5,10 @@ use std::ops::Range;
 use foldhash::HashSet;
 
 pub use super::obstacle::{Cause, Obstacle};
-use super::text::{Body, Edit, FileId, List, Span};
+use super::text::{Body, Edit, FileId, List, Place, Span};
+
+/// A report lists no more unchecked uses of one type than this.
+const MOST_DOUBTS: usize = 50;
 
 /// A type as the binary has it, reduced to what its source must agree with.
 #[derive(Clone, Debug)]
@@ -120,6 +123,13 @@ pub struct Restriction {
     pub obstacle: Obstacle,
 }
 
+/// A use of the type that padscan could not follow, and that may depend on the member order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Doubt {
+    pub place: Place,
+    pub reason: String,
+}
+
 #[derive(Clone, Debug)]
 pub struct Study {
     pub body: Body,
@@ -128,6 +138,8 @@ pub struct Study {
     pub restrictions: Vec<Restriction>,
     pub lists: Vec<List>,
     pub narrowings: Vec<Narrowing>,
+    /// A type that has any of these is unproven.
+    pub doubts: Vec<Doubt>,
     /// Those of `restrictions`, for telling at once whether one is new.
     rules: HashSet<Rule>,
     listed: HashSet<(FileId, Span)>,
@@ -155,6 +167,7 @@ impl Study {
             restrictions: Vec::new(),
             lists: Vec::new(),
             narrowings: Vec::new(),
+            doubts: Vec::new(),
             rules,
             listed,
         })
@@ -163,6 +176,21 @@ impl Study {
     pub fn restrict(&mut self, rule: Rule, obstacle: Obstacle) {
         if self.rules.insert(rule.clone()) {
             self.restrictions.push(Restriction { rule, obstacle });
+        }
+    }
+
+    /// Records a use that could not be followed. `reason` is a clause, such as "it is passed to `f`".
+    pub fn doubt(&mut self, place: Place, reason: impl Into<String>) {
+        let doubt = Doubt { place, reason: reason.into() };
+        if self.doubts.len() < MOST_DOUBTS && !self.doubts.contains(&doubt) {
+            self.doubts.push(doubt);
+        }
+    }
+
+    /// Freezes an unproven type. A dependency that the code shows stays the reason, if there is one.
+    pub fn refuse_if_unproven(&mut self) {
+        if let Some(Doubt { place, reason }) = self.doubts.first().cloned() {
+            self.restrict(Rule::Frozen, Cause::Unproven.at(place).citing(reason));
         }
     }
 

@@ -118,6 +118,9 @@ fn finish(
     constraints::restrict_by_text(&mut study);
     remarks::obey_comments(&mut study, &sources[head.file].text);
     warnings.restrict(instances, &mut study);
+    if !warnings.is_named(instances) {
+        study.refuse_if_unproven();
+    }
     Ok(study)
 }
 

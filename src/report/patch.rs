@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::{Format, Terminal, json, printable};
 use crate::patch::Patch;
-use crate::schema::{EditStatus, PatchReport, TypeEdit};
+use crate::schema::{EditStatus, PatchReport, TypeEdit, UncheckedUse};
 
 pub const PATCH_FORMATS: [Format; 2] = [Format::Text, Format::Json];
 
@@ -46,9 +46,14 @@ pub fn patch_summary(report: &PatchReport) -> Vec<String> {
     ];
     let (mut lines, mut counts) = (Vec::new(), Vec::new());
     for (status, word) in statuses {
-        lines.extend(
-            with(status).map(|edit| printable(&format!("{word} {}", describe(edit))).into_owned()),
-        );
+        for edit in with(status) {
+            lines.push(format!("{word} {}", describe(edit)));
+            if status == EditStatus::Patched {
+                lines.extend(edit.unchecked.iter().map(|UncheckedUse { file, line, reason }| {
+                    format!("  not checked: {file}:{line}: {reason}")
+                }));
+            }
+        }
         if let count @ 1.. = with(status).count() {
             counts.push(format!("{count} {word}"));
         }
@@ -68,7 +73,7 @@ pub fn patch_summary(report: &PatchReport) -> Vec<String> {
         counts.join(", ")
     };
     lines.push(format!("{counts}. {next}"));
-    lines
+    lines.iter().map(|line| printable(line).into_owned()).collect()
 }
 
 fn describe(edit: &TypeEdit) -> String {

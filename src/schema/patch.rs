@@ -36,6 +36,18 @@ pub struct TypeEdit {
     pub cause: Option<EditCause>,
     /// For a patched type: what stands in the way of a still smaller order.
     pub held_back_by: Option<String>,
+    /// The uses that padscan could not follow. A type that has any is patched only when it is named.
+    pub unchecked: Vec<UncheckedUse>,
+}
+
+/// Code that may depend on a type's member order, and that padscan could not analyse.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct UncheckedUse {
+    /// Relative to the source root, or the whole path of a file outside it.
+    pub file: String,
+    pub line: usize,
+    pub reason: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -53,6 +65,7 @@ pub enum EditStatus {
 #[serde(rename_all = "snake_case")]
 pub enum EditCause {
     NoAdvice,
+    Unproven,
     Public,
     Twin,
     Packed,

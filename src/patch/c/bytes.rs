@@ -12,10 +12,8 @@ use super::ty::{ClassId, Ty};
 use crate::patch::study::{Cause, Rule};
 use crate::patch::text::{FileKind, Node};
 
-/// A heuristic: functions with such a word take an object and its size, and care for no byte's place.
-const INDIFFERENT_WORDS: [&str; 11] = [
-    "alloc", "free", "sort", "search", "zero", "clear", "poison", "unmap", "grow", "resize", "swap",
-];
+/// Standard functions that allocate, free or sort whole objects.
+const WHOLE_OBJECT_FUNCTIONS: [&str; 4] = ["realloc", "free", "qsort", "bsearch"];
 
 /// An untyped argument is followed through this many calls.
 const MOST_CALLS: usize = 3;
@@ -147,6 +145,11 @@ impl<'a> Findings<'a> {
             } else {
                 is_indifferent(name) || !all.iter().any(has_size) || !is_untyped()
             };
+            let is_known = MEMORY_FUNCTIONS.contains(&name) || is_indifferent(name);
+            if !is_known && is_untyped() && index.callees(call, 0).is_empty() {
+                let reason = format!("its address goes to `{name}`, whose code was not seen");
+                self.doubt(object, call, &reason);
+            }
             if !is_safe {
                 self.freeze(object, Cause::RawBytes, call);
             }
@@ -237,7 +240,7 @@ fn is_reduced(length: Node) -> bool {
 }
 
 fn is_indifferent(function: &str) -> bool {
-    INDIFFERENT_WORDS.iter().any(|word| function.to_lowercase().contains(word))
+    WHOLE_OBJECT_FUNCTIONS.contains(&function)
 }
 
 /// Whether only the result's being zero is used, and not its sign.

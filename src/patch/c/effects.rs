@@ -11,55 +11,6 @@ use super::ty::{ClassId, Ty};
 use crate::patch::study::Work;
 use crate::patch::text::Node;
 
-/// Standard functions and methods that change nothing that a program can see.
-const OBSERVERS: [&str; 46] = [
-    "size",
-    "length",
-    "empty",
-    "c_str",
-    "data",
-    "begin",
-    "end",
-    "count",
-    "capacity",
-    "front",
-    "back",
-    "substr",
-    "strlen",
-    "strcmp",
-    "min",
-    "max",
-    "lowest",
-    "abs",
-    "fabs",
-    "sqrt",
-    "string",
-    "get",
-    "at",
-    "string_view",
-    "to_string",
-    "vector",
-    "UINT64_C",
-    "INT64_C",
-    "UINT32_C",
-    "malloc",
-    "calloc",
-    "strdup",
-    "atoi",
-    "atof",
-    "atol",
-    "pow",
-    "sin",
-    "cos",
-    "floor",
-    "ceil",
-    "toupper",
-    "tolower",
-    "memcmp",
-    "expect",
-    "assert",
-    "infinity",
-];
 /// Calls are followed this deep. What lies below may do anything.
 const MOST_CALLS: usize = 3;
 
@@ -166,11 +117,7 @@ impl<'a> Index<'a> {
             _ if as_cast(call).is_some() => return,
             Ty::Scalar(_) | Ty::Pointer(_) => return,
             Ty::Class(class) => self.work(class, depth + 1) != Work::Unknown,
-            // A stream's `get` takes a character, and a smart pointer's takes nothing.
-            _ if callee(call) == "get" && callees.is_empty() => {
-                self.type_of(call).target() != Ty::Unknown
-            }
-            _ if callees.is_empty() => OBSERVERS.contains(&callee(call)),
+            _ if callees.is_empty() => false,
             _ => self.are_pure(&callees, depth + 1),
         };
         effects.reads |= !callees.is_empty() || matches!(made, Ty::Class(_));

@@ -61,6 +61,15 @@ impl<'a> Findings<'a> {
         }
     }
 
+    /// This type, and all that it holds, is used in a way that cannot be followed.
+    pub fn doubt(&mut self, ty: &Ty, at: Node, reason: &str) {
+        for class in ty.innermost().classes().iter().flat_map(|&class| self.index.contents(class)) {
+            if let Some(target) = self.targets.get_mut(&class) {
+                target.study.doubt(at.place(), reason);
+            }
+        }
+    }
+
     /// The members keep their order, in this type and all that it holds.
     pub fn keep_order_within(&mut self, ty: &Ty, cause: Cause, at: Node) {
         for class in ty.held().into_iter().flat_map(|class| self.index.contents(class)) {

@@ -128,7 +128,12 @@ impl<'a> Findings<'a> {
                     self.restrict(class, Rule::stay(0), Cause::FirstMember, cast);
                 }
             }
-            (Ty::Void | Ty::Unknown, _) | (_, Ty::Void | Ty::Unknown) => {}
+            (Ty::Void, _) if matches!(callee(operand), "malloc" | "calloc" | "realloc") => {}
+            (Ty::Unknown, _) if !operand.is("call_expression") => {}
+            (Ty::Void | Ty::Unknown, _) => {
+                self.doubt(to, cast, "it is made from a pointer whose origin is not known")
+            }
+            (_, Ty::Void | Ty::Unknown) => {}
             _ if is_past_an_object || is_derivation(from, to) || is_derivation(to, from) => {}
             (_, byte) if byte.is_byte() => {
                 if !self.only_measures(with_casts(cast)) {
@@ -138,7 +143,7 @@ impl<'a> Findings<'a> {
             (byte, _) if byte.is_byte() => {
                 let is_computed = names_a_boundary(operand)
                     || operand.is("new_expression")
-                    || callee(operand).to_lowercase().contains("alloc");
+                    || matches!(callee(operand), "malloc" | "calloc" | "realloc");
                 let follows_an_object = operator(operand) == "+"
                     && operand.field("left").is_some_and(|left| {
                         !self.index.type_of(without_casts(left)).target().classes().is_empty()
