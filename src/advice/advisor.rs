@@ -5,18 +5,18 @@ use std::sync::OnceLock;
 use foldhash::{HashMap, HashSet};
 
 use super::allocator::Allocator;
-use super::chosen_order::{ChosenOrder, OrderSearch};
 use super::exposure::{Exposure, exposures};
 use super::fix::Proposal;
 use super::groups::Groups;
 use super::kinship::KinIndex;
-use super::order::{Arrangement, Constraints, Subject};
-use super::scenario::Scenario;
+use super::order::{Bond, Constraints, Departure, Order, THOROUGH};
+use super::order::{Chooser, ChosenOrder};
 use super::usage::{Usage, usages};
 use crate::abi::Target;
 use crate::explain::Analysis;
 use crate::model::RecordId;
 use crate::schema::AllocatorKind;
+use crate::verify::Scenario;
 use crate::verify::{Verified, retargeted};
 
 pub struct Advisor<'a> {
@@ -133,8 +133,8 @@ impl<'a> Advisor<'a> {
         self.groups.of(id)
     }
 
-    pub(super) fn search<'s>(&'s self, scenario: &'s Scenario<'s>) -> OrderSearch<'s> {
-        OrderSearch { analysis: self.analysis, scenario, others: &self.others }
+    pub(super) fn chooser<'s>(&'s self, scenario: &'s Scenario<'s>) -> Chooser<'s> {
+        Chooser { analysis: self.analysis, scenario, others: &self.others, steps: THOROUGH }
     }
 
     /// The smallest order that obeys `constraints` and suits every instance and target, given the
@@ -144,15 +144,31 @@ impl<'a> Advisor<'a> {
         scenario: &Scenario,
         id: RecordId,
         constraints: &Constraints,
-    ) -> Option<Arrangement> {
-        let chosen = self.search(scenario).choose(&self.instances(id), constraints)?;
-        let subject = Subject::new(scenario, id, &chosen.constraints)?;
-        Some(subject.arrangement(chosen.order(scenario).clone()))
+    ) -> Option<ChosenOrder> {
+        self.chooser(scenario).choose(&self.instances(id), constraints)
+    }
+
+    /// The order to write into the source: the advised order, unless the source's `rules` or
+    /// `bonds`, or the edits in `scenario`, give a reason to depart from it.
+    pub fn order_to_write(
+        &self,
+        scenario: &Scenario,
+        id: RecordId,
+        rules: &Constraints,
+        bonds: &[Bond],
+    ) -> Option<(Order, Option<Departure>)> {
+        let advised = self.advised_order(id);
+        self.chooser(scenario).order_to_write(&self.instances(id), advised, rules, bonds)
+    }
+
+    /// The order that `suggest` shows.
+    pub fn advised_order(&self, id: RecordId) -> Option<&Order> {
+        Some(self.chosen(id)?.order(&self.present))
     }
 
     pub(super) fn chosen(&self, id: RecordId) -> Option<&ChosenOrder> {
         let choose = || {
-            let search = self.search(&self.present);
+            let search = self.chooser(&self.present);
             let free = search.choose(&self.instances(id), &Constraints::default())?;
             Some(Box::new(free.or_as_small(self.keeping_the_header(id))))
         };

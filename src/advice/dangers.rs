@@ -1,9 +1,9 @@
 //! What the binary shows that speaks against changing a type's layout.
 
 use super::advisor::Advisor;
-use super::chosen_order::ChosenOrder;
 use super::exposure::Exposure;
 use super::kinship::{Kinship, SharedRun};
+use super::order::ChosenOrder;
 use super::order::Constraints;
 use crate::model::RecordId;
 
@@ -66,6 +66,6 @@ impl Advisor<'_> {
         let header = 0..runs.map(|run| run.members).max()?;
         let constraints =
             Constraints { keeps_bases: true, ..Constraints::default() }.fixing(header);
-        self.search(&self.present).choose(&instances, &constraints)
+        self.chooser(&self.present).choose(&instances, &constraints)
     }
 }

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use super::advisor::Advisor;
 use super::boxing::box_variant;
-use super::chosen_order::is_reorderable;
 use super::fix::{Edit, Fix};
-use super::order::{Constraints, Subject, fixed_members};
+use super::order::is_reorderable;
+use super::order::{Constraints, OrderSearch, fixed_members};
 use crate::abi::Layout;
 use crate::model::{Declaration, Element, Field, Naming, RecordId, ScalarKind, Type};
 use crate::schema::Origin;
-use crate::verify::{Edits, HiddenFact, edited};
+use crate::verify::{HiddenFact, Redeclared, edited};
 
 /// At most this many attributes are tried for whether the others do as well without them.
 const PRUNED_ATTRIBUTES: usize = 64;
@@ -57,7 +57,7 @@ impl Advisor<'_> {
             return None;
         }
         let assumes = self.pod_assumptions(id, &declaration);
-        let knock_on = self.knock_on(id, &self.resized_by(Edits::from([(id, declaration)])));
+        let knock_on = self.knock_on(id, &self.resized_by(Redeclared::from([(id, declaration)])));
         Some(Fix { assumes, knock_on, ..Fix::new(edit, size) })
     }
 
@@ -120,7 +120,7 @@ impl Advisor<'_> {
         let bases = verified.declaration(id).bases.iter().filter_map(|base| base.class.record());
         bases.filter(blocks).find_map(|base| {
             let non_pod = edited(verified.declaration(base), [&HiddenFact::NonPod]);
-            let edits = Edits::from([(base, non_pod)]);
+            let edits = Redeclared::from([(base, non_pod)]);
             let size = self.present.edited(edits.clone(), |user| user == id).size(id);
             (size < layout.size).then(|| {
                 let mut knock_on = self.knock_on(base, &self.resized_by(edits));
@@ -172,11 +172,11 @@ impl Advisor<'_> {
             return None;
         }
         let constraints = Constraints::default().fixing(fixed_members(&verified.program, id));
-        let subject = Subject::new(&self.present, id, &constraints)?;
-        let order = subject.with_longest_tail()?;
+        let search = OrderSearch::new(&self.present, id, &constraints)?;
+        let order = search.with_longest_tail()?;
         let instances = self.instances(id).into_iter();
         let instances = instances.filter(|&instance| is_reorderable(verified, instance));
-        let sizes = self.resized_by(self.present.reordered(instances, &order));
+        let sizes = self.resized_by(order.apply_to_all(&self.present, instances));
         // None if any record grows.
         let saved = |sizes: &BTreeMap<RecordId, u64>| -> Option<u128> {
             let saved = |(&record, &size)| verified.size(record).checked_sub(size).map(u128::from);
@@ -187,8 +187,8 @@ impl Advisor<'_> {
         if saved(&sizes)? <= advised.unwrap_or(0) || knock_on.is_empty() {
             return None;
         }
-        let size = subject.size_in(&order);
-        Some(Fix { knock_on, ..Fix::new(Edit::FreeTail(subject.arrangement(order)), size) })
+        let size = search.size_in(&order);
+        Some(Fix { knock_on, ..Fix::new(Edit::FreeTail(search.arrangement(order)), size) })
     }
 
     fn for_other_targets(&self, id: RecordId) -> Option<Fix> {
@@ -201,8 +201,8 @@ impl Advisor<'_> {
         if order.bases.is_some() || targets.iter().all(|target| target.saving() == 0) {
             return None;
         }
-        let subject = Subject::new(&self.present, id, &chosen.constraints)?;
-        let edit = Edit::OtherTargets(subject.arrangement(order.clone()));
-        Some(Fix { targets, ..Fix::new(edit, subject.size_in(order)) })
+        let search = OrderSearch::new(&self.present, id, &chosen.constraints)?;
+        let edit = Edit::OtherTargets(search.arrangement(order.clone()));
+        Some(Fix { targets, ..Fix::new(edit, search.size_in(order)) })
     }
 }

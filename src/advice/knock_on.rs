@@ -5,15 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::advisor::Advisor;
 use super::fix::Resized;
-use super::permutation::Order;
-use super::scenario::Scenario;
+use super::order::Order;
 use crate::abi::Target;
 use crate::model::{Declaration, Naming, RecordId};
-use crate::verify::{Edits, PodAmbiguity, Verified, WhatIf, potentially_overlapping};
+use crate::verify::Scenario;
+use crate::verify::{PodAmbiguity, Redeclared, Verified, potentially_overlapping};
 
 impl Advisor<'_> {
     /// The size, changed or not, of each record that the edits reach.
-    pub(super) fn resized_by(&self, edits: Edits) -> BTreeMap<RecordId, u64> {
+    pub(super) fn resized_by(&self, edits: Redeclared) -> BTreeMap<RecordId, u64> {
         self.present.edited(edits, |_| true).sizes()
     }
 
@@ -73,13 +73,13 @@ impl Advisor<'_> {
                 waiting.extend(potentially_overlapping(verified.declaration(class)));
             }
         }
-        let size_given = |mut edits: Edits| {
+        let size_given = |mut edits: Redeclared| {
             edits.insert(id, declaration.clone());
-            WhatIf::new(verified, &edits, |user| classes.contains(&user)).size(id)
+            self.present.edited(edits, |user| classes.contains(&user)).size(id)
         };
         let assumption = |&class: &RecordId| {
             let ambiguity = PodAmbiguity::about(verified, class)?;
-            let matters = size_given(ambiguity.edits(verified)) != size_given(Edits::new());
+            let matters = size_given(ambiguity.edits(verified)) != size_given(Redeclared::new());
             let is_open = &self.pod_is_open[class.index()];
             (matters && *is_open.get_or_init(|| ambiguity.is_open_in(verified)))
                 .then_some(ambiguity)

@@ -3,15 +3,15 @@
 use foldhash::HashSet;
 
 use super::advisor::Advisor;
-use super::chosen_order::{is_reorderable, spare_bytes};
 use super::fix::{Edit, Fix};
 use super::member_edits::Candidate;
 use super::order::{Constraints, reserved_members};
+use super::order::{is_reorderable, spare_bytes};
 use super::redesign::{MemberEdit, Redesign, fewest, with_edits};
-use super::scenario::Scenario;
 use super::step::Step;
 use crate::model::RecordId;
-use crate::verify::Edits;
+use crate::verify::Redeclared;
+use crate::verify::Scenario;
 
 /// Of more steps than this, all are advised, and none is tried for whether it is needed.
 const PRUNED_STEPS: usize = 64;
@@ -114,8 +114,8 @@ impl Advisor<'_> {
         steps: &[Step],
         matters: impl Fn(RecordId) -> bool,
         is_final: bool,
-    ) -> Edits {
-        let (verified, mut edits) = (self.verified(), Edits::new());
+    ) -> Redeclared {
+        let (verified, mut edits) = (self.verified(), Redeclared::new());
         for &step in steps {
             if let Step::NarrowEnum { enumeration, .. } = step {
                 for &user in self.users_of_enum(enumeration).iter().filter(|&&user| matters(user)) {
@@ -143,7 +143,7 @@ impl Advisor<'_> {
         &self,
         id: RecordId,
         redesign: &Redesign,
-        mut edits: Edits,
+        mut edits: Redeclared,
         edit: Edit,
     ) -> Fix {
         let assumes = self.pod_assumptions(id, &redesign.ordered());

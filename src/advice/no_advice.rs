@@ -1,8 +1,8 @@
 //! Why a type has no smaller order: it was searched in vain, or it was not searched.
 
 use super::advisor::Advisor;
-use super::chosen_order::{has_slack, spare_bytes};
-use super::order::{Constraints, Subject, immovable_members, reserved_members};
+use super::order::{Constraints, OrderSearch, immovable_members, reserved_members};
+use super::order::{has_slack, spare_bytes};
 use crate::model::{Language, Naming, RecordId, RecordKind};
 use crate::schema::NoAdvice;
 use crate::verify::{Outcome, Verified};
@@ -37,8 +37,8 @@ impl Advisor<'_> {
         }
         let (program, padding) = (&self.verified().program, spare_bytes(self.analysis, id));
         let constraints = Constraints::default().fixing(immovable_members(program, id));
-        let subject = Subject::new(&self.present, id, &constraints);
-        let Some(least) = subject.and_then(|subject| subject.least(padding)) else {
+        let search = OrderSearch::new(&self.present, id, &constraints);
+        let Some(least) = search.and_then(|search| search.least(padding)) else {
             return NoAdvice::NoneFound;
         };
         let is_smaller = least.size < self.verified().size(id);

@@ -5,7 +5,7 @@ use super::fix::{Edit, Fix};
 use super::order::Constraints;
 use super::redesign::MemberEdit;
 use crate::model::RecordId;
-use crate::verify::Edits;
+use crate::verify::Redeclared;
 
 impl Advisor<'_> {
     /// With every proposal made, those for the types inside it included. None if there is none for
@@ -14,7 +14,7 @@ impl Advisor<'_> {
         if self.proposals.iter().all(|proposal| proposal.id != id) {
             return None;
         }
-        let (mut edits, mut own) = (Edits::new(), None);
+        let (mut edits, mut own) = (Redeclared::new(), None);
         for proposals in self.proposals.chunk_by(|one, next| one.id == next.id) {
             let (edited, scenario) =
                 (proposals[0].id, self.present.edited(edits.clone(), |_| true));

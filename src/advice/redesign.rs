@@ -1,11 +1,11 @@
 //! Sizes a record after edits to its members, together with the best order that follows.
 
-use super::chosen_order::is_reorderable;
-use super::order::{Arrangement, Constraints, Least, Subject, fixed_members};
-use super::permutation::Order;
-use super::scenario::Scenario;
+use super::order::Order;
+use super::order::is_reorderable;
+use super::order::{Arrangement, Constraints, Least, OrderSearch, fixed_members};
 use crate::model::{Declaration, Field, Language, RecordId, RecordKind, ScalarKind, Type};
-use crate::verify::Edits;
+use crate::verify::Redeclared;
+use crate::verify::Scenario;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Change {
@@ -109,8 +109,8 @@ impl Scenario<'_> {
         let Least { size, order, .. } = self.least(&draft)?;
         let arrangement = match &draft.constraints {
             Some(constraints) => {
-                let subject = Subject::edited(self, &draft.declaration, constraints)?;
-                subject.arrangement(subject.nearest(&order, size))
+                let search = OrderSearch::edited(self, &draft.declaration, constraints)?;
+                search.arrangement(search.nearest(&order, size))
             }
             None => Arrangement { order, moves: Vec::new() },
         };
@@ -119,7 +119,7 @@ impl Scenario<'_> {
 
     /// From now on, the holders of the record see its new layout.
     pub fn commit(&mut self, id: RecordId, redesign: &Redesign) {
-        *self = self.edited(Edits::from([(id, redesign.ordered())]), |_| true);
+        self.apply(Redeclared::from([(id, redesign.ordered())]), |_| true);
     }
 
     /// Those of `edits` that it takes to reach `at_most` bytes. Earlier ones are preferred.
@@ -159,8 +159,8 @@ impl Scenario<'_> {
         if let Some(constraints) = &draft.constraints
             && !draft.declaration.fields.is_empty()
         {
-            let subject = Subject::edited(self, &draft.declaration, constraints)?;
-            return subject.least(subject.bytes_beside_members());
+            let search = OrderSearch::edited(self, &draft.declaration, constraints)?;
+            return search.least(search.bytes_beside_members());
         }
         let order = Order::source(draft.declaration.fields.len());
         Some(Least { size: self.lay_out(&draft.declaration)?.size, order, is_proven: false })

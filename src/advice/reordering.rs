@@ -1,10 +1,10 @@
 //! The advised order of one type, with all that follows from it.
 
 use super::advisor::Advisor;
-use super::chosen_order::ChosenOrder;
 use super::dangers::Danger;
 use super::fix::Resized;
-use super::order::{Arrangement, Move, Subject};
+use super::order::ChosenOrder;
+use super::order::{Arrangement, Move, OrderSearch};
 use super::risks::Risk;
 use crate::abi::Target;
 use crate::explain::subobjects::{Subobject, by_the_rules};
@@ -37,14 +37,14 @@ pub struct Reordering {
 impl Advisor<'_> {
     pub fn advice(&self, id: RecordId) -> Option<Reordering> {
         let ((chosen, size), verified) = (self.smaller(id)?, self.verified());
-        let subject = Subject::new(&self.present, id, &chosen.constraints)?;
+        let search = OrderSearch::new(&self.present, id, &chosen.constraints)?;
         let order = chosen.order(&self.present);
         let declaration = order.apply(verified.declaration(id));
         let layout = self.present.lay_out(&declaration)?;
         let mut subobjects =
             by_the_rules(verified, self.analysis.outlines(), &declaration, &layout);
         subobjects.sort_by_key(|subobject| subobject.start);
-        let arrangement = subject.arrangement(order.clone());
+        let arrangement = search.arrangement(order.clone());
         let knock_on = self.knock_on(id, chosen.resized(&self.present));
         let dangers = self.dangers_of_advice(id);
         let has_several_moves = arrangement.moves.len() > 1;
@@ -54,7 +54,7 @@ impl Advisor<'_> {
             is_optimal: chosen.is_optimal(id),
             assumes: self.pod_assumptions(id, &declaration),
             subobjects,
-            one_move: if has_several_moves { self.one_move(&subject, chosen, size) } else { None },
+            one_move: if has_several_moves { self.one_move(&search, chosen, size) } else { None },
             other_instances: chosen.instances() - 1,
             targets: self.on_other_targets(id, order),
             total_bytes: self.saving(id)?.total_bytes,
@@ -70,17 +70,22 @@ impl Advisor<'_> {
         let [Danger::CommonHeader(_)] = dangers else { return None };
         let careful = self.keeping_the_header(id)?;
         let size = careful.size(id).filter(|&size| size < self.verified().size(id))?;
-        let subject = Subject::new(&self.present, id, &careful.constraints)?;
-        Some((subject.arrangement(careful.order(&self.present).clone()), size))
+        let search = OrderSearch::new(&self.present, id, &careful.constraints)?;
+        Some((search.arrangement(careful.order(&self.present).clone()), size))
     }
 
-    fn one_move(&self, subject: &Subject, chosen: &ChosenOrder, least: u64) -> Option<(Move, u64)> {
+    fn one_move(
+        &self,
+        search: &OrderSearch,
+        chosen: &ChosenOrder,
+        least: u64,
+    ) -> Option<(Move, u64)> {
         // A single move is not checked against other instances or targets.
         if chosen.instances() > 1 || !self.others.is_empty() {
             return None;
         }
-        let half = (subject.size() - least).div_ceil(2);
-        let (order, size) = subject.by_one_move(subject.size() - half)?;
-        Some((subject.arrangement(order).moves.pop()?, size))
+        let half = (search.size() - least).div_ceil(2);
+        let (order, size) = search.by_one_move(search.size() - half)?;
+        Some((search.arrangement(order).moves.pop()?, size))
     }
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::advisor::Advisor;
 use super::fix::Resized;
+use super::order::Order;
 use super::order::ends_in;
-use super::permutation::Order;
 use crate::abi::{self, Layout};
 use crate::model::{Declaration, Extent, Language, RecordId, Specials};
 

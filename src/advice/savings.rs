@@ -1,10 +1,9 @@
 //! What an edit saves: in one object, and over all the counted ones.
 
 use super::advisor::Advisor;
-use super::chosen_order::ChosenOrder;
 use super::fix::{Fix, Resized};
+use super::order::ChosenOrder;
 use crate::model::RecordId;
-use crate::verify::WhatIf;
 
 /// As much about an edit as ranking needs.
 #[derive(Clone, Copy, Debug, Default)]
@@ -64,9 +63,8 @@ impl Advisor<'_> {
         // A member takes its whole size in any order; only a base's tail depends on which.
         let order =
             if self.lends_its_tail(id) { chosen.order(&self.present) } else { &chosen.known };
-        let edits = self.present.reordered([id], order);
-        let after = WhatIf::new(self.verified(), &edits, |user| self.is_counted[user.index()]);
-        let holders = after.resized().filter(|&(of, ..)| of != id);
-        holders.map(|(of, old_size, new_size)| Resized { of, old_size, new_size }).collect()
+        let edits = order.apply_to_all(&self.present, [id]);
+        let after = self.present.edited(edits, |user| self.is_counted[user.index()]);
+        self.knock_on(id, &after.sizes())
     }
 }

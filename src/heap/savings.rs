@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::census::{LEAST_SAMPLES, Observed, Room, Values};
 use super::records::Counted;
-use crate::advice::{Advisor, Allocator, Change, Constraints, MemberEdit, Scenario};
+use crate::advice::{Advisor, Allocator, Change, Constraints, MemberEdit};
 use crate::model::{Element, Extent, RecordId, ScalarKind, Type};
 use crate::schema::HeapSavingKind as Kind;
+use crate::verify::Scenario;
 
 const WORD: u64 = 8;
 /// A container is nearly always empty if it is in use in at most one object of this many.
@@ -82,8 +83,8 @@ impl Weigher<'_> {
     /// What the advised order frees.
     pub fn reorder(&self, id: RecordId) -> Option<Saving> {
         let present = Scenario::new(self.advisor.verified());
-        let order = self.advisor.order_under(&present, id, &Constraints::default())?.order;
-        let after = present.edited(present.reordered([id], &order), |_| true);
+        let order = self.advisor.advised_order(id)?;
+        let after = present.edited(order.apply_to_all(&present, [id]), |_| true);
         let saving =
             Saving::new(Kind::Reorder, Vec::new(), after.size(id), self.gains(&after.sizes()));
         (saving.bytes > 0).then_some(saving)

@@ -1,6 +1,4 @@
-//! A study's rules, as the order search takes them.
-
-use std::ops::Range;
+//! Turns a study's rules into the constraints that the order search obeys and checks.
 
 use super::obstacle::Cause;
 use super::study::{Restriction, Rule, Study};
@@ -20,55 +18,33 @@ pub fn restrict_by_text(study: &mut Study) {
     }
 }
 
-/// What makes a patch easier to read, in order of importance.
-pub const PREFERENCES: [fn(&Study, Constraints) -> Constraints; 2] =
-    [without_new_labels, without_splits];
-
-fn without_new_labels(study: &Study, mut constraints: Constraints) -> Constraints {
-    let changes = study.body.statements.windows(2).filter(|pair| pair[0].access != pair[1].access);
-    let starts = changes
-        .map(|pair| in_binary(study, &pair[1].members))
-        .filter(|members| !members.is_empty());
-    constraints.boundaries.extend(starts.map(|members| members.start));
-    constraints
-}
-
-fn without_splits(study: &Study, mut constraints: Constraints) -> Constraints {
-    let statements =
-        study.body.statements.iter().map(|statement| in_binary(study, &statement.members));
-    constraints.together.extend(statements.filter(|members| members.len() > 1));
-    constraints
-}
-
-/// The search counts only the members that the binary has.
-fn in_binary(study: &Study, members: &Range<usize>) -> Range<usize> {
-    let first_from = |member: usize| study.in_source.partition_point(|&built| built < member);
-    first_from(members.start)..first_from(members.end)
-}
-
-pub fn constraints(study: &Study, restrictions: &[Restriction]) -> Constraints {
-    let built = |members: &Range<usize>| in_binary(study, members);
+/// The constraints on all the members in the source, including those that this build lacks.
+pub fn in_source(study: &Study, restrictions: &[Restriction]) -> Constraints {
     let mut constraints = Constraints { keeps_bases: true, ..Constraints::default() };
     for restriction in restrictions {
         match &restriction.rule {
-            Rule::Frozen => constraints.fixed.extend(0..study.in_source.len()),
-            Rule::Stay(members) if members.is_empty() => {}
-            Rule::Stay(members) => {
-                constraints.fixed.extend(built(members));
-                constraints.boundaries.insert(built(members).start);
-            }
-            Rule::Unmoved(members) => constraints.unmoved.extend(built(members)),
-            Rule::Together(members) => constraints.together.push(built(members)),
-            &Rule::InOrder(one, other) => {
-                match [one.min(other), one.max(other)]
-                    .map(|member| study.in_source.binary_search(&member))
-                {
-                    [Ok(earlier), Ok(later)] => constraints.before.push((earlier, later)),
-                    ends => constraints.boundaries.extend(ends.into_iter().filter_map(Result::err)),
-                }
-            }
+            Rule::Frozen => constraints.fixed.extend(0..study.body.members.len()),
+            Rule::Stay(members) => constraints.fixed.extend(members.clone()),
+            Rule::Unmoved(members) => constraints.unmoved.extend(members.clone()),
+            Rule::Together(members) => constraints.together.push(members.clone()),
+            &Rule::InOrder(one, other) => constraints.before.push((one.min(other), one.max(other))),
         }
     }
-    constraints.boundaries.retain(|&boundary| 0 < boundary && boundary < study.in_source.len());
     constraints
+}
+
+/// The constraints on the members that the binary has, which are those that the search orders.
+pub fn in_binary(study: &Study, restrictions: &[Restriction]) -> Constraints {
+    in_source(study, restrictions).renumbered(&study.in_source)
+}
+
+/// The restriction that makes `holds` false, when the study's restrictions are added one by one.
+/// None if it is false without any restriction, or true with all of them.
+pub fn first_to_spoil(
+    study: &Study,
+    holds: impl Fn(&[Restriction]) -> bool,
+) -> Option<&Restriction> {
+    let counts: Vec<usize> = (0..=study.restrictions.len()).collect();
+    let count = counts.partition_point(|&count| holds(&study.restrictions[..count]));
+    study.restrictions.get(count.checked_sub(1)?)
 }

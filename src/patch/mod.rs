@@ -4,6 +4,7 @@
 //! lists that must follow its order, and the rules that the code sets for that order. `plan` searches
 //! the orders under those rules and turns them into edits of the `text`. `proof` writes and builds them.
 
+mod bonds;
 mod by_name;
 mod c;
 mod constraints;
@@ -18,7 +19,6 @@ mod rust;
 mod study;
 mod survey;
 mod text;
-mod tidy;
 mod wanted;
 mod warned;
 mod working_tree;

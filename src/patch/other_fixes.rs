@@ -3,8 +3,9 @@
 use super::study::{NarrowType, Narrowing, Study};
 use super::survey::{Candidate, Survey};
 use super::text::{Edit, Piece};
-use crate::advice::{self, Advisor, Change, Constraints, MemberEdit, Order, Scenario, with_edits};
+use crate::advice::{self, Advisor, Change, Constraints, MemberEdit, Order, with_edits};
 use crate::model::{Language, Member, RecordId};
+use crate::verify::Scenario;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum OtherFix {
@@ -170,15 +171,15 @@ impl Extras {
         }
     }
 
-    pub fn apply<'a>(&self, before: &Scenario<'a>, instances: &[RecordId]) -> Scenario<'a> {
+    pub fn apply<'a>(&self, before: &'a Scenario<'a>, instances: &[RecordId]) -> Scenario<'a> {
         if self.edits.is_empty() {
-            return before.clone();
+            return before.edited(Default::default(), |_| true);
         }
         let redeclared = |&id: &RecordId| {
             let mut declaration = with_edits(before.declaration(id), &self.member_edits);
             declaration.empty_bases |= self.has_empty_bases;
             (id, declaration)
         };
-        before.edited(instances.iter().map(redeclared).collect(), |_| true)
+        before.edited(instances.iter().map(redeclared).collect(), |user| instances.contains(&user))
     }
 }

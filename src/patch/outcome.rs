@@ -64,6 +64,7 @@ impl Patch {
                     .and_then(|proof| proof.measured.get(&id).copied()),
                 reason: words.clone().filter(|_| status != EditStatus::Patched),
                 cause: obstacle.map(|obstacle| obstacle.cause),
+                order_changed_by: plan.departures.get(&index).cloned(),
                 held_back_by: words.clone().filter(|_| status == EditStatus::Patched),
                 unchecked: unchecked.clone(),
             };

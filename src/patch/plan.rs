@@ -2,22 +2,25 @@
 
 use std::collections::BTreeMap;
 
-use super::constraints::{PREFERENCES, constraints};
+use super::bonds::bonds;
+use super::constraints::{first_to_spoil, in_binary, in_source};
 use super::go;
 use super::obstacle::{Cause, Obstacle};
 use super::other_fixes::{Extras, OtherFix};
 use super::study::{Rule, Study};
 use super::survey::{Candidate, Survey};
 use super::text::{Edit, FileId, FileKind, edited_files, move_members};
-use super::tidy::tidied;
-use crate::advice::{Constraints, Order, Scenario, fixed_members};
+use crate::advice::{Constraints, Departure, Order};
 use crate::model::RecordId;
+use crate::verify::{Redeclared, Scenario};
 
 /// The edits of some candidates, which are known by their positions in the survey.
 #[derive(Default)]
 pub struct Plan {
-    /// With what keeps each from a still smaller order, if anything does.
+    /// Each patched candidate, with the obstacle to a still smaller order if there is one.
     pub patched: BTreeMap<usize, Option<Obstacle>>,
+    /// Why the order of a patched candidate is not the one that `suggest` shows.
+    pub departures: BTreeMap<usize, String>,
     pub skipped: BTreeMap<usize, Obstacle>,
     /// The new size of each record that the edits reach.
     pub sizes: BTreeMap<RecordId, u64>,
@@ -31,9 +34,10 @@ pub struct Planner<'a> {
 }
 
 /// One declaration's edit, made on top of those of the types inside it.
-struct Step<'a> {
-    after: Scenario<'a>,
-    edits: Vec<Edit>,
+struct PlannedEdit {
+    declarations: Redeclared,
+    text: Vec<Edit>,
+    departure: Option<String>,
     held_back_by: Option<Obstacle>,
 }
 
@@ -61,11 +65,12 @@ impl<'a> Planner<'a> {
         let (mut plan, mut scenario, mut edits) =
             (Plan::default(), Scenario::new(advisor.verified()), Vec::new());
         for index in chosen {
-            match self.step(&scenario, &candidates[index]) {
-                Ok(step) => {
-                    scenario = step.after;
-                    edits.extend(step.edits);
-                    plan.patched.insert(index, step.held_back_by);
+            match self.edit(&scenario, &candidates[index]) {
+                Ok(edit) => {
+                    scenario.apply(edit.declarations, |_| true);
+                    edits.extend(edit.text);
+                    plan.patched.insert(index, edit.held_back_by);
+                    plan.departures.extend(edit.departure.map(|reason| (index, reason)));
                 }
                 Err(obstacle) => _ = plan.skipped.insert(index, obstacle),
             }
@@ -79,93 +84,69 @@ impl<'a> Planner<'a> {
         Plan { sizes: scenario.sizes(), ..plan }
     }
 
-    fn step(&self, before: &Scenario<'a>, candidate: &Candidate) -> Result<Step<'a>, Obstacle> {
-        let (study, instances) =
-            (candidate.study.as_ref().map_err(Clone::clone)?, &candidate.instances);
+    fn edit(&self, before: &Scenario, candidate: &Candidate) -> Result<PlannedEdit, Obstacle> {
+        let study = candidate.study.as_ref().map_err(Clone::clone)?;
         if let Some(frozen) = study.restrictions.iter().find(|known| known.rule == Rule::Frozen) {
             return Err(frozen.obstacle.clone());
         }
-        let all = constraints(study, &study.restrictions);
-        let extras = Extras::choose(self.survey, self.other_fixes, before, candidate, study, &all);
+        let (instances, rules) = (&candidate.instances, in_binary(study, &study.restrictions));
+        let extras =
+            Extras::choose(self.survey, self.other_fixes, before, candidate, study, &rules);
         let redeclared = extras.apply(before, instances);
-        let found = self.tidiest_order(&redeclared, instances, study, all);
-        let order = extras
-            .free_tail
-            .clone()
-            .or(found)
-            .unwrap_or_else(|| Order::source(study.in_source.len()));
-        let after =
-            redeclared.edited(redeclared.reordered(instances.iter().copied(), &order), |_| true);
+        let (order, departure) = match &extras.free_tail {
+            Some(order) => (order.clone(), None),
+            None => self.order(&redeclared, instances[0], study, &rules),
+        };
+        let declarations = order.apply_to_all(&redeclared, instances.iter().copied());
+        let after = before.edited(declarations.clone(), |_| true);
         let held_back_by =
             self.held_back_by(&redeclared, instances, study, total_size(&after, instances));
-        let head = study.body.place(study.body.head.start);
         if total_size(&after, instances) >= total_size(before, instances)
             && extras.free_tail.is_none()
         {
             return Err(held_back_by.unwrap_or(Cause::NoAdvice.nowhere()));
         }
-        if let Some((&grown, _)) = after.sizes().iter().find(|&(&id, &size)| size > before.size(id))
+        if let Some((grown, _)) =
+            after.sizes().into_iter().find(|&(id, size)| size > before.size(id))
         {
-            return Err(Cause::HolderGrows
-                .at(head)
-                .citing(&self.survey.advisor.analysis.record(grown).name));
+            let obstacle = Cause::HolderGrows.at(study.body.place(study.body.head.start));
+            return Err(obstacle.citing(&self.survey.advisor.analysis.record(grown).name));
         }
-        let mut edits = self.reordering(study, &order)?;
-        edits.extend(extras.edits);
-        Ok(Step { after, edits, held_back_by })
+        let text = [self.reordering(study, &order)?, extras.edits].concat();
+        Ok(PlannedEdit { declarations, text, departure, held_back_by })
     }
 
-    /// The least size of all instances together, and an order that has it. None if it saves nothing.
-    fn least(
+    /// The order to write, and the reason if it is not the order that `suggest` shows.
+    fn order(
         &self,
         scenario: &Scenario,
-        instances: &[RecordId],
-        constraints: &Constraints,
-    ) -> Option<(u64, Order)> {
-        let order = self.survey.advisor.order_under(scenario, instances[0], constraints)?.order;
-        Some((sizes_in(scenario, instances, &order).sum(), order))
-    }
-
-    /// Of the smallest orders, one that meets each preference that costs nothing.
-    fn tidiest_order(
-        &self,
-        scenario: &Scenario,
-        instances: &[RecordId],
+        id: RecordId,
         study: &Study,
-        mut constraints: Constraints,
-    ) -> Option<Order> {
-        let (size, mut order) = self.least(scenario, instances, &constraints)?;
-        for prefer in PREFERENCES {
-            let stricter = prefer(study, constraints.clone());
-            if stricter.allows(&order.members) {
-                constraints = stricter;
-            } else if let Some((_, tidier)) =
-                self.least(scenario, instances, &stricter).filter(|(other, _)| *other <= size)
-            {
-                (constraints, order) = (stricter, tidier);
-            }
-        }
-        // Only the search knows whether an order suits other targets too.
-        if self.survey.has_other_targets {
-            return Some(order);
-        }
-        let sizes: Vec<u64> = sizes_in(scenario, instances, &order).collect();
-        let constraints = constraints
-            .fixing(instances.iter().flat_map(|&id| fixed_members(&scenario.verified.program, id)));
-        let fits = |members: &[usize]| {
-            constraints.allows(members)
-                && sizes_in(scenario, instances, &Order::of_members(members.to_vec()))
-                    .eq(sizes.iter().copied())
+        rules: &Constraints,
+    ) -> (Order, Option<String>) {
+        let Survey { advisor, sources, .. } = self.survey;
+        let found = bonds(study, &sources[study.body.file].text);
+        let bonds: Vec<_> = found.iter().map(|found| found.bond.clone()).collect();
+        let Some((order, departure)) = advisor.order_to_write(scenario, id, rules, &bonds) else {
+            return (Order::source(study.in_source.len()), None);
         };
-        Some(Order::of_members(tidied(
-            study,
-            &self.survey.sources[study.body.file].text,
-            order.members,
-            fits,
-        )))
+        let reason = |departure| match (departure, advisor.advised_order(id)) {
+            (Departure::Bond(at), _) => {
+                format!("{}: {}", sources.describe(found[at].place), found[at].reason)
+            }
+            (Departure::Rule, Some(advised)) => {
+                let broken =
+                    first_to_spoil(study, |some| in_binary(study, some).allows(&advised.members));
+                broken.map_or("bases are not moved".to_owned(), |rule| {
+                    rule.obstacle.describe(sources)
+                })
+            }
+            _ => "the other edits in this patch make another order smaller".to_owned(),
+        };
+        (order, departure.map(reason))
     }
 
-    /// The first rule with which no order is smaller than `reached`, if one is without any.
+    /// The obstacle that blocks a smaller layout, or None if `reached` is already the minimum.
     fn held_back_by(
         &self,
         scenario: &Scenario,
@@ -174,18 +155,21 @@ impl<'a> Planner<'a> {
         reached: u64,
     ) -> Option<Obstacle> {
         let allows_less = |constraints: &Constraints| {
-            self.least(scenario, instances, constraints).is_some_and(|(size, _)| size < reached)
+            let chosen = self.survey.advisor.order_under(scenario, instances[0], constraints);
+            let size_in = |order: &Order| {
+                let edits = order.apply_to_all(scenario, instances.iter().copied());
+                total_size(&scenario.edited(edits, |user| instances.contains(&user)), instances)
+            };
+            chosen.is_some_and(|chosen| size_in(&chosen.known) < reached)
         };
         if !allows_less(&Constraints::default()) {
             return None;
         }
-        let counts: Vec<usize> = (0..=study.restrictions.len()).collect();
-        match counts.partition_point(|&count| {
-            allows_less(&constraints(study, &study.restrictions[..count]))
-        }) {
-            0 => Some(Cause::BaseOrder.at(study.body.place(study.body.head.start))),
-            count => study.restrictions.get(count - 1).map(|known| known.obstacle.clone()),
+        if !allows_less(&in_binary(study, &[])) {
+            return Some(Cause::BaseOrder.at(study.body.place(study.body.head.start)));
         }
+        let blocking = first_to_spoil(study, |some| allows_less(&in_binary(study, some)));
+        blocking.map(|restriction| restriction.obstacle.clone())
     }
 
     /// The moves in the declaration, and in each list that follows it.
@@ -194,17 +178,15 @@ impl<'a> Planner<'a> {
         if order.members.is_sorted() {
             return Ok(Vec::new());
         }
-        let in_source: Vec<usize> =
+        let members: Vec<usize> =
             order.members.iter().map(|&member| study.in_source[member]).collect();
-        let moved = move_members(body, &sources[body.file].text, &in_source);
+        let moved = move_members(body, &sources[body.file].text, &members);
         let (mut edits, whole_order) =
             moved.ok_or(Cause::Pinned.at(body.place(body.head.start)))?;
         // The search did not see the members that this build lacks, so every rule is checked again.
-        let mut rank = vec![0; whole_order.len()];
-        for (position, &member) in whole_order.iter().enumerate() {
-            rank[member] = position;
-        }
-        if let Some(broken) = study.restrictions.iter().find(|known| !known.rule.holds(&rank)) {
+        if let Some(broken) =
+            first_to_spoil(study, |some| in_source(study, some).allows(&whole_order))
+        {
             return Err(broken.obstacle.clone());
         }
         for list in &study.lists {
@@ -212,19 +194,6 @@ impl<'a> Planner<'a> {
         }
         Ok(edits)
     }
-}
-
-fn sizes_in(
-    scenario: &Scenario,
-    instances: &[RecordId],
-    order: &Order,
-) -> impl Iterator<Item = u64> {
-    let size = |&id: &RecordId| {
-        scenario
-            .lay_out(&order.apply(scenario.declaration(id)))
-            .map_or(scenario.size(id), |layout| layout.size)
-    };
-    instances.iter().map(size)
 }
 
 fn total_size(scenario: &Scenario, instances: &[RecordId]) -> u64 {

@@ -98,23 +98,6 @@ impl Rule {
     pub fn stay(member: usize) -> Self {
         Self::Stay(member..member + 1)
     }
-
-    /// `rank` gives each member's new position.
-    pub fn holds(&self, rank: &[usize]) -> bool {
-        let stays = |member: usize| {
-            rank[member] == member && rank[..member].iter().all(|&before| before < member)
-        };
-        match self {
-            Self::Stay(members) => members.clone().all(stays),
-            Self::InOrder(one, other) => (one < other) == (rank[*one] < rank[*other]),
-            Self::Together(members) => {
-                rank[members.clone()].windows(2).all(|pair| pair[0] + 1 == pair[1])
-            }
-            // The moves are chosen so.
-            Self::Unmoved(_) => true,
-            Self::Frozen => false,
-        }
-    }
 }
 
 #[derive(Clone, Debug)]

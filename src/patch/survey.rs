@@ -29,8 +29,6 @@ pub struct Candidate {
 
 pub struct Survey<'a> {
     pub advisor: &'a Advisor<'a>,
-    /// An order must suit targets besides the binary's.
-    pub has_other_targets: bool,
     pub sources: Sources,
     /// Those that matter most come first.
     pub candidates: Vec<Candidate>,
@@ -96,12 +94,7 @@ impl<'a> Survey<'a> {
             }
         }
         refuse_stale_files(&mut candidates, &sources, findings.scan.inputs[0].path.as_ref());
-        Ok(Self {
-            advisor,
-            has_other_targets: !findings.query.targets.is_empty(),
-            sources,
-            candidates,
-        })
+        Ok(Self { advisor, sources, candidates })
     }
 }
 

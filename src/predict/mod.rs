@@ -12,7 +12,9 @@ use crate::abi::{self, Layout, Target};
 use crate::explain::Analysis;
 use crate::model::{Element, Member, RecordId, ScalarKind, names};
 use crate::schema::{Assumption, AssumptionKind, Origin};
-use crate::verify::{PodAmbiguity, Verified, WhatIf, potentially_overlapping, retargeted, verdict};
+use crate::verify::{
+    PodAmbiguity, Scenario, Verified, potentially_overlapping, retargeted, verdict,
+};
 
 pub struct Prediction<'a> {
     read: &'a Analysis,
@@ -118,7 +120,7 @@ fn pod_assumptions(read: &Verified, moved: &Verified) -> HashMap<RecordId, Vec<A
     let mut assumptions: HashMap<RecordId, Vec<Assumption>> = HashMap::default();
     for ambiguity in classes.into_iter().filter_map(|class| PodAmbiguity::about(moved, class)) {
         let mut changed = BTreeSet::new();
-        for (&id, after) in &WhatIf::new(moved, &ambiguity.edits(moved), |_| true).layouts {
+        for (&id, after) in &Scenario::new(moved).edited(ambiguity.edits(moved), |_| true).layouts {
             let differs = |before: &Layout| {
                 (before.size, &before.fields, &before.bases, &before.virtual_bases)
                     != (after.size, &after.fields, &after.bases, &after.virtual_bases)

@@ -80,7 +80,11 @@ fn describe(edit: &TypeEdit) -> String {
     let sizes = edit.new_size.map(|new| format!("{} -> {new} bytes", edit.old_size));
     let measured = edit.measured_size.map(|size| format!("measured {size}"));
     let sizes: Vec<String> = sizes.into_iter().chain(measured).collect();
-    let limit = edit.held_back_by.as_ref().map(|reason| format!("held back by {reason}"));
+    let limit = match (&edit.held_back_by, &edit.order_changed_by) {
+        (Some(reason), _) => Some(format!("held back by {reason}")),
+        (None, Some(reason)) => Some(format!("not in the suggested order, since {reason}")),
+        (None, None) => None,
+    };
     let facts =
         [Some(sizes.join(", ")).filter(|sizes| !sizes.is_empty()), edit.reason.clone(), limit];
     format!("{}: {}", edit.name, facts.into_iter().flatten().collect::<Vec<_>>().join("; "))

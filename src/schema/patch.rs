@@ -36,6 +36,8 @@ pub struct TypeEdit {
     pub cause: Option<EditCause>,
     /// For a patched type: what stands in the way of a still smaller order.
     pub held_back_by: Option<String>,
+    /// For a patched type: why its new order is not the one that `suggest` shows.
+    pub order_changed_by: Option<String>,
     /// The uses that padscan could not follow. A type that has any is patched only when it is named.
     pub unchecked: Vec<UncheckedUse>,
 }

@@ -1,10 +1,10 @@
 //! Classes whose POD status the debug info leaves open, and which decides if their tail is reused.
 
 use super::hidden_fact::{HiddenFact, Hypothesis, edited};
+use super::scenario::Redeclared;
 use super::search;
 use super::trial::Trial;
 use super::verified::Verified;
-use super::what_if::Edits;
 use crate::model::RecordId;
 use crate::schema::{Assumption, AssumptionKind};
 
@@ -37,7 +37,7 @@ impl PodAmbiguity {
     }
 
     /// The declarations under the opposite status.
-    pub fn edits(&self, verified: &Verified) -> Edits {
+    pub fn edits(&self, verified: &Verified) -> Redeclared {
         self.facts
             .iter()
             .map(|(id, fact)| (*id, edited(verified.declaration(*id), [fact])))

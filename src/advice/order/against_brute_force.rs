@@ -6,10 +6,10 @@ use std::sync::LazyLock;
 use proptest::prelude::*;
 
 use super::constraints::Constraints;
-use super::exhaustive::permutations;
 use super::moves::{count_moves, moves};
 use super::pack::{Packing, greedy, pack};
 use super::problem::Problem;
+use super::trial::permutations;
 use super::{heuristics, nearest};
 use crate::abi::{Cursor, Footprint};
 
@@ -69,13 +69,8 @@ impl Case {
         self.allowed_orders().map(|order| self.end_of(order)).min().unwrap()
     }
 
-    /// Members that stay together move in one step.
     fn moves_for(&self, order: &[usize]) -> usize {
-        let (problem, unmoved) = (self.problem(), &self.constraints.unmoved);
-        let is_pinned =
-            |&run: &usize| problem.members_in(&[run]).iter().any(|member| unmoved.contains(member));
-        let pinned = (0..problem.class_of.len()).filter(is_pinned).collect();
-        moves(&problem.runs_in(order), &pinned, |_| 0).len()
+        moves(order, &self.constraints.unmoved, |_| 0).len()
     }
 }
 

@@ -2,15 +2,15 @@
 
 use proptest::prelude::*;
 
-use super::exhaustive::{best_order, permutations, single_moves};
-use super::{Constraints, Subject, count_moves};
+use super::moves::count_moves;
+use super::trial::{best_by_trial, permutations, single_moves};
+use super::{Constraints, Order, OrderSearch};
 use crate::abi::Target;
-use crate::advice::{Order, Scenario};
 use crate::model::{
     Access, Base, Compiler, Declaration, Dialect, Element, Extent, Field, Language, Member,
     Program, Record, RecordId, RecordKind, ScalarKind, Spelling, Type,
 };
-use crate::verify::Verified;
+use crate::verify::{Scenario, Verified};
 
 const DIALECT: Dialect = Dialect::new(Language::Cpp, Compiler::Clang);
 /// The size of the one member of each class that a declaration may use. The last class is empty.
@@ -71,26 +71,26 @@ proptest! {
     fn the_least_size_is_reached_with_the_fewest_moves(triple in targets(), fields in fields(2..7)) {
         let (verified, free) = (classes(triple), Constraints::default());
         let (scenario, declaration) = (Scenario::new(&verified), declaration(&[], fields));
-        let subject = Subject::edited(&scenario, &declaration, &free).unwrap();
-        let rated = |order: Order| (subject.size_in(&order), count_moves(&order.members));
+        let search = OrderSearch::edited(&scenario, &declaration, &free).unwrap();
+        let rated = |order: Order| (search.size_in(&order), count_moves(&order.members));
         let every: Vec<(u64, usize)> = orders(declaration.fields.len()).map(rated).collect();
 
-        let least = subject.least(subject.bytes_beside_members()).unwrap();
-        prop_assert!(least.is_proven && subject.size_in(&least.order) == least.size);
-        let (size, moves) = rated(subject.nearest(&least.order, least.size));
+        let least = search.least(search.bytes_beside_members()).unwrap();
+        prop_assert!(least.is_proven && search.size_in(&least.order) == least.size);
+        let (size, moves) = rated(search.nearest(&least.order, least.size));
         let &(least_size, fewest_moves) = every.iter().min().unwrap();
         prop_assert_eq!((least.size, size, moves), (least_size, least_size, fewest_moves));
 
-        let near = every.iter().filter(|&&(size, moves)| moves == 1 && size < subject.size());
-        let by_one_move = subject.by_one_move(subject.size() - 1);
+        let near = every.iter().filter(|&&(size, moves)| moves == 1 && size < search.size());
+        let by_one_move = search.by_one_move(search.size() - 1);
         prop_assert_eq!(by_one_move.map(|(_, size)| size), near.map(|&(size, _)| size).min());
 
         let end = |order: Order| {
             scenario.lay_out(&order.apply(&declaration)).unwrap().members_end_bit.div_ceil(8)
         };
         let soonest = orders(declaration.fields.len()).map(end).min();
-        let present = subject.layout().members_end_bit.div_ceil(8);
-        prop_assert_eq!(subject.with_longest_tail().map(end), soonest.filter(|&end| end < present));
+        let present = search.layout().members_end_bit.div_ceil(8);
+        prop_assert_eq!(search.with_longest_tail().map(end), soonest.filter(|&end| end < present));
     }
 
     #[test]
@@ -103,9 +103,9 @@ proptest! {
         let scenario = Scenario::new(&verified);
         let least = |keeps_bases| {
             let constraints = Constraints { keeps_bases, ..Constraints::default() };
-            let subject = Subject::edited(&scenario, &declaration, &constraints).unwrap();
-            let least = subject.least(subject.bytes_beside_members()).unwrap();
-            assert_eq!(subject.size_in(&subject.nearest(&least.order, least.size)), least.size);
+            let search = OrderSearch::edited(&scenario, &declaration, &constraints).unwrap();
+            let least = search.least(search.bytes_beside_members()).unwrap();
+            assert_eq!(search.size_in(&search.nearest(&least.order, least.size)), least.size);
             least
         };
         let with_bases = |bases: Vec<usize>| {
@@ -126,11 +126,11 @@ proptest! {
 fn searched(triple: &str, declaration: &Declaration) -> (u64, bool, usize) {
     let (verified, free) = (classes(triple), Constraints::default());
     let scenario = Scenario::new(&verified);
-    let subject = Subject::edited(&scenario, declaration, &free).unwrap();
-    let least = subject.least(subject.bytes_beside_members()).unwrap();
-    let order = subject.nearest(&least.order, least.size);
-    assert_eq!(subject.size_in(&order), least.size);
-    (least.size, least.is_proven, subject.arrangement(order).moves.len())
+    let search = OrderSearch::edited(&scenario, declaration, &free).unwrap();
+    let least = search.least(search.bytes_beside_members()).unwrap();
+    let order = search.nearest(&least.order, least.size);
+    assert_eq!(search.size_in(&order), least.size);
+    (least.size, least.is_proven, search.arrangement(order).moves.len())
 }
 
 fn integers(sizes: impl IntoIterator<Item = u32>) -> Vec<Field> {
@@ -176,7 +176,7 @@ fn single_moves_go_on_while_they_gain() {
         let places = order.members.iter().map(|member| wanted.iter().position(|at| at == member));
         Some(count_moves(&places.flatten().collect::<Vec<_>>()))
     };
-    let best = best_order(8, &Constraints::default(), Vec::new(), misplaced).unwrap();
+    let best = best_by_trial(8, &Constraints::default(), Vec::new(), misplaced).unwrap();
     assert_eq!((best.order.members, best.is_proven), (vec![7, 1, 2, 4, 5, 6, 3, 0], false));
     let around_fixed = Constraints::default().fixing([2]);
     let moved: Vec<Vec<usize>> = single_moves(&[0, 1, 2, 3], &around_fixed).collect();

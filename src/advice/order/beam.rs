@@ -1,10 +1,10 @@
-//! The partial orders that the search for the nearest order keeps alive.
+//! The beam of the search in `nearest`: the partial orders that are still being extended.
 
 use foldhash::HashMap;
 
 use crate::abi::Cursor;
 
-/// Members that may be out of place at once.
+/// At most this many runs can be lifted out, or inserted ahead of their turn, at one time.
 pub const IN_HAND: usize = 6;
 
 #[derive(Clone, Copy)]
@@ -14,17 +14,25 @@ pub enum Action {
     Insert(usize),
 }
 
-#[derive(Clone, Copy)]
-pub struct State {
-    pub cursor: Cursor,
-    pub waste: u64,
-    /// Sorted. The token of each member that is lifted, and its negative for one that is owed:
-    /// inserted before the walk has come to lift it.
-    pub hand: [i32; IN_HAND],
+/// The cost of an order, which the search minimises. The fields are compared in turn.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Disruption {
+    /// How many members move.
     pub moves: usize,
     /// How far the moved members travel.
     pub distance: u32,
-    /// Its last action's position in the log.
+}
+
+#[derive(Clone, Copy)]
+pub struct State {
+    pub cursor: Cursor,
+    /// The bits skipped so far.
+    pub waste: u64,
+    /// The moves that are half made, sorted. A run that is lifted and not yet inserted has its
+    /// class's token here. A run that is inserted and not yet lifted (*owed*) has the negative.
+    pub hand: [i32; IN_HAND],
+    pub cost: Disruption,
+    /// The position in the log of the action that led to this state.
     pub last: usize,
 }
 
@@ -34,7 +42,7 @@ fn token(class: usize) -> i32 {
 
 impl State {
     pub fn new(cursor: Cursor) -> Self {
-        Self { cursor, waste: 0, hand: [0; IN_HAND], moves: 0, distance: 0, last: 0 }
+        Self { cursor, waste: 0, hand: [0; IN_HAND], cost: Disruption::default(), last: 0 }
     }
 
     pub fn held(&self) -> usize {
@@ -49,21 +57,21 @@ impl State {
         self.hand.iter().filter(|&&slot| slot == -token(class)).count()
     }
 
-    pub fn lifting(self, class: usize) -> Option<Self> {
-        self.exchange(token(class))
+    pub fn lifting(self, class: usize, members: usize) -> Option<Self> {
+        self.exchange(token(class), members)
     }
 
-    pub fn inserting(self, class: usize) -> Option<Self> {
-        self.exchange(-token(class))
+    pub fn inserting(self, class: usize, members: usize) -> Option<Self> {
+        self.exchange(-token(class), members)
     }
 
-    /// Whichever half of a move comes first pays for it. None if the hand is full.
+    /// Makes half of a move. The half that comes first pays for it. None if the hand is full.
     #[inline]
-    fn exchange(mut self, token: i32) -> Option<Self> {
+    fn exchange(mut self, token: i32, members: usize) -> Option<Self> {
         let completes = self.hand.contains(&-token);
         let (old, new) = if completes { (-token, 0) } else { (0, token) };
         let mut at = self.hand.iter().position(|&slot| slot == old)?;
-        self.moves += usize::from(!completes);
+        self.cost.moves += if completes { 0 } else { members };
         while at > 0 && self.hand[at - 1] > new {
             (self.hand[at], at) = (self.hand[at - 1], at - 1);
         }
@@ -74,7 +82,8 @@ impl State {
         Some(self)
     }
 
-    /// Equal for states with the same future. A collision would only cost the beam a state.
+    /// A hash that is equal for states which can be completed in the same ways. A collision only
+    /// drops a state from the beam.
     fn situation(&self) -> u64 {
         let mix = |digest: u64, &slot: &i32| digest.rotate_left(11) ^ u64::from(slot as u32);
         let hand = self.hand.iter().fold(0, mix);
@@ -92,7 +101,7 @@ struct Logged {
 /// The best state that was offered for each situation.
 pub struct Beam {
     width: usize,
-    /// Each with the action that led to it, unless that is logged already.
+    /// Each state with the action that led to it, or None if that action is logged already.
     offers: Vec<(State, Option<Action>)>,
     by_situation: HashMap<u64, usize>,
     /// The first entry stands for the start.
@@ -109,19 +118,19 @@ impl Beam {
         let position = *self.by_situation.entry(state.situation()).or_insert(self.offers.len());
         match self.offers.get(position) {
             None => self.offers.push((state, action)),
-            Some((kept, _)) if (state.moves, state.distance) < (kept.moves, kept.distance) => {
+            Some((kept, _)) if state.cost < kept.cost => {
                 self.offers[position] = (state, action);
             }
             Some(_) => {}
         }
     }
 
-    /// Takes the offers with the fewest moves, and those with the least waste.
+    /// Ends a step. Half of the beam is kept for having the fewest moves, and half for the least waste.
     pub fn narrow(&mut self) -> Vec<State> {
         let width = self.width;
         if self.offers.len() > width {
             let rank = |((state, _), at): (&(State, _), u32)| {
-                ((state.moves + state.held()) as u32, state.waste, state.distance, at)
+                ((state.cost.moves + state.held()) as u32, state.waste, state.cost.distance, at)
             };
             let mut ranks: Vec<_> = self.offers.iter().zip(0..).map(rank).collect();
             let (_, _, rest) = ranks.select_nth_unstable(width / 2 - 1);

@@ -1,4 +1,4 @@
-//! What an order may not do. The source order always obeys.
+//! The limits on an order, and the one check of them. The source order always passes it.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -28,6 +28,17 @@ impl Constraints {
         stricter
     }
 
+    /// These constraints and `other`'s together.
+    pub fn and(mut self, other: &Self) -> Self {
+        self.fixed.extend(&other.fixed);
+        self.unmoved.extend(&other.unmoved);
+        self.boundaries.extend(&other.boundaries);
+        self.before.extend(&other.before);
+        self.together.extend_from_slice(&other.together);
+        self.keeps_bases |= other.keeps_bases;
+        self
+    }
+
     /// Each pair of members that keeps its order, the earlier one first.
     pub fn pairs(&self) -> impl Iterator<Item = (usize, usize)> {
         let unmoved = self.unmoved.iter().copied();
@@ -35,22 +46,20 @@ impl Constraints {
         asked.chain(unmoved.clone().zip(unmoved.skip(1)))
     }
 
-    /// The members that cannot stand in for others of their size, since a constraint names them.
+    /// The members that a constraint names. They are not interchangeable with others of their size.
     pub fn named_members(&self) -> BTreeSet<usize> {
         let paired = self.pairs().flat_map(|(earlier, later)| [earlier, later]);
         paired.chain(self.unmoved.iter().copied()).collect()
     }
 
-    fn follows_closely(&self, member: usize) -> bool {
-        self.together.iter().any(|run| run.start < member && member < run.end)
-    }
-
-    /// Divides `count` members into the runs that move as one. Most are a single member.
+    /// Divides `count` members into the runs that move as one. Most runs have a single member.
     pub fn runs(&self, count: usize) -> Vec<Range<usize>> {
+        let joined: BTreeSet<usize> =
+            self.together.iter().flat_map(|run| run.clone().skip(1)).collect();
         let mut runs: Vec<Range<usize>> = Vec::with_capacity(count);
         for member in 0..count {
             match runs.last_mut() {
-                Some(run) if self.follows_closely(member) => run.end += 1,
+                Some(run) if joined.contains(&member) => run.end += 1,
                 _ => runs.push(member..member + 1),
             }
         }
@@ -82,12 +91,15 @@ impl Constraints {
             && self.pairs().all(|(earlier, later)| places[earlier] < places[later])
     }
 
-    /// The same constraints, for a declaration whose members come from these `sources`, which are
-    /// sorted. A fixed member that is gone leaves a boundary behind.
+    /// The same constraints for a declaration that has other members. `sources` is sorted, and gives
+    /// the old position of each new member. A missing member that could not be passed leaves a
+    /// boundary behind.
     pub fn renumbered(&self, sources: &[usize]) -> Self {
-        let place = |member: &usize| sources.iter().position(|source| source == member);
         let first_from = |&member: &usize| sources.partition_point(|&source| source < member);
-        let gone = self.fixed.iter().filter(|member| place(member).is_none());
+        let place =
+            |member: &usize| Some(first_from(member)).filter(|&at| sources.get(at) == Some(member));
+        let ordered = self.before.iter().flat_map(|(earlier, later)| [earlier, later]);
+        let gone = self.fixed.iter().chain(ordered).filter(|member| place(member).is_none());
         let pairs = self.pairs().filter_map(|(earlier, later)| place(&earlier).zip(place(&later)));
         let together = self.together.iter().map(|run| first_from(&run.start)..first_from(&run.end));
         Self {

@@ -16,15 +16,15 @@ pub fn filling_holes(problem: &Problem) -> Vec<usize> {
     let (mut order, mut cursor) = (Vec::with_capacity(count), problem.start);
     for (member, &class) in problem.class_of.iter().enumerate() {
         while waiting[class].front() == Some(&member) {
-            let hole = problem.step(cursor, class).waste;
+            let hole = problem.place(cursor, class).waste;
             let is_at_hand = |&other: &usize| {
                 problem.classes[other].segment == problem.classes[class].segment
                     && problem.classes[other].named.is_none()
                     && !waiting[other].is_empty()
             };
             let narrows = |&other: &usize| {
-                let filled = problem.step(cursor, other);
-                filled.waste == 0 && problem.step(filled.cursor, class).waste < hole
+                let filled = problem.place(cursor, other);
+                filled.waste == 0 && problem.place(filled.cursor, class).waste < hole
             };
             let chosen = if hole == 0 {
                 class
@@ -33,7 +33,7 @@ pub fn filling_holes(problem: &Problem) -> Vec<usize> {
                 fillers.min_by_key(|&filler| waiting[filler][0]).unwrap_or(class)
             };
             order.extend(waiting[chosen].pop_front());
-            cursor = problem.step(cursor, chosen).cursor;
+            cursor = problem.place(cursor, chosen).cursor;
         }
     }
     order

@@ -1,19 +1,27 @@
-//! Searches member orders and base orders. Every size comes from the engine.
+//! Searches member orders and base orders. Every size comes from the rule engine.
 //!
-//! A `subject` is the record to search. `problem` reduces its members to classes, `pack` finds the
-//! least size, and `nearest` the order of that size with the fewest moves. `exhaustive` serves what
-//! those cannot model. All of them obey the `constraints`.
+//! An order is found in two steps, which `search` runs for one declaration on one target. `pack`
+//! finds the least size exactly, and `nearest` then finds the least disruptive order of that size.
+//! Both work on a `problem`, which reduces the members to classes that waste space alike. `trial`
+//! lays whole orders out, for the few records that a problem cannot model. All obey `constraints`.
+//!
+//! `chosen` picks the one order that is advised for a declaration, with the help of `common` if it
+//! has several instances or targets. `bonds` adapts that order to what the source code asks for.
 
 mod beam;
+mod bonds;
+mod chosen;
+mod common;
 mod constraints;
-mod exhaustive;
 mod fixed;
 mod heuristics;
 mod moves;
 mod nearest;
 mod pack;
+mod permutation;
 mod problem;
-mod subject;
+mod search;
+mod trial;
 
 #[cfg(test)]
 mod against_brute_force;
@@ -22,8 +30,10 @@ mod against_the_engine;
 #[cfg(test)]
 mod shortcuts;
 
+pub use bonds::{Bond, Departure};
+pub use chosen::{Chooser, ChosenOrder, has_slack, is_reorderable, spare_bytes};
 pub use constraints::Constraints;
-pub use exhaustive::best_order;
 pub use fixed::{ends_in, fixed_members, immovable_members, reserved_members};
-pub use moves::{Arrangement, Move, count_moves};
-pub use subject::{Least, Subject};
+pub use moves::{Arrangement, Move};
+pub use permutation::Order;
+pub use search::{Least, OrderSearch, THOROUGH};

@@ -1,8 +1,8 @@
-//! Says an order as the fewest moves from the source order.
+//! Expresses an order as the fewest moves from the source order.
 
 use std::collections::BTreeSet;
 
-use crate::advice::permutation::Order;
+use super::permutation::Order;
 use crate::schema::Side;
 
 /// Takes `member` out, and puts it next to `anchor`. Both are positions in the source.
@@ -20,24 +20,25 @@ pub struct Arrangement {
     pub moves: Vec<Move>,
 }
 
-/// Members that keep their order among themselves. The greatest run is the one that stays.
+/// Members that are still in source order among themselves. The greatest chain stays in place, and
+/// all other members move.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Run {
+struct Chain {
     pinned: usize,
     length: usize,
     weight: u64,
     last: Option<usize>,
 }
 
-/// For each member, whether it moves. The `pinned` stay, and where there is a choice, the heavier.
+/// For each member, whether it moves. Pinned members stay, and of two choices the heavier stays.
 fn moved_members(
     order: &[usize],
     pinned: &BTreeSet<usize>,
     weight: impl Fn(usize) -> u64,
 ) -> Vec<bool> {
-    // A Fenwick tree holds the best run that ends below each member.
-    let mut tree = vec![Run::default(); order.len() + 1];
-    let best_below = |tree: &[Run], end: usize| {
+    // A Fenwick tree holds the best chain that ends below each member.
+    let mut tree = vec![Chain::default(); order.len() + 1];
+    let best_below = |tree: &[Chain], end: usize| {
         let nodes = std::iter::successors(Some(end), |&at| Some(at & at.wrapping_sub(1)));
         nodes.take_while(|&at| at > 0).map(|at| tree[at]).max().unwrap_or_default()
     };
@@ -45,7 +46,7 @@ fn moved_members(
     for &member in order {
         let shorter = best_below(&tree, member);
         previous[member] = shorter.last;
-        let run = Run {
+        let chain = Chain {
             pinned: shorter.pinned + usize::from(pinned.contains(&member)),
             length: shorter.length + 1,
             weight: shorter.weight.saturating_add(weight(member)),
@@ -53,7 +54,7 @@ fn moved_members(
         };
         let mut at = member + 1;
         while let Some(node) = tree.get_mut(at) {
-            *node = run.max(*node);
+            *node = chain.max(*node);
             at += at & at.wrapping_neg();
         }
     }

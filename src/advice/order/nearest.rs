@@ -1,24 +1,25 @@
-//! Among the orders that end by a given bit, finds the one that moves the fewest members.
+//! The search for the least disruptive order among those that end by a given bit.
 //!
-//! It walks the source order. At each member it may keep it, lift it out, or first insert a member
-//! that was lifted or will be. It is exact until a step has more states than the beam holds.
+//! This is a beam search that walks through the source order. At each run of members it may keep
+//! the run, lift it out, or first insert a run that was lifted earlier or will be lifted later. The
+//! result is exact unless some step has more states than the beam holds.
 
 use std::collections::VecDeque;
 
 use super::beam::{Action, Beam, IN_HAND, State};
 use super::problem::{Class, Problem};
 
-/// With more members than this, fewer insertions are tried.
+/// With more runs than this, only the insertions that can fill a hole are tried.
 const LARGE: usize = 24;
-/// With no more than this, every insertion is.
+/// With no more runs than this, every insertion is tried.
 const SMALL: usize = 8;
 const WIDEST_BEAM: usize = 96;
-/// States that one walk may make, which narrows the beam for a large struct.
+/// One walk makes about this many states, so a large struct gets a narrower beam.
 const STEPS: usize = 50_000;
-/// As a distance: moving the first member is the last resort, since it may serve as a header.
+/// The distance that is charged for changing the first member, which may serve as a header.
 const FIRST_MEMBER: u32 = 1 << 16;
 
-/// None if no such order with at most `most_moves` was found.
+/// Returns an order of runs, or None if none was found that moves at most `most_moves` members.
 pub fn nearest(problem: &Problem, limit: u64, most_moves: usize) -> Option<Vec<usize>> {
     let slack = limit.checked_sub(problem.least_end)?;
     let width =
@@ -39,7 +40,7 @@ struct Walk<'a> {
     problem: &'a Problem,
     slack: u64,
     most_moves: usize,
-    /// For each class, how many of its members the walk has not passed.
+    /// For each class, how many of its runs the walk has not yet passed.
     left: Vec<usize>,
     beam: Beam,
 }
@@ -60,13 +61,13 @@ impl Walk<'_> {
         let fits = |state: &&State| {
             state.held() == 0 && state.waste + state.cursor.end() - state.cursor.next <= self.slack
         };
-        let cost = |state: &&State| (state.moves, state.distance, state.waste);
+        let cost = |state: &&State| (state.cost, state.waste);
         Some(self.replay(states.iter().filter(fits).min_by_key(cost)?))
     }
 
     /// Offers the states that keep the member at `position`, and that lift it out.
     fn pass(&mut self, mut state: State, position: usize, class: usize) {
-        state.distance = state.distance.saturating_add(state.held() as u32);
+        state.cost.distance = state.cost.distance.saturating_add(state.held() as u32);
         let Class { is_fixed, is_movable, .. } = self.problem.classes[class];
         if state.owed(class) <= self.left[class]
             && !(is_fixed && state.held() > 0)
@@ -76,24 +77,25 @@ impl Walk<'_> {
         }
         if is_movable
             && !self.is_idle(&state, class)
-            && let Some(lifted) = state.lifting(class)
-            && lifted.moves <= self.most_moves
+            && let Some(lifted) = state.lifting(class, self.problem.members(class))
+            && lifted.cost.moves <= self.most_moves
         {
-            self.beam.offer(disturbing(lifted, position), Some(Action::Lift));
+            self.beam.offer(charged_if_first(lifted, position), Some(Action::Lift));
         }
     }
 
-    /// Whether it makes no difference if a member of `class` comes next.
+    /// Whether a run of `class` can come next without any effect on the others.
     fn is_idle(&self, state: &State, class: usize) -> bool {
         self.problem.is_neutral(state.cursor, class) && self.problem.classes[class].named.is_none()
     }
 
-    /// None if that wastes too much, or if a member that must precede it is not yet placed.
+    /// Places a run of `class`. None if that wastes too much, or if a run that must precede it is
+    /// not yet placed.
     #[inline]
     fn placed(&self, state: State, class: usize) -> Option<State> {
         let is_placed =
             |&earlier: &usize| self.left[earlier] == state.owed(earlier) && !state.holds(earlier);
-        let step = self.problem.step(state.cursor, class);
+        let step = self.problem.place(state.cursor, class);
         let waste = state.waste + step.waste;
         if waste > self.slack || !self.problem.predecessors[class].iter().all(is_placed) {
             return None;
@@ -144,13 +146,14 @@ impl Walk<'_> {
             }
             states.iter().for_each(|&state| self.beam.offer(state, None));
             for state in fresh {
-                // In a large struct, a member is fetched only to fill a hole or to lead a laxer one.
+                // Where there is no hole to fill, a large struct fetches only a run that is aligned
+                // more strictly than the next one.
                 let flush = next.filter(|&next| {
-                    problem.class_of.len() > LARGE && problem.step(state.cursor, next).waste == 0
+                    problem.class_of.len() > LARGE && problem.place(state.cursor, next).waste == 0
                 });
                 for class in classes.clone() {
                     if let Some(inserted) = self.inserted(state, class, flush) {
-                        let inserted = disturbing(inserted, position);
+                        let inserted = charged_if_first(inserted, position);
                         self.beam.offer(inserted, Some(Action::Insert(class)));
                     }
                 }
@@ -160,12 +163,14 @@ impl Walk<'_> {
         }
     }
 
-    /// With `must_lead`, a member that is not in hand must be aligned more strictly than that class.
+    /// Inserts a run of `class`. If it is fetched from later in the source, it must be aligned more
+    /// strictly than the class `must_lead`.
     fn inserted(&self, state: State, class: usize, must_lead: Option<usize>) -> Option<State> {
         let align = |class: usize| self.problem.classes[class].footprint.align();
-        // Fetching an idle member seldom beats moving those that it passes.
+        let members = self.problem.members(class);
+        // Fetching an idle run seldom beats moving the runs that it would pass.
         let may_fetch = || {
-            state.moves < self.most_moves
+            state.cost.moves + members <= self.most_moves
                 && self.problem.classes[class].is_movable
                 && must_lead.is_none_or(|next| align(class) > align(next))
                 && state.owed(class) < self.left[class]
@@ -174,9 +179,10 @@ impl Walk<'_> {
         if !state.holds(class) && !may_fetch() {
             return None;
         }
-        self.placed(state.inserting(class)?, class)
+        self.placed(state.inserting(class, members)?, class)
     }
 
+    /// Turns the actions that led to `state` into an order of runs.
     fn replay(&self, state: &State) -> Vec<usize> {
         let actions = self.beam.actions_backwards(state);
         // Backwards, the last member of a class to be lifted is the last to be inserted.
@@ -200,9 +206,9 @@ impl Walk<'_> {
     }
 }
 
-fn disturbing(state: State, position: usize) -> State {
-    State {
-        distance: state.distance.saturating_add(if position == 0 { FIRST_MEMBER } else { 0 }),
-        ..state
+fn charged_if_first(mut state: State, position: usize) -> State {
+    if position == 0 {
+        state.cost.distance = state.cost.distance.saturating_add(FIRST_MEMBER);
     }
+    state
 }

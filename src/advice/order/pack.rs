@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use foldhash::{HashMap, quality::FixedState};
 
-use super::problem::{Problem, Step};
+use super::problem::{Advance, Problem};
 use crate::abi::{Cursor, Footprint, round_up};
 
 /// The search recurses once for each member.
@@ -20,48 +20,48 @@ pub enum Packing {
 
 /// The order that takes, at each step, the member that wastes least.
 pub fn greedy(problem: &Problem) -> Vec<usize> {
-    let mut search = Search::new(problem, 0, 0);
+    let mut packer = Packer::new(problem, 0, 0);
     let (mut cursor, mut first) = (problem.start, 0);
     loop {
-        let open = search.open_classes(first);
+        let open = packer.open_classes(first);
         first = open.start;
-        let Some(&(class, step)) = search.choices(cursor, open, u64::MAX).first() else {
-            return problem.runs_of(&search.sequence);
+        let Some(&(class, step)) = packer.choices(cursor, open, u64::MAX).first() else {
+            return problem.runs_of(&packer.sequence);
         };
-        search.counts[class] -= 1;
-        search.sequence.push(class);
+        packer.counts[class] -= 1;
+        packer.sequence.push(class);
         cursor = step.cursor;
     }
 }
 
 pub fn pack(problem: &Problem, limit: u64, steps: &mut usize) -> Packing {
     let Some(slack) = limit.checked_sub(problem.least_end) else { return Packing::Impossible };
-    let mut search = Search::new(problem, limit, *steps);
-    if search.least_waste(problem.start) > slack {
+    let mut packer = Packer::new(problem, limit, *steps);
+    if packer.least_waste(problem.start) > slack {
         return Packing::Impossible;
     }
     if problem.class_of.len() > MOST_MEMBERS {
         return Packing::OutOfSteps;
     }
-    let is_found = search.complete(problem.start, slack, 0);
-    *steps = search.steps;
+    let is_found = packer.complete(problem.start, slack, 0);
+    *steps = packer.steps;
     if is_found {
-        Packing::Found(problem.runs_of(&search.sequence))
-    } else if search.steps == 0 {
+        Packing::Found(problem.runs_of(&packer.sequence))
+    } else if packer.steps == 0 {
         Packing::OutOfSteps
     } else {
         Packing::Impossible
     }
 }
 
-struct Search<'a> {
+struct Packer<'a> {
     problem: &'a Problem,
     limit: u64,
     counts: Vec<usize>,
     sequence: Vec<usize>,
     /// For each state that failed, the most slack that it failed with.
     failed: HashMap<(u64, Cursor), u64>,
-    /// Stands for `counts`: the sum of a random number for each member that is placed.
+    /// A hash of `counts`: the sum of a random number for the class of each placed run.
     digest: u64,
     /// The alignments above a byte, and the Microsoft unit sizes, that occur.
     aligns: Vec<u64>,
@@ -69,7 +69,7 @@ struct Search<'a> {
     steps: usize,
 }
 
-impl<'a> Search<'a> {
+impl<'a> Packer<'a> {
     fn new(problem: &'a Problem, limit: u64, steps: usize) -> Self {
         let (mut aligns, mut units) = (Vec::new(), Vec::new());
         for class in &problem.classes {
@@ -112,19 +112,19 @@ impl<'a> Search<'a> {
             && self.problem.predecessors[class].iter().all(|&earlier| self.counts[earlier] == 0)
     }
 
-    /// A class whose member can come next at no cost, so that no other need be tried.
+    /// A class that can come next at no cost, so that no other class needs to be tried.
     fn neutral_class(&self, cursor: Cursor, mut open: Range<usize>) -> Option<usize> {
         open.find(|&class| self.is_ready(class) && self.problem.is_neutral(cursor, class))
     }
 
     /// Each class that could come next, best first.
-    fn choices(&self, cursor: Cursor, open: Range<usize>, slack: u64) -> Vec<(usize, Step)> {
+    fn choices(&self, cursor: Cursor, open: Range<usize>, slack: u64) -> Vec<(usize, Advance)> {
         let problem = self.problem;
         if let Some(class) = self.neutral_class(cursor, open.clone()) {
-            return vec![(class, Step { cursor, waste: 0 })];
+            return vec![(class, Advance { cursor, waste: 0 })];
         }
         let ready = open.filter(|&class| self.is_ready(class));
-        let steps = ready.map(|class| (class, problem.step(cursor, class)));
+        let steps = ready.map(|class| (class, problem.place(cursor, class)));
         let mut choices = Vec::with_capacity(self.counts.len());
         choices.extend(steps.filter(|(_, step)| step.waste <= slack));
         choices.sort_by_key(|&(class, step)| {
@@ -134,6 +134,7 @@ impl<'a> Search<'a> {
         choices
     }
 
+    /// Places all the remaining runs with at most `slack` bits of waste, if that is possible.
     fn complete(&mut self, cursor: Cursor, slack: u64, first: usize) -> bool {
         let open = self.open_classes(first);
         if open.is_empty() {
@@ -175,7 +176,8 @@ impl<'a> Search<'a> {
                 self.problem.footprints(class).map(move |footprint| (footprint, count as u64))
             })
         };
-        // A strictly aligned member leaves a gap up to the next boundary, which only laxer ones fill.
+        // A strictly aligned member leaves a gap up to the next boundary, which only members
+        // with a smaller alignment can fill.
         let in_gaps = |&boundary: &u64| {
             let gap = |end: u64| round_up(end, boundary) - end;
             let (mut gaps, mut widest, mut filling) = (gap(cursor.next), gap(cursor.next), 0);
@@ -202,7 +204,7 @@ impl<'a> Search<'a> {
         self.aligns.iter().map(in_gaps).fold(in_units.max(self.before_fixed(cursor)), u64::max)
     }
 
-    /// Bits wasted before the fixed members, even if all between them pack perfectly.
+    /// Bits wasted before the fixed members, even if the members between them pack perfectly.
     fn before_fixed(&self, cursor: Cursor) -> u64 {
         let (mut next, mut waste) = (cursor.next, 0);
         for (at, class) in self.problem.classes.iter().enumerate() {

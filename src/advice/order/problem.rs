@@ -1,9 +1,11 @@
 //! A record's members as a packing problem.
 //!
-//! Waste depends only on where the cursor stands within the strictest alignment, the period. So
-//! members that have one alignment, and one size modulo the period, form a class.
+//! A *run* is one member, or several adjacent members that a constraint makes move as one. The
+//! searches put runs in order.
 //!
-//! The searches order runs, and speak of each as a member. Most runs are just that.
+//! How much a run wastes depends only on where it starts within the record's strictest alignment,
+//! which is the *period*. So runs with the same alignment, and the same size modulo the period, are
+//! interchangeable. They form a *class*.
 
 use std::ops::Range;
 
@@ -15,11 +17,11 @@ use crate::abi::{Cursor, Footprint};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Class {
     pub footprint: Footprint,
-    /// Members stay between the boundaries around them. A fixed member is a segment of its own.
+    /// The stretch between two boundaries that its runs stay in. A fixed run is a segment of its own.
     pub segment: u32,
     pub is_fixed: bool,
     pub is_movable: bool,
-    /// Set if a constraint names a member, whose run is then alone in its class.
+    /// The member that a constraint names, if any. Such a run is alone in its class.
     pub named: Option<usize>,
 }
 
@@ -27,13 +29,13 @@ pub struct Class {
 pub struct Problem {
     /// In order of segment.
     pub classes: Vec<Class>,
-    /// For each class that stands for a longer run, the rest of the run.
+    /// For each class, the footprints of the members after the first in its runs.
     rests: Vec<Vec<Footprint>>,
-    /// For each class, those whose member must be placed before its own.
+    /// For each class, the classes that must be placed before it.
     pub predecessors: Vec<Vec<usize>>,
     /// The members that move as one, in source order.
     runs: Vec<Range<usize>>,
-    /// For each run.
+    /// The class of each run.
     pub class_of: Vec<usize>,
     pub start: Cursor,
     pub period: u64,
@@ -41,11 +43,11 @@ pub struct Problem {
     pub least_end: u64,
 }
 
-/// What placing one member does.
+/// What placing one run does.
 #[derive(Clone, Copy)]
-pub struct Step {
+pub struct Advance {
     pub cursor: Cursor,
-    /// The bits skipped before it.
+    /// The bits skipped before and inside the run.
     pub waste: u64,
 }
 
@@ -108,6 +110,11 @@ impl Problem {
         std::iter::once(self.classes[class].footprint).chain(self.rests[class].iter().copied())
     }
 
+    /// How many members a run of `class` has.
+    pub fn members(&self, class: usize) -> usize {
+        1 + self.rests[class].len()
+    }
+
     /// Turns an order of runs into one of members.
     pub fn members_in(&self, order: &[usize]) -> Vec<usize> {
         order.iter().flat_map(|&run| self.runs[run].clone()).collect()
@@ -119,18 +126,18 @@ impl Problem {
         order.iter().filter_map(run_from).collect()
     }
 
-    /// Places a member of `class`.
-    pub fn step(&self, mut cursor: Cursor, class: usize) -> Step {
+    /// Places a run of `class`.
+    pub fn place(&self, mut cursor: Cursor, class: usize) -> Advance {
         let mut waste = 0;
         for footprint in self.footprints(class) {
             let next = cursor.next;
             let (offset, _) = cursor.place(footprint);
             waste += offset - next;
         }
-        Step { cursor: cursor.phase(self.period), waste }
+        Advance { cursor: cursor.phase(self.period), waste }
     }
 
-    /// Whether a member of `class` can go here and leave everything as it was.
+    /// Whether a run of `class` can go here without waste, and leaves the cursor in the same phase.
     pub fn is_neutral(&self, cursor: Cursor, class: usize) -> bool {
         matches!(self.classes[class].footprint, Footprint::Whole { size: 0, align }
             if !cursor.has_open_unit() && cursor.next.is_multiple_of(align))
@@ -143,7 +150,7 @@ impl Problem {
         counts
     }
 
-    /// Turns a sequence of classes into one of runs. Those of one class keep their order.
+    /// Turns a sequence of classes into one of runs. Runs of one class keep their order.
     pub fn runs_of(&self, sequence: &[usize]) -> Vec<usize> {
         let mut waiting = vec![Vec::new(); self.classes.len()];
         for (run, &class) in self.class_of.iter().enumerate().rev() {
@@ -155,7 +162,7 @@ impl Problem {
     /// Where the members end with the runs in this order, in bits.
     pub fn end_of(&self, order: &[usize]) -> u64 {
         let (cursor, waste) = order.iter().fold((self.start, 0), |(cursor, waste), &run| {
-            let step = self.step(cursor, self.class_of[run]);
+            let step = self.place(cursor, self.class_of[run]);
             (step.cursor, waste + step.waste)
         });
         self.least_end + waste + (cursor.end() - cursor.next)
@@ -166,8 +173,9 @@ fn strictest_align(footprints: &[Footprint]) -> u64 {
     footprints.iter().map(|footprint| footprint.align()).fold(8, u64::max)
 }
 
-/// Between two fixed members, waste depends only on the strictest alignment there. So each whole
-/// multiple of that in a member's size can count as coming first, which leaves fewer classes.
+/// Between two fixed members, waste depends only on the strictest alignment in that stretch. So each
+/// size is cut to its remainder modulo that alignment, which leaves fewer classes. The bits that
+/// are cut are added to whatever precedes the stretch. Returns the footprints and the new start.
 fn reduced(
     footprints: &[Footprint],
     is_fixed: &[bool],

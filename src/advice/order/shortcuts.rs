@@ -1,7 +1,7 @@
 //! The bounds, reductions and heuristics. They change no answer for a small struct, only the work
 //! that it takes, so trying every order cannot test them.
 
-use super::beam::{Action, Beam, State};
+use super::beam::{Action, Beam, Disruption, State};
 use super::constraints::Constraints;
 use super::heuristics::{filling_holes, untangled};
 use super::pack::{Packing, greedy, pack};
@@ -82,27 +82,38 @@ fn start() -> State {
 fn a_full_beam_keeps_the_fewest_moves_and_the_least_waste() {
     let mut beam = Beam::new(6);
     for moves in 0..10 {
-        beam.offer(State { moves, waste: 100 - moves as u64, ..start() }, Some(Action::Keep));
+        beam.offer(
+            State { cost: Disruption { moves, distance: 0 }, waste: 100 - moves as u64, ..start() },
+            Some(Action::Keep),
+        );
     }
-    let kept: Vec<usize> = beam.narrow().iter().map(|state| state.moves).collect();
+    let kept: Vec<usize> = beam.narrow().iter().map(|state| state.cost.moves).collect();
     assert_eq!((kept, beam.logged()), (vec![0, 1, 2, 7, 8, 9], 7));
 }
 
 #[test]
 fn only_states_with_one_future_are_merged() {
     let lifting = |classes: &[usize]| {
-        classes.iter().fold(start(), |state, &class| state.lifting(class).unwrap())
+        classes.iter().fold(start(), |state, &class| state.lifting(class, 1).unwrap())
     };
     let mut beam = Beam::new(100);
     let hands: [&[usize]; 6] = [&[], &[0], &[1], &[0, 0], &[0, 1], &[1, 0]];
     for (hand, waste) in hands.into_iter().flat_map(|hand| [(hand, 0), (hand, 8)]) {
         for cursor in [Cursor::at_byte(0), Cursor::at_byte(1)] {
             for distance in [2, 1, 3] {
-                beam.offer(State { waste, cursor, distance, ..lifting(hand) }, None);
+                beam.offer(
+                    State {
+                        waste,
+                        cursor,
+                        cost: Disruption { moves: 2, distance },
+                        ..lifting(hand)
+                    },
+                    None,
+                );
             }
         }
     }
     let kept = beam.narrow();
     assert_eq!(kept.len(), 5 * 2 * 2);
-    assert!(kept.iter().all(|state| state.distance == 1));
+    assert!(kept.iter().all(|state| state.cost.distance == 1));
 }

@@ -7,7 +7,7 @@ use crate::model::{
 };
 use crate::schema::Status;
 use crate::verify::verdict::verdict;
-use crate::verify::{Edits, HiddenFact, Outcome, Verified, WhatIf};
+use crate::verify::{HiddenFact, Outcome, Redeclared, Scenario, Verified};
 
 pub const CHAR: Type = Type::scalar(ScalarKind::Fixed, 1);
 pub const INT: Type = Type::scalar(ScalarKind::Int, 4);
@@ -113,9 +113,11 @@ fn an_edit_reaches_the_holders_that_matter() {
     let verified = judged([inner, record(16, &[(HELD, 0), (CHAR, 12)])]);
     let mut reordered = verified.declaration(FIRST).clone();
     reordered.fields.swap(0, 1);
-    let edits = Edits::from([(FIRST, reordered)]);
-    let resized: Vec<_> = WhatIf::new(&verified, &edits, |_| true).resized().collect();
+    let edits = Redeclared::from([(FIRST, reordered)]);
+    let present = Scenario::new(&verified);
+    let sizes = present.edited(edits.clone(), |_| true).sizes().into_iter();
+    let resized: Vec<_> = sizes.map(|(id, size)| (id, verified.size(id), size)).collect();
     assert_eq!(resized, [(FIRST, 12, 8), (SECOND, 16, 12)]);
-    assert_eq!(WhatIf::new(&verified, &edits, |_| false).size(SECOND), 16);
+    assert_eq!(present.edited(edits, |_| false).size(SECOND), 16);
     assert_eq!(verified.users.all_of(FIRST), [(SECOND, FIRST, 1)]);
 }

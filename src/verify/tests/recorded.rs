@@ -7,7 +7,7 @@ use crate::model::RecordId;
 use crate::schema::AssumptionKind;
 use crate::verify::anneal::Annealer;
 use crate::verify::verdict::verdict;
-use crate::verify::{PodAmbiguity, Verified, WhatIf, retargeted};
+use crate::verify::{PodAmbiguity, Scenario, Verified, retargeted};
 
 pub fn path(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("testbins/verdicts").join(name)
@@ -97,7 +97,8 @@ fn a_pod_status_is_open_until_a_derived_class_shows_it() {
         let (id, ambiguity) = (named(&verified, name), ambiguity(name).unwrap());
         assert_eq!(ambiguity.assumption(&verified).kind, taken_for, "{name}");
         assert_eq!(ambiguity.is_open_in(&verified), is_open, "{name}");
-        let opposite = WhatIf::new(&verified, &ambiguity.edits(&verified), |_| false);
+        let mut opposite = Scenario::new(&verified);
+        opposite.apply(ambiguity.edits(&verified), |_| false);
         assert_eq!(opposite.layouts[&id].dsize, opposite_dsize, "{name}");
     }
     // It is empty, has no tail, has a vptr, or has a constructor that cannot be defaulted.

@@ -9,7 +9,7 @@ use crate::verify::inferred::InferredDeclaration;
 use crate::verify::sweep::sweep;
 use crate::verify::trial::{Revision, Trial};
 use crate::verify::wide_holder::WideHolder;
-use crate::verify::{Edits, HiddenFact, Verified, WhatIf};
+use crate::verify::{HiddenFact, Redeclared, Scenario, Verified};
 
 type Test = fn(&HiddenFact) -> bool;
 type Edit = fn(&mut Declaration);
@@ -90,7 +90,8 @@ fn a_wide_holder_is_resized_as_the_engine_would() {
             2 => declaration.fields[2].ty.extent = Extent::Array(11),
             _ => declaration.align = Some(16),
         }
-        let what_if = WhatIf::new(&verified, &Edits::from([(edited, declaration)]), |_| true);
+        let mut what_if = Scenario::new(&verified);
+        what_if.apply(Redeclared::from([(edited, declaration)]), |_| true);
         let truth = abi::lay_out(verified.declaration(HOLDER), verified.target, &what_if).unwrap();
         let found = what_if.layout(HOLDER).unwrap();
         let outline = |layout: &Layout| (layout.size, layout.align, layout.dsize, layout.nvsize);

@@ -2,6 +2,7 @@
 
 mod building;
 mod fixtures;
+mod orders;
 mod random;
 mod text;
 
@@ -46,18 +47,30 @@ fn fixture(name: &str) -> Folder {
     folder
 }
 
+fn member_names(entry: &Value) -> Vec<&str> {
+    let members = list(&entry["parts"]).iter().filter(|part| part["kind"] == "member");
+    members.map(|part| text(&part["name"])).collect()
+}
+
 /// Patches without `--build`, and checks that the program still prints the same, that each size
-/// holds, and that nothing is left to do. `build` must write `app`.
+/// holds, that each order is the suggested one unless a reason is given, and that nothing is left
+/// to do. `build` must write `app`.
 #[track_caller]
 fn patch_and_compare(folder: &Folder, build: &str) -> Value {
     let run = format!("{build}\n./app | od -c");
     let before = folder.sh(&run);
+    let suggested = folder.types("app");
     let report = fix(folder, "app --write");
     let patch = text(&report["patch"]);
     assert!(before == folder.sh(&run), "the output changed with\n{patch}");
     let types = folder.types("app");
     for edit in list(&report["edits"]).iter().filter(|edit| edit["status"] == "patched") {
-        assert_eq!(types[text(&edit["type"])]["size"], edit["new_size"], "{edit}\n{patch}");
+        let (before, after) = (&suggested[text(&edit["type"])], &types[text(&edit["type"])]);
+        assert_eq!(after["size"], edit["new_size"], "{edit}\n{patch}");
+        if edit["order_changed_by"].is_null() && !before["advice"].is_null() {
+            let order: Vec<&str> = list(&before["advice"]["order"]).iter().map(text).collect();
+            assert_eq!(member_names(after), order, "{edit}\n{patch}");
+        }
     }
     assert_eq!(fix(folder, "app")["patch"], "", "after\n{patch}");
     report

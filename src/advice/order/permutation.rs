@@ -1,6 +1,7 @@
 //! An order of a record's members and bases.
 
-use crate::model::Declaration;
+use crate::model::{Declaration, RecordId};
+use crate::verify::{Redeclared, Scenario};
 
 /// Positions of the members, and of the bases if those move.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,5 +27,14 @@ impl Order {
             moved.bases = bases.iter().map(|&base| declaration.bases[base]).collect();
         }
         moved
+    }
+
+    /// The declarations that `records` have in `scenario`, each put in this order.
+    pub fn apply_to_all(
+        &self,
+        scenario: &Scenario,
+        records: impl IntoIterator<Item = RecordId>,
+    ) -> Redeclared {
+        records.into_iter().map(|id| (id, self.apply(scenario.declaration(id)))).collect()
     }
 }

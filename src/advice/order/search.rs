@@ -1,36 +1,37 @@
-//! One record on one target, and the questions that the searches answer about it.
+//! Runs the searches for one declaration on one target.
 
 use std::borrow::Cow;
 
 use super::constraints::Constraints;
-use super::exhaustive::{self, best_order};
 use super::moves::{Arrangement, count_moves, moves};
 use super::pack::{self, Packing};
+use super::permutation::Order;
 use super::problem::Problem;
+use super::trial::{self, best_by_trial};
 use super::{heuristics, nearest};
 use crate::abi::{self, Footprint, Layout};
-use crate::advice::permutation::Order;
-use crate::advice::scenario::Scenario;
 use crate::model::{Declaration, RecordId};
+use crate::verify::Scenario;
 
-/// For the proof of one type's least size, over all orders of its bases.
-const STEPS: usize = 1_500_000;
-/// For an edited declaration. Many are tried for one type, and no proof is claimed for them.
-const EDITED_STEPS: usize = 20_000;
+/// The steps allowed for proving one type's least size, over all orders of its bases.
+pub const THOROUGH: usize = 1_500_000;
+/// The steps allowed where many variations of one type are tried, and no proof is claimed.
+pub const QUICK: usize = 20_000;
 /// With more bases than this, only single moves of a base are tried.
 const PERMUTED_BASES: usize = 5;
+/// With more bases than this, the bases are not moved.
 const MOVED_BASES: usize = 12;
 
 #[derive(Clone, Debug)]
 pub struct Least {
     pub size: u64,
-    /// One order of that size, and not the nearest.
+    /// Some order of that size. It may move more members than it needs to.
     pub order: Order,
     pub is_proven: bool,
 }
 
 /// The declaration has no unnamed bit-fields, so its fields are its members.
-pub struct Subject<'a> {
+pub struct OrderSearch<'a> {
     scenario: &'a Scenario<'a>,
     declaration: Cow<'a, Declaration>,
     constraints: &'a Constraints,
@@ -38,7 +39,7 @@ pub struct Subject<'a> {
     steps: usize,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> OrderSearch<'a> {
     /// The record as the scenario has it.
     pub fn new(
         scenario: &'a Scenario<'a>,
@@ -50,7 +51,7 @@ impl<'a> Subject<'a> {
         if !scenario.is_unedited() {
             layout = Cow::Owned(scenario.lay_out(&declaration)?);
         }
-        Some(Self { scenario, declaration, constraints, layout, steps: STEPS })
+        Some(Self { scenario, declaration, constraints, layout, steps: THOROUGH })
     }
 
     pub fn edited(
@@ -60,7 +61,11 @@ impl<'a> Subject<'a> {
     ) -> Option<Self> {
         let (layout, declaration) =
             (Cow::Owned(scenario.lay_out(declaration)?), Cow::Borrowed(declaration));
-        Some(Self { scenario, declaration, constraints, layout, steps: EDITED_STEPS })
+        Some(Self { scenario, declaration, constraints, layout, steps: QUICK })
+    }
+
+    pub fn within(self, steps: usize) -> Self {
+        Self { steps, ..self }
     }
 
     pub fn size(&self) -> u64 {
@@ -76,7 +81,7 @@ impl<'a> Subject<'a> {
         layout.map_or(u64::MAX, |layout| layout.size)
     }
 
-    /// The bytes that no member takes. The padding is at most that.
+    /// The bytes that no member takes, which is an upper bound on the padding.
     pub fn bytes_beside_members(&self) -> u64 {
         let target = self.scenario.verified.target;
         let footprints = abi::footprints(&self.declaration, target, self.scenario);
@@ -100,11 +105,11 @@ impl<'a> Subject<'a> {
         (0..self.count()).collect()
     }
 
-    fn with_bases(&self, bases: Option<&Vec<usize>>) -> Option<Subject<'a>> {
+    fn with_bases(&self, bases: Option<&Vec<usize>>) -> Option<OrderSearch<'a>> {
         let order = Order { members: self.source_order(), bases: bases.cloned() };
         let declaration = order.apply(&self.declaration);
         let layout = Cow::Owned(self.scenario.lay_out(&declaration)?);
-        Some(Subject { declaration: Cow::Owned(declaration), layout, ..*self })
+        Some(OrderSearch { declaration: Cow::Owned(declaration), layout, ..*self })
     }
 
     fn problem(&self) -> Option<Problem> {
@@ -168,16 +173,16 @@ impl<'a> Subject<'a> {
         let count = self.declaration.bases.len();
         let mut is_proven = best.is_proven && count <= PERMUTED_BASES;
         let orders = if count <= PERMUTED_BASES {
-            exhaustive::permutations(count)
+            trial::permutations(count)
         } else if count <= MOVED_BASES {
             let source: Vec<usize> = (0..count).collect();
-            exhaustive::single_moves(&source, &Constraints::default()).collect()
+            trial::single_moves(&source, &Constraints::default()).collect()
         } else {
             Vec::new()
         };
         for bases in orders.into_iter().filter(|order| !order.is_sorted()) {
-            let subject = self.with_bases(Some(&bases));
-            let Some(found) = subject.and_then(|subject| subject.least_by_members(steps)) else {
+            let search = self.with_bases(Some(&bases));
+            let Some(found) = search.and_then(|search| search.least_by_members(steps)) else {
                 continue;
             };
             is_proven &= found.is_proven;
@@ -210,7 +215,7 @@ impl<'a> Subject<'a> {
                 // Empty classes that may not share an address are more than the problem models.
                 let starts = vec![best.order.members, order.members];
                 let size_in = |order: &Order| Some(self.size_in(order));
-                let found = best_order(self.count(), self.constraints, starts, size_in)?;
+                let found = best_by_trial(self.count(), self.constraints, starts, size_in)?;
                 let size = self.size_in(&found.order);
                 return Some(Least { size, order: found.order, is_proven: found.is_proven });
             }
@@ -221,8 +226,8 @@ impl<'a> Subject<'a> {
 
     /// The order nearest the source among those of at most `size` bytes, of which `known` is one.
     pub fn nearest(&self, known: &Order, size: u64) -> Order {
-        let subject = self.with_bases(known.bases.as_ref());
-        let found = subject.and_then(|subject| subject.nearest_members(&known.members, size));
+        let search = self.with_bases(known.bases.as_ref());
+        let found = search.and_then(|search| search.nearest_members(&known.members, size));
         let members = found.unwrap_or_else(|| known.members.clone());
         Order { members, bases: known.bases.clone() }
     }
@@ -233,6 +238,7 @@ impl<'a> Subject<'a> {
         }
         let problem = self.problem()?;
         let limit = self.limit_for(size, &problem)?;
+        let count_moves = |runs: &[usize]| count_moves(&problem.members_in(runs));
         let (filled, known_runs) = (heuristics::filling_holes(&problem), problem.runs_in(known));
         let is_nearer =
             problem.end_of(&filled) <= limit && count_moves(&filled) <= count_moves(&known_runs);
@@ -243,14 +249,15 @@ impl<'a> Subject<'a> {
         let by_runs = if is_near { None } else { self.nearest_by_runs(limit, most_moves) };
         let by_runs = by_runs.map(|members| problem.runs_in(&members));
         let found = by_runs.into_iter().chain(by_members).chain([quick]);
-        let found = found.min_by_key(|order| count_moves(&problem.members_in(order)))?;
+        let found = found.min_by_key(|order| count_moves(order))?;
         let found = heuristics::untangled(found, &problem, limit);
         let found = Order::of_members(problem.members_in(&found));
         if self.size_in(&found) <= size {
             return Some(found.members);
         }
         let size_or_more = |order: &Order| Some(self.size_in(order).max(size));
-        let best = best_order(self.count(), self.constraints, vec![known.to_vec()], size_or_more)?;
+        let best =
+            best_by_trial(self.count(), self.constraints, vec![known.to_vec()], size_or_more)?;
         Some(best.order.members)
     }
 

@@ -3,15 +3,17 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use super::order::{Constraints, Subject, ends_in, fixed_members};
+use super::common::CommonOrder;
+use super::constraints::Constraints;
+use super::fixed::{ends_in, fixed_members};
 use super::permutation::Order;
-use super::scenario::Scenario;
-use super::shapes::Shapes;
+use super::search::OrderSearch;
 use crate::explain::Analysis;
 use crate::model::{Extent, Naming, RecordId, RecordKind};
-use crate::verify::{Edits, Verified};
+use crate::verify::Scenario;
+use crate::verify::Verified;
 
-/// Whether the type has a declaration whose members can be reordered, and rules that say what then.
+/// Whether the source declares the members in an order, and the rules can size any other order.
 pub fn is_reorderable(verified: &Verified, id: RecordId) -> bool {
     let record = &verified.program[id];
     verified.predictive_layout(id).is_some()
@@ -28,10 +30,11 @@ struct Reached {
     is_proven: bool,
 }
 
-/// Its methods take the scenario in which it was chosen.
+/// The order for all instances of one declaration. A method that takes a scenario must be given the
+/// scenario in which the order was chosen.
 pub struct ChosenOrder {
     pub constraints: Constraints,
-    /// For each instance.
+    /// The size of each instance in this order.
     reached: BTreeMap<RecordId, Reached>,
     /// Reaches those sizes, perhaps with more moves than it needs.
     pub known: Order,
@@ -52,11 +55,25 @@ impl ChosenOrder {
         self.reached.len()
     }
 
-    fn total_size(&self) -> u128 {
+    /// Whether `order` makes every instance as small as this order does.
+    pub fn is_matched_by(&self, scenario: &Scenario, order: &Order) -> bool {
+        let instances = self.reached.keys().copied();
+        let last = instances.clone().max();
+        let after =
+            scenario.edited(order.apply_to_all(scenario, instances), |user| Some(user) <= last);
+        self.reached.iter().all(|(&id, reached)| after.size(id) <= reached.size)
+    }
+
+    /// The same choice, with another order of the same sizes as the known one.
+    pub fn starting_from(self, known: Order) -> Self {
+        Self { nearest: OnceLock::from(known.clone()), known, resized: OnceLock::new(), ..self }
+    }
+
+    pub fn total_size(&self) -> u128 {
         self.reached.values().map(|reached| u128::from(reached.size)).sum()
     }
 
-    /// `careful`, if it reaches the same sizes.
+    /// Returns `careful` if it reaches the same sizes as this order, and this order if not.
     pub fn or_as_small(self, careful: Option<Self>) -> Self {
         let is_as_small =
             |careful: &Self| self.reached.keys().all(|&id| careful.size(id) == self.size(id));
@@ -66,34 +83,35 @@ impl ChosenOrder {
         }
     }
 
-    /// The order to advise. It costs more to find than the size does, so it waits to be asked for.
+    /// The least disruptive order. It is slower to find than the size, so it is found on demand.
     pub fn order(&self, scenario: &Scenario) -> &Order {
         let nearest = || {
             let (&id, reached) = self.reached.first_key_value()?;
-            Some(Subject::new(scenario, id, &self.constraints)?.nearest(&self.known, reached.size))
+            Some(
+                OrderSearch::new(scenario, id, &self.constraints)?
+                    .nearest(&self.known, reached.size),
+            )
         };
         self.nearest.get_or_init(|| nearest().unwrap_or_else(|| self.known.clone()))
     }
 
-    /// Each instance's declaration in the advised order.
-    pub fn edits(&self, scenario: &Scenario) -> Edits {
-        scenario.reordered(self.reached.keys().copied(), self.order(scenario))
-    }
-
     /// The new size of every record that the advised order reaches.
     pub fn resized(&self, scenario: &Scenario) -> &BTreeMap<RecordId, u64> {
-        self.resized.get_or_init(|| scenario.edited(self.edits(scenario), |_| true).sizes())
+        let edits = || self.order(scenario).apply_to_all(scenario, self.reached.keys().copied());
+        self.resized.get_or_init(|| scenario.edited(edits(), |_| true).sizes())
     }
 }
 
-pub struct OrderSearch<'a> {
+pub struct Chooser<'a> {
     pub analysis: &'a Analysis,
     pub scenario: &'a Scenario<'a>,
     /// The same types on each other target that the order must suit.
     pub others: &'a [Verified],
+    /// How many steps the search for the least size may take.
+    pub steps: usize,
 }
 
-impl OrderSearch<'_> {
+impl Chooser<'_> {
     /// None if no order that obeys `asked` makes any of the `instances` smaller.
     pub fn choose(&self, instances: &[RecordId], asked: &Constraints) -> Option<ChosenOrder> {
         let (verified, program) = (self.scenario.verified, &self.scenario.verified.program);
@@ -119,13 +137,13 @@ impl OrderSearch<'_> {
 
     fn under(&self, instances: &[RecordId], constraints: Constraints) -> Option<ChosenOrder> {
         let (reached, known, nearest) = if let ([id], []) = (instances, self.others) {
-            let subject = Subject::new(self.scenario, *id, &constraints)?;
+            let search = OrderSearch::new(self.scenario, *id, &constraints)?.within(self.steps);
             let padding = if self.scenario.is_unedited() {
                 spare_bytes(self.analysis, *id)
             } else {
-                subject.bytes_beside_members()
+                search.bytes_beside_members()
             };
-            let least = subject.least(padding).filter(|least| least.size < subject.size())?;
+            let least = search.least(padding).filter(|least| least.size < search.size())?;
             let reached = Reached { size: least.size, is_proven: least.is_proven };
             (BTreeMap::from([(*id, reached)]), least.order, OnceLock::new())
         } else {
@@ -141,19 +159,19 @@ impl OrderSearch<'_> {
         constraints: &Constraints,
     ) -> Option<(BTreeMap<RecordId, Reached>, Order)> {
         let others: Vec<Scenario> = self.others.iter().map(Scenario::new).collect();
-        let mut shapes = Shapes::new(constraints);
+        let mut common = CommonOrder::new(constraints);
         let alone = |&id: &RecordId| {
-            let least = shapes.add(self.scenario, id)?;
+            let least = common.add(self.scenario, id)?;
             Some(Reached { size: least.size, is_proven: least.is_proven })
         };
         let alone: Vec<Reached> = instances.iter().map(alone).collect::<Option<_>>()?;
         for other in &others {
-            instances.iter().for_each(|&id| _ = shapes.add(other, id));
+            instances.iter().for_each(|&id| _ = common.add(other, id));
         }
-        let order = shapes.common_order()?;
+        let order = common.find()?;
         // One instance may hold another, so the sizes come from the edit as a whole.
         let (edits, last) =
-            (self.scenario.reordered(instances.iter().copied(), &order), *instances.last()?);
+            (order.apply_to_all(self.scenario, instances.iter().copied()), *instances.last()?);
         let after = self.scenario.edited(edits, |user| user <= last);
         let reached = |(&id, alone): (&RecordId, Reached)| {
             let size = after.size(id);
@@ -163,7 +181,7 @@ impl OrderSearch<'_> {
     }
 }
 
-/// The padding between and after its parts, and what a flexible array covers of the size.
+/// The type's own padding in bytes, plus the tail bytes that a flexible array covers.
 pub fn spare_bytes(analysis: &Analysis, id: RecordId) -> u64 {
     let is_open_ended =
         ends_in(&analysis.verified.program, id, &[Extent::Flexible, Extent::Array(0)]);
@@ -174,7 +192,8 @@ pub fn spare_bytes(analysis: &Analysis, id: RecordId) -> u64 {
     analysis.bits(id).own_padding / 8 + tail
 }
 
-/// A size is a multiple of the alignment, so less padding than that cannot be saved.
+/// Whether an order might be smaller. A size is a multiple of the alignment, so a type with less
+/// padding than its alignment cannot shrink.
 pub fn has_slack(analysis: &Analysis, id: RecordId) -> bool {
     analysis.verified.predictive_layout(id).is_some_and(|layout| {
         let has_choice = layout.fields.len() > 1 || layout.bases.len() > 1;

@@ -1,12 +1,13 @@
-//! Tries orders through the engine itself: all of them for a few members, else one move at a time.
+//! Finds a small order by laying whole orders out, where `pack` cannot model the record: empty
+//! classes that may not share an address, and several instances that share one order.
 
 use super::constraints::Constraints;
 use super::moves::count_moves;
-use crate::advice::permutation::Order;
+use super::permutation::Order;
 
 /// Up to this many members, every order is tried.
 const EXHAUSTIVE: usize = 6;
-/// Members placed in one search by single moves.
+/// With more members, one move is tried at a time, until this many members have been laid out.
 const WORK: usize = 60_000;
 
 pub struct Best {
@@ -24,7 +25,7 @@ struct Rated<S> {
 
 /// The order of `count` members with the lowest score, and then the fewest moves. An order with no
 /// score is ruled out.
-pub fn best_order<S: Ord>(
+pub fn best_by_trial<S: Ord>(
     count: usize,
     constraints: &Constraints,
     starts: Vec<Vec<usize>>,
