@@ -11,6 +11,7 @@ use super::groups::Groups;
 use super::kinship::KinIndex;
 use super::order::{Bond, Constraints, Departure, Order, THOROUGH};
 use super::order::{Chooser, ChosenOrder};
+use super::registers::register_blocks;
 use super::usage::{Usage, usages};
 use crate::abi::Target;
 use crate::explain::Analysis;
@@ -40,7 +41,9 @@ pub struct Advisor<'a> {
     /// Those of the counted objects that lie in an array or a holder.
     pub inline: HashMap<RecordId, u64>,
     pub allocator: Allocator,
-    /// The types that the user wants left as they are.
+    /// The types whose layout a device fixes.
+    registers: HashSet<RecordId>,
+    /// Those, and the types that the user wants left as they are.
     pub(super) kept: HashSet<RecordId>,
     /// The user's own edits, sorted by type.
     pub proposals: Vec<Proposal>,
@@ -74,6 +77,7 @@ impl<'a> Advisor<'a> {
         };
         let ((kin, groups), (usages, exposures)) =
             rayon::join(of_groups, || rayon::join(|| usages(analysis), || exposures(analysis)));
+        let registers = register_blocks(program);
         Self {
             analysis,
             present: Scenario::new(verified),
@@ -89,7 +93,8 @@ impl<'a> Advisor<'a> {
             has_counts: counts.is_some(),
             inline: HashMap::default(),
             allocator: Allocator::new(AllocatorKind::None, verified.target),
-            kept: HashSet::default(),
+            kept: registers.clone(),
+            registers,
             proposals: Vec::new(),
             is_counted,
             cache_line,
@@ -108,6 +113,11 @@ impl<'a> Advisor<'a> {
                 waiting.extend(self.verified().declaration(id).dependencies());
             }
         }
+    }
+
+    /// Whether the type describes a device's registers, or is a part of such a type.
+    pub fn is_register_block(&self, id: RecordId) -> bool {
+        self.registers.contains(&id)
     }
 
     pub fn objects(&self, id: RecordId) -> u64 {

@@ -23,6 +23,7 @@ mod no_advice;
 mod order;
 mod proposals;
 mod redesign;
+mod registers;
 mod reordering;
 mod risks;
 mod savings;

@@ -11,6 +11,9 @@ impl Advisor<'_> {
     /// For a type that has no advice.
     pub fn why_no_advice(&self, id: RecordId) -> NoAdvice {
         let verified = self.verified();
+        if self.is_register_block(id) {
+            return NoAdvice::RegisterBlock;
+        }
         if self.kept.contains(&id) {
             return NoAdvice::Kept;
         }

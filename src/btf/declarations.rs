@@ -69,6 +69,7 @@ pub fn variable(types: &Types, id: u32, entry: &Entry) -> Result<Option<Variable
         element,
         extent: ty.extent,
         is_read_only: is_const,
+        is_absolute: false,
     }))
 }
 

@@ -82,6 +82,9 @@ pub struct Weigher<'a> {
 impl Weigher<'_> {
     /// What the advised order frees.
     pub fn reorder(&self, id: RecordId) -> Option<Saving> {
+        if self.advisor.is_register_block(id) {
+            return None;
+        }
         let present = Scenario::new(self.advisor.verified());
         let order = self.advisor.advised_order(id)?;
         let after = present.edited(order.apply_to_all(&present, [id]), |_| true);
@@ -93,6 +96,9 @@ impl Weigher<'_> {
     /// Every edit that adds to what the best order frees, and the best set of them. All but the
     /// largest are alternatives.
     pub fn savings(&self, id: RecordId) -> Vec<Saving> {
+        if self.advisor.is_register_block(id) {
+            return Vec::new();
+        }
         let mut savings = Vec::from_iter(self.reorder(id));
         let (floor, edits) = (savings.first().map_or(0, |reorder| reorder.bytes), self.edits(id));
         let singles = edits.iter().filter_map(|&edit| self.weigh(id, vec![edit]));

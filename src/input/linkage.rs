@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use foldhash::HashSet;
 use object::{
-    BinaryFormat, Object, ObjectKind, ObjectSection, ObjectSymbol, SectionKind, SymbolScope,
+    BinaryFormat, Object, ObjectKind, ObjectSection, ObjectSymbol, SectionKind, SymbolKind,
+    SymbolScope, SymbolSection,
 };
 
 use super::allocator::{self, AllocatorEvidence};
@@ -17,6 +18,7 @@ const CONSTANT_SECTIONS: [&str; 4] = [".rodata", ".data.rel.ro", ".rdata", "__co
 #[derive(Default)]
 pub struct Linkage {
     exported: HashSet<Vec<u8>>,
+    absolute: HashSet<Vec<u8>>,
     read_only: Vec<Range<u64>>,
     pub allocator: Option<AllocatorEvidence>,
 }
@@ -31,7 +33,12 @@ impl Linkage {
         let constant = binary.sections().filter(is_constant);
         let read_only = constant
             .map(|section| section.address()..section.address().saturating_add(section.size()));
-        Self { exported: exported_names(binary), read_only: read_only.collect(), allocator }
+        Self {
+            exported: exported_names(binary),
+            absolute: absolute_names(symbols),
+            read_only: read_only.collect(),
+            allocator,
+        }
     }
 
     /// Whether other binaries can link to this function or variable. C++ names are mangled.
@@ -43,6 +50,15 @@ impl Linkage {
         !self.exported.is_empty()
     }
 
+    /// Whether the linker put this symbol at a fixed address that lies in no section.
+    pub fn is_absolute(&self, linkage_name: &[u8]) -> bool {
+        self.absolute.contains(linkage_name)
+    }
+
+    pub fn has_absolute_symbols(&self) -> bool {
+        !self.absolute.is_empty()
+    }
+
     pub fn is_read_only(&self, address: u64) -> bool {
         self.read_only.iter().any(|range| range.contains(&address))
     }
@@ -51,6 +67,14 @@ impl Linkage {
 fn is_constant(section: &object::Section) -> bool {
     matches!(section.kind(), SectionKind::ReadOnlyData | SectionKind::ReadOnlyDataWithRel)
         || section.name().is_ok_and(|name| CONSTANT_SECTIONS.contains(&name))
+}
+
+fn absolute_names(file: &object::File) -> HashSet<Vec<u8>> {
+    let absolute = file.symbols().filter(|symbol| {
+        symbol.section() == SymbolSection::Absolute && symbol.kind() != SymbolKind::File
+    });
+    let names = absolute.filter_map(|symbol| symbol.name_bytes().ok());
+    names.map(|name| source_name(file, name).to_vec()).collect()
 }
 
 fn exported_names(binary: &object::File) -> HashSet<Vec<u8>> {

@@ -74,6 +74,7 @@ impl Linker {
                 identity: variable.identity,
                 extent: variable.extent,
                 is_read_only: variable.is_read_only,
+                is_absolute: variable.is_absolute,
             }),
         }));
         self.offset_tables.extend(batch.offset_tables);

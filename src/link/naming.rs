@@ -27,6 +27,10 @@ pub fn attach_uses(program: &mut Program, uses: Vec<Use>) {
         match used.storage {
             None if used.name == record.name => {}
             None => record.aliases.push(used.name),
+            Some(storage) if storage.is_absolute => {
+                record.is_at_absolute_symbol = true;
+                name_after_variable(record, &used.name);
+            }
             Some(storage) if counted.insert((storage.identity, node)) => {
                 count_objects(record, storage);
                 name_after_variable(record, &used.name);

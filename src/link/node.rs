@@ -44,6 +44,7 @@ pub struct Storage {
     pub identity: u64,
     pub extent: Extent,
     pub is_read_only: bool,
+    pub is_absolute: bool,
 }
 
 impl Node {

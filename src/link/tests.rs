@@ -155,6 +155,7 @@ fn a_variable_that_two_units_describe_counts_once() {
         element: declared("S"),
         extent,
         is_read_only,
+        is_absolute: false,
     };
     let variables = vec![
         variable(1, Extent::Array(10), false),

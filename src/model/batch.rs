@@ -136,6 +136,8 @@ pub struct Variable {
     pub extent: Extent,
     /// It is declared `const`, or lies in a section that cannot be written.
     pub is_read_only: bool,
+    /// It is only declared, and the linker gave its symbol a fixed address outside every section.
+    pub is_absolute: bool,
 }
 
 /// The words before one address point of an Itanium vtable, which hold virtual base offsets.

@@ -30,6 +30,8 @@ pub struct Record {
     pub read_only_globals: u64,
     /// Those of `globals` that are elements of a writable array.
     pub array_globals: u64,
+    /// An object of this type lies at an absolute symbol, as a device's registers do.
+    pub is_at_absolute_symbol: bool,
     /// One for each type argument, in order. None where it names no record or enum.
     pub template_arguments: Vec<Option<NamedType>>,
     /// The members that are declared in another file than the record, by position.
@@ -60,6 +62,7 @@ impl Record {
             globals: 0,
             read_only_globals: 0,
             array_globals: 0,
+            is_at_absolute_symbol: false,
             template_arguments: Vec::new(),
             member_files: Vec::new(),
             mentions: Vec::new(),

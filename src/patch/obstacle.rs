@@ -46,6 +46,7 @@ impl Cause {
                 "only another order of its bases is smaller, and bases are not moved"
             }
             Self::HolderGrows => "a type that holds it would grow",
+            Self::RegisterBlock => "it describes a device's registers, whose offsets are fixed",
             Self::TupleStruct => "its fields are known by their positions",
             Self::AtomicAlignment => "32-bit targets align only leading words for 64-bit atomics",
             Self::BuildFailed => "the build command fails with this edit",

@@ -89,6 +89,8 @@ impl<'a> Warnings<'a> {
         instances.iter().find_map(|&id| {
             if self.advisor.analysis.origin(id) != Origin::User {
                 Some(Cause::NotEditable.nowhere())
+            } else if self.advisor.is_register_block(id) {
+                Some(Cause::RegisterBlock.nowhere())
             } else if !is_reorderable(self.advisor.verified(), id) {
                 Some(Cause::NoAdvice.nowhere())
             } else if let Some(entry) = self.kept.get(&id) {

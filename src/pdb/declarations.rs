@@ -80,6 +80,7 @@ pub fn variable(types: &Types, symbol: &VariableSymbol) -> Result<Option<Variabl
         element: types.link(class)?,
         extent: reduced.ty.extent,
         is_read_only: reduced.traits.contains(Traits::CONST),
+        is_absolute: false,
     }))
 }
 

@@ -85,6 +85,8 @@ pub enum NoAdvice {
     Generated,
     /// The user asked to keep it as it is.
     Kept,
+    /// It describes a device's registers, whose offsets the hardware fixes.
+    RegisterBlock,
 }
 
 impl NoAdvice {

@@ -76,6 +76,7 @@ pub enum EditCause {
     OpenEnd,
     BaseOrder,
     HolderGrows,
+    RegisterBlock,
     NotFound,
     Stale,
     NotEditable,

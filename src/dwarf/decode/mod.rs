@@ -22,5 +22,5 @@ pub use methods::has_constructor_template;
 pub use naming::text;
 pub use objc::InstanceVariables;
 pub use rust::{ImplName, finish_rust, impl_names};
-pub use symbols::{has_static_storage, symbol_hash};
+pub use symbols::{has_static_storage, is_absolute, symbol_hash};
 pub use typedefs::is_alias;

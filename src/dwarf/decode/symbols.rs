@@ -7,6 +7,7 @@ use super::types::{self, Traits};
 use crate::dwarf::fault::Result;
 use crate::dwarf::index::Die;
 use crate::dwarf::raw::{Attr, Reader, Role, hash_text, mix};
+use crate::input::Linkage;
 use crate::model::{Export, Link, Variable};
 
 pub fn has_static_storage(variable: Die) -> bool {
@@ -27,6 +28,15 @@ pub fn has_static_storage(variable: Die) -> bool {
             Some(dw::DW_OP_form_tls_address | dw::DW_OP_GNU_push_tls_address)
         ),
     }
+}
+
+/// Whether this declares a variable whose address a linker script or `--defsym` has fixed.
+pub fn is_absolute(variable: Die, linkage: &Linkage) -> Result<bool> {
+    if !linkage.has_absolute_symbols() || has_static_storage(variable) {
+        return Ok(false);
+    }
+    let Some((die, attr)) = symbol_place(variable)? else { return Ok(false) };
+    Ok(die.text(attr)?.is_some_and(|symbol| linkage.is_absolute(symbol)))
 }
 
 /// None where it stands in `.debug_addr`, which is not loaded.
@@ -79,6 +89,7 @@ impl Decoder<'_> {
             extent: reduced.ty.extent,
             is_read_only: reduced.traits.contains(Traits::CONST)
                 || address(die).is_some_and(|address| self.request.linkage.is_read_only(address)),
+            is_absolute: is_absolute(die, self.request.linkage)?,
         }))
     }
 

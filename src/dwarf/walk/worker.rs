@@ -8,7 +8,7 @@ use super::dedup::{Decoded, Dedup, Found};
 use super::named::Named;
 use crate::dwarf::decode::{
     Decoder, ImplName, Request, finish_rust, has_constructor_template, has_static_storage,
-    impl_names, is_alias, main_source, symbol_hash, text,
+    impl_names, is_absolute, is_alias, main_source, symbol_hash, text,
 };
 use crate::dwarf::fault::{Fault, Result};
 use crate::dwarf::index::{
@@ -173,6 +173,7 @@ impl<'w> Worker<'w> {
             let die = view.die(node);
             match die.abbrev.role {
                 Role::Enumeration => enums.push(node),
+                Role::Variable if is_absolute(die, self.request.linkage)? => statics.push(die),
                 Role::Variable if !has_static_storage(die) => {}
                 Role::Variable => {
                     statics.push(die);

@@ -157,6 +157,7 @@ pub fn no_advice(reason: NoAdvice) -> &'static str {
         NoAdvice::DeliberateGap => "not searched, since its gaps may be reserved on purpose",
         NoAdvice::Generated => "not searched, since the compiler made it up",
         NoAdvice::Kept => "not searched, since it is marked to be kept",
+        NoAdvice::RegisterBlock => "not searched, since it describes a device's registers",
     }
 }
 
@@ -198,6 +199,7 @@ pub fn not_searched(summary: &Summary) -> Option<String> {
             NoAdvice::DeliberateGap => "with reserved gaps",
             NoAdvice::Generated => "generated",
             NoAdvice::Kept => "kept",
+            NoAdvice::RegisterBlock => "of device registers",
         };
         Some(format!("{} {words}", number(count)))
     };

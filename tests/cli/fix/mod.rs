@@ -4,6 +4,7 @@ mod building;
 mod fixtures;
 mod orders;
 mod random;
+mod registers;
 mod text;
 
 use std::sync::LazyLock;
