@@ -1,9 +1,10 @@
 //! Decodes what is not a record: enums, typedefs, variables and exported functions.
 
-use super::spelling::spell;
 use super::table::{Entry, Fault, Kind, Result};
 use super::types::{Reduced, Types};
-use crate::model::{Alias, Enumeration, Enumerator, Export, Extent, Link, Type, Typedef, Variable};
+use crate::model::{
+    Alias, Enumeration, Enumerator, Export, Extent, Qualifier, Type, TypeExpr, Typedef, Variable,
+};
 
 pub fn enumeration(types: &Types, entry: &Entry) -> Result<Enumeration> {
     // The flag is newer than enums are, so an older producer leaves a negative value unmarked.
@@ -36,14 +37,12 @@ fn object_type(types: &Types, id: u32) -> Result<Option<Reduced>> {
     }
 }
 
-pub fn typedef(types: &Types, entry: &Entry) -> Result<Typedef<Link, Link>> {
+pub fn typedef(types: &Types, entry: &Entry) -> Result<Typedef> {
     Ok(Typedef {
         name: types.table.text(entry.name)?.into(),
         source: None,
-        spelling: spell(&types.table, entry.value)?,
+        written: types.type_expr(entry.value)?,
         ty: object_type(types, entry.value)?.map_or(Type::UNKNOWN, |reduced| reduced.ty),
-        named: types.named(entry.value)?,
-        mentions: types.mentions(entry.value)?,
     })
 }
 
@@ -57,9 +56,7 @@ pub fn alias(types: &Types, entry: &Entry) -> Result<Option<Alias>> {
 
 /// None unless it holds records.
 pub fn variable(types: &Types, id: u32, entry: &Entry) -> Result<Option<Variable>> {
-    let Some(Reduced { record: Some(element), ty, is_const, .. }) =
-        object_type(types, entry.value)?
-    else {
+    let Some(Reduced { record: Some(element), ty, .. }) = object_type(types, entry.value)? else {
         return Ok(None);
     };
     let name = types.table.text(entry.name)?.into();
@@ -68,13 +65,13 @@ pub fn variable(types: &Types, id: u32, entry: &Entry) -> Result<Option<Variable
         name,
         element,
         extent: ty.extent,
-        is_read_only: is_const,
+        is_read_only: types.type_expr(entry.value)?.has(Qualifier::Const),
         is_absolute: false,
     }))
 }
 
 /// `entry` is a function or a variable.
-pub fn export(types: &Types, entry: &Entry) -> Result<Export<Link>> {
+pub fn export(types: &Types, entry: &Entry) -> Result<Export<TypeExpr>> {
     let is_function = entry.kind == Kind::Function;
     let mut used = vec![entry.value];
     if is_function {
@@ -82,7 +79,7 @@ pub fn export(types: &Types, entry: &Entry) -> Result<Export<Link>> {
         used =
             [prototype.value].into_iter().chain(prototype.groups().map(|[_name, ty]| ty)).collect();
     }
-    let named = used.into_iter().filter_map(|id| types.named(id).transpose());
+    let used = used.into_iter().map(|id| types.type_expr(id));
     let symbol = types.table.text(entry.name)?.into();
-    Ok(Export { symbol, is_function, types: named.collect::<Result<_>>()? })
+    Ok(Export { symbol, is_function, types: used.collect::<Result<_>>()? })
 }

@@ -3,15 +3,15 @@
 mod declarations;
 mod records;
 mod rust;
-mod spelling;
 mod table;
+mod type_exprs;
 mod types;
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use crate::input::{BtfBase, Bytes, Declarations, Error, Input, Options};
-use crate::model::{Batch, Draft, Language, LeftOut, Link};
+use crate::model::{Batch, Language, LeftOut};
 use table::{Entry, Fault, Kind, Table, Unread};
 use types::Types;
 
@@ -91,23 +91,24 @@ impl Reader<'_> {
     fn read_all(&mut self) {
         let table = &self.types.table;
         let mut ids: Vec<u32> = (self.types.first_own..table.next_id()).collect();
+        let reads_typedefs = *self.declarations != Declarations::None;
         let mut taken_from_base = HashSet::default();
         while !ids.is_empty() {
             let (drafts, typedefs) = (self.batch.drafts.len(), self.batch.typedefs.len());
             self.read(&ids);
-            let of_drafts = self.batch.drafts[drafts..].iter().flat_map(needed_by);
-            let typedefs = self.batch.typedefs[typedefs..].iter();
-            let mentions = typedefs.flat_map(|(_, typedef)| &typedef.mentions);
-            let of_typedefs =
-                mentions.filter(|mention| mention.is_by_value || mention.kind.is_none());
-            let links = of_drafts.chain(of_typedefs.map(|mention| &mention.target));
-            let keys = links.filter_map(|link| match *link {
-                Link::Defined(key) => Some(key as u32),
-                Link::Declared(_) => None,
-            });
-            ids = keys
-                .filter(|&id| id < self.types.first_own && taken_from_base.insert(id))
-                .collect();
+            let of_drafts = self.batch.drafts[drafts..].iter_mut();
+            let of_typedefs = self.batch.typedefs[typedefs..].iter_mut();
+            let written = (of_drafts.flat_map(|draft| draft.record.types_mut()))
+                .chain(of_typedefs.map(|(_, typedef)| &mut typedef.written));
+            ids.clear();
+            for ty in written {
+                // What is held by value is needed, and for declarations so is every typedef.
+                ty.for_each_name(|name, is_complete| {
+                    let is_needed = if name.kind.is_some() { is_complete } else { reads_typedefs };
+                    ids.extend(name.key().filter(|_| is_needed).map(|key| key as u32));
+                });
+            }
+            ids.retain(|&id| id < self.types.first_own && taken_from_base.insert(id));
         }
         self.name_enums_after_typedefs();
     }
@@ -131,7 +132,7 @@ impl Reader<'_> {
         let decode = |&id: &u32| {
             let language =
                 if self.rust_records.contains(&id) { Language::Rust } else { Language::C };
-            records::decode(types, id, language, *self.declarations == Declarations::All)
+            records::decode(types, id, language)
         };
         let drafts: Vec<_> = records.par_iter().map(decode).collect();
         for (id, draft) in records.into_iter().zip(drafts) {
@@ -185,13 +186,4 @@ impl Reader<'_> {
         let path = self.input.path.display();
         self.batch.damage.push(format!("{path}: the BTF type {id} was skipped: {fault}"));
     }
-}
-
-/// What a record holds by value, and the typedefs that spell its members.
-fn needed_by(draft: &Draft) -> impl Iterator<Item = &Link> {
-    let enums = draft.references.members.iter().filter(|(_, named)| named.pointers == 0);
-    let typedefs = draft.references.mentions.iter().filter(|(_, mention)| mention.kind.is_none());
-    let others =
-        enums.map(|(_, named)| &named.target).chain(typedefs.map(|(_, mention)| &mention.target));
-    draft.links.iter().chain(others)
 }

@@ -1,10 +1,5 @@
 //! Decodes one struct or union into the model.
 
-use std::hash::{BuildHasher, Hasher};
-
-use foldhash::quality::FixedState;
-
-use super::spelling::spell;
 use super::table::{Fault, Result};
 use super::types::{Types, record_kind};
 use crate::model::{Access, Compiler, Dialect, Draft, Field, Language, Member, Naming, Record};
@@ -12,7 +7,7 @@ use crate::model::{Access, Compiler, Dialect, Draft, Field, Language, Member, Na
 /// Where a struct's flag is set, a member's offset shares its word with a bit-field's width.
 const OFFSET_BITS: u32 = 24;
 
-pub fn decode(types: &Types, id: u32, language: Language, with_mentions: bool) -> Result<Draft> {
+pub fn decode(types: &Types, id: u32, language: Language) -> Result<Draft> {
     let (entry, table) = (types.table.get(id)?, &types.table);
     let dialect = Dialect::new(language, types.target.usual_compiler.unwrap_or(Compiler::Gcc));
     let name = table.text(entry.name)?.into_owned();
@@ -21,7 +16,6 @@ pub fn decode(types: &Types, id: u32, language: Language, with_mentions: bool) -
         (record.name, record.naming) = (record.kind.placeholder().to_owned(), Naming::Unnamed);
     }
     let mut draft = Draft::new(id.into(), record);
-    let mut member_types = FixedState::default().build_hasher();
     for [name, type_id, place] in entry.groups() {
         let mut reduced = types.reduce(type_id)?;
         let (start, bit_width) = match reduced.bits {
@@ -38,30 +32,12 @@ pub fn decode(types: &Types, id: u32, language: Language, with_mentions: bool) -
         if name.is_empty() && bit_width.is_some() {
             continue;
         }
-        types.hash(type_id, &mut member_types)?;
-        let position = draft.record.members.len() as u32;
-        match reduced.record {
-            Some(link) => reduced.ty.element = draft.refer_to(link),
-            None => {
-                let named = types.named(type_id)?;
-                draft.references.members.extend(named.map(|named| (position, named)));
-            }
+        if let Some(link) = reduced.record {
+            reduced.ty.element = draft.refer_to(link);
         }
-        if with_mentions {
-            let mentions = types.mentions(type_id)?.into_iter();
-            draft.references.mentions.extend(mentions.map(|mention| (position, mention)));
-        }
-        if reduced.dimensions.len() > 1 {
-            draft.record.dimensions.push((position, reduced.dimensions.into()));
-        }
-        let member = Member {
-            is_bool: reduced.is_bool,
-            is_volatile: reduced.is_volatile,
-            ..Member::new(name.into(), spell(table, type_id)?, Access::Public)
-        };
+        let member = Member::new(name.into(), types.type_expr(type_id)?, Access::Public);
         let field = Field { bit_width, ..Field::new(0, reduced.ty) };
         draft.record.push_member(member, field, start.into());
     }
-    draft.member_types = member_types.finish();
     Ok(draft)
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::model::{limits, names};
+use crate::model::{Qualifier, limits, names};
 
 // The kinds of entry, under the kernel's names for them.
 const INT: u32 = 1;
@@ -69,7 +69,7 @@ pub enum Kind {
     Enum(usize),
     Forward,
     Typedef,
-    Qualifier(&'static str),
+    Qualifier(Option<Qualifier>),
     Prototype,
     Function,
     Variable,
@@ -120,9 +120,9 @@ fn known_kind(code: u32, count: usize) -> Option<(Kind, usize)> {
         ENUM => (Kind::Enum(1), 2 * count),
         FWD => (Kind::Forward, 0),
         TYPEDEF => (Kind::Typedef, 0),
-        VOLATILE => (Kind::Qualifier("volatile"), 0),
-        CONST => (Kind::Qualifier("const"), 0),
-        RESTRICT | TYPE_TAG => (Kind::Qualifier(""), 0),
+        VOLATILE => (Kind::Qualifier(Some(Qualifier::Volatile)), 0),
+        CONST => (Kind::Qualifier(Some(Qualifier::Const)), 0),
+        RESTRICT | TYPE_TAG => (Kind::Qualifier(None), 0),
         FUNC => (Kind::Function, 0),
         FUNC_PROTO => (Kind::Prototype, 2 * count),
         VAR => (Kind::Variable, 1),

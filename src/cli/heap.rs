@@ -9,7 +9,7 @@ use super::config::Config;
 use super::{Exit, Failure, Session, listing, output};
 use crate::heap::{self, Modules, Snapshot, Surveyor};
 use crate::input::{self, Bytes, Error};
-use crate::query::{CensusFindings, Purpose, Query, SavedCensus};
+use crate::query::{CensusFindings, Purpose, Query, SavedCensus, Scan};
 use crate::report::Format;
 use crate::schema::{Report, TypeEntry};
 
@@ -63,13 +63,16 @@ pub fn heap(session: &Session, args: &HeapArgs) -> Result<Exit, Failure> {
     // A command has the terminal to itself.
     let snapshot =
         if args.command.is_empty() { output::with_progress(progress, take) } else { take() }?;
-    let modules = Modules::open(&snapshot, &args.files, session.options())?;
+    let mut modules = Modules::open(&snapshot, &args.files, session.options())?;
     let binaries: Vec<PathBuf> = modules.with_debug_info().map(Path::to_owned).collect();
-    let scan = session.scan(&binaries, Purpose::Heap)?;
+    let scan = &output::with_progress(progress, || {
+        let loaded = modules.load(&snapshot, &session.loader);
+        loaded.map(|loaded| progress.time("verify", || Scan::new(loaded)))
+    })?;
     let surveyor = Surveyor {
         settings: &session.config.heap,
         settings_path: session.common.config.as_deref().unwrap_or(Config::FILE_NAME.as_ref()),
-        options: session.options(),
+        program: &scan.analyses[0].verified.program,
         progress,
         target: scan.analyses[0].verified.target,
         shows_strings: args.show_strings,

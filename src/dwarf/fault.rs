@@ -32,6 +32,10 @@ pub enum Fault {
     BadAlignment(u64),
     #[error("its line table cannot be read ({0})")]
     BadLineTable(gimli::Error),
+    #[error("its addresses or locations cannot be read ({0})")]
+    BadLocations(#[from] gimli::Error),
+    #[error("the sections that hold its addresses and locations are damaged")]
+    NoLocations,
     /// No damage: the entry is valid, and the model has no way to say what it does.
     #[error("{0}")]
     Indescribable(&'static str),

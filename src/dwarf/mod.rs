@@ -3,6 +3,8 @@
 //! It has three layers: `raw` steps over bytes, `index` lists and hashes a unit's entries, and
 //! `decode` turns one into the model. `walk` takes all units through them, and decodes only a type
 //! that no earlier unit holds. gimli reads unit headers, line tables and package indexes.
+//!
+//! For `heap`, the walk also shows each unit to `runtime`, which finds its variables in a process.
 
 mod decode;
 mod fault;
@@ -19,12 +21,14 @@ use crate::model::Batch;
 use decode::{InstanceVariables, Request};
 use fault::Fault;
 use index::{Dwarf, Skeleton};
+use runtime::ModuleProbe;
 
 pub fn read(
     input: &Input,
     files: &[DwarfFile],
     supplement: Option<&DwarfFile>,
     images: &[Image],
+    probe: Option<&ModuleProbe>,
     options: &Options,
     progress: &Progress,
 ) -> Result<Batch, Error> {
@@ -33,6 +37,7 @@ pub fn read(
         declarations: &options.declarations,
         linkage: &input.linkage,
         instance_variables,
+        probe,
     };
     let streamed = match (files, supplement) {
         ([file], None) => walk::collect_while_inflating(file, input.target, request, progress),

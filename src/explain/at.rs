@@ -95,7 +95,7 @@ impl Search {
                     return;
                 }
                 let index = (self.bit - whole.start) / bits;
-                whole.path += &indexes(index, record.dimensions_of(member));
+                whole.path += &indexes(index, &record.members[member].ty.dimensions());
                 (whole.start, whole.size) = (whole.start + index * bits, Some(bits));
                 end = whole.start.saturating_add(bits);
             }

@@ -57,7 +57,7 @@ impl Sharing {
             if first != last && size <= line_bits {
                 self.straddling.push((object.id, member));
             }
-            let spelled = &object.record().members[member].type_name.text;
+            let spelled = &object.record().members[member].ty.spell();
             let class = subobject.class.map(|class| &object.analysis.record(class).name);
             if class.into_iter().chain([spelled]).any(|name| sounds_contended(name)) {
                 self.contended.entry(first).or_default().push((object.id, member));

@@ -7,8 +7,8 @@ use super::pass::{Level, Pass, Refusal, indented, wrapped};
 use super::spelling::is_identifier;
 use crate::abi::{self, Layout};
 use crate::model::{
-    Declaration, Element, EnumId, Field, Language, Mention, Naming, Record, RecordId, Specials,
-    Spelling, TypeId, TypedefId, VirtualFunction, VtordispMode, names,
+    Declaration, Element, EnumId, Field, Language, Naming, Record, RecordId, Specials, TypeExpr,
+    TypeId, TypedefId, VirtualFunction, VtordispMode, names,
 };
 use crate::verify::{Outcome, Verified};
 
@@ -202,37 +202,13 @@ impl Pass<'_, '_> {
                 return Err(Refusal::Unwritable(member.name.clone()));
             }
             self.catalogue.add_inner_name(&member.name);
-            let first = record.mentions.partition_point(|(owner, _)| (*owner as usize) < position);
-            let own = record.mentions[first..]
-                .iter()
-                .take_while(|(owner, _)| *owner as usize == position);
-            let mentions: Vec<&Mention> = own.map(|(_, mention)| mention).collect();
-            let by_value = field.ty.element.record().filter(|&held| {
-                member.name.is_empty()
-                    || member.type_name.text.contains(&self.verified.program[held].name)
-            });
-            let unnamed = by_value
-                .filter(|&held| member.name.is_empty() || self.is_written_in_place(held))
-                .map(TypeId::Record)
-                .or_else(|| self.unnamed(&mentions));
+            let unnamed = self.unnamed(&member.ty);
             let after =
                 format!("{width}{}", if field.is_packed { " __attribute__((packed))" } else { "" });
             // `struct { … } a, b;` gives both members one type.
             let is_joined = unnamed.is_some() && unnamed == previous && !member.name.is_empty();
             previous = unnamed.filter(|_| !member.name.is_empty());
-            let lines = self.declarator(
-                &member.type_name,
-                &member.name,
-                &mentions,
-                unnamed,
-                is_joined,
-                true,
-            )?;
-            if let Some(held) =
-                field.ty.element.record().filter(|_| unnamed.is_none() && mentions.is_empty())
-            {
-                self.need(TypeId::Record(held), Level::Complete)?;
-            }
+            let lines = self.declarator(&member.ty, &member.name, unnamed, is_joined, true)?;
             let is_code = |line: &&mut String| !line.starts_with('#');
             if is_joined && let Some(last) = body.members.iter_mut().rfind(is_code) {
                 *last = format!("{}, {}{after};", last.trim_end_matches(';'), lines.concat());
@@ -256,46 +232,30 @@ impl Pass<'_, '_> {
         format!("{overlap}{}", self.aligned(field.align))
     }
 
-    /// The record or enum with no name at all that a spelling mentions.
-    fn unnamed(&self, mentions: &[&Mention]) -> Option<TypeId> {
+    /// The record or enum with no name at all that a type is built from.
+    fn unnamed(&self, ty: &TypeExpr) -> Option<TypeId> {
         let is_unnamed = |id: &TypeId| match *id {
             TypeId::Record(id) => self.is_written_in_place(id),
             TypeId::Enum(id) => self.verified.program.enumeration(id).name.is_empty(),
             TypeId::Typedef(_) => false,
         };
-        mentions.iter().filter_map(|mention| mention.target).find(is_unnamed)
+        ty.layers().find_map(TypeExpr::name)?.id().filter(is_unnamed)
     }
 
     /// Declares `name`. An `unnamed` type is defined in place, unless the last member's serves.
     fn declarator(
         &mut self,
-        spelling: &Spelling,
+        ty: &TypeExpr,
         name: &str,
-        mentions: &[&Mention],
         unnamed: Option<TypeId>,
         is_joined: bool,
         holds: bool,
     ) -> Result<Vec<String>, Refusal> {
-        let (prefix, suffix) =
-            spelling.text.split_at(spelling.text.len() - spelling.suffix as usize);
-        let suffix = self.spell(suffix, mentions, false)?;
-        let declare = |prefix: String| {
-            let whole = Spelling { text: prefix + &suffix, suffix: suffix.len() as u32 };
-            whole.declare(name).trim().to_owned()
-        };
-        let Some(unnamed) = unnamed else {
-            return Ok(vec![declare(self.spell(prefix, mentions, holds)?)]);
-        };
-        // What stands around the made-up name: qualifiers before it, and pointers after it.
-        let qualifiers: String = prefix
-            .split_inclusive(' ')
-            .take_while(|word| ["const ", "volatile "].contains(word))
-            .collect();
-        let marks = prefix
-            .rfind([')', '>'])
-            .filter(|_| !name.is_empty())
-            .map_or("", |end| &prefix[end + 1..]);
-        let declarator = declare(self.spell(marks, &[], false)?);
+        let ty = self.as_written(ty, unnamed, holds)?;
+        let Some(unnamed) = unnamed else { return Ok(vec![ty.declare(name)]) };
+        let spelling = ty.spelling();
+        let (qualifiers, declarator) = (spelling.specifier(), spelling.declarator(name));
+        let declarator = declarator.trim().to_owned();
         if is_joined {
             return Ok(vec![declarator]);
         }
@@ -304,7 +264,7 @@ impl Pass<'_, '_> {
             TypeId::Record(id) => self.record(id)?.lines("", ""),
             TypeId::Typedef(_) => Vec::new(),
         };
-        Ok(wrapped(&qualifiers, lines, format!(" {declarator}").trim_end()))
+        Ok(wrapped(qualifiers, lines, format!(" {declarator}").trim_end()))
     }
 
     /// It keeps its name and its slot. Overloads are told apart by a made-up parameter.
@@ -400,16 +360,15 @@ impl Pass<'_, '_> {
     fn namesake(&self, item: ItemId) -> Option<TypeId> {
         let Some(TypeId::Typedef(id)) = self.catalogue.items[item].id else { return None };
         let (program, typedef) = (&self.verified.program, self.verified.program.typedef(id));
-        let [Mention { target, name, kind: Some(_), is_by_value: true }] = &typedef.mentions[..]
+        let mut unqualified = typedef.written.layers();
+        let Some(TypeExpr::Named(named)) =
+            unqualified.find(|layer| !matches!(layer, TypeExpr::Qualified(..)))
         else {
             return None;
         };
-        let name = match (*target)? {
-            TypeId::Record(id) => &program[id].name,
-            TypeId::Enum(id) => &program.enumeration(id).name,
-            TypeId::Typedef(_) => name,
-        };
-        target.filter(|_| *name == typedef.name)
+        let target = named.id();
+        let (name, _) = super::catalogue::describe(program, target?);
+        target.filter(|_| name == typedef.name)
     }
 
     pub fn is_typedef_of_namesake(&self, item: ItemId) -> bool {
@@ -431,11 +390,8 @@ impl Pass<'_, '_> {
                 return Ok(Vec::new());
             }
         }
-        let mentions: Vec<&Mention> = typedef.mentions.iter().collect();
-        let is_array = typedef.spelling.text.ends_with(']');
-        let unnamed = self.unnamed(&mentions);
-        let lines =
-            self.declarator(&typedef.spelling, name, &mentions, unnamed, false, is_array)?;
+        let unnamed = self.unnamed(&typedef.written);
+        let lines = self.declarator(&typedef.written, name, unnamed, false, false)?;
         // `typedef Node Node;` says nothing new, and with an attribute it crashes gcc 12.
         let held = typedef.ty.single_record().and_then(|id| self.verified.explained(id));
         let realigns = |align| held.is_none_or(|layout| layout.align != align);

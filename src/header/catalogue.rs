@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use foldhash::{HashMap, HashSet};
 
 use super::spelling::{Name, flattened};
-use crate::model::{EnumId, Mention, Program, RecordKind, TypeId, TypedefId, names};
+use crate::model::{EnumId, Program, RecordKind, TypeId, TypeName, TypedefId, names};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Key {
@@ -120,17 +120,18 @@ impl<'a> Catalogue<'a> {
         item
     }
 
-    /// The type that `name` means. One that `mentions` lists is certain, where names are shared.
-    pub fn resolve(&mut self, name: &str, mention: Option<&Mention>) -> ItemId {
-        let known = match mention {
-            Some(mention) => mention.target,
-            None => self.known(name),
-        };
-        let item =
-            self.item(known.map_or_else(|| Key::Undefined(names::canonical(name)), Key::Known));
-        if let Some(Mention { target: None, kind: kind @ Some(_), .. }) = mention {
-            self.items[item].kind = *kind;
+    /// The type that a name means, where the name is only text, as in a template's arguments.
+    pub fn resolve(&mut self, name: &str) -> ItemId {
+        let known = self.known(name);
+        self.item(known.map_or_else(|| Key::Undefined(names::canonical(name)), Key::Known))
+    }
+
+    pub fn item_of(&mut self, name: &TypeName) -> ItemId {
+        if let Some(id) = name.id() {
+            return self.item(Key::Known(id));
         }
+        let item = self.item(Key::Undefined(names::canonical(&name.text)));
+        self.items[item].kind = name.kind.or(self.items[item].kind);
         item
     }
 
@@ -157,11 +158,11 @@ impl<'a> Catalogue<'a> {
             || is_declared
             || matches!(self.known(scope), Some(TypeId::Record(_)));
         if is_class {
-            return Some(self.resolve(scope, None));
+            return Some(self.resolve(scope));
         }
         // Whatever stands inside a class is a class too.
         self.class(Name::parse(scope)?.scope)?;
-        Some(self.resolve(scope, None))
+        Some(self.resolve(scope))
     }
 
     pub fn flatten(&mut self, item: ItemId) {

@@ -3,7 +3,7 @@
 use super::catalogue::ItemId;
 use super::pass::{Frame, Level, Pass, Refusal, wrapped};
 use super::spelling::{ANONYMOUS_NAMESPACE, Name, Token, comment, is_value, split, tokens};
-use crate::model::{Mention, RecordKind, TypeId, limits, names};
+use crate::model::{BuiltinKind, PointerKind, RecordKind, TypeExpr, TypeId, limits, names};
 
 /// Names that compilers spell without defining them, each with the typedef that C or C++ lacks.
 const BUILT_IN: [(&str, &str); 7] = [
@@ -282,7 +282,7 @@ impl Pass<'_, '_> {
         for argument in arguments {
             // A literal past the signed range needs its suffix.
             let is_huge = argument.parse::<u64>().is_ok_and(|value| value > i64::MAX as u64);
-            written.push(self.spell(argument, &[], false)? + if is_huge { "u" } else { "" });
+            written.push(self.spell(argument)? + if is_huge { "u" } else { "" });
         }
         let own = format!("{}<{}>", parsed.identifier, written.join(", "));
         if uses == self.uses_of_open_classes {
@@ -328,13 +328,67 @@ impl Pass<'_, '_> {
         self.reference(item, true)
     }
 
-    /// A spelling as the header writes it. `holds` says that its by-value mentions must be complete.
-    pub fn spell(
+    /// `ty` with each name replaced by the text that the header uses for it. The name of the
+    /// `unnamed` type is left empty. `holds` says that a value of `ty` must be complete.
+    pub fn as_written(
         &mut self,
-        text: &str,
-        mentions: &[&Mention],
+        ty: &TypeExpr,
+        unnamed: Option<TypeId>,
         holds: bool,
-    ) -> Result<String, Refusal> {
+    ) -> Result<TypeExpr, Refusal> {
+        let (mut ty, mut outcome) = (ty.clone(), Ok(()));
+        ty.visit_mut(
+            holds,
+            &mut |node, is_complete| match self.text_for(node, unnamed, is_complete) {
+                Ok(Some(text)) => *node = TypeExpr::builtin(&text, BuiltinKind::Other, 0),
+                Ok(None) => {}
+                Err(refusal) => {
+                    (outcome, *node) = (outcome.clone().and(Err(refusal)), TypeExpr::Void)
+                }
+            },
+        );
+        // In `T ::C::*`, the two names would read as one.
+        ty.visit_mut(false, &mut |node, _| {
+            if let TypeExpr::MemberPointer { class, .. } = node
+                && let TypeExpr::Builtin(class) = &mut **class
+            {
+                class.name = class.name.trim_start_matches("::").into();
+            }
+        });
+        outcome.map(|()| ty)
+    }
+
+    /// None for a node that is written as it is.
+    fn text_for(
+        &mut self,
+        node: &TypeExpr,
+        unnamed: Option<TypeId>,
+        is_complete: bool,
+    ) -> Result<Option<String>, Refusal> {
+        let name = match node {
+            TypeExpr::Unknown => return Err(Refusal::Unwritable(node.spell())),
+            TypeExpr::Builtin(builtin) => return self.spell(&builtin.name).map(Some),
+            TypeExpr::Pointer(PointerKind::Reference | PointerKind::RvalueReference, _)
+            | TypeExpr::MemberPointer { .. } => {
+                self.catalogue.require_cpp();
+                return Ok(None);
+            }
+            _ => node.name(),
+        };
+        let Some(name) = name else { return Ok(None) };
+        if unnamed.is_some() && name.id() == unnamed {
+            return Ok(Some(String::new()));
+        } else if name.text.starts_with("__builtin_") {
+            return self.spell(&name.text).map(Some);
+        }
+        let item = self.catalogue.item_of(name);
+        self.ensure(item, if is_complete { Level::Complete } else { Level::Declared })?;
+        let is_made_up = name.text.ends_with(')') || name.text.contains("<unnamed");
+        self.reference(item, name.is_tag || is_made_up).map(Some)
+    }
+
+    /// The name of a built-in type, or a template's argument, as the header writes it.
+    fn spell(&mut self, text: &str) -> Result<String, Refusal> {
         let tokens = tokens(text).ok_or_else(|| Refusal::Unwritable(text.to_owned()))?;
         let mut written = String::new();
         for (position, token) in tokens.iter().enumerate() {
@@ -348,10 +402,7 @@ impl Pass<'_, '_> {
                     continue;
                 }
             };
-            let mention = mention_of(mentions, name, is_tag);
-            if let Some((_, lines)) =
-                BUILT_IN.iter().find(|(known, _)| *known == name && mention.is_none())
-            {
+            if let Some((_, lines)) = BUILT_IN.iter().find(|(known, _)| *known == name) {
                 if name.contains(':') {
                     self.catalogue.require_cpp();
                 }
@@ -364,28 +415,18 @@ impl Pass<'_, '_> {
                 written += name;
                 continue;
             }
-            let item = self.catalogue.resolve(name, mention);
+            let item = self.catalogue.resolve(name);
             if is_value(text) && self.catalogue.items[item].id.is_none() {
                 self.catalogue.items[item].kind = Some(RecordKind::Enum);
             }
-            let is_held = holds && mention.is_some_and(|mention| mention.is_by_value);
-            self.ensure(item, if is_held { Level::Complete } else { Level::Declared })?;
-            let is_unnamed = mention.is_some_and(|mention| mention.name.is_empty());
-            let reference = self.reference(item, is_tag || is_unnamed)?;
+            self.ensure(item, Level::Declared)?;
+            let reference = self.reference(item, is_tag)?;
             // In `T ::C::*`, the two names would read as one.
             let owns_member = tokens.get(position + 1) == Some(&Token::Plain("::*"));
             written += if owns_member { reference.trim_start_matches("::") } else { &reference };
         }
         Ok(written)
     }
-}
-
-/// C keeps tags apart from typedefs, so one spelling can mention two types of one name.
-fn mention_of<'a>(mentions: &[&'a Mention], name: &str, is_tag: bool) -> Option<&'a Mention> {
-    let is_unnamed = name.ends_with(')') || name.contains("<unnamed");
-    let fits =
-        |mention: &&&Mention| mention.name == name || (is_unnamed && mention.name.is_empty());
-    mentions.iter().filter(fits).min_by_key(|mention| mention.kind.is_some() != is_tag).copied()
 }
 
 fn template_key(name: &Name) -> String {

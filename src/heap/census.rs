@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
+use super::graph::TypeId;
 use super::site::Site;
-use crate::model::runtime::TypeId;
 
 /// What fewer objects than this hold is no evidence, and may be somebody's secret.
 pub const LEAST_SAMPLES: u64 = 10;
@@ -91,26 +91,6 @@ pub enum Values {
     Container {
         empty: u64,
     },
-}
-
-impl Population {
-    pub fn add(&mut self, other: &Self) {
-        self.objects += other.objects;
-        self.inferred += other.inferred;
-        self.alone += other.alone;
-        self.tail_bytes += other.tail_bytes;
-        self.owned_bytes += other.owned_bytes;
-        self.rooms.extend(&other.rooms);
-    }
-}
-
-impl Observed {
-    /// Adds all but the figures of savings, which are reported by site.
-    pub fn add(&mut self, other: &Self) {
-        self.samples += other.samples;
-        self.owned_bytes += other.owned_bytes;
-        self.values.add(other.values);
-    }
 }
 
 impl Values {

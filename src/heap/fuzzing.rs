@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use tempfile::NamedTempFile;
 
 use super::{Modules, Settings, Surveyor, read_core, weigh};
-use crate::abi::Target;
 use crate::input::{Options, Progress};
+use crate::load::Loader;
 
 /// The executable of the core that is the seed.
 static EXECUTABLE: LazyLock<NamedTempFile> = LazyLock::new(|| {
@@ -29,15 +29,18 @@ pub fn survey_core(bytes: &[u8]) {
     }
     let (options, settings, progress) =
         (Options::default(), Settings::default(), Progress::default());
-    let Ok(modules) = Modules::open(&snapshot, &[EXECUTABLE.path().to_owned()], &options) else {
+    let Ok(mut modules) = Modules::open(&snapshot, &[EXECUTABLE.path().to_owned()], &options)
+    else {
         return;
     };
+    let Ok(loaded) = modules.load(&snapshot, &Loader::default()) else { return };
+    let (target, program) = &loaded.programs[0];
     let surveyor = Surveyor {
         settings: &settings,
         settings_path: Path::new(""),
-        options: &options,
+        program,
         progress: &progress,
-        target: Target::from_triple("x86_64-linux-gnu").unwrap(),
+        target,
         shows_strings: true,
     };
     if let Ok(survey) = surveyor.survey(&snapshot, &modules) {

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use serde::Deserialize;
 
+use super::graph::{Shape, Slot, SlotKind, TypeId};
+use super::runtime::Runtime;
 use super::shapes::Field;
 use super::site::Site;
-use crate::model::names;
-use crate::model::runtime::{Runtime, Shape, Slot, SlotKind, TypeId};
+use crate::model::{Program, names};
 
 /// The `[heap]` table.
 #[derive(Debug, Default, Deserialize)]
@@ -59,8 +60,12 @@ pub struct Hints {
 
 impl Hints {
     /// The error names the hint, and what is wrong with it.
-    pub fn resolve(settings: &Settings, runtime: &Runtime) -> Result<Self, String> {
-        let mut resolver = Resolver { runtime, hints: Self::default() };
+    pub fn resolve(
+        settings: &Settings,
+        program: &Program,
+        runtime: &Runtime,
+    ) -> Result<Self, String> {
+        let mut resolver = Resolver { program, runtime, hints: Self::default() };
         for (key, hint) in &settings.hints {
             resolver.add(key, hint).map_err(|cause| format!("the hint for `{key}`: {cause}"))?;
         }
@@ -69,6 +74,7 @@ impl Hints {
 }
 
 struct Resolver<'a> {
+    program: &'a Program,
     runtime: &'a Runtime,
     hints: Hints,
 }
@@ -162,18 +168,18 @@ impl<'a> Resolver<'a> {
     }
 
     fn tag_value(&self, text: &str, tag: TypeId) -> Result<u64, String> {
-        let types = &self.runtime.types;
-        let enumerator = |id: TypeId| match &types[id].shape {
-            Shape::Enum { enumerators, .. } => {
-                enumerators.iter().find(|(name, _)| name == text).map(|&(_, value)| value)
-            }
+        // The tag's own enum comes first, since an enumerator's name need not be unique.
+        let own = match self.runtime.types[tag].shape {
+            Shape::Enum { id, .. } => Some(self.program.enumeration(id)),
             _ => None,
         };
+        let enums = own.into_iter().chain(&self.program.enums);
+        let mut enumerators = enums.flat_map(|enumeration| &enumeration.enumerators);
         let number = match text.strip_prefix("0x") {
             Some(digits) => u64::from_str_radix(digits, 16).ok(),
             None => text.parse::<i64>().ok().map(|value| value as u64),
         };
-        let value = number.or_else(|| [tag].into_iter().chain(types.ids()).find_map(enumerator));
+        let value = number.or_else(|| Some(enumerators.find(|one| one.name == text)?.value as u64));
         value.ok_or_else(|| format!("`{text}` is neither a number nor an enumerator"))
     }
 
@@ -218,9 +224,11 @@ impl<'a> Resolver<'a> {
 
     fn types_named(&self, name: &str) -> impl Iterator<Item = TypeId> {
         let name = name.trim_start_matches("struct ").trim_start_matches("union ");
-        let (types, aliases) = (&self.runtime.types, &self.runtime.aliases);
-        let own = types.ids().map(|id| (&types[id].name, id));
-        let all = own.chain(aliases.iter().map(|(alias, id)| (alias, *id)));
+        let (types, program) = (&self.runtime.types, self.program);
+        let aliases = program.ids().flat_map(move |id| {
+            program[id].aliases.iter().map(move |alias| (alias, TypeId::of_record(id)))
+        });
+        let all = types.ids().map(|id| (&types[id].name, id)).chain(aliases);
         let named = all.filter(move |(full, _)| names::suffixes(full).any(|suffix| suffix == name));
         named.map(|(_, id)| id).filter(move |&id| types.size(id) > 0 && !name.is_empty())
     }

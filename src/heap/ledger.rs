@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use super::blocks::Block;
+use super::graph::{TypeGraph, TypeId};
 use super::plan::Tail;
 use super::site::Owner;
 use super::space::{Place, Space};
-use crate::model::runtime::{TypeGraph, TypeId};
 
 /// What a claim rests on, from the weakest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,22 +1,25 @@
 //! Process memory → blocks → typed objects → measured savings.
 //!
-//! `process` takes a snapshot, and `glibc` lists its live `blocks`. `plan` flattens each type into
-//! steps, with the help of `containers` and `hints`. `trace` follows those from the roots and writes
-//! each block's type in the `ledger`, and `count` then reads every block once to make the `census`.
-//! `records` ties the result to the audit's types, and `savings` weighs edits to them.
+//! `process` takes a snapshot, and `glibc` lists its live `blocks`. `runtime` turns the program's
+//! types into the type `graph`, and `plan` flattens each type into steps, with the help of
+//! `containers` and `hints`. `trace` follows the steps from the roots and writes each block's type
+//! in the `ledger`. `count` then reads every block once to make the `census`, `counted` arranges
+//! the census by record, and `savings` weighs edits to those records.
 
 mod blocks;
 mod census;
 mod containers;
 mod count;
+mod counted;
 #[cfg(fuzzing)]
 mod fuzzing;
 mod glibc;
+mod graph;
 mod hints;
 mod ledger;
 mod plan;
 mod process;
-mod records;
+mod runtime;
 mod savings;
 mod shapes;
 mod site;
@@ -25,11 +28,11 @@ mod survey;
 mod trace;
 
 pub use census::{LEAST_SAMPLES, Observed, Values};
+pub use counted::Counted;
 #[cfg(fuzzing)]
 pub use fuzzing::survey_core;
 pub use hints::Settings;
 pub use process::{Modules, Snapshot, copy_process, read_core, run_command};
-pub use records::Counted;
 pub use savings::{Edit, Saving, Weigher, mark_overlaps};
 pub use site::{Site, SiteNames};
 pub use survey::{Survey, Surveyor, weigh};

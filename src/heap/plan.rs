@@ -3,11 +3,11 @@
 use std::cell::OnceCell;
 
 use super::containers::{self, Container, Reading};
+use super::graph::{Composite, Shape, Slot, SlotKind, TypeGraph, TypeId};
 use super::hints::{Hints, Length};
 use super::process::Memory;
 use super::shapes::{Field, Nested};
 use super::site::{Owner, Site};
-use crate::model::runtime::{Composite, Shape, Slot, SlotKind, TypeGraph, TypeId};
 use crate::model::{Language, names};
 
 /// One plan takes in this many members at most. Only unions nested in unions come near it.
@@ -259,9 +259,8 @@ impl Builder<'_> {
             return self.special(id, reading, context);
         }
         match &self.types[id].shape {
-            &Shape::Pointer(target) => {
-                let owns = context.is_owning || !self.types[id].name.is_empty();
-                vec![context.step(pointer(target, owns))]
+            &Shape::Pointer { target, owns } => {
+                vec![context.step(pointer(target, owns || context.is_owning))]
             }
             &Shape::Array { element, count } => Vec::from_iter(self.array(element, count, context)),
             Shape::Record(record) => self.record(id, record, context),
@@ -324,7 +323,7 @@ impl Builder<'_> {
             steps.push(context.step(Action::Object(id)));
         }
         let positions = 0..record.slots.len();
-        if let Some(tag) = record.tag.as_ref().and_then(|tag| self.types.field(tag)) {
+        if let Some(tag) = record.tag {
             let case = |position: usize| match record.slots[position].kind {
                 SlotKind::Variant { discriminant } => {
                     let steps = self.slot(id, position, context.nested(0));
@@ -419,7 +418,9 @@ impl Builder<'_> {
                 let field = types.field(slot).filter(|_| types.size(slot.ty) <= 8)?;
                 Some(Probe::Integer { field, is_signed })
             }
-            (Shape::Pointer(_), _) => Some(Probe::Nullable { field: types.field(slot)?, null: 0 }),
+            (Shape::Pointer { .. }, _) => {
+                Some(Probe::Nullable { field: types.field(slot)?, null: 0 })
+            }
             (_, Some(step @ Step { action: Action::Pointer(_), .. })) if is_smart => {
                 Some(Probe::Nullable {
                     field: Field::new(0, 8).seen_from(from_record(step)),

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::census::{LEAST_SAMPLES, Observed, Room, Values};
-use super::records::Counted;
+use super::counted::Counted;
 use crate::advice::{Advisor, Allocator, Change, Constraints, MemberEdit};
 use crate::model::{Element, Extent, RecordId, ScalarKind, Type};
 use crate::schema::HeapSavingKind as Kind;

@@ -2,12 +2,11 @@
 
 use std::collections::VecDeque;
 
+use super::graph::{Shape, Slot, SlotKind, TypeGraph, TypeId};
 use super::process::Memory;
-use crate::model::runtime::{ReadMemory, Shape, Slot, SlotKind, TypeGraph, TypeId};
+use crate::model::runtime::ReadMemory;
 use crate::model::{Language, names};
 
-/// Records are held by value this deep at most. Only damaged debug info goes further.
-const MAX_NESTING: usize = 200;
 /// A search for a member by name gives up after this many records.
 const MAX_SEARCHED: usize = 500;
 
@@ -50,34 +49,6 @@ pub struct Nested {
 }
 
 impl TypeGraph {
-    /// Drops each member through which a record would hold itself, so that all walks end.
-    pub fn cut_cycles(&mut self) {
-        let mut heights = vec![None; self.nodes.len()];
-        for id in self.ids() {
-            self.height(id, 0, &mut heights);
-        }
-    }
-
-    fn height(&mut self, id: TypeId, depth: usize, heights: &mut [Option<usize>]) -> usize {
-        if let Some(height) = heights[id.index()].or((depth > MAX_NESTING).then_some(depth)) {
-            return height;
-        }
-        heights[id.index()] = Some(MAX_NESTING);
-        let (mut height, mut kept) = (0, Vec::new());
-        for position in 0..self.slots(id).len() {
-            let held = self.element(self.slots(id)[position].ty);
-            let below = self.height(held, depth + 1, heights);
-            kept.push(below < MAX_NESTING);
-            height = height.max((below + 1) * usize::from(below < MAX_NESTING));
-        }
-        if let Shape::Record(record) = &mut self.nodes[id.index()].shape {
-            let mut kept = kept.into_iter();
-            record.slots.retain(|_| kept.next() == Some(true));
-        }
-        heights[id.index()] = Some(height);
-        height
-    }
-
     /// An array's element, or else the type itself.
     pub fn element(&self, id: TypeId) -> TypeId {
         match self[id].shape {
@@ -88,7 +59,8 @@ impl TypeGraph {
 
     pub fn is_library(&self, id: TypeId) -> bool {
         let name = &self[id].name;
-        let is_tuple = name.starts_with('(') && !name.starts_with("(anonymous namespace)");
+        let is_rust = self.record(id).is_some_and(|record| record.language == Language::Rust);
+        let is_tuple = is_rust && name.starts_with('(');
         is_tuple || LIBRARY_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
     }
 
@@ -126,9 +98,10 @@ impl TypeGraph {
                     ..Field::new(slot.offset, bytes)
                 })
             }
-            (_, Shape::Bool | Shape::Integer { .. } | Shape::Enum { .. } | Shape::Pointer(_)) => {
-                Some(Field::new(slot.offset, self[slot.ty].size))
-            }
+            (
+                _,
+                Shape::Bool | Shape::Integer { .. } | Shape::Enum { .. } | Shape::Pointer { .. },
+            ) => Some(Field::new(slot.offset, self[slot.ty].size)),
             _ => None,
         }
     }

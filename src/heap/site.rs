@@ -2,7 +2,8 @@
 
 use foldhash::HashMap;
 
-use crate::model::runtime::{Runtime, TypeId};
+use super::graph::TypeId;
+use super::runtime::Runtime;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Site {

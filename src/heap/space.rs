@@ -3,8 +3,10 @@
 use std::ops::Range;
 
 use super::blocks::{Block, Blocks};
+use super::graph::TypeId;
 use super::process::{Memory, Snapshot, Span};
-use crate::model::runtime::{ReadMemory, Root, Runtime, Storage, Thread, TypeId, Vtable};
+use super::runtime::{Root, Runtime, Vtable};
+use crate::model::runtime::{ReadMemory, Storage, Thread};
 
 /// A variable that is kept in registers is given a place above all real addresses.
 const ASSEMBLED_START: u64 = 1 << 60;

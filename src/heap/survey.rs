@@ -7,20 +7,21 @@ use super::count::Counter;
 use super::hints::{Hints, Settings};
 use super::plan::Plans;
 use super::process::{Memory, Modules, Snapshot};
+use super::runtime::Runtime;
 use super::space::Space;
-use super::{containers, glibc, trace};
+use super::{glibc, trace};
 use crate::abi::Target;
 use crate::advice::Allocator;
-use crate::dwarf::runtime::{self, Process};
-use crate::input::{Error, Options, Progress};
-use crate::model::runtime::Runtime;
+use crate::input::{Error, Progress};
+use crate::model::Program;
 use crate::schema::AllocatorKind;
 
 pub struct Surveyor<'a> {
     pub settings: &'a Settings,
     /// The file that the settings come from.
     pub settings_path: &'a Path,
-    pub options: &'a Options,
+    /// As `Modules::load` read it.
+    pub program: &'a Program,
     pub progress: &'a Progress,
     pub target: &'static Target,
     pub shows_strings: bool,
@@ -41,13 +42,8 @@ impl Surveyor<'_> {
     pub fn survey(&self, snapshot: &Snapshot, modules: &Modules) -> Result<Survey, Error> {
         let (progress, memory) =
             (self.progress, Memory::new(snapshot).with_fallback(modules.spans()));
-        let (machine, threads) = (snapshot.machine, &snapshot.threads);
-        let process = Process { machine, modules: &modules.loaded, threads, memory: &memory };
-        let mut runtime =
-            progress.time("roots", || runtime::read(&process, self.options, progress))?;
-        runtime.types.cut_cycles();
-        containers::size_declared_strings(&mut runtime.types);
-        let hints = Hints::resolve(self.settings, &runtime).map_err(|cause| {
+        let runtime = progress.time("roots", || Runtime::new(self.program));
+        let hints = Hints::resolve(self.settings, self.program, &runtime).map_err(|cause| {
             Error::new(self.settings_path, cause, "Correct it; docs/heap.md describes hints.")
         })?;
 
@@ -63,7 +59,7 @@ impl Surveyor<'_> {
         let mut census = progress.time("count", || counter.count(progress));
         census.totals.free_bytes = walk.free_bytes;
 
-        let damage = [&snapshot.damage, &modules.damage, &walk.damage, &runtime.damage];
+        let damage = [&snapshot.damage, &modules.damage, &walk.damage];
         let origin = snapshot.origin.display();
         let damage: Vec<_> =
             damage.into_iter().flatten().map(|what| format!("{origin}: {what}")).collect();

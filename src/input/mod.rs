@@ -58,7 +58,7 @@ pub use options::{ChosenFormat, Declarations, Options};
 pub use pdb_file::{MappedPdb, open_pdb};
 pub use pe::image_bytes_at;
 pub use progress::Progress;
-pub use sections::{DwarfFile, section};
+pub use sections::DwarfFile;
 pub use split::{SplitUnit, find_package, split_candidates};
 pub use text::read_text;
 pub use vtables::offset_tables;

@@ -18,7 +18,7 @@ pub enum Declarations {
     None,
     /// At least those with one of these identifiers, in lower case, and those that they lead to.
     Named(Vec<String>),
-    /// All, and what each member's spelling names.
+    /// All of them.
     All,
 }
 

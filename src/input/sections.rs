@@ -1,6 +1,7 @@
 //! Loads the DWARF sections that types need: inflated, and relocated in an object file.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use object::{CompressionFormat, Object, ObjectKind, ObjectSection};
 use rayon::prelude::*;
@@ -32,6 +33,17 @@ pub struct DwarfFile {
     pub line_strings: Bytes,
     pub unit_index: Bytes,
     pub type_index: Bytes,
+    locations: OnceLock<Option<LocationSections>>,
+}
+
+/// The sections that say where code and variables lie in a process. An audit never loads them.
+pub struct LocationSections {
+    pub addresses: Bytes,
+    /// `.debug_ranges` and `.debug_loc`, which DWARF 5 replaced with the two after them.
+    pub ranges: Bytes,
+    pub locations: Bytes,
+    pub range_lists: Bytes,
+    pub location_lists: Bytes,
 }
 
 impl DwarfFile {
@@ -55,6 +67,30 @@ impl DwarfFile {
         Container { path, bytes, file }.load(Set::Split, Content::Info)
     }
 
+    /// Loads them on the first call. None if one is damaged. A section that is absent is empty.
+    pub fn locations(&self) -> Option<&LocationSections> {
+        let load = || {
+            let (path, bytes) = (&self.path, &Bytes::map(&self.path).ok()?);
+            let file = &file_kind::parse(path, bytes).ok()?;
+            let suffix = if self.is_split { ".dwo" } else { "" };
+            let section = |stem: &str| {
+                let names = [".debug_", ".zdebug_"].map(|prefix| format!("{prefix}{stem}{suffix}"));
+                match names.iter().find_map(|name| file.section_by_name(name)) {
+                    Some(header) => Container { path, bytes, file }.contents(&header).ok(),
+                    None => Some(Bytes::default()),
+                }
+            };
+            Some(LocationSections {
+                addresses: section("addr")?,
+                ranges: section("ranges")?,
+                locations: section("loc")?,
+                range_lists: section("rnglists")?,
+                location_lists: section("loclists")?,
+            })
+        };
+        self.locations.get_or_init(load).as_ref()
+    }
+
     fn insert(&mut self, content: Content, data: Bytes) {
         match content {
             Content::Info => self.info.push(data),
@@ -68,14 +104,6 @@ impl DwarfFile {
             Content::TypeIndex => self.type_index = data,
         }
     }
-}
-
-/// Any one section of a linked file, inflated. Empty if the file lacks it.
-pub fn section(path: &Path, bytes: &Bytes, name: &str) -> Result<Bytes, Error> {
-    let file = &file_kind::parse(path, bytes)?;
-    let header =
-        file.section_by_name(name).or_else(|| file.section_by_name(&name.replacen('.', ".z", 1)));
-    header.map_or(Ok(Bytes::default()), |header| Container { path, bytes, file }.contents(&header))
 }
 
 struct Container<'a> {

@@ -7,7 +7,9 @@ use foldhash::{HashMap, quality::FixedState};
 use rayon::prelude::*;
 
 use super::node::Node;
-use crate::model::{Element, Language, Naming, Record, ScalarKind, Specials, names};
+use crate::model::{
+    Element, Language, Naming, Qualifier, Record, ScalarKind, Specials, TypeExpr, names,
+};
 
 /// Whether gcc and another compiler both described C or C++ types. They spell names differently,
 /// and only gcc records `= default` and an inherited alignment.
@@ -140,5 +142,58 @@ fn hash_element(element: Element, by_size_alone: bool, state: &mut impl Hasher) 
             }
         }
         other => other.hash(state),
+    }
+}
+
+/// A hash of the members' types that is the same however a unit spells them: with or without
+/// typedefs, in C or in C++, by gcc or by clang.
+pub fn member_types(record: &Record) -> u64 {
+    let state = &mut FixedState::default().build_hasher();
+    // In Rust and Go, a record's name settles its members' types.
+    if !matches!(record.language(), Language::Rust | Language::Go) {
+        record.members.iter().for_each(|member| hash_type(&member.ty, false, state));
+    }
+    state.finish()
+}
+
+fn hash_type(ty: &TypeExpr, is_parameter: bool, state: &mut impl Hasher) {
+    // Compilers write qualifiers in any order, and gcc repeats an element's qualifiers on its array.
+    // A parameter's own qualifiers are no part of the function's type.
+    let (mut qualifiers, mut counts_qualifiers, mut typedef) = (0u8, !is_parameter, "");
+    for layer in ty.layers() {
+        match layer {
+            TypeExpr::Qualified(Qualifier::Restrict, _) => continue,
+            TypeExpr::Qualified(qualifier, _) => {
+                qualifiers |= u8::from(counts_qualifiers) << *qualifier as u8;
+                continue;
+            }
+            TypeExpr::Typedef(named) => {
+                typedef = &named.0.text;
+                continue;
+            }
+            TypeExpr::Array { .. } => {
+                state.write_u8(u8::MAX);
+                continue;
+            }
+            // A type with no name goes by its typedef's. gcc leaves default arguments out of the
+            // name of a template that is only declared, so only the identifier counts.
+            TypeExpr::Named(name) => match names::identifier(&name.text) {
+                made_up if made_up.starts_with('(') => names::identifier(typedef).hash(state),
+                identifier => identifier.hash(state),
+            },
+            // What is a character type in C++ is a typedef of an integer in C.
+            TypeExpr::Builtin(builtin) => (builtin.kind, builtin.size).hash(state),
+            TypeExpr::Pointer(kind, _) => kind.hash(state),
+            TypeExpr::MemberPointer { member, .. } => hash_type(member, false, state),
+            TypeExpr::Function { result, parameters } => {
+                // C writes `(void)` where C++ writes `()`.
+                let is_real = |ty: &&TypeExpr| !matches!(ty, TypeExpr::Void | TypeExpr::Ellipsis);
+                parameters.iter().filter(is_real).for_each(|one| hash_type(one, true, state));
+                hash_type(result, false, state);
+            }
+            TypeExpr::Void | TypeExpr::Unknown | TypeExpr::Ellipsis => {}
+        }
+        (std::mem::discriminant(layer), qualifiers).hash(state);
+        (qualifiers, counts_qualifiers, typedef) = (0, true, "");
     }
 }

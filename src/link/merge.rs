@@ -8,8 +8,8 @@ use foldhash::{HashMap, quality::FixedState};
 use rayon::prelude::*;
 
 use super::error::LinkError;
-use super::node::{Edge, Node, Target};
-use crate::model::{Record, limits};
+use super::node::{Edge, Node};
+use crate::model::{Member, Record, limits};
 
 const UNSEEN: u32 = u32::MAX;
 const OPEN: u32 = u32::MAX - 1;
@@ -141,25 +141,25 @@ fn preference(one: &Record, other: &Record) -> Ordering {
             &record.name,
         )
     }
-    fn spellings(record: &Record) -> impl Iterator<Item = impl Ord> {
-        record.members.iter().map(|member| (&member.type_name.text, member.line))
-    }
+    // Nearly all repeats are spelled alike, so only the members that differ are printed.
+    let pairs = one.members.iter().zip(&other.members);
+    let differing = pairs.filter(|(one, other)| (&one.ty, one.line) != (&other.ty, other.line));
+    let spelled = |member: &Member| (member.ty.spell(), member.line);
+    let mut spellings = differing.map(|(one, other)| spelled(one).cmp(&spelled(other)));
     let dialect = |record: &Record| FixedState::default().hash_one(record.declaration.dialect);
     detail(one)
         .cmp(&detail(other))
-        .then_with(|| spellings(one).cmp(spellings(other)))
+        .then_with(|| spellings.find(|order| order.is_ne()).unwrap_or(Ordering::Equal))
         .then_with(|| dialect(one).cmp(&dialect(other)))
 }
 
 /// Keeps what only the repeat knows.
 fn absorb(kept: &mut Node, repeat: &Node) {
-    let known = kept.references.members.iter_mut().zip(&repeat.references.members);
-    for ((member, ours), (other, theirs)) in known {
-        if member == other
-            && matches!(ours.target, Target::Declared(_))
-            && !matches!(theirs.target, Target::Declared(_))
+    for (ours, theirs) in kept.record.members.iter_mut().zip(&repeat.record.members) {
+        if let Some(ours) = ours.ty.innermost_mut().filter(|name| name.id().is_none())
+            && let Some((theirs, _)) = theirs.ty.innermost().filter(|(name, _)| name.id().is_some())
         {
-            ours.clone_from(theirs);
+            ours.definition = theirs.definition;
         }
     }
     kept.has_constructor_template |= repeat.has_constructor_template;

@@ -14,9 +14,11 @@ mod tests;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use crate::model::{Batch, Link, OffsetTable, Program, Source};
+use crate::model::{
+    Batch, Definition, Link, OffsetTable, Program, RecordId, Source, TypeExpr, TypeId,
+};
 pub use error::LinkError;
-use node::{Edge, Node, Storage, Target, Use};
+use node::{Edge, Node, Storage, Use};
 use references::Others;
 
 #[derive(Debug, Default)]
@@ -31,7 +33,7 @@ pub struct Linker {
 }
 
 impl Linker {
-    pub fn add(&mut self, batch: Batch, input: usize) -> Result<(), LinkError> {
+    pub fn add(&mut self, mut batch: Batch, input: usize) -> Result<(), LinkError> {
         // A build folder repeats its headers' types in every object, so repeats go as they come.
         if self.merged > 0 && self.nodes.len() > 2 * self.merged + 20_000 {
             let is_mixed = identity::is_mixed(&self.nodes);
@@ -39,25 +41,25 @@ impl Linker {
             self.merge()?;
             self.drop_repeated_uses();
         }
-        let positions = (self.nodes.len() as u32..).map(Target::Node);
-        let mut by_key: HashMap<u64, Target> =
+        let positions = (self.nodes.len() as u32..).map(|node| TypeId::Record(RecordId(node)));
+        let mut by_key: HashMap<u64, TypeId> =
             batch.drafts.iter().map(|draft| draft.key).zip(positions).collect();
-        self.others.add(batch.enums, batch.typedefs, batch.exports, &mut by_key);
+        self.others.take_from(&mut batch, &mut by_key);
         let edge = |link: Link| match link {
             Link::Declared(name) => Edge::Declared(name),
             Link::Defined(key) => match by_key.get(&key) {
-                Some(&Target::Node(node)) => Edge::To(node),
+                Some(TypeId::Record(node)) => Edge::To(node.0),
                 // The key is missing only if its unit was damaged.
                 _ => Edge::Declared(String::new()),
             },
         };
         self.nodes.par_extend(batch.drafts.into_par_iter().map(|mut draft| {
             draft.record.inputs = vec![input as u32];
+            draft.record.types_mut().for_each(|ty| references::replace_keys(ty, &by_key));
             Node {
+                member_types: identity::member_types(&draft.record),
                 record: draft.record,
                 edges: draft.links.into_iter().map(edge).collect(),
-                references: draft.references.map(|link| references::target(link, &by_key)),
-                member_types: draft.member_types,
                 has_constructor_template: draft.has_constructor_template,
                 identity: 0,
             }
@@ -94,13 +96,15 @@ impl Linker {
                 *node = survivor[*node as usize];
             }
         }
-        let follow = |target: &mut Target| {
-            if let Target::Node(node) = target {
-                *node = survivor[*node as usize];
-            }
+        let follow = |ty: &mut TypeExpr| {
+            ty.for_each_name(|name, _| {
+                if let Definition::Id(TypeId::Record(node)) = &mut name.definition {
+                    node.0 = survivor[node.index()];
+                }
+            })
         };
-        self.nodes.par_iter_mut().for_each(|node| node.references.targets_mut().for_each(follow));
-        self.others.targets_mut().for_each(follow);
+        self.nodes.par_iter_mut().for_each(|node| node.record.types_mut().for_each(follow));
+        self.others.types_mut().for_each(follow);
         Ok(())
     }
 
@@ -119,11 +123,11 @@ impl Linker {
         identity::assign(&mut self.nodes, is_mixed);
         resolve::resolve(&mut self.nodes, &mut self.uses, is_mixed);
         self.merge()?;
-        let (records, references) = self.nodes.into_par_iter().map(Node::close).unzip();
+        let records = self.nodes.into_par_iter().map(Node::close).collect();
         self.units.sort_unstable();
         self.units.dedup();
         let mut program = Program { records, units: self.units, ..Program::default() };
-        references::attach(&mut program, references, self.others);
+        references::attach(&mut program, self.others);
         naming::attach_uses(&mut program, self.uses);
         naming::name_after_users(&mut program);
         hierarchy::complete(&mut program, self.offset_tables)?;

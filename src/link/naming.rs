@@ -95,8 +95,12 @@ pub fn name_after_users(program: &mut Program) {
                 inner.naming =
                     if owner.naming == Naming::Generated { owner.naming } else { naming };
             }
-            if inner.naming != Naming::Named && !member.name.is_empty() {
-                member.type_name.rename(inner.kind.placeholder(), &inner.name);
+            if inner.naming != Naming::Named
+                && !member.name.is_empty()
+                && let Some(name) = member.ty.innermost_mut()
+                && name.text.ends_with(inner.kind.placeholder())
+            {
+                name.text = inner.name.as_str().into();
             }
         }
     }

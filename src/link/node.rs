@@ -1,6 +1,6 @@
 //! The records of all batches in one list, before they have their ids.
 
-use crate::model::{Element, Extent, Record, RecordId, References, Specials};
+use crate::model::{Definition, Element, Extent, Record, RecordId, Specials, TypeId};
 
 /// A reference to a record that is held by value.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -9,21 +9,13 @@ pub enum Edge {
     Declared(String),
 }
 
-/// Any other reference. Each number is a position in one of the linker's lists.
-#[derive(Clone, Debug)]
-pub enum Target {
-    Node(u32),
-    Enum(u32),
-    Typedef(u32),
-    Declared(Box<str>),
-}
-
-/// A record whose ids are positions in `edges`.
+/// A record whose declaration refers to records by their positions in `edges`. The names in its
+/// members' types refer to records by their positions among the nodes.
 #[derive(Debug)]
 pub struct Node {
     pub record: Box<Record>,
     pub edges: Vec<Edge>,
-    pub references: References<Target>,
+    /// A hash of the members' types. Records that differ in it stay apart.
     pub member_types: u64,
     pub has_constructor_template: bool,
     /// Equal for repeats, apart from the records that they hold. `identity::assign` sets it.
@@ -49,8 +41,8 @@ pub struct Storage {
 
 impl Node {
     /// Turns positions in `edges` into the program's ids.
-    pub fn close(self) -> (Record, References<Target>) {
-        let Self { mut record, edges, references, has_constructor_template, .. } = self;
+    pub fn close(self) -> Record {
+        let Self { mut record, edges, has_constructor_template, .. } = self;
         if has_constructor_template {
             record.declaration.specials |= Specials::USER_OTHER_CTOR;
         }
@@ -70,6 +62,12 @@ impl Node {
         }
         let read = &mut record.observed.virtual_bases;
         *read = read.iter().filter_map(|&(id, offset)| Some((target(id)?, offset))).collect();
-        (*record, references)
+        // A record that is held by value was chosen among its namesakes by how well it fits.
+        for (member, field) in record.members.iter_mut().zip(&record.declaration.fields) {
+            if let Some((held, name)) = field.ty.element.record().zip(member.ty.innermost_mut()) {
+                name.definition = Definition::Id(TypeId::Record(held));
+            }
+        }
+        *record
     }
 }

@@ -1,110 +1,92 @@
-//! Links what does not decide layout: pointees, template arguments, enums, typedefs and exports.
+//! Links what does not decide layout: the names in members' types and in template arguments, and
+//! the enums, typedefs, exports and variables of a process.
+
+use std::mem::take;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::node::Target;
+use crate::model::runtime::Located;
 use crate::model::{
-    ByName, Element, EnumId, Enumeration, Export, Link, NamedType, Naming, Program, Record,
-    RecordId, References, Source, TypeId, Typedef, TypedefId,
+    Batch, ByName, Definition, Element, EnumId, Enumeration, Export, Naming, Program, Record,
+    RecordId, RecordKind, Source, TypeExpr, TypeId, Typedef, TypedefId,
 };
 
 /// At most this many records of one name are searched for the one in a given file.
 const NAMESAKES: usize = 64;
 
-/// All that batches hold besides records.
+/// All that batches hold besides records. Until `attach`, the id of an enum or a typedef is its
+/// position here.
 #[derive(Debug, Default)]
 pub struct Others {
-    /// Each distinct enum, without its source; then its position, and the source.
+    /// Each distinct enum without its source, and then its position and its source.
     enums: HashMap<Enumeration, (u32, Option<Source>)>,
-    typedefs: Vec<Typedef<Target, Target>>,
-    exports: Vec<Export<Target>>,
+    typedefs: Vec<Typedef>,
+    exports: Vec<Export<TypeExpr>>,
+    located: Vec<Located>,
 }
 
-pub fn target(link: Link, by_key: &HashMap<u64, Target>) -> Target {
-    match link {
-        Link::Declared(name) => Target::Declared(name.into()),
-        Link::Defined(key) => {
-            by_key.get(&key).cloned().unwrap_or_else(|| Target::Declared("".into()))
+/// Replaces a batch's keys with the linker's positions. A key is missing if its type was not
+/// wanted, or was in a damaged unit.
+pub fn replace_keys(ty: &mut TypeExpr, by_key: &HashMap<u64, TypeId>) {
+    ty.for_each_name(|name, _| {
+        if let Some(key) = name.key() {
+            name.definition =
+                by_key.get(&key).map_or(Definition::Missing, |&id| Definition::Id(id));
         }
-    }
+    });
 }
 
 impl Others {
     /// Takes one batch's items, and adds their keys to those of its records.
-    pub fn add(
-        &mut self,
-        enums: Vec<(u64, Enumeration)>,
-        typedefs: Vec<(u64, Typedef<Link, Link>)>,
-        exports: Vec<Export<Link>>,
-        by_key: &mut HashMap<u64, Target>,
-    ) {
-        for (key, mut enumeration) in enums {
+    pub fn take_from(&mut self, batch: &mut Batch, by_key: &mut HashMap<u64, TypeId>) {
+        for (key, mut enumeration) in take(&mut batch.enums) {
             let (next, source) = (self.enums.len() as u32, enumeration.source.take());
             let (position, kept) = self.enums.entry(enumeration).or_insert((next, None));
             *kept = kept.take().into_iter().chain(source).min();
-            by_key.insert(key, Target::Enum(*position));
+            by_key.insert(key, TypeId::Enum(EnumId(*position)));
         }
-        let positions = (self.typedefs.len() as u32..).map(Target::Typedef);
-        by_key.extend(typedefs.iter().map(|(key, _)| *key).zip(positions));
-        let convert = |link| target(link, by_key);
-        self.typedefs.extend(typedefs.into_iter().map(|(_, typedef)| Typedef {
-            name: typedef.name,
-            source: typedef.source,
-            spelling: typedef.spelling,
-            ty: typedef.ty,
-            named: typedef.named.map(|named| named.map(convert)),
-            mentions: typedef.mentions.into_iter().map(|mention| mention.map(convert)).collect(),
-        }));
-        self.exports.extend(exports.into_iter().map(|export| Export {
-            symbol: export.symbol,
-            is_function: export.is_function,
-            types: export.types.into_iter().map(|named| named.map(convert)).collect(),
-        }));
+        let (keys, typedefs): (Vec<u64>, _) = take(&mut batch.typedefs).into_iter().unzip();
+        let positions = (self.typedefs.len() as u32..).map(TypedefId);
+        by_key.extend(keys.into_iter().zip(positions.map(TypeId::Typedef)));
+        let (exports, located) = (take(&mut batch.exports), take(&mut batch.located));
+        let mut added = Self { typedefs, exports, located, ..Self::default() };
+        added.types_mut().for_each(|ty| replace_keys(ty, by_key));
+        self.typedefs.extend(added.typedefs);
+        self.exports.extend(added.exports);
+        self.located.extend(added.located);
     }
 
-    pub fn targets_mut(&mut self) -> impl Iterator<Item = &mut Target> {
-        let of_typedefs = self.typedefs.iter_mut().flat_map(|typedef| {
-            let mentioned = typedef.mentions.iter_mut().map(|mention| &mut mention.target);
-            typedef.named.iter_mut().map(|named| &mut named.target).chain(mentioned)
-        });
+    pub fn types_mut(&mut self) -> impl Iterator<Item = &mut TypeExpr> {
+        let of_typedefs = self.typedefs.iter_mut().map(|typedef| &mut typedef.written);
         let exported = self.exports.iter_mut().flat_map(|export| &mut export.types);
-        of_typedefs.chain(exported.map(|named| &mut named.target))
+        of_typedefs.chain(exported).chain(self.located.iter_mut().map(|located| &mut located.ty))
     }
 }
 
-/// `references` is parallel to the program's records.
-pub fn attach(program: &mut Program, references: Vec<References<Target>>, others: Others) {
-    let (enums, enum_ids) = sorted_enums(others.enums);
+/// Gives every name its final id, and moves `others` into the program.
+pub fn attach(program: &mut Program, others: Others) {
+    let Others { enums, typedefs, exports, mut located } = others;
+    let (enums, enum_ids) = sorted_enums(enums);
+    // The resolver reads the records' names while their types change, so the types are moved out.
+    let take_types =
+        |record: &mut Record| (take(&mut record.members), take(&mut record.type_arguments));
+    let mut types: Vec<_> = program.records.par_iter_mut().map(take_types).collect();
     let mut resolver = Resolver::new(&program.records, &enums, enum_ids);
-    let typedefs = resolver.distinct_typedefs(others.typedefs);
-    let exports = resolver.exports(others.exports);
-    let resolved: Vec<References<Option<TypeId>>> = references
-        .into_par_iter()
-        .zip(&program.records)
-        .map(|(own, record)| own.map(|target| resolver.id(&target, record.source.as_ref())))
-        .collect();
-    program.records.par_iter_mut().zip(resolved).for_each(|(record, own)| fill(record, own));
-    (program.enums, program.typedefs, program.exports) = (enums, typedefs, exports);
-}
-
-fn if_defined(named: NamedType<Option<TypeId>>) -> Option<NamedType> {
-    Some(NamedType { target: named.target?, pointers: named.pointers })
-}
-
-fn fill(record: &mut Record, references: References<Option<TypeId>>) {
-    for (member, field) in record.members.iter_mut().zip(&record.declaration.fields) {
-        let held = field.ty.element.record().map(TypeId::Record);
-        member.named = if_defined(NamedType { target: held, pointers: 0 });
-    }
-    for (member, named) in references.members {
-        if let Some(member) = record.members.get_mut(member as usize) {
-            member.named = member.named.or(if_defined(named));
-        }
-    }
-    let arguments = references.template_arguments.into_iter();
-    record.template_arguments = arguments.map(|named| if_defined(named?)).collect();
-    record.mentions = references.mentions;
+    let typedefs = resolver.distinct_typedefs(typedefs);
+    let exports = resolver.exports(exports);
+    located.par_iter_mut().for_each(|located| resolver.resolve(&mut located.ty, None));
+    types.par_iter_mut().zip(&program.records).for_each(|((members, arguments), record)| {
+        let own = members.iter_mut().map(|member| &mut member.ty).chain(arguments);
+        own.for_each(|ty| resolver.resolve(ty, record.source.as_ref()));
+    });
+    program.records.par_iter_mut().zip(types).for_each(|(record, (mut members, arguments))| {
+        members.iter_mut().for_each(|member| member.named = member.ty.named());
+        record.template_arguments = arguments.iter().map(TypeExpr::named).collect();
+        (record.members, record.type_arguments) = (members, arguments);
+    });
+    (program.enums, program.typedefs) = (enums, typedefs);
+    (program.exports, program.located) = (exports, located);
 }
 
 /// Also returns the id for each of the linker's positions.
@@ -139,28 +121,33 @@ impl<'p> Resolver<'p> {
         Self { records, enums, by_name, enum_ids, typedef_ids: Vec::new() }
     }
 
-    /// Of several records with a declared name, one in the `user`'s file comes first.
-    fn id(&self, target: &Target, user: Option<&Source>) -> Option<TypeId> {
-        match target {
-            Target::Node(node) => Some(TypeId::Record(RecordId(*node))),
-            Target::Enum(position) => Some(TypeId::Enum(self.enum_ids[*position as usize])),
-            Target::Typedef(position) => {
-                self.typedef_ids.get(*position as usize).copied().map(TypeId::Typedef)
-            }
-            Target::Declared(name) if name.is_empty() => None,
-            Target::Declared(name) => {
-                let namesakes = self.by_name.positions(name).map(RecordId);
-                let Some(first) = namesakes.clone().next() else {
-                    return self.enum_named(name);
-                };
-                let file = |id: RecordId| {
-                    self.records[id.index()].source.as_ref().map(|source| &source.file)
-                };
-                let mut near = namesakes.take(NAMESAKES);
-                let beside = near.find(|&id| file(id) == user.map(|source| &source.file));
-                Some(TypeId::Record(beside.unwrap_or(first)))
-            }
-        }
+    /// `user` is where the type is written.
+    fn resolve(&self, ty: &mut TypeExpr, user: Option<&Source>) {
+        ty.for_each_name(|name, _| {
+            let id = match name.definition {
+                Definition::Id(TypeId::Enum(position)) => {
+                    Some(TypeId::Enum(self.enum_ids[position.0 as usize]))
+                }
+                Definition::Id(TypeId::Typedef(position)) => {
+                    self.typedef_ids.get(position.0 as usize).copied().map(TypeId::Typedef)
+                }
+                Definition::Declared if name.kind == Some(RecordKind::Enum) => {
+                    self.enum_named(&name.text)
+                }
+                Definition::Declared => self.record_named(&name.text, user),
+                _ => name.id(),
+            };
+            name.definition = id.map_or(Definition::Missing, Definition::Id);
+        });
+    }
+
+    /// Of several records with the name, one in the same file as `user` is preferred.
+    fn record_named(&self, name: &str, user: Option<&Source>) -> Option<TypeId> {
+        let namesakes = self.by_name.positions(name).map(RecordId);
+        let first = namesakes.clone().next()?;
+        let file = |id: RecordId| self.records[id.index()].source.as_ref().map(|own| &own.file);
+        let beside = namesakes.take(NAMESAKES).find(|&id| file(id) == user.map(|user| &user.file));
+        Some(TypeId::Record(beside.unwrap_or(first)))
     }
 
     fn enum_named(&self, name: &str) -> Option<TypeId> {
@@ -168,46 +155,40 @@ impl<'p> Resolver<'p> {
         (self.enums.get(first)?.name == name).then_some(TypeId::Enum(EnumId(first as u32)))
     }
 
-    fn named(&self, named: &NamedType<Target>, user: Option<&Source>) -> Option<NamedType> {
-        Some(NamedType { target: self.id(&named.target, user)?, pointers: named.pointers })
-    }
-
-    /// Sorted by name. Afterwards, a target that is a typedef has an id too.
-    fn distinct_typedefs(&mut self, typedefs: Vec<Typedef<Target, Target>>) -> Vec<Typedef> {
+    /// Sorted by name. Afterwards, `resolve` gives ids to typedefs too.
+    fn distinct_typedefs(&mut self, typedefs: Vec<Typedef>) -> Vec<Typedef> {
         let mut sorted: Vec<_> = typedefs.into_iter().enumerate().collect();
         sorted.par_sort_by(|(_, one), (_, other)| {
             (&one.name, &one.source).cmp(&(&other.name, &other.source))
         });
-        let (mut ids, mut by_content) = (vec![TypedefId(0); sorted.len()], HashMap::default());
-        let mut is_first = Vec::with_capacity(sorted.len());
-        for (position, typedef) in &sorted {
-            let named =
-                typedef.named.as_ref().and_then(|named| self.named(named, typedef.source.as_ref()));
-            let next = TypedefId(by_content.len() as u32);
-            let content = (&typedef.name, &typedef.spelling, typedef.ty, named);
-            ids[*position] = *by_content.entry(content).or_insert(next);
-            is_first.push(ids[*position] == next);
+        let content = |(_, typedef): &(usize, Typedef)| {
+            let mut written = typedef.written.clone();
+            self.resolve(&mut written, typedef.source.as_ref());
+            (typedef.name.clone(), written.spell(), typedef.ty, written.named())
+        };
+        let contents: Vec<_> = sorted.par_iter().map(content).collect();
+        let (mut by_content, mut distinct) = (HashMap::default(), Vec::new());
+        self.typedef_ids = vec![TypedefId(0); sorted.len()];
+        for ((position, typedef), content) in sorted.into_iter().zip(contents) {
+            self.typedef_ids[position] = *by_content.entry(content).or_insert_with(|| {
+                distinct.push(typedef);
+                TypedefId(distinct.len() as u32 - 1)
+            });
         }
-        self.typedef_ids = ids;
-        let distinct = sorted.into_iter().zip(is_first).filter(|(_, is_first)| *is_first);
-        distinct.map(|((_, typedef), _)| self.typedef(typedef)).collect()
+        for Typedef { written, source, ty, .. } in &mut distinct {
+            self.resolve(written, source.as_ref());
+            let held = written.named().filter(|named| named.is_by_value());
+            if let Some(record) = held.and_then(|named| named.record()) {
+                ty.element = Element::Record(record);
+            }
+        }
+        distinct
     }
 
-    fn typedef(&self, typedef: Typedef<Target, Target>) -> Typedef {
-        let Typedef { name, source, spelling, mut ty, named, mentions } = typedef;
-        let named = named.and_then(|named| self.named(&named, source.as_ref()));
-        if let Some(record) = named.filter(|named| named.is_by_value()).and_then(NamedType::record)
-        {
-            ty.element = Element::Record(record);
-        }
-        let id = |target| self.id(&target, source.as_ref());
-        let mentions = mentions.into_iter().map(|mention| mention.map(id)).collect();
-        Typedef { name, source, spelling, ty, named, mentions }
-    }
-
-    fn exports(&self, exports: Vec<Export<Target>>) -> Vec<Export> {
-        let resolve = |Export { symbol, is_function, types }: Export<Target>| {
-            let types: Vec<_> = types.iter().filter_map(|named| self.named(named, None)).collect();
+    fn exports(&self, exports: Vec<Export<TypeExpr>>) -> Vec<Export> {
+        let resolve = |Export { symbol, is_function, mut types }: Export<TypeExpr>| {
+            types.iter_mut().for_each(|ty| self.resolve(ty, None));
+            let types: Vec<_> = types.iter().filter_map(TypeExpr::named).collect();
             (!types.is_empty()).then_some(Export { symbol, is_function, types })
         };
         let mut exports: Vec<Export> = exports.into_par_iter().filter_map(resolve).collect();

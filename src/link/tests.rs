@@ -4,9 +4,9 @@ use proptest::prelude::*;
 
 use super::Linker;
 use crate::model::{
-    Access, Alias, Batch, Compiler, Dialect, Draft, Element, Enumeration, Enumerator, Extent,
-    Field, Language, Link, Member, NamedType, Naming, Program, Record, RecordKind, ScalarKind,
-    Source, Specials, Spelling, Type, Variable, VirtualFunction,
+    Access, Alias, Batch, BuiltinKind, Compiler, Dialect, Draft, Element, Enumeration, Enumerator,
+    Extent, Field, Language, Link, Member, Naming, PointerKind, Program, Record, RecordKind,
+    ScalarKind, Source, Specials, Type, TypeExpr, TypeName, Variable, VirtualFunction,
 };
 
 const LONG: Type = Type::scalar(ScalarKind::Long, 8);
@@ -18,22 +18,30 @@ fn draft(key: u64, name: &str, size: u64) -> Draft {
 }
 
 /// Members lie eight bytes apart.
-fn with_member(mut draft: Draft, spelling: &str, ty: Type) -> Draft {
+fn with_member(mut draft: Draft, written: TypeExpr, ty: Type) -> Draft {
     let position = draft.record.members.len();
-    let member = Member::new(format!("m{position}"), Spelling::plain(spelling), Access::Public);
+    let member = Member::new(format!("m{position}"), written, Access::Public);
     draft.record.push_member(member, Field::new(0, ty), position as u64 * 64);
     draft
 }
 
-fn holding(mut draft: Draft, link: Link) -> Draft {
-    let ty = Type::of(draft.refer_to(link));
-    with_member(draft, "Held", ty)
+fn integer(name: &str) -> TypeExpr {
+    TypeExpr::builtin(name, BuiltinKind::Signed, 8)
 }
 
-fn naming(mut draft: Draft, target: Link, pointers: u8) -> Draft {
-    let position = draft.record.members.len() as u32;
-    draft.references.members.push((position, NamedType { target, pointers }));
-    with_member(draft, "Named", POINTER)
+fn named(link: &Link) -> TypeExpr {
+    let text = if let Link::Declared(name) = link { name } else { "Defined" };
+    TypeExpr::Named(TypeName::new(text, Some(RecordKind::Struct), link.into()))
+}
+
+fn holding(mut draft: Draft, link: Link) -> Draft {
+    let (written, ty) = (named(&link), Type::of(draft.refer_to(link)));
+    with_member(draft, written, ty)
+}
+
+fn naming(draft: Draft, target: Link, pointers: u8) -> Draft {
+    let written = (0..pointers).fold(named(&target), |ty, _| ty.pointer(PointerKind::Plain));
+    with_member(draft, written, POINTER)
 }
 
 fn declared(name: &str) -> Link {
@@ -62,7 +70,7 @@ fn find<'p>(program: &'p Program, name: &str) -> &'p Record {
 
 #[test]
 fn a_repeat_is_kept_once_and_knows_both_inputs() {
-    let copy = |key| batch([with_member(draft(key, "S", 8), "long", LONG)]);
+    let copy = |key| batch([with_member(draft(key, "S", 8), integer("long"), LONG)]);
     let program = link([copy(1), copy(2)]);
     assert_eq!(program.records.len(), 1);
     assert_eq!(program.records[0].inputs, [0, 1]);
@@ -172,7 +180,7 @@ const CHANGES: [fn(&mut Draft); 7] = [
     |part| part.record.declaration.fields[0].ty = Type::scalar(ScalarKind::Double, 8),
     |part| part.record.declaration.fields[0].align = Some(8),
     |part| part.record.members[0].name.push('x'),
-    |part| part.member_types += 1,
+    |part| part.record.members[0].ty = TypeExpr::builtin("long", BuiltinKind::Unsigned, 8),
     |part| part.record.declaration.specials |= Specials::USER_DTOR,
     |part| part.record.virtual_functions[0].slot = Some(1),
     |part| part.record.virtual_functions[0].signature += 1,
@@ -180,7 +188,7 @@ const CHANGES: [fn(&mut Draft); 7] = [
 
 /// A holder and its part, which each unit finds in a file of its own and spells its own way.
 fn unit(number: usize) -> Batch {
-    let mut part = with_member(draft(2, "Part", 8), &format!("long{}", number % 2), LONG);
+    let mut part = with_member(draft(2, "Part", 8), integer(&format!("long{}", number % 2)), LONG);
     part.record.source =
         Some(Source { file: format!("{}.h", number % 3).into(), line: 1, build_folder: None });
     let function =

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 pub use loaded::{Described, Loaded};
 
 use crate::compiler;
+use crate::dwarf::runtime::{Probe, Process};
 use crate::input::{self, Error, ErrorKind, Input, Options, Progress, ScratchFolder};
 use crate::model::limits;
 use loaded::{Joiner, Read};
@@ -45,6 +46,33 @@ impl Loader {
             }
         }
         self.progress.time("link", || joiner.finish())
+    }
+
+    /// Reads the modules of a process, each given with its position among them. The program also
+    /// gets the process's variables and vtables.
+    pub fn load_process(
+        &self,
+        process: &Process,
+        inputs: Vec<(usize, Input)>,
+    ) -> Result<Loaded, Error> {
+        let (probe, mut joiner, mut without_types) = (Probe::new(process), Joiner::default(), None);
+        for (module, input) in inputs {
+            let probe = probe.of_module(module);
+            let read = || read::read(input, Some(&probe), &self.options, &self.progress);
+            match self.progress.time("read", read) {
+                Err(error) if error.kind == ErrorKind::NoTypes => {
+                    without_types.get_or_insert(error);
+                }
+                read => joiner.add(vec![read?])?,
+            }
+        }
+        let mut loaded = self.progress.time("link", || joiner.finish())?;
+        if let Some(error) = without_types.filter(|_| loaded.inputs.is_empty()) {
+            return Err(error);
+        }
+        loaded.programs.iter_mut().for_each(|(_, program)| probe.add_class_vtables(program));
+        loaded.inputs[0].damage.extend(probe.damage);
+        Ok(loaded)
     }
 
     /// Reads inputs that are already open.
@@ -122,6 +150,7 @@ impl Loader {
     }
 
     fn read(&self, inputs: Vec<Input>) -> Result<Vec<Read>, Error> {
-        inputs.into_iter().map(|input| read::read(input, &self.options, &self.progress)).collect()
+        let read = |input| read::read(input, None, &self.options, &self.progress);
+        inputs.into_iter().map(read).collect()
     }
 }

@@ -6,12 +6,18 @@ use rayon::prelude::*;
 
 use super::loaded::{Described, Read};
 use crate::abi::Target;
+use crate::dwarf::runtime::ModuleProbe;
 use crate::input::{DebugFormat, DebugInfo, Declarations, Error, Input, Options, Progress};
 use crate::model::{Batch, LeftOut};
 use crate::{btf, dwarf, pdb};
 
-pub fn read(input: Input, options: &Options, progress: &Progress) -> Result<Read, Error> {
-    let batches = batches(&input, options, progress);
+pub fn read(
+    input: Input,
+    probe: Option<&ModuleProbe>,
+    options: &Options,
+    progress: &Progress,
+) -> Result<Read, Error> {
+    let batches = batches(&input, probe, options, progress);
     input.check_unchanged()?;
     let (mut batches, targets): (Vec<_>, Vec<_>) = batches?.into_iter().unzip();
     // The types can show that the target is another than the container suggested.
@@ -58,13 +64,14 @@ pub fn read(input: Input, options: &Options, progress: &Progress) -> Result<Read
 
 fn batches(
     input: &Input,
+    probe: Option<&ModuleProbe>,
     options: &Options,
     progress: &Progress,
 ) -> Result<Vec<(Batch, &'static Target)>, Error> {
     Ok(match &input.debug {
         DebugInfo::Dwarf { files, supplement, images } => {
             let batch =
-                dwarf::read(input, files, supplement.as_deref(), images, options, progress)?;
+                dwarf::read(input, files, supplement.as_deref(), images, probe, options, progress)?;
             vec![(batch, input.target)]
         }
         DebugInfo::Pdb { pdb, image } => vec![pdb::read(input, pdb, image.as_ref(), options)?],

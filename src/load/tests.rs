@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Loader;
 use crate::input::{ChosenFormat, Declarations, Options};
-use crate::model::{Program, TypeId};
+use crate::model::Program;
 
 fn program(name: &str, format: Option<ChosenFormat>) -> Program {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("testbins/inputs/built").join(name);
@@ -30,9 +30,8 @@ fn a_pdb_and_btf_give_pointees_enums_typedefs_and_exports() {
         assert_eq!(program.enumeration(state.enumeration().unwrap()).name, "state", "{name}");
 
         let flags = program.typedefs.iter().find(|typedef| typedef.name == "flags").unwrap();
-        assert_eq!(flags.spelling.text, "unsigned int", "{name}");
-        let (_, mention) = &program[id].mentions[0];
-        assert!(mention.target == Some(TypeId::Record(id)) && !mention.is_by_value, "{name}");
+        assert_eq!(flags.written.spell(), "unsigned int", "{name}");
+        assert!(next.ty.spell().ends_with("Node **"), "{name}");
         let weigh = program.exports.iter().find(|export| export.symbol == "weigh").unwrap();
         assert_eq!(weigh.types[0].record(), Some(id), "{name}");
     }
@@ -42,5 +41,5 @@ fn a_pdb_and_btf_give_pointees_enums_typedefs_and_exports() {
 fn a_pdb_gives_dimensions_and_constants() {
     let program = program("named.dll", None);
     let node = program.records.iter().find(|record| record.name == "Node").unwrap();
-    assert_eq!((node.dimensions_of(4), node.read_only_globals), (&[2, 3][..], 1));
+    assert_eq!((node.members[4].ty.dimensions(), node.read_only_globals), (vec![2, 3], 1));
 }

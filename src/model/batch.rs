@@ -1,8 +1,7 @@
 //! What a reader hands over: records that still refer to each other by key or by name.
 
-use super::{
-    Element, Enumeration, Export, Extent, Mention, NamedType, Record, RecordId, Source, Typedef,
-};
+use super::runtime::Located;
+use super::{Element, Enumeration, Export, Extent, Record, RecordId, Source, TypeExpr, Typedef};
 
 #[derive(Debug, Default)]
 pub struct Batch {
@@ -11,8 +10,9 @@ pub struct Batch {
     pub variables: Vec<Variable>,
     /// Each with a key that no draft or typedef of the batch has.
     pub enums: Vec<(u64, Enumeration)>,
-    pub typedefs: Vec<(u64, Typedef<Link, Link>)>,
-    pub exports: Vec<Export<Link>>,
+    pub typedefs: Vec<(u64, Typedef)>,
+    pub exports: Vec<Export<TypeExpr>>,
+    pub located: Vec<Located>,
     pub offset_tables: Vec<OffsetTable>,
     /// The main source file of each compilation unit, at line 0.
     pub units: Vec<Source>,
@@ -35,40 +35,6 @@ pub struct LeftOut {
     pub reason: &'static str,
 }
 
-/// What a draft names besides the records that it holds. A member is given by its position.
-#[derive(Debug)]
-pub struct References<T = Link> {
-    /// For `Member::named`. A member that holds a record by value needs no entry.
-    pub members: Vec<(u32, NamedType<T>)>,
-    pub template_arguments: Vec<Option<NamedType<T>>>,
-    pub mentions: Vec<(u32, Mention<T>)>,
-}
-
-impl<T> Default for References<T> {
-    fn default() -> Self {
-        Self { members: Vec::new(), template_arguments: Vec::new(), mentions: Vec::new() }
-    }
-}
-
-impl<T> References<T> {
-    pub fn map<U>(self, convert: impl Fn(T) -> U) -> References<U> {
-        let (members, mentions) = (self.members.into_iter(), self.mentions.into_iter());
-        let arguments = self.template_arguments.into_iter();
-        References {
-            members: members.map(|(member, named)| (member, named.map(&convert))).collect(),
-            template_arguments: arguments.map(|named| Some(named?.map(&convert))).collect(),
-            mentions: mentions.map(|(member, named)| (member, named.map(&convert))).collect(),
-        }
-    }
-
-    pub fn targets_mut(&mut self) -> impl Iterator<Item = &mut T> {
-        let members = self.members.iter_mut().map(|(_, named)| named);
-        let named = members.chain(self.template_arguments.iter_mut().flatten());
-        let mentioned = self.mentions.iter_mut().map(|(_, mention)| &mut mention.target);
-        named.map(|named| &mut named.target).chain(mentioned)
-    }
-}
-
 /// A record whose [`RecordId`]s are positions in `links`.
 #[derive(Debug)]
 pub struct Draft {
@@ -77,24 +43,14 @@ pub struct Draft {
     /// Boxed, since it moves from list to list while it is linked.
     pub record: Box<Record>,
     pub links: Vec<Link>,
-    pub references: References,
-    /// A hash of the members' types under their typedefs. Records that differ in it stay apart.
-    pub member_types: u64,
-    /// That makes it non-POD, yet only a unit that uses the template shows it, so it is not among
-    /// the declaration's `specials` until repeats are merged.
+    /// A constructor template makes a class non-POD, but only a unit that uses the template shows it.
+    /// It joins the declaration's `specials` after repeats are merged, so that the repeats agree.
     pub has_constructor_template: bool,
 }
 
 impl Draft {
     pub fn new(key: u64, record: Record) -> Self {
-        Self {
-            key,
-            record: Box::new(record),
-            links: Vec::new(),
-            references: References::default(),
-            member_types: 0,
-            has_constructor_template: false,
-        }
+        Self { key, record: Box::new(record), links: Vec::new(), has_constructor_template: false }
     }
 
     pub fn refer_to(&mut self, link: Link) -> Element {

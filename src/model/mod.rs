@@ -16,21 +16,22 @@ pub mod paths;
 mod program;
 mod record;
 pub mod runtime;
+mod spelling;
 mod standard_typedefs;
 mod ty;
-mod typedef;
+mod type_expr;
 
-pub use batch::{Alias, Batch, Draft, LeftOut, Link, OffsetTable, References, Variable};
+pub use batch::{Alias, Batch, Draft, LeftOut, Link, OffsetTable, Variable};
 pub use by_name::ByName;
 pub use declaration::*;
 pub use dialect::*;
 pub use enumeration::{Enumeration, Enumerator};
-pub use named::{EnumId, Export, Mention, NamedType, TypeId, TypedefId};
+pub use named::{EnumId, Export, NamedType, TypeId, Typedef, TypedefId};
 pub use program::Program;
 pub use record::{
-    Access, BaseInfo, ClosureKind, Member, Naming, Record, RecordKind, Source, Spelling, Variant,
-    Variants, VirtualFunction,
+    Access, BaseInfo, ClosureKind, Member, Naming, Record, RecordKind, Source, Variant, Variants,
+    VirtualFunction,
 };
 pub use standard_typedefs::*;
 pub use ty::*;
-pub use typedef::Typedef;
+pub use type_expr::*;

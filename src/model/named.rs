@@ -1,9 +1,8 @@
-//! References that do not decide layout: what a pointer leads to, and what a spelling mentions.
+//! The ids of named types, and the typedefs and exports that refer to them.
 //!
-//! Unlike a record's dependencies, these may form cycles and lead to larger ids. In a batch, each
-//! holds a `Link` in place of its id.
+//! Unlike a record's dependencies, these references may form cycles and lead to larger ids.
 
-use super::{RecordId, RecordKind};
+use super::{RecordId, Source, Type, TypeExpr};
 
 /// A position in `Program::enums`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -17,22 +16,15 @@ pub struct TypedefId(pub u32);
 pub enum TypeId {
     Record(RecordId),
     Enum(EnumId),
-    /// Only a [`Mention`] leads to a typedef.
     Typedef(TypedefId),
 }
 
 /// The record or enum under a type's typedefs, qualifiers, arrays, pointers and references.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct NamedType<T = TypeId> {
-    pub target: T,
+pub struct NamedType {
+    pub target: TypeId,
     /// The pointers and references on the way: 0 for `T` or `T[4]`, 1 for `T*`, 2 for `T**`.
     pub pointers: u8,
-}
-
-impl<T> NamedType<T> {
-    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> NamedType<U> {
-        NamedType { target: convert(self.target), pointers: self.pointers }
-    }
 }
 
 impl NamedType {
@@ -48,32 +40,24 @@ impl NamedType {
     }
 }
 
-/// A typedef, record or enum that a type's spelling names, in a function's parameters too.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Mention<T = Option<TypeId>> {
-    /// None if the debug info only declares it.
-    pub target: T,
-    /// Qualified, and without a keyword. Empty for a type with no name.
+#[derive(Clone, Debug)]
+pub struct Typedef {
+    /// Qualified.
     pub name: String,
-    /// The keyword that declares it. None for a typedef.
-    pub kind: Option<RecordKind>,
-    /// No pointer or function type stands in between, so it must be complete.
-    pub is_by_value: bool,
-}
-
-impl<T> Mention<T> {
-    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Mention<U> {
-        let Self { target, name, kind, is_by_value } = self;
-        Mention { target: convert(target), name, kind, is_by_value }
-    }
+    pub source: Option<Source>,
+    /// The type that its declaration names, which may be another typedef.
+    pub written: TypeExpr,
+    /// The layout of what it finally stands for. `link` fills in a record.
+    pub ty: Type,
 }
 
 /// A function or variable that the binary exports.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Export<T = TypeId> {
+pub struct Export<T = NamedType> {
     /// As the source spells it, with its scopes.
     pub symbol: String,
     pub is_function: bool,
-    /// What its type, or its result and parameters (`this` included), lead to.
-    pub types: Vec<NamedType<T>>,
+    /// A variable's type, or a function's result and parameters with `this`. In a batch each is a
+    /// [`TypeExpr`], and `link` keeps only the record or enum that it leads to.
+    pub types: Vec<T>,
 }

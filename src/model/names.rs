@@ -36,7 +36,11 @@ pub fn canonical(name: &str) -> String {
             "const" | "volatile" => {
                 let start = starts.last().copied().unwrap_or(0);
                 let after_const = token == "volatile" && out.get(start) == Some(&"const");
-                out.insert(start + usize::from(after_const), token);
+                let position = start + usize::from(after_const);
+                // A baseline may repeat the qualifier of an array's element.
+                if out.get(position) != Some(&token) {
+                    out.insert(position, token);
+                }
             }
             "_Bool" => out.push("bool"),
             word if INTEGER_WORDS.contains(&word) => {

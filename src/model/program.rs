@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::runtime::Located;
 use super::{Element, EnumId, Enumeration, Export, Record, RecordId, Source, Typedef, TypedefId};
 
 /// The most records in a wave, which bounds the work that is lost if one must be done again.
@@ -19,6 +20,8 @@ pub struct Program {
     pub typedefs: Vec<Typedef>,
     /// Those that name a record or an enum, sorted.
     pub exports: Vec<Export>,
+    /// Read only for a process: its variables and its vtables.
+    pub located: Vec<Located>,
     /// The main source file of each compilation unit, at line 0. Sorted.
     pub units: Vec<Source>,
 }

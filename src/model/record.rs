@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Declaration, Dialect, EnumId, Field, Language, Mention, NamedType, RecordId, Specials, TypeId,
+    Declaration, Dialect, EnumId, Field, Language, NamedType, Qualifier, RecordId, Specials,
+    TypeExpr, TypeId,
 };
 
 #[derive(Clone, Debug)]
@@ -32,14 +33,12 @@ pub struct Record {
     pub array_globals: u64,
     /// An object of this type lies at an absolute symbol, as a device's registers do.
     pub is_at_absolute_symbol: bool,
-    /// One for each type argument, in order. None where it names no record or enum.
+    /// The template's type arguments in order, without typedefs.
+    pub type_arguments: Vec<TypeExpr>,
+    /// What each of `type_arguments` leads to. `link` sets it.
     pub template_arguments: Vec<Option<NamedType>>,
     /// The members that are declared in another file than the record, by position.
     pub member_files: Vec<(u32, Arc<str>)>,
-    /// What each member's spelling names, by the member's position. Read only on request.
-    pub mentions: Vec<(u32, Mention)>,
-    /// The lengths, outermost first, of each member that is an array of arrays.
-    pub dimensions: Vec<(u32, Box<[u64]>)>,
     /// Set for the state of a Rust closure or future.
     pub closure: Option<ClosureKind>,
 }
@@ -63,10 +62,9 @@ impl Record {
             read_only_globals: 0,
             array_globals: 0,
             is_at_absolute_symbol: false,
+            type_arguments: Vec::new(),
             template_arguments: Vec::new(),
             member_files: Vec::new(),
-            mentions: Vec::new(),
-            dimensions: Vec::new(),
             closure: None,
         }
     }
@@ -107,10 +105,9 @@ impl Record {
         })
     }
 
-    /// The lengths of a member that is an array of arrays, outermost first. Empty for any other.
-    pub fn dimensions_of(&self, member: usize) -> &[u64] {
-        let found = self.dimensions.binary_search_by_key(&member, |(owner, _)| *owner as usize);
-        found.map_or(&[], |at| &self.dimensions[at].1)
+    /// The types of its members and its template arguments.
+    pub fn types_mut(&mut self) -> impl Iterator<Item = &mut TypeExpr> {
+        self.members.iter_mut().map(|member| &mut member.ty).chain(&mut self.type_arguments)
     }
 
     /// Each member's name, with anonymous ones numbered: `(anonymous 1)`, `(anonymous 2)`…
@@ -199,7 +196,7 @@ pub enum Access {
 pub struct Member {
     /// Empty for an anonymous struct or union.
     pub name: String,
-    pub type_name: Spelling,
+    pub ty: TypeExpr,
     pub access: Access,
     /// Zero where the debug info gives none, as is `column`.
     pub line: u32,
@@ -212,17 +209,9 @@ pub struct Member {
 }
 
 impl Member {
-    pub fn new(name: String, type_name: Spelling, access: Access) -> Self {
-        Self {
-            name,
-            type_name,
-            access,
-            line: 0,
-            column: 0,
-            is_bool: false,
-            is_volatile: false,
-            named: None,
-        }
+    pub fn new(name: String, ty: TypeExpr, access: Access) -> Self {
+        let (is_bool, is_volatile) = (ty.is_bool(), ty.has(Qualifier::Volatile));
+        Self { name, ty, access, line: 0, column: 0, is_bool, is_volatile, named: None }
     }
 
     /// The enum that it is, or is an array of.
@@ -236,80 +225,6 @@ impl Member {
     /// The record that it leads to through one or more pointers or references.
     pub fn pointee(&self) -> Option<RecordId> {
         self.named.filter(|named| !named.is_by_value())?.record()
-    }
-}
-
-/// A type as the source spells it, and the place in that text where a declared name goes.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Spelling {
-    pub text: String,
-    /// Bytes of `text` that follow the name, such as `[4]` or `)(int)`.
-    pub suffix: u32,
-}
-
-impl Spelling {
-    pub fn plain(text: impl Into<String>) -> Self {
-        Self { text: text.into(), suffix: 0 }
-    }
-
-    fn split(&self) -> (&str, &str) {
-        self.text.split_at(self.text.len() - self.suffix as usize)
-    }
-
-    fn around(prefix: String, suffix: &str) -> Self {
-        Self { text: prefix + suffix, suffix: suffix.len() as u32 }
-    }
-
-    /// A C declaration of `name` with this type.
-    pub fn declare(&self, name: &str) -> String {
-        let (prefix, suffix) = self.split();
-        let gap = if prefix.ends_with(['*', '&', '(', ' ']) { "" } else { " " };
-        format!("{prefix}{gap}{name}{suffix}")
-    }
-
-    /// A pointer or reference to this type; `mark` is `*`, `&`, `&&` or `Class::*`.
-    pub fn pointer(&self, mark: &str) -> Self {
-        let (prefix, suffix) = self.split();
-        let gap = if prefix.ends_with(['*', '&']) { "" } else { " " };
-        if suffix.starts_with(['[', '(']) {
-            Self::around(format!("{prefix}{gap}({mark}"), &format!("){suffix}"))
-        } else {
-            Self::around(format!("{prefix}{gap}{mark}"), suffix)
-        }
-    }
-
-    /// This type under `const`, `volatile` or the like.
-    pub fn qualified(&self, qualifier: &str) -> Self {
-        let (prefix, suffix) = self.split();
-        if prefix.ends_with(['*', '&']) {
-            Self::around(format!("{prefix}{qualifier}"), suffix)
-        } else if let Some((_, after)) = prefix.rsplit_once(['*', '&'])
-            && after.split(' ').all(|word| ["const", "volatile", "__restrict"].contains(&word))
-        {
-            // It is a pointer that has a qualifier already.
-            if after.contains(qualifier) {
-                return self.clone();
-            }
-            Self::around(format!("{prefix} {qualifier}"), suffix)
-        } else if prefix.split(' ').any(|word| word == qualifier) && !prefix.contains('<') {
-            // gcc qualifies both an array and its element.
-            self.clone()
-        } else {
-            Self::around(format!("{qualifier} {prefix}"), suffix)
-        }
-    }
-
-    /// An array of this type or a function that returns it; `declarator` is `[4]` or `(int)`.
-    pub fn followed_by(&self, declarator: &str) -> Self {
-        let (prefix, suffix) = self.split();
-        Self::around(prefix.to_owned(), &format!("{declarator}{suffix}"))
-    }
-
-    /// Replaces `old` in the part before the name.
-    pub fn rename(&mut self, old: &str, new: &str) {
-        if let Some(at) = self.split().0.find(old) {
-            self.text.replace_range(at..at + old.len(), new);
-        }
     }
 }
 
@@ -375,16 +290,4 @@ pub struct Observed {
     pub vbptr: Option<u64>,
     /// Byte offsets in the complete object, read from a vtable or vbtable.
     pub virtual_bases: Vec<(RecordId, u64)>,
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_second_qualifier_stays_with_its_pointer() {
-        let pointer = Spelling::plain("int").pointer("*").qualified("const");
-        assert_eq!(pointer.qualified("volatile").declare("p"), "int *const volatile p");
-        assert_eq!(pointer.qualified("const"), pointer);
-    }
 }

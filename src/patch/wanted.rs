@@ -78,7 +78,7 @@ pub fn wanted(
         };
         WantedMember {
             name: own.name.clone(),
-            type_name: own.type_name.text.clone(),
+            type_name: own.ty.spell(),
             line: own.line as usize,
             shape: shape(analysis, field.ty.element),
             length: (field.ty.extent != Extent::Single).then(|| field.ty.extent.count()),

@@ -15,7 +15,7 @@ use super::symbols::Symbols;
 use super::types::Types;
 use crate::abi::Target;
 use crate::input::{Declarations, Options};
-use crate::model::{Batch, Link};
+use crate::model::Batch;
 
 /// Type indices have 32 bits and anonymous members the next few, so no class has such a key.
 const FIRST_TYPEDEF_KEY: u64 = 1 << 63;
@@ -33,9 +33,8 @@ pub fn decode(
     if has_itanium_names(&types) {
         types.target = types.target.as_mingw();
     }
-    let (with_mentions, reads_all) =
-        (options.declarations == Declarations::All, options.declarations != Declarations::None);
-    let decoder = Decoder { types: &types, sources, symbols: &symbols, with_mentions };
+    let reads_all = options.declarations != Declarations::None;
+    let decoder = Decoder { types: &types, sources, symbols: &symbols };
     let mut batch = Batch::default();
     add_classes(&decoder, &mut batch);
     add_symbols(&decoder, reads_all, &mut batch);
@@ -119,17 +118,13 @@ fn add_enums(
     reads_all: bool,
     batch: &mut Batch,
 ) {
-    let members = batch.drafts.iter().flat_map(|draft| &draft.references.members);
+    let members = batch.drafts.iter().flat_map(|draft| &draft.record.members);
     let exported = batch.exports.iter().flat_map(|export| &export.types);
     let mut wanted: Vec<u32> = if reads_all {
         types.table.indices().collect()
     } else {
-        let named = members.map(|(_, named)| named).chain(exported);
-        let index = |target: &Link| match *target {
-            Link::Defined(key) => Some(key as u32),
-            Link::Declared(_) => None,
-        };
-        named.filter_map(|named| index(&named.target)).collect()
+        let written = members.map(|member| &member.ty).chain(exported);
+        written.filter_map(|ty| Some(ty.innermost()?.0.key()? as u32)).collect()
     };
     wanted.retain(|&index| types.table.expect(index, LF_ENUM).is_ok());
     wanted.sort_unstable();

@@ -1,6 +1,6 @@
 //! The types that CodeView gives an index and no record.
 
-use crate::model::ScalarKind;
+use crate::model::{BuiltinKind, ScalarKind, TypeExpr};
 
 #[derive(Clone, Copy)]
 pub struct BuiltIn {
@@ -12,13 +12,25 @@ pub struct BuiltIn {
 }
 
 impl BuiltIn {
-    pub fn is_bool(&self) -> bool {
-        self.name == "bool"
+    pub fn type_expr(&self) -> TypeExpr {
+        let kind = match self.name {
+            "void" => return TypeExpr::Void,
+            "bool" => BuiltinKind::Bool,
+            _ if self.is_float() => BuiltinKind::Other,
+            _ if self.is_signed() => BuiltinKind::Signed,
+            _ => BuiltinKind::Unsigned,
+        };
+        TypeExpr::builtin(self.name, kind, self.size)
+    }
+
+    fn is_float(&self) -> bool {
+        use ScalarKind::{Double, Float, LongDouble, OtherFloat};
+        matches!(self.kind, Float | Double | LongDouble | OtherFloat) || self.name == "_Float16"
     }
 
     pub fn is_signed(&self) -> bool {
         let is_wide_character = self.name.ends_with("_t");
-        !(self.name.starts_with("unsigned") || is_wide_character || self.is_bool())
+        !(self.name.starts_with("unsigned") || is_wide_character || self.name == "bool")
     }
 }
 

@@ -6,12 +6,10 @@ use super::codeview::LF_FIELDLIST;
 use super::fault::{Fault, Result};
 use super::leaf::Leaf;
 use super::reader::text;
-use super::references::{mentions, named};
 use super::sources::Sources;
-use super::spelling::spell;
 use super::symbols::{TypedefSymbol, VariableSymbol};
-use super::types::{Traits, Types};
-use crate::model::{Alias, Enumeration, Export, Extent, Link, Typedef, Variable};
+use super::types::Types;
+use crate::model::{Alias, Enumeration, Export, Extent, Qualifier, TypeExpr, Typedef, Variable};
 
 /// None for a forward reference. `typedef_names` has a typedef's name for each type index that one names.
 pub fn enumeration(
@@ -54,17 +52,15 @@ pub fn alias(types: &Types, symbol: &TypedefSymbol) -> Result<Option<Alias>> {
     }
 }
 
-pub fn typedef(types: &Types, symbol: &TypedefSymbol) -> Result<Option<Typedef<Link, Link>>> {
+pub fn typedef(types: &Types, symbol: &TypedefSymbol) -> Result<Option<Typedef>> {
     if is_own_name(types, symbol)? {
         return Ok(None);
     }
     Ok(Some(Typedef {
         name: text(symbol.name),
         source: None,
-        spelling: spell(types, symbol.ty)?,
+        written: types.type_expr(symbol.ty)?,
         ty: types.reduce(symbol.ty)?.ty,
-        named: named(types, symbol.ty)?,
-        mentions: mentions(types, symbol.ty)?,
     }))
 }
 
@@ -79,19 +75,19 @@ pub fn variable(types: &Types, symbol: &VariableSymbol) -> Result<Option<Variabl
         name: text(name),
         element: types.link(class)?,
         extent: reduced.ty.extent,
-        is_read_only: reduced.traits.contains(Traits::CONST),
+        is_read_only: types.type_expr(ty)?.has(Qualifier::Const),
         is_absolute: false,
     }))
 }
 
 /// `ty` is the type of a function or of a variable.
-pub fn export(types: &Types, ty: u32, symbol: String) -> Result<Export<Link>> {
+pub fn export(types: &Types, ty: u32, symbol: String) -> Result<Export<TypeExpr>> {
     let (is_function, used) = match types.table.leaf(ty)? {
         Leaf::Function { result, this, arguments } => {
             (true, [result, this].into_iter().chain(types.table.arguments(arguments)?).collect())
         }
         _ => (false, vec![ty]),
     };
-    let named = used.into_iter().filter_map(|index| named(types, index).transpose());
-    Ok(Export { symbol, is_function, types: named.collect::<Result<_>>()? })
+    let types = used.into_iter().map(|index| types.type_expr(index)).collect::<Result<_>>()?;
+    Ok(Export { symbol, is_function, types })
 }

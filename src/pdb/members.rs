@@ -1,33 +1,23 @@
 //! Adds a class's data members to its draft, and drafts the anonymous members that they form.
 
-use std::hash::BuildHasher;
-
-use foldhash::quality::FixedState;
-
 use super::fault::{Fault, Result};
 use super::flat::FlatMember;
 use super::reader::text;
-use super::references;
 use super::regroup::{Node, Place, regroup};
-use super::spelling::spell;
-use super::types::{Traits, Types};
+use super::types::Types;
 use crate::model::{
-    Access, Draft, Field, Language, Link, Member, Naming, Record, RecordKind, Spelling, Type,
+    Access, Definition, Draft, Field, Language, Link, Member, Naming, Record, RecordKind, Type,
+    TypeExpr, TypeName,
 };
 
 /// Returns the drafts of the anonymous structs and unions, each after those inside it.
-pub fn add(
-    types: &Types,
-    draft: &mut Draft,
-    members: &[FlatMember],
-    with_mentions: bool,
-) -> Result<Vec<Draft>> {
+pub fn add(types: &Types, draft: &mut Draft, members: &[FlatMember]) -> Result<Vec<Draft>> {
     let mut places: Vec<Place> = members.iter().map(FlatMember::place).collect();
     let nodes = match draft.record.language() {
         Language::Rust => (0..members.len()).map(Node::Member).collect(),
         _ => regroup(&mut places, draft.record.kind == RecordKind::Union),
     };
-    let mut builder = Builder { types, members, places, with_mentions, groups: Vec::new() };
+    let mut builder = Builder { types, members, places, groups: Vec::new() };
     builder.add(draft, &nodes, 0)?;
     Ok(builder.groups)
 }
@@ -37,7 +27,6 @@ struct Builder<'a> {
     members: &'a [FlatMember<'a>],
     /// Parallel to `members`.
     places: Vec<Place>,
-    with_mentions: bool,
     groups: Vec<Draft>,
 }
 
@@ -66,28 +55,11 @@ impl Builder<'_> {
     }
 
     fn member(&self, draft: &mut Draft, flat: &FlatMember) -> Result<(Member, Field)> {
-        let (types, traits, mut ty) = (self.types, flat.reduced.traits, flat.reduced.ty);
-        let position = draft.record.members.len() as u32;
+        let (types, mut ty) = (self.types, flat.reduced.ty);
         if let Some(class) = flat.reduced.class {
             ty.element = draft.refer_to(types.link(class)?);
-        } else if let Some(named) = references::named(types, flat.index)? {
-            draft.references.members.push((position, named));
         }
-        if self.with_mentions {
-            let mentions = references::mentions(types, flat.index)?.into_iter();
-            draft.references.mentions.extend(mentions.map(|mention| (position, mention)));
-        }
-        if traits.contains(Traits::ARRAY_OF_ARRAYS) {
-            draft.record.dimensions.push((position, references::dimensions(types, flat.index)?));
-        }
-        let member = Member {
-            is_bool: traits.contains(Traits::BOOL),
-            is_volatile: traits.contains(Traits::VOLATILE),
-            ..Member::new(text(flat.name), spell(types, flat.index)?, Access::Public)
-        };
-        // CodeView keeps no typedef in a member's type, so the spelling is all of it.
-        draft.member_types =
-            FixedState::default().hash_one((draft.member_types, &member.type_name));
+        let member = Member::new(text(flat.name), types.type_expr(flat.index)?, Access::Public);
         let bit_width = flat.reduced.bits.map(|bits| bits.width.into());
         Ok((member, Field { bit_width, ..Field::new(0, ty) }))
     }
@@ -111,9 +83,9 @@ impl Builder<'_> {
         // Type indices have 32 bits, which leaves the rest of a key free.
         group.key |= (self.groups.len() as u64 + 1) << 32;
         let ty = Type::of(owner.refer_to(Link::Defined(group.key)));
+        let name = TypeName::new(kind.placeholder(), Some(kind), Definition::Key(group.key));
         self.groups.push(group);
-        let member =
-            Member::new(String::new(), Spelling::plain(kind.placeholder()), Access::Public);
+        let member = Member::new(String::new(), TypeExpr::Named(name), Access::Public);
         Ok((member, Field::new(0, ty)))
     }
 

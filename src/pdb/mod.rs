@@ -19,13 +19,12 @@ mod methods;
 mod origin;
 mod reader;
 mod records;
-mod references;
 mod regroup;
 mod rust_enum;
 mod sources;
-mod spelling;
 mod streams;
 mod symbols;
+mod type_exprs;
 mod types;
 mod vbtables;
 

@@ -17,7 +17,6 @@ pub struct Decoder<'a> {
     pub types: &'a Types<'a>,
     pub sources: &'a Sources,
     pub symbols: &'a Symbols<'a>,
-    pub with_mentions: bool,
 }
 
 impl<'a> Decoder<'a> {
@@ -38,7 +37,7 @@ impl<'a> Decoder<'a> {
             self.add_virtual_base_offsets(&mut draft, class, &entries)?;
         }
         let flat = flat::members(self.types, &entries)?;
-        let mut drafts = members::add(self.types, &mut draft, &flat, self.with_mentions)?;
+        let mut drafts = members::add(self.types, &mut draft, &flat)?;
         drafts.push(draft);
         Ok(drafts)
     }

@@ -8,9 +8,7 @@ use super::fault::{Fault, Result, bounded};
 use super::fields::{self, Entry};
 use super::symbols::Symbols;
 use super::types::Types;
-use crate::model::{
-    Access, Draft, Field, Member, RecordKind, Spelling, Type, Variant, Variants, names,
-};
+use crate::model::{Access, Draft, Field, Member, RecordKind, Type, Variant, Variants, names};
 
 /// No variant's own struct has a static member.
 pub fn is_wrapper(class: &Class, entries: &[Entry]) -> bool {
@@ -35,10 +33,9 @@ pub fn add_variants(
         }
         let (_, wrapper) = types.definition(ty).ok_or(Fault::WrongKind(ty))?;
         let data = value_of(types, &wrapper)?.ok_or(Fault::WrongKind(ty))?;
-        let title = types.class(data)?.title();
-        let name = names::identifier(&title).to_owned();
+        let name = names::identifier(&types.class(data)?.title()).to_owned();
         let field = Field::new(0, Type::of(draft.refer_to(types.link(data)?)));
-        let member = Member::new(name, Spelling::plain(title), Access::Public);
+        let member = Member::new(name, types.type_expr(data)?, Access::Public);
         draft.record.push_member(member, field, offset * 8);
         variants
             .cases

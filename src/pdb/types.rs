@@ -1,12 +1,11 @@
 //! Resolves forward references, and reduces a member's type to what decides its layout.
 
-use bitflags::bitflags;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::built_in::{self, BuiltIn, built_in};
 use super::class::Class;
-use super::codeview::{self as cv, Qualifiers};
+use super::codeview as cv;
 use super::enums::Enum;
 use super::fault::{Fault, Result, bounded};
 use super::fields::{self, Entry};
@@ -45,17 +44,6 @@ pub struct Reduced {
     pub element_bytes: u64,
     pub bytes: u64,
     pub bits: Option<Bits>,
-    pub traits: Traits,
-}
-
-bitflags! {
-    #[derive(Clone, Copy)]
-    pub struct Traits: u8 {
-        const BOOL = 1;
-        const CONST = 2;
-        const VOLATILE = 4;
-        const ARRAY_OF_ARRAYS = 8;
-    }
 }
 
 /// Where a bit-field lies in its unit.
@@ -123,37 +111,18 @@ impl<'a> Types<'a> {
     }
 
     pub fn reduce(&self, mut index: u32) -> Result<Reduced> {
-        let mut reduced = Reduced {
-            ty: Type::UNKNOWN,
-            class: None,
-            element_bytes: 0,
-            bytes: 0,
-            bits: None,
-            traits: Traits::empty(),
-        };
-        let (mut array_bytes, mut is_enum) = (None, false);
+        let mut reduced =
+            Reduced { ty: Type::UNKNOWN, class: None, element_bytes: 0, bytes: 0, bits: None };
+        let mut array_bytes = None;
         for depth in 0.. {
             match self.table.leaf(index)? {
                 _ if depth > limits::NESTING => return Err(Fault::Cycle(index)),
-                Leaf::Modifier { inner, qualifiers } => {
-                    if qualifiers.contains(Qualifiers::CONST) {
-                        reduced.traits |= Traits::CONST;
-                    }
-                    if qualifiers.contains(Qualifiers::VOLATILE) {
-                        reduced.traits |= Traits::VOLATILE;
-                    }
-                    index = inner;
-                }
-                Leaf::Alias { inner, .. } => index = inner,
-                Leaf::Enum(own) => {
-                    is_enum = true;
-                    index = self.enum_definition(index, own)?.1.underlying;
-                }
+                Leaf::Modifier { inner, .. } | Leaf::Alias { inner, .. } => index = inner,
+                Leaf::Enum(own) => index = self.enum_definition(index, own)?.1.underlying,
                 Leaf::BitField { inner, width, position } => {
                     (index, reduced.bits) = (inner, Some(Bits { width, position }));
                 }
                 Leaf::Array { element, bytes } => {
-                    reduced.traits.set(Traits::ARRAY_OF_ARRAYS, array_bytes.is_some());
                     (index, array_bytes) = (element, array_bytes.or(Some(bytes)));
                 }
                 Leaf::Class(_) => {
@@ -163,9 +132,6 @@ impl<'a> Types<'a> {
                     break;
                 }
                 leaf => {
-                    let is_direct = index <= u8::MAX.into();
-                    let is_bool = is_direct && built_in(index).is_some_and(|ty| ty.is_bool());
-                    reduced.traits.set(Traits::BOOL, is_bool && !is_enum);
                     reduced.ty.element = self.element(leaf);
                     reduced.element_bytes = match reduced.ty.element {
                         Element::Scalar(scalar) => scalar.size.into(),

@@ -62,7 +62,7 @@ impl<'a> CensusFindings<'a> {
             selected.iter().filter(|id| counts.contains_key(id)).map(|&id| at(id)).collect();
         let filters = Filters::new(self.scan, &query.list)?;
         let mut findings =
-            Findings::of(self.scan, query, &scope, filters, Some(vec![counts]), self.warnings())?;
+            Findings::of(self.scan, query, &scope, filters, Some(vec![counts]), Vec::new())?;
         let populations = self.counted.populations.iter();
         let inline = populations.map(|(&id, found)| (id, found.objects - found.alone)).collect();
         (findings.advisors[0].inline, findings.advisors[0].allocator) =
@@ -123,19 +123,6 @@ impl<'a> CensusFindings<'a> {
         Ok(findings)
     }
 
-    fn warnings(&self) -> Vec<String> {
-        let types = &self.survey.runtime.types;
-        let own = self.counted.unmatched.iter().filter(|&&ty| !types.is_library(ty));
-        let objects = |&ty| (ty, self.survey.census.populations[&ty].objects);
-        let warning = |(ty, objects)| {
-            format!(
-                "`{}` has {objects} live objects, and no layout to list",
-                self.names.of_type(ty)
-            )
-        };
-        own.map(objects).filter(|&(_, objects)| objects >= LEAST_SAMPLES).map(warning).collect()
-    }
-
     fn live(&self, id: RecordId) -> Live {
         let population = &self.counted.populations[&id];
         let members = self.counted.members.get(&id).into_iter().flatten();
@@ -192,7 +179,7 @@ impl<'a> CensusFindings<'a> {
     fn buffer_savings(&self) -> impl Iterator<Item = (Option<RecordId>, HeapSaving)> {
         self.survey.census.members.iter().flat_map(|(&site, observed)| {
             let holder = if let Site::Member(ty, _) = site { Some(ty) } else { None };
-            let id = holder.and_then(|ty| self.counted.records.get(&ty)).copied();
+            let id = holder.and_then(|ty| self.survey.runtime.types.record_id(ty));
             let listed = id
                 .map(|id| self.scan.record(at(id)))
                 .filter(|record| record.naming != Naming::Inline);

@@ -85,11 +85,9 @@ impl MemberTest {
             Self::IsNamed(matches) => return matches(&owner.members[member].name),
         };
         let named = owner.members[member].named.filter(|named| named.is_by_value() == by_value);
-        let typedef = owner.mentions.iter().find_map(|(position, mention)| {
-            let is_it = *position as usize == member && mention.is_by_value == by_value;
-            mention.target.filter(|id| is_it && matches!(id, TypeId::Typedef(_)))
-        });
-        let mut ids = named.map(|named| named.target).into_iter().chain(typedef);
+        let typedef = owner.members[member].ty.first_typedef();
+        let typedef = typedef.filter(|typedef| typedef.is_by_value() == by_value);
+        let mut ids = named.into_iter().chain(typedef).map(|named| named.target);
         ids.any(|id| wanted.contains(&Found { analysis, id }))
     }
 }

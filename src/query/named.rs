@@ -3,7 +3,9 @@
 use super::entry::source;
 use super::lookup::{Names, UnknownType};
 use super::scan::Scan;
-use crate::model::{Element, EnumId, Enumeration, Extent, Program, TypeId, Typedef, TypedefId};
+use crate::model::{
+    Element, EnumId, Enumeration, Extent, Program, TypeExpr, TypeId, Typedef, TypedefId,
+};
 use crate::schema::{EnumEntry, EnumValue, TypedefEntry};
 use crate::verify::Verified;
 
@@ -71,7 +73,11 @@ impl Shown {
             let mut meant = Some(id);
             if let TypeId::Typedef(id) = id {
                 let typedef = verified.program.typedef(id);
-                meant = typedef.named.filter(|named| named.is_by_value()).map(|named| named.target);
+                meant = typedef
+                    .written
+                    .named()
+                    .filter(|named| named.is_by_value())
+                    .map(|named| named.target);
                 typedefs.push(typedef_entry(verified, typedef));
             }
             if let Some(TypeId::Enum(id)) = meant
@@ -117,17 +123,15 @@ fn typedef_entry(verified: &Verified, typedef: &Typedef) -> TypedefEntry {
         name: typedef.name.clone(),
         source: typedef.source.as_ref().map(source),
         size: element.zip(count).map(|(size, count)| size.saturating_mul(count)),
-        leads_to: chain.take(CHAIN).map(|step| step.spelling.text.clone()).collect(),
+        leads_to: chain.take(CHAIN).map(|step| step.written.spell()).collect(),
     }
 }
 
 /// The typedef that `typedef` is just another name for.
 fn next_typedef<'a>(program: &'a Program, typedef: &Typedef) -> Option<&'a Typedef> {
-    let mention = typedef.mentions.first()?;
-    match mention.target? {
-        TypeId::Typedef(id) if mention.is_by_value && typedef.spelling.suffix == 0 => {
-            Some(program.typedef(id))
-        }
+    let mut layers = typedef.written.layers();
+    match layers.find(|layer| !matches!(layer, TypeExpr::Qualified(..)))?.name()?.id()? {
+        TypeId::Typedef(id) => Some(program.typedef(id)),
         _ => None,
     }
 }

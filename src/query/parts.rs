@@ -110,7 +110,7 @@ impl PartTreeBuilder<'_> {
         let (analysis, record) = (object.analysis, object.record());
         let field = &record.declaration.fields[member];
         part.bit_field = field.bit_width.is_some();
-        part.type_name = Some(record.members[member].type_name.text.clone());
+        part.type_name = Some(record.members[member].ty.spell());
         let source = record.member_source(member);
         part.line =
             source.filter(|source| Some(&*source.file) == self.file).map(|source| source.line);

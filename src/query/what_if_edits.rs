@@ -137,10 +137,7 @@ impl Owner<'_> {
         }
         let members =
             program.records.iter().flat_map(|one| one.members.iter().zip(&one.declaration.fields));
-        members
-            .filter(|(member, _)| is_named(&member.type_name.text))
-            .map(|(_, field)| field.ty)
-            .next()
+        members.filter(|(member, _)| is_named(&member.ty.spell())).map(|(_, field)| field.ty).next()
     }
 }
 

@@ -118,11 +118,11 @@ fn missing(verified: &Verified, id: RecordId) -> Vec<String> {
         && let Some(id) = waiting.pop()
     {
         let record = &verified.program[id];
-        let bases = record.bases.iter().map(|base| &base.declared_name);
-        let spelled = bases.chain(record.members.iter().map(|member| &member.type_name.text));
+        let bases = record.bases.iter().map(|base| base.declared_name.clone());
+        let spelled = bases.chain(record.members.iter().map(|member| member.ty.spell()));
         for (element, name) in record.declaration.elements().zip(spelled) {
             match element {
-                Element::Unknown if !names.contains(name) => names.push(name.clone()),
+                Element::Unknown if !names.contains(&name) => names.push(name),
                 Element::Record(held)
                     if verified.outcome(held) == Outcome::Incomplete && seen.insert(held) =>
                 {

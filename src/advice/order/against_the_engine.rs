@@ -8,7 +8,7 @@ use super::{Constraints, Order, OrderSearch};
 use crate::abi::Target;
 use crate::model::{
     Access, Base, Compiler, Declaration, Dialect, Element, Extent, Field, Language, Member,
-    Program, Record, RecordId, RecordKind, ScalarKind, Spelling, Type,
+    Program, Record, RecordId, RecordKind, ScalarKind, Type, TypeExpr,
 };
 use crate::verify::{Scenario, Verified};
 
@@ -25,7 +25,7 @@ fn classes(triple: &str) -> Verified {
         let size = bytes.unwrap_or(1).into();
         let mut record = Record::new("Class".to_owned(), RecordKind::Struct, DIALECT, size);
         if let Some(bytes) = bytes {
-            let member = Member::new("value".to_owned(), Spelling::plain("T"), Access::Public);
+            let member = Member::new("value".to_owned(), TypeExpr::Unknown, Access::Public);
             record.push_member(member, Field::new(0, integer(bytes)), 0);
         }
         record

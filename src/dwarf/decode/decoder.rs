@@ -5,6 +5,7 @@ use super::naming::Namer;
 use super::objc::InstanceVariables;
 use crate::dwarf::fault::Result;
 use crate::dwarf::index::{Die, Root, View};
+use crate::dwarf::runtime::ModuleProbe;
 use crate::input::{Declarations, Linkage};
 use crate::model::Link;
 
@@ -14,6 +15,8 @@ pub struct Request<'a> {
     pub declarations: &'a Declarations,
     pub linkage: &'a Linkage,
     pub instance_variables: &'a InstanceVariables<'a>,
+    /// Set if the file is a module of a process, whose variables are wanted.
+    pub probe: Option<&'a ModuleProbe<'a>>,
 }
 
 pub struct Decoder<'a> {
@@ -24,10 +27,12 @@ pub struct Decoder<'a> {
 
 impl<'a> Decoder<'a> {
     pub fn new(view: View<'a>, root: &Root<'_, 'a>, request: Request<'a>) -> Self {
-        Self { namer: Namer::default(), files: Files::new(view, root), request }
+        let mut namer = Namer::default();
+        namer.links_typedefs = *request.declarations != Declarations::None;
+        Self { namer, files: Files::new(view, root), request }
     }
 
-    /// To a record, an enum or a typedef.
+    /// To a record that is held by value.
     pub fn link_to(&mut self, ty: Die) -> Result<Link> {
         if ty.is_definition() {
             Ok(Link::Defined(ty.identity()?))

@@ -1,19 +1,19 @@
-//! Qualified names, and types spelled as the source would.
+//! The qualified names of entries.
 
 use foldhash::HashMap;
 use gimli::constants as dw;
 
-use super::types::{dimension, record_kind, subranges};
+use super::types::record_kind;
 use crate::dwarf::fault::{Fault, Result};
-use crate::dwarf::index::{Die, MAX_DEPTH, Parameters};
+use crate::dwarf::index::{Die, MAX_DEPTH};
 use crate::dwarf::raw::{Attr, Role};
-use crate::model::{Extent, Language, Spelling, limits, names};
+use crate::model::{Language, TypeName, names};
 
 pub fn text(bytes: &[u8]) -> String {
     borrowed_text(bytes).into_owned()
 }
 
-fn borrowed_text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+pub fn borrowed_text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
     encoding_rs::UTF_8.decode_without_bom_handling(bytes).0
 }
 
@@ -23,7 +23,10 @@ pub struct Namer {
     /// Each is keyed by `Die::address`.
     scopes: HashMap<usize, String>,
     arguments: HashMap<usize, String>,
-    functions: HashMap<usize, Spelling>,
+    /// Each is also keyed by whether the name is only an identifier.
+    pub(super) type_names: HashMap<(usize, bool), TypeName>,
+    /// Whether a typedef's name leads to its declaration, which an audit does not read.
+    pub(super) links_typedefs: bool,
     depth: usize,
 }
 
@@ -136,7 +139,7 @@ impl Namer {
                 dw::DW_TAG_template_value_parameter => {
                     arguments.push(self.value_argument(parameter)?)
                 }
-                _ => arguments.push(self.spell(parameter.ty()?)?.text),
+                _ => arguments.push(self.type_expr(parameter.ty()?)?.spell()),
             }
         }
         Ok(())
@@ -145,7 +148,7 @@ impl Namer {
     fn value_argument(&mut self, parameter: Die) -> Result<String> {
         let value = parameter.constant(Attr::ConstValue).unwrap_or_default();
         let signed = value as i64;
-        let ty = self.spell(parameter.stripped_type()?)?.text;
+        let ty = self.type_expr(parameter.stripped_type()?)?.spell();
         Ok(match ty.as_str() {
             "bool" => (value != 0).to_string(),
             "int" => signed.to_string(),
@@ -158,99 +161,6 @@ impl Namer {
             "signed char" | "unsigned char" => format!("({ty})'{}'", (value as u8).escape_ascii()),
             _ => format!("({ty}){signed}"),
         })
-    }
-
-    pub fn spell(&mut self, die: Option<Die>) -> Result<Spelling> {
-        let Some(die) = die else { return Ok(Spelling::plain("void")) };
-        let spelling = self.nested(|namer| namer.spell_entry(die))?;
-        Ok(if spelling.text.len() > limits::NAME_BYTES {
-            Spelling::plain(names::bounded(spelling.text))
-        } else {
-            spelling
-        })
-    }
-
-    fn spell_entry(&mut self, die: Die) -> Result<Spelling> {
-        let language = die.language();
-        if matches!(die.abbrev.role, Role::Record | Role::Enumeration | Role::Typedef) {
-            let is_tagged = die.abbrev.role != Role::Typedef && die.node().namer == 0;
-            let keyword = record_kind(&die);
-            if is_tagged && !die.abbrev.has(Attr::Name) && is_nameless(die.declaration()?.name()?) {
-                return Ok(Spelling::plain(keyword.placeholder()));
-            } else if is_tagged && language == Language::C {
-                return Ok(Spelling::plain(format!(
-                    "{} {}",
-                    keyword.keyword(),
-                    self.qualified(die)?
-                )));
-            }
-            return Ok(Spelling::plain(self.qualified(die)?));
-        }
-        if die.abbrev.has(Attr::Name)
-            && (language != Language::C || die.tag() == dw::DW_TAG_base_type)
-        {
-            return Ok(Spelling::plain(text(die.name()?)));
-        }
-        let inner = self.spell(die.ty()?)?;
-        Ok(match die.tag() {
-            dw::DW_TAG_pointer_type => inner.pointer("*"),
-            dw::DW_TAG_reference_type => inner.pointer("&"),
-            dw::DW_TAG_rvalue_reference_type => inner.pointer("&&"),
-            dw::DW_TAG_const_type => inner.qualified("const"),
-            dw::DW_TAG_volatile_type => inner.qualified("volatile"),
-            dw::DW_TAG_restrict_type => inner.qualified("__restrict"),
-            dw::DW_TAG_atomic_type => inner.qualified("_Atomic"),
-            dw::DW_TAG_ptr_to_member_type => {
-                let class = die
-                    .reference(Attr::ContainingType)?
-                    .map(|class| self.qualified(class))
-                    .transpose()?;
-                inner.pointer(&format!("{}::*", class.unwrap_or_default()))
-            }
-            dw::DW_TAG_subroutine_type => inner.followed_by(&self.parameter_list(die)?.text),
-            dw::DW_TAG_array_type => spell_array(die, inner),
-            dw::DW_TAG_string_type => Spelling::plain("string"),
-            _ => inner,
-        })
-    }
-
-    fn parameter_list(&mut self, function: Die) -> Result<Spelling> {
-        if let Some(known) = self.functions.get(&function.address()) {
-            return Ok(known.clone());
-        }
-        let Parameters { written, is_variadic, .. } = function.parameters()?;
-        let spelled = written.into_iter().map(|parameter| Ok(self.spell(Some(parameter))?.text));
-        let mut parameters: Vec<String> = spelled.collect::<Result<_>>()?;
-        if is_variadic {
-            parameters.push("...".to_owned());
-        }
-        let list = match &parameters[..] {
-            [] if function.language() == Language::C => "(void)".to_owned(),
-            [only] if only == "..." && function.language() == Language::C => "()".to_owned(),
-            _ => format!("({})", names::bounded(parameters.join(", "))),
-        };
-        Ok(self.functions.entry(function.address()).or_insert(Spelling::plain(list)).clone())
-    }
-}
-
-fn spell_array(array: Die, element: Spelling) -> Spelling {
-    let bounds = subranges(array).map(|subrange| dimension(&subrange));
-    let count = |extent| {
-        if extent == Extent::Flexible { String::new() } else { Extent::count(extent).to_string() }
-    };
-    let counts: Vec<String> = bounds.map(count).collect();
-    if array.language() == Language::Rust {
-        Spelling::plain(
-            counts.iter().rev().fold(element.text, |inner, count| format!("[{inner}; {count}]")),
-        )
-    } else if array.abbrev.has(Attr::Vector) {
-        let element = element.text;
-        Spelling::plain(format!(
-            "{element} __attribute__((vector_size({} * sizeof({element}))))",
-            counts.join(" * ")
-        ))
-    } else {
-        element.followed_by(&counts.iter().flat_map(|count| ["[", count, "]"]).collect::<String>())
     }
 }
 

@@ -5,15 +5,14 @@ use gimli::constants as dw;
 use super::decoder::Decoder;
 use super::naming::text;
 use super::offsets::{bit_offset, byte_offset, offset_slot, scalar_bytes};
-use super::types::{self, Traits, alignment, record_kind};
-use super::{generated, member_types, methods, rust};
+use super::types::{self, alignment, record_kind};
+use super::{generated, methods, rust};
 use crate::dwarf::fault::{Fault, Result};
 use crate::dwarf::index::Die;
 use crate::dwarf::raw::{Attr, Role};
-use crate::input::Declarations;
 use crate::model::{
-    Access, Base, BaseInfo, Draft, Element, Extent, Field, Language, Member, Record, RecordKind,
-    Specials, Spelling, Type, Variant, Variants, go_alignment, limits,
+    Access, Base, BaseInfo, Draft, Element, Field, Language, Member, Record, RecordKind, Specials,
+    Type, TypeExpr, Variant, Variants, go_alignment, limits,
 };
 
 impl Decoder<'_> {
@@ -55,7 +54,8 @@ impl Decoder<'_> {
             }
         }
         if die.is_template() {
-            self.template_arguments(die, &mut draft.references.template_arguments)?;
+            self.namer.type_arguments(die, &mut draft.record.type_arguments)?;
+            draft.record.type_arguments.shrink_to_fit();
         }
         self.finish(die, &mut draft.record)?;
         Ok(draft)
@@ -97,31 +97,14 @@ impl Decoder<'_> {
         if name.is_empty() && bit_width.is_some() {
             return Ok(());
         }
-        let (ty, position) = (die.ty()?, draft.record.members.len() as u32);
+        let ty = die.ty()?;
         let mut reduced = types::reduce(ty)?;
-        // In Rust and Go, a record's name settles its members' types.
-        if !matches!(die.language(), Language::Rust | Language::Go) {
-            draft.member_types = member_types::with_member_type(draft.member_types, ty)?;
-        }
         if let Some(record) = reduced.record {
             reduced.ty.element = draft.refer_to(self.link_to(record)?);
-        } else if let Some(named) = self.named_type(ty)? {
-            draft.references.members.push((position, named));
-        }
-        if *self.request.declarations == Declarations::All {
-            let mentions = self.mentions(ty)?.into_iter().map(|mention| (position, mention));
-            draft.references.mentions.extend(mentions);
-        }
-        if reduced.ty.extent != Extent::Single
-            && let dimensions @ [_, _, ..] = &types::dimensions(ty)?[..]
-        {
-            draft.record.dimensions.push((position, dimensions.into()));
         }
         let field = Field { bit_width, align: alignment(&die)?, ..Field::new(0, reduced.ty) };
         let mut member =
-            Member::new(text(name), self.namer.spell(ty)?, access(die, draft.record.kind));
-        member.is_bool = reduced.traits.contains(Traits::BOOL);
-        member.is_volatile = reduced.traits.contains(Traits::VOLATILE);
+            Member::new(text(name), self.namer.type_expr(ty)?, access(die, draft.record.kind));
         self.read_position(die, &mut member, &mut draft.record);
         draft.record.push_member(member, field, bit_offset(die, location, &field)?);
         Ok(())
@@ -175,13 +158,23 @@ impl Decoder<'_> {
             }
             for member in child.children().filter(|entry| entry.tag() == dw::DW_TAG_member) {
                 self.read_member(member, draft)?;
-                let discriminant = child.value(Attr::DiscriminantValue).map(|value| value.number);
-                variants.cases.push(Variant { discriminant });
+                variants.cases.push(Variant { discriminant: discriminant(child) });
             }
         }
         draft.record.kind = RecordKind::Enum;
         draft.record.variants = Some(Box::new(variants));
         Ok(())
+    }
+}
+
+/// Of a value of 128 bits, which is written out as a block, only the low half is kept.
+fn discriminant(variant: Die) -> Option<u64> {
+    match variant.block(Attr::DiscriminantValue) {
+        Some(wide) if variant.view.unit.file.is_big_endian => {
+            wide.last_chunk().copied().map(u64::from_be_bytes)
+        }
+        Some(wide) => wide.first_chunk().copied().map(u64::from_le_bytes),
+        None => variant.constant(Attr::DiscriminantValue),
     }
 }
 
@@ -200,7 +193,7 @@ fn fill_transparent_union(record: &mut Record) {
         && record.observed.size > 0
     {
         let member =
-            Member::new("(members not described)".to_owned(), Spelling::plain("?"), Access::Public);
+            Member::new("(members not described)".to_owned(), TypeExpr::Unknown, Access::Public);
         record.push_member(member, Field::new(0, Type::UNKNOWN), 0);
     }
 }

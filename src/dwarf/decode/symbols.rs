@@ -3,12 +3,12 @@
 use gimli::{DwOp, constants as dw};
 
 use super::decoder::Decoder;
-use super::types::{self, Traits};
+use super::types;
 use crate::dwarf::fault::Result;
 use crate::dwarf::index::Die;
 use crate::dwarf::raw::{Attr, Reader, Role, hash_text, mix};
 use crate::input::Linkage;
-use crate::model::{Export, Link, Variable};
+use crate::model::{Export, TypeExpr, Variable};
 
 pub fn has_static_storage(variable: Die) -> bool {
     let unit = variable.view.unit;
@@ -87,14 +87,14 @@ impl Decoder<'_> {
             name,
             element: self.link_to(record)?,
             extent: reduced.ty.extent,
-            is_read_only: reduced.traits.contains(Traits::CONST)
+            is_read_only: reduced.is_const
                 || address(die).is_some_and(|address| self.request.linkage.is_read_only(address)),
             is_absolute: is_absolute(die, self.request.linkage)?,
         }))
     }
 
     /// None unless the binary exports this function or variable, and it names a record or an enum.
-    pub fn export(&mut self, definition: Die) -> Result<Option<Export<Link>>> {
+    pub fn export(&mut self, definition: Die) -> Result<Option<Export<TypeExpr>>> {
         let Some((die, attr)) = symbol_place(definition)? else { return Ok(None) };
         if !die.text(attr)?.is_some_and(|symbol| self.request.linkage.exports(symbol)) {
             return Ok(None);
@@ -104,8 +104,9 @@ impl Decoder<'_> {
             declared_type(definition)?.into_iter().chain(parameters.this).chain(parameters.written);
         let mut types = Vec::new();
         for ty in used {
-            types.extend(self.named_type(Some(ty))?);
+            types.push(self.namer.plain_type_expr(Some(ty))?);
         }
+        types.retain(|ty| ty.innermost().is_some());
         if types.is_empty() {
             return Ok(None);
         }

@@ -5,7 +5,7 @@ use super::types;
 use crate::dwarf::fault::Result;
 use crate::dwarf::index::Die;
 use crate::dwarf::raw::Role;
-use crate::model::{Alias, Link, Typedef};
+use crate::model::{Alias, Typedef};
 
 /// Whether it names a record. Nobody knows one by a name such as `vector<T>::value_type`, or by a
 /// function's own typedef.
@@ -28,15 +28,12 @@ impl Decoder<'_> {
         Ok(Some(Alias { name, target: self.link_to(record)? }))
     }
 
-    pub fn typedef(&mut self, die: Die) -> Result<Typedef<Link, Link>> {
-        let inner = die.ty()?;
+    pub fn typedef(&mut self, die: Die) -> Result<Typedef> {
         Ok(Typedef {
             name: self.namer.qualified(die)?,
             source: self.files.source_of(die)?,
-            spelling: self.namer.spell(inner)?,
+            written: self.namer.type_expr(die.ty()?)?,
             ty: types::reduce(Some(die))?.ty,
-            named: self.named_type(inner)?,
-            mentions: self.mentions(inner)?,
         })
     }
 }

@@ -14,16 +14,7 @@ use crate::model::{
 pub struct Reduced<'a> {
     pub ty: Type,
     pub record: Option<Die<'a>>,
-    pub traits: Traits,
-}
-
-bitflags::bitflags! {
-    /// What is true of a type's element, and leaves its layout alone.
-    pub struct Traits: u8 {
-        const CONST = 1;
-        const VOLATILE = 1 << 1;
-        const BOOL = 1 << 2;
-    }
+    pub is_const: bool,
 }
 
 pub fn record_kind(die: &Die) -> RecordKind {
@@ -74,23 +65,6 @@ fn is_irregular(array: Die) -> bool {
             && array.children().any(|child| child.tag() == dw::DW_TAG_enumeration_type))
 }
 
-/// The lengths of an array of arrays, outermost first. Zero stands for one that is not given.
-pub fn dimensions(ty: Option<Die>) -> Result<Vec<u64>> {
-    let (mut lengths, mut next) = (Vec::new(), ty.map_or(Ok(None), Die::stripped)?);
-    while let Some(array) = next
-        && array.tag() == dw::DW_TAG_array_type
-        && !array.abbrev.has(Attr::Vector)
-    {
-        if lengths.len() > MAX_DEPTH {
-            return Err(Fault::TooDeep);
-        }
-        let before = lengths.len();
-        lengths.extend(subranges(array).map(|subrange| dimension(&subrange).count()));
-        next = if lengths.len() > before { array.stripped_type()? } else { None };
-    }
-    Ok(lengths)
-}
-
 pub fn subranges(array: Die<'_>) -> impl Iterator<Item = Die<'_>> {
     array.children().filter(|child| child.tag() == dw::DW_TAG_subrange_type)
 }
@@ -104,7 +78,7 @@ pub fn byte_size(die: &Die) -> Result<Option<u32>> {
 }
 
 pub fn reduce<'a>(start: Option<Die<'a>>) -> Result<Reduced<'a>> {
-    let mut reduced = Reduced { ty: Type::UNKNOWN, record: None, traits: Traits::empty() };
+    let mut reduced = Reduced { ty: Type::UNKNOWN, record: None, is_const: false };
     // A standard typedef, or an enum, says more about its integer than the integer does.
     let (mut named_kind, mut enum_size, mut lanes) = (None, None, None);
     let mut next = start;
@@ -141,15 +115,10 @@ pub fn reduce<'a>(start: Option<Die<'a>>) -> Result<Reduced<'a>> {
                     ty.extent = extent.within(ty.extent);
                 }
             }
-            dw::DW_TAG_const_type => reduced.traits |= Traits::CONST,
-            dw::DW_TAG_volatile_type => reduced.traits |= Traits::VOLATILE,
+            dw::DW_TAG_const_type => reduced.is_const = true,
             _ => {
                 if let Some(element) = leaf(&die)? {
                     ty.element = refine(element, named_kind, enum_size, lanes);
-                    let is_bool = die.constant(Attr::Encoding) == Some(dw::DW_ATE_boolean.0.into());
-                    reduced
-                        .traits
-                        .set(Traits::BOOL, is_bool && enum_size.is_none() && lanes.is_none());
                     return Ok(reduced);
                 }
             }
@@ -231,7 +200,9 @@ fn leaf(die: &Die) -> Result<Option<Element>> {
         dw::DW_TAG_ptr_to_member_type => {
             let class = die.reference(Attr::ContainingType)?.map(Die::behind_stub).transpose()?;
             let inheritance = class
-                .map_or(Ok(Inheritance::Unknown), |class| Ok(inheritance(class, &mut 4096)?.0))?;
+                .map(|class| inheritance(class, &mut 4096))
+                .transpose()?
+                .map_or(Inheritance::Unknown, |(shape, _)| shape);
             let kind =
                 if die.stripped_type()?.is_some_and(|ty| ty.abbrev.role == Role::FunctionType) {
                     ScalarKind::FunctionMemberPointer(inheritance)

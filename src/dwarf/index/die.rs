@@ -2,6 +2,7 @@
 
 use gimli::{DwTag, constants as dw};
 
+use super::identity::MAX_DEPTH;
 use super::root;
 use super::scan::{SiblingSkipping, build_index};
 use super::tables::{Index, Memo, Node, NodeFlags, Tables};
@@ -10,6 +11,9 @@ use super::units::{Dwarf, Place};
 use crate::dwarf::fault::{Fault, Result};
 use crate::dwarf::raw::{Attr, Class, CompiledAbbrev, Kind, Reader, Role, Value};
 use crate::model::{Language, limits};
+
+/// A concrete instance, its abstract one and a declaration make three entries. LTO adds one.
+const MAX_ORIGINS: usize = 4;
 
 /// A unit with its index.
 #[derive(Clone, Copy)]
@@ -57,8 +61,22 @@ impl<'a> View<'a> {
     }
 
     fn follow_far(self, reference: Value) -> Result<Die<'a>> {
+        let (view, offset) = self.locate(reference)?;
+        Ok(view.die(view.index.tables.find(offset as u64)?))
+    }
+
+    /// Any entry, even one that the index leaves out. Only its attributes and children can be asked.
+    pub fn entry_at(self, offset: usize) -> Result<Die<'a>> {
+        let mut reader = Reader::new(self.unit.bytes, offset);
+        let abbrev = self.index.abbrevs.get(reader.unsigned()?)?;
+        Ok(Die { view: self, position: 0, abbrev, attributes: reader.at as u32 })
+    }
+
+    /// The unit that a reference leads to, and the offset in it.
+    fn locate(self, reference: Value) -> Result<(Self, usize)> {
         let dwarf = self.dwarf;
         let Place { unit, offset } = match reference.class {
+            Class::UnitRef => return Ok((self, reference.number as usize)),
             Class::SectionRef => dwarf.locate(self.unit.section, reference.number)?,
             Class::SupplementRef => dwarf.locate_in_supplement(reference.number)?,
             Class::SignatureRef => dwarf.locate_signature(reference.number)?,
@@ -76,7 +94,7 @@ impl<'a> View<'a> {
                 index: unit.shared_index.get_or_init(build).as_ref().map_err(|fault| *fault)?,
             }
         };
-        Ok(view.die(view.index.tables.find(offset as u64)?))
+        Ok((view, offset))
     }
 }
 
@@ -163,6 +181,17 @@ impl<'a> Die<'a> {
         Err(Fault::TooDeep)
     }
 
+    /// The first type that is not a typedef. No entry means `void`.
+    pub fn past_typedefs(mut ty: Option<Self>) -> Result<Option<Self>> {
+        for _ in 0..MAX_DEPTH {
+            match ty {
+                Some(typedef) if typedef.abbrev.role == Role::Typedef => ty = typedef.ty()?,
+                _ => return Ok(ty),
+            }
+        }
+        Err(Fault::TooDeep)
+    }
+
     /// Its type under any typedefs and qualifiers.
     pub fn stripped_type(&self) -> Result<Option<Die<'a>>> {
         self.ty()?.map_or(Ok(None), Die::stripped)
@@ -235,10 +264,23 @@ impl<'a> Die<'a> {
     /// The declaration that this entry completes, or the entry itself.
     pub fn declaration(self) -> Result<Die<'a>> {
         let mut die = self;
-        // A concrete instance, its abstract one and a declaration make three; LTO adds one.
-        for _ in 0..4 {
+        for _ in 0..MAX_ORIGINS {
             let Some(origin) = die.origin()? else { break };
             die = origin;
+        }
+        Ok(die)
+    }
+
+    /// The nearest of this entry and its origins that has `attr`, or else the last origin. The
+    /// entries need not be indexed, and so only the result's attributes can be asked.
+    pub fn origin_with(self, attr: Attr) -> Result<Die<'a>> {
+        let mut die = self;
+        for _ in 0..MAX_ORIGINS {
+            let Some(origin) = die.value(Attr::Origin).filter(|_| !die.abbrev.has(attr)) else {
+                break;
+            };
+            let (view, offset) = die.view.locate(origin)?;
+            die = view.entry_at(offset)?;
         }
         Ok(die)
     }

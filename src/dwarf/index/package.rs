@@ -11,6 +11,9 @@ pub struct DwpContribution {
     pub abbreviations: usize,
     pub string_offsets: usize,
     pub lines: usize,
+    pub range_lists: usize,
+    /// In `.debug_loclists`, or before DWARF 5 in `.debug_loc`.
+    pub locations: usize,
 }
 
 /// Keyed by the section that holds the unit, and its offset there.
@@ -43,6 +46,10 @@ fn read_row(
             IndexSectionId::DebugAbbrev => contribution.abbreviations = offset,
             IndexSectionId::DebugStrOffsets => contribution.string_offsets = offset,
             IndexSectionId::DebugLine => contribution.lines = offset,
+            IndexSectionId::DebugRngLists => contribution.range_lists = offset,
+            IndexSectionId::DebugLoc | IndexSectionId::DebugLocLists => {
+                contribution.locations = offset
+            }
             _ => {}
         }
     }

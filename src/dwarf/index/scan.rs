@@ -188,12 +188,16 @@ impl Scanner<'_> {
     #[inline]
     fn may_be_static(&self, variable: &CompiledAbbrev, attributes: Reader) -> bool {
         self.abbrevs.value(variable, Attr::Location, attributes).is_some_and(|location| {
-            let first = attributes.data.get(location.number as usize).copied().map(gimli::DwOp);
+            let expression = attributes.data.get(location.number as usize..).unwrap_or_default();
+            let operation = |at: u32| expression.get(at as usize).copied().map(gimli::DwOp);
             location.class == Class::Block
-                && matches!(
-                    first,
+                && (matches!(
+                    operation(0),
                     Some(dw::DW_OP_addr | dw::DW_OP_addrx | dw::DW_OP_GNU_addr_index)
-                )
+                ) || matches!(
+                    operation(location.length.wrapping_sub(1)),
+                    Some(dw::DW_OP_form_tls_address | dw::DW_OP_GNU_push_tls_address)
+                ))
         })
     }
 

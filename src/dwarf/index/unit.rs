@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use gimli::{Encoding, EndianSlice, RunTimeEndian, UnitType};
 
+use super::package::DwpContribution;
 use super::tables::Index;
 use crate::dwarf::fault::Result;
 use crate::dwarf::raw::AbbrevTable;
@@ -24,6 +25,9 @@ pub struct Skeleton<'d> {
     pub unit: SplitUnit,
     pub is_module: bool,
     pub file: &'d DwarfFile,
+    /// The skeleton's own bytes and abbreviations.
+    pub bytes: &'d [u8],
+    pub abbreviations: &'d [u8],
     pub line_table: Option<u64>,
     pub build_folder: &'d [u8],
 }
@@ -53,6 +57,7 @@ pub struct Unit<'d> {
     pub abbreviations: &'d [u8],
     pub string_offsets: &'d [u8],
     pub lines: &'d [u8],
+    pub contribution: DwpContribution,
     /// Set where other units have the same abbreviations.
     pub shared_abbrevs: Option<Arc<OnceLock<Result<Arc<AbbrevTable>>>>>,
     /// What a type unit or partial unit takes from the unit that it serves.

@@ -204,6 +204,7 @@ impl<'d> Dwarf<'d> {
             ),
             string_offsets: from(&file.string_offsets, contribution.string_offsets),
             lines: from(&file.line, contribution.lines),
+            contribution,
             shared_abbrevs: None,
             owner: None,
             shared_index: OnceLock::new(),

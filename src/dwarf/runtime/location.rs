@@ -2,7 +2,7 @@
 
 use gimli::{Encoding, EvaluationResult, Expression, Location, Piece, UnitRef, Value, ValueType};
 
-use super::sections::Reader;
+use super::unit::Reader;
 use crate::model::runtime::{ReadMemory, Storage};
 
 /// Operations in one expression. Only a loop needs more.

@@ -1,28 +1,26 @@
-//! Reads what the audit's reader drops and a heap census needs: pointees, template arguments,
-//! and the places of globals, thread-locals and locals.
+//! Finds the variables and the vtables of a stopped process.
 //!
-//! `sections` loads each module's DWARF, and `index` notes where its records, variables and
-//! functions are. `types` decodes each distinct record once. `unwind` finds every thread's frames,
-//! and `roots` and `vtables` tie addresses in the process to types.
+//! A [`Probe`] first learns what it can without DWARF: `unwind` finds every thread's frames, and
+//! `vtables` lists the vtables' symbols. The reader's walk then shows it each unit. `roots` picks
+//! the unit's variables, `location` works out where they are, and the reader's own decoder gives
+//! their types.
 
-mod index;
 mod location;
 mod roots;
-mod sections;
 mod thread_locals;
-mod types;
-mod units;
+mod unit;
 mod unwind;
 mod vtables;
 
 use std::ops::Range;
 
-use crate::input::{Bytes, Error, Input, Options, Progress};
-use crate::model::runtime::{Machine, ReadMemory, Runtime, Thread};
-use index::Index;
-use sections::Sections;
-use types::TypeReader;
-use units::Units;
+use foldhash::HashMap;
+
+use crate::input::Bytes;
+use crate::model::runtime::{Machine, ReadMemory, Thread};
+use thread_locals::ThreadBlock;
+use unwind::{Frame, Unwinder};
+use vtables::ClassVtable;
 
 /// An executable or a shared library, as a process has loaded it.
 pub struct Module {
@@ -30,8 +28,9 @@ pub struct Module {
     /// What the process adds to the file's addresses.
     pub bias: u64,
     pub addresses: Range<u64>,
-    /// None if it has no debug info, or none that is wanted.
-    pub debug: Option<Input>,
+    /// The file with its debug info and its full symbol table, which may be `image` itself. None if
+    /// the module has no debug info, or none that is wanted.
+    pub debug_file: Option<Bytes>,
 }
 
 /// A process that stands still.
@@ -40,28 +39,62 @@ pub struct Process<'a> {
     /// The executable comes first.
     pub modules: &'a [Module],
     pub threads: &'a [Thread],
-    pub memory: &'a dyn ReadMemory,
+    pub memory: &'a (dyn ReadMemory + Sync),
 }
 
-pub fn read(process: &Process, options: &Options, progress: &Progress) -> Result<Runtime, Error> {
-    let mut damage = Vec::new();
-    let mut sections = Vec::new();
-    for (position, module) in process.modules.iter().enumerate() {
-        if let Some(input) = &module.debug {
-            sections.push(Sections::load(position, input, options)?);
+pub struct Probe<'a> {
+    process: &'a Process<'a>,
+    /// The frames of all threads, sorted by `pc`. Each has the number that `Place::Local` uses.
+    frames: Vec<(usize, Frame)>,
+    vtables: Vec<ClassVtable>,
+    /// The addresses of the functions that those vtables list, sorted.
+    methods: Vec<u64>,
+    pub damage: Option<String>,
+}
+
+/// A probe for the units of one module.
+pub struct ModuleProbe<'a> {
+    probe: &'a Probe<'a>,
+    bias: u64,
+    /// Where each thread keeps the module's thread-locals.
+    thread_blocks: Vec<u64>,
+    /// The offset of each thread-local in those blocks, by its symbol.
+    thread_symbols: HashMap<&'a [u8], u64>,
+}
+
+impl<'a> Probe<'a> {
+    pub fn new(process: &'a Process<'a>) -> Self {
+        let unwinder = Unwinder::new(process);
+        let stacks: Vec<_> = process.threads.iter().map(|thread| unwinder.stack(thread)).collect();
+        let cut_short = stacks.iter().filter(|stack| !stack.is_whole).count();
+        let damage = (cut_short > 0).then(|| {
+            format!(
+                "the stacks of {cut_short} of {} threads could not be unwound to the end, so what \
+                 only their outer frames reach may be untyped",
+                stacks.len()
+            )
+        });
+        // An outer frame is likelier to own what an inner one borrows, so it comes first.
+        let frames = stacks.into_iter().flat_map(|stack| stack.frames.into_iter().rev());
+        let mut frames: Vec<_> = frames.enumerate().collect();
+        frames.sort_by_key(|(_, frame)| frame.pc);
+        let vtables = vtables::of_classes(process);
+        let mut methods: Vec<u64> =
+            vtables.iter().flat_map(|vtable| vtable.functions(process)).collect();
+        methods.sort_unstable();
+        methods.dedup();
+        Self { process, frames, vtables, methods, damage }
+    }
+
+    pub fn of_module(&self, position: usize) -> ModuleProbe<'_> {
+        let (process, module) = (self.process, &self.process.modules[position]);
+        let block = ThreadBlock::of(process, position);
+        let start = |thread| block.as_ref()?.start(process, thread);
+        ModuleProbe {
+            probe: self,
+            bias: module.bias,
+            thread_blocks: process.threads.iter().filter_map(start).collect(),
+            thread_symbols: thread_locals::symbols(module).unwrap_or_default(),
         }
     }
-    let units = Units::new(&sections, &mut damage);
-    let index = Index::new(&units, progress, &mut damage);
-    let mut reader = TypeReader::new(&units, &index);
-    let mut roots = roots::globals(process, &mut reader);
-    for module in &sections {
-        roots.extend(
-            roots::thread_locals_by_symbol(process, module, &mut reader).unwrap_or_default(),
-        );
-    }
-    roots.extend(roots::locals(process, &mut reader, &mut damage));
-    let vtables = vtables::find(process, &sections, &mut reader);
-    let aliases = reader.aliases();
-    Ok(Runtime { types: reader.finish(), aliases, roots, vtables, damage })
 }

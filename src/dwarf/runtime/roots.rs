@@ -1,152 +1,219 @@
-//! The variables from which a search of the heap starts: globals, thread-locals and locals.
+//! Picks out of one unit what a search of the heap starts from: its globals and thread-locals, the
+//! locals of its running functions, and the types behind its vtables.
 
-use foldhash::{HashMap, HashSet};
-use gimli::{AttributeValue, Expression, constants as dw};
-use object::{Object, ObjectSymbol, SymbolKind};
+use std::ops::Range;
 
-use super::Process;
-use super::index::has_static_storage;
+use gimli::{AttributeValue, Expression, Operation, UnitOffset, UnitRef, constants as dw};
+
+use super::ModuleProbe;
 use super::location::Context;
-use super::sections::{Reader, Sections, text};
-use super::thread_locals::ThreadBlock;
-use super::types::TypeReader;
-use super::units::Die;
-use super::unwind::{Frame, Unwinder};
-use crate::model::runtime::{Root, Storage};
+use super::unit::{CodeUnit, Reader};
+use super::unwind::Frame;
+use crate::dwarf::decode::{Namer, text};
+use crate::dwarf::fault::Result;
+use crate::dwarf::index::{Die, Root, View};
+use crate::dwarf::raw::{Attr, Role};
+use crate::model::Language;
+use crate::model::runtime::{Located, Place, Storage};
 
-/// Globals and statics, and each thread's copy of every thread-local.
-pub fn globals(process: &Process, reader: &mut TypeReader) -> Vec<Root> {
-    let mut thread_blocks = HashMap::default();
-    let (mut roots, mut seen) = (Vec::new(), HashSet::default());
-    for variable in reader.index.variables.iter().filter_map(|&at| reader.units.die(at)) {
-        let (module, unit) = (variable.owner().module, variable.owner().view());
-        let Some(expression) = location_at(&variable, 0) else { continue };
-        let context = Context::outside_frames(process.memory, process.modules[module].bias);
-        let mut places = Vec::from_iter(context.locate(expression, unit));
-        if places.is_empty()
-            && let Some(block) =
-                thread_blocks.entry(module).or_insert_with(|| ThreadBlock::of(process, module))
-        {
-            let starts = process.threads.iter().map(|thread| block.start(process, thread));
-            let locate =
-                |thread_block| Context { thread_block, ..context }.locate(expression, unit);
-            places.extend(starts.filter_map(locate));
-        }
-        let ty = reader.type_of(variable.inherited_type());
-        for storage in places {
-            // Each unit that uses an inline variable describes it.
-            if !matches!(storage, Storage::At(address) if !seen.insert((address, ty))) {
-                roots.push(Root { name: variable.inherited_name(), ty, storage, is_local: false });
-            }
-        }
-    }
-    roots
-}
+type Entry<'d> = gimli::DebuggingInformationEntry<Reader<'d>>;
 
-/// Compilers for AArch64 give a thread-local no location, but its symbol has its offset.
-pub fn thread_locals_by_symbol(
-    process: &Process,
-    sections: &Sections,
-    reader: &mut TypeReader,
-) -> Option<Vec<Root>> {
-    let (units, module) = (reader.units, sections.module);
-    let (block, file) =
-        (ThreadBlock::of(process, module)?, object::File::parse(&*sections.file).ok()?);
-    let symbols =
-        file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Tls && !symbol.is_undefined());
-    let mut offsets: HashMap<_, _> =
-        symbols.filter_map(|symbol| Some((symbol.name().ok()?, symbol.address()))).collect();
-    let in_module = reader.index.unplaced.iter().filter(|at| units.all[at.unit].module == module);
-    let mut roots = Vec::new();
-    for variable in in_module.filter_map(|&at| units.die(at)) {
-        let linkage_name = variable.with_origins().find_map(|die| {
-            die.owner().view().attr_string(die.entry.attr_value(dw::DW_AT_linkage_name)?).ok()
-        });
-        let name = variable.inherited_name();
-        // gcc leaves out the linkage name of a static variable in C++.
-        let spellings =
-            [linkage_name.map_or(name.clone(), text), format!("_ZL{}{name}", name.len())];
-        let Some(offset) = spellings.iter().find_map(|spelling| offsets.remove(spelling.as_str()))
-        else {
-            continue;
+impl ModuleProbe<'_> {
+    /// What the unit locates. After a fault, the list may be incomplete.
+    pub(in crate::dwarf) fn read_unit(
+        &self,
+        view: View,
+        root: &Root,
+    ) -> (Vec<Located>, Result<()>) {
+        let subjects = view.index.tables.subjects.iter().map(|&node| view.die(node));
+        let subjects: Vec<Die> = subjects
+            .filter(|die| matches!(die.abbrev.role, Role::Variable | Role::Function))
+            .collect();
+        let code = match (!subjects.is_empty()).then(|| CodeUnit::new(view, root)).transpose() {
+            Ok(Some(code)) => code,
+            nothing => return (Vec::new(), nothing.map(drop)),
         };
-        let ty = reader.type_of(variable.inherited_type());
-        for start in process.threads.iter().filter_map(|thread| block.start(process, thread)) {
-            let storage = Storage::At(start.wrapping_add(offset));
-            roots.push(Root { name: name.clone(), ty, storage, is_local: false });
+        let (unit, namer) = (code.get(), Namer::default());
+        let mut search = Search { module: self, view, unit, namer, found: Vec::new() };
+        let mut outcome = Ok(());
+        for die in subjects {
+            let is_function = die.abbrev.role == Role::Function;
+            let added = if is_function { search.add_function(die) } else { search.add_static(die) };
+            outcome = outcome.and(added);
         }
+        (search.found, outcome)
     }
-    Some(roots)
 }
 
-/// The parameters and variables that are in scope in each frame of each thread.
-pub fn locals(process: &Process, reader: &mut TypeReader, damage: &mut Vec<String>) -> Vec<Root> {
-    let unwinder = Unwinder::new(process);
-    let (mut roots, mut cut_short) = (Vec::new(), 0);
-    for thread in process.threads {
-        let stack = unwinder.stack(thread);
-        cut_short += usize::from(!stack.is_whole);
-        // An outer frame is likelier to own what an inner one borrows.
-        for frame in stack.frames.iter().rev() {
-            roots.extend(locals_of_frame(process, frame, reader).unwrap_or_default());
-        }
-    }
-    if cut_short > 0 {
-        let threads = process.threads.len();
-        damage.push(format!(
-            "the stacks of {cut_short} of {threads} threads could not be unwound to the end, so \
-             what only their outer frames reach may be untyped"
-        ));
-    }
-    roots
+struct Search<'a> {
+    module: &'a ModuleProbe<'a>,
+    view: View<'a>,
+    unit: UnitRef<'a, Reader<'a>>,
+    namer: Namer,
+    found: Vec<Located>,
 }
 
-fn locals_of_frame(process: &Process, frame: &Frame, reader: &mut TypeReader) -> Option<Vec<Root>> {
-    let module = frame.module?;
-    let bias = process.modules[module].bias;
-    let pc = frame.pc.wrapping_sub(bias);
-    let function = reader.units.die(reader.index.function_at(module, pc)?)?;
-    let unit = function.owner().view();
-    let mut context = Context::outside_frames(process.memory, bias);
-    (context.registers, context.cfa) = (&frame.registers, frame.cfa);
-    let frame_base = function.entry.attr_value(dw::DW_AT_frame_base);
-    let frame_base = frame_base.and_then(|value| value.exprloc_value());
-    context.frame_base = frame_base.and_then(|base| context.number(base, unit.encoding(), None));
+impl<'a> Search<'a> {
+    fn entry(&self, die: Die) -> Result<Entry<'a>> {
+        Ok(self.unit.entry(UnitOffset(die.node().offset as usize))?)
+    }
 
-    let (mut roots, mut scopes) = (Vec::new(), vec![function]);
-    while let Some(scope) = scopes.pop() {
-        for child in scope.children(&[
-            dw::DW_TAG_variable,
-            dw::DW_TAG_formal_parameter,
-            dw::DW_TAG_lexical_block,
-            dw::DW_TAG_inlined_subroutine,
-            dw::DW_TAG_GNU_formal_parameter_pack,
-        ]) {
-            if !matches!(child.tag(), dw::DW_TAG_variable | dw::DW_TAG_formal_parameter) {
-                let is_pack = child.tag() == dw::DW_TAG_GNU_formal_parameter_pack;
-                if is_pack || child.ranges().any(|range| (range.begin..range.end).contains(&pc)) {
-                    scopes.push(child);
-                }
-            } else if !has_static_storage(&child)
-                && let Some(expression) = location_at(&child, pc)
-                && let Some(storage) = context.locate(expression, unit)
+    fn context(&self) -> Context<'a> {
+        Context::outside_frames(self.module.probe.process.memory, self.module.bias)
+    }
+
+    fn add(&mut self, name: &[u8], ty: Option<Die>, place: Place) -> Result<()> {
+        let ty = self.namer.plain_type_expr(ty)?;
+        self.found.push(Located { name: text(name), ty, place });
+        Ok(())
+    }
+
+    fn add_variable(&mut self, variable: Die, place: Place) -> Result<()> {
+        let name = variable.origin_with(Attr::Name)?.name()?;
+        self.add(name, variable.origin_with(Attr::Type)?.ty()?, place)
+    }
+
+    fn add_static(&mut self, variable: Die) -> Result<()> {
+        for storage in self.static_storage(variable)? {
+            // rustc describes a vtable as a variable whose type names the implementing type.
+            if let (&Storage::At(start), Some(table)) = (&storage, variable.ty()?)
+                && table.language() == Language::Rust
+                && let Some(implementor) = table.reference(Attr::ContainingType)?
             {
-                let ty = reader.type_of(child.inherited_type());
-                roots.push(Root { name: child.inherited_name(), ty, storage, is_local: true });
+                self.add(b"", Some(implementor), Place::Vtable(start..start.saturating_add(1)))?;
+            }
+            self.add_variable(variable, Place::Static(storage))?;
+        }
+        Ok(())
+    }
+
+    /// Where a global is, or each thread's copy of a thread-local.
+    fn static_storage(&self, variable: Die) -> Result<Vec<Storage>> {
+        let blocks = self.module.thread_blocks.iter();
+        if !variable.abbrev.has(Attr::Location) {
+            let offset = self.thread_offset_by_symbol(variable)?;
+            let at = |block: &u64| Some(Storage::At(block.wrapping_add(offset?)));
+            return Ok(blocks.filter_map(at).collect());
+        }
+        let Some(expression) = self.static_location(&self.entry(variable)?) else {
+            return Ok(Vec::new());
+        };
+        let locate =
+            |thread_block| Context { thread_block, ..self.context() }.locate(expression, self.unit);
+        Ok(match locate(None) {
+            Some(storage) => vec![storage],
+            None => blocks.filter_map(|&block| locate(Some(block))).collect(),
+        })
+    }
+
+    /// Compilers for AArch64 give a thread-local no location, but its symbol has its offset.
+    fn thread_offset_by_symbol(&self, variable: Die) -> Result<Option<u64>> {
+        let symbols = &self.module.thread_symbols;
+        if symbols.is_empty() || variable.abbrev.has_any([Attr::ConstValue, Attr::Declaration]) {
+            return Ok(None);
+        }
+        let name = variable.origin_with(Attr::Name)?.name()?;
+        let symbol = variable.origin_with(Attr::LinkageName)?.text(Attr::LinkageName)?;
+        // gcc leaves out the linkage name of a static variable in C++.
+        let mangled = [format!("_ZL{}", name.len()).as_bytes(), name].concat();
+        Ok(symbols.get(symbol.unwrap_or(name)).or(symbols.get(&mangled[..])).copied())
+    }
+
+    /// The variable's location if that is the same in every frame: an address or a thread's offset.
+    fn static_location(&self, variable: &Entry<'a>) -> Option<Expression<Reader<'a>>> {
+        let expression = variable.attr_value(dw::DW_AT_location)?.exprloc_value()?;
+        let mut is_static = false;
+        for operation in expression.operations(self.unit.encoding()).map_while(Result::ok) {
+            match operation {
+                Operation::Address { .. } | Operation::AddressIndex { .. } | Operation::TLS => {
+                    is_static = true;
+                }
+                Operation::StackValue | Operation::FrameOffset { .. } => return None,
+                _ => {}
+            }
+        }
+        is_static.then_some(expression)
+    }
+
+    fn add_function(&mut self, function: Die) -> Result<()> {
+        let (entry, probe) = (self.entry(function)?, self.module.probe);
+        for code in self.code_of(&entry) {
+            let first = probe.frames.partition_point(|(_, frame)| frame.pc < code.start);
+            let running = probe.frames[first..].iter().take_while(|(_, frame)| frame.pc < code.end);
+            for (number, frame) in running {
+                self.add_locals(&entry, *number, frame)?;
+            }
+            let first = probe.methods.partition_point(|&address| address < code.start);
+            for &address in probe.methods[first..].iter().take_while(|&&at| at < code.end) {
+                let mut children = self.children(&entry)?.into_iter();
+                if let Some(this) = children.find(|own| own.tag() == dw::DW_TAG_formal_parameter) {
+                    let ty = self.view.entry_at(this.offset().0)?.origin_with(Attr::Type)?.ty()?;
+                    self.add(b"", ty, Place::Method(address))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the parameters and variables that are in scope in one frame of `function`.
+    fn add_locals(&mut self, function: &Entry<'a>, number: usize, frame: &Frame) -> Result<()> {
+        let mut context = Context { registers: &frame.registers, cfa: frame.cfa, ..self.context() };
+        let base = function.attr_value(dw::DW_AT_frame_base).and_then(|base| base.exprloc_value());
+        context.frame_base = base.and_then(|base| context.number(base, self.unit.encoding(), None));
+        let mut scopes = vec![function.clone()];
+        while let Some(scope) = scopes.pop() {
+            for child in self.children(&scope)? {
+                match child.tag() {
+                    dw::DW_TAG_variable | dw::DW_TAG_formal_parameter => {
+                        let expression = self.local_location(&child, frame.pc);
+                        if let Some(storage) =
+                            expression.and_then(|at| context.locate(at, self.unit))
+                        {
+                            let variable = self.view.entry_at(child.offset().0)?;
+                            self.add_variable(variable, Place::Local { frame: number, storage })?;
+                        }
+                    }
+                    dw::DW_TAG_GNU_formal_parameter_pack => scopes.push(child),
+                    dw::DW_TAG_lexical_block | dw::DW_TAG_inlined_subroutine
+                        if self.code_of(&child).any(|code| code.contains(&frame.pc)) =>
+                    {
+                        scopes.push(child)
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The expression that says where a local is while the code at `pc` runs.
+    fn local_location(&self, variable: &Entry<'a>, pc: u64) -> Option<Expression<Reader<'a>>> {
+        match variable.attr_value(dw::DW_AT_location)? {
+            AttributeValue::Exprloc(_) if self.static_location(variable).is_some() => None,
+            AttributeValue::Exprloc(expression) => Some(expression),
+            list => {
+                let pc = pc.wrapping_sub(self.module.bias);
+                let mut entries = self.unit.attr_locations(list).ok()??.map_while(Result::ok);
+                Some(entries.find(|entry| (entry.range.begin..entry.range.end).contains(&pc))?.data)
             }
         }
     }
-    Some(roots)
-}
 
-/// The expression that says where a variable is while the code at `pc` runs.
-pub fn location_at<'d>(variable: &Die<'_, 'd>, pc: u64) -> Option<Expression<Reader<'d>>> {
-    match variable.entry.attr_value(dw::DW_AT_location)? {
-        AttributeValue::Exprloc(expression) => Some(expression),
-        list => {
-            let mut entries = variable.owner().view().attr_locations(list).ok()??;
-            let mut entries = std::iter::from_fn(|| entries.next().ok()?);
-            Some(entries.find(|entry| (entry.range.begin..entry.range.end).contains(&pc))?.data)
+    /// The addresses of a function's or a block's code in the process.
+    fn code_of(&self, entry: &Entry<'a>) -> impl Iterator<Item = Range<u64>> + use<'a> {
+        let ranges = self.unit.die_ranges(entry).into_iter().flatten().map_while(Result::ok);
+        let bias = self.module.bias;
+        // The linker leaves a discarded function at address zero.
+        let kept = ranges.filter(|range| range.begin != 0);
+        kept.map(move |range| range.begin.wrapping_add(bias)..range.end.wrapping_add(bias))
+    }
+
+    fn children(&self, parent: &Entry) -> Result<Vec<Entry<'a>>> {
+        let mut tree = self.unit.entries_tree(Some(parent.offset()))?;
+        let (mut nodes, mut children) = (tree.root()?.children(), Vec::new());
+        while let Some(node) = nodes.next()? {
+            children.push(node.entry().clone());
         }
+        Ok(children)
     }
 }

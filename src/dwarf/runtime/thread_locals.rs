@@ -1,7 +1,8 @@
 //! Where each thread keeps each module's thread-local variables.
 
+use foldhash::HashMap;
 use object::read::elf::{ElfFile64, ProgramHeader};
-use object::{LittleEndian, Object, ObjectSymbol, elf};
+use object::{LittleEndian, Object, ObjectSymbol, SymbolKind, elf};
 
 use super::{Module, Process};
 use crate::model::runtime::{Machine, Thread};
@@ -50,6 +51,14 @@ impl ThreadBlock {
             }
         }
     }
+}
+
+/// The offset of each thread-local in the module's block, by its symbol.
+pub fn symbols(module: &Module) -> Option<HashMap<&[u8], u64>> {
+    let file = object::File::parse(&**module.debug_file.as_ref()?).ok()?;
+    let defined = file.symbols().filter(|symbol| !symbol.is_undefined());
+    let own = defined.filter(|symbol| symbol.kind() == SymbolKind::Tls);
+    Some(own.filter_map(|symbol| Some((symbol.name_bytes().ok()?, symbol.address()))).collect())
 }
 
 /// The size and the alignment of the module's thread-locals.

@@ -8,7 +8,7 @@ use gimli::{
 use object::{Object, ObjectSection};
 
 use super::location::{Context, Registers};
-use super::sections::Reader;
+use super::unit::Reader;
 use super::{Module, Process};
 use crate::model::runtime::{Machine, Thread};
 
@@ -22,8 +22,6 @@ const ADDRESS_BITS: u64 = (1 << 48) - 1;
 pub struct Frame {
     /// An address inside the instruction that is running: for a caller, inside its call.
     pub pc: u64,
-    /// The position of the module that holds `pc`.
-    pub module: Option<usize>,
     pub registers: Registers,
     /// The canonical frame address, which is the caller's stack pointer.
     pub cfa: Option<u64>,
@@ -174,7 +172,7 @@ impl<'a> Unwinder<'a> {
             if frames.last().is_some_and(|last| (last.pc, last.cfa) == (pc, cfa)) {
                 break;
             }
-            frames.push(Frame { pc, module, registers, cfa });
+            frames.push(Frame { pc, registers, cfa });
             let Some(caller) = caller else { break };
             let Some(caller_pc) = caller.pc else { return true };
             (pc, registers) = (caller_pc, caller.registers);

@@ -1,59 +1,42 @@
-//! Ties each vtable's address to its type: by symbol for C++, and by variable for Rust.
+//! Finds the vtables of C++ classes by their symbols, and ties each to its class.
 
-use std::cell::LazyCell;
+use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
-use gimli::constants as dw;
 use object::{Object, ObjectSymbol};
 
-use super::Process;
-use super::location::Context;
-use super::roots::location_at;
-use super::sections::Sections;
-use super::types::TypeReader;
-use crate::model::runtime::{Storage, TypeId, Vtable};
-use crate::model::{Language, names};
+use super::{Probe, Process};
+use crate::model::runtime::{Located, Place};
+use crate::model::{Definition, Program, RecordId, TypeExpr, TypeId, TypeName, names};
 
 /// A class's own functions are looked for among this many of its vtable's first words.
 const MAX_SLOTS: usize = 64;
 
-pub fn find(process: &Process, sections: &[Sections], reader: &mut TypeReader) -> Vec<Vtable> {
-    let mut vtables = of_classes(process, sections, reader);
-    vtables.extend(of_dyn_types(process, reader));
-    vtables.sort_by_key(|vtable| (vtable.addresses.start, vtable.ty));
-    vtables.dedup_by_key(|vtable| (vtable.addresses.start, vtable.ty));
-    vtables
+pub struct ClassVtable {
+    /// As the demangler spells it.
+    class: String,
+    addresses: Range<u64>,
 }
 
-fn of_classes(process: &Process, sections: &[Sections], reader: &mut TypeReader) -> Vec<Vtable> {
-    let index = reader.index;
-    let by_name = LazyCell::new(|| {
-        let mut by_name: HashMap<String, Vec<_>> = HashMap::default();
-        for record in &index.records {
-            if let Some(definition) = record.definition {
-                by_name.entry(names::canonical(&record.name)).or_default().push(definition);
-            }
-        }
-        by_name
-    });
-    let debug_files = sections.iter().map(|sections| (sections.module, &sections.file));
-    let images = process.modules.iter().map(|module| &module.image).enumerate();
+impl ClassVtable {
+    /// The vtable's first words, most of which are the addresses of functions.
+    pub fn functions(&self, process: &Process) -> impl Iterator<Item = u64> {
+        let slots = self.addresses.clone().step_by(8).take(MAX_SLOTS);
+        slots.filter_map(|slot| process.memory.word(slot))
+    }
+}
+
+pub fn of_classes(process: &Process) -> Vec<ClassVtable> {
     let (mut vtables, mut seen) = (Vec::new(), HashSet::default());
-    for (module, bytes) in debug_files.chain(images) {
-        let Ok(file) = object::File::parse(&**bytes) else { continue };
-        for symbol in file.symbols().chain(file.dynamic_symbols()) {
-            let start = symbol.address().wrapping_add(process.modules[module].bias);
-            let Some(class) = class_of_vtable(&symbol).filter(|_| seen.insert(start)) else {
-                continue;
-            };
-            let addresses = start..start.saturating_add(symbol.size());
-            let ty = match by_name.get(&names::canonical(&class)).map(Vec::as_slice) {
-                Some(&[only]) => Some(reader.type_of(Some(only))),
-                // Compilers spell some names differently, and local classes can share one.
-                several => receiver_named(&class, addresses.clone(), process, reader)
-                    .or_else(|| Some(reader.type_of(Some(*several?.first()?)))),
-            };
-            vtables.extend(ty.map(|ty| Vtable { addresses, ty }));
+    for module in process.modules {
+        for bytes in module.debug_file.iter().chain([&module.image]) {
+            let Ok(file) = object::File::parse(&**bytes) else { continue };
+            for symbol in file.symbols().chain(file.dynamic_symbols()) {
+                let start = symbol.address().wrapping_add(module.bias);
+                let class = class_of_vtable(&symbol).filter(|_| seen.insert(start));
+                let addresses = start..start.saturating_add(symbol.size());
+                vtables.extend(class.map(|class| ClassVtable { class, addresses }));
+            }
         }
     }
     vtables
@@ -70,44 +53,40 @@ fn class_of_vtable(symbol: &object::Symbol) -> Option<String> {
     Some(text.strip_prefix("vtable for ")?.to_owned())
 }
 
-/// The type of `this` in the first of a vtable's functions that belongs to a class of this name.
-fn receiver_named(
-    class: &str,
-    vtable: std::ops::Range<u64>,
-    process: &Process,
-    reader: &mut TypeReader,
-) -> Option<TypeId> {
-    let functions = vtable.step_by(8).take(MAX_SLOTS).filter_map(|slot| process.memory.word(slot));
-    functions.into_iter().find_map(|address| {
-        let module =
-            process.modules.iter().position(|module| module.addresses.contains(&address))?;
-        let in_file = address.wrapping_sub(process.modules[module].bias);
-        let function = reader.units.die(reader.index.function_at(module, in_file)?)?;
-        let parameters = function.children(&[dw::DW_TAG_formal_parameter]);
-        let this = reader.type_of(parameters.first()?.inherited_type());
-        let receiver = reader.graph.pointee(this)?;
-        let is_named = names::identifier(&reader.graph[receiver].name) == names::identifier(class);
-        is_named.then_some(receiver)
-    })
-}
-
-/// rustc describes a vtable as a variable whose type names the type that implements the trait.
-fn of_dyn_types(process: &Process, reader: &mut TypeReader) -> Vec<Vtable> {
-    let (units, index) = (reader.units, reader.index);
-    let in_rust = index.variables.iter().filter(|at| units.all[at.unit].language == Language::Rust);
-    let vtable = |&at| {
-        let variable = units.die(at)?;
-        let table = units.die(variable.reference(dw::DW_AT_type)?)?;
-        let implementor = table.reference(dw::DW_AT_containing_type)?;
-        let bias = process.modules[variable.owner().module].bias;
-        let context = Context::outside_frames(process.memory, bias);
-        match context.locate(location_at(&variable, 0)?, variable.owner().view())? {
-            Storage::At(start) => {
-                let addresses = start..start.checked_add(1)?;
-                Some(Vtable { addresses, ty: reader.type_of(Some(implementor)) })
-            }
-            Storage::Assembled(_) => None,
+impl Probe<'_> {
+    /// Adds each vtable whose class the program has to `Program::located`.
+    pub fn add_class_vtables(&self, program: &mut Program) {
+        let mut by_name: HashMap<String, Vec<RecordId>> = HashMap::default();
+        // A class that has a vtable has a vptr of its own, or a base.
+        let may_be_dynamic =
+            |&id: &RecordId| program[id].observed.vptr.is_some() || !program[id].bases.is_empty();
+        for id in program.ids().filter(may_be_dynamic) {
+            by_name.entry(names::canonical(&program[id].name)).or_default().push(id);
         }
-    };
-    in_rust.filter_map(vtable).collect()
+        let receiver = |located: &Located| match located.place {
+            Place::Method(address) => Some((address, located.ty.named()?.record()?)),
+            _ => None,
+        };
+        let receivers: HashMap<u64, RecordId> =
+            program.located.iter().filter_map(receiver).collect();
+        for vtable in &self.vtables {
+            let namesakes = by_name.get(&names::canonical(&vtable.class));
+            let has_its_name = |id: &RecordId| {
+                names::identifier(&program[*id].name) == names::identifier(&vtable.class)
+            };
+            let class = match namesakes.map(Vec::as_slice) {
+                Some(&[only]) => Some(only),
+                // Compilers spell some names differently, and local classes can share a name. The
+                // type of `this` in one of the vtable's functions then tells the class.
+                several => (vtable.functions(self.process))
+                    .find_map(|address| receivers.get(&address).copied().filter(has_its_name))
+                    .or_else(|| several?.first().copied()),
+            };
+            let Some(class) = class else { continue };
+            let definition = Definition::Id(TypeId::Record(class));
+            let name = TypeName::new(&vtable.class, Some(program[class].kind), definition);
+            let place = Place::Vtable(vtable.addresses.clone());
+            program.located.push(Located { name: String::new(), ty: TypeExpr::Named(name), place });
+        }
+    }
 }

@@ -12,7 +12,7 @@ use crate::dwarf::fault::{Fault, Result};
 use crate::dwarf::index::{Dwarf, Root, Skeleton, Unit, View, assign_owners};
 use crate::dwarf::raw::Role;
 use crate::input::Progress;
-use crate::model::{Batch, Draft, Link};
+use crate::model::{Batch, Draft, Link, Member, RecordKind, TypeExpr};
 
 /// Adds what the units hold to `batch`, and returns the skeletons whose types are elsewhere.
 pub fn collect<'d>(
@@ -37,9 +37,12 @@ pub fn collect<'d>(
 
 /// A unit yields only the enums that its own records hold. This adds those that another's hold.
 fn add_far_enums(dwarf: &Dwarf, request: Request, batch: &mut Batch) -> Result<()> {
-    let members = batch.drafts.iter().flat_map(|draft| &draft.references.members);
-    let held = members.filter(|(_, named)| named.pointers == 0);
-    let mut missing: HashSet<u64> = held.filter_map(|(_, named)| named.target.key()).collect();
+    let members = batch.drafts.iter().flat_map(|draft| &draft.record.members);
+    let held_enum = |member: &Member| match member.ty.innermost()? {
+        (name, 0) if name.kind == Some(RecordKind::Enum) => name.key(),
+        _ => None,
+    };
+    let mut missing: HashSet<u64> = members.filter_map(held_enum).collect();
     for (key, _) in &batch.enums {
         missing.remove(key);
     }
@@ -60,10 +63,25 @@ fn add_far_enums(dwarf: &Dwarf, request: Request, batch: &mut Batch) -> Result<(
     Ok(())
 }
 
-/// The keys of the types that a record cannot be described without.
-fn needed_by(draft: &Draft) -> impl Iterator<Item = u64> {
-    let mentions = draft.references.mentions.iter().filter(|(_, mention)| mention.is_by_value);
-    draft.links.iter().chain(mentions.map(|(_, mention)| &mention.target)).filter_map(Link::key)
+/// The keys of the types that `types` need to be complete. A census follows pointers, and so needs
+/// every type that they name.
+fn needed_by<'t>(types: impl IntoIterator<Item = &'t mut TypeExpr>, request: Request) -> Vec<u64> {
+    let mut keys = Vec::new();
+    for ty in types {
+        ty.for_each_name(|name, is_complete| {
+            keys.extend(name.key().filter(|_| is_complete || request.probe.is_some()));
+        });
+    }
+    keys
+}
+
+fn needed_by_draft(draft: &mut Draft, request: Request) -> Vec<u64> {
+    // Only a census needs the types of template arguments.
+    let arguments = if request.probe.is_some() { usize::MAX } else { 0 };
+    let count = draft.record.members.len().saturating_add(arguments);
+    let mut keys = needed_by(draft.record.types_mut().take(count), request);
+    keys.extend(draft.links.iter().filter_map(Link::key));
+    keys
 }
 
 /// After LTO, dwz refers to shared units that nothing imports. Most of those are other binaries',
@@ -80,7 +98,9 @@ fn add_from_strays(
     let aliased = batch.aliases.iter().map(|alias| &alias.target);
     let stored = batch.variables.iter().map(|variable| &variable.element);
     let used = aliased.chain(stored).filter_map(Link::key);
-    let mut wanted: Vec<u64> = batch.drafts.iter().flat_map(needed_by).chain(used).collect();
+    let mut wanted = needed_by(batch.located.iter_mut().map(|located| &mut located.ty), request);
+    wanted.extend(batch.drafts.iter_mut().flat_map(|draft| needed_by_draft(draft, request)));
+    wanted.extend(used);
     wanted.retain(|key| !known.contains(key));
     if wanted.is_empty() {
         return Ok(());
@@ -96,12 +116,11 @@ fn add_from_strays(
             continue;
         }
         batch.enums.extend(enums.remove_entry(&key));
-        if let Some(draft) = drafts.remove(&key) {
-            wanted.extend(needed_by(&draft));
+        if let Some(mut draft) = drafts.remove(&key) {
+            wanted.extend(needed_by_draft(&mut draft, request));
             batch.drafts.push(draft);
-        } else if let Some(typedef) = typedefs.remove(&key) {
-            let held = typedef.mentions.iter().filter(|mention| mention.is_by_value);
-            wanted.extend(held.filter_map(|mention| mention.target.key()));
+        } else if let Some(mut typedef) = typedefs.remove(&key) {
+            wanted.extend(needed_by([&mut typedef.written], request));
             batch.typedefs.push((key, typedef));
         }
     }

@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use crate::model::{Alias, Batch, Draft, Enumeration, Export, LeftOut, Link, Typedef};
+use crate::model::{Alias, Batch, Draft, Enumeration, Export, LeftOut, TypeExpr, Typedef};
 
 const SHARDS: usize = 64;
 
@@ -15,9 +15,9 @@ pub enum Found {
     Enumeration(Box<Enumeration>),
     Typedef {
         alias: Option<Box<Alias>>,
-        whole: Option<Box<Typedef<Link, Link>>>,
+        whole: Option<Box<Typedef>>,
     },
-    Export(Box<Export<Link>>),
+    Export(Box<Export<TypeExpr>>),
     LeftOut(Box<LeftOut>),
     /// A sentence that says why it could not be decoded.
     Damaged(Box<str>),

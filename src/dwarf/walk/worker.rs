@@ -1,6 +1,6 @@
 //! Reads one unit after another, and decodes what no earlier unit holds.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use gimli::constants as dw;
 use rayon::prelude::*;
 
@@ -17,6 +17,7 @@ use crate::dwarf::index::{
 use crate::dwarf::producer;
 use crate::dwarf::raw::{Attr, Role};
 use crate::input::{Declarations, SplitUnit};
+use crate::model::runtime::{Located, Place};
 use crate::model::{Batch, Language, LeftOut, Source, Variable};
 
 /// With more new types than this, as in a unity build, all threads decode one unit.
@@ -36,7 +37,9 @@ pub struct Worker<'w> {
     /// The keys of the classes that were seen to have a constructor template.
     constructor_templates: HashSet<u64>,
     impls: Vec<ImplName>,
-    /// The position of each unit whose line table is damaged, and a sentence on it.
+    /// What the probe found, each with the position of its unit.
+    located: Vec<(usize, Located)>,
+    /// Sentences about units that lost something other than types, each with the unit's position.
     damage: Vec<(usize, String)>,
 }
 
@@ -54,7 +57,9 @@ pub fn gather(workers: Vec<Worker>, dedup: &Dedup, batch: &mut Batch) {
     dedup.move_to(batch);
     let (mut constructor_templates, mut impls, mut damage) =
         (HashSet::default(), Vec::new(), Vec::new());
+    let mut located = Vec::new();
     for worker in workers {
+        located.extend(worker.located);
         constructor_templates.extend(worker.constructor_templates);
         impls.extend(worker.impls);
         damage.extend(worker.damage);
@@ -67,6 +72,7 @@ pub fn gather(workers: Vec<Worker>, dedup: &Dedup, batch: &mut Batch) {
         batch.library_crates.extend(worker.library_crates);
         batch.units.extend(worker.units);
     }
+    batch.located.extend(in_unit_order(located));
     batch.notes.sort_unstable();
     batch.notes.dedup();
     batch.variables.sort_unstable_by(|one, other| order(one).cmp(&order(other)));
@@ -79,6 +85,17 @@ pub fn gather(workers: Vec<Worker>, dedup: &Dedup, batch: &mut Batch) {
     if drafts.par_iter().any(|draft| draft.record.language() == Language::Rust) {
         finish_rust(drafts, impls);
     }
+}
+
+/// Several units may describe an inline function, and only the first gives a frame its locals.
+fn in_unit_order(mut located: Vec<(usize, Located)>) -> impl Iterator<Item = Located> {
+    located.sort_by_key(|(unit, _)| *unit);
+    let mut first_units = HashMap::default();
+    located.retain(|(unit, located)| match located.place {
+        Place::Local { frame, .. } => first_units.entry(frame).or_insert(*unit) == unit,
+        _ => true,
+    });
+    located.into_iter().map(|(_, located)| located)
 }
 
 fn order(variable: &Variable) -> impl Ord {
@@ -102,6 +119,7 @@ impl<'w> Worker<'w> {
             units: Vec::new(),
             constructor_templates: HashSet::default(),
             impls: Vec::new(),
+            located: Vec::new(),
             damage: Vec::new(),
         }
     }
@@ -113,6 +131,10 @@ impl<'w> Worker<'w> {
         unit: &Unit<'d>,
         position: usize,
     ) -> Result<Option<Skeleton<'d>>> {
+        if self.request.probe.is_some() {
+            // A local's type may be declared anywhere, even inside an inlined call.
+            return self.read_with(SiblingSkipping::Off, dwarf, unit, position);
+        }
         match self.read_with(SiblingSkipping::On, dwarf, unit, position) {
             // gcc puts the pointer to a coroutine's frame inside a function type.
             Err(Fault::NoEntry(_)) => self.read_with(SiblingSkipping::Off, dwarf, unit, position),
@@ -146,6 +168,12 @@ impl<'w> Worker<'w> {
         if let (Ok(()), Some(Err(fault))) = (result, index.file_hashes.get()) {
             let sentence = format!("{} gives its types no source: {fault}", unit.label());
             self.damage.push((position, sentence));
+        }
+        if let (Ok(()), Some(probe)) = (result, self.request.probe) {
+            let (located, outcome) = probe.read_unit(view, &root);
+            self.located.extend(located.into_iter().map(|located| (position, located)));
+            let sentence = |fault| format!("{} lost some variables: {fault}", unit.label());
+            self.damage.extend(outcome.err().map(|fault| (position, sentence(fault))));
         }
         self.tables = index.tables;
         result.map(|()| skeleton)
@@ -265,7 +293,10 @@ impl<'w> Worker<'w> {
                 let has_members = || die.children().any(|child| child.tag() == dw::DW_TAG_member);
                 die.is_definition() || (die.is_record_with_body() && has_members())
             }
-            Role::Enumeration => (reads_all() || die.is_held()) && die.is_definition(),
+            Role::Enumeration => {
+                (die.is_held() || reads_all() || self.request.probe.is_some())
+                    && die.is_definition()
+            }
             Role::Typedef => reads_all() || is_alias(die)?,
             _ if !self.request.linkage.has_exports() => false,
             _ => return symbol_hash(die),
@@ -321,5 +352,6 @@ fn skeleton<'d>(unit: &Unit<'d>, root: &Root<'_, 'd>) -> Option<Skeleton<'d>> {
     let (build_folder, line_table) = (root.build_folder(), root.number(Attr::LineTable));
     let (name, id) = (text(name).into(), root.dwo_id());
     let split = SplitUnit { name, build_folder: text(build_folder).into(), id };
-    Some(Skeleton { unit: split, is_module, file: unit.file, line_table, build_folder })
+    let Unit { file, bytes, abbreviations, .. } = *unit;
+    Some(Skeleton { unit: split, is_module, file, bytes, abbreviations, line_table, build_folder })
 }

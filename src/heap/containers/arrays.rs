@@ -1,9 +1,9 @@
 //! Containers that keep their elements side by side.
 
 use super::{Buffer, Container, Sink};
+use crate::heap::graph::{TypeGraph, TypeId};
 use crate::heap::process::Memory;
 use crate::heap::shapes::Nested;
-use crate::model::runtime::{TypeGraph, TypeId};
 
 #[derive(Clone, Copy)]
 pub struct Element {

@@ -4,9 +4,9 @@
 use super::arrays::{Bounds, Chunks, Element, LongString, Vector, character};
 use super::nodes::{Linked, Node};
 use super::{Buffer, Container, Reading, Sink, container, one_of, present_unless};
+use crate::heap::graph::{Shape, TypeGraph, TypeId};
 use crate::heap::process::Memory;
 use crate::heap::shapes::{Field, Nested};
-use crate::model::runtime::{Shape, TypeGraph, TypeId};
 
 pub const STRING: &str = "std::__1::basic_string";
 

@@ -3,9 +3,9 @@
 use super::arrays::{Bounds, Chunks, Element, LongString, Vector, character};
 use super::nodes::{Linked, Node};
 use super::{Buffer, Container, Reading, Sink, container, one_of, present_unless};
+use crate::heap::graph::{TypeGraph, TypeId};
 use crate::heap::process::Memory;
 use crate::heap::shapes::{Field, Nested};
-use crate::model::runtime::{TypeGraph, TypeId};
 
 pub const STRING: &str = "std::__cxx11::basic_string";
 

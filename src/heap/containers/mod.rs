@@ -12,8 +12,8 @@ mod rust;
 
 use super::process::Memory;
 use super::shapes::{Field, Nested};
+use crate::heap::graph::{TypeGraph, TypeId};
 use crate::model::names;
-use crate::model::runtime::{Shape, TypeGraph, TypeId};
 
 type Read = fn(&TypeGraph, TypeId) -> Option<Reading>;
 
@@ -88,27 +88,23 @@ pub fn reading(types: &TypeGraph, id: TypeId) -> Option<Reading> {
     if !types.is_library(id) {
         return None;
     }
-    let name = template(types, id);
+    let name = template(&types[id].name);
     let mut entries = TABLE.iter().filter(|(known, _)| *known == name);
     entries.find_map(|(_, read)| read(types, id)).or_else(|| rust::wide_pointer(types, id))
 }
 
-fn template(types: &TypeGraph, id: TypeId) -> String {
+fn template(name: &str) -> String {
     // The arrow of a Rust function type closes no bracket.
-    names::without_arguments(&types[id].name.replace("->", ""))
-        .replace("std::__ndk1::", "std::__1::")
+    names::without_arguments(&name.replace("->", "")).replace("std::__ndk1::", "std::__1::")
 }
 
-/// clang leaves `std::string` to the library's own debug info, which is seldom installed.
-pub fn size_declared_strings(types: &mut TypeGraph) {
-    for id in types.ids() {
-        if matches!(types[id].shape, Shape::Declared) && types[id].name.contains("basic_string<") {
-            types.nodes[id.index()].size = match template(types, id).as_str() {
-                libstdcxx::STRING => 32,
-                libcxx::STRING => 24,
-                _ => 0,
-            };
-        }
+/// The size of a type that the debug info only declares, or zero if that is not known. clang leaves
+/// `std::string` to the library's own debug info, which is seldom installed.
+pub fn declared_size(name: &str) -> u64 {
+    match name.contains("basic_string<").then(|| template(name)).as_deref() {
+        Some(libstdcxx::STRING) => 32,
+        Some(libcxx::STRING) => 24,
+        _ => 0,
     }
 }
 

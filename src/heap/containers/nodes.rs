@@ -1,9 +1,9 @@
 //! Containers that give each element a block of its own: lists, trees and chained hash tables.
 
 use super::{Buffer, Container, Sink};
+use crate::heap::graph::{TypeGraph, TypeId};
 use crate::heap::process::Memory;
 use crate::heap::shapes::Nested;
-use crate::model::runtime::{TypeGraph, TypeId};
 
 pub struct Node {
     values: Vec<Nested>,

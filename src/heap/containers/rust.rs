@@ -2,9 +2,9 @@
 
 use super::arrays::{Bounds, Element, Vector};
 use super::{Buffer, Container, Reading, Sink, container, present_unless};
+use crate::heap::graph::{Shape, TypeGraph, TypeId};
 use crate::heap::process::Memory;
 use crate::heap::shapes::{Field, Nested};
-use crate::model::runtime::{Shape, TypeGraph, TypeId};
 
 /// The strong and the weak count of an `Rc` or an `Arc`.
 const COUNTS_BYTES: u64 = 16;

@@ -7,11 +7,11 @@ use foldhash::fast::FixedState;
 use super::{Counter, Scope};
 use crate::heap::blocks::Block;
 use crate::heap::containers::{Buffer, Container, Sink};
+use crate::heap::graph::TypeId;
 use crate::heap::ledger::{Array, Basis, Claim};
 use crate::heap::shapes::Nested;
 use crate::heap::site::Owner;
 use crate::heap::space::Place;
-use crate::model::runtime::TypeId;
 
 /// Only this many distinct strings are remembered, which bounds the memory that takes.
 const MAX_STRINGS: usize = 3 << 20;

@@ -15,8 +15,8 @@ use super::site::{Owner, Site};
 use super::space::{Place, Space};
 use super::trace::MAX_DEPTH;
 use crate::advice::Allocator;
+use crate::heap::graph::TypeId;
 use crate::input::Progress;
-use crate::model::runtime::TypeId;
 use unowned::UnownedPages;
 
 const BLOCKS_PER_REPORT: usize = 1 << 12;

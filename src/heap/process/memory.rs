@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::ops::Range;
+use std::sync::Mutex;
 
 use super::snapshot::Snapshot;
 use crate::model::runtime::{Machine, ReadMemory};
@@ -111,5 +112,12 @@ impl ReadMemory for Memory<'_> {
     #[inline]
     fn bytes(&self, address: u64, length: u64) -> Option<&[u8]> {
         self.get(address, length)
+    }
+}
+
+/// For the threads that read the debug info. They read little, so one lock serves them all.
+impl ReadMemory for Mutex<Memory<'_>> {
+    fn bytes(&self, address: u64, length: u64) -> Option<&[u8]> {
+        self.lock().ok()?.get(address, length)
     }
 }

@@ -1,6 +1,7 @@
 //! Finds the executable and the libraries that a snapshot has mapped, by their build IDs.
 
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64, ProgramHeader64};
@@ -8,8 +9,9 @@ use object::read::elf::{FileHeader, ProgramHeader};
 
 use super::memory::{Memory, Span};
 use super::snapshot::{FileMapping, Snapshot};
-use crate::dwarf::runtime::Module;
-use crate::input::{self, Bytes, DebugInfo, Error, ErrorKind, Options};
+use crate::dwarf::runtime::{Module, Process};
+use crate::input::{self, Bytes, DebugInfo, Error, ErrorKind, Input, Options};
+use crate::load::{Loaded, Loader};
 use crate::schema::AllocatorKind;
 
 /// A core keeps this much of each ELF file, which is where its build ID stands.
@@ -25,6 +27,10 @@ pub struct Modules {
     pub loaded: Vec<Module>,
     /// Parallel to `loaded`.
     paths: Vec<PathBuf>,
+    /// The modules that have debug info, by their positions in `loaded`, until `load` reads them.
+    inputs: Vec<(usize, Input)>,
+    /// The allocator that is linked into the executable.
+    linked_allocator: Option<input::Allocator>,
     pub damage: Vec<String>,
 }
 
@@ -85,9 +91,19 @@ impl Modules {
             }
             match input::open(path, &options) {
                 Ok(inputs) => {
-                    let mut inputs = inputs.into_iter();
-                    module.debug =
-                        inputs.find(|input| matches!(input.debug, DebugInfo::Dwarf { .. }));
+                    let with_dwarf = inputs.into_iter().find_map(|input| match &input.debug {
+                        DebugInfo::Dwarf { images, .. } => {
+                            Some((images.first()?.symbols.clone(), input))
+                        }
+                        _ => None,
+                    });
+                    let Some((debug_file, input)) = with_dwarf else { continue };
+                    if position == 0 {
+                        let evidence = input.linkage.allocator.as_ref();
+                        self.linked_allocator = evidence.map(|evidence| evidence.allocator);
+                    }
+                    module.debug_file = Some(debug_file);
+                    self.inputs.push((position, input));
                 }
                 Err(error) if position == 0 => executable_error = Some(error),
                 // With a `--debug-file`, a library without debug info is told that it does not match.
@@ -96,13 +112,25 @@ impl Modules {
                 Err(error) => self.damage.push(format!("{}: {}", path.display(), error.cause)),
             }
         }
-        let has_types = self.with_debug_info().next().is_some();
+        let has_types = !self.inputs.is_empty();
         match executable_error {
             Some(error) if !has_types || error.kind != ErrorKind::NoTypes => return Err(error),
             Some(error) => self.damage.push(format!("{}: {}", error.path.display(), error.cause)),
+            None if !has_types => {
+                let cause = "neither it nor any of its libraries has DWARF";
+                return Err(Error::no_types(self.executable(), cause, "Build it with -g."));
+            }
             None => {}
         }
         Ok(())
+    }
+
+    /// Reads the types of the modules, and with them the process's variables and vtables.
+    pub fn load(&mut self, snapshot: &Snapshot, loader: &Loader) -> Result<Loaded, Error> {
+        let inputs = std::mem::take(&mut self.inputs);
+        let memory = &Mutex::new(Memory::new(snapshot).with_fallback(self.spans()));
+        let (machine, threads) = (snapshot.machine, &snapshot.threads);
+        loader.load_process(&Process { machine, modules: &self.loaded, threads, memory }, inputs)
     }
 
     pub fn executable(&self) -> &Path {
@@ -116,7 +144,7 @@ impl Modules {
             let names = self.paths[1..].iter().filter_map(|path| path.file_name()?.to_str());
             names.into_iter().any(|name| name.contains(word))
         };
-        let linked = || match self.loaded[0].debug.as_ref()?.linkage.allocator.as_ref()?.allocator {
+        let linked = || match self.linked_allocator? {
             input::Allocator::Jemalloc => Some(Jemalloc),
             input::Allocator::Tcmalloc => Some(Tcmalloc),
             input::Allocator::Mimalloc => Some(Mimalloc),
@@ -127,7 +155,8 @@ impl Modules {
     }
 
     pub fn with_debug_info(&self) -> impl Iterator<Item = &Path> {
-        self.loaded.iter().filter_map(|module| Some(module.debug.as_ref()?.path.as_path()))
+        let modules = self.loaded.iter().zip(&self.paths);
+        modules.filter(|(module, _)| module.debug_file.is_some()).map(|(_, path)| path.as_path())
     }
 
     /// Each module's code and constants, as its file has them.
@@ -259,5 +288,5 @@ fn place(snapshot: &Snapshot, first: &FileMapping, image: Bytes) -> Option<Modul
     let ends =
         loadable(&image).map(|segment| segment.p_vaddr(LE).wrapping_add(segment.p_memsz(LE)));
     let addresses = first.addresses.start..ends.max()?.wrapping_add(bias);
-    (offset == last.p_offset(LE)).then_some(Module { image, bias, addresses, debug: None })
+    (offset == last.p_offset(LE)).then_some(Module { image, bias, addresses, debug_file: None })
 }

@@ -2,10 +2,10 @@
 
 use super::Tracer;
 use crate::heap::containers::{Buffer, Sink};
+use crate::heap::graph::{Shape, TypeId};
 use crate::heap::ledger::{Basis, Claim};
 use crate::heap::plan::{Action, Pointer, Probe, Step, walk};
 use crate::heap::space::{Place, Space};
-use crate::model::runtime::{Shape, TypeId};
 
 /// Programs mark pointers with small numbers such as 1 and -1.
 const MARKS: u64 = 16;

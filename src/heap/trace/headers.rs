@@ -10,9 +10,9 @@ use super::evidence::sole_best;
 use super::infer::Doubt;
 use super::{Tracer, Trail};
 use crate::heap::blocks::{Block, Fit};
+use crate::heap::graph::{Shape, Slot, TypeGraph, TypeId};
 use crate::heap::shapes::Field;
 use crate::heap::space::Place;
-use crate::model::runtime::{Shape, Slot, TypeGraph, TypeId};
 
 /// A tag's type is judged by about this many of its blocks.
 const SAMPLE: usize = 256;

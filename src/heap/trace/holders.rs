@@ -5,8 +5,8 @@ use std::cell::OnceCell;
 use foldhash::{HashMap, HashSet};
 
 use crate::heap::blocks::{Block, Fit};
+use crate::heap::graph::{SlotKind, TypeGraph, TypeId};
 use crate::heap::shapes::Nested;
-use crate::model::runtime::{SlotKind, TypeGraph, TypeId};
 
 /// A type that is held in more places than this says nothing about its holder.
 const MAX_HOLDERS: usize = 5000;

@@ -6,12 +6,12 @@ use std::cmp::Reverse;
 use super::evidence::sole_best;
 use super::{Tracer, Trail};
 use crate::heap::blocks::{Block, Fit};
+use crate::heap::graph::TypeId;
 use crate::heap::ledger::{Array, Basis, Claim, Loose};
 use crate::heap::plan::{Extent, Pointer};
 use crate::heap::shapes::{Field, Nested};
 use crate::heap::space::Place;
 use crate::model::Language;
-use crate::model::runtime::TypeId;
 
 /// With this many doubts waiting, they are settled early, to bound the memory that they take.
 const MAX_DOUBTS: usize = 1 << 19;

@@ -3,11 +3,11 @@
 use super::infer::Doubt;
 use super::{Tracer, Trail};
 use crate::heap::blocks::{Block, Fit};
+use crate::heap::graph::{Shape, TypeId};
 use crate::heap::ledger::{Array, Basis, Claim};
 use crate::heap::plan::{Extent, Pointer};
 use crate::heap::space::Place;
 use crate::model::Language;
-use crate::model::runtime::{Shape, TypeId};
 
 /// Outside glibc's heap nothing bounds a string, and a longer run is not taken for one.
 const MAX_UNLISTED_TEXT: u64 = 1 << 20;

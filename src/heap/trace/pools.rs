@@ -1,8 +1,8 @@
 //! Decides which of the objects that are no blocks of their own count.
 
+use crate::heap::graph::TypeId;
 use crate::heap::ledger::{Basis, Claim, Ledger, Loose};
 use crate::heap::space::{Place, Space};
-use crate::model::runtime::TypeId;
 
 /// A block with fewer objects is likelier to be an unknown type that holds them.
 const LEAST_IN_POOL: usize = 8;

@@ -26,7 +26,7 @@ impl Namer<'_> {
             state: record.members[slot.state].name.clone(),
             source: record.member_source(slot.state).as_ref().map(source),
             member: member.name.clone(),
-            type_name: member.type_name.text.clone(),
+            type_name: member.ty.spell(),
             size: slot.size,
             is_awaited: slot.is_awaited,
         }

@@ -147,9 +147,8 @@ fn member_lines(analysis: &Analysis, id: RecordId, position: usize) -> Vec<Strin
                 analysis.record(inner).kind.keyword(),
                 attributes(analysis, inner)
             );
-            let suffix = &member.type_name.text
-                [member.type_name.text.len() - member.type_name.suffix as usize..];
-            let closing = format!("}} {}{suffix}{packed}", member.name).trim_end().to_owned() + ";";
+            let declarator = member.ty.spelling().declarator(&member.name);
+            let closing = format!("}}{declarator}{packed}").trim_end().to_owned() + ";";
             let members: Vec<usize> = (0..analysis.record(inner).members.len()).collect();
             [
                 vec![opening],

@@ -2,8 +2,8 @@
 
 use crate::abi::Target;
 use crate::model::{
-    Access, Compiler, Dialect, Element, Field, Language, Member, Program, Record, RecordId,
-    RecordKind, ScalarKind, Spelling, Type,
+    Access, BuiltinKind, Compiler, Dialect, Element, Field, Language, Member, Program, Record,
+    RecordId, RecordKind, ScalarKind, Type, TypeExpr,
 };
 use crate::schema::Status;
 use crate::verify::verdict::verdict;
@@ -22,7 +22,11 @@ pub fn record(size: u64, members: &[(Type, u64)]) -> Record {
     dialect.records_alignment = true;
     let mut record = Record::new("S".to_owned(), RecordKind::Struct, dialect, size);
     for (position, &(ty, offset)) in members.iter().enumerate() {
-        let member = Member::new(format!("m{position}"), Spelling::plain("T"), Access::Public);
+        let member = Member::new(
+            format!("m{position}"),
+            TypeExpr::builtin("T", BuiltinKind::Other, 0),
+            Access::Public,
+        );
         record.push_member(member, Field::new(position, ty), offset * 8);
     }
     record

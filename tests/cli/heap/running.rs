@@ -70,12 +70,38 @@ fn a_rust_process_is_counted_exactly_and_goes_on() {
 fn other_builds_of_the_c_program_are_counted_exactly() {
     let folder = sources();
     folder.write("padscan.toml", folder.text("hints.toml"));
-    for build in ["clang$V -O2 -gdwarf-4", "gcc -O0 -static"] {
-        folder.sh(&format!("{build} idioms.c -g -w -o program"));
+    for (build, afterwards) in [
+        ("clang$V -O2 -gdwarf-4", ""),
+        ("gcc -O0 -static", ""),
+        ("gcc -O0 -flto -gz", ""),
+        ("clang$V -O2 -gsplit-dwarf -gdwarf-4", ""),
+        ("clang$V -O2 -gsplit-dwarf", "llvm-dwp$V -e program -o program.dwp; rm *.dwo"),
+    ] {
+        folder.sh(&format!("{build} idioms.c -g -w -o program; {afterwards}"));
         let waiting = Waiting::of(&folder, "program");
         assert_eq!(waiting.census(&folder).misses(&waiting.truth), [].into(), "{build}");
         waiting.assert_goes_on();
     }
+}
+
+#[test]
+#[ignore = "needs compilers"]
+fn instances_of_a_template_stay_apart_when_their_names_lack_the_arguments() {
+    let folder = Folder::new();
+    folder.write(
+        "fruit.cpp",
+        "#include <cstdio>\n#include <vector>
+         struct Apple { char a; long b; char c; };
+         struct Pear { char a; long b; char c; long d; char e; };
+         std::vector<Apple> apples(10000);
+         std::vector<Pear> pears(20000);
+         int main() { std::puts(\"ready\"); std::fflush(stdout); std::getchar(); }",
+    );
+    folder.sh("clang++$V -g -gsimple-template-names fruit.cpp -o fruit");
+    let waiting = Waiting::of(&folder, "fruit");
+    let census = waiting.census(&folder);
+    assert_eq!(["Apple", "Pear"].map(|name| census.objects(name)), [10000, 20000]);
+    waiting.assert_goes_on();
 }
 
 #[test]

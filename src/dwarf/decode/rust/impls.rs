@@ -109,7 +109,9 @@ pub fn name_closures(drafts: &mut [Draft], mut impls: Vec<ImplName>) {
         }
         record.aliases.extend(async_function(&record.name).filter(|_| record.closure.is_some()));
         for member in &mut record.members {
-            member.type_name.text = with_subjects(&member.type_name.text, &subjects);
+            member
+                .ty
+                .for_each_name(|name, _| name.text = with_subjects(&name.text, &subjects).into());
         }
     }
 }

@@ -5,7 +5,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use crate::model::{Draft, Element, Extent, Language, Record, RecordKind, Spelling};
+use crate::model::{ArrayKind, Draft, Element, Extent, Language, Record, RecordKind};
 
 const POINTERS: [&str; 5] = ["&mut ", "&", "*const ", "*mut ", "alloc::boxed::Box<"];
 
@@ -42,7 +42,7 @@ pub fn mark_unsized(drafts: &mut [Draft]) {
                 let record = &mut drafts[position].record;
                 make_flexible(record);
                 if let Some(tail) = record.members.last_mut() {
-                    tail.type_name = Spelling::plain(format!("[{}]", tail.type_name.text));
+                    tail.ty = tail.ty.clone().array(ArrayKind::Rust, None);
                 }
             }
         }
@@ -55,8 +55,8 @@ fn wide_pointee(pointer: &Draft) -> Option<u64> {
     let [address, metadata] = &pointer.record.members[..] else { return None };
     let is_wide =
         matches!((&*address.name, &*metadata.name), ("data_ptr", "length") | ("pointer", "vtable"));
-    let (0, named) = pointer.references.members.first()? else { return None };
-    (is_wide && named.pointers == 1 && !pointee.starts_with('[')).then(|| named.target.key())?
+    let (name, pointers) = address.ty.innermost()?;
+    name.key().filter(|_| is_wide && pointers == 1 && !pointee.starts_with('['))
 }
 
 fn tail_offset(record: &Record) -> u64 {

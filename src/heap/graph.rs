@@ -1,0 +1,157 @@
+//! The program's types as a census needs them: without typedefs or qualifiers, and with one number
+//! for each distinct type. `runtime` builds the graph, and `shapes` answers questions about it.
+
+use std::ops::Index;
+
+use super::shapes::Field;
+use crate::model::{EnumId, Language, RecordId};
+
+/// A type's position in its [`TypeGraph`]. After `void` come the program's records, in their order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TypeId(pub u32);
+
+impl TypeId {
+    pub const VOID: Self = Self(0);
+
+    pub fn of_record(id: RecordId) -> Self {
+        Self(id.0 + 1)
+    }
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A type without its typedefs and qualifiers.
+#[derive(Clone, Debug)]
+pub struct TypeNode {
+    /// Qualified. Empty for a pointer, an array, and a record that has no name of its own.
+    pub name: String,
+    /// Bytes. Zero where the debug info does not say.
+    pub size: u64,
+    pub shape: Shape,
+}
+
+#[derive(Clone, Debug)]
+pub enum Shape {
+    Void,
+    Function,
+    /// A record that is declared and never defined.
+    Declared,
+    Bool,
+    Integer {
+        is_signed: bool,
+    },
+    Enum {
+        is_signed: bool,
+        id: EnumId,
+    },
+    /// A float, a pointer to a member, or another value that leads nowhere.
+    Plain,
+    Pointer {
+        target: TypeId,
+        /// It is a Rust `Box`.
+        owns: bool,
+    },
+    /// `count` has all dimensions multiplied, and is zero for a flexible array member.
+    Array {
+        element: TypeId,
+        count: u64,
+    },
+    Record(Box<Composite>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Composite {
+    pub language: Language,
+    pub is_union: bool,
+    /// Where the debug info states it.
+    pub align: Option<u64>,
+    /// The bases and the vptr come first, and the members last.
+    pub slots: Vec<Slot>,
+    /// The template's type arguments.
+    pub arguments: Vec<TypeId>,
+    /// The discriminant of a Rust enum.
+    pub tag: Option<Field>,
+}
+
+/// A member, a base, or a variant of a Rust enum.
+#[derive(Clone, Debug)]
+pub struct Slot {
+    pub name: String,
+    pub ty: TypeId,
+    /// Bytes from the start of the record.
+    pub offset: u64,
+    pub kind: SlotKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SlotKind {
+    Member,
+    /// `shift` counts from the lowest bit of the byte at the slot's offset.
+    BitField {
+        shift: u8,
+        width: u8,
+    },
+    Vptr,
+    Base,
+    /// Its offset is kept this many bytes before the vtable's address point.
+    VirtualBase {
+        offset_slot: u64,
+    },
+    /// Without a discriminant, it stands for every value that no other variant has.
+    Variant {
+        discriminant: Option<u64>,
+    },
+}
+
+#[derive(Debug)]
+pub struct TypeGraph {
+    pub nodes: Vec<TypeNode>,
+}
+
+impl Index<TypeId> for TypeGraph {
+    type Output = TypeNode;
+
+    fn index(&self, id: TypeId) -> &TypeNode {
+        &self.nodes[id.index()]
+    }
+}
+
+impl TypeGraph {
+    pub fn add(&mut self, node: TypeNode) -> TypeId {
+        self.nodes.push(node);
+        TypeId(self.nodes.len() as u32 - 1)
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = TypeId> + use<> {
+        (0..self.nodes.len() as u32).map(TypeId)
+    }
+
+    pub fn record(&self, id: TypeId) -> Option<&Composite> {
+        match &self[id].shape {
+            Shape::Record(record) => Some(record),
+            _ => None,
+        }
+    }
+
+    /// The program's id for a type that is a record.
+    pub fn record_id(&self, id: TypeId) -> Option<RecordId> {
+        self.record(id).map(|_| RecordId(id.0 - 1))
+    }
+
+    pub fn slots(&self, id: TypeId) -> &[Slot] {
+        self.record(id).map_or(&[], |record| &record.slots)
+    }
+
+    pub fn pointee(&self, id: TypeId) -> Option<TypeId> {
+        match self[id].shape {
+            Shape::Pointer { target, .. } => Some(target),
+            _ => None,
+        }
+    }
+
+    pub fn size(&self, id: TypeId) -> u64 {
+        self[id].size
+    }
+}

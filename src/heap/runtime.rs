@@ -1,0 +1,217 @@
+//! Turns a program into what a census starts from: the type graph, the roots and the vtables.
+
+use std::ops::Range;
+
+use foldhash::{HashMap, HashSet};
+
+use super::containers;
+use super::graph::{Composite, Shape, Slot, SlotKind, TypeGraph, TypeId, TypeNode};
+use super::shapes::Field;
+use crate::model::runtime::{Place, Storage};
+use crate::model::{
+    self, ArrayKind, BuiltinKind, Element, EnumId, Language, Naming, PointerKind, Program, Record,
+    RecordKind, TypeExpr,
+};
+
+const POINTER_BYTES: u64 = 8;
+
+pub struct Runtime {
+    pub types: TypeGraph,
+    /// Globals and thread-locals come first, and then locals from the outermost frame inwards.
+    pub roots: Vec<Root>,
+    /// Sorted by address.
+    pub vtables: Vec<Vtable>,
+}
+
+/// A variable that is in scope somewhere in the process.
+pub struct Root {
+    pub name: String,
+    pub ty: TypeId,
+    pub storage: Storage,
+    /// It lives in a frame, where it may be uninitialised or moved from.
+    pub is_local: bool,
+}
+
+/// The addresses that an object's vtable pointer can hold, and the type that the object then has.
+pub struct Vtable {
+    pub addresses: Range<u64>,
+    pub ty: TypeId,
+}
+
+impl Runtime {
+    pub fn new(program: &Program) -> Self {
+        let mut builder = Builder::new(program);
+        let (mut roots, mut vtables, mut seen) = (Vec::new(), Vec::new(), HashSet::default());
+        for located in &program.located {
+            let ty = builder.add(&located.ty);
+            let (frame, storage) = match located.place.clone() {
+                // Each unit that uses an inline variable describes it.
+                Place::Static(Storage::At(address)) if !seen.insert((address, ty)) => continue,
+                Place::Static(storage) => (None, storage),
+                Place::Local { frame, storage } => (Some(frame), storage),
+                Place::Vtable(addresses) => {
+                    vtables.push(Vtable { addresses, ty });
+                    continue;
+                }
+                Place::Method(_) => continue,
+            };
+            let name = located.name.clone();
+            roots.push((frame, Root { name, ty, storage, is_local: frame.is_some() }));
+        }
+        roots.sort_by_key(|(frame, _)| *frame);
+        vtables.sort_by_key(|vtable| (vtable.addresses.start, vtable.ty));
+        vtables.dedup_by_key(|vtable| (vtable.addresses.start, vtable.ty));
+        let roots = roots.into_iter().map(|(_, root)| root).collect();
+        Self { types: builder.graph, roots, vtables }
+    }
+}
+
+/// What makes two types that are not records the same type.
+#[derive(PartialEq, Eq, Hash)]
+enum Identity<'p> {
+    Leaf { name: &'p str, size: u64 },
+    Enum(EnumId),
+    Pointer { target: TypeId, owns: bool },
+    Array { element: TypeId, count: u64 },
+}
+
+struct Builder<'p> {
+    program: &'p Program,
+    graph: TypeGraph,
+    known: HashMap<Identity<'p>, TypeId>,
+}
+
+impl<'p> Builder<'p> {
+    fn new(program: &'p Program) -> Self {
+        let void = TypeNode { name: "void".to_owned(), size: 0, shape: Shape::Void };
+        let records = program.records.iter().map(|record| TypeNode {
+            name: own_name(record).to_owned(),
+            size: record.observed.size,
+            shape: Shape::Declared,
+        });
+        let graph = TypeGraph { nodes: [void].into_iter().chain(records).collect() };
+        let mut builder = Self { program, graph, known: HashMap::default() };
+        for id in program.ids() {
+            let shape = Shape::Record(Box::new(builder.composite(&program[id])));
+            builder.graph.nodes[TypeId::of_record(id).index()].shape = shape;
+        }
+        builder
+    }
+
+    fn add(&mut self, ty: &'p TypeExpr) -> TypeId {
+        match ty {
+            TypeExpr::Void | TypeExpr::Unknown | TypeExpr::Ellipsis => TypeId::VOID,
+            TypeExpr::Typedef(typedef) => self.add(&typedef.1),
+            TypeExpr::Qualified(_, inner) => self.add(inner),
+            TypeExpr::Function { .. } => self.leaf("function", 0, Shape::Function),
+            TypeExpr::Builtin(builtin) => {
+                let shape = match builtin.kind {
+                    BuiltinKind::Bool => Shape::Bool,
+                    BuiltinKind::Signed => Shape::Integer { is_signed: true },
+                    BuiltinKind::Unsigned => Shape::Integer { is_signed: false },
+                    BuiltinKind::Other => Shape::Plain,
+                };
+                self.leaf(&builtin.name, builtin.size.into(), shape)
+            }
+            TypeExpr::Named(name) => match name.id() {
+                Some(model::TypeId::Record(id)) => TypeId::of_record(id),
+                Some(model::TypeId::Enum(id)) => {
+                    let own = self.program.enumeration(id);
+                    let shape = Shape::Enum { is_signed: own.is_signed, id };
+                    self.intern(Identity::Enum(id), &own.name, own.size.into(), shape)
+                }
+                _ => self.declared(&name.text),
+            },
+            TypeExpr::Pointer(kind, pointee) => {
+                let (target, owns) = (self.add(pointee), *kind == PointerKind::Owning);
+                self.pointer(target, owns)
+            }
+            TypeExpr::MemberPointer { member, .. } => {
+                let member = self.add(member);
+                let words = if matches!(self.graph[member].shape, Shape::Function) { 2 } else { 1 };
+                self.leaf("pointer to member", words * POINTER_BYTES, Shape::Plain)
+            }
+            // The slice that ends an unsized Rust struct is read through a wide pointer, which
+            // needs the type of one element.
+            TypeExpr::Array { kind: ArrayKind::Rust, length: None, element } => self.add(element),
+            TypeExpr::Array { length, element, .. } => {
+                let (mut element, mut count) = (self.add(element), length.unwrap_or(0));
+                if let Shape::Array { element: inner, count: each } = self.graph[element].shape {
+                    (element, count) = (inner, count.saturating_mul(each));
+                }
+                let size = self.graph[element].size.saturating_mul(count);
+                let shape = Shape::Array { element, count };
+                self.intern(Identity::Array { element, count }, "", size, shape)
+            }
+        }
+    }
+
+    fn intern(&mut self, identity: Identity<'p>, name: &str, size: u64, shape: Shape) -> TypeId {
+        let add = || self.graph.add(TypeNode { name: name.to_owned(), size, shape });
+        *self.known.entry(identity).or_insert_with(add)
+    }
+
+    fn leaf(&mut self, name: &'p str, size: u64, shape: Shape) -> TypeId {
+        self.intern(Identity::Leaf { name, size }, name, size, shape)
+    }
+
+    fn declared(&mut self, name: &'p str) -> TypeId {
+        self.leaf(name, containers::declared_size(name), Shape::Declared)
+    }
+
+    fn pointer(&mut self, target: TypeId, owns: bool) -> TypeId {
+        let shape = Shape::Pointer { target, owns };
+        self.intern(Identity::Pointer { target, owns }, "", POINTER_BYTES, shape)
+    }
+
+    fn composite(&mut self, record: &'p Record) -> Composite {
+        let (declaration, observed) = (&record.declaration, &record.observed);
+        let mut slots = Vec::with_capacity(record.bases.len() + record.members.len());
+        for (position, base) in record.bases.iter().enumerate() {
+            let ty = match declaration.bases[position].class {
+                Element::Record(class) => TypeId::of_record(class),
+                _ => self.declared(&base.declared_name),
+            };
+            let (offset, kind) = match observed.base_bytes[position] {
+                Some(offset) => (offset, SlotKind::Base),
+                None => (0, SlotKind::VirtualBase { offset_slot: base.offset_slot.unwrap_or(0) }),
+            };
+            slots.push(Slot { name: String::new(), ty, offset, kind });
+        }
+        if let Some(offset) = observed.vptr {
+            let ty = self.pointer(TypeId::VOID, false);
+            slots.push(Slot { name: "_vptr".to_owned(), ty, offset, kind: SlotKind::Vptr });
+        }
+        for (position, member) in record.members.iter().enumerate() {
+            let bit = observed.member_bits[position];
+            let kind = match (&record.variants, declaration.fields[position].bit_width) {
+                (Some(variants), _) => {
+                    SlotKind::Variant { discriminant: variants.cases[position].discriminant }
+                }
+                (None, Some(width)) => {
+                    SlotKind::BitField { shift: (bit % 8) as u8, width: width.min(64) as u8 }
+                }
+                (None, None) => SlotKind::Member,
+            };
+            let (name, ty) = (member.name.clone(), self.add(&member.ty));
+            slots.push(Slot { name, ty, offset: bit / 8, kind });
+        }
+        let tag = record.variants.as_ref().and_then(|variants| variants.tag);
+        Composite {
+            language: record.language(),
+            is_union: record.kind == RecordKind::Union,
+            align: observed.align.or(declaration.align).map(u64::from),
+            slots,
+            arguments: record.type_arguments.iter().map(|argument| self.add(argument)).collect(),
+            tag: tag.map(|(offset, size)| Field::new(offset, size)),
+        }
+    }
+}
+
+/// Empty for a C or C++ record whose name padscan made up, such as `Packet::(type of header)`.
+fn own_name(record: &Record) -> &str {
+    let is_made_up = record.naming != Naming::Named
+        && record.language() != Language::Rust
+        && record.name.ends_with(')');
+    if is_made_up { "" } else { &record.name }
+}
