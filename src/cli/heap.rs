@@ -58,6 +58,9 @@ pub fn heap(session: &Session, args: &HeapArgs) -> Result<Exit, Failure> {
                 .into(),
         );
     }
+    if session.common.allocator.is_some() {
+        return Err("heap uses the allocator that the process has\nLeave out --allocator.".into());
+    }
     let (query, progress) = (session.query(Purpose::Heap, &[])?, session.progress());
     let take = || progress.time("snapshot", || args.snapshot());
     // A command has the terminal to itself.

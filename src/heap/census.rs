@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::graph::TypeId;
+use super::graph::NodeId;
 use super::site::Site;
 
 /// What fewer objects than this hold is no evidence, and may be somebody's secret.
@@ -13,12 +13,12 @@ pub const LEAST_SAMPLES: u64 = 10;
 #[derive(Default)]
 pub struct Census {
     pub totals: Totals,
-    pub populations: HashMap<TypeId, Population>,
+    pub populations: HashMap<NodeId, Population>,
     pub members: HashMap<Site, Observed>,
     /// The number of blocks of each usable size.
     pub untyped: BTreeMap<u64, u64>,
     /// The number of blocks that each pair of types claims. The first has them.
-    pub conflicts: BTreeMap<[TypeId; 2], u64>,
+    pub conflicts: BTreeMap<[NodeId; 2], u64>,
     /// The bytes of untyped blocks that each pointer leads to.
     pub leads: HashMap<Site, u64>,
 }

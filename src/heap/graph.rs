@@ -8,9 +8,9 @@ use crate::model::{EnumId, Language, RecordId};
 
 /// A type's position in its [`TypeGraph`]. After `void` come the program's records, in their order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct TypeId(pub u32);
+pub struct NodeId(pub u32);
 
-impl TypeId {
+impl NodeId {
     pub const VOID: Self = Self(0);
 
     pub fn of_record(id: RecordId) -> Self {
@@ -29,11 +29,11 @@ pub struct TypeNode {
     pub name: String,
     /// Bytes. Zero where the debug info does not say.
     pub size: u64,
-    pub shape: Shape,
+    pub shape: TypeKind,
 }
 
 #[derive(Clone, Debug)]
-pub enum Shape {
+pub enum TypeKind {
     Void,
     Function,
     /// A record that is declared and never defined.
@@ -49,13 +49,13 @@ pub enum Shape {
     /// A float, a pointer to a member, or another value that leads nowhere.
     Plain,
     Pointer {
-        target: TypeId,
+        target: NodeId,
         /// It is a Rust `Box`.
         owns: bool,
     },
     /// `count` has all dimensions multiplied, and is zero for a flexible array member.
     Array {
-        element: TypeId,
+        element: NodeId,
         count: u64,
     },
     Record(Box<Composite>),
@@ -70,7 +70,7 @@ pub struct Composite {
     /// The bases and the vptr come first, and the members last.
     pub slots: Vec<Slot>,
     /// The template's type arguments.
-    pub arguments: Vec<TypeId>,
+    pub arguments: Vec<NodeId>,
     /// The discriminant of a Rust enum.
     pub tag: Option<Field>,
 }
@@ -79,7 +79,7 @@ pub struct Composite {
 #[derive(Clone, Debug)]
 pub struct Slot {
     pub name: String,
-    pub ty: TypeId,
+    pub ty: NodeId,
     /// Bytes from the start of the record.
     pub offset: u64,
     pub kind: SlotKind,
@@ -110,48 +110,48 @@ pub struct TypeGraph {
     pub nodes: Vec<TypeNode>,
 }
 
-impl Index<TypeId> for TypeGraph {
+impl Index<NodeId> for TypeGraph {
     type Output = TypeNode;
 
-    fn index(&self, id: TypeId) -> &TypeNode {
+    fn index(&self, id: NodeId) -> &TypeNode {
         &self.nodes[id.index()]
     }
 }
 
 impl TypeGraph {
-    pub fn add(&mut self, node: TypeNode) -> TypeId {
+    pub fn add(&mut self, node: TypeNode) -> NodeId {
         self.nodes.push(node);
-        TypeId(self.nodes.len() as u32 - 1)
+        NodeId(self.nodes.len() as u32 - 1)
     }
 
-    pub fn ids(&self) -> impl Iterator<Item = TypeId> + use<> {
-        (0..self.nodes.len() as u32).map(TypeId)
+    pub fn ids(&self) -> impl Iterator<Item = NodeId> + use<> {
+        (0..self.nodes.len() as u32).map(NodeId)
     }
 
-    pub fn record(&self, id: TypeId) -> Option<&Composite> {
+    pub fn record(&self, id: NodeId) -> Option<&Composite> {
         match &self[id].shape {
-            Shape::Record(record) => Some(record),
+            TypeKind::Record(record) => Some(record),
             _ => None,
         }
     }
 
     /// The program's id for a type that is a record.
-    pub fn record_id(&self, id: TypeId) -> Option<RecordId> {
+    pub fn record_id(&self, id: NodeId) -> Option<RecordId> {
         self.record(id).map(|_| RecordId(id.0 - 1))
     }
 
-    pub fn slots(&self, id: TypeId) -> &[Slot] {
+    pub fn slots(&self, id: NodeId) -> &[Slot] {
         self.record(id).map_or(&[], |record| &record.slots)
     }
 
-    pub fn pointee(&self, id: TypeId) -> Option<TypeId> {
+    pub fn pointee(&self, id: NodeId) -> Option<NodeId> {
         match self[id].shape {
-            Shape::Pointer { target, .. } => Some(target),
+            TypeKind::Pointer { target, .. } => Some(target),
             _ => None,
         }
     }
 
-    pub fn size(&self, id: TypeId) -> u64 {
+    pub fn size(&self, id: NodeId) -> u64 {
         self[id].size
     }
 }

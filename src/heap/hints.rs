@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use serde::Deserialize;
 
-use super::graph::{Shape, Slot, SlotKind, TypeId};
+use super::graph::{NodeId, Slot, SlotKind, TypeKind};
 use super::runtime::Runtime;
 use super::shapes::Field;
 use super::site::Site;
@@ -48,14 +48,14 @@ pub struct Cases<T> {
 /// Fields are read from the member that the hint is about.
 #[derive(Default)]
 pub struct Hints {
-    pub pointees: HashMap<Site, TypeId>,
+    pub pointees: HashMap<Site, NodeId>,
     pub lengths: HashMap<Site, Length>,
     /// The type that a pointer points to.
-    pub tagged_pointers: HashMap<Site, Cases<TypeId>>,
+    pub tagged_pointers: HashMap<Site, Cases<NodeId>>,
     /// The position of the union's member that is in use.
     pub tagged_unions: HashMap<Site, Cases<usize>>,
     /// The real type of an object that starts with this header.
-    pub headers: HashMap<TypeId, Cases<TypeId>>,
+    pub headers: HashMap<NodeId, Cases<NodeId>>,
 }
 
 impl Hints {
@@ -96,7 +96,7 @@ impl<'a> Resolver<'a> {
         }
         let Some((holder, path)) = key.split_once('.') else { return self.add_plain(key, hint) };
         let variables = self.variables(holder).map(|(_, ty)| self.runtime.types.element(ty));
-        let holders: Vec<TypeId> = self.records(holder).chain(variables).collect();
+        let holders: Vec<NodeId> = self.records(holder).chain(variables).collect();
         let mut result = Err(format!("no struct or variable is named `{holder}`"));
         // Several types may have the name, and one that has the member is enough.
         for holder in holders {
@@ -126,7 +126,7 @@ impl<'a> Resolver<'a> {
         Ok(())
     }
 
-    fn add_member(&mut self, holder: TypeId, path: &str, hint: &Hint) -> Result<(), String> {
+    fn add_member(&mut self, holder: NodeId, path: &str, hint: &Hint) -> Result<(), String> {
         let Member { site, slot, offset } = self.member(holder, path)?;
         if let Some(name) = &hint.type_name {
             self.hints.pointees.insert(site, self.named_type(name)?);
@@ -152,7 +152,7 @@ impl<'a> Resolver<'a> {
     /// The tag is a member of `holder`, and is read from `offset` bytes into it.
     fn cases<T>(
         &self,
-        holder: TypeId,
+        holder: NodeId,
         offset: u64,
         hint: &Hint,
         meaning: impl Fn(&str) -> Result<T, String>,
@@ -167,10 +167,10 @@ impl<'a> Resolver<'a> {
         Ok(Some(Cases { tag, cases: hint.cases.iter().map(case).collect::<Result<_, String>>()? }))
     }
 
-    fn tag_value(&self, text: &str, tag: TypeId) -> Result<u64, String> {
+    fn tag_value(&self, text: &str, tag: NodeId) -> Result<u64, String> {
         // The tag's own enum comes first, since an enumerator's name need not be unique.
         let own = match self.runtime.types[tag].shape {
-            Shape::Enum { id, .. } => Some(self.program.enumeration(id)),
+            TypeKind::Enum { id, .. } => Some(self.program.enumeration(id)),
             _ => None,
         };
         let enums = own.into_iter().chain(&self.program.enums);
@@ -183,13 +183,13 @@ impl<'a> Resolver<'a> {
         value.ok_or_else(|| format!("`{text}` is neither a number nor an enumerator"))
     }
 
-    fn field(&self, holder: TypeId, path: &str) -> Result<(Field, TypeId), String> {
+    fn field(&self, holder: NodeId, path: &str) -> Result<(Field, NodeId), String> {
         let Member { slot, offset, .. } = self.member(holder, path)?;
         let field = self.runtime.types.field(slot).ok_or(format!("`{path}` is not an integer"))?;
         Ok((Field { offset, ..field }, slot.ty))
     }
 
-    fn member(&self, holder: TypeId, path: &str) -> Result<Member<'a>, String> {
+    fn member(&self, holder: NodeId, path: &str) -> Result<Member<'a>, String> {
         let (name, rest) = path.split_once('.').unzip();
         let name = name.unwrap_or(path);
         let found =
@@ -200,7 +200,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// As the language finds it: in the record, in its bases, or in its anonymous members.
-    fn direct_member(&self, holder: TypeId, name: &str) -> Option<Member<'a>> {
+    fn direct_member(&self, holder: NodeId, name: &str) -> Option<Member<'a>> {
         self.runtime.types.slots(holder).iter().zip(0..).find_map(|(slot, position)| {
             if slot.name == name {
                 return Some(Member {
@@ -216,28 +216,28 @@ impl<'a> Resolver<'a> {
         })
     }
 
-    fn variables(&self, name: &str) -> impl Iterator<Item = (Site, TypeId)> {
+    fn variables(&self, name: &str) -> impl Iterator<Item = (Site, NodeId)> {
         let roots = self.runtime.roots.iter().zip(0..);
         let named = roots.filter(move |(root, _)| root.name == names::unqualified(name));
         named.map(|(root, position)| (Site::Variable(position), root.ty))
     }
 
-    fn types_named(&self, name: &str) -> impl Iterator<Item = TypeId> {
+    fn types_named(&self, name: &str) -> impl Iterator<Item = NodeId> {
         let name = name.trim_start_matches("struct ").trim_start_matches("union ");
         let (types, program) = (&self.runtime.types, self.program);
         let aliases = program.ids().flat_map(move |id| {
-            program[id].aliases.iter().map(move |alias| (alias, TypeId::of_record(id)))
+            program[id].aliases.iter().map(move |alias| (alias, NodeId::of_record(id)))
         });
         let all = types.ids().map(|id| (&types[id].name, id)).chain(aliases);
         let named = all.filter(move |(full, _)| names::suffixes(full).any(|suffix| suffix == name));
         named.map(|(_, id)| id).filter(move |&id| types.size(id) > 0 && !name.is_empty())
     }
 
-    fn records(&self, name: &str) -> impl Iterator<Item = TypeId> {
+    fn records(&self, name: &str) -> impl Iterator<Item = NodeId> {
         self.types_named(name).filter(|&id| self.runtime.types.record(id).is_some())
     }
 
-    fn named_type(&self, name: &str) -> Result<TypeId, String> {
+    fn named_type(&self, name: &str) -> Result<NodeId, String> {
         let found = self.types_named(name).next();
         found.ok_or_else(|| format!("the debug info defines no type named `{name}`"))
     }

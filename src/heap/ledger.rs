@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use super::blocks::Block;
-use super::graph::{TypeGraph, TypeId};
+use super::graph::{NodeId, TypeGraph};
 use super::plan::Tail;
 use super::site::Owner;
 use super::space::{Place, Space};
@@ -26,7 +26,7 @@ pub enum Basis {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Claim {
     /// Of the object, or of the elements.
-    pub ty: TypeId,
+    pub ty: NodeId,
     /// Of the first object in the block.
     pub offset: u16,
     pub basis: Basis,
@@ -34,7 +34,7 @@ pub struct Claim {
 }
 
 impl Claim {
-    pub fn new(ty: TypeId, basis: Basis, is_inferred: bool) -> Self {
+    pub fn new(ty: NodeId, basis: Basis, is_inferred: bool) -> Self {
         Self { ty, offset: 0, basis, is_inferred }
     }
 
@@ -100,9 +100,9 @@ pub struct Ledger<'a> {
     /// By the address of the first element.
     pub arrays: HashMap<u64, Array>,
     /// By the block's index: the first two types that contradicted each other.
-    pub conflicts: HashMap<usize, [TypeId; 2]>,
+    pub conflicts: HashMap<usize, [NodeId; 2]>,
     /// Objects that do not count, and whose containers do.
-    pub anchors: Vec<(u64, TypeId)>,
+    pub anchors: Vec<(u64, NodeId)>,
 }
 
 impl<'a> Ledger<'a> {

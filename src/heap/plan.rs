@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use super::containers::{self, Container, Reading};
-use super::graph::{Composite, Shape, Slot, SlotKind, TypeGraph, TypeId};
+use super::graph::{Composite, NodeId, Slot, SlotKind, TypeGraph, TypeKind};
 use super::hints::{Hints, Length};
 use super::process::Memory;
 use super::shapes::{Field, Nested};
@@ -24,7 +24,7 @@ pub struct Step {
 /// The offsets of nested steps and of fields count from the step's own place.
 pub enum Action {
     /// An object that counts starts here.
-    Object(TypeId),
+    Object(NodeId),
     Value(Probe),
     Pointer(Pointer),
     Dyn {
@@ -80,7 +80,7 @@ pub enum Probe {
 }
 
 pub struct Pointer {
-    pub target: TypeId,
+    pub target: NodeId,
     /// It is a `unique_ptr` or a `Box`, and so does not dangle.
     pub owns: bool,
     pub extent: Extent,
@@ -149,12 +149,12 @@ pub struct Plan {
 
 impl Plan {
     /// Each type that counts in one value, with how many of it there is room for.
-    pub fn objects(&self) -> Vec<(TypeId, u64)> {
+    pub fn objects(&self) -> Vec<(NodeId, u64)> {
         objects_in(&self.steps)
     }
 }
 
-fn objects_in(steps: &[Step]) -> Vec<(TypeId, u64)> {
+fn objects_in(steps: &[Step]) -> Vec<(NodeId, u64)> {
     let in_step = |step: &Step| match &step.action {
         Action::Object(ty) => vec![(*ty, 1)],
         Action::Repeat { count, steps, .. } => objects_in(steps)
@@ -184,16 +184,16 @@ impl<'a> Plans<'a> {
     }
 
     #[inline]
-    pub fn of(&self, id: TypeId) -> &Plan {
+    pub fn of(&self, id: NodeId) -> &Plan {
         self.plans[id.index()].get_or_init(|| Box::new(self.flatten(id)))
     }
 
     /// A number or a character, or an array of those.
-    pub fn is_scalar(&self, id: TypeId) -> bool {
+    pub fn is_scalar(&self, id: NodeId) -> bool {
         !self.of(id).leads_on && self.types.record(self.types.element(id)).is_none()
     }
 
-    fn flatten(&self, id: TypeId) -> Plan {
+    fn flatten(&self, id: NodeId) -> Plan {
         let types = self.types;
         let mut builder = Builder { types, hints: self.hints, members: 0, objects: 0 };
         let mut steps = builder.steps(id, Context { is_last: true, ..Context::default() });
@@ -249,7 +249,7 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn steps(&mut self, id: TypeId, context: Context) -> Vec<Step> {
+    fn steps(&mut self, id: NodeId, context: Context) -> Vec<Step> {
         self.members += 1;
         if self.members > MAX_MEMBERS || context.depth > MAX_DEPTH {
             return Vec::new();
@@ -259,16 +259,18 @@ impl Builder<'_> {
             return self.special(id, reading, context);
         }
         match &self.types[id].shape {
-            &Shape::Pointer { target, owns } => {
+            &TypeKind::Pointer { target, owns } => {
                 vec![context.step(pointer(target, owns || context.is_owning))]
             }
-            &Shape::Array { element, count } => Vec::from_iter(self.array(element, count, context)),
-            Shape::Record(record) => self.record(id, record, context),
+            &TypeKind::Array { element, count } => {
+                Vec::from_iter(self.array(element, count, context))
+            }
+            TypeKind::Record(record) => self.record(id, record, context),
             _ => Vec::new(),
         }
     }
 
-    fn array(&mut self, element: TypeId, count: u64, context: Context) -> Option<Step> {
+    fn array(&mut self, element: NodeId, count: u64, context: Context) -> Option<Step> {
         let (steps, stride) = (self.steps(element, context.nested(0)), self.types.size(element));
         if steps.is_empty() || stride == 0 {
             return None;
@@ -282,7 +284,7 @@ impl Builder<'_> {
         }))
     }
 
-    fn special(&mut self, id: TypeId, reading: Reading, context: Context) -> Vec<Step> {
+    fn special(&mut self, id: NodeId, reading: Reading, context: Context) -> Vec<Step> {
         let context = Context { is_last: false, is_owning: false, ..context };
         vec![match reading {
             Reading::Wrapper(value) => return self.steps(value.ty, context.at(value.offset)),
@@ -310,7 +312,7 @@ impl Builder<'_> {
         }]
     }
 
-    fn record(&mut self, id: TypeId, record: &Composite, mut context: Context) -> Vec<Step> {
+    fn record(&mut self, id: NodeId, record: &Composite, mut context: Context) -> Vec<Step> {
         let (name, mut steps) = (&self.types[id].name, Vec::new());
         if !name.is_empty() {
             context.is_in_library = self.types.is_library(id);
@@ -351,7 +353,7 @@ impl Builder<'_> {
     }
 
     /// `context` is that of the record.
-    fn slot(&mut self, record: TypeId, position: usize, mut context: Context) -> Vec<Step> {
+    fn slot(&mut self, record: NodeId, position: usize, mut context: Context) -> Vec<Step> {
         let slot = &self.types.slots(record)[position];
         match slot.kind {
             SlotKind::Vptr => Vec::new(),
@@ -372,7 +374,7 @@ impl Builder<'_> {
     }
 
     /// A member that the program declares. `context` is its own.
-    fn member(&mut self, record: TypeId, slot: &Slot, site: Site, context: Context) -> Vec<Step> {
+    fn member(&mut self, record: NodeId, slot: &Slot, site: Site, context: Context) -> Vec<Step> {
         let (types, hints) = (self.types, self.hints);
         if let Some(hint) = hints.tagged_unions.get(&site) {
             let case =
@@ -388,7 +390,7 @@ impl Builder<'_> {
         let mut steps = self.steps(slot.ty, context);
         let is_word = types.size(slot.ty) == 8;
         if steps.is_empty() && is_word && hints.pointees.contains_key(&site) {
-            steps.push(context.step(pointer(TypeId::VOID, false)));
+            steps.push(context.step(pointer(NodeId::VOID, false)));
         }
         match &mut steps[..] {
             [Step { action: Action::Pointer(pointer), .. }] if is_word => {
@@ -413,12 +415,12 @@ impl Builder<'_> {
             matches!(names::identifier(&types[slot.ty].name), "unique_ptr" | "shared_ptr");
         let from_record = |step: &Step| record_offset.wrapping_sub(step.offset);
         match (&types[slot.ty].shape, steps.first()) {
-            (Shape::Bool, _) => Some(Probe::Bool(types.field(slot)?)),
-            (&(Shape::Integer { is_signed } | Shape::Enum { is_signed, .. }), None) => {
+            (TypeKind::Bool, _) => Some(Probe::Bool(types.field(slot)?)),
+            (&(TypeKind::Integer { is_signed } | TypeKind::Enum { is_signed, .. }), None) => {
                 let field = types.field(slot).filter(|_| types.size(slot.ty) <= 8)?;
                 Some(Probe::Integer { field, is_signed })
             }
-            (Shape::Pointer { .. }, _) => {
+            (TypeKind::Pointer { .. }, _) => {
                 Some(Probe::Nullable { field: types.field(slot)?, null: 0 })
             }
             (_, Some(step @ Step { action: Action::Pointer(_), .. })) if is_smart => {
@@ -445,12 +447,12 @@ impl Step {
     }
 }
 
-fn pointer(target: TypeId, owns: bool) -> Action {
+fn pointer(target: NodeId, owns: bool) -> Action {
     Action::Pointer(Pointer { target, owns, extent: Extent::Unknown(Vec::new()) })
 }
 
 /// The integers near a pointer whose names suggest that they count its elements, the nearest first.
-fn likely_lengths(types: &TypeGraph, record: TypeId, pointer: &Slot) -> Vec<Field> {
+fn likely_lengths(types: &TypeGraph, record: NodeId, pointer: &Slot) -> Vec<Field> {
     const WORDS: [&str; 9] = ["len", "size", "count", "cnt", "num", "used", "cap", "alloc", "max"];
     const NEAR_BYTES: u64 = 24;
     let (own_name, mut found) = (pointer.name.to_lowercase(), Vec::new());
@@ -464,7 +466,9 @@ fn likely_lengths(types: &TypeGraph, record: TypeId, pointer: &Slot) -> Vec<Fiel
             || matches!(name, "n" | "nr")
             || (name.starts_with('n') && names_the_pointer);
         let distance = if names_the_pointer { 0 } else { slot.offset.abs_diff(pointer.offset) };
-        if counts && distance <= NEAR_BYTES && matches!(types[slot.ty].shape, Shape::Integer { .. })
+        if counts
+            && distance <= NEAR_BYTES
+            && matches!(types[slot.ty].shape, TypeKind::Integer { .. })
         {
             found
                 .extend(types.field(slot).map(|field| (distance, field.seen_from(pointer.offset))));

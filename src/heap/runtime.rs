@@ -5,12 +5,12 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 
 use super::containers;
-use super::graph::{Composite, Shape, Slot, SlotKind, TypeGraph, TypeId, TypeNode};
+use super::graph::{Composite, NodeId, Slot, SlotKind, TypeGraph, TypeKind, TypeNode};
 use super::shapes::Field;
 use crate::model::runtime::{Place, Storage};
 use crate::model::{
-    self, ArrayKind, BuiltinKind, Element, EnumId, Language, Naming, PointerKind, Program, Record,
-    RecordKind, TypeExpr,
+    ArrayKind, BuiltinKind, Element, EnumId, Language, Naming, PointerKind, Program, Record,
+    RecordKind, TypeExpr, TypeId,
 };
 
 const POINTER_BYTES: u64 = 8;
@@ -26,7 +26,7 @@ pub struct Runtime {
 /// A variable that is in scope somewhere in the process.
 pub struct Root {
     pub name: String,
-    pub ty: TypeId,
+    pub ty: NodeId,
     pub storage: Storage,
     /// It lives in a frame, where it may be uninitialised or moved from.
     pub is_local: bool,
@@ -35,7 +35,7 @@ pub struct Root {
 /// The addresses that an object's vtable pointer can hold, and the type that the object then has.
 pub struct Vtable {
     pub addresses: Range<u64>,
-    pub ty: TypeId,
+    pub ty: NodeId,
 }
 
 impl Runtime {
@@ -71,53 +71,53 @@ impl Runtime {
 enum Identity<'p> {
     Leaf { name: &'p str, size: u64 },
     Enum(EnumId),
-    Pointer { target: TypeId, owns: bool },
-    Array { element: TypeId, count: u64 },
+    Pointer { target: NodeId, owns: bool },
+    Array { element: NodeId, count: u64 },
 }
 
 struct Builder<'p> {
     program: &'p Program,
     graph: TypeGraph,
-    known: HashMap<Identity<'p>, TypeId>,
+    known: HashMap<Identity<'p>, NodeId>,
 }
 
 impl<'p> Builder<'p> {
     fn new(program: &'p Program) -> Self {
-        let void = TypeNode { name: "void".to_owned(), size: 0, shape: Shape::Void };
+        let void = TypeNode { name: "void".to_owned(), size: 0, shape: TypeKind::Void };
         let records = program.records.iter().map(|record| TypeNode {
             name: own_name(record).to_owned(),
             size: record.observed.size,
-            shape: Shape::Declared,
+            shape: TypeKind::Declared,
         });
         let graph = TypeGraph { nodes: [void].into_iter().chain(records).collect() };
         let mut builder = Self { program, graph, known: HashMap::default() };
         for id in program.ids() {
-            let shape = Shape::Record(Box::new(builder.composite(&program[id])));
-            builder.graph.nodes[TypeId::of_record(id).index()].shape = shape;
+            let shape = TypeKind::Record(Box::new(builder.composite(&program[id])));
+            builder.graph.nodes[NodeId::of_record(id).index()].shape = shape;
         }
         builder
     }
 
-    fn add(&mut self, ty: &'p TypeExpr) -> TypeId {
+    fn add(&mut self, ty: &'p TypeExpr) -> NodeId {
         match ty {
-            TypeExpr::Void | TypeExpr::Unknown | TypeExpr::Ellipsis => TypeId::VOID,
+            TypeExpr::Void | TypeExpr::Unknown | TypeExpr::Ellipsis => NodeId::VOID,
             TypeExpr::Typedef(typedef) => self.add(&typedef.1),
             TypeExpr::Qualified(_, inner) => self.add(inner),
-            TypeExpr::Function { .. } => self.leaf("function", 0, Shape::Function),
+            TypeExpr::Function { .. } => self.leaf("function", 0, TypeKind::Function),
             TypeExpr::Builtin(builtin) => {
                 let shape = match builtin.kind {
-                    BuiltinKind::Bool => Shape::Bool,
-                    BuiltinKind::Signed => Shape::Integer { is_signed: true },
-                    BuiltinKind::Unsigned => Shape::Integer { is_signed: false },
-                    BuiltinKind::Other => Shape::Plain,
+                    BuiltinKind::Bool => TypeKind::Bool,
+                    BuiltinKind::Signed => TypeKind::Integer { is_signed: true },
+                    BuiltinKind::Unsigned => TypeKind::Integer { is_signed: false },
+                    BuiltinKind::Other => TypeKind::Plain,
                 };
                 self.leaf(&builtin.name, builtin.size.into(), shape)
             }
             TypeExpr::Named(name) => match name.id() {
-                Some(model::TypeId::Record(id)) => TypeId::of_record(id),
-                Some(model::TypeId::Enum(id)) => {
+                Some(TypeId::Record(id)) => NodeId::of_record(id),
+                Some(TypeId::Enum(id)) => {
                     let own = self.program.enumeration(id);
-                    let shape = Shape::Enum { is_signed: own.is_signed, id };
+                    let shape = TypeKind::Enum { is_signed: own.is_signed, id };
                     self.intern(Identity::Enum(id), &own.name, own.size.into(), shape)
                 }
                 _ => self.declared(&name.text),
@@ -128,39 +128,40 @@ impl<'p> Builder<'p> {
             }
             TypeExpr::MemberPointer { member, .. } => {
                 let member = self.add(member);
-                let words = if matches!(self.graph[member].shape, Shape::Function) { 2 } else { 1 };
-                self.leaf("pointer to member", words * POINTER_BYTES, Shape::Plain)
+                let words =
+                    if matches!(self.graph[member].shape, TypeKind::Function) { 2 } else { 1 };
+                self.leaf("pointer to member", words * POINTER_BYTES, TypeKind::Plain)
             }
             // The slice that ends an unsized Rust struct is read through a wide pointer, which
             // needs the type of one element.
             TypeExpr::Array { kind: ArrayKind::Rust, length: None, element } => self.add(element),
             TypeExpr::Array { length, element, .. } => {
                 let (mut element, mut count) = (self.add(element), length.unwrap_or(0));
-                if let Shape::Array { element: inner, count: each } = self.graph[element].shape {
+                if let TypeKind::Array { element: inner, count: each } = self.graph[element].shape {
                     (element, count) = (inner, count.saturating_mul(each));
                 }
                 let size = self.graph[element].size.saturating_mul(count);
-                let shape = Shape::Array { element, count };
+                let shape = TypeKind::Array { element, count };
                 self.intern(Identity::Array { element, count }, "", size, shape)
             }
         }
     }
 
-    fn intern(&mut self, identity: Identity<'p>, name: &str, size: u64, shape: Shape) -> TypeId {
+    fn intern(&mut self, identity: Identity<'p>, name: &str, size: u64, shape: TypeKind) -> NodeId {
         let add = || self.graph.add(TypeNode { name: name.to_owned(), size, shape });
         *self.known.entry(identity).or_insert_with(add)
     }
 
-    fn leaf(&mut self, name: &'p str, size: u64, shape: Shape) -> TypeId {
+    fn leaf(&mut self, name: &'p str, size: u64, shape: TypeKind) -> NodeId {
         self.intern(Identity::Leaf { name, size }, name, size, shape)
     }
 
-    fn declared(&mut self, name: &'p str) -> TypeId {
-        self.leaf(name, containers::declared_size(name), Shape::Declared)
+    fn declared(&mut self, name: &'p str) -> NodeId {
+        self.leaf(name, containers::declared_size(name), TypeKind::Declared)
     }
 
-    fn pointer(&mut self, target: TypeId, owns: bool) -> TypeId {
-        let shape = Shape::Pointer { target, owns };
+    fn pointer(&mut self, target: NodeId, owns: bool) -> NodeId {
+        let shape = TypeKind::Pointer { target, owns };
         self.intern(Identity::Pointer { target, owns }, "", POINTER_BYTES, shape)
     }
 
@@ -169,7 +170,7 @@ impl<'p> Builder<'p> {
         let mut slots = Vec::with_capacity(record.bases.len() + record.members.len());
         for (position, base) in record.bases.iter().enumerate() {
             let ty = match declaration.bases[position].class {
-                Element::Record(class) => TypeId::of_record(class),
+                Element::Record(class) => NodeId::of_record(class),
                 _ => self.declared(&base.declared_name),
             };
             let (offset, kind) = match observed.base_bytes[position] {
@@ -179,7 +180,7 @@ impl<'p> Builder<'p> {
             slots.push(Slot { name: String::new(), ty, offset, kind });
         }
         if let Some(offset) = observed.vptr {
-            let ty = self.pointer(TypeId::VOID, false);
+            let ty = self.pointer(NodeId::VOID, false);
             slots.push(Slot { name: "_vptr".to_owned(), ty, offset, kind: SlotKind::Vptr });
         }
         for (position, member) in record.members.iter().enumerate() {

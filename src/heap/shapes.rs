@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::graph::{Shape, Slot, SlotKind, TypeGraph, TypeId};
+use super::graph::{NodeId, Slot, SlotKind, TypeGraph, TypeKind};
 use super::process::Memory;
 use crate::model::runtime::ReadMemory;
 use crate::model::{Language, names};
@@ -45,34 +45,35 @@ impl Field {
 #[derive(Clone, Copy, Debug)]
 pub struct Nested {
     pub offset: u64,
-    pub ty: TypeId,
+    pub ty: NodeId,
 }
 
 impl TypeGraph {
     /// An array's element, or else the type itself.
-    pub fn element(&self, id: TypeId) -> TypeId {
+    pub fn element(&self, id: NodeId) -> NodeId {
         match self[id].shape {
-            Shape::Array { element, .. } => element,
+            TypeKind::Array { element, .. } => element,
             _ => id,
         }
     }
 
-    pub fn is_library(&self, id: TypeId) -> bool {
+    pub fn is_library(&self, id: NodeId) -> bool {
         let name = &self[id].name;
         let is_rust = self.record(id).is_some_and(|record| record.language == Language::Rust);
         let is_tuple = is_rust && name.starts_with('(');
         is_tuple || LIBRARY_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
     }
 
-    pub fn is_byte(&self, id: TypeId) -> bool {
-        self[id].size == 1 && matches!(self[id].shape, Shape::Integer { .. } | Shape::Enum { .. })
+    pub fn is_byte(&self, id: NodeId) -> bool {
+        self[id].size == 1
+            && matches!(self[id].shape, TypeKind::Integer { .. } | TypeKind::Enum { .. })
     }
 
-    pub fn argument(&self, id: TypeId, position: usize) -> Option<TypeId> {
+    pub fn argument(&self, id: NodeId, position: usize) -> Option<NodeId> {
         self.record(id)?.arguments.get(position).copied()
     }
 
-    pub fn align(&self, id: TypeId) -> u64 {
+    pub fn align(&self, id: NodeId) -> u64 {
         let id = self.element(id);
         let size = self[id].size.max(1);
         let most = 1 << size.trailing_zeros();
@@ -81,7 +82,7 @@ impl TypeGraph {
                 let members = record.slots.iter().map(|slot| self.align(slot.ty));
                 members.max().unwrap_or(1)
             }),
-            None if matches!(self[id].shape, Shape::Declared) => 8,
+            None if matches!(self[id].shape, TypeKind::Declared) => 8,
             None => 16,
         }
         .clamp(1, most)
@@ -100,22 +101,25 @@ impl TypeGraph {
             }
             (
                 _,
-                Shape::Bool | Shape::Integer { .. } | Shape::Enum { .. } | Shape::Pointer { .. },
+                TypeKind::Bool
+                | TypeKind::Integer { .. }
+                | TypeKind::Enum { .. }
+                | TypeKind::Pointer { .. },
             ) => Some(Field::new(slot.offset, self[slot.ty].size)),
             _ => None,
         }
     }
 
     /// The least deep member of this name.
-    pub fn find(&self, id: TypeId, name: &str) -> Option<Nested> {
+    pub fn find(&self, id: NodeId, name: &str) -> Option<Nested> {
         self.search(id, |slot| slot.name == name)
     }
 
-    pub fn offset_of(&self, id: TypeId, name: &str) -> Option<u64> {
+    pub fn offset_of(&self, id: NodeId, name: &str) -> Option<u64> {
         Some(self.find(id, name)?.offset)
     }
 
-    pub fn search(&self, id: TypeId, is_wanted: impl Fn(&Slot) -> bool) -> Option<Nested> {
+    pub fn search(&self, id: NodeId, is_wanted: impl Fn(&Slot) -> bool) -> Option<Nested> {
         let mut waiting = VecDeque::from([Nested { offset: 0, ty: id }]);
         for _ in 0..MAX_SEARCHED {
             let holder = waiting.pop_front()?;
@@ -133,11 +137,11 @@ impl TypeGraph {
 
     /// Whether the type of something that covers `offset` passes `test`, which is also told how far
     /// into that thing the offset is.
-    fn any_at(&self, id: TypeId, offset: u64, test: &impl Fn(TypeId, u64) -> bool) -> bool {
+    fn any_at(&self, id: NodeId, offset: u64, test: &impl Fn(NodeId, u64) -> bool) -> bool {
         if test(id, offset) {
             return true;
         }
-        if let Shape::Array { element, .. } = self[id].shape {
+        if let TypeKind::Array { element, .. } = self[id].shape {
             return self.any_at(element, offset % self[element].size.max(1), test);
         }
         let slots = self.slots(id);
@@ -148,12 +152,12 @@ impl TypeGraph {
         })
     }
 
-    pub fn holds_at(&self, outer: TypeId, offset: u64, inner: TypeId) -> bool {
+    pub fn holds_at(&self, outer: NodeId, offset: u64, inner: NodeId) -> bool {
         self.any_at(outer, offset, &|ty, inside| ty == inner && inside == 0)
     }
 
     /// Whether `offset` lies in an array of bytes, from which a pool may cut objects.
-    pub fn has_bytes_at(&self, outer: TypeId, offset: u64) -> bool {
+    pub fn has_bytes_at(&self, outer: NodeId, offset: u64) -> bool {
         // A library's own storage is read by its entry among the containers.
         let is_known = |ty, _| self.is_library(ty) && names::identifier(&self[ty].name) != "array";
         !self.any_at(outer, offset, &is_known)
@@ -163,10 +167,10 @@ impl TypeGraph {
     }
 
     /// The first element of its flexible array, or of the array of one that older C writes.
-    pub fn tail(&self, id: TypeId) -> Option<Nested> {
+    pub fn tail(&self, id: NodeId) -> Option<Nested> {
         match &self[id].shape {
-            Shape::Array { element, count: 0 | 1 } => Some(Nested { offset: 0, ty: *element }),
-            Shape::Record(record) if record.language != Language::Rust && !record.is_union => {
+            TypeKind::Array { element, count: 0 | 1 } => Some(Nested { offset: 0, ty: *element }),
+            TypeKind::Record(record) if record.language != Language::Rust && !record.is_union => {
                 let last = record.slots.last().filter(|_| !self.is_library(id))?;
                 let tail = self.tail(last.ty)?;
                 Some(Nested { offset: last.offset.wrapping_add(tail.offset), ..tail })
@@ -176,7 +180,7 @@ impl TypeGraph {
     }
 
     /// Whether its first word is a vtable pointer.
-    pub fn is_polymorphic(&self, id: TypeId) -> bool {
+    pub fn is_polymorphic(&self, id: NodeId) -> bool {
         self.slots(id).iter().any(|slot| match slot.kind {
             SlotKind::Vptr | SlotKind::VirtualBase { .. } => true,
             SlotKind::Base => slot.offset == 0 && self.is_polymorphic(slot.ty),
@@ -185,7 +189,7 @@ impl TypeGraph {
     }
 
     /// Whether a C struct repeats all the members of `header` at its start, and has more.
-    pub fn extends(&self, outer: TypeId, header: TypeId) -> bool {
+    pub fn extends(&self, outer: NodeId, header: NodeId) -> bool {
         let (ours, theirs) = (self.slots(outer), self.slots(header));
         let is_same = |(one, other): (&Slot, &Slot)| {
             (&one.name, one.offset, one.ty) == (&other.name, other.offset, other.ty)

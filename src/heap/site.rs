@@ -2,13 +2,13 @@
 
 use foldhash::HashMap;
 
-use super::graph::TypeId;
+use super::graph::NodeId;
 use super::runtime::Runtime;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Site {
     /// A record, and a position among its slots.
-    Member(TypeId, u32),
+    Member(NodeId, u32),
     /// A position among the roots.
     Variable(u32),
 }
@@ -19,7 +19,7 @@ pub struct Owner {
     /// The innermost member that the program itself declares, or else a variable.
     pub site: Option<Site>,
     /// The counted type that holds it.
-    pub object: Option<TypeId>,
+    pub object: Option<NodeId>,
 }
 
 impl Owner {
@@ -33,7 +33,7 @@ impl Owner {
 pub struct SiteNames<'a> {
     runtime: &'a Runtime,
     /// The first user of each record that has no name.
-    users: HashMap<TypeId, Site>,
+    users: HashMap<NodeId, Site>,
 }
 
 impl<'a> SiteNames<'a> {
@@ -54,7 +54,7 @@ impl<'a> SiteNames<'a> {
         Self { runtime, users }
     }
 
-    pub fn of_type(&self, id: TypeId) -> String {
+    pub fn of_type(&self, id: NodeId) -> String {
         let named_after_user = || self.users.get(&id).map(|&user| self.path(user));
         named_after_user().unwrap_or_else(|| self.runtime.types[id].name.clone())
     }

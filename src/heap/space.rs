@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::blocks::{Block, Blocks};
-use super::graph::TypeId;
+use super::graph::NodeId;
 use super::process::{Memory, Snapshot, Span};
 use super::runtime::{Root, Runtime, Vtable};
 use crate::model::runtime::{ReadMemory, Storage, Thread};
@@ -64,7 +64,7 @@ impl<'a> Space<'a> {
     }
 
     /// The globals or the locals, each with its position among the roots and its address.
-    pub fn variables(&self, are_local: bool) -> impl Iterator<Item = (u32, TypeId, u64)> {
+    pub fn variables(&self, are_local: bool) -> impl Iterator<Item = (u32, NodeId, u64)> {
         let roots =
             self.roots.iter().enumerate().filter(move |(_, root)| root.is_local == are_local);
         roots.map(|(position, root)| (position as u32, root.ty, address_of(position, root)))
@@ -86,7 +86,7 @@ impl<'a> Space<'a> {
     }
 
     /// The start and the class of the complete object that has a vtable pointer at `address`.
-    pub fn complete_object(&self, address: u64) -> Option<(u64, TypeId)> {
+    pub fn complete_object(&self, address: u64) -> Option<(u64, NodeId)> {
         let pointer = self.memory.word(address)?;
         // The offset to the object's top and its type info stand before the address point.
         let offset_at = pointer.checked_sub(16)?;
@@ -98,7 +98,7 @@ impl<'a> Space<'a> {
     }
 
     /// The type behind a Rust vtable, and whether the linker has merged it with another's.
-    pub fn implementor(&self, vtable: u64) -> Option<(TypeId, bool)> {
+    pub fn implementor(&self, vtable: u64) -> Option<(NodeId, bool)> {
         let first = self.vtables.partition_point(|known| known.addresses.start < vtable);
         let mut found =
             self.vtables[first..].iter().take_while(|known| known.addresses.start == vtable);

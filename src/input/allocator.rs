@@ -3,38 +3,28 @@
 use object::{BinaryFormat, Object, ObjectKind, ObjectSymbol};
 
 use super::file_kind::source_name;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Allocator {
-    Glibc,
-    Jemalloc,
-    Tcmalloc,
-    Mimalloc,
-    Windows,
-    Go,
-    Kmalloc,
-}
+use crate::schema::AllocatorKind;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct AllocatorEvidence {
-    pub allocator: Allocator,
+    pub allocator: AllocatorKind,
     /// A phrase, such as "it needs libjemalloc.so.2".
     pub reason: String,
 }
 
-const SECTIONS: [(&str, Allocator, &str); 5] = [
-    (".go.buildinfo", Allocator::Go, "it is a Go program"),
-    ("__go_buildinfo", Allocator::Go, "it is a Go program"),
-    (".gopclntab", Allocator::Go, "it is a Go program"),
-    (".gnu.linkonce.this_module", Allocator::Kmalloc, "it is a Linux module"),
-    ("__ksymtab_strings", Allocator::Kmalloc, "it is part of the Linux kernel"),
+const SECTIONS: [(&str, AllocatorKind, &str); 5] = [
+    (".go.buildinfo", AllocatorKind::Go, "it is a Go program"),
+    ("__go_buildinfo", AllocatorKind::Go, "it is a Go program"),
+    (".gopclntab", AllocatorKind::Go, "it is a Go program"),
+    (".gnu.linkonce.this_module", AllocatorKind::Kmalloc, "it is a Linux module"),
+    ("__ksymtab_strings", AllocatorKind::Kmalloc, "it is part of the Linux kernel"),
 ];
 
 /// Words in the names of libraries that replace `malloc`.
-const LIBRARIES: [(&str, Allocator); 3] = [
-    ("jemalloc", Allocator::Jemalloc),
-    ("tcmalloc", Allocator::Tcmalloc),
-    ("mimalloc", Allocator::Mimalloc),
+const LIBRARIES: [(&str, AllocatorKind); 3] = [
+    ("jemalloc", AllocatorKind::Jemalloc),
+    ("tcmalloc", AllocatorKind::Tcmalloc),
+    ("mimalloc", AllocatorKind::Mimalloc),
 ];
 
 /// `symbols` is the binary's debug file, or else the binary again.
@@ -54,14 +44,14 @@ pub fn evidence_in(binary: &object::File, symbols: &object::File) -> Option<Allo
         Some(AllocatorEvidence { allocator, reason: format!("it needs {library}") })
     };
     let windows = || AllocatorEvidence {
-        allocator: Allocator::Windows,
+        allocator: AllocatorKind::Windows,
         reason: "it is a Windows image".to_owned(),
     };
     LIBRARIES
         .iter()
         .find_map(|&(word, allocator)| needs(word, allocator))
         .or_else(|| by_symbol(binary, symbols))
-        .or_else(|| needs("libc.so.6", Allocator::Glibc))
+        .or_else(|| needs("libc.so.6", AllocatorKind::Glibc))
         .or_else(|| (binary.format() == BinaryFormat::Pe).then(windows))
 }
 
@@ -77,7 +67,7 @@ fn by_symbol(binary: &object::File, symbols: &object::File) -> Option<AllocatorE
         }
         let verb = if symbol.is_undefined() { "calls" } else { "defines" };
         let reason = format!("it {verb} {}", String::from_utf8_lossy(name));
-        if allocator != Allocator::Glibc {
+        if allocator != AllocatorKind::Glibc {
             return Some(AllocatorEvidence { allocator, reason });
         }
         glibc.get_or_insert(AllocatorEvidence { allocator, reason });
@@ -85,22 +75,22 @@ fn by_symbol(binary: &object::File, symbols: &object::File) -> Option<AllocatorE
     glibc
 }
 
-fn owner_of(symbol: &[u8]) -> Option<Allocator> {
+fn owner_of(symbol: &[u8]) -> Option<AllocatorKind> {
     Some(match symbol {
         b"je_malloc" | b"je_mallocx" | b"mallocx" | b"_rjem_malloc" | b"_rjem_mallocx" => {
-            Allocator::Jemalloc
+            AllocatorKind::Jemalloc
         }
-        b"tc_malloc" | b"tc_version" | b"TCMallocInternalMalloc" => Allocator::Tcmalloc,
-        b"mi_malloc" | b"mi_malloc_aligned" => Allocator::Mimalloc,
-        b"runtime.mallocgc" => Allocator::Go,
-        b"kmalloc_caches" => Allocator::Kmalloc,
-        b"__libc_malloc" => Allocator::Glibc,
+        b"tc_malloc" | b"tc_version" | b"TCMallocInternalMalloc" => AllocatorKind::Tcmalloc,
+        b"mi_malloc" | b"mi_malloc_aligned" => AllocatorKind::Mimalloc,
+        b"runtime.mallocgc" => AllocatorKind::Go,
+        b"kmalloc_caches" => AllocatorKind::Kmalloc,
+        b"__libc_malloc" => AllocatorKind::Glibc,
         // A debug file lists no libraries, but its undefined symbols carry their versions.
         _ if symbol.starts_with(b"__cxa_finalize@GLIBC_")
             || symbol.starts_with(b"__libc_start_main@GLIBC_")
             || symbol.starts_with(b"malloc@GLIBC_") =>
         {
-            Allocator::Glibc
+            AllocatorKind::Glibc
         }
         _ => return None,
     })

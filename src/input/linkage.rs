@@ -106,7 +106,7 @@ fn exported_names(binary: &object::File) -> HashSet<Vec<u8>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::input::Allocator;
+    use crate::schema::AllocatorKind;
 
     fn prebuilt(name: &str) -> Vec<u8> {
         std::fs::read(format!("{}/testbins/prebuilt/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
@@ -127,6 +127,9 @@ mod tests {
     fn a_windows_image_uses_the_windows_heap() {
         let bytes = prebuilt("shop-msvc64.dll");
         let file = object::File::parse(&*bytes).unwrap();
-        assert_eq!(Linkage::read(&file, &file).allocator.unwrap().allocator, Allocator::Windows);
+        assert_eq!(
+            Linkage::read(&file, &file).allocator.unwrap().allocator,
+            AllocatorKind::Windows
+        );
     }
 }

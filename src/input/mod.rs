@@ -41,7 +41,7 @@ mod targets;
 mod text;
 mod vtables;
 
-pub use allocator::{Allocator, AllocatorEvidence};
+pub use allocator::AllocatorEvidence;
 pub use bytes::Bytes;
 pub use container::open;
 #[cfg(any(test, fuzzing))]

@@ -7,7 +7,7 @@ use super::what_if_edits::proposals;
 use crate::abi::System;
 use crate::advice::{Advisor, Allocator};
 use crate::explain::Analysis;
-use crate::input::{self, AllocatorEvidence};
+use crate::input::AllocatorEvidence;
 use crate::model::Language;
 use crate::schema::{AllocatorChoice, AllocatorKind};
 
@@ -31,7 +31,7 @@ pub fn allocators(scan: &Scan, query: &Query) -> Vec<AllocatorChoice> {
     let choose = |(analysis, evidence): (&Analysis, &Option<AllocatorEvidence>)| {
         let (allocator, reason) = match (query.allocator, evidence) {
             (Some(given), _) => (given, "given by --allocator".to_owned()),
-            (None, Some(evidence)) => (kind(evidence.allocator), evidence.reason.clone()),
+            (None, Some(evidence)) => (evidence.allocator, evidence.reason.clone()),
             (None, None) => match usual(analysis) {
                 AllocatorKind::None => (AllocatorKind::None, "the file shows none".to_owned()),
                 usual => (usual, "assumed, as the usual one for the target".to_owned()),
@@ -51,17 +51,5 @@ fn usual(analysis: &Analysis) -> AllocatorKind {
         Some(System::Linux) if target.pointer >= 4 => AllocatorKind::Glibc,
         Some(System::Msvc | System::Mingw) => AllocatorKind::Windows,
         _ => AllocatorKind::None,
-    }
-}
-
-fn kind(allocator: input::Allocator) -> AllocatorKind {
-    match allocator {
-        input::Allocator::Glibc => AllocatorKind::Glibc,
-        input::Allocator::Jemalloc => AllocatorKind::Jemalloc,
-        input::Allocator::Tcmalloc => AllocatorKind::Tcmalloc,
-        input::Allocator::Mimalloc => AllocatorKind::Mimalloc,
-        input::Allocator::Windows => AllocatorKind::Windows,
-        input::Allocator::Go => AllocatorKind::Go,
-        input::Allocator::Kmalloc => AllocatorKind::Kmalloc,
     }
 }

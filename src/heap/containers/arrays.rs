@@ -1,19 +1,19 @@
 //! Containers that keep their elements side by side.
 
 use super::{Buffer, Container, Sink};
-use crate::heap::graph::{TypeGraph, TypeId};
+use crate::heap::graph::{NodeId, TypeGraph};
 use crate::heap::process::Memory;
 use crate::heap::shapes::Nested;
 
 #[derive(Clone, Copy)]
 pub struct Element {
-    pub ty: TypeId,
+    pub ty: NodeId,
     /// Never zero.
     pub size: u64,
 }
 
 impl Element {
-    pub fn of(types: &TypeGraph, ty: TypeId) -> Option<Self> {
+    pub fn of(types: &TypeGraph, ty: NodeId) -> Option<Self> {
         Some(Self { ty, size: types.size(ty) }).filter(|element| element.size > 0)
     }
 
@@ -115,14 +115,14 @@ impl LongString {
 }
 
 /// A string's character. The debug info may only declare the string.
-pub fn character(types: &TypeGraph, string: TypeId) -> Element {
+pub fn character(types: &TypeGraph, string: NodeId) -> Element {
     let stated = types.argument(string, 0).and_then(|ty| Element::of(types, ty));
     let size = match types[string].name.split(['<', ',']).nth(1) {
         Some("char16_t") => 2,
         Some("wchar_t" | "char32_t") => 4,
         _ => 1,
     };
-    stated.unwrap_or(Element { ty: TypeId::VOID, size })
+    stated.unwrap_or(Element { ty: NodeId::VOID, size })
 }
 
 /// A deque's buffers, and the run of elements that goes through them.

@@ -4,17 +4,17 @@
 use super::arrays::{Bounds, Chunks, Element, LongString, Vector, character};
 use super::nodes::{Linked, Node};
 use super::{Buffer, Container, Reading, Sink, container, one_of, present_unless};
-use crate::heap::graph::{Shape, TypeGraph, TypeId};
+use crate::heap::graph::{NodeId, TypeGraph, TypeKind};
 use crate::heap::process::Memory;
 use crate::heap::shapes::{Field, Nested};
 
 pub const STRING: &str = "std::__1::basic_string";
 
-pub fn vector(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn vector(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     let element = Element::of(types, types.pointee(types.find(id, "__begin_")?.ty)?)?;
     // `vector<bool>` counts its words, and all are taken to be in use.
     let bounds = match types[types.argument(id, 0)?].shape {
-        Shape::Bool => Bounds::Counts { length: 16, capacity: 16 },
+        TypeKind::Bool => Bounds::Counts { length: 16, capacity: 16 },
         _ => Bounds::Ends { elements: 8, buffer: 16 },
     };
     container(Vector::new(element, 0, bounds))
@@ -24,7 +24,7 @@ pub fn vector(types: &TypeGraph, id: TypeId) -> Option<Reading> {
 /// holds twice the length, and the text follows.
 struct SmallString(Element);
 
-pub fn string(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn string(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     container(SmallString(character(types, id)))
 }
 
@@ -44,49 +44,49 @@ impl Container for SmallString {
     }
 }
 
-fn arguments(types: &TypeGraph, id: TypeId, count: usize) -> Option<&[TypeId]> {
+fn arguments(types: &TypeGraph, id: NodeId, count: usize) -> Option<&[NodeId]> {
     types.record(id)?.arguments.get(..count)
 }
 
 /// A node starts with its previous and its next one, and so does the list.
-pub fn list(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn list(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     let node = Node::new(types, 16, &[8], arguments(types, id, 1)?)?;
     container(Linked { sentinel: Some(0), ..Linked::new(node, 8) })
 }
 
-pub fn forward_list(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn forward_list(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     container(Linked::new(Node::new(types, 8, &[0], arguments(types, id, 1)?)?, 0))
 }
 
 /// A node starts with its two children, its parent and a byte for its colour.
-fn tree(types: &TypeGraph, id: TypeId, values: usize) -> Option<Reading> {
+fn tree(types: &TypeGraph, id: NodeId, values: usize) -> Option<Reading> {
     let node = Node::new(types, 25, &[0, 8], arguments(types, id, values)?)?;
     // The root follows the leftmost node and any allocator that has a state.
     let with_allocator = types.find(id, "__pair1_").or_else(|| types.find(id, "__end_node_"));
     container(Linked::new(node, with_allocator.map_or(8, |end_node| end_node.offset)))
 }
 
-pub fn set(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn set(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     tree(types, id, 1)
 }
 
-pub fn map(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn map(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     tree(types, id, 2)
 }
 
 /// A node starts with its next one and its hash.
-fn hash_table(types: &TypeGraph, id: TypeId, values: usize) -> Option<Reading> {
+fn hash_table(types: &TypeGraph, id: NodeId, values: usize) -> Option<Reading> {
     let node = Node::new(types, 16, &[0], arguments(types, id, values)?)?;
     let first = types.find(id, "__p1_").or_else(|| types.find(id, "__first_node_"));
     let first = first.map_or(16, |first| first.offset);
     container(Linked { buckets: Some((0, 8)), ..Linked::new(node, first) })
 }
 
-pub fn unordered_set(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn unordered_set(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     hash_table(types, id, 1)
 }
 
-pub fn unordered_map(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn unordered_map(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     hash_table(types, id, 2)
 }
 
@@ -97,7 +97,7 @@ struct Deque {
     start: u64,
 }
 
-pub fn deque(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn deque(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     let element = Element::of(types, types.argument(id, 0)?)?;
     container(Deque { element, start: types.offset_of(id, "__start_")? })
 }
@@ -121,17 +121,17 @@ impl Container for Deque {
 }
 
 /// What `make_shared` allocates: a vtable pointer, two counts less one, and the value.
-pub fn shared_block(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn shared_block(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     let ty = types.argument(id, 0)?;
     let offset = types[id].size.checked_sub(types.size(ty).checked_next_multiple_of(8)?)?;
     present_unless(Field::new(8, 8), u64::MAX, Nested { offset, ty })
 }
 
-pub fn optional(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn optional(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     let value = Nested { offset: 0, ty: types.argument(id, 0)? };
     present_unless(Field::new(types.offset_of(id, "__engaged_")?, 1), 0, value)
 }
 
-pub fn variant(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn variant(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     Some(one_of(types, types.find(id, "__index")?, 0, &types.record(id)?.arguments))
 }

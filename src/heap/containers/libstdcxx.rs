@@ -3,13 +3,13 @@
 use super::arrays::{Bounds, Chunks, Element, LongString, Vector, character};
 use super::nodes::{Linked, Node};
 use super::{Buffer, Container, Reading, Sink, container, one_of, present_unless};
-use crate::heap::graph::{TypeGraph, TypeId};
+use crate::heap::graph::{NodeId, TypeGraph};
 use crate::heap::process::Memory;
 use crate::heap::shapes::{Field, Nested};
 
 pub const STRING: &str = "std::__cxx11::basic_string";
 
-pub fn vector(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn vector(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     let (start, buffer) = (types.find(id, "_M_start")?, types.find(id, "_M_end_of_storage")?);
     let element = Element::of(types, types.pointee(buffer.ty)?)?;
     // `vector<bool>` ends at a bit, and all of its words are taken to be in use.
@@ -24,7 +24,7 @@ struct SmallString {
     pointer: u64,
 }
 
-pub fn string(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn string(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     let pointer = types.offset_of(id, "_M_p").unwrap_or(0);
     container(SmallString { character: character(types, id), pointer })
 }
@@ -50,7 +50,7 @@ struct SharedString(Element);
 
 const SHARED_HEADER: u64 = 24;
 
-pub fn shared_string(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn shared_string(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     container(SharedString(character(types, id)))
 }
 
@@ -67,24 +67,24 @@ impl Container for SharedString {
     }
 }
 
-pub fn list(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn list(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     let node = Node::new(types, 16, &[0], &[types.argument(id, 0)?])?;
     let head = types.offset_of(id, "_M_node")?;
     container(Linked { sentinel: Some(head), ..Linked::new(node, head) })
 }
 
-pub fn forward_list(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn forward_list(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     let node = Node::new(types, 8, &[0], &[types.argument(id, 0)?])?;
     container(Linked::new(node, types.offset_of(id, "_M_head")?))
 }
 
 /// A node starts with its colour, its parent and its two children. The header's parent is the root.
-pub fn tree(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn tree(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     let node = Node::new(types, 32, &[16, 24], &[types.argument(id, 1)?])?;
     container(Linked::new(node, types.offset_of(id, "_M_header")?.wrapping_add(8)))
 }
 
-pub fn hash_table(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn hash_table(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     let traits = *types.record(id)?.arguments.last()?;
     let keeps_hash = types[traits].name.contains("_Hashtable_traits<true");
     let node = Node::new(types, 8, &[0], &[types.argument(id, 1)?])?;
@@ -100,7 +100,7 @@ struct Deque {
     map: u64,
 }
 
-pub fn deque(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn deque(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     let element = Element::of(types, types.argument(id, 0)?)?;
     container(Deque { element, map: types.offset_of(id, "_M_map")? })
 }
@@ -135,22 +135,22 @@ impl Container for Deque {
 }
 
 /// What `make_shared` allocates. Weak pointers keep it after its value is gone.
-pub fn shared_block(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn shared_block(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     let value = Nested { offset: types.offset_of(id, "_M_impl")?, ty: types.argument(id, 0)? };
     let value =
         Nested { offset: types.offset_of(id, "_M_storage").unwrap_or(value.offset), ..value };
     present_unless(Field::new(8, 4), 0, value)
 }
 
-pub fn optional(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn optional(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     let value = Nested { offset: 0, ty: types.argument(id, 0)? };
     present_unless(Field::new(types.offset_of(id, "_M_engaged")?, 1), 0, value)
 }
 
 /// GCC does not always list a variant's arguments, but its nested unions name each in turn.
-pub fn variant(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn variant(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     let storage = types.find(id, "_M_u")?;
-    let rest = |&union: &TypeId| Some(types.find(union, "_M_rest")?.ty);
+    let rest = |&union: &NodeId| Some(types.find(union, "_M_rest")?.ty);
     let first = |union| types.argument(types.find(union, "_M_first")?.ty, 0);
     let alternatives: Vec<_> =
         std::iter::successors(Some(storage.ty), rest).map_while(first).collect();

@@ -12,10 +12,10 @@ mod rust;
 
 use super::process::Memory;
 use super::shapes::{Field, Nested};
-use crate::heap::graph::{TypeGraph, TypeId};
+use crate::heap::graph::{NodeId, TypeGraph};
 use crate::model::names;
 
-type Read = fn(&TypeGraph, TypeId) -> Option<Reading>;
+type Read = fn(&TypeGraph, NodeId) -> Option<Reading>;
 
 /// Names are without template arguments. The first entry that can read a type is taken.
 const TABLE: &[(&str, Read)] = &[
@@ -73,7 +73,7 @@ pub enum Reading {
     /// A pointer to `length` elements that something else may own.
     Slice {
         pointer: u64,
-        element: TypeId,
+        element: NodeId,
         length: Field,
     },
     /// A pointer to a Rust `dyn` value, which follows the two counts if it is shared.
@@ -84,7 +84,7 @@ pub enum Reading {
     },
 }
 
-pub fn reading(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn reading(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     if !types.is_library(id) {
         return None;
     }
@@ -109,9 +109,9 @@ pub fn declared_size(name: &str) -> u64 {
 }
 
 /// Whether a container's last template argument is an allocator other than the standard one.
-pub fn has_own_allocator(types: &TypeGraph, id: TypeId) -> bool {
+pub fn has_own_allocator(types: &TypeGraph, id: NodeId) -> bool {
     let arguments = types.record(id).map_or(&[][..], |record| &record.arguments);
-    let is_own = |&argument: &TypeId| {
+    let is_own = |&argument: &NodeId| {
         let name = names::identifier(&types[argument].name);
         name != "allocator" && name.to_ascii_lowercase().contains("alloc")
     };
@@ -129,7 +129,7 @@ pub trait Sink {
     /// False if there is no such block, or if it has been seen. That ends a cycle of nodes too.
     fn buffer(&mut self, buffer: &Buffer) -> bool;
 
-    fn values(&mut self, ty: TypeId, first: u64, count: u64);
+    fn values(&mut self, ty: NodeId, first: u64, count: u64);
 }
 
 /// A block that a container owns.
@@ -147,8 +147,8 @@ pub struct Buffer<'a> {
 }
 
 impl<'a> Buffer<'a> {
-    pub fn element(&self) -> TypeId {
-        self.holds.first().map_or(TypeId::VOID, |held| held.ty)
+    pub fn element(&self) -> NodeId {
+        self.holds.first().map_or(NodeId::VOID, |held| held.ty)
     }
 
     fn full(start: u64, bytes: u64, holds: &'a [Nested], slots: u64) -> Self {
@@ -171,7 +171,7 @@ fn present_unless(tag: Field, none: u64, value: Nested) -> Option<Reading> {
 }
 
 /// One of `alternatives`, by the position that `index` holds.
-fn one_of(types: &TypeGraph, index: Nested, offset: u64, alternatives: &[TypeId]) -> Reading {
+fn one_of(types: &TypeGraph, index: Nested, offset: u64, alternatives: &[NodeId]) -> Reading {
     let case = |(&ty, position)| (Some(position), Some(Nested { offset, ty }));
     let cases = alternatives.iter().zip(0..).map(case).collect();
     Reading::Tagged { tag: Field::new(index.offset, types.size(index.ty)), cases }

@@ -1,7 +1,7 @@
 //! Containers that give each element a block of its own: lists, trees and chained hash tables.
 
 use super::{Buffer, Container, Sink};
-use crate::heap::graph::{TypeGraph, TypeId};
+use crate::heap::graph::{NodeId, TypeGraph};
 use crate::heap::process::Memory;
 use crate::heap::shapes::Nested;
 
@@ -18,7 +18,7 @@ impl Node {
         types: &TypeGraph,
         header: u64,
         links: &'static [u64],
-        values: &[TypeId],
+        values: &[NodeId],
     ) -> Option<Self> {
         let align = values.iter().map(|&ty| types.align(ty)).max()?;
         let (mut end, mut placed) = (header.next_multiple_of(align), Vec::new());

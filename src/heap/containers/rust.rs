@@ -2,24 +2,24 @@
 
 use super::arrays::{Bounds, Element, Vector};
 use super::{Buffer, Container, Reading, Sink, container, present_unless};
-use crate::heap::graph::{Shape, TypeGraph, TypeId};
+use crate::heap::graph::{NodeId, TypeGraph, TypeKind};
 use crate::heap::process::Memory;
 use crate::heap::shapes::{Field, Nested};
 
 /// The strong and the weak count of an `Rc` or an `Arc`.
 const COUNTS_BYTES: u64 = 16;
 
-fn vector(types: &TypeGraph, id: TypeId) -> Option<Vector> {
+fn vector(types: &TypeGraph, id: NodeId) -> Option<Vector> {
     let element = Element::of(types, types.argument(id, 0)?)?;
     let (length, capacity) = (types.offset_of(id, "len")?, types.offset_of(id, "cap")?);
     Some(Vector::new(element, types.offset_of(id, "ptr")?, Bounds::Counts { length, capacity }))
 }
 
-pub fn vec(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn vec(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     container(vector(types, id)?)
 }
 
-pub fn string(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn string(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     container(Vector { is_text: true, ..vector(types, types.find(id, "vec")?.ty)? })
 }
 
@@ -30,7 +30,7 @@ struct Ring {
     offsets: [u64; 4],
 }
 
-pub fn vec_deque(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn vec_deque(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     let [pointer, capacity, head, length] =
         ["ptr", "cap", "head", "len"].map(|name| types.offset_of(id, name));
     let element = Element::of(types, types.argument(id, 0)?)?;
@@ -64,7 +64,7 @@ struct SwissTable {
     items: u64,
 }
 
-pub fn hash_table(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn hash_table(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     let element = Element::of(types, types.argument(id, 0)?)?;
     container(SwissTable {
         element,
@@ -110,11 +110,11 @@ struct BTree {
     capacity: u64,
 }
 
-pub fn btree_map(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn btree_map(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     let root = types.find(id, "node")?;
     let leaf = types.pointee(types.find(root.ty, "pointer")?.ty)?;
     let (keys, values) = (types.find(leaf, "keys")?, types.find(leaf, "vals")?);
-    let Shape::Array { count: capacity, .. } = types[keys.ty].shape else { return None };
+    let TypeKind::Array { count: capacity, .. } = types[keys.ty].shape else { return None };
     let mut arrays = vec![
         Nested { ty: types.argument(id, 0)?, ..keys },
         Nested { ty: types.argument(id, 1)?, ..values },
@@ -157,20 +157,20 @@ impl Container for BTree {
 }
 
 /// Weak pointers keep the block after its value is gone.
-pub fn shared_block(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn shared_block(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     let value = types.slots(id).iter().find(|slot| matches!(&*slot.name, "data" | "value"))?;
     let strong = Field::new(types.offset_of(id, "strong")?, 8);
     present_unless(strong, 0, Nested { offset: value.offset, ty: value.ty })
 }
 
 /// Until it is set, a lazy value in a static holds zeros or a pointer to code.
-pub fn lazy(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn lazy(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     let slot = types.slots(id).iter().find(|slot| matches!(&*slot.name, "data" | "value"))?;
     Some(Reading::Wrapper(Nested { offset: slot.offset, ty: types.argument(id, 0)? }))
 }
 
 /// rustc describes a pointer to a slice, a `str` or a `dyn` value as a struct of two words.
-pub fn wide_pointer(types: &TypeGraph, id: TypeId) -> Option<Reading> {
+pub fn wide_pointer(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     let [address, extra] = types.slots(id) else { return None };
     let (pointer, target) = (address.offset, types.pointee(address.ty)?);
     let is_shared = types.is_library(target) && types.find(target, "strong").is_some();
@@ -179,7 +179,7 @@ pub fn wide_pointer(types: &TypeGraph, id: TypeId) -> Option<Reading> {
         ("data_ptr", "length") => {
             let ty = if is_shared { types.slots(target).last()?.ty } else { target };
             // `Path` and its kin have no size of their own, and count bytes.
-            let element = Element::of(types, ty).unwrap_or(Element { ty: TypeId::VOID, size: 1 });
+            let element = Element::of(types, ty).unwrap_or(Element { ty: NodeId::VOID, size: 1 });
             let name = &types[id].name;
             if !is_shared && !name.starts_with("alloc::boxed::Box<") {
                 let length = Field::new(extra.offset, 8).seen_from(pointer);

@@ -7,7 +7,7 @@ use foldhash::fast::FixedState;
 use super::{Counter, Scope};
 use crate::heap::blocks::Block;
 use crate::heap::containers::{Buffer, Container, Sink};
-use crate::heap::graph::TypeId;
+use crate::heap::graph::NodeId;
 use crate::heap::ledger::{Array, Basis, Claim};
 use crate::heap::shapes::Nested;
 use crate::heap::site::Owner;
@@ -166,7 +166,7 @@ impl Sink for Charges<'_, '_> {
         true
     }
 
-    fn values(&mut self, ty: TypeId, first: u64, count: u64) {
+    fn values(&mut self, ty: NodeId, first: u64, count: u64) {
         self.counter.values(ty, first, count, self.scope);
     }
 }

@@ -15,7 +15,7 @@ use super::site::{Owner, Site};
 use super::space::{Place, Space};
 use super::trace::MAX_DEPTH;
 use crate::advice::Allocator;
-use crate::heap::graph::TypeId;
+use crate::heap::graph::NodeId;
 use crate::input::Progress;
 use unowned::UnownedPages;
 
@@ -31,14 +31,14 @@ pub struct Counter<'a> {
     /// By type. Most stay empty.
     populations: Vec<Option<Box<Population>>>,
     /// The number of blocks with each type of value, request and number of slots.
-    rooms: HashMap<(TypeId, Option<u64>, u64), u64>,
+    rooms: HashMap<(NodeId, Option<u64>, u64), u64>,
     /// By the block's index: it has been charged to an owner or, if untyped, to a lead.
     is_charged: Vec<bool>,
     charged_loose: HashSet<u64>,
     unowned: UnownedPages,
     /// The copies of each string, by its hash.
     copies: HashMap<u64, u32>,
-    waiting: Vec<(TypeId, u64, u64, Scope)>,
+    waiting: Vec<(NodeId, u64, u64, Scope)>,
 }
 
 /// What holds for the values that are being read.
@@ -139,14 +139,14 @@ impl<'a> Counter<'a> {
         }
     }
 
-    fn read(&mut self, ty: TypeId, first: u64, count: u64, scope: Scope) {
+    fn read(&mut self, ty: NodeId, first: u64, count: u64, scope: Scope) {
         self.values(ty, first, count, scope);
         while let Some((ty, first, count, scope)) = self.waiting.pop() {
             self.values(ty, first, count, Scope { depth: 0, ..scope });
         }
     }
 
-    fn values(&mut self, ty: TypeId, first: u64, count: u64, scope: Scope) {
+    fn values(&mut self, ty: NodeId, first: u64, count: u64, scope: Scope) {
         let plan = self.plans.of(ty);
         if scope.depth >= MAX_DEPTH {
             self.waiting.push((ty, first, count, scope));
@@ -202,7 +202,7 @@ impl<'a> Counter<'a> {
         });
     }
 
-    fn population(&mut self, ty: TypeId) -> &mut Population {
+    fn population(&mut self, ty: NodeId) -> &mut Population {
         self.populations[ty.index()].get_or_insert_default()
     }
 

@@ -30,7 +30,7 @@ pub struct Modules {
     /// The modules that have debug info, by their positions in `loaded`, until `load` reads them.
     inputs: Vec<(usize, Input)>,
     /// The allocator that is linked into the executable.
-    linked_allocator: Option<input::Allocator>,
+    linked_allocator: Option<AllocatorKind>,
     pub damage: Vec<String>,
 }
 
@@ -144,14 +144,10 @@ impl Modules {
             let names = self.paths[1..].iter().filter_map(|path| path.file_name()?.to_str());
             names.into_iter().any(|name| name.contains(word))
         };
-        let linked = || match self.linked_allocator? {
-            input::Allocator::Jemalloc => Some(Jemalloc),
-            input::Allocator::Tcmalloc => Some(Tcmalloc),
-            input::Allocator::Mimalloc => Some(Mimalloc),
-            _ => None,
-        };
         let libraries = [("jemalloc", Jemalloc), ("tcmalloc", Tcmalloc), ("mimalloc", Mimalloc)];
-        libraries.into_iter().find(is_loaded).map(|(_, kind)| kind).or_else(linked)
+        let linked =
+            self.linked_allocator.filter(|kind| matches!(kind, Jemalloc | Tcmalloc | Mimalloc));
+        libraries.into_iter().find(is_loaded).map(|(_, kind)| kind).or(linked)
     }
 
     pub fn with_debug_info(&self) -> impl Iterator<Item = &Path> {

@@ -2,7 +2,7 @@
 
 use super::Tracer;
 use crate::heap::containers::{Buffer, Sink};
-use crate::heap::graph::{Shape, TypeId};
+use crate::heap::graph::{NodeId, TypeKind};
 use crate::heap::ledger::{Basis, Claim};
 use crate::heap::plan::{Action, Pointer, Probe, Step, walk};
 use crate::heap::space::{Place, Space};
@@ -12,7 +12,7 @@ const MARKS: u64 = 16;
 
 impl<'a> Tracer<'a> {
     /// How many of its pointers lead to what they should. None if it cannot be such a value.
-    pub(super) fn evidence(&self, ty: TypeId, address: u64) -> Option<u32> {
+    pub(super) fn evidence(&self, ty: NodeId, address: u64) -> Option<u32> {
         let plan = self.plans.of(ty);
         let has_vptr =
             || matches!(self.space.place(self.space.memory.field(address, 0)), Place::Static);
@@ -60,7 +60,7 @@ impl<'a> Tracer<'a> {
     fn evidence_of_pointer(&self, pointer: &Pointer, address: u64) -> Option<u32> {
         let (types, target) = (self.plans.types, pointer.target);
         let (plan, is_function) =
-            (self.plans.of(target), matches!(types[target].shape, Shape::Function));
+            (self.plans.of(target), matches!(types[target].shape, TypeKind::Function));
         if address.wrapping_add(MARKS) <= 2 * MARKS || (plan.size == 0 && !is_function) {
             return Some(0);
         }
@@ -114,5 +114,5 @@ impl Sink for FirstBuffer<'_> {
         false
     }
 
-    fn values(&mut self, _: TypeId, _: u64, _: u64) {}
+    fn values(&mut self, _: NodeId, _: u64, _: u64) {}
 }

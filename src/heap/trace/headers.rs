@@ -10,7 +10,7 @@ use super::evidence::sole_best;
 use super::infer::Doubt;
 use super::{Tracer, Trail};
 use crate::heap::blocks::{Block, Fit};
-use crate::heap::graph::{Shape, Slot, TypeGraph, TypeId};
+use crate::heap::graph::{NodeId, Slot, TypeGraph, TypeKind};
 use crate::heap::shapes::Field;
 use crate::heap::space::Place;
 
@@ -20,10 +20,10 @@ const SAMPLE: usize = 256;
 const TOLERATED_ONE_IN: usize = 50;
 
 /// The header's first enum, or its first integer or pointer whose name says that it is a tag.
-fn tag_of(types: &TypeGraph, header: TypeId) -> Option<Field> {
+fn tag_of(types: &TypeGraph, header: NodeId) -> Option<Field> {
     let is_tag = |slot: &&Slot| {
         let name = slot.name.to_lowercase();
-        matches!(types[slot.ty].shape, Shape::Enum { .. })
+        matches!(types[slot.ty].shape, TypeKind::Enum { .. })
             || ["tag", "kind", "type"].iter().any(|word| name.contains(word))
             || matches!(name.trim_matches('_'), "tt" | "op")
     };
@@ -32,10 +32,10 @@ fn tag_of(types: &TypeGraph, header: TypeId) -> Option<Field> {
 
 #[derive(Default)]
 pub struct Headers {
-    tags: foldhash::HashMap<TypeId, Option<Field>>,
+    tags: foldhash::HashMap<NodeId, Option<Field>>,
     /// The starts of the blocks that wait, by their header and its tag.
-    waiting: BTreeMap<(TypeId, u64), Vec<u64>>,
-    decided: BTreeMap<(TypeId, u64), TypeId>,
+    waiting: BTreeMap<(NodeId, u64), Vec<u64>>,
+    decided: BTreeMap<(NodeId, u64), NodeId>,
 }
 
 impl<'a> Tracer<'a> {
@@ -60,12 +60,12 @@ impl<'a> Tracer<'a> {
     }
 
     /// Whether a struct that starts with `inner` could have a block of this size.
-    fn may_start_a_holder(&self, inner: TypeId, block: Block) -> bool {
+    fn may_start_a_holder(&self, inner: NodeId, block: Block) -> bool {
         let mut leading = self.holders.of(inner).iter().filter(|holder| holder.offset == 0);
         leading.any(|holder| self.has_room(holder.ty, block))
     }
 
-    fn has_room(&self, ty: TypeId, block: Block) -> bool {
+    fn has_room(&self, ty: NodeId, block: Block) -> bool {
         let plan = self.plans.of(ty);
         block.suits(plan.size) || plan.tail.is_some_and(|tail| tail.offset <= block.usable)
     }
@@ -93,15 +93,15 @@ impl<'a> Tracer<'a> {
         !waiting.is_empty()
     }
 
-    fn claim_if_it_fits(&mut self, ty: TypeId, block: Block) {
+    fn claim_if_it_fits(&mut self, ty: NodeId, block: Block) {
         if self.has_room(ty, block) {
             self.claim_inferred(ty, block, Trail::default());
         }
     }
 
     /// The header itself is a candidate too.
-    fn likeliest_for_all(&self, header: TypeId, sample: &[Block]) -> Option<TypeId> {
-        let score = |ty: TypeId| {
+    fn likeliest_for_all(&self, header: NodeId, sample: &[Block]) -> Option<NodeId> {
+        let score = |ty: NodeId| {
             let weights: Vec<_> = sample
                 .iter()
                 .filter_map(|&block| self.weigh_holder(ty, header, 0, block))

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use foldhash::{HashMap, HashSet};
 
 use crate::heap::blocks::{Block, Fit};
-use crate::heap::graph::{SlotKind, TypeGraph, TypeId};
+use crate::heap::graph::{NodeId, SlotKind, TypeGraph};
 use crate::heap::shapes::Nested;
 
 /// A type that is held in more places than this says nothing about its holder.
@@ -14,15 +14,15 @@ const MAX_HOLDERS: usize = 5000;
 pub struct Holders<'a> {
     types: &'a TypeGraph,
     /// For each record: the records that have it as a member or a base, with its offset in each.
-    direct: HashMap<TypeId, Vec<Nested>>,
+    direct: HashMap<NodeId, Vec<Nested>>,
     /// The program's structs, by the names of their first two members.
-    by_leading_names: HashMap<[&'a str; 2], Vec<TypeId>>,
+    by_leading_names: HashMap<[&'a str; 2], Vec<NodeId>>,
     all: Vec<OnceCell<Vec<Nested>>>,
     /// The distinct sizes of those that start with it.
     sizes: Vec<OnceCell<Vec<u64>>>,
 }
 
-fn leading_names(types: &TypeGraph, id: TypeId) -> Option<[&str; 2]> {
+fn leading_names(types: &TypeGraph, id: NodeId) -> Option<[&str; 2]> {
     let leading = types.slots(id).first_chunk::<2>()?;
     let are_members =
         leading.iter().all(|slot| slot.kind != SlotKind::Base && !slot.name.is_empty());
@@ -50,7 +50,7 @@ impl<'a> Holders<'a> {
     }
 
     /// The structs that repeat all of `header`'s members at their start.
-    pub fn extensions(&self, header: TypeId) -> impl Iterator<Item = TypeId> {
+    pub fn extensions(&self, header: NodeId) -> impl Iterator<Item = NodeId> {
         let alike =
             leading_names(self.types, header).and_then(|names| self.by_leading_names.get(&names));
         alike.into_iter().flatten().copied().filter(move |&outer| self.types.extends(outer, header))
@@ -58,7 +58,7 @@ impl<'a> Holders<'a> {
 
     /// The program's own structs that hold or extend `inner` and add to it, each with the offset of
     /// `inner`. Those that a vtable would have revealed are left out.
-    pub fn of(&self, inner: TypeId) -> &[Nested] {
+    pub fn of(&self, inner: NodeId) -> &[Nested] {
         self.all[inner.index()].get_or_init(|| {
             let types = self.types;
             let mut found = vec![Nested { offset: 0, ty: inner }];
@@ -90,7 +90,7 @@ impl<'a> Holders<'a> {
 
     /// Whether a larger type that starts with `inner` has just the size of the block.
     #[inline]
-    pub fn could_fill(&self, inner: TypeId, block: Block) -> bool {
+    pub fn could_fill(&self, inner: NodeId, block: Block) -> bool {
         let sizes = self.sizes[inner.index()].get_or_init(|| {
             let leading = self.of(inner).iter().filter(|holder| holder.offset == 0);
             let mut sizes: Vec<u64> = leading.map(|holder| self.types[holder.ty].size).collect();

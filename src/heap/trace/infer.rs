@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use super::evidence::sole_best;
 use super::{Tracer, Trail};
 use crate::heap::blocks::{Block, Fit};
-use crate::heap::graph::TypeId;
+use crate::heap::graph::NodeId;
 use crate::heap::ledger::{Array, Basis, Claim, Loose};
 use crate::heap::plan::{Extent, Pointer};
 use crate::heap::shapes::{Field, Nested};
@@ -19,7 +19,7 @@ const MAX_DOUBTS: usize = 1 << 19;
 const PAGE: u64 = 4096;
 
 pub struct Doubt<'a> {
-    pub ty: TypeId,
+    pub ty: NodeId,
     pub address: u64,
     /// The pointer and its place. Without one, a vtable has confirmed the type.
     pub source: Option<(&'a Pointer, u64)>,
@@ -130,14 +130,14 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    pub(super) fn claim_inferred(&mut self, ty: TypeId, block: Block, trail: Trail) {
+    pub(super) fn claim_inferred(&mut self, ty: NodeId, block: Block, trail: Trail) {
         if self.offer(block, Claim::new(ty, Basis::Pointer, true), trail) {
             self.values(ty, block.start, 1, trail.inferred().on_heap());
         }
     }
 
     /// Whether the object counts is decided later, by what else is found in the block.
-    fn settle_in_pool(&mut self, ty: TypeId, address: u64, block: Block, trail: Trail) {
+    fn settle_in_pool(&mut self, ty: NodeId, address: u64, block: Block, trail: Trail) {
         let size = self.plans.of(ty).size;
         if self.plans.types.record(ty).is_some()
             && size <= block.end() - address
@@ -150,7 +150,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// `new T[n]` keeps `n` before the elements, if they have a destructor.
-    fn length_in_cookie(&self, ty: TypeId, first: u64, block: Block) -> Option<u64> {
+    fn length_in_cookie(&self, ty: NodeId, first: u64, block: Block) -> Option<u64> {
         let (plan, record) = (self.plans.of(ty), self.plans.types.record(ty)?);
         let (cookie, length) = (plan.align.clamp(8, PAGE), self.space.memory.field(first - 8, 0));
         let fits = block.suits(plan.size.checked_mul(length)?.checked_add(cookie)?);
@@ -159,7 +159,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// The length and the capacity, if one of the integers beside the pointer explains the block.
-    fn length_beside(&self, ty: TypeId, block: Block, figures: &[u64]) -> Option<(u64, u64)> {
+    fn length_beside(&self, ty: NodeId, block: Block, figures: &[u64]) -> Option<(u64, u64)> {
         let size = self.plans.of(ty).size;
         if self.plans.of(ty).tail.is_some() {
             return None;
@@ -180,7 +180,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// The length and the capacity, if the block's leading elements look valid and make it an array.
-    fn length_by_contents(&self, ty: TypeId, block: Block, figures: &[u64]) -> Option<(u64, u64)> {
+    fn length_by_contents(&self, ty: NodeId, block: Block, figures: &[u64]) -> Option<(u64, u64)> {
         let size = self.plans.of(ty).size;
         let room = block.usable / size;
         let is_other = |(&start, loose): (&u64, &Loose)| {
@@ -215,7 +215,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// The one struct that has `inner` at `offset`, fits the block, and has the most evidence.
-    fn likeliest_holder(&self, inner: TypeId, offset: u64, block: Block) -> Option<TypeId> {
+    fn likeliest_holder(&self, inner: NodeId, offset: u64, block: Block) -> Option<NodeId> {
         let holders = self.holders.of(inner).iter().filter(|holder| holder.offset == offset);
         let weigh =
             |&Nested { ty, .. }: &Nested| Some((self.weigh_holder(ty, inner, offset, block)?, ty));
@@ -225,8 +225,8 @@ impl<'a> Tracer<'a> {
     /// The evidence that the block is a `holder`, and how well that fits. None if it is not one.
     pub(super) fn weigh_holder(
         &self,
-        holder: TypeId,
-        inner: TypeId,
+        holder: NodeId,
+        inner: NodeId,
         offset: u64,
         block: Block,
     ) -> Option<(u32, Reverse<Fit>)> {

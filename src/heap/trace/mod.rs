@@ -19,7 +19,7 @@ use super::ledger::{Basis, Claim, Ledger};
 use super::plan::{Action, Plans, Step, walk};
 use super::site::{Owner, Site};
 use super::space::{Place, Space};
-use crate::heap::graph::TypeId;
+use crate::heap::graph::NodeId;
 use crate::input::Progress;
 use headers::Headers;
 use holders::Holders;
@@ -93,12 +93,12 @@ struct Tracer<'a> {
     holders: Holders<'a>,
     headers: Headers,
     /// The objects that have been traced and have no claim to say so.
-    visited: HashSet<(u64, TypeId)>,
+    visited: HashSet<(u64, NodeId)>,
     /// The pointers that have been seen to point to a block of exactly one object.
     single_sites: HashSet<Site>,
     /// Single objects, with whether they are inferred. Millions may wait, so each is kept small.
-    waiting: Vec<(u64, TypeId, bool)>,
-    waiting_runs: Vec<(TypeId, u64, u64, Trail)>,
+    waiting: Vec<(u64, NodeId, bool)>,
+    waiting_runs: Vec<(NodeId, u64, u64, Trail)>,
     doubts: Vec<Doubt<'a>>,
     is_inferring: bool,
     claimed: usize,
@@ -132,7 +132,7 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    fn values(&mut self, ty: TypeId, first: u64, count: u64, trail: Trail) {
+    fn values(&mut self, ty: NodeId, first: u64, count: u64, trail: Trail) {
         let plan = self.plans.of(ty);
         if !plan.leads_on {
             return;
@@ -183,7 +183,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// Traces an object that is not a block's.
-    fn anchor(&mut self, ty: TypeId, address: u64, trail: Trail) {
+    fn anchor(&mut self, ty: NodeId, address: u64, trail: Trail) {
         if self.plans.of(ty).leads_on && self.visited.insert((address, ty)) {
             self.ledger.anchors.push((address, ty));
             self.values(ty, address, 1, trail);
@@ -247,7 +247,7 @@ impl Sink for Claims<'_, '_> {
         }
     }
 
-    fn values(&mut self, ty: TypeId, first: u64, count: u64) {
+    fn values(&mut self, ty: NodeId, first: u64, count: u64) {
         self.tracer.values(ty, first, count, self.trail.on_heap());
     }
 }

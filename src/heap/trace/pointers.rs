@@ -3,7 +3,7 @@
 use super::infer::Doubt;
 use super::{Tracer, Trail};
 use crate::heap::blocks::{Block, Fit};
-use crate::heap::graph::{Shape, TypeId};
+use crate::heap::graph::{NodeId, TypeKind};
 use crate::heap::ledger::{Array, Basis, Claim};
 use crate::heap::plan::{Extent, Pointer};
 use crate::heap::space::Place;
@@ -26,7 +26,7 @@ impl<'a> Tracer<'a> {
             return self.reach_array(ty, address, length, trail);
         } else if let Some(real) = self.tagged_type(ty, address) {
             return self.reach_known(real, address, Basis::Pointer, trail);
-        } else if plan.size == 0 && !matches!(plans.types[ty].shape, Shape::Declared) {
+        } else if plan.size == 0 && !matches!(plans.types[ty].shape, TypeKind::Declared) {
             return;
         }
         // The vtable scan sees only glibc's blocks, so a class that is only declared is tried too.
@@ -49,20 +49,20 @@ impl<'a> Tracer<'a> {
     /// Asked this early, the cache misses for a block's header and for its claim overlap, which
     /// takes about 5% off a census.
     #[inline]
-    fn is_settled(&self, ty: TypeId, block: Block, pointer: &Pointer, trail: Trail) -> bool {
+    fn is_settled(&self, ty: NodeId, block: Block, pointer: &Pointer, trail: Trail) -> bool {
         let basis = if pointer.owns { Basis::OwningPointer } else { Basis::Pointer };
         self.ledger.claim(block.index) == Some(Claim::new(ty, basis, false))
             && trail.owner.site.is_none_or(|site| self.single_sites.contains(&site))
     }
 
     /// A hint for a member is about the pointers at its end: for a `void **`, the inner ones.
-    fn pointee(&self, pointer: &Pointer, trail: Trail) -> TypeId {
+    fn pointee(&self, pointer: &Pointer, trail: Trail) -> NodeId {
         let hinted = trail.owner.site.and_then(|site| self.plans.hints.pointees.get(&site));
-        let is_innermost = |_: &&TypeId| self.plans.types.pointee(pointer.target).is_none();
+        let is_innermost = |_: &&NodeId| self.plans.types.pointee(pointer.target).is_none();
         hinted.filter(is_innermost).copied().unwrap_or(pointer.target)
     }
 
-    fn tagged_type(&self, header: TypeId, address: u64) -> Option<TypeId> {
+    fn tagged_type(&self, header: NodeId, address: u64) -> Option<NodeId> {
         let hint = self.plans.hints.headers.get(&header)?;
         let tag = hint.tag.read(&self.space.memory, address)?;
         hint.cases.iter().find(|(value, _)| *value == tag).map(|&(_, ty)| ty)
@@ -71,7 +71,7 @@ impl<'a> Tracer<'a> {
     /// `source` is the pointer and its place. Without one, a vtable has confirmed the type.
     fn reach(
         &mut self,
-        ty: TypeId,
+        ty: NodeId,
         address: u64,
         place: Place,
         source: Option<(&'a Pointer, u64)>,
@@ -113,7 +113,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// Whether the block can only be one object. The smallest blocks have room for a short array.
-    fn is_alone(&self, ty: TypeId, block: Block, extent: Option<&Extent>) -> bool {
+    fn is_alone(&self, ty: NodeId, block: Block, extent: Option<&Extent>) -> bool {
         let size = self.plans.of(ty).size;
         let has_room_for_two = block.usable / 2 >= size;
         let is_rust =
@@ -128,7 +128,7 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    pub(super) fn reach_block(&mut self, ty: TypeId, block: Block, basis: Basis, trail: Trail) {
+    pub(super) fn reach_block(&mut self, ty: NodeId, block: Block, basis: Basis, trail: Trail) {
         let plan = self.plans.of(ty);
         self.single_sites.extend(trail.owner.site);
         // Its members are certain even where the block may be a larger type that starts with it.
@@ -139,7 +139,7 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    pub(super) fn reach_by_vtable(&mut self, block: Block, class: TypeId) {
+    pub(super) fn reach_by_vtable(&mut self, block: Block, class: NodeId) {
         let trail = Trail::default();
         if !block.suits(self.plans.of(class).size) {
             self.doubt(Doubt { ty: class, address: block.start, source: None, trail }, block);
@@ -149,7 +149,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// For an object whose type is beyond doubt, wherever in a block it lies.
-    fn reach_known(&mut self, ty: TypeId, address: u64, basis: Basis, trail: Trail) {
+    fn reach_known(&mut self, ty: NodeId, address: u64, basis: Basis, trail: Trail) {
         /// A larger prefix suggests a pool.
         const MAX_PREFIX: u64 = 64;
         let (plan, claim) = (self.plans.of(ty), Claim::new(ty, basis, trail.is_inferred));
@@ -177,7 +177,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// A block of characters is certain only if the string in it fills it.
-    fn reach_scalars(&mut self, ty: TypeId, address: u64, block: Block, trail: Trail) {
+    fn reach_scalars(&mut self, ty: NodeId, address: u64, block: Block, trail: Trail) {
         if address != block.start
             || self.ledger.claim(block.index).is_some_and(|old| !old.is_inferred)
         {
@@ -192,7 +192,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// A hint has given the length.
-    fn reach_array(&mut self, ty: TypeId, first: u64, length: u64, trail: Trail) {
+    fn reach_array(&mut self, ty: NodeId, first: u64, length: u64, trail: Trail) {
         let size = self.plans.of(ty).size;
         let Some(bytes) = size.checked_mul(length).filter(|_| size > 0) else { return };
         match self.space.place(first) {
@@ -224,7 +224,7 @@ impl<'a> Tracer<'a> {
 
     pub(super) fn claim_array(
         &mut self,
-        ty: TypeId,
+        ty: NodeId,
         block: Block,
         first: u64,
         array: Array,

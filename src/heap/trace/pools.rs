@@ -1,6 +1,6 @@
 //! Decides which of the objects that are no blocks of their own count.
 
-use crate::heap::graph::TypeId;
+use crate::heap::graph::NodeId;
 use crate::heap::ledger::{Basis, Claim, Ledger, Loose};
 use crate::heap::space::{Place, Space};
 
@@ -37,7 +37,7 @@ pub fn settle(ledger: &mut Ledger, space: &Space) {
         }
         let filled: u64 = group.iter().map(|(_, object)| object.bytes).sum();
         if claim.is_none() && is_pool && filled >= block.usable / 2 {
-            ledger.set(block, Claim::new(TypeId::VOID, Basis::Scalars, true));
+            ledger.set(block, Claim::new(NodeId::VOID, Basis::Scalars, true));
         }
     }
 }

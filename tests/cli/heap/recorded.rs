@@ -47,6 +47,11 @@ fn the_executable_is_found_beside_the_core_or_under_another_name() {
 }
 
 #[test]
+fn another_allocator_than_that_of_the_process_is_refused() {
+    recorded("idioms").padscan("heap core --allocator jemalloc").refuses(&["--allocator"]);
+}
+
+#[test]
 fn a_binary_of_another_build_is_refused() {
     let folder = recorded("idioms");
     folder.write("other", recorded("libcxx").bytes("libcxx"));
