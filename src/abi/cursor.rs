@@ -55,7 +55,7 @@ impl Footprint {
 }
 
 /// A field's footprint, and what else the record needs to know about it.
-pub(super) struct Shape {
+pub(super) struct FieldNeeds {
     pub footprint: Footprint,
     /// What it raises the record's alignment to.
     pub record_align: u32,
@@ -65,7 +65,7 @@ pub(super) struct Shape {
     pub rule: Rule,
 }
 
-impl Shape {
+impl FieldNeeds {
     /// The alignment that the field is placed at, in bytes.
     pub fn align(&self) -> u32 {
         (self.footprint.align() / 8).max(1) as u32

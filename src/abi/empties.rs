@@ -6,7 +6,7 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use super::layout::{Holder, Layout, LayoutError, Layouts, Role};
+use super::layout::{EmptyCarrier, Layout, LayoutError, Layouts, PartRole};
 use crate::model::{Declaration, RecordId};
 
 /// Steps allowed for one class. Repeated empty diamonds could otherwise take for ever.
@@ -23,11 +23,11 @@ pub(super) fn largest_empty(declaration: &Declaration, known: &impl Layouts) -> 
 
 pub(super) struct Empties<'a, L> {
     known: &'a L,
-    placed: Vec<Holder>,
-    /// For each placed holder, the offset from which its empty classes go unnoticed.
+    placed: Vec<EmptyCarrier>,
+    /// For each placed carrier, the offset from which its empty classes go unnoticed.
     horizons: Vec<u64>,
     horizon: u64,
-    /// No placed holder reaches past this.
+    /// No placed carrier reaches past this.
     end: u64,
     steps: Cell<u64>,
 }
@@ -48,19 +48,19 @@ impl<'a, L: Layouts> Empties<'a, L> {
     }
 
     /// `is_remembered` lifts that bound, as for an empty base.
-    pub fn add(&mut self, holder: Holder, is_remembered: bool) {
-        if let Some(span) = self.span(&holder) {
+    pub fn add(&mut self, carrier: EmptyCarrier, is_remembered: bool) {
+        if let Some(span) = self.span(&carrier) {
             self.end = self.end.max(span.end);
-            self.placed.push(holder);
+            self.placed.push(carrier);
             self.horizons.push(if is_remembered { u64::MAX } else { self.horizon });
         }
     }
 
-    pub fn into_holders(self) -> Vec<Holder> {
+    pub fn into_carriers(self) -> Vec<EmptyCarrier> {
         self.placed
     }
 
-    pub fn clashes(&self, candidate: &Holder) -> Result<bool, LayoutError> {
+    pub fn clashes(&self, candidate: &EmptyCarrier) -> Result<bool, LayoutError> {
         let Some(span) = self.span(candidate).filter(|span| span.start < self.end) else {
             return Ok(false);
         };
@@ -74,40 +74,41 @@ impl<'a, L: Layouts> Empties<'a, L> {
         if self.steps.get() > STEP_LIMIT { Err(LayoutError::PastLimit) } else { Ok(clashes) }
     }
 
-    fn layout(&self, holder: &Holder) -> Option<&'a Layout> {
-        self.known.layout(holder.class).filter(|layout| layout.holds_empty_class())
+    fn layout(&self, carrier: &EmptyCarrier) -> Option<&'a Layout> {
+        self.known.layout(carrier.class).filter(|layout| layout.holds_empty_class())
     }
 
-    fn span(&self, holder: &Holder) -> Option<Range<u64>> {
-        let size = self.layout(holder).filter(|_| holder.count > 0)?.size;
-        Some(holder.offset..holder.offset + size * holder.count + 1)
+    fn span(&self, carrier: &EmptyCarrier) -> Option<Range<u64>> {
+        let size = self.layout(carrier).filter(|_| carrier.count > 0)?.size;
+        Some(carrier.offset..carrier.offset + size * carrier.count + 1)
     }
 
-    /// Whether `test` holds for any empty subobject of `holder` that starts within `window`.
+    /// Whether `test` holds for any empty subobject of `carrier` that starts within `window`.
     fn any_empty(
         &self,
-        holder: &Holder,
+        carrier: &EmptyCarrier,
         origin: u64,
         window: &Range<u64>,
         test: &mut dyn FnMut(RecordId, u64) -> bool,
     ) -> bool {
         self.steps.set(self.steps.get() + 1);
-        let start = origin + holder.offset;
+        let start = origin + carrier.offset;
         if window.is_empty() || start >= window.end {
             return false;
         }
-        let Some(layout) = self.layout(holder) else { return false };
+        let Some(layout) = self.layout(carrier) else { return false };
         let stride = layout.size.max(1);
         let first = window.start.saturating_sub(start) / stride;
-        let last = (window.end - start).div_ceil(stride).min(holder.count);
+        let last = (window.end - start).div_ceil(stride).min(carrier.count);
         (first..last).any(|element| {
             let at = start + element * stride;
-            let is_part =
-                |part: &&Holder| part.role != Role::VirtualBase || holder.role == Role::Member;
+            let is_part = |part: &&EmptyCarrier| {
+                part.role != PartRole::VirtualBase || carrier.role == PartRole::Member
+            };
             self.steps.get() > STEP_LIMIT
-                || (layout.is_empty && window.contains(&at) && test(holder.class, at))
+                || (layout.is_empty && window.contains(&at) && test(carrier.class, at))
                 || layout
-                    .holders
+                    .carriers
                     .iter()
                     .filter(is_part)
                     .any(|part| self.any_empty(part, at, window, test))

@@ -1,6 +1,5 @@
 //! What the engine answers.
 
-use super::machine_mode::MachineMode;
 use super::rule::Rule;
 use crate::model::{Base, Element, RecordId, limits};
 
@@ -41,21 +40,33 @@ pub(super) struct Claim {
     pub offset: u64,
 }
 
-/// A direct part that is, or holds, an empty class.
+/// A direct base or member that is an empty class, or contains one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Holder {
+pub(super) struct EmptyCarrier {
     pub class: RecordId,
     pub offset: u64,
     pub count: u64,
-    pub role: Role,
+    pub role: PartRole,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum PartRole {
     Base,
     VirtualBase,
     /// A complete object, which brings its own virtual bases.
     Member,
+}
+
+/// How gcc keeps a small record in registers. On i686, a record that gcc treats as an integer is
+/// also aligned like an integer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum MachineMode {
+    /// No register can hold it, nor any record that has it as a part.
+    #[default]
+    Memory,
+    /// An integer, or one complex number, which is aligned in the same way.
+    Integer,
+    Vector,
 }
 
 /// What the C++11 rule for PODs needs to know about a class's bases and members.
@@ -120,7 +131,7 @@ pub struct Layout {
     pub(super) pod_traits: PodTraits,
     pub(super) non_virtual_bases: Vec<RecordId>,
     pub(super) largest_empty: u64,
-    pub(super) holders: Vec<Holder>,
+    pub(super) carriers: Vec<EmptyCarrier>,
     pub(super) claims: Vec<Claim>,
 }
 
@@ -181,7 +192,7 @@ impl Layout {
 
     /// Whether an empty class lies anywhere inside it.
     pub fn holds_empty_class(&self) -> bool {
-        self.is_empty || !self.holders.is_empty()
+        self.is_empty || !self.carriers.is_empty()
     }
 
     /// Whether nothing that holds this type can tell it from `other`.
@@ -214,8 +225,8 @@ impl Layout {
         };
         outline(self) == outline(other)
             && self.virtual_bases == other.virtual_bases
-            && self.holders.is_empty()
-            && other.holders.is_empty()
+            && self.carriers.is_empty()
+            && other.carriers.is_empty()
     }
 }
 

@@ -1,42 +1,34 @@
-//! How gcc holds a small record. On i686, one that it holds like an integer is aligned like one.
+//! Works out a record's [`MachineMode`].
 
-use super::layout::Layouts;
+use super::layout::{Layouts, MachineMode};
 use super::measured::Measured;
 use super::target::Target;
 use crate::model::{Declaration, Element, Extent, Specials};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum MachineMode {
-    /// No register can hold it, nor any record that has it as a part.
-    #[default]
-    Memory,
-    /// Or one complex number, which is aligned in the same way.
-    Integer,
-    Vector,
-}
-
-impl MachineMode {
-    pub fn of(declaration: &Declaration, size: u64, target: &Target, known: &impl Layouts) -> Self {
-        let has_fitting_size =
-            matches!(size, 1 | 2 | 4 | 8) || (size == 16 && is_one_complex(declaration, known));
-        let needs_address =
-            declaration.specials.any(Specials::USER_COPY_CTOR | Specials::USER_DTOR);
-        if !has_fitting_size || needs_address {
-            return Self::Memory;
-        }
-        let mut mode = Self::Integer;
-        for part in parts(declaration, target, known) {
-            match part {
-                None | Some((Self::Memory, _)) => return Self::Memory,
-                // A struct takes the mode of a part that fills it, and a union does not.
-                Some(part) if part == (Self::Vector, size) && !declaration.is_union => {
-                    mode = Self::Vector;
-                }
-                Some(_) => {}
-            }
-        }
-        mode
+pub(super) fn machine_mode(
+    declaration: &Declaration,
+    size: u64,
+    target: &Target,
+    known: &impl Layouts,
+) -> MachineMode {
+    let has_fitting_size =
+        matches!(size, 1 | 2 | 4 | 8) || (size == 16 && is_one_complex(declaration, known));
+    let needs_address = declaration.specials.any(Specials::USER_COPY_CTOR | Specials::USER_DTOR);
+    if !has_fitting_size || needs_address {
+        return MachineMode::Memory;
     }
+    let mut mode = MachineMode::Integer;
+    for part in parts(declaration, target, known) {
+        match part {
+            None | Some((MachineMode::Memory, _)) => return MachineMode::Memory,
+            // A struct takes the mode of a part that fills it, and a union does not.
+            Some(part) if part == (MachineMode::Vector, size) && !declaration.is_union => {
+                mode = MachineMode::Vector;
+            }
+            Some(_) => {}
+        }
+    }
+    mode
 }
 
 /// The mode and size of each base and member, where they are known.

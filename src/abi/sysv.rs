@@ -1,6 +1,6 @@
 //! The System V rules for one member: its alignment under attributes and packing, and bit-fields.
 
-use super::cursor::{Footprint, Shape};
+use super::cursor::{FieldNeeds, Footprint};
 use super::layout::{Layout, LayoutError, Layouts};
 use super::measured::Measured;
 use super::rule::Rule;
@@ -26,7 +26,7 @@ pub(super) fn measure(
     declaration: &Declaration,
     target: &Target,
     known: &impl Layouts,
-) -> Result<Shape, LayoutError> {
+) -> Result<FieldNeeds, LayoutError> {
     let measured = measure_type(field, declaration, target, known)?;
     Ok(match field.bit_width {
         None => whole_member(field, &measured, declaration, target),
@@ -81,7 +81,7 @@ fn whole_member(
     measured: &Measured,
     declaration: &Declaration,
     target: &Target,
-) -> Shape {
+) -> FieldNeeds {
     let dialect = &declaration.dialect;
     let mut of_type = field.ty.align.unwrap_or(measured.align);
     // clang's `ms_struct` aligns a plain scalar to its size, whatever a typedef says. It passes over
@@ -115,7 +115,7 @@ fn whole_member(
         _ => measured.size,
     };
     let footprint = Footprint::Whole { size: size * 8, align: bits(align) };
-    Shape { footprint, record_align: align, required_align: 0, rule }
+    FieldNeeds { footprint, record_align: align, required_align: 0, rule }
 }
 
 fn shared_bit_field(
@@ -124,7 +124,7 @@ fn shared_bit_field(
     measured: &Measured,
     declaration: &Declaration,
     target: &Target,
-) -> Shape {
+) -> FieldNeeds {
     let style = target.bit_fields_in(declaration);
     let is_unaligned =
         matches!(style, BitFields::AppleArm32 | BitFields::Unaligned | BitFields::M68k);
@@ -161,7 +161,7 @@ fn shared_bit_field(
     let aligns_record = field.origin.is_some()
         || matches!(style, BitFields::Arm | BitFields::AppleArm32 | BitFields::M68k);
     let record_align = if aligns_record { align } else { 1 };
-    Shape { footprint, record_align, required_align: 0, rule: Rule::BitFieldShares }
+    FieldNeeds { footprint, record_align, required_align: 0, rule: Rule::BitFieldShares }
 }
 
 /// What a bit-field at `bit_offset` asks of its record, if gcc for the 68000 takes it for an integer.
@@ -186,7 +186,7 @@ fn unit_bit_field(
     width: u64,
     measured: &Measured,
     declaration: &Declaration,
-) -> Shape {
+) -> FieldNeeds {
     let is_gcc = declaration.dialect.is_gcc();
     let requested = field.align.unwrap_or(1);
     let of_type = if is_gcc {
@@ -204,11 +204,11 @@ fn unit_bit_field(
         _ => (Footprint::UnitBits { width, unit: measured.size * 8, align: bits(placed) }, placed),
     };
     let record_align = if declaration.is_union && !is_gcc { 1 } else { align };
-    Shape { footprint, record_align, required_align: 0, rule: Rule::BitFieldOpensUnit }
+    FieldNeeds { footprint, record_align, required_align: 0, rule: Rule::BitFieldOpensUnit }
 }
 
 /// C++ aligns a bit-field that is wider than its type like the largest integer that fits in it.
-fn too_wide(field: &Field, width: u32, declaration: &Declaration, target: &Target) -> Shape {
+fn too_wide(field: &Field, width: u32, declaration: &Declaration, target: &Target) -> FieldNeeds {
     let dialect = &declaration.dialect;
     let largest = if dialect.is_gcc() && target.pointer == 8 { 16 } else { 8 };
     let size = (1 << (width / 8).max(1).ilog2()).min(largest);
@@ -224,5 +224,5 @@ fn too_wide(field: &Field, width: u32, declaration: &Declaration, target: &Targe
         align: 1,
         requested: bits(align),
     };
-    Shape { footprint, record_align: align, required_align: 0, rule: Rule::BitFieldTooWide }
+    FieldNeeds { footprint, record_align: align, required_align: 0, rule: Rule::BitFieldTooWide }
 }

@@ -4,6 +4,7 @@ pub use super::abilities::Abilities;
 use super::leaf_types::{CHAR, Group, LEAF_TYPES, LeafType};
 use super::spec::{Base, Class, Family, Kind, Member, Special};
 use crate::model::{Extent, VtordispMode};
+use crate::verify::Random;
 
 pub const SPECIALS: [Special; 10] = [
     Special::Constructor,
@@ -30,34 +31,6 @@ pub fn family(abilities: &Abilities, seed: u64, number: u64, count: usize) -> Fa
         maker.family.classes.push(class);
     }
     maker.family
-}
-
-/// SplitMix64, which gives the same numbers in every release and on every host.
-pub struct Random(u64);
-
-impl Random {
-    pub fn new(seed: u64, number: u64) -> Self {
-        Self(Self(seed).next() ^ number.wrapping_mul(0xd6e8_feb8_6659_fd93))
-    }
-
-    fn next(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        mixed ^ mixed >> 31
-    }
-
-    fn below(&mut self, bound: usize) -> usize {
-        (self.next() % bound as u64) as usize
-    }
-
-    pub fn chance(&mut self, percent: usize) -> bool {
-        self.below(100) < percent
-    }
-
-    pub fn pick<T: Copy>(&mut self, items: &[T]) -> Option<T> {
-        (!items.is_empty()).then(|| items[self.below(items.len())])
-    }
 }
 
 struct Maker<'a> {

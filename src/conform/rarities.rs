@@ -3,9 +3,10 @@
 use super::abilities::{Abilities, Features};
 use super::comparison::lay_out;
 use super::leaf_types::{Group, RARE_LEAF_TYPES};
-use super::random::{self, Random};
+use super::random;
 use super::spec::{Class, Family, Kind};
 use crate::model::{BitFieldLayout, Extent};
+use crate::verify::Random;
 
 /// gcc refuses an object of over half the address space. A class that probes a tail adds a little.
 const LARGEST_ON_16_BITS: u64 = (1 << 15) - 1024;

@@ -5,7 +5,6 @@
 //! keeps a step that leaves fewer differences, or now and then a few more. It ends when the engine
 //! reproduces every type there, so it can excuse no layout that source could not give.
 
-use super::dice::Dice;
 use super::difference::{Difference, Subject, differences, first_difference};
 use super::guesses::guess;
 use super::hidden_fact::{HiddenFact, Hypothesis, edited};
@@ -13,6 +12,7 @@ use super::hypotheses::hypotheses;
 use super::inferred::InferredDeclaration;
 use super::neighbourhood::neighbourhood;
 use super::packing::shows_packing;
+use super::random::Random;
 use super::trial::{Revision, Trial};
 use super::verified::Verified;
 use crate::abi::{self, Layouts};
@@ -96,7 +96,7 @@ impl State<'_> {
 }
 
 /// Types with the facts that each is to have.
-type Step = Vec<(RecordId, Vec<HiddenFact>)>;
+type FactChange = Vec<(RecordId, Vec<HiddenFact>)>;
 
 struct Walk {
     types: Vec<RecordId>,
@@ -104,7 +104,7 @@ struct Walk {
     suspects: Vec<Vec<RecordId>>,
     /// Packing needs evidence of its own, in the layout of one of the types.
     may_pack: bool,
-    dice: Dice,
+    random: Random,
     work: usize,
 }
 
@@ -125,7 +125,7 @@ impl Walk {
                 || abi::lay_out(&record.declaration, verified.target, verified)
                     .is_ok_and(|plain| shows_packing(record, &record.declaration, &plain));
         }
-        Self { types, suspects, may_pack, dice: Dice::default(), work: 0 }
+        Self { types, suspects, may_pack, random: Random::default(), work: 0 }
     }
 
     fn run<'a>(&mut self, trial: Trial<'a>) -> Option<Trial<'a>> {
@@ -144,7 +144,7 @@ impl Walk {
                 if next.is_solved() {
                     return Some(self.tidied(next));
                 }
-                if next.energy() - state.energy() <= temperature * i64::from(self.dice.streak()) {
+                if next.energy() - state.energy() <= temperature * i64::from(self.random.streak()) {
                     state = next;
                     hints.fill(None);
                 }
@@ -155,12 +155,12 @@ impl Walk {
 
     /// A change to the facts about a type that differs, or about one inside it. `hints` keeps the
     /// hypotheses for each type while the state stays the same.
-    fn step(&mut self, state: &State, hints: &mut [Option<Vec<Hypothesis>>]) -> Option<Step> {
+    fn step(&mut self, state: &State, hints: &mut [Option<Vec<Hypothesis>>]) -> Option<FactChange> {
         let differing: Vec<usize> =
             (0..self.types.len()).filter(|&at| state.errors[at] > 0).collect();
-        let (trial, at) = (&state.trial, *self.dice.pick(&differing)?);
-        let suspect = *self.dice.pick(&self.suspects[at])?;
-        let added = match self.dice.below(8) {
+        let (trial, at) = (&state.trial, self.random.pick(&differing)?);
+        let suspect = self.random.pick(&self.suspects[at])?;
+        let added = match self.random.below(8) {
             0 | 1 => {
                 let id = self.types[at];
                 if hints[at].is_none() {
@@ -169,19 +169,19 @@ impl Walk {
                     hints[at] = Some(hypotheses(trial, id, declaration, layout, difference));
                     self.work += 4 * (WORK_PER_LAYOUT + declaration.fields.len());
                 }
-                self.dice.pick(hints[at].as_ref()?)?.clone()
+                self.random.pick(hints[at].as_ref()?)?
             }
             2 | 3 => {
                 let mut facts = present_facts(trial, suspect);
-                let dropped = self.dice.pick(&facts)?.clone();
+                let dropped = self.random.pick(&facts)?;
                 facts.retain(|fact| *fact != dropped);
                 return Some(vec![(suspect, facts)]);
             }
-            _ => vec![(suspect, guess(&mut self.dice, trial, suspect)?)],
+            _ => vec![(suspect, guess(&mut self.random, trial, suspect)?)],
         };
-        let mut step = Step::new();
+        let mut step = FactChange::new();
         // A new fact may explain what the others were there for.
-        let keeps_others = self.dice.below(4) > 0;
+        let keeps_others = self.random.below(4) > 0;
         for (about, fact) in added {
             if !self.types.contains(&about) || (needs_evidence(&fact) && !self.may_pack) {
                 return None;
@@ -201,7 +201,7 @@ impl Walk {
     }
 
     /// Lays out the types that `step` names, and then those that hold one whose layout changed.
-    fn take<'a>(&mut self, state: &State<'a>, step: &Step) -> Option<State<'a>> {
+    fn take<'a>(&mut self, state: &State<'a>, step: &FactChange) -> Option<State<'a>> {
         let (mut next, mut changed) = (state.clone(), Vec::new());
         for (at, &id) in self.types.iter().enumerate() {
             let (trial, record) = (&mut next.trial, state.trial.record(id));

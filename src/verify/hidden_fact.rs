@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::mem::discriminant;
 
+use crate::abi::Layout;
 use crate::model::{
     BitFieldLayout, Declaration, Element, Field, Record, RecordId, ScalarKind, Specials, Type,
     VtordispMode,
@@ -169,6 +170,14 @@ impl HiddenFact {
             _ => {}
         }
     }
+}
+
+/// Whether the member at bit `next` starts inside the data of a member of type `class` at bit
+/// `start`. gcc 12 can do that after a `[[no_unique_address]]` member that ends in a bit-field, and
+/// the engine follows gcc. The two members then corrupt each other, so no search may assume the
+/// attribute there, and the record stays a mismatch.
+pub fn overlaps_data(class: &Layout, start: u64, next: u64) -> bool {
+    start < next && next < start + class.members_end_bit
 }
 
 fn scalar_size(record: &Record, member: usize) -> Option<u32> {

@@ -44,7 +44,7 @@ impl Verified {
             outcomes: Vec::with_capacity(count),
             inferred: vec![None; count],
             layouts: Vec::with_capacity(count),
-            wide_holders: OnceLock::new(),
+            wide_records: OnceLock::new(),
         };
         for wave in waves {
             let records = program.records[wave.clone()].par_iter().with_min_len(Program::SHARE);

@@ -7,7 +7,6 @@
 //! Where that fails, `anneal` reconsiders the facts of several types together.
 
 mod anneal;
-mod dice;
 mod difference;
 mod guesses;
 mod hidden_fact;
@@ -17,6 +16,7 @@ mod judge;
 mod neighbourhood;
 mod packing;
 mod pod_ambiguity;
+mod random;
 mod retarget;
 mod rust;
 mod scenario;
@@ -30,10 +30,11 @@ mod unnamed_bitfields;
 mod users;
 pub mod verdict;
 mod verified;
-mod wide_holder;
+mod wide_record;
 
 pub use hidden_fact::{HiddenFact, edited};
 pub use pod_ambiguity::PodAmbiguity;
+pub use random::Random;
 pub use retarget::retargeted;
 pub use scenario::{Redeclared, Scenario, potentially_overlapping};
 pub use verified::{Outcome, Verified};

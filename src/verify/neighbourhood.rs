@@ -14,9 +14,8 @@ const TYPES: usize = 64;
 pub fn neighbourhood(verified: &Verified, id: RecordId) -> Vec<RecordId> {
     let is_explained = |other: RecordId| other < id && verified.explained(other).is_some();
     let (mut found, mut inside, mut next) = (BTreeSet::from([id]), vec![id], 0);
-    while let Some(&holder) = inside.get(next) {
-        let held: BTreeSet<RecordId> =
-            verified.program[holder].declaration.dependencies().collect();
+    while let Some(&outer) = inside.get(next) {
+        let held: BTreeSet<RecordId> = verified.program[outer].declaration.dependencies().collect();
         for part in held.into_iter().filter(|&part| is_explained(part)).take(TYPES) {
             let (mut grown, mut waiting) = (found.clone(), vec![part]);
             while grown.len() <= TYPES

@@ -16,7 +16,7 @@ pub fn retargeted(read: &Verified, target: &'static Target) -> Verified {
         outcomes: Vec::new(),
         inferred: Vec::new(),
         layouts: Vec::new(),
-        wide_holders: OnceLock::new(),
+        wide_records: OnceLock::new(),
     };
     for id in read.program.ids() {
         let enumeration = |member: usize| {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 
 use super::verified::Verified;
-use super::wide_holder::WideHolder;
+use super::wide_record::WideRecord;
 use crate::abi::{self, Layout, Layouts};
 use crate::model::{Declaration, RecordId};
 
@@ -65,14 +65,14 @@ impl<'a> Scenario<'a> {
     /// The layout of an unedited record with very many members, from the few that changed.
     fn wide_outline(&self, id: RecordId) -> Option<Layout> {
         let (verified, declaration) = (self.verified, self.verified.declaration(id));
-        if declaration.fields.len() < WideHolder::LEAST_MEMBERS
+        if declaration.fields.len() < WideRecord::LEAST_MEMBERS
             || self.layers().any(|layer| layer.declarations.contains_key(&id))
         {
             return None;
         }
-        let holders = verified.wide_holders.get_or_init(|| wide_holders(verified));
+        let records = verified.wide_records.get_or_init(|| wide_records(verified));
         let changed = self.layers().flat_map(|layer| layer.layouts.keys().copied());
-        holders.get(&id)?.outline(declaration, verified.target, changed, self)
+        records.get(&id)?.outline(declaration, verified.target, changed, self)
     }
 
     pub fn is_unedited(&self) -> bool {
@@ -99,16 +99,16 @@ impl<'a> Scenario<'a> {
 }
 
 /// A record that is the type of a `[[no_unique_address]]` member is left to the engine.
-fn wide_holders(verified: &Verified) -> HashMap<RecordId, WideHolder> {
-    let wide_holder = |id| {
+fn wide_records(verified: &Verified) -> HashMap<RecordId, WideRecord> {
+    let wide_record = |id| {
         let (declaration, layout) = (verified.declaration(id), verified.predictive_layout(id)?);
-        let holder = WideHolder::new(declaration, layout, verified.target, verified)?;
+        let wide = WideRecord::new(declaration, layout, verified.target, verified)?;
         let mut members = verified.users.of(id).flat_map(|user| &verified.declaration(user).fields);
         let overlaps =
             members.any(|field| field.no_unique_address && field.ty.single_record() == Some(id));
-        (!overlaps).then_some((id, holder))
+        (!overlaps).then_some((id, wide))
     };
-    verified.program.ids().filter_map(wide_holder).collect()
+    verified.program.ids().filter_map(wide_record).collect()
 }
 
 /// The classes whose tail a declaration's own parts may use: bases and overlapping members.

@@ -4,7 +4,7 @@
 //! map with reserved bits in every word. What the sweep finds is one hypothesis among the others,
 //! and the engine still has to confirm it.
 
-use super::hidden_fact::{HiddenFact, UnnamedBitField};
+use super::hidden_fact::{HiddenFact, UnnamedBitField, overlaps_data};
 use super::trial::{Revision, Trial};
 use super::unnamed_bitfields::{Gap, unit_bytes};
 use crate::abi::{self, Cursor, Layout, Layouts, round_up};
@@ -49,8 +49,8 @@ impl<'a> Sweep<'a> {
             if let Some(class) = self.class_of(&field) {
                 let is_overlapped = next_data[member] < actual + class.size * 8
                     || (class.is_empty && actual < self.cursor.end());
-                let keeps_its_data = class.is_empty
-                    || !(actual + 1..actual + class.members_end_bit).contains(&next_data[member]);
+                let keeps_its_data =
+                    class.is_empty || !overlaps_data(class, actual, next_data[member]);
                 if is_overlapped && keeps_its_data && !field.no_unique_address {
                     self.facts.push(HiddenFact::NoUniqueAddress(member));
                     field.no_unique_address = true;

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::hidden_fact::HiddenFact;
 use super::inferred::InferredDeclaration;
 use super::users::Users;
-use super::wide_holder::WideHolder;
+use super::wide_record::WideRecord;
 use crate::abi::{Layout, Layouts, Target};
 use crate::model::{Declaration, Language, Naming, Program, RecordId};
 use crate::schema::Status;
@@ -34,7 +34,7 @@ pub struct Verified {
     /// A stand-in where the rules do not explain the type; none where it is incomplete.
     pub layouts: Vec<Option<Layout>>,
     /// Made when the first "what if" is asked.
-    pub(super) wide_holders: OnceLock<HashMap<RecordId, WideHolder>>,
+    pub(super) wide_records: OnceLock<HashMap<RecordId, WideRecord>>,
 }
 
 impl Layouts for Verified {

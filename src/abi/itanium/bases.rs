@@ -2,7 +2,7 @@
 
 use super::builder::Builder;
 use super::claims::Host;
-use crate::abi::layout::{Holder, LayoutError, Layouts, Placement, round_up, within_limit};
+use crate::abi::layout::{EmptyCarrier, LayoutError, Layouts, Placement, round_up, within_limit};
 use crate::abi::rule::Rule;
 use crate::abi::sysv;
 use crate::model::RecordId;
@@ -95,12 +95,12 @@ impl<L: Layouts> Builder<'_, L> {
         if !(is_gcc && class.is_empty) || class.is_user_aligned {
             self.layout.align = self.layout.align.max(align);
         }
-        for (position, holder) in group.into_iter().enumerate() {
-            let offset = offset + holder.offset;
-            self.empties.add(Holder { offset, ..holder }, class.is_empty);
+        for (position, carrier) in group.into_iter().enumerate() {
+            let offset = offset + carrier.offset;
+            self.empties.add(EmptyCarrier { offset, ..carrier }, class.is_empty);
             if position > 0 {
                 let placement = Placement::at_byte(offset, align, Rule::SharedVirtualBase);
-                self.set_virtual_base(holder.class, placement);
+                self.set_virtual_base(carrier.class, placement);
             }
         }
         let rule = if fits_at_zero {

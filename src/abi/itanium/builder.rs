@@ -2,7 +2,7 @@
 
 use super::claims::Claims;
 use crate::abi::empties::Empties;
-use crate::abi::layout::{Holder, Layout, LayoutError, Layouts, Placement, round_up};
+use crate::abi::layout::{EmptyCarrier, Layout, LayoutError, Layouts, Placement, round_up};
 use crate::abi::sysv;
 use crate::abi::target::Target;
 use crate::model::{Declaration, Field, RecordId};
@@ -71,7 +71,7 @@ impl<'a, L: Layouts> Builder<'a, L> {
     /// type's `natural` alignment, even under packing.
     pub fn first_free(
         &self,
-        group: &[Holder],
+        group: &[EmptyCarrier],
         mut start: u64,
         align: u32,
         natural: u32,
@@ -83,9 +83,12 @@ impl<'a, L: Layouts> Builder<'a, L> {
         Ok(round_up(start, align.into()))
     }
 
-    pub fn clashes_at(&self, group: &[Holder], offset: u64) -> Result<bool, LayoutError> {
-        for holder in group {
-            if self.empties.clashes(&Holder { offset: offset + holder.offset, ..*holder })? {
+    pub fn clashes_at(&self, group: &[EmptyCarrier], offset: u64) -> Result<bool, LayoutError> {
+        for carrier in group {
+            if self
+                .empties
+                .clashes(&EmptyCarrier { offset: offset + carrier.offset, ..*carrier })?
+            {
                 return Ok(true);
             }
         }

@@ -3,7 +3,7 @@
 //! A nearly empty virtual base can be the primary base of several subobjects. The first of them in
 //! graph order claims it, and the two then share an address.
 
-use crate::abi::layout::{Claim, Holder, Layout, Placement, Role};
+use crate::abi::layout::{Claim, EmptyCarrier, Layout, PartRole, Placement};
 use crate::model::RecordId;
 
 /// The part of the class in which a claiming subobject lies.
@@ -47,18 +47,19 @@ impl Claims {
     }
 
     /// A base at offset 0, followed by the virtual bases that move with it.
-    pub fn group(&self, base: RecordId, host: Host) -> Vec<Holder> {
-        let role = if matches!(host, Host::Direct(_)) { Role::Base } else { Role::VirtualBase };
-        let mut group = vec![Holder { class: base, offset: 0, count: 1, role }];
+    pub fn group(&self, base: RecordId, host: Host) -> Vec<EmptyCarrier> {
+        let role =
+            if matches!(host, Host::Direct(_)) { PartRole::Base } else { PartRole::VirtualBase };
+        let mut group = vec![EmptyCarrier { class: base, offset: 0, count: 1, role }];
         let mut next = 0;
-        while let Some(&Holder { class, offset: origin, .. }) = group.get(next) {
+        while let Some(&EmptyCarrier { class, offset: origin, .. }) = group.get(next) {
             let host = if next == 0 { host } else { Host::Virtual(class) };
             let hosted = self.0.iter().filter(|claimed| claimed.host == host);
-            group.extend(hosted.map(|claimed| Holder {
+            group.extend(hosted.map(|claimed| EmptyCarrier {
                 class: claimed.class,
                 offset: origin + claimed.offset,
                 count: 1,
-                role: Role::VirtualBase,
+                role: PartRole::VirtualBase,
             }));
             next += 1;
         }

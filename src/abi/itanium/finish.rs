@@ -2,8 +2,10 @@
 
 use super::builder::Builder;
 use crate::abi::empties::largest_empty;
-use crate::abi::layout::{Layout, LayoutError, Layouts, PodTraits, round_up, within_limit};
-use crate::abi::machine_mode::MachineMode;
+use crate::abi::layout::{
+    Layout, LayoutError, Layouts, MachineMode, PodTraits, round_up, within_limit,
+};
+use crate::abi::machine_mode::machine_mode;
 use crate::abi::measured::field_bits;
 use crate::abi::pod::{cpp03_reason, non_pod_reason};
 use crate::model::Language;
@@ -28,7 +30,7 @@ impl<L: Layouts> Builder<'_, L> {
             layout.nvsize = layout.size;
         }
         layout.largest_empty = largest_empty(declaration, known);
-        layout.holders = empties.into_holders();
+        layout.carriers = empties.into_carriers();
         layout.claims = claims.settle(&layout.bases);
         Ok(layout)
     }
@@ -57,7 +59,7 @@ impl<L: Layouts> Builder<'_, L> {
             layout.nvalign = layout.align;
         }
         if target.lowers_to_long_long(&declaration.dialect) {
-            layout.mode = MachineMode::of(declaration, layout.size, target, known);
+            layout.mode = machine_mode(declaration, layout.size, target, known);
         }
         layout.unlowered_align = layout.align;
         if layout.mode == MachineMode::Integer && !layout.is_user_aligned {

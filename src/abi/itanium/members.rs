@@ -1,8 +1,10 @@
 //! Places the data members, after the non-virtual bases.
 
 use super::builder::Builder;
-use crate::abi::cursor::{Cursor, Footprint, Shape};
-use crate::abi::layout::{Holder, LayoutError, Layouts, Placement, Role, round_up, within_limit};
+use crate::abi::cursor::{Cursor, FieldNeeds, Footprint};
+use crate::abi::layout::{
+    EmptyCarrier, LayoutError, Layouts, PartRole, Placement, round_up, within_limit,
+};
 use crate::abi::rule::Rule;
 use crate::abi::sysv;
 use crate::model::{Field, RecordId};
@@ -16,22 +18,22 @@ impl<L: Layouts> Builder<'_, L> {
         let mut cursor = Cursor::at_byte(self.layout.dsize);
         let mut end = cursor.end();
         for field in &declaration.fields {
-            let shape = self.shape(field, &cursor)?;
+            let needs = self.needs(field, &cursor)?;
             let had_open_unit = cursor.has_open_unit() && !(declaration.is_union && self.is_gcc());
             if declaration.is_union {
                 cursor = Cursor::at_byte(0);
             }
-            let placement = self.place_member(field, &shape, &mut cursor)?;
-            if had_open_unit || !matches!(shape.footprint, Footprint::UnitBreak { .. }) {
-                self.layout.align = self.layout.align.max(shape.record_align);
+            let placement = self.place_member(field, &needs, &mut cursor)?;
+            if had_open_unit || !matches!(needs.footprint, Footprint::UnitBreak { .. }) {
+                self.layout.align = self.layout.align.max(needs.record_align);
             }
             let promoted =
                 sysv::promoted_align(field, placement.bit_offset, declaration, self.target);
             self.layout.align = self.layout.align.max(promoted.unwrap_or(1));
             // With a forced end, any member may be the last.
-            self.ends_with_nothing = forced_end.is_none() && shape.footprint.payload() == 0;
+            self.ends_with_nothing = forced_end.is_none() && needs.footprint.payload() == 0;
             self.layout.fields.push(placement);
-            end = end.max(self.end_after(&cursor, shape.footprint));
+            end = end.max(self.end_after(&cursor, needs.footprint));
             within_limit(end / 8)?;
         }
         if forced_end.is_some() {
@@ -52,22 +54,22 @@ impl<L: Layouts> Builder<'_, L> {
         Ok(())
     }
 
-    /// The System V shape, but for what gcc does in its own way.
-    fn shape(&mut self, field: &Field, cursor: &Cursor) -> Result<Shape, LayoutError> {
-        let mut shape = sysv::measure(field, self.declaration, self.target, self.known)?;
+    /// What the field needs under System V, with gcc's own exceptions.
+    fn needs(&mut self, field: &Field, cursor: &Cursor) -> Result<FieldNeeds, LayoutError> {
+        let mut needs = sysv::measure(field, self.declaration, self.target, self.known)?;
         let class = self.class_of(field);
-        let is_heeded = field.align.is_some_and(|align| align >= shape.record_align);
+        let is_heeded = field.align.is_some_and(|align| align >= needs.record_align);
         self.layout.is_user_aligned |= is_heeded
             || field.ty.align.is_some()
             || class.is_some_and(|class| class.is_user_aligned);
         let may_overlap = field.is_potentially_overlapping();
-        match (&mut shape.footprint, class) {
+        match (&mut needs.footprint, class) {
             _ if self.declaration.is_union => {}
             // clang closes a unit from its last used bit, which tells only in a packed one.
             (&mut Footprint::UnitBreak { align }, _)
                 if !self.is_gcc() && align == cursor.open_unit() =>
             {
-                shape.footprint = Footprint::Break { align };
+                needs.footprint = Footprint::Break { align };
             }
             _ if !self.is_gcc() => {}
             // A unit follows another of its size with no gap.
@@ -78,11 +80,11 @@ impl<L: Layouts> Builder<'_, L> {
             (Footprint::Whole { align, .. }, Some(class)) if may_overlap && class.is_empty => {
                 *align = u64::from(class.align) * 8;
                 let of_class = if class.is_user_aligned { class.align } else { 1 };
-                shape.record_align = field.align.unwrap_or(1).max(of_class);
+                needs.record_align = field.align.unwrap_or(1).max(of_class);
             }
             _ => {}
         }
-        Ok(shape)
+        Ok(needs)
     }
 
     fn end_after(&self, cursor: &Cursor, footprint: Footprint) -> u64 {
@@ -100,19 +102,19 @@ impl<L: Layouts> Builder<'_, L> {
     fn place_member(
         &mut self,
         field: &Field,
-        shape: &Shape,
+        needs: &FieldNeeds,
         cursor: &mut Cursor,
     ) -> Result<Placement, LayoutError> {
         if let (Some(id), None) = (field.ty.element.record(), field.bit_width) {
-            return self.place_class_member(id, field, shape, cursor);
+            return self.place_class_member(id, field, needs, cursor);
         }
         self.layout.is_empty &= field.bit_width == Some(0);
-        let (bit_offset, rule) = cursor.place(shape.footprint);
+        let (bit_offset, rule) = cursor.place(needs.footprint);
         let rule = match rule {
-            Some(rule) if shape.rule != Rule::BitFieldTooWide => rule,
-            _ => shape.rule,
+            Some(rule) if needs.rule != Rule::BitFieldTooWide => rule,
+            _ => needs.rule,
         };
-        Ok(Placement { bit_offset, align: shape.align(), rule })
+        Ok(Placement { bit_offset, align: needs.align(), rule })
     }
 
     /// A member of class type moves on where an empty class in it would meet another of its type.
@@ -120,32 +122,36 @@ impl<L: Layouts> Builder<'_, L> {
         &mut self,
         id: RecordId,
         field: &Field,
-        shape: &Shape,
+        needs: &FieldNeeds,
         cursor: &mut Cursor,
     ) -> Result<Placement, LayoutError> {
-        let (class, align, is_gcc) = (self.class(id)?, shape.align(), self.is_gcc());
-        let holder =
-            Holder { class: id, offset: 0, count: field.ty.extent.count(), role: Role::Member };
+        let (class, align, is_gcc) = (self.class(id)?, needs.align(), self.is_gcc());
+        let carrier = EmptyCarrier {
+            class: id,
+            offset: 0,
+            count: field.ty.extent.count(),
+            role: PartRole::Member,
+        };
         let may_overlap = field.is_potentially_overlapping();
         let vanishes = may_overlap && class.is_empty;
         self.layout.is_empty &= vanishes;
         let (offset, rule) = if self.declaration.is_union {
-            (0, shape.rule)
+            (0, needs.rule)
         } else if !vanishes {
             let start = cursor.end() / 8;
-            let offset = self.first_free(&[holder], start, align, class.align)?;
+            let offset = self.first_free(&[carrier], start, align, class.align)?;
             let has_moved = offset != round_up(start, align.into());
-            (offset, if has_moved { Rule::DistinctAddress } else { shape.rule })
-        } else if self.clashes_at(&[holder], 0)? {
+            (offset, if has_moved { Rule::DistinctAddress } else { needs.rule })
+        } else if self.clashes_at(&[carrier], 0)? {
             // gcc lets an empty member start in a byte that bit-fields have only begun.
             let from = if is_gcc { cursor.next } else { cursor.end() };
             let step = class.align.max(field.align.unwrap_or(1));
             let start = round_up(from / 8, align.into());
-            (self.first_free(&[holder], start, align, step)?, Rule::DistinctAddress)
+            (self.first_free(&[carrier], start, align, step)?, Rule::DistinctAddress)
         } else {
             (0, Rule::EmptyMember)
         };
-        self.empties.add(Holder { offset, ..holder }, vanishes || (may_overlap && !is_gcc));
+        self.empties.add(EmptyCarrier { offset, ..carrier }, vanishes || (may_overlap && !is_gcc));
         if vanishes {
             self.layout.size = self.layout.size.max(offset + class.size);
             if !is_gcc {
@@ -153,7 +159,7 @@ impl<L: Layouts> Builder<'_, L> {
             }
         } else {
             *cursor = Cursor::at_byte(offset);
-            cursor.place(shape.footprint);
+            cursor.place(needs.footprint);
             if may_overlap && !is_gcc {
                 self.least_size = self.least_size.max(offset + class.size);
             }

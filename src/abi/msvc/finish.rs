@@ -3,7 +3,7 @@
 use super::builder::Builder;
 use crate::abi::empties::{Empties, largest_empty};
 use crate::abi::layout::{
-    Holder, Layout, LayoutError, Layouts, Placement, Role, round_up, within_limit,
+    EmptyCarrier, Layout, LayoutError, Layouts, PartRole, Placement, round_up, within_limit,
 };
 use crate::model::Language;
 
@@ -49,30 +49,30 @@ impl<L: Layouts> Builder<'_, L> {
     }
 
     /// The parts that hold an empty class, for users that have `[[msvc::no_unique_address]]` members.
-    fn holders(&self) -> Vec<Holder> {
+    fn carriers(&self) -> Vec<EmptyCarrier> {
         let (declaration, layout) = (self.declaration, &self.layout);
         let mut all = Empties::new(declaration, self.known);
         let mut add = |class, placed: &Placement, count, role| {
-            all.add(Holder { class, offset: placed.offset(), count, role }, true);
+            all.add(EmptyCarrier { class, offset: placed.offset(), count, role }, true);
         };
         for (base, placed) in declaration.bases.iter().zip(&layout.bases) {
             if let (Some(class), false) = (base.class.record(), base.is_virtual) {
-                add(class, placed, 1, Role::Base);
+                add(class, placed, 1, PartRole::Base);
             }
         }
         for (field, placed) in declaration.fields.iter().zip(&layout.fields) {
             if let Some(class) = field.ty.element.record() {
-                add(class, placed, field.ty.extent.count(), Role::Member);
+                add(class, placed, field.ty.extent.count(), PartRole::Member);
             }
         }
         for base in &layout.virtual_bases {
-            add(base.class, &base.placement, 1, Role::VirtualBase);
+            add(base.class, &base.placement, 1, PartRole::VirtualBase);
         }
-        all.into_holders()
+        all.into_carriers()
     }
 
     pub fn finish(mut self) -> Result<Layout, LayoutError> {
-        self.layout.holders = self.holders();
+        self.layout.carriers = self.carriers();
         self.layout.largest_empty = largest_empty(self.declaration, self.known);
         let required = self.layout.required_align;
         if required > 0 {

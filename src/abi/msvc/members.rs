@@ -1,8 +1,10 @@
 //! Measures and places the data members.
 
 use super::builder::{Builder, capped};
-use crate::abi::cursor::{Cursor, Footprint, Shape};
-use crate::abi::layout::{Holder, LayoutError, Layouts, Placement, Role, round_up, within_limit};
+use crate::abi::cursor::{Cursor, FieldNeeds, Footprint};
+use crate::abi::layout::{
+    EmptyCarrier, LayoutError, Layouts, PartRole, Placement, round_up, within_limit,
+};
 use crate::abi::measured::Measured;
 use crate::abi::rule::Rule;
 use crate::abi::target::Target;
@@ -13,7 +15,7 @@ pub(in crate::abi) fn measure(
     declaration: &Declaration,
     target: &Target,
     known: &impl Layouts,
-) -> Result<Shape, LayoutError> {
+) -> Result<FieldNeeds, LayoutError> {
     let measured = Measured::new(&field.ty, &declaration.dialect, target, known)?;
     let class = if field.ty.is_atomic { None } else { measured.class };
     let of_class = class.filter(|class| class.has_own_align).map(|class| class.align);
@@ -37,7 +39,7 @@ pub(in crate::abi) fn measure(
         std::cmp::Ordering::Equal => Rule::NaturalAlignment,
     };
     let is_bit_field = field.bit_width.is_some();
-    Ok(Shape {
+    Ok(FieldNeeds {
         footprint,
         record_align: if is_bit_field && declaration.is_union { 1 } else { align },
         required_align: if is_bit_field { 0 } else { required },
@@ -54,8 +56,8 @@ impl<L: Layouts> Builder<'_, L> {
         // Past the cursor only where an empty member is.
         let mut end = cursor.end();
         for field in &declaration.fields {
-            let shape = measure(field, declaration, self.target, self.known)?;
-            let is_break = matches!(shape.footprint, Footprint::UnitBreak { .. });
+            let needs = measure(field, declaration, self.target, self.known)?;
+            let is_break = matches!(needs.footprint, Footprint::UnitBreak { .. });
             let counts = cursor.has_open_unit() || !is_break;
             if declaration.is_union {
                 cursor = Cursor::at_byte(0);
@@ -66,16 +68,16 @@ impl<L: Layouts> Builder<'_, L> {
             } else if field.bit_width.is_some() && end > cursor.end() && counts {
                 cursor = Cursor::at_byte(end / 8);
             }
-            let placement = self.place_member(field, &shape, &mut cursor)?;
+            let placement = self.place_member(field, &needs, &mut cursor)?;
             if counts && placement.rule != Rule::BitFieldJoinsUnit {
-                self.layout.align = self.layout.align.max(shape.record_align);
+                self.layout.align = self.layout.align.max(needs.record_align);
             }
-            self.layout.required_align = self.layout.required_align.max(shape.required_align);
+            self.layout.required_align = self.layout.required_align.max(needs.required_align);
             self.layout.is_empty &= is_break || placement.rule == Rule::EmptyMember;
             self.layout.fields.push(placement);
             end = end.max(cursor.end());
             if placement.rule == Rule::EmptyMember {
-                end = end.max(placement.bit_offset + shape.footprint.payload());
+                end = end.max(placement.bit_offset + needs.footprint.payload());
             }
             within_limit(end / 8)?;
         }
@@ -87,10 +89,10 @@ impl<L: Layouts> Builder<'_, L> {
     fn place_member(
         &mut self,
         field: &Field,
-        shape: &Shape,
+        needs: &FieldNeeds,
         cursor: &mut Cursor,
     ) -> Result<Placement, LayoutError> {
-        let (align, mut rule) = (shape.align(), shape.rule);
+        let (align, mut rule) = (needs.align(), needs.rule);
         if !field.ty.is_atomic && field.ty.element.record().is_some() {
             let (id, class) = self.known.of(field.ty.element)?;
             self.layout.ends_with_zero_size = class.ends_with_zero_size;
@@ -100,36 +102,37 @@ impl<L: Layouts> Builder<'_, L> {
                 let data_end = round_up(cursor.end() / 8, align.into());
                 let start = if vanishes { 0 } else { data_end };
                 let count = field.ty.extent.count();
-                let mut holder = Holder { class: id, offset: start, count, role: Role::Member };
-                holder.offset = self.first_free(holder, data_end, align)?;
-                self.empties.add(holder, field.no_unique_address);
+                let mut carrier =
+                    EmptyCarrier { class: id, offset: start, count, role: PartRole::Member };
+                carrier.offset = self.first_free(carrier, data_end, align)?;
+                self.empties.add(carrier, field.no_unique_address);
                 if vanishes {
                     *cursor = Cursor::at_byte(cursor.end() / 8);
-                    return Ok(Placement::at_byte(holder.offset, align, Rule::EmptyMember));
+                    return Ok(Placement::at_byte(carrier.offset, align, Rule::EmptyMember));
                 }
-                *cursor = Cursor::at_byte(holder.offset);
-                if holder.offset != start {
+                *cursor = Cursor::at_byte(carrier.offset);
+                if carrier.offset != start {
                     rule = Rule::DistinctAddress;
                 }
             }
         }
-        let (bit_offset, bit_field_rule) = cursor.place(shape.footprint);
+        let (bit_offset, bit_field_rule) = cursor.place(needs.footprint);
         Ok(Placement { bit_offset, align, rule: bit_field_rule.unwrap_or(rule) })
     }
 
-    /// The first offset from the holder's own at which its empty classes meet none of their type.
+    /// The first offset from the carrier's own at which its empty classes meet none of their type.
     /// In a class with bases, a clash at offset 0 skips all the data so far.
     fn first_free(
         &self,
-        mut holder: Holder,
+        mut carrier: EmptyCarrier,
         data_end: u64,
         align: u32,
     ) -> Result<u64, LayoutError> {
-        while self.empties.clashes(&holder)? {
+        while self.empties.clashes(&carrier)? {
             let skips_data =
-                holder.offset == 0 && data_end > 0 && !self.declaration.bases.is_empty();
-            holder.offset = if skips_data { data_end } else { holder.offset + u64::from(align) };
+                carrier.offset == 0 && data_end > 0 && !self.declaration.bases.is_empty();
+            carrier.offset = if skips_data { data_end } else { carrier.offset + u64::from(align) };
         }
-        Ok(holder.offset)
+        Ok(carrier.offset)
     }
 }

@@ -5,10 +5,10 @@ use std::fmt::Write;
 
 use super::recorded::{judged, named, path};
 use crate::abi;
-use crate::verify::dice::Dice;
 use crate::verify::difference::first_difference;
 use crate::verify::guesses::guess;
 use crate::verify::hypotheses::hypotheses;
+use crate::verify::random::Random;
 use crate::verify::trial::Trial;
 use crate::verify::{HiddenFact, Verified};
 
@@ -68,11 +68,11 @@ fn a_guess_is_something_that_the_source_could_say() {
         ("microsoft.o", "Reserved", "Aligned EmptyBases Pack UnnamedBits"),
         ("microsoft.o", "Displaced", "Aligned EmptyBases MemberAligned Pack UnnamedBits Vtordisp"),
     ] {
-        let (verified, mut dice) = (judged(object), Dice::default());
+        let (verified, mut random) = (judged(object), Random::default());
         let (trial, id) = (Trial::new(&verified), named(&verified, name));
         let kind = |fact| format!("{fact:?}").chars().take_while(|c| c.is_alphabetic()).collect();
         let kinds: BTreeSet<String> =
-            (0..1000).filter_map(|_| guess(&mut dice, &trial, id)).map(kind).collect();
+            (0..1000).filter_map(|_| guess(&mut random, &trial, id)).map(kind).collect();
         assert_eq!(Vec::from_iter(kinds).join(" "), expected, "{name}");
     }
 }

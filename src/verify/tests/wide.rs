@@ -4,11 +4,11 @@ use super::by_hand::{CHAR, INT, LONG, judged, record};
 use super::recorded;
 use crate::abi::{self, Layout, Layouts};
 use crate::model::{Declaration, Element, Extent, Language, RecordId, ScalarKind, Specials, Type};
-use crate::verify::dice::Dice;
 use crate::verify::inferred::InferredDeclaration;
+use crate::verify::random::Random;
 use crate::verify::sweep::sweep;
 use crate::verify::trial::{Revision, Trial};
-use crate::verify::wide_holder::WideHolder;
+use crate::verify::wide_record::WideRecord;
 use crate::verify::{HiddenFact, Redeclared, Scenario, Verified};
 
 type Test = fn(&HiddenFact) -> bool;
@@ -42,10 +42,10 @@ fn one_sweep_finds_a_fact_for_each_member() {
     }
 }
 
-const HOLDER: RecordId = RecordId(3);
+const WIDE: RecordId = RecordId(3);
 
 /// Three types that shrink when their first two members swap, and a record of 150 random members.
-fn with_wide_holder(dice: &mut Dice, shape: Edit) -> Verified {
+fn with_wide_record(random: &mut Random, shape: Edit) -> Verified {
     let short = Type::scalar(ScalarKind::Short, 2);
     let held = [(short, 2), (INT, 4), (LONG, 8)]
         .map(|(middle, size)| record(3 * size, &[(CHAR, 0), (middle, size), (CHAR, 2 * size)]));
@@ -55,22 +55,22 @@ fn with_wide_holder(dice: &mut Dice, shape: Edit) -> Verified {
         types.extend([single, Type { extent: Extent::Array(3), ..single }]);
     }
     let members: Vec<_> =
-        (0..150).map(|at| (types[if at == 0 { 0 } else { dice.below(10) }], 0)).collect();
-    let mut holder = record(0, &members);
-    for field in holder.declaration.fields.iter_mut().filter(|field| field.ty == INT) {
-        field.bit_width = Some(1 + dice.below(31) as u32);
+        (0..150).map(|at| (types[if at == 0 { 0 } else { random.below(10) }], 0)).collect();
+    let mut wide = record(0, &members);
+    for field in wide.declaration.fields.iter_mut().filter(|field| field.ty == INT) {
+        field.bit_width = Some(1 + random.below(31) as u32);
     }
-    shape(&mut holder.declaration);
+    shape(&mut wide.declaration);
     let known = judged(held.clone());
-    let layout = abi::lay_out(&holder.declaration, known.target, &known).unwrap();
-    holder.observed.size = layout.size;
-    holder.observed.member_bits = layout.fields.iter().map(|field| field.bit_offset).collect();
-    judged(held.into_iter().chain([holder]))
+    let layout = abi::lay_out(&wide.declaration, known.target, &known).unwrap();
+    wide.observed.size = layout.size;
+    wide.observed.member_bits = layout.fields.iter().map(|field| field.bit_offset).collect();
+    judged(held.into_iter().chain([wide]))
 }
 
 #[test]
 fn a_wide_holder_is_resized_as_the_engine_would() {
-    let mut dice = Dice::default();
+    let mut random = Random::default();
     let shapes: [Edit; 3] = [
         |_| {},
         |class| (class.dialect.language, class.specials) = (Language::Cpp, Specials::USER_DTOR),
@@ -80,7 +80,7 @@ fn a_wide_holder_is_resized_as_the_engine_would() {
         },
     ];
     for round in 0..72 {
-        let verified = with_wide_holder(&mut dice, shapes[round as usize / 24]);
+        let verified = with_wide_record(&mut random, shapes[round as usize / 24]);
         let edited = RecordId(round % 3);
         let mut declaration = verified.declaration(edited).clone();
         let is_more_aligned = round % 4 == 3;
@@ -92,8 +92,8 @@ fn a_wide_holder_is_resized_as_the_engine_would() {
         }
         let mut what_if = Scenario::new(&verified);
         what_if.apply(Redeclared::from([(edited, declaration)]), |_| true);
-        let truth = abi::lay_out(verified.declaration(HOLDER), verified.target, &what_if).unwrap();
-        let found = what_if.layout(HOLDER).unwrap();
+        let truth = abi::lay_out(verified.declaration(WIDE), verified.target, &what_if).unwrap();
+        let found = what_if.layout(WIDE).unwrap();
         let outline = |layout: &Layout| (layout.size, layout.align, layout.dsize, layout.nvsize);
         assert_eq!(outline(found), outline(&truth), "round {round}");
         // Only the engine's own layout lists the fields.
@@ -103,19 +103,19 @@ fn a_wide_holder_is_resized_as_the_engine_would() {
 
 #[test]
 fn only_members_that_simply_follow_one_another_take_the_shortcut() {
-    let verified = with_wide_holder(&mut Dice::default(), |_| {});
+    let verified = with_wide_record(&mut Random::default(), |_| {});
     let edits: [(Edit, bool); 5] = [
         (|_| {}, true),
         (|declaration| declaration.pack = Some(8), true),
-        (|declaration| declaration.fields.truncate(WideHolder::LEAST_MEMBERS - 1), false),
+        (|declaration| declaration.fields.truncate(WideRecord::LEAST_MEMBERS - 1), false),
         (|declaration| declaration.fields[0].no_unique_address = true, false),
         (|declaration| declaration.is_union = true, false),
     ];
     for (number, (edit, is_taken)) in edits.into_iter().enumerate() {
-        let mut declaration = verified.declaration(HOLDER).clone();
+        let mut declaration = verified.declaration(WIDE).clone();
         edit(&mut declaration);
         let layout = abi::lay_out(&declaration, verified.target, &verified).unwrap();
-        let holder = WideHolder::new(&declaration, &layout, verified.target, &verified);
-        assert_eq!(holder.is_some(), is_taken, "edit {number}");
+        let wide = WideRecord::new(&declaration, &layout, verified.target, &verified);
+        assert_eq!(wide.is_some(), is_taken, "edit {number}");
     }
 }

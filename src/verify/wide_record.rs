@@ -21,7 +21,7 @@ struct Run {
     end: u64,
 }
 
-pub struct WideHolder {
+pub struct WideRecord {
     /// The present layout, without its fields.
     outline: Layout,
     footprints: Vec<Footprint>,
@@ -33,7 +33,7 @@ pub struct WideHolder {
     largest_first: Option<Vec<usize>>,
 }
 
-impl WideHolder {
+impl WideRecord {
     /// The engine is as quick for a record with fewer.
     pub const LEAST_MEMBERS: usize = 128;
 
@@ -54,7 +54,7 @@ impl WideHolder {
             return None;
         }
         let footprints = abi::footprints(declaration, target, known).ok()?;
-        let mut holder = Self {
+        let mut wide = Self {
             outline: layout.clone(),
             footprints,
             runs: Vec::new(),
@@ -62,37 +62,36 @@ impl WideHolder {
             runs_by_type: HashMap::default(),
             largest_first: None,
         };
-        holder.outline.fields = Vec::new();
+        wide.outline.fields = Vec::new();
         let (mut first, mut start) = (0, layout.fields[0].offset());
         let is_bit_field = |field: &Field| field.bit_width.is_some();
         for run in fields.chunk_by(|one, next| is_bit_field(one) && is_bit_field(next)) {
             let (range, mut cursor, mut align) =
                 (first..first + run.len(), Cursor::at_byte(start), 1);
             for at in range.clone() {
-                if cursor.place(holder.footprints[at]).0 != layout.fields[at].bit_offset {
+                if cursor.place(wide.footprints[at]).0 != layout.fields[at].bit_offset {
                     return None;
                 }
-                align = align.max(holder.footprints[at].align() / 8);
+                align = align.max(wide.footprints[at].align() / 8);
             }
-            holder.runs_by_align.entry(align).or_default().push(holder.runs.len());
+            wide.runs_by_align.entry(align).or_default().push(wide.runs.len());
             if let Some(class) = run[0].ty.element.record() {
-                holder.runs_by_type.entry(class).or_default().push(holder.runs.len());
+                wide.runs_by_type.entry(class).or_default().push(wide.runs.len());
             }
             let end = cursor.end() / 8;
-            holder.runs.push(Run { fields: range.clone(), start, end });
+            wide.runs.push(Run { fields: range.clone(), start, end });
             (first, start) = (range.end, if *is_union { 0 } else { end });
         }
         if *is_union {
-            let mut positions: Vec<usize> = (0..holder.runs.len()).collect();
-            positions.sort_by_key(|&run| Reverse(holder.runs[run].end));
-            holder.largest_first = Some(positions);
+            let mut positions: Vec<usize> = (0..wide.runs.len()).collect();
+            positions.sort_by_key(|&run| Reverse(wide.runs[run].end));
+            wide.largest_first = Some(positions);
         }
         // Go pads after a final member of no size.
-        let may_pad = dialect.language == Language::Go && holder.footprints.last()?.payload() == 0;
+        let may_pad = dialect.language == Language::Go && wide.footprints.last()?.payload() == 0;
         let sizes = |layout: &Layout| (layout.size, layout.dsize, layout.nvsize);
-        let is_reproduced =
-            sizes(&holder.ending_at(holder.end(&BTreeMap::new())?)) == sizes(layout);
-        (is_reproduced && !may_pad).then_some(holder)
+        let is_reproduced = sizes(&wide.ending_at(wide.end(&BTreeMap::new())?)) == sizes(layout);
+        (is_reproduced && !may_pad).then_some(wide)
     }
 
     fn ending_at(&self, end: u64) -> Layout {
