@@ -2,11 +2,12 @@
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
+use std::sync::{Arc, mpsc};
 
 use clap::{Args, ValueHint};
 
 use super::{Exit, Failure, Session, listing, output};
-use crate::patch::{self, Action, Build, OtherFix, Request};
+use crate::patch::{self, Action, Build, OtherFix, Request, Transaction, Warn};
 use crate::query::{Purpose, Query};
 use crate::report::{self, Format};
 use crate::schema::EditCause;
@@ -33,6 +34,19 @@ pub struct FixArgs {
 
 pub fn fix(session: &Session, args: &FixArgs) -> Result<Exit, Failure> {
     let format = session.format_among(&report::PATCH_FORMATS, "fix")?;
+    // These warnings are shown at once, and then listed in the report too.
+    let (sender, shown) = mpsc::channel();
+    let warn: Warn = Arc::new(move |message| {
+        output::warn([&message.to_owned()]);
+        let _ = sender.send(message.to_owned());
+    });
+    // This comes first, because FILE may itself be a source file with an unfinished patch.
+    let transaction = if args.write || args.build.is_some() {
+        Some(Transaction::begin(&args.source_root, &args.file, Arc::clone(&warn))?)
+    } else {
+        patch::refuse_unfinished_patch(&args.source_root)?;
+        None
+    };
     let files = std::slice::from_ref(&args.file);
     let query = Query {
         top: None,
@@ -49,30 +63,31 @@ pub fn fix(session: &Session, args: &FixArgs) -> Result<Exit, Failure> {
         other_fixes: &args.also,
         top: session.common.top,
         compiler: session.common.cc.as_deref(),
+        warn: &*warn,
     };
     let reload = || {
         let programs = session.loader.load(files)?.programs;
         Ok(programs.into_iter().next().map(|(_, program)| program).unwrap_or_default())
     };
     let announce = |edits: usize| output::inform(&format!("building with {edits} of the edits"));
-    let action = match &args.build {
-        Some(command) => Action::Prove(Build {
-            command,
-            binary: &args.file,
-            reload: &reload,
-            announce: &announce,
-        }),
-        None if args.write => Action::Write,
-        None => Action::Print,
+    let action = match (transaction, &args.build) {
+        (Some(transaction), Some(command)) => Action::Prove(
+            transaction,
+            Build { command, binary: &args.file, reload: &reload, announce: &announce },
+        ),
+        (Some(transaction), None) => Action::Write(transaction),
+        (None, _) => Action::Print,
     };
-    let patch = session.progress().time("patch", || patch::fix(findings, &request, action))?;
+    let mut patch = session.progress().time("patch", || patch::fix(findings, &request, action))?;
     output::warn(&findings.head.warnings);
+    let not_shown = patch.report.warnings.clone();
+    patch.report.warnings.extend(shown.try_iter());
     let is_shown = std::io::stdout().is_terminal();
     output::print(|out, terminal| {
         report::patch(out, &patch, format, is_shown.then_some(terminal))
     })?;
     if format == Format::Json {
-        output::warn(&patch.report.warnings);
+        output::warn(&not_shown);
     } else {
         report::patch_summary(&patch.report).iter().for_each(|line| output::inform(line));
     }

@@ -121,6 +121,10 @@ fn watch_signals() {
             for signal in [SIGINT, SIGTERM].into_iter().chain(hang_up_signal()) {
                 let _ = signal_hook::flag::register_usize(signal, SIGNAL.clone(), signal as usize);
             }
+            // With a handler, a write past the limit on file size is an error, and does not end the
+            // process. Ignoring the signal would pass that setting on to the commands that padscan runs.
+            #[cfg(unix)]
+            let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
         }
     });
 }

@@ -2,12 +2,14 @@
 //!
 //! `survey` picks the types, and has `c`, `go` or `rust` make a `study` of each: its declaration, the
 //! lists that must follow its order, and the rules that the code sets for that order. `plan` searches
-//! the orders under those rules and turns them into edits of the `text`. `proof` writes and builds them.
+//! the orders under those rules and turns them into edits of the `text`. A `transaction` writes them,
+//! and `proof` builds them.
 
 mod bonds;
 mod by_name;
 mod c;
 mod constraints;
+mod freshness;
 mod go;
 mod obstacle;
 mod other_fixes;
@@ -19,21 +21,21 @@ mod rust;
 mod study;
 mod survey;
 mod text;
+mod transaction;
 mod wanted;
 mod warned;
-mod working_tree;
 
 use std::path::Path;
 
 pub use other_fixes::OtherFix;
 pub use outcome::Patch;
 pub use proof::Build;
+pub use transaction::{Transaction, Warn, refuse_unfinished_patch};
 
 use crate::input::Error;
 use crate::query::Findings;
 use plan::Planner;
 use survey::Survey;
-use working_tree::WorkingTree;
 
 /// The `[fix]` table of `padscan.toml`.
 #[derive(Debug, Default, serde::Deserialize)]
@@ -53,24 +55,43 @@ pub struct Request<'a> {
     pub top: Option<usize>,
     /// The user's `--cc`.
     pub compiler: Option<&'a str>,
+    /// For what the user must hear before a long build, and even if the run then fails.
+    pub warn: &'a dyn Fn(&str),
 }
 
 pub enum Action<'a> {
     Print,
-    Write,
-    Prove(Build<'a>),
+    Write(Transaction),
+    Prove(Transaction, Build<'a>),
 }
 
 pub fn fix(findings: &Findings, request: &Request, action: Action) -> Result<Patch, Error> {
     let survey = Survey::new(findings, request)?;
     let planner = Planner::new(&survey, request.other_fixes);
     let proposed = planner.propose(request.top);
-    let mut tree = WorkingTree::new(&survey.sources);
-    let proof = match &action {
+    let binary: &Path = findings.scan.inputs[0].path.as_ref();
+    if let Some(warning) = freshness::newer_sources(&survey, &proposed, binary) {
+        (request.warn)(&warning);
+    }
+    let is_written = !matches!(action, Action::Print);
+    let proof = match action {
         Action::Print => None,
-        Action::Write => tree.write(&proposed.files).map(|()| None)?,
-        Action::Prove(build) => Some(proof::prove(&planner, &proposed, build, &mut tree)?),
+        Action::Write(transaction) => {
+            transaction.write(&survey.sources, &proposed.files)?;
+            transaction.commit()?;
+            if !proposed.files.is_empty() {
+                (request.warn)(&format!(
+                    "{} no longer matches the sources; build it again",
+                    binary.display()
+                ));
+            }
+            None
+        }
+        Action::Prove(transaction, build) => {
+            let proof = proof::prove(&planner, &proposed, &build, &transaction)?;
+            transaction.commit()?;
+            Some(proof)
+        }
     };
-    tree.keep();
-    Ok(Patch::new(&planner, &proposed, proof.as_ref(), !matches!(action, Action::Print)))
+    Ok(Patch::new(&planner, &proposed, proof.as_ref(), is_written))
 }

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use super::obstacle::{Cause, Obstacle};
 use super::plan::{Plan, Planner};
-use super::working_tree::WorkingTree;
+use super::transaction::Transaction;
 use crate::compiler;
 use crate::input::Error;
 use crate::model::{Program, Record, RecordId};
@@ -33,10 +33,10 @@ pub struct Proof {
     pub measured: BTreeMap<RecordId, u64>,
 }
 
-struct Prover<'a, 'tree> {
+struct Prover<'a> {
     planner: &'a Planner<'a>,
     build: &'a Build<'a>,
-    tree: &'a mut WorkingTree<'tree>,
+    transaction: &'a Transaction,
     proof: Proof,
     /// The files, and the binary, are those of `proof.plan`.
     is_current: bool,
@@ -48,12 +48,12 @@ pub fn prove(
     planner: &Planner,
     proposed: &Plan,
     build: &Build,
-    tree: &mut WorkingTree,
+    transaction: &Transaction,
 ) -> Result<Proof, Error> {
     let mut prover = Prover {
         planner,
         build,
-        tree,
+        transaction,
         proof: Proof::default(),
         is_current: true,
         has_succeeded: false,
@@ -70,7 +70,7 @@ pub fn prove(
     Ok(prover.proof)
 }
 
-impl Prover<'_, '_> {
+impl Prover<'_> {
     /// Adds to the plan as many of `group` as hold, and halves a group that fails.
     fn try_out(&mut self, group: &[usize]) -> Result<(), Error> {
         let plan = self.planner.plan(self.proof.plan.patched.keys().chain(group).copied());
@@ -122,7 +122,7 @@ impl Prover<'_, '_> {
 
     /// The inner error is the output of a command that failed.
     fn run(&mut self, plan: &Plan) -> Result<Result<(), String>, Error> {
-        self.tree.write(&plan.files)?;
+        self.transaction.write(&self.planner.survey.sources, &plan.files)?;
         self.is_current = false;
         (self.build.announce)(plan.patched.len());
         let output = compiler::run(&mut shell(self.build.command), None).map_err(|error| {
@@ -154,7 +154,7 @@ impl Prover<'_, '_> {
                 "the build command fails {when}:\n{}",
                 lines[lines.len().saturating_sub(SHOWN_LINES)..].join("\n")
             ),
-            "The sources are as they were. Make the command pass in this folder, and run fix again.",
+            "Make the command pass in this folder, and run fix again.",
         ))
     }
 

@@ -56,27 +56,6 @@ fn a_command_that_builds_nothing_or_always_fails_leaves_the_files_as_they_were()
 }
 
 #[test]
-#[cfg(unix)]
-fn an_interrupt_restores_the_files() {
-    let folder = fixture("layout.c");
-    let ran =
-        folder.padscan("fix layout.c.o --build 'cp layout.c seen; kill -TERM $PPID; sleep 60'");
-    assert_eq!(ran.status, None);
-    assert_ne!(folder.text("seen"), folder.text("layout.c"));
-    assert_eq!(folder.text("layout.c"), fixture("layout.c").text("layout.c"));
-}
-
-#[test]
-#[cfg(unix)]
-fn a_change_made_during_the_build_is_not_overwritten() {
-    let folder = fixture("layout.c");
-    folder
-        .padscan("fix layout.c.o --build 'echo // mine >> layout.c; false'")
-        .refuses(&["layout.c", "changed"]);
-    assert!(folder.text("layout.c").ends_with("// mine\n"));
-}
-
-#[test]
 #[ignore = "needs gcc"]
 fn a_holder_that_gains_only_with_its_member_is_patched_with_it() {
     let folder = built(

@@ -6,6 +6,8 @@ mod orders;
 mod random;
 mod registers;
 mod text;
+#[cfg(unix)]
+mod transaction;
 
 use std::sync::LazyLock;
 
