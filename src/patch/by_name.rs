@@ -1,5 +1,6 @@
 //! Finds a Rust or Go declaration, of which the debug info gives the name and no position.
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::study::{Cause, Obstacle, Study, Wanted};
@@ -14,34 +15,49 @@ pub fn parse_all(sources: &Sources, kind: FileKind, grammar: Grammar) -> Vec<Tre
     files.into_par_iter().filter_map(parse).collect()
 }
 
-/// Of the declarations that have the wanted name and fields, the one whose place fits its scopes.
-pub fn likeliest<'a>(
-    sources: &Sources,
-    wanted: &Wanted,
-    declarations: impl Iterator<Item = Node<'a>>,
-    read: impl Fn(Node<'a>) -> Result<Study, Obstacle>,
-) -> Result<(Node<'a>, Study), Obstacle> {
-    let fit = |declaration: Node<'a>| {
-        let package =
-            declaration.tree.root().child("package_clause").into_iter().flat_map(Node::words);
-        let around = declaration.ancestors().map(|outer| outer.field_text("name"));
-        let path = sources[declaration.tree.file].name.replace('-', "_");
-        let mut names: Vec<&str> = trivia::words(&path).collect();
-        for name in package.chain(around) {
-            names.push(name);
-        }
-        wanted.scopes.iter().filter(|scope| names.contains(&scope.as_str())).count()
-    };
-    let named: Vec<Node> =
-        declarations.filter(|node| node.field_text("name") == wanted.name).collect();
-    let best = named.iter().map(|&node| fit(node)).max();
-    let (mut found, mut obstacle) = (None, Cause::NotFound.nowhere());
-    for node in named.into_iter().filter(|&node| Some(fit(node)) == best) {
-        match read(node) {
-            Ok(_) if found.is_some() => return Err(Cause::Duplicate.at(node.place())),
-            Ok(study) => found = Some((node, study)),
-            Err(other) => obstacle = other,
-        }
+/// Declarations, by the names that they declare.
+pub struct ByName<'a>(HashMap<&'a str, Vec<Node<'a>>>);
+
+impl<'a> ByName<'a> {
+    pub fn new(declarations: impl Iterator<Item = Node<'a>>) -> Self {
+        let mut by_name: HashMap<&str, Vec<Node>> = HashMap::default();
+        declarations
+            .for_each(|node| by_name.entry(node.field_text("name")).or_default().push(node));
+        Self(by_name)
     }
-    found.ok_or(obstacle)
+
+    pub fn get(&self, name: &str) -> &[Node<'a>] {
+        self.0.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Of the declarations that have the wanted name and fields, the one whose place fits its scopes.
+    pub fn likeliest(
+        &self,
+        sources: &Sources,
+        wanted: &Wanted,
+        read: impl Fn(Node<'a>) -> Result<Study, Obstacle>,
+    ) -> Result<(Node<'a>, Study), Obstacle> {
+        let fit = |declaration: Node<'a>| {
+            let package =
+                declaration.tree.root().child("package_clause").into_iter().flat_map(Node::words);
+            let around = declaration.ancestors().map(|outer| outer.field_text("name"));
+            let path = sources[declaration.tree.file].name.replace('-', "_");
+            let mut names: Vec<&str> = trivia::words(&path).collect();
+            for name in package.chain(around) {
+                names.push(name);
+            }
+            wanted.scopes.iter().filter(|scope| names.contains(&scope.as_str())).count()
+        };
+        let named = self.get(&wanted.name);
+        let best = named.iter().map(|&node| fit(node)).max();
+        let (mut found, mut obstacle) = (None, Cause::NotFound.nowhere());
+        for node in named.iter().copied().filter(|&node| Some(fit(node)) == best) {
+            match read(node) {
+                Ok(_) if found.is_some() => return Err(Cause::Duplicate.at(node.place())),
+                Ok(study) => found = Some((node, study)),
+                Err(other) => obstacle = other,
+            }
+        }
+        found.ok_or(obstacle)
+    }
 }

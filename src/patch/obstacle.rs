@@ -48,7 +48,9 @@ impl Cause {
             Self::HolderGrows => "a type that holds it would grow",
             Self::RegisterBlock => "it describes a device's registers, whose offsets are fixed",
             Self::TupleStruct => "its fields are known by their positions",
-            Self::AtomicAlignment => "32-bit targets align only leading words for 64-bit atomics",
+            Self::AtomicAlignment => {
+                "a 64-bit field may be used atomically, and must stay aligned on 32-bit targets"
+            }
             Self::BuildFailed => "the build command fails with this edit",
             Self::NotRebuilt => {
                 "the binary still has the old layout, so the command did not rebuild all of it"
@@ -77,7 +79,7 @@ impl Cause {
             Self::ConditionalInitialiser => "what this initialiser sets depends on an #if",
             Self::UntypedInitialiser => "this list may be for the type, and nothing could tell",
             Self::DefaultValue => "this initialiser relies on a member's default value",
-            Self::PositionalUse => "the compiler finds a use by position that cannot be rewritten",
+            Self::PositionalUse => "this use by position cannot be rewritten",
             Self::SideEffects => "these initialisers have side effects, and run in member order",
             Self::ReadsMember => "an initialiser uses another member",
             Self::Lifetimes => "members that do work are made and destroyed in this order",

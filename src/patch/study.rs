@@ -22,8 +22,6 @@ pub struct Wanted {
     /// Rust and Go record no position for a type.
     pub position: Option<(FileId, usize)>,
     pub members: Vec<WantedMember>,
-    /// The user asked for it by name, and so answers for code outside the sources.
-    pub is_named: bool,
 }
 
 #[derive(Clone, Debug)]

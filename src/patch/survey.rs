@@ -54,12 +54,7 @@ impl<'a> Survey<'a> {
 
         let mut candidates = pick(findings, request, &warnings);
         let wanted_of = |candidate: &Candidate| {
-            let mut wanted = wanted(
-                advisor.analysis,
-                &candidate.instances,
-                &sources,
-                warnings.is_named(&candidate.instances),
-            );
+            let mut wanted = wanted(advisor.analysis, &candidate.instances, &sources);
             if request.other_fixes.contains(&OtherFix::NarrowEnum) {
                 for (member, to) in narrow_types(advisor, candidate.instances[0]) {
                     wanted.members[member].narrow_type = Some(to);
@@ -83,7 +78,7 @@ impl<'a> Survey<'a> {
         {
             let own: Vec<&Wanted> = indexes.iter().map(|&index| &wanted[index]).collect();
             let studies = match family {
-                0 => go::study(&sources, &own),
+                0 => go::study(&sources, findings.scan.inputs[0].path.as_ref(), &own),
                 1 => rust::study(&sources, &own),
                 _ => c::study(&sources, &includes, &checker, &own)?,
             };

@@ -58,12 +58,7 @@ pub fn recorded_path(source: &Source) -> PathBuf {
 }
 
 /// `instances` share one declaration.
-pub fn wanted(
-    analysis: &Analysis,
-    instances: &[RecordId],
-    sources: &Sources,
-    is_named: bool,
-) -> Wanted {
+pub fn wanted(analysis: &Analysis, instances: &[RecordId], sources: &Sources) -> Wanted {
     let record = analysis.record(instances[0]);
     let member = |position: usize| {
         let (own, field) = (&record.members[position], &record.declaration.fields[position]);
@@ -99,7 +94,6 @@ pub fn wanted(
         scopes: scopes.map(str::to_owned).collect(),
         position: record.source.as_ref().and_then(position),
         members: (0..record.members.len()).map(member).collect(),
-        is_named,
     }
 }
 

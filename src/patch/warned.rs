@@ -154,9 +154,12 @@ impl<'a> Warnings<'a> {
                 stay(member, Cause::CacheLine);
             }
             let record = &verified.program[id];
-            if record.language() != Language::Go
-                && ends_in(&verified.program, id, &[Extent::Array(1)])
-            {
+            let open_ends: &[Extent] = match record.language() {
+                Language::Go => &[],
+                Language::Rust => &[Extent::Array(0), Extent::Array(1)],
+                _ => &[Extent::Array(1)],
+            };
+            if ends_in(&verified.program, id, open_ends) {
                 stay(record.members.len() - 1, Cause::OpenEnd);
             }
         }

@@ -2,8 +2,11 @@
 package main
 
 import (
+	bytes "encoding/binary"
 	"encoding/json"
 	"fmt"
+	"os"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -31,12 +34,43 @@ type Encoded struct {
 	Paid   bool
 }
 
-// expect main.Peeked reinterpreted
+// expect main.Peeked unproven
 type Peeked struct {
 	kind   uint16
 	length uint64
 	flags  uint16
 }
+
+// expect main.Stored raw_bytes
+type Stored struct {
+	Tag  uint8
+	ID   uint32
+	Mode uint8
+}
+
+// expect main.Server atomic_alignment
+type Server struct {
+	name *string
+	port int32
+	hits int64
+	open bool
+}
+
+// expect main.Celsius conversion
+type Celsius struct {
+	exact   bool
+	degrees float32
+	dry     bool
+}
+
+var (
+	server  = new(Server)
+	outside = Celsius(struct {
+		exact   bool
+		degrees float32
+		dry     bool
+	}{degrees: 4})
+)
 
 var shelf = map[string][]*Item{
 	"top": {{true, 1.5, "cup", 1, 2}, {listed: true, y: 9}},
@@ -60,6 +94,8 @@ func main() {
 	fmt.Printf("%v\n", Printed{true, 2, false})
 	text, _ := json.Marshal(&Encoded{true, 2, false})
 	fmt.Println(string(text))
+	bytes.Write(os.Stdout, bytes.LittleEndian, &Stored{1, 2, 3})
+	fmt.Println(atomic.AddInt64(&server.hits, 1), outside.degrees)
 	peeked := &Peeked{1, 2, 3}
 	fmt.Println((*[12]uint16)(unsafe.Pointer(peeked))[8])
 }

@@ -3,7 +3,7 @@
 
 // expect structs::Sample patched
 #[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Sample {
     /// Which sensor.
     #[allow(unused)]
@@ -51,12 +51,35 @@ struct Shown {
     right: u8,
 }
 
-// expect structs::Raw reinterpreted
+#[derive(Clone, Copy)]
+struct Ticket<T>(T);
+impl<T: From<u8>> Default for Ticket<T> {
+    fn default() -> Self {
+        static NEXT: std::sync::atomic::AtomicU8 = std::sync::atomic::AtomicU8::new(1);
+        Self(NEXT.fetch_add(1, std::sync::atomic::Ordering::Relaxed).into())
+    }
+}
+#[derive(Clone, Copy, Default)]
+struct Short(Ticket<u8>);
+#[derive(Clone, Copy, Default)]
+struct Long(Ticket<u64>);
+
+// expect structs::Ids side_effects
 #[repr(C)]
-struct Raw {
-    kind: u16,
+#[derive(Default)]
+struct Ids {
+    first: Short,
+    second: Long,
+    third: Short,
+}
+
+// expect structs::Header patched
+#[repr(C)]
+struct Header {
+    kind: u8,
     length: u64,
-    flags: u16,
+    flags: u8,
+    items: [u64; 0],
 }
 
 // expect structs::Triple tuple_struct
@@ -65,11 +88,6 @@ struct Triple(u8, u32, u16);
 
 fn show() {
     println!("{:?}", Shown { left: 1, middle: 2, right: 3 });
-}
-
-fn peek() {
-    let raw = Raw { kind: 1, length: 2, flags: 3 };
-    println!("{}", unsafe { *(&raw as *const Raw as *const u16).add(8) });
 }
 
 fn main() {
@@ -81,5 +99,8 @@ fn main() {
     let triple = Triple(1, 2, 3);
     println!("{}", triple.1);
     show();
-    peek();
+    let ids = Ids::default();
+    println!("{} {} {}", ids.first.0 .0, ids.second.0 .0, ids.third.0 .0);
+    let header = Header { kind: 1, length: 2, flags: 3, items: [] };
+    println!("{}", header.items.as_ptr() as usize - &raw const header as usize == size_of::<Header>());
 }

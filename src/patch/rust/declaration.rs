@@ -1,16 +1,7 @@
-//! A struct's own text: its fields, its derives, and the order in which the fields are dropped.
+//! A struct's own text: its fields, attributes and derives.
 
-use super::TYPE_ITEMS;
 use crate::patch::study::{Cause, Obstacle, Rule, Study, Wanted};
 use crate::patch::text::{Body, Fields, Node};
-
-/// Standard types that do nothing when dropped, whatever their arguments are.
-const NEVER_DROPPED: [&str; 7] =
-    ["PhantomData", "NonNull", "ManuallyDrop", "MaybeUninit", "Duration", "Instant", "AtomicPtr"];
-/// Standard types that drop their arguments, and do nothing else.
-const TRANSPARENT: [&str; 7] =
-    ["Option", "Result", "Cell", "RefCell", "UnsafeCell", "Range", "NonZero"];
-const MOST_DEPTH: usize = 16;
 
 /// The attributes that stand before an item or a field, nearest first.
 pub fn attributes(item: Node<'_>) -> Vec<Node<'_>> {
@@ -27,7 +18,7 @@ pub fn derives(item: Node<'_>) -> Vec<Node<'_>> {
     lists.flat_map(Node::children).filter(is_last_of_path).collect()
 }
 
-fn fields(item: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+pub fn fields(item: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     item.field("body")
         .into_iter()
         .flat_map(Node::children)
@@ -69,59 +60,4 @@ pub fn read(item: Node, wanted: &Wanted, text: &[u8]) -> Result<Study, Obstacle>
         study.restrict(Rule::stay(study.body.members.len() - 1), Cause::OpenEnd.at(bound.place()));
     }
     Ok(study)
-}
-
-pub fn keep_drop_order(item: Node, items: &[Node], study: &mut Study) {
-    let is_dropped =
-        |(_, field): &(usize, Node)| field.field("type").is_none_or(|ty| needs_drop(ty, items, 0));
-    let dropped: Vec<(usize, Node)> = fields(item).enumerate().filter(is_dropped).collect();
-    for pair in dropped.windows(2) {
-        study.restrict(Rule::InOrder(pair[0].0, pair[1].0), Cause::Lifetimes.at(pair[1].1.place()));
-    }
-}
-
-/// A type that is not known to be plain is taken to need dropping.
-fn needs_drop(ty: Node, items: &[Node], depth: usize) -> bool {
-    let inner = |part: Node| needs_drop(part, items, depth + 1);
-    match ty.kind() {
-        _ if depth > MOST_DEPTH => true,
-        "primitive_type" | "pointer_type" | "reference_type" | "function_type" | "unit_type"
-        | "lifetime" => false,
-        "array_type" => ty.field("element").is_none_or(inner),
-        "tuple_type" => ty.children().any(inner),
-        _ => {
-            let name = last_name(ty);
-            let mut arguments = ty.field("type_arguments").into_iter().flat_map(Node::children);
-            let is_it = |item: &&Node| item.is_any(&TYPE_ITEMS) && item.field_text("name") == name;
-            let declarations: Vec<Node> = items.iter().filter(is_it).copied().collect();
-            if declarations.is_empty() {
-                let is_number =
-                    ["c_", "Atomic", "NonZero"].iter().any(|start| name.starts_with(start));
-                let is_plain = (is_number || TRANSPARENT.contains(&name)) && !arguments.any(inner);
-                return !is_plain && !NEVER_DROPPED.contains(&name);
-            }
-            let is_its_drop = |item: &Node| {
-                let names =
-                    |role, wanted| item.field(role).is_some_and(|named| last_name(named) == wanted);
-                item.is("impl_item") && names("trait", "Drop") && names("type", name)
-            };
-            let is_part = |part: &Node| {
-                let owners = ["field_declaration", "ordered_field_declaration_list", "type_item"];
-                part.role() == "type" && part.parent().is_some_and(|owner| owner.is_any(&owners))
-            };
-            let holds_one = |item: Node| {
-                derives(item).iter().all(|derive| derive.text() != "Copy")
-                    && item.descendants().filter(is_part).any(inner)
-            };
-            items.iter().any(is_its_drop)
-                || arguments.any(inner)
-                || declarations.into_iter().any(holds_one)
-        }
-    }
-}
-
-/// `C` for `a::b::C<D>`.
-fn last_name(ty: Node<'_>) -> &str {
-    let bare = if ty.is("generic_type") { ty.field("type").unwrap_or(ty) } else { ty };
-    bare.field("name").unwrap_or(bare).text()
 }

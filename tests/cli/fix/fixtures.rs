@@ -85,7 +85,15 @@ fn without_a_compiler_a_doubtful_list_holds_its_type() {
 #[test]
 #[ignore = "needs rustc"]
 fn rust_prints_the_same() {
-    assert_prints_the_same("structs.rs", "rustc -g structs.rs -o app");
+    let (folder, build) = (fixture("structs.rs"), "rustc -g structs.rs -o app");
+    folder.sh(build);
+    let report = fix(&folder, "app");
+    assert_eq!((fate(&report, "structs::Sample"), text(&report["patch"])), ("unproven", ""));
+    let source = folder.text("structs.rs");
+    let report =
+        patch_named_and_compare(&folder, build, "Sample Key Guarded Shown Ids Header Triple");
+    assert_expected(&report, &source);
+    assert_eq!(each(&edit(&report, "structs::Sample")["unchecked"], "file"), ["structs.rs"]);
 }
 
 #[test]

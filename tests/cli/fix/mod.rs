@@ -2,9 +2,11 @@
 
 mod building;
 mod fixtures;
+mod go;
 mod orders;
 mod random;
 mod registers;
+mod rust;
 mod text;
 #[cfg(unix)]
 mod transaction;
@@ -60,10 +62,16 @@ fn member_names(entry: &Value) -> Vec<&str> {
 /// to do. `build` must write `app`.
 #[track_caller]
 fn patch_and_compare(folder: &Folder, build: &str) -> Value {
+    patch_named_and_compare(folder, build, "")
+}
+
+/// The same, for the types in `names`.
+#[track_caller]
+fn patch_named_and_compare(folder: &Folder, build: &str, names: &str) -> Value {
     let run = format!("{build}\n./app | od -c");
     let before = folder.sh(&run);
     let suggested = folder.types("app");
-    let report = fix(folder, "app --write");
+    let report = fix(folder, &format!("app {names} --write"));
     let patch = text(&report["patch"]);
     assert!(before == folder.sh(&run), "the output changed with\n{patch}");
     let types = folder.types("app");
@@ -75,6 +83,6 @@ fn patch_and_compare(folder: &Folder, build: &str) -> Value {
             assert_eq!(member_names(after), order, "{edit}\n{patch}");
         }
     }
-    assert_eq!(fix(folder, "app")["patch"], "", "after\n{patch}");
+    assert_eq!(fix(folder, &format!("app {names}"))["patch"], "", "after\n{patch}");
     report
 }
