@@ -4,6 +4,8 @@ mod declarations;
 mod records;
 mod rust;
 mod table;
+#[cfg(test)]
+mod tests;
 mod type_exprs;
 mod types;
 

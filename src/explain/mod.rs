@@ -9,6 +9,8 @@ mod origin;
 pub mod reasons;
 pub mod sharing;
 pub mod subobjects;
+#[cfg(test)]
+mod tests;
 pub mod vtable;
 
 pub use analysis::Analysis;

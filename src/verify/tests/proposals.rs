@@ -1,61 +1,108 @@
-//! What the search proposes, and in which order. The verdict shows only the proposal that won.
+//! What the search proposes for a difference. A verdict shows only the proposal that won.
 
 use std::collections::BTreeSet;
-use std::fmt::Write;
 
-use super::recorded::{judged, named, path};
+use super::recorded::{judged, named};
 use crate::abi;
+use crate::model::{BitFieldLayout, RecordId, VtordispMode};
+use crate::verify::HiddenFact::{self, *};
+use crate::verify::Verified;
 use crate::verify::difference::first_difference;
 use crate::verify::guesses::guess;
+use crate::verify::hidden_fact::{Hypothesis, UnnamedBitField};
 use crate::verify::hypotheses::hypotheses;
 use crate::verify::random::Random;
 use crate::verify::trial::Trial;
-use crate::verify::{HiddenFact, Verified};
 
-/// Unnamed bit-fields are spelled `SIZE:WIDTH`.
-fn spelled(fact: &HiddenFact) -> String {
-    let HiddenFact::UnnamedBits { before, fields } = fact else { return format!("{fact:?}") };
-    let fields = fields.iter().map(|field| format!(" {}:{}", field.type_bytes, field.width));
-    format!("before {before}{}", fields.collect::<String>())
+/// The hypotheses for the record's first difference. There are none if it has no difference.
+fn proposals(verified: &Verified, id: RecordId) -> Vec<Hypothesis> {
+    let (record, trial) = (&verified.program[id], Trial::new(verified));
+    let plain = abi::lay_out(&record.declaration, verified.target, verified).unwrap();
+    let difference = first_difference(record, &record.declaration, &plain);
+    difference
+        .map_or(Vec::new(), |first| hypotheses(&trial, id, &record.declaration, &plain, first))
 }
 
-/// For each type that needs a hidden fact: its first difference, and the hypotheses with their costs.
-fn proposals(verified: &Verified) -> String {
-    let (trial, program, mut text) = (Trial::new(verified), &verified.program, String::new());
-    let mut ids: Vec<_> = program.ids().collect();
-    ids.sort_by_key(|&id| &program[id].name);
-    for id in ids {
-        let (record, declaration) = (&program[id], &program[id].declaration);
-        let plain = abi::lay_out(declaration, verified.target, verified).unwrap();
-        let Some(difference) = first_difference(record, declaration, &plain) else { continue };
-        writeln!(text, "{}: {} for {}", record.name, difference.actual, difference.predicted)
-            .unwrap();
-        for hypothesis in hypotheses(&trial, id, declaration, &plain, difference) {
-            for (about, fact) in hypothesis {
-                let about = &program[about];
-                write!(text, "  {} {} ({})", about.name, spelled(&fact), fact.cost(about)).unwrap();
-            }
-            text.push('\n');
-        }
-    }
-    text
-}
-
-/// The file records padscan's own choices, and no layout. `PADSCAN_BLESS=1` rewrites it.
+/// Each fact is what the object's source in `testbins/verdicts` says.
 #[test]
-fn the_hypotheses_are_as_recorded() {
-    let objects =
-        ["hidden", "itanium", "microsoft", "mingw", "stacked-itanium", "stacked-microsoft"];
-    let section = |name| format!("# {name}.o\n{}", proposals(&judged(&format!("{name}.o"))));
-    let found = objects.map(section).join("\n");
-    if std::env::var_os("PADSCAN_BLESS").is_some() {
-        std::fs::write(path("hypotheses.txt"), &found).unwrap();
+fn what_the_source_says_is_among_the_proposals() {
+    let unnamed_int =
+        |before, width| UnnamedBits { before, fields: vec![UnnamedBitField::new(4, width)] };
+    for (object, name, fact) in [
+        ("hidden.o", "PackedMember", MemberPacked(1)),
+        ("hidden.o", "Reserved", unnamed_int(1, 7)),
+        ("hidden.o", "ReservedFirst", unnamed_int(0, 4)),
+        ("hidden.o", "ReservedTail", unnamed_int(1, 16)),
+        ("hidden.o", "ZeroWidth", unnamed_int(1, 0)),
+        ("hidden.o", "Microsoft", HiddenFact::BitFieldLayout(BitFieldLayout::Microsoft)),
+        ("mingw.o", "Flags", HiddenFact::BitFieldLayout(BitFieldLayout::Gcc)),
+        ("itanium.o", "Overlaps", NoUniqueAddress(0)),
+        ("itanium.o", "Lends", NoUniqueAddress(0)),
+        ("itanium.o", "Trails", NoUniqueAddress(1)),
+        ("itanium.o", "Narrow", Ptr32(0)),
+        ("itanium.o", "EndsNarrow", Ptr32(1)),
+        ("microsoft.o", "Squeezed", EmptyBases),
+        ("microsoft.o", "BothEmpty", EmptyBases),
+        ("microsoft.o", "Aligned", Aligned(16)),
+        ("microsoft.o", "AlignedMember", MemberAligned(1, 16)),
+        ("microsoft.o", "Shifted", MemberAligned(0, 16)),
+        ("microsoft.o", "Displaced", Vtordisp(VtordispMode::Always)),
+        ("microsoft.o", "Undisplaced", Vtordisp(VtordispMode::Never)),
+        ("microsoft.o", "Reserved", unnamed_int(1, 7)),
+        ("microsoft.o", "NewUnit", unnamed_int(1, 0)),
+    ] {
+        let verified = judged(object);
+        let id = named(&verified, name);
+        assert!(proposals(&verified, id).contains(&vec![(id, fact)]), "{name} in {object}");
     }
-    let recorded = std::fs::read_to_string(path("hypotheses.txt")).unwrap();
-    for (found, recorded) in found.lines().zip(recorded.lines()) {
-        assert_eq!(found, recorded);
+}
+
+/// Whether the compiler has a way to say `fact` about the record.
+fn can_be_written(verified: &Verified, id: RecordId, fact: &HiddenFact) -> bool {
+    let (record, is_msvc) = (&verified.program[id], verified.target.is_msvc());
+    let (is_cpp, members) = (record.declaration.dialect.is_cpp(), record.members.len());
+    match *fact {
+        Packed | HiddenFact::BitFieldLayout(_) => !is_msvc,
+        MemberPacked(member) => !is_msvc && member < members,
+        EmptyBases | Vtordisp(_) => is_msvc && is_cpp,
+        Pod | NonPod => is_cpp,
+        NoUniqueAddress(member) => {
+            is_cpp && record.declaration.fields[member].ty.single_record().is_some()
+        }
+        Pack(align) | Aligned(align) | WeakerAlignas(align) => align.is_power_of_two(),
+        MemberAligned(member, align) => member < members && align.is_power_of_two(),
+        Ptr32(member) => member < members,
+        UnnamedBits { before, ref fields } => {
+            before <= members && fields.iter().all(|field| field.width <= field.type_bytes * 8)
+        }
+        // These only rule other facts out, and the source says nothing for them.
+        AlignedAtMost(_) | NoMemberAligned => true,
+        ReprC => false,
     }
-    assert_eq!(found.lines().count(), recorded.lines().count());
+}
+
+#[test]
+fn proposals_come_cheapest_first_and_can_be_written_about_the_record_or_its_parts() {
+    for object in
+        ["hidden", "itanium", "microsoft", "mingw", "stacked-itanium", "stacked-microsoft"]
+    {
+        let (verified, mut checked) = (judged(&format!("{object}.o")), 0);
+        for id in verified.program.ids() {
+            let (name, found) = (&verified.program[id].name, proposals(&verified, id));
+            // The search prefers a fact about the record itself, by a cost of one.
+            let cost = |(about, fact): &(RecordId, HiddenFact)| {
+                fact.cost(&verified.program[*about]) + i64::from(*about != id)
+            };
+            assert!(found.is_sorted_by_key(|facts| facts.iter().map(cost).sum::<i64>()), "{name}");
+            for (about, fact) in found.iter().flatten() {
+                let is_part = verified.users.all_of(*about).iter().any(|&(user, ..)| user == id);
+                assert!(*about == id || is_part, "{name} in {object}: {fact:?}");
+                assert!(can_be_written(&verified, *about, fact), "{name} in {object}: {fact:?}");
+                checked += 1;
+            }
+        }
+        assert!(checked > 0, "{object}");
+    }
 }
 
 #[test]
