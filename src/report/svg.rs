@@ -4,7 +4,6 @@ use std::fmt::Write as _;
 use std::io::{Result, Write};
 use std::ops::Range;
 
-use super::page::escape;
 use super::phrases::{amount, bytes_and_bits, counted, label};
 use super::picture::{Fill, Lane, Line, Picture};
 use super::printable;
@@ -49,7 +48,8 @@ struct Canvas {
 
 /// XML has no way to write its two non-characters.
 fn safe(text: &str) -> String {
-    escape(&printable(text)).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+    let text = printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
 impl Canvas {

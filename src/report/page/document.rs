@@ -1,17 +1,19 @@
 //! Writes the file: the frame, then each type's sheet as it comes, then the index and the scripts.
 
+use std::collections::BTreeMap;
 use std::io::{Result, Write};
 
+use askama::Template;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use rayon::prelude::*;
 
-use super::blocks::{self, escape};
 use super::index::{Index, Item, SHEETS_IN_A_CHUNK};
 use super::links::Links;
 use super::sheet::Sheet;
 use crate::report::json::Style;
 use crate::report::phrases::some_of;
 use crate::report::printable;
-use crate::report::text::Page;
+use crate::report::text::{Block, Cell, Kind, Page};
 
 const STYLES: [&str; 6] = [
     include_str!("style/base.css"),
@@ -22,29 +24,38 @@ const STYLES: [&str; 6] = [
     include_str!("style/picture.css"),
 ];
 
-/// Each module stands after those that it imports.
-const SCRIPTS: [&str; 18] = [
-    include_str!("script/dom.js"),
-    include_str!("script/gradual.js"),
-    include_str!("script/figures.js"),
-    include_str!("script/data.js"),
-    include_str!("script/address.js"),
-    include_str!("script/search.js"),
-    include_str!("script/list.js"),
-    include_str!("script/sections.js"),
-    include_str!("script/treemap.js"),
-    include_str!("script/overview.js"),
-    include_str!("script/picture.js"),
-    include_str!("script/map.js"),
-    include_str!("script/strip.js"),
-    include_str!("script/members.js"),
-    include_str!("script/layout.js"),
-    include_str!("script/change.js"),
-    include_str!("script/detail.js"),
-    include_str!("script/main.js"),
+macro_rules! script {
+    ($name:literal) => {
+        (concat!("padscan/", $name), include_str!(concat!("script/", $name)))
+    };
+}
+
+/// Each JavaScript module's source, after the name by which the others import it.
+const SCRIPTS: [(&str, &str); 18] = [
+    script!("dom.js"),
+    script!("gradual.js"),
+    script!("figures.js"),
+    script!("data.js"),
+    script!("address.js"),
+    script!("search.js"),
+    script!("list.js"),
+    script!("sections.js"),
+    script!("treemap.js"),
+    script!("overview.js"),
+    script!("picture.js"),
+    script!("map.js"),
+    script!("strip.js"),
+    script!("members.js"),
+    script!("layout.js"),
+    script!("change.js"),
+    script!("detail.js"),
+    script!("main.js"),
 ];
 
-/// Sheets that wait to be turned into JSON on all cores.
+/// The ASCII characters that cannot stand for themselves in a `data:` URL.
+const RESERVED_IN_URL: &AsciiSet = &CONTROLS.add(b'%').add(b'#');
+
+/// This many sheets are collected, and then turned into JSON on all cores.
 const WAITING: usize = 32 * SHEETS_IN_A_CHUNK;
 
 /// What stands at the top of every view.
@@ -54,6 +65,28 @@ pub struct Banner<'a> {
     pub badge: &'a str,
     pub about: String,
     pub damage: Vec<String>,
+}
+
+#[derive(Template)]
+#[template(path = "page.html")]
+struct PageStart<'a> {
+    files: &'a str,
+    badge: &'a str,
+    about: &'a str,
+    damage: &'a str,
+    text: &'a Page,
+}
+
+fn tone_class(cell: &Cell) -> String {
+    format!("{:?}", cell.tone).to_lowercase()
+}
+
+fn kind_class(kind: &Kind) -> &'static str {
+    match kind {
+        Kind::Number => "number",
+        Kind::Name | Kind::Path => "name",
+        Kind::Word | Kind::Prose => "",
+    }
 }
 
 pub struct Document<'a> {
@@ -71,20 +104,10 @@ impl<'a> Document<'a> {
         text: &Page,
         links: Links,
     ) -> Result<Self> {
+        let damage = some_of(banner.damage, 5);
         let [files, badge, about, damage] =
-            [&banner.files, banner.badge, &banner.about, &some_of(banner.damage, 5)]
-                .map(|text| escape(&printable(text)));
-        writeln!(out, "{}<title>{files} · padscan</title>", include_str!("head.html"))?;
-        writeln!(out, "<style>\n{}</style>\n</head>\n<body>\n<header>", STYLES.concat())?;
-        writeln!(out, "<div><h1><span>padscan</span> {files}</h1>")?;
-        writeln!(out, "<span class=\"badge\">{badge}</span><p class=\"about\">{about}</p>")?;
-        if !damage.is_empty() {
-            let warning = "<summary>This report is not whole</summary>";
-            writeln!(out, "<details class=\"damage bad\">{warning}{damage}</details>")?;
-        }
-        writeln!(out, "</div>\n{}<template id=\"text\">", include_str!("body.html"))?;
-        blocks::write(out, text)?;
-        writeln!(out, "</template>")?;
+            &[&banner.files, banner.badge, &banner.about, &damage].map(printable);
+        PageStart { files, badge, about, damage, text }.write_into(out)?;
         Ok(Self { out, links, items: Vec::new(), waiting: Vec::new() })
     }
 
@@ -106,16 +129,26 @@ impl<'a> Document<'a> {
     pub fn finish(mut self, index: Index) -> Result<()> {
         self.write_chunks()?;
         self.out.write_all(&data("index", &index.of(self.items))?)?;
-        // Inline modules cannot import each other, so they are joined into one.
-        let lines = SCRIPTS.iter().flat_map(|script| script.lines());
-        let joined: Vec<&str> = lines.filter(|line| !line.starts_with("import ")).collect();
-        writeln!(self.out, "<script type=\"module\">\n{}", joined.join("\n"))?;
-        writeln!(self.out, "</script>\n</body>\n</html>")
+        self.out.write_all(&import_map()?)?;
+        writeln!(self.out, "<script type=\"module\">import \"padscan/main.js\";</script>")?;
+        writeln!(self.out, "</body>\n</html>")
     }
 }
 
+/// Holds each module as a `data:` URL, so that the modules can import each other within one file.
+fn import_map() -> Result<Vec<u8>> {
+    let url =
+        |source| format!("data:text/javascript,{}", utf8_percent_encode(source, RESERVED_IN_URL));
+    let imports = BTreeMap::from(SCRIPTS.map(|(name, source)| (name, url(source))));
+    json_element("type=\"importmap\"", &serde_json::json!({ "imports": imports }))
+}
+
 fn data(id: &str, value: &impl serde::Serialize) -> Result<Vec<u8>> {
-    let mut text = format!("<script type=\"application/json\" id=\"{id}\">").into_bytes();
+    json_element(&format!("type=\"application/json\" id=\"{id}\""), value)
+}
+
+fn json_element(attributes: &str, value: &impl serde::Serialize) -> Result<Vec<u8>> {
+    let mut text = format!("<script {attributes}>").into_bytes();
     Style::InHtml.append(&mut text, value)?;
     text.extend(b"</script>\n");
     Ok(text)

@@ -1,10 +1,9 @@
 //! The HTML report: one file that needs no network.
 //!
 //! Everything is computed and worded here, and the scripts only draw it. Text from a binary reaches
-//! the page as JSON, or escaped.
+//! the page as JSON, or through `templates/page.html`, which escapes every value by default.
 
 mod advice;
-mod blocks;
 mod census;
 mod changes;
 mod document;
@@ -19,7 +18,6 @@ mod sheet;
 mod sides;
 mod types;
 
-pub use blocks::escape;
 pub use changes::outcome;
 pub use predictions::predictions;
 pub use types::findings;

@@ -1,7 +1,7 @@
 // The address says what is shown, so that it can be shared, and so that Back works.
 
-import { keyOf, linked } from "./data.js";
-import { element } from "./dom.js";
+import { keyOf, linked } from "padscan/data.js";
+import { element } from "padscan/dom.js";
 
 /** @type {Place} */
 const NOWHERE = { type: "", tab: "", search: "", sort: "", only: "", folder: "", view: "" };

@@ -1,9 +1,9 @@
 // Two layouts side by side, with each member joined to its new place.
 
-import { button, element } from "./dom.js";
-import { amount, counted, notation } from "./figures.js";
-import { legend } from "./sections.js";
-import { band } from "./strip.js";
+import { button, element } from "padscan/dom.js";
+import { amount, counted, notation } from "padscan/figures.js";
+import { legend } from "padscan/sections.js";
+import { band } from "padscan/strip.js";
 
 /** A shorter run of members that keep their order is not folded. */
 const LEAST_FOLDED = 4;

@@ -1,6 +1,6 @@
 // The report's data. Only the index is parsed at the start; a type's sheet is parsed when it is needed.
 
-import { byId } from "./dom.js";
+import { byId } from "padscan/dom.js";
 
 /** @type {Index} */
 export const index = JSON.parse(byId("index").textContent ?? "");

@@ -1,12 +1,12 @@
 // One type: its heading, and a tab for each way to look at it.
 
-import { go } from "./address.js";
-import { drawChange } from "./change.js";
-import { index, sheetOf } from "./data.js";
-import { button, byId, element } from "./dom.js";
-import { counted } from "./figures.js";
-import { LayoutView } from "./layout.js";
-import { section, sentence } from "./sections.js";
+import { go } from "padscan/address.js";
+import { drawChange } from "padscan/change.js";
+import { index, sheetOf } from "padscan/data.js";
+import { button, byId, element } from "padscan/dom.js";
+import { counted } from "padscan/figures.js";
+import { LayoutView } from "padscan/layout.js";
+import { section, sentence } from "padscan/sections.js";
 
 /** @param {Item} item @param {"holds" | "points_to"} relation @param {string} verb @returns {Section[]} */
 function related(item, relation, verb) {

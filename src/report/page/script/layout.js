@@ -1,14 +1,14 @@
 // A type's strip, map and table, kept in step: what is picked in one is marked in all.
 
-import { index } from "./data.js";
-import { around, button, element, reveal, stretch } from "./dom.js";
-import { amount, counted, notation } from "./figures.js";
-import { drawGradually, drawUntil, scrollPane } from "./gradual.js";
-import { classesIn, drawMap } from "./map.js";
-import { drawMembers } from "./members.js";
-import { canOpen, compose, liesIn } from "./picture.js";
-import { legend } from "./sections.js";
-import { drawStrip } from "./strip.js";
+import { index } from "padscan/data.js";
+import { around, button, element, reveal, stretch } from "padscan/dom.js";
+import { amount, counted, notation } from "padscan/figures.js";
+import { drawGradually, drawUntil, scrollPane } from "padscan/gradual.js";
+import { classesIn, drawMap } from "padscan/map.js";
+import { drawMembers } from "padscan/members.js";
+import { canOpen, compose, liesIn } from "padscan/picture.js";
+import { legend } from "padscan/sections.js";
+import { drawStrip } from "padscan/strip.js";
 
 const MOST_LINE_BYTES = 64;
 

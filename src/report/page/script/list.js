@@ -1,10 +1,10 @@
 // The list of types. Rows are added as it is scrolled.
 
-import { addressOf, currentPlace, go, shortName } from "./address.js";
-import { index, keyOf, listed } from "./data.js";
-import { around, button, byId, element, reveal } from "./dom.js";
-import { counted, memory, notation, number } from "./figures.js";
-import { found, sorting } from "./search.js";
+import { addressOf, currentPlace, go, shortName } from "padscan/address.js";
+import { index, keyOf, listed } from "padscan/data.js";
+import { around, button, byId, element, reveal } from "padscan/dom.js";
+import { counted, memory, notation, number } from "padscan/figures.js";
+import { found, sorting } from "padscan/search.js";
 
 const BATCH = 40;
 const list = { filter: "", isGrouped: false, items: /** @type {Item[]} */ ([]), links: /** @type {HTMLElement[]} */ ([]) };

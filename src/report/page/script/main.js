@@ -1,13 +1,13 @@
 // Shows what the address names, and remembers for Back how each step was left.
 
-import { addressOf, currentPlace, destination, go, readAddress, writeAddress } from "./address.js";
-import { index, itemWithKey, keyOf, listed } from "./data.js";
-import { detail } from "./detail.js";
-import { around, byId } from "./dom.js";
-import { scrollPane } from "./gradual.js";
-import { focusList, listAtLeast, listedRows, preview, showList, startList } from "./list.js";
-import { overview } from "./overview.js";
-import { prepareSearch } from "./search.js";
+import { addressOf, currentPlace, destination, go, readAddress, writeAddress } from "padscan/address.js";
+import { index, itemWithKey, keyOf, listed } from "padscan/data.js";
+import { detail } from "padscan/detail.js";
+import { around, byId } from "padscan/dom.js";
+import { scrollPane } from "padscan/gradual.js";
+import { focusList, listAtLeast, listedRows, preview, showList, startList } from "padscan/list.js";
+import { overview } from "padscan/overview.js";
+import { prepareSearch } from "padscan/search.js";
 
 const SCROLLED = ["list", "content", "map", "members"];
 const searchBox = /** @type {HTMLInputElement} */ (byId("search"));

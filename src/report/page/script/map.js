@@ -1,7 +1,7 @@
 // The map: a picture's tracks, cut into lines of a chosen number of bytes.
 
-import { element, stretch } from "./dom.js";
-import { amount, notation } from "./figures.js";
+import { element, stretch } from "padscan/dom.js";
+import { amount, notation } from "padscan/figures.js";
 
 /** A line has `width` bits. Each box that is drawn is noted with its cell. @typedef {{width: number, cacheLine: number, boxes: Map<Element, Cell>}} Pen */
 

@@ -1,9 +1,9 @@
 // The table of a picture's rows.
 
-import { typeLink } from "./address.js";
-import { element } from "./dom.js";
-import { notation, number } from "./figures.js";
-import { canOpen, heldLayout } from "./picture.js";
+import { typeLink } from "padscan/address.js";
+import { element } from "padscan/dom.js";
+import { notation, number } from "padscan/figures.js";
+import { canOpen, heldLayout } from "padscan/picture.js";
 
 /** @param {Member} member */
 function notes(member) {

@@ -1,12 +1,12 @@
 // The first screen: where the bytes are, and what would save the most.
 
-import { addressOf, shortName, typeLink } from "./address.js";
-import { index, keyOf, linked, listed } from "./data.js";
-import { byId, element } from "./dom.js";
-import { memory } from "./figures.js";
-import { isInFolder } from "./search.js";
-import { legend, sentence, shortList } from "./sections.js";
-import { treemap } from "./treemap.js";
+import { addressOf, shortName, typeLink } from "padscan/address.js";
+import { index, keyOf, linked, listed } from "padscan/data.js";
+import { byId, element } from "padscan/dom.js";
+import { memory } from "padscan/figures.js";
+import { isInFolder } from "padscan/search.js";
+import { legend, sentence, shortList } from "padscan/sections.js";
+import { treemap } from "padscan/treemap.js";
 
 /** @param {Item} item @returns {Tile} */
 function typeTile(item) {

@@ -1,7 +1,7 @@
 // Joins a type's rows and lanes with those of the members that have been opened.
 
-import { linked, sheetOf } from "./data.js";
-import { TINTS } from "./dom.js";
+import { linked, sheetOf } from "padscan/data.js";
+import { TINTS } from "padscan/dom.js";
 
 /** @param {Row | Member} row */
 export function heldLayout(row) {

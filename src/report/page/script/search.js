@@ -1,6 +1,6 @@
 // Which types the list shows, and in what order.
 
-import { index, listed } from "./data.js";
+import { index, listed } from "padscan/data.js";
 
 /** @type {{item: Item, names: string[], text: string}[] | undefined} */
 let lowered;

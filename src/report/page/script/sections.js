@@ -1,8 +1,8 @@
 // Sentences and lists that were worded in Rust.
 
-import { typeLink } from "./address.js";
-import { button, element } from "./dom.js";
-import { number } from "./figures.js";
+import { typeLink } from "padscan/address.js";
+import { button, element } from "padscan/dom.js";
+import { number } from "padscan/figures.js";
 
 const FIRST_ENTRIES = 12;
 

@@ -1,6 +1,6 @@
 // The strip: a whole type on one line, with its holes and its cache lines.
 
-import { element, stretch } from "./dom.js";
+import { element, stretch } from "padscan/dom.js";
 
 /** With more cache lines than this, only some have a tick. */
 const MOST_TICKS = 80;

@@ -1,9 +1,9 @@
 // Tiles whose areas are their bytes, each with its wasted share hatched.
 
-import { addressOf } from "./address.js";
-import { index } from "./data.js";
-import { TINTS, element } from "./dom.js";
-import { memory, number } from "./figures.js";
+import { addressOf } from "padscan/address.js";
+import { index } from "padscan/data.js";
+import { TINTS, element } from "padscan/dom.js";
+import { memory, number } from "padscan/figures.js";
 
 /** Tiles of fewer square pixels are drawn as one. */
 const LEAST_AREA = 700;
