@@ -98,12 +98,12 @@ fn with_raw<const SHORT_CUT: bool>(
         *count += 1;
         let abbrev = abbrevs.get(code)?;
         if SHORT_CUT
-            && let Some(shape) = abbrev.plain(Kind::Member)
+            && let Some(format) = abbrev.plain(Kind::Member)
             && let Some(member) =
-                shape.read(StringOffsets { section: &[], base: 0 }, reader.data, reader.at)
+                format.read(StringOffsets { section: &[], base: 0 }, reader.data, reader.at)
         {
-            std::hint::black_box((member.name, member.get(shape.bytes)));
-            (*sum, reader.at) = (*sum + u64::from(member.get(shape.ty)), member.end);
+            std::hint::black_box((member.name, member.get(format.bytes)));
+            (*sum, reader.at) = (*sum + u64::from(member.get(format.ty)), member.end);
             continue;
         }
         if is_read(abbrev.tag) {

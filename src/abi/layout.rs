@@ -113,11 +113,11 @@ pub struct Layout {
 
     pub(super) is_packed: bool,
     pub(super) has_own_align: bool,
-    /// It, or something in it, has an alignment attribute.
+    /// The record, or something in it, has an alignment attribute.
     pub(super) is_user_aligned: bool,
     /// Worked out only for gcc on i686.
     pub(super) mode: MachineMode,
-    /// Its alignment before gcc lowered it to that of its mode.
+    /// The record's alignment before gcc lowered it to the alignment of its machine mode.
     pub(super) unlowered_align: u32,
     /// What `packed` asks about, even where the target's rule for tails is another.
     pub(super) is_cpp03_pod: bool,
@@ -185,7 +185,7 @@ impl Layout {
         if self.is_empty { 0 } else { self.overlap_size.min(self.size) }
     }
 
-    /// Whether it, or anything in it, has an alignment attribute.
+    /// Whether the record, or anything in it, has an alignment attribute.
     pub fn has_requested_alignment(&self) -> bool {
         self.is_user_aligned || self.required_align > 1
     }

@@ -37,7 +37,7 @@ impl<'a> Measured<'a> {
 
 #[derive(Clone, Copy, Debug)]
 pub struct FieldBits {
-    /// Its `sizeof`, or a bit-field's width.
+    /// The field's `sizeof`, or a bit-field's width.
     pub size: u64,
     /// What it keeps other parts out of: less than its size under `[[no_unique_address]]`.
     pub taken: u64,

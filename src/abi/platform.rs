@@ -42,7 +42,7 @@ pub enum Arch {
     Avr,
     Msp430,
     Bpf,
-    /// One that padscan has no rules for.
+    /// An architecture that padscan has no rules for.
     Other,
 }
 

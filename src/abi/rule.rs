@@ -8,9 +8,9 @@ pub enum Rule {
     Packing,
     UnionMember,
     FlexibleArray,
-    /// It takes the next free bits.
+    /// The bit-field takes the next free bits.
     BitFieldShares,
-    /// It would have crossed a boundary of its type.
+    /// The bit-field was moved, since it would have crossed a boundary of its type.
     BitFieldCrosses,
     BitFieldOpensUnit,
     BitFieldJoinsUnit,

@@ -76,13 +76,13 @@ pub struct Target {
 
     /// No plain scalar is aligned beyond this.
     pub(super) scalar_cap: u32,
-    /// The same for `long double` alone (case `long double`).
+    /// Like `scalar_cap`, but for `long double` alone (case `long double`).
     pub(super) long_double_cap: u32,
     /// Alignment of `long long` and `double` in a record (case `long long`).
     pub(super) align8: u32,
     /// No vector is aligned beyond this (case `float8`).
     pub(super) vector_cap: u32,
-    /// The same once a flag has enabled vector registers, where that differs (case `float8`).
+    /// Replaces `vector_cap` once a flag has enabled vector registers (case `float8`).
     pub(super) vector_cap_with_unit: Option<u32>,
     /// A `_BitInt` of over 64 bits is aligned like `__int128` (case `_BitInt(128)`).
     pub(super) aligns_wide_bit_int: bool,
@@ -165,7 +165,8 @@ impl Target {
         }
     }
 
-    /// The rules for the bit-fields of one record. Its attribute beats the compiler's flag.
+    /// The rules for the bit-fields of one record. The record's attribute overrides the compiler's
+    /// flag.
     pub(super) fn bit_fields_in(&self, declaration: &Declaration) -> BitFields {
         let dialect = &declaration.dialect;
         let attribute = declaration.bit_field_layout;
@@ -188,7 +189,7 @@ impl Target {
         self.bit_fields_in(declaration) == BitFields::Microsoft
     }
 
-    /// The same for a record that has no attribute of its own.
+    /// Whether bit-fields follow Microsoft's rules in a record that has no attribute of its own.
     pub fn has_unit_bit_fields(&self, dialect: &Dialect) -> bool {
         self.bit_fields_under(dialect.bit_field_layout) == BitFields::Microsoft
     }

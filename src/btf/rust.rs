@@ -11,7 +11,7 @@ const PRIMITIVES: [&str; 14] = [
     "f64",
 ];
 
-/// The structs and unions that show a sign of Rust, and those that hold one of them.
+/// The structs and unions that show a sign of Rust, and the records that contain them.
 pub fn records(types: &Types) -> HashSet<u32> {
     let table = &types.table;
     let entries = || (1..table.next_id()).filter_map(|id| Some((id, table.get(id).ok()?)));
@@ -27,7 +27,7 @@ pub fn records(types: &Types) -> HashSet<u32> {
     if waiting.is_empty() {
         return HashSet::default();
     }
-    let mut holders: HashMap<u32, Vec<u32>> = HashMap::default();
+    let mut containing: HashMap<u32, Vec<u32>> = HashMap::default();
     for (id, entry) in records() {
         let name = table.text(entry.name).unwrap_or_default();
         // A C struct can be without members too, where all are unnamed bit-fields.
@@ -40,13 +40,13 @@ pub fn records(types: &Types) -> HashSet<u32> {
                 waiting.push(id);
             }
             let element = types.reduce(ty).map_or(ty, |reduced| reduced.element);
-            holders.entry(element).or_default().push(id);
+            containing.entry(element).or_default().push(id);
         }
     }
     let mut found = HashSet::default();
     while let Some(id) = waiting.pop() {
         if found.insert(id) {
-            waiting.extend(holders.remove(&id).unwrap_or_default());
+            waiting.extend(containing.remove(&id).unwrap_or_default());
         }
     }
     found
@@ -58,7 +58,8 @@ fn is_reordered(entry: &Entry) -> bool {
     entry.kind == Kind::Struct && !entry.flag && !offsets.is_sorted()
 }
 
-/// It has a size and no members. That is all that BTF keeps of an enum with data.
+/// Whether the record has a size and no members, which is all that BTF keeps of a Rust enum with
+/// data.
 pub fn is_hollow(entry: &Entry) -> bool {
     entry.value > 0 && entry.groups::<3>().next().is_none()
 }

@@ -65,7 +65,7 @@ pub enum Kind {
     Array,
     Struct,
     Union,
-    /// With this many words for each value.
+    /// The number is how many words each enumerator's value takes.
     Enum(usize),
     Forward,
     Typedef,

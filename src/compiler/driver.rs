@@ -52,7 +52,7 @@ pub struct Compiler {
     pub command: String,
     program: PathBuf,
     pub flags: Vec<String>,
-    /// It takes flags as `cl.exe` does.
+    /// The compiler takes flags as `cl.exe` does.
     pub is_cl: bool,
     pub is_clang: bool,
 }
@@ -75,7 +75,8 @@ impl Compiler {
         Ok(Self { is_clang, ..compiler })
     }
 
-    /// The one that the user named, or else `$CC` or `$CXX`, or else the system's.
+    /// Returns the compiler that the user named, or else `$CC` or `$CXX`, or else the system's
+    /// compiler.
     pub fn chosen(command: Option<&str>, language: Language) -> Result<Self, CompilerError> {
         let (variable, usual) =
             if language == Language::Cpp { ("CXX", "c++") } else { ("CC", "cc") };

@@ -23,11 +23,11 @@ pub enum Flag {
     /// Apple's `-arch`.
     Arch(String),
     Gnu(String),
-    /// It suits only the entry's own target.
+    /// The flag is valid only for the target of its own entry in the compile database.
     Machine(String),
     /// Without its leading slash.
     Microsoft(String),
-    /// It may bear on a layout, and is not passed on.
+    /// The flag may affect a layout, but is not passed on to the compiler.
     LeftOut(String),
 }
 

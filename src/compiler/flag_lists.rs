@@ -31,7 +31,7 @@ pub const MACHINE: &str = "16 31 32 64 x32 abi=* arch=* cpu=* mcu=* fpu=* float-
 pub const MICROSOFT: &str = "Zp Zp* Zc:* Za J vd0 vd1 vd2 vmb vmg vms vmm vmv MD MDd MT MTd \
     EH* GR GR- arch:* permissive permissive- utf-8 openmp await await:strict X u";
 
-/// These take the next argument as their value, and cannot bear on a layout.
+/// These flags take the next argument as their value, and cannot affect a layout.
 pub const IDLE_WITH_VALUE: &str = "-o -MF -MT -MQ -MJ -L -Xlinker -Xassembler --param \
     --serialize-diagnostics -index-store-path -index-unit-output-path -dumpdir -dumpbase";
 
@@ -44,7 +44,7 @@ pub const REFUSED_WITH_VALUE: &str = "-mllvm -include-pch -B -specs --specs -wra
 pub const IDLE: &str = "-W -w -g -M -c -o -L -pedantic -pipe -shared -static -rdynamic -nostdlib \
     -no-canonical-prefixes -Qunused-arguments --param= --driver-mode= -save-temps -mtune=";
 
-/// The same, after `-f`, `-fno-`, `-m` or `-mno-`.
+/// Flags that cannot affect a layout, by the name that follows `-f`, `-fno-`, `-m` or `-mno-`.
 pub const IDLE_FEATURES: &str = "diagnostics- color-diagnostics ansi-escape-codes \
     message-length max-errors error-limit show- canonical- debug- file-prefix-map \
     macro-prefix-map standalone-debug limit-debug-info eliminate-unused- var-tracking \
@@ -59,7 +59,7 @@ pub const IDLE_FEATURES: &str = "diagnostics- color-diagnostics ansi-escape-code
     skip-rax-setup preferred-stack-boundary fp-ret-in-387 regparm fpmath= thumb-interwork \
     longcalls relax outline-atomics";
 
-/// The same for `cl.exe`, after `/` or `-`.
+/// Flags of `cl.exe` that cannot affect a layout, by the name that follows `/` or `-`.
 pub const IDLE_MICROSOFT: &str = "nologo c W w Z7 Zi ZI Zm Zo Fo Fd Fa Fp FS FC FR Fr O RTC GS Gy \
     Gw GF GL Gm Gd Gr Gz MP JMC sdl guard: fp: bigobj showIncludes diagnostics: errorReport: \
     external:W external:angle analyze sourceDependencies scanDependencies Brepro Qspectre Y-";

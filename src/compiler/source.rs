@@ -15,7 +15,7 @@ pub struct Compiled {
     pub notes: Vec<String>,
     /// The database's and then the user's. clang does not record them in the object.
     pub flags: Vec<String>,
-    /// The one that the command names. An object does not always show its system.
+    /// The target that the command names. An object file does not always show its system.
     pub triple: Option<String>,
 }
 

@@ -30,7 +30,7 @@ pub struct Unit {
 pub struct Flags {
     /// Each is one argument, and none depends on the folder in which the compiler runs.
     pub passed: Vec<String>,
-    /// Those that may bear on a layout, and cannot be passed on.
+    /// The flags that may affect a layout, but cannot be passed on.
     pub left_out: Vec<String>,
     /// The entry's own compiler, which is not run.
     pub program: String,

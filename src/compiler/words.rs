@@ -52,7 +52,8 @@ fn split_as_windows(command: &str) -> Vec<String> {
     words
 }
 
-/// Puts each response file's arguments in the place of its `@name`. One that cannot be read stays.
+/// Replaces each `@name` with the arguments in that response file. If the file cannot be read, the
+/// `@name` stays.
 pub fn expand(mut words: Vec<String>, folder: &Path, quoting: Quoting) -> Vec<String> {
     let (mut expanded, mut files_left) = (Vec::new(), RESPONSE_FILES);
     words.reverse();

@@ -50,7 +50,7 @@ const WAVE: usize = 64;
 const REPRODUCERS: usize = 3;
 
 /// The families of one compilation, by number.
-struct Batch<'a> {
+struct Compilation<'a> {
     harness: &'a Harness<'a>,
     numbers: Vec<usize>,
 }
@@ -71,7 +71,7 @@ pub fn run(
         seed,
         ..Conformance::default()
     };
-    let compare = |&Batch { harness, ref numbers }: &Batch| {
+    let compare = |&Compilation { harness, ref numbers }: &Compilation| {
         let family = |&number: &usize| {
             let size = FAMILY.min(count - number * FAMILY);
             let family = rarities::family(&harness.abilities(), seed, number as u64, size);
@@ -102,7 +102,7 @@ pub fn run(
     Ok(tally)
 }
 
-/// One for each language that the compiler takes, C first.
+/// Returns a harness for each language that the compiler accepts, C first.
 fn harnesses(compiler: &Compiler) -> Result<Vec<Harness<'_>>, Error> {
     let languages = compiler.language().map_or(vec![Language::C, Language::Cpp], |only| vec![only]);
     let tried = languages.into_iter().map(|language| Harness::new(compiler, language));
@@ -111,14 +111,15 @@ fn harnesses(compiler: &Compiler) -> Result<Vec<Harness<'_>>, Error> {
 }
 
 /// C++ has most of the rules, so it gets three families in four.
-fn batches<'a>(harnesses: &'a [Harness], count: usize) -> Vec<Batch<'a>> {
+fn batches<'a>(harnesses: &'a [Harness], count: usize) -> Vec<Compilation<'a>> {
     let harness_of = |number: usize| if number % 4 == 3 { 0 } else { harnesses.len() - 1 };
     let mut batches = Vec::new();
     for (position, harness) in harnesses.iter().enumerate() {
         let numbers = (0..count.div_ceil(FAMILY)).filter(|&number| harness_of(number) == position);
         let numbers: Vec<usize> = numbers.collect();
-        batches
-            .extend(numbers.chunks(BATCH).map(|chunk| Batch { harness, numbers: chunk.to_vec() }));
+        batches.extend(
+            numbers.chunks(BATCH).map(|chunk| Compilation { harness, numbers: chunk.to_vec() }),
+        );
     }
     batches
 }

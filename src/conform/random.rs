@@ -44,7 +44,7 @@ impl Maker<'_> {
         self.random.chance(percent) && self.abilities.may_hide_facts
     }
 
-    /// One of `items`, as often as a hidden fact with this chance.
+    /// With a chance of `percent`, picks one of `items` as a hidden fact.
     fn pick_hidden<T: Copy>(&mut self, items: &[T], percent: usize) -> Option<T> {
         let item = self.random.pick(items);
         if self.hidden(percent) { item } else { None }

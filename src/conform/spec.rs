@@ -15,7 +15,7 @@ pub struct Family {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Class {
     pub is_union: bool,
-    /// It is written inside the one class that has it as a member.
+    /// The class is written inside the one class that has it as a member.
     pub is_anonymous: bool,
     pub bases: Vec<Base>,
     pub members: Vec<Member>,
@@ -25,9 +25,9 @@ pub struct Class {
     pub special: Option<Special>,
     /// Members from this position on are private.
     pub private_from: Option<usize>,
-    /// It declares a virtual function of its own.
+    /// The class declares a virtual function of its own.
     pub introduces_virtual: bool,
-    /// It overrides every function that it inherits.
+    /// The class overrides every function that it inherits.
     pub overrides: bool,
     pub empty_bases: bool,
     pub vtordisp: Option<VtordispMode>,
@@ -109,7 +109,7 @@ impl Class {
         self.bases.iter().any(|base| base.is_virtual)
     }
 
-    /// Whether it has a named member that takes room, as C requires.
+    /// Whether the class has a named member that takes room, as C requires.
     pub fn has_data(&self) -> bool {
         self.members.iter().any(|member| member.is_named() && member.extent.count() > 0)
     }

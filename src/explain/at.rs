@@ -17,21 +17,22 @@ pub struct Covering {
     pub size: Option<u64>,
 }
 
-/// One for each union alternative or bit-field at `byte`, and none for padding.
+/// Returns one entry for each union alternative or bit-field at `byte`, and none for padding.
 pub fn covering(analysis: &Analysis, id: RecordId, byte: u64) -> Vec<Covering> {
-    let mut search = Search { bit: byte.saturating_mul(8), found: Vec::new(), steps: 100 * MOST };
+    let mut search =
+        ByteLookup { bit: byte.saturating_mul(8), found: Vec::new(), steps: 100 * MOST };
     search.within(&Object::new(analysis, id), 0, "", true);
     search.found
 }
 
-struct Search {
+struct ByteLookup {
     /// The first bit of the byte.
     bit: u64,
     found: Vec<Covering>,
     steps: usize,
 }
 
-impl Search {
+impl ByteLookup {
     /// `is_last` holds where nothing follows the object, so that a flexible array can run on.
     fn within(&mut self, object: &Object, origin: u64, path: &str, is_last: bool) {
         let is_layered = object.record().declaration.is_union || object.record().variants.is_some();

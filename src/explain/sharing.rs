@@ -21,7 +21,7 @@ const CONTENDED: [&str; 11] = [
     "unfair_lock",
 ];
 
-/// Each member is the record that declares it, and its position there.
+/// A member is given as the record that declares it, and its position in that record.
 #[derive(Default)]
 pub struct Sharing {
     /// The atomics and locks on each line that has more than one.

@@ -17,7 +17,8 @@ pub enum SubobjectKind {
     Vbptr,
     Vtordisp,
     Base(usize),
-    /// With the direct base that names it, for one that has no definition.
+    /// If the virtual base has no definition, this holds the position of the direct base that names
+    /// it.
     VirtualBase(Option<usize>),
     Member(usize),
     Tag,
@@ -71,7 +72,7 @@ impl Subobject {
 pub struct Outline {
     /// The room that it takes as a base, in bits.
     pub base_bits: u64,
-    /// It has a base with no definition, which may bring virtual bases of its own.
+    /// The record has a base with no definition, which may bring virtual bases of its own.
     pub has_unknown_base: bool,
     pub has_virtual_bases: bool,
 }
@@ -206,7 +207,7 @@ fn as_stated(verified: &Verified, outlines: &[Outline], id: RecordId) -> Vec<Sub
     subobjects
 }
 
-/// Each virtual base, direct or not. One with no definition is known only if it is direct.
+/// Lists the virtual bases, direct or not. A base with no definition is known only if it is direct.
 fn virtual_bases(
     verified: &Verified,
     outlines: &[Outline],
@@ -242,15 +243,15 @@ fn clip(subobjects: &mut [Subobject], verified: &Verified, id: RecordId) {
             run.iter_mut().for_each(|subobject| subobject.taken = 0);
             continue;
         };
-        // Of several parts at one address, one known to hold data has the room.
+        // If several parts share an address, the room goes to a part that is known to hold data.
         let claim = |subobject: &Subobject| {
             let holds_data = subobject.size.is_some() && !is_empty(subobject);
             (subobject.taken > 0, holds_data, !subobject.is_virtual(), subobject.taken)
         };
-        let holder = (0..run.len()).max_by_key(|&at| claim(&run[at]));
+        let occupant = (0..run.len()).max_by_key(|&at| claim(&run[at]));
         for (at, subobject) in run.iter_mut().enumerate() {
             let room =
-                if may_overlap || Some(at) == holder { limit.saturating_sub(start) } else { 0 };
+                if may_overlap || Some(at) == occupant { limit.saturating_sub(start) } else { 0 };
             subobject.taken = subobject.taken.min(room);
         }
         if !may_overlap && run.iter().any(|subobject| subobject.taken > 0) {

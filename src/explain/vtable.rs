@@ -9,7 +9,7 @@ use crate::schema::SlotOrigin;
 use crate::verify::Verified;
 
 #[derive(Default)]
-struct Table<'a> {
+struct Vtable<'a> {
     /// The function in each slot, and the class that put it there.
     slots: BTreeMap<u32, (&'a VirtualFunction, RecordId)>,
     destructor_slots: Vec<u32>,
@@ -26,7 +26,7 @@ pub struct VtableSlot<'a> {
 pub fn slots(verified: &Verified, id: RecordId) -> Vec<VtableSlot<'_>> {
     let mut chain: Vec<RecordId> =
         std::iter::successors(Some(id), |&class| primary_base(verified, class)).collect();
-    let mut table = Table::default();
+    let mut table = Vtable::default();
     while let Some(class) = chain.pop() {
         extend(&mut table, verified, class);
     }
@@ -55,10 +55,10 @@ fn primary_base(verified: &Verified, id: RecordId) -> Option<RecordId> {
         .find(|&base| verified.explained(base).is_none_or(|layout| layout.is_dynamic))
 }
 
-fn extend<'a>(table: &mut Table<'a>, verified: &'a Verified, class: RecordId) {
+fn extend<'a>(table: &mut Vtable<'a>, verified: &'a Verified, class: RecordId) {
     let record = &verified.program[class];
     let unplaced = record.virtual_functions.iter().filter(|function| function.slot.is_none());
-    let Table { slots, destructor_slots } = table;
+    let Vtable { slots, destructor_slots } = table;
     // Every class overrides a virtual destructor, whether or not it declares one.
     for slot in destructor_slots.iter() {
         slots.entry(*slot).and_modify(|(_, owner)| *owner = class);

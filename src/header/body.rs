@@ -21,9 +21,9 @@ pub struct Body {
     attributes: String,
     bases: Vec<String>,
     pub members: Vec<String>,
-    /// The `#pragma` lines that go before it, each with the one that undoes it.
+    /// The `#pragma` lines that go before the definition, each with the line that undoes it.
     pragmas: Vec<(String, &'static str)>,
-    /// It is not POD, and needs a constructor to stay so.
+    /// The class is not POD, and needs a constructor in the header to stay so.
     constructs: bool,
     has_virtual_destructor_at: Option<usize>,
 }
@@ -49,7 +49,8 @@ impl Body {
         }
     }
 
-    /// With no semicolon after the closing brace. `name` is empty for an unnamed type.
+    /// Returns the definition, with no semicolon after the closing brace. `name` is empty for an
+    /// unnamed type.
     pub fn lines(mut self, prefix: &str, name: &str) -> Vec<String> {
         let short = names::identifier(name);
         if let Some(from_end) = self.has_virtual_destructor_at {
@@ -161,14 +162,14 @@ impl Pass<'_, '_> {
         if let Some(pack) = if is_packed && is_msvc { Some(1) } else { pack } {
             body.pragmas.push((format!("#pragma pack(push, {pack})"), "#pragma pack(pop)"));
         } else if record.naming != Naming::Named || record.name.contains("::") {
-            let is_packing = |frame: &super::pass::Frame| match self.catalogue.items[frame.item].id
-            {
-                Some(TypeId::Record(outer)) => {
-                    self.verified.declaration(outer).pack.is_some()
-                        || (is_msvc && self.verified.declaration(outer).is_packed)
-                }
-                _ => false,
-            };
+            let is_packing =
+                |frame: &super::pass::OpenType| match self.catalogue.items[frame.item].id {
+                    Some(TypeId::Record(outer)) => {
+                        self.verified.declaration(outer).pack.is_some()
+                            || (is_msvc && self.verified.declaration(outer).is_packed)
+                    }
+                    _ => false,
+                };
             // The packing of a class around it would reach it too.
             if self.open.iter().any(is_packing) {
                 body.pragmas
@@ -267,8 +268,9 @@ impl Pass<'_, '_> {
         Ok(wrapped(qualifiers, lines, format!(" {declarator}").trim_end()))
     }
 
-    /// It keeps its name and its slot. Overloads are told apart by a made-up parameter.
-    /// `repeat` counts the class's earlier overloads that the reader could not tell from it.
+    /// Declares a function with the same name and vtable slot. Overloads are told apart by a
+    /// made-up parameter. `repeat` counts the class's earlier overloads that the reader could not
+    /// tell from this function.
     fn virtual_function(&mut self, function: &VirtualFunction, repeat: usize) -> String {
         let operator = function.name.strip_prefix("operator").map(str::trim);
         let is_binary = BINARY_OPERATORS.split(' ').any(|known| operator == Some(known));
@@ -303,7 +305,7 @@ impl Pass<'_, '_> {
         format!("{} {name}", if is_signed { "signed" } else { "unsigned" })
     }
 
-    /// With no semicolon after it.
+    /// Returns the enum's definition, with no semicolon after it.
     pub fn enumeration(&mut self, id: EnumId, name: &str) -> Result<Vec<String>, Refusal> {
         let enumeration = self.verified.program.enumeration(id);
         if enumeration.is_scoped || enumeration.enumerators.is_empty() {

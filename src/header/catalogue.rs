@@ -23,9 +23,9 @@ pub struct Item {
     pub kind: Option<RecordKind>,
     /// The identifier that stands for it, outside any scope, where its own name cannot.
     pub flat_name: Option<String>,
-    /// Something holds it by value, so that an empty shell for its nested types will not do.
+    /// Some type contains this type by value, so an empty shell around its nested types is not enough.
     pub is_held: bool,
-    /// Spellings leave out its keyword, so that C needs a typedef.
+    /// Some use of the type leaves out `struct`, `union` or `enum`, so C needs a typedef for it.
     pub is_bare: bool,
     /// The types that are declared inside it.
     pub nested: Vec<ItemId>,
@@ -39,7 +39,8 @@ pub struct Template {
 }
 
 impl Template {
-    /// The parameters of a template that takes them all. Those past the fewest are one pack.
+    /// The parameter list of a template that accepts every instance. The parameters that only some
+    /// instances have become one pack.
     pub fn parameters(&self) -> String {
         let kind = |is_value: &bool| if *is_value { "auto" } else { "class" };
         let mut list: Vec<String> =

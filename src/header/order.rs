@@ -1,7 +1,7 @@
 //! Puts each declaration after what it needs, in its own scope and under its own name.
 
 use super::catalogue::ItemId;
-use super::pass::{Frame, Level, Pass, Refusal, wrapped};
+use super::pass::{Level, OpenType, Pass, Refusal, wrapped};
 use super::spelling::{ANONYMOUS_NAMESPACE, Name, Token, comment, is_value, split, tokens};
 use crate::model::{BuiltinKind, PointerKind, RecordKind, TypeExpr, TypeId, limits, names};
 
@@ -70,7 +70,8 @@ impl Pass<'_, '_> {
                 self.define(parent)?;
             }
             if self.is_out_of_reach(item) {
-                // Its class needs the very type that is being written.
+                // The enclosing class needs the type that is being written, so the item must move
+                // out of that class.
                 self.catalogue.flatten(item);
             }
         }
@@ -86,7 +87,7 @@ impl Pass<'_, '_> {
             return Ok(());
         }
         self.claim_name(item);
-        self.open.push(Frame { item, within: parent, lines: Vec::new() });
+        self.open.push(OpenType { item, within: parent, lines: Vec::new() });
         let lines = self.first_declaration(item);
         self.open.pop();
         let namespace = self.namespace(item);
@@ -202,7 +203,7 @@ impl Pass<'_, '_> {
             // gcc takes no explicit specialisation inside a class, and none of this template.
             self.catalogue.flatten(item);
         }
-        self.open.push(Frame { item, within, lines: Vec::new() });
+        self.open.push(OpenType { item, within, lines: Vec::new() });
         let lines = self.definition(item, within.is_some(), is_instance);
         self.open.pop();
         self.drop_needless_forward_declaration(item, first);

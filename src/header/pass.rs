@@ -34,7 +34,7 @@ pub enum Level {
 }
 
 /// A type that is being written.
-pub struct Frame {
+pub struct OpenType {
     pub item: ItemId,
     /// The class inside whose braces it stands.
     pub within: Option<ItemId>,
@@ -47,7 +47,7 @@ pub struct Pass<'a, 'program> {
     pub catalogue: &'a mut Catalogue<'program>,
     pub written: HashMap<ItemId, Level>,
     /// The outermost first.
-    pub open: Vec<Frame>,
+    pub open: Vec<OpenType>,
     /// The item that has each name, as a tag or not.
     pub owners: HashMap<(String, bool), ItemId>,
     /// The templates and the enumerators that are written, with their scopes.

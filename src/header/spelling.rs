@@ -1,4 +1,7 @@
-//! Takes apart the names and type spellings that compilers write.
+//! Takes apart the qualified names that compilers write.
+//!
+//! A member's type is a tree, and is never parsed. A template's arguments must be parsed: for a
+//! type that is only declared, and for every type in a PDB, they exist only as text in the name.
 
 /// The words of a spelling that name nothing which a header must declare.
 const KEYWORDS: &str = "void char short int long signed unsigned float double _Bool const volatile \
@@ -19,7 +22,7 @@ pub enum Token<'a> {
     Name {
         /// Qualified, with its template arguments.
         text: &'a str,
-        /// It followed `struct`, `class`, `union` or `enum`.
+        /// The name followed `struct`, `class`, `union` or `enum`.
         is_tag: bool,
     },
 }

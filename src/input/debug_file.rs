@@ -14,7 +14,7 @@ use super::places::{file_name, linked_file, real_folder, recorded_path, with_suf
 use super::{dwz, file_kind};
 
 /// A binary, and what it records about its debug file.
-struct Search<'a> {
+struct DebugFileFinder<'a> {
     path: &'a Path,
     bytes: &'a Bytes,
     id: Option<&'a [u8]>,
@@ -35,13 +35,14 @@ pub fn open(
 ) -> Result<Input, Error> {
     let link = file.gnu_debuglink().ok().flatten();
     let link = link.map(|(name, crc)| DebugLink { name: file_name(&recorded_path(name)), crc });
-    let search = Search { path, bytes, id: build_id(file), link, options };
+    let search = DebugFileFinder { path, bytes, id: build_id(file), link, options };
     let (places, mut refusal) = (search.places(), None);
     for place in &places {
         match search.open(place) {
             Ok(input) => return Ok(input),
             Err(error) => {
-                // debuginfod's client leaves an empty file for one that it did not find.
+                // debuginfod's client leaves an empty file in place of a debug file that it did not
+                // find.
                 let has_bytes = place.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
                 let is_unusable = has_bytes && error.kind == ErrorKind::Unusable;
                 if is_unusable || options.debug_files.contains(place) {
@@ -65,7 +66,7 @@ pub fn open(
     Err(refusal.unwrap_or_else(|| Error::not_found(path, cause, &places, fix)))
 }
 
-impl Search<'_> {
+impl DebugFileFinder<'_> {
     fn places(&self) -> Vec<PathBuf> {
         let mut places = self.options.debug_files.clone();
         if let Some(id) = self.id {

@@ -30,7 +30,7 @@ impl Read for ReadOnce<'_> {
 
 pub struct Deflated {
     stored: Bytes,
-    /// Or else zstd.
+    /// False means that the section is compressed with zstd.
     is_zlib: bool,
     /// When inflated.
     pub size: u64,

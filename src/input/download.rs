@@ -70,7 +70,7 @@ fn fetch_one(
     check: impl Fn(&Path, &Bytes) -> Result<(), Error>,
 ) -> Result<(), Failure> {
     let body = agent().get(url).call()?.into_body();
-    // It is written beside the cache's folders, so that a failure leaves no empty one.
+    // The download is written beside the cache's folders, so that a failure leaves no empty folder.
     let folder = destination.parent().unwrap_or(destination);
     let cache = folder.parent().unwrap_or(folder);
     let unwritable = |error| format!("{} cannot be written: {error}", cache.display());

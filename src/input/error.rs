@@ -58,7 +58,7 @@ impl Error {
         self.cause.lines().next().unwrap_or_default()
     }
 
-    /// The same error, as one that a scan of a folder does not pass over.
+    /// Marks the error so that a scan of a folder reports the file, and does not skip it.
     pub(super) fn unusable(self) -> Self {
         Self { kind: ErrorKind::Unusable, ..self }
     }

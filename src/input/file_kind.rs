@@ -39,7 +39,7 @@ pub fn is_archive(bytes: &[u8]) -> bool {
     starts_with_any(bytes, &ARCHIVE_MAGICS)
 }
 
-/// Whether it is a compiler's own form of a program, from which a linker will make code.
+/// Whether the file holds a compiler's intermediate code, which the linker turns into machine code.
 pub fn is_intermediate(bytes: &[u8]) -> bool {
     starts_with_any(bytes, &BITCODE_MAGICS) || bytes.starts_with(LINK_TIME_MAGIC)
 }

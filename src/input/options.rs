@@ -16,7 +16,8 @@ pub enum ChosenFormat {
 pub enum Declarations {
     #[default]
     None,
-    /// At least those with one of these identifiers, in lower case, and those that they lead to.
+    /// At least the enums and typedefs that have one of these identifiers, given in lower case, and
+    /// the ones that they refer to.
     Named(Vec<String>),
     /// All of them.
     All,
@@ -30,7 +31,8 @@ pub struct Options {
     pub arch: Option<String>,
     /// Which debug info to read, where a file has both kinds.
     pub format: Option<ChosenFormat>,
-    /// Set if missing debug info may be fetched from a server. It counts the bytes.
+    /// Set if missing debug info may be fetched from a server. The downloaded bytes are counted
+    /// here.
     pub download: Option<Progress>,
     /// The target of raw BTF, which names none.
     pub target: Option<&'static Target>,

@@ -9,7 +9,7 @@ pub enum Set {
     Early,
 }
 
-/// Those that tend to be largest come first, so that the rest inflate beside them.
+/// The sections that tend to be largest come first, so that the rest inflate in parallel with them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Content {
     Info,

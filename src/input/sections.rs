@@ -19,7 +19,7 @@ pub struct DwarfFile {
     pub is_big_endian: bool,
     /// An object file, where every address is still zero.
     pub is_unlinked: bool,
-    /// It is a `.dwo` or `.dwp` file.
+    /// The file is a `.dwo` or `.dwp` file.
     pub is_split: bool,
     /// An object file has one section for each type unit.
     pub info: Vec<Bytes>,

@@ -26,7 +26,8 @@ pub fn is_mixed(nodes: &[Node]) -> bool {
 pub fn assign(nodes: &mut [Node], is_mixed: bool) {
     let parts = |node: &Node| (shape(node, is_mixed), pod_evidence(&node.record, is_mixed));
     let parts: Vec<(u64, Option<PodEvidence>)> = nodes.par_iter().map(parts).collect();
-    // A header may give a struct its constructors only in C++. It is one type with the C struct.
+    // A header may give a struct its constructors only in C++. The C++ class and the C struct are
+    // still one type.
     let mut in_cpp: HashMap<u64, Option<PodEvidence>> = HashMap::default();
     in_cpp.extend(parts.iter().copied().filter(|(_, evidence)| evidence.is_none()));
     for (shape, evidence) in parts.iter().filter(|(_, evidence)| evidence.is_some()) {

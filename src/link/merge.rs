@@ -127,7 +127,8 @@ impl Merger {
     }
 }
 
-/// Of two copies of one type, the lesser is kept: first the one that says more.
+/// Orders two copies of one type. The copy that sorts first is kept, and a copy with more
+/// information sorts first.
 fn preference(one: &Record, other: &Record) -> Ordering {
     fn detail(record: &Record) -> impl Ord {
         let (dialect, functions) = (record.declaration.dialect, record.virtual_functions.len());

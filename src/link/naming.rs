@@ -54,7 +54,7 @@ fn count_objects(record: &mut Record, storage: Storage) {
     }
 }
 
-/// Of several variables, the same one names it in every build.
+/// If several variables have the type, the same variable gives it its name in every build.
 fn name_after_variable(record: &mut Record, variable: &str) {
     if matches!(record.naming, Naming::Unnamed | Naming::AfterUser) {
         let name = format!("(type of {variable})");

@@ -85,7 +85,7 @@ fn batches(
     })
 }
 
-/// One for each reason.
+/// Returns one note for each reason why types were left out.
 fn left_out_notes(mut types: Vec<LeftOut>) -> Vec<String> {
     const NAMED: usize = 3;
     types.sort_unstable_by(|one, other| (one.reason, &one.name).cmp(&(other.reason, &other.name)));
@@ -101,10 +101,12 @@ fn left_out_notes(mut types: Vec<LeftOut>) -> Vec<String> {
 }
 
 fn alignment_note(format: DebugFormat) -> Option<String> {
-    let holder = match format {
+    let format_name = match format {
         DebugFormat::Dwarf => return None,
         DebugFormat::Btf => "BTF",
         DebugFormat::Pdb | DebugFormat::CodeView => "a PDB",
     };
-    Some(format!("{holder} records no alignment, so alignment is inferred from offsets and sizes"))
+    Some(format!(
+        "{format_name} records no alignment, so alignment is inferred from offsets and sizes"
+    ))
 }

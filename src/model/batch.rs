@@ -8,7 +8,7 @@ pub struct Batch {
     pub drafts: Vec<Draft>,
     pub aliases: Vec<Alias>,
     pub variables: Vec<Variable>,
-    /// Each with a key that no draft or typedef of the batch has.
+    /// Each enum has a key, which no draft or typedef of the batch shares.
     pub enums: Vec<(u64, Enumeration)>,
     pub typedefs: Vec<(u64, Typedef)>,
     pub exports: Vec<Export<TypeExpr>>,
@@ -90,9 +90,10 @@ pub struct Variable {
     pub name: String,
     pub element: Link,
     pub extent: Extent,
-    /// It is declared `const`, or lies in a section that cannot be written.
+    /// The variable is declared `const`, or lies in a section that cannot be written.
     pub is_read_only: bool,
-    /// It is only declared, and the linker gave its symbol a fixed address outside every section.
+    /// The variable is only declared, and the linker gave its symbol a fixed address outside every
+    /// section.
     pub is_absolute: bool,
 }
 

@@ -4,7 +4,8 @@ use super::Source;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Enumeration {
-    /// Qualified. One with no tag takes its typedef's name, and is empty if it has none.
+    /// The qualified name. An enum with no tag takes its typedef's name, and without a typedef the
+    /// name is empty.
     pub name: String,
     /// Whether `name` is its own, so that C spells it `enum name`.
     pub has_tag: bool,
@@ -13,7 +14,8 @@ pub struct Enumeration {
     pub is_signed: bool,
     /// `enum class`, or a Rust enum.
     pub is_scoped: bool,
-    /// It is scoped, or names its integer by a typedef. `: int` leaves no trace.
+    /// The enum is scoped, or names its underlying type by a typedef. A plain `: int` leaves no
+    /// trace in the debug info.
     pub has_fixed_type: bool,
     pub enumerators: Vec<Enumerator>,
     pub source: Option<Source>,

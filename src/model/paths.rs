@@ -4,7 +4,7 @@ pub fn is_absolute(path: &str) -> bool {
     path.starts_with(['/', '\\']) || path.as_bytes().get(1) == Some(&b':')
 }
 
-/// With forward slashes, and without `.` or any `..` that can be resolved.
+/// Returns the path with forward slashes, and without `.` or any `..` that can be resolved.
 pub fn normalize(path: &str) -> String {
     let mut parts: Vec<&str> = Vec::new();
     for part in path.split(['/', '\\']) {

@@ -14,11 +14,11 @@ const WAVE: usize = 1024;
 #[derive(Debug, Default)]
 pub struct Program {
     pub records: Vec<Record>,
-    /// Sorted. A reader may leave out those that no member names, unless all are requested.
+    /// Sorted. A reader may leave out the enums that no member names, unless all are requested.
     pub enums: Vec<Enumeration>,
     /// Read only on request.
     pub typedefs: Vec<Typedef>,
-    /// Those that name a record or an enum, sorted.
+    /// The exports whose types name a record or an enum, sorted.
     pub exports: Vec<Export>,
     /// Read only for a process: its variables and its vtables.
     pub located: Vec<Located>,

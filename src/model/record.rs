@@ -27,9 +27,9 @@ pub struct Record {
     pub inputs: Vec<u32>,
     /// Objects of exactly this type in global variables and global arrays.
     pub globals: u64,
-    /// Those of `globals` that are constants, and so lie in read-only data.
+    /// How many of `globals` are constants, and so lie in read-only data.
     pub read_only_globals: u64,
-    /// Those of `globals` that are elements of a writable array.
+    /// How many of `globals` are elements of a writable array.
     pub array_globals: u64,
     /// An object of this type lies at an absolute symbol, as a device's registers do.
     pub is_at_absolute_symbol: bool,
@@ -156,7 +156,7 @@ impl RecordKind {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ClosureKind {
-    /// Its members are what it captures.
+    /// The record's members are the values that the closure captures.
     Closure,
     /// An `async` function or block. Each member is a state, whose line is that of its `.await`.
     Future,
@@ -165,11 +165,12 @@ pub enum ClosureKind {
 /// Where a record's name comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Naming {
-    /// Its own tag, or a typedef.
+    /// The record's own tag, or a typedef.
     Named,
     /// The member or variable that has this type.
     AfterUser,
-    /// It is an anonymous member or an enum's variant, and is shown inside its owner.
+    /// The record is an anonymous member or an enum's variant, and is shown inside the containing
+    /// type.
     Inline,
     /// The compiler made it up, as for a closure: there is no declaration to edit.
     Generated,
@@ -201,7 +202,7 @@ pub struct Member {
     /// Zero where the debug info gives none, as is `column`.
     pub line: u32,
     pub column: u16,
-    /// Its type, or its array's element, is `bool` under any typedefs.
+    /// The member's type, or its array's element, is `bool` under any typedefs.
     pub is_bool: bool,
     pub is_volatile: bool,
     /// None for a scalar, a function pointer, or a type that is only declared. `link` sets it.

@@ -74,7 +74,7 @@ fn add_classes(decoder: &Decoder, batch: &mut Batch) {
     }
 }
 
-/// Decodes each item, and reports those that cannot be as one piece of damage.
+/// Decodes each item. All the items that cannot be decoded are reported in one sentence.
 fn decode_all<Item: Sync, Decoded: Send>(
     (what, items): (&str, &[Item]),
     damage: &mut Vec<String>,
@@ -112,7 +112,7 @@ fn add_symbols(&Decoder { types, symbols, .. }: &Decoder, reads_all: bool, batch
     });
 }
 
-/// Those that a member or an export names, or all if declarations are wanted.
+/// Adds the enums that a member or an export names, or all enums if declarations are wanted.
 fn add_enums(
     &Decoder { types, sources, symbols, .. }: &Decoder,
     reads_all: bool,

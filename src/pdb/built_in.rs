@@ -6,7 +6,7 @@ use crate::model::{BuiltinKind, ScalarKind, TypeExpr};
 pub struct BuiltIn {
     pub name: &'static str,
     pub kind: ScalarKind,
-    /// Of each half, for a complex number.
+    /// For a complex number, this is the size of each half.
     pub size: u32,
     pub is_complex: bool,
 }

@@ -61,7 +61,7 @@ impl<'a> Class<'a> {
         is_placeholder(self.name)
     }
 
-    /// Its name in reports.
+    /// The name that reports give the class.
     pub fn title(&self) -> String {
         if self.is_unnamed() {
             return self.kind.placeholder().to_owned();

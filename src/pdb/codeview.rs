@@ -55,7 +55,7 @@ pub const LF_BINTERFACE: u16 = 0x151a;
 /// A byte from here on pads between entries.
 pub const LF_PAD0: u8 = 0xf0;
 
-// A number below the first of these stands for itself. Each of these announces a wider one.
+// A number below `LF_CHAR` stands for itself. Each of these codes says that a wider number follows.
 pub const LF_CHAR: u16 = 0x8000;
 pub const LF_SHORT: u16 = 0x8001;
 pub const LF_USHORT: u16 = 0x8002;
@@ -89,7 +89,7 @@ pub const CV_CFL_CXX: u8 = 1;
 pub const CV_PRIVATE: u16 = 1;
 pub const CV_PROTECTED: u16 = 2;
 
-// Kinds of member function. One that "introduces" has a new slot.
+// Kinds of member function. A function that "introduces" gets a new slot in the vtable.
 pub const CV_MTVIRTUAL: u16 = 1;
 pub const CV_MTINTRO: u16 = 4;
 pub const CV_MTPUREVIRT: u16 = 5;

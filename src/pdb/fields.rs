@@ -66,7 +66,7 @@ pub enum Entry<'a> {
     },
     Method(Method<'a>),
     Nested(u32),
-    /// It takes no room.
+    /// A static member takes no room in the object.
     Static,
 }
 

@@ -105,7 +105,7 @@ impl<'a> Types<'a> {
             Some(found) if !found.has_rivals || self.class(index)?.is_unnamed() => {
                 Link::Defined(self.defined[found.position as usize].0.into())
             }
-            // Among rivals, linking takes the one that fits.
+            // If several classes have this name, linking chooses the definition that fits.
             _ => Link::Declared(self.class(index)?.title()),
         })
     }

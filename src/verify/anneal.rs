@@ -18,15 +18,15 @@ use super::verified::Verified;
 use crate::abi::{self, Layouts};
 use crate::model::{Element, Record, RecordId};
 
-/// It gives up on a record after this much work for each type in the neighbourhood. A layout is
-/// `WORK_PER_LAYOUT`, and one more for each of its members.
+/// The annealer gives up on a record after this much work for each type in the neighbourhood. A
+/// layout counts as `WORK_PER_LAYOUT`, plus one for each of its members.
 const WORK_PER_TYPE: usize = 600_000;
 const MOST_WORK: usize = 10 * WORK_PER_TYPE;
 const WORK_PER_LAYOUT: usize = 16;
-/// It gives up on a program when it has done this much work in vain.
+/// The annealer gives up on a program when it has done this much work without success.
 const WASTED_WORK: usize = 3 * MOST_WORK;
-/// It starts afresh after this many steps, at the next of these temperatures. A step that raises the
-/// energy by the temperature is kept half of the time.
+/// The annealer starts afresh after this many steps, at the next of these temperatures. A step that
+/// raises the energy by the temperature is kept half of the time.
 const STEPS: usize = 1000;
 const TEMPERATURES: [i64; 3] = [20, 35, 60];
 
@@ -41,7 +41,7 @@ pub struct Annealer {
 }
 
 impl Annealer {
-    /// One that has given up already.
+    /// An annealer that has already given up.
     #[cfg(test)]
     pub const SPENT: Self = Self { wasted_work: WASTED_WORK };
 
@@ -58,8 +58,9 @@ impl Annealer {
     }
 }
 
-/// Whether it is worth the effort. In C, a held type shows no more than its size and alignment,
-/// unless a PDB has flattened it. No fact excuses scalars that overlap or pass the end.
+/// Whether annealing could explain the record. In C it cannot, since a member's type shows only its
+/// size and alignment, unless a PDB has flattened the type. Nor can any fact explain scalars that
+/// overlap or pass the record's end.
 fn may_stack_facts(verified: &Verified, record: &Record) -> bool {
     let Record { declaration, observed, .. } = record;
     let mut free = 0;
@@ -200,7 +201,7 @@ impl Walk {
         Some(step)
     }
 
-    /// Lays out the types that `step` names, and then those that hold one whose layout changed.
+    /// Lays out the types that `step` names, and then each type that contains a changed type.
     fn take<'a>(&mut self, state: &State<'a>, step: &FactChange) -> Option<State<'a>> {
         let (mut next, mut changed) = (state.clone(), Vec::new());
         for (at, &id) in self.types.iter().enumerate() {
@@ -230,7 +231,8 @@ impl Walk {
         Some(next)
     }
 
-    /// Drops every fact that no layout needs, and pins those that only a holder's layout needs.
+    /// Drops every fact that no layout needs, and pins each fact that only the layout of a
+    /// containing type needs.
     fn tidied<'a>(&mut self, mut state: State<'a>) -> Trial<'a> {
         let mut pinned = Hypothesis::new();
         let mut waiting = self.all_facts(&state.trial);
@@ -239,7 +241,8 @@ impl Walk {
             others.retain(|other| *other != fact);
             let Some(without) = self.take(&state, &vec![(id, others)]) else { continue };
             if without.is_solved() {
-                // One that was kept may only have made up for this one.
+                // A fact that was kept earlier may only have compensated for the dropped fact, so
+                // check all the facts again.
                 (waiting, state) = (self.all_facts(&without.trial), without);
                 pinned.clear();
             } else if self.types.binary_search(&id).is_ok_and(|at| without.errors[at] == 0) {

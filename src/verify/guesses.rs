@@ -47,7 +47,8 @@ pub fn guess(random: &mut Random, trial: &Trial, id: RecordId) -> Option<HiddenF
             HiddenFact::UnnamedBits { before: record.members.len(), fields }
         }
         10 | 11 => {
-            // These take some of the tail from a derived class, and raise no alignment.
+            // Unnamed `char` bit-fields take some of the tail from a derived class, and raise no
+            // alignment.
             let longest = 4 << random.below(3);
             let fields = bytes_between(0, 8 + 8 * random.below(longest) as u64).collect();
             HiddenFact::UnnamedBits { before: record.members.len(), fields }

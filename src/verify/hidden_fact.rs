@@ -87,18 +87,20 @@ impl HiddenFact {
             Self::Ptr32(_) => 25,
             Self::UnnamedBits { .. } => 30,
             Self::Aligned(_) | Self::MemberAligned(..) => 45,
-            // One gap between bit-fields is more often reserved bits, and two are not.
+            // A single gap between bit-fields is more often reserved bits, but two gaps are more
+            // often `ms_struct`.
             Self::BitFieldLayout(BitFieldLayout::Microsoft) => 50,
         }
     }
 
-    /// Whether it is no assumption: the debug info states it, or it only rules others out.
+    /// Whether the fact needs no assumption, because the debug info states it or because it only
+    /// rules other facts out.
     pub fn is_recorded(&self, record: &Record) -> bool {
         matches!(*self, Self::Aligned(align) if record.observed.align == Some(align))
             || self.is_constraint()
     }
 
-    /// Whether it only rules other facts out.
+    /// Whether the fact only rules other facts out.
     pub fn is_constraint(&self) -> bool {
         matches!(self, Self::AlignedAtMost(_) | Self::NoMemberAligned)
     }

@@ -9,7 +9,7 @@ pub struct InferredDeclaration {
     pub own: Vec<HiddenFact>,
     /// Facts that the layout of a type which holds this one calls for.
     pub pinned: Vec<HiddenFact>,
-    /// With all the facts applied.
+    /// The declaration with all the facts applied.
     pub declaration: Declaration,
 }
 

@@ -20,7 +20,7 @@ enum AsRead {
     Settled(Outcome, Option<Layout>),
     /// A Rust type that has the layout which C would give it.
     ReprC(Layout),
-    /// It calls for a search.
+    /// The engine's layout differs from the binary's, so hidden facts must be searched for.
     Differs(Layout),
 }
 

@@ -8,9 +8,9 @@ use crate::model::RecordId;
 /// A neighbourhood has at most this many types.
 const TYPES: usize = 64;
 
-/// `id`, which is not judged yet, and the nearest explained types inside it. With each of those
-/// come all the explained types that hold it, so that no fact about one of them reaches outside.
-/// They are in dependency order, which leaves `id` last.
+/// Returns `id`, which is not judged yet, and the nearest explained types inside it. Every
+/// explained type that contains one of those types is included too, so that a new fact cannot
+/// affect a type outside the list. The list is in dependency order, which leaves `id` last.
 pub fn neighbourhood(verified: &Verified, id: RecordId) -> Vec<RecordId> {
     let is_explained = |other: RecordId| other < id && verified.explained(other).is_some();
     let (mut found, mut inside, mut next) = (BTreeSet::from([id]), vec![id], 0);

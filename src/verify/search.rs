@@ -117,7 +117,8 @@ struct Explanation<'a> {
     revision: Revision,
 }
 
-/// What a hypothesis led to. Of several that lead to the same, only the cheapest is followed.
+/// What a hypothesis led to. If several hypotheses have the same effect, only the cheapest is
+/// followed.
 #[derive(PartialEq)]
 struct Effect {
     first_difference: Option<Difference>,

@@ -22,7 +22,7 @@ pub struct Span {
 }
 
 impl Span {
-    /// Its position among the record's members, if it is one.
+    /// The part's position among the record's members, if it is a member.
     pub fn member(&self) -> Option<usize> {
         if let Some(Subject::Member(member)) = self.subject { Some(member) } else { None }
     }

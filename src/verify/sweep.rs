@@ -6,11 +6,12 @@
 
 use super::hidden_fact::{HiddenFact, UnnamedBitField, overlaps_data};
 use super::trial::{Revision, Trial};
-use super::unnamed_bitfields::{Gap, unit_bytes};
+use super::unnamed_bitfields::{BitGap, unit_bytes};
 use crate::abi::{self, Cursor, Layout, Layouts, round_up};
 use crate::model::{Declaration, Field, Record};
 
-/// It stops at the first member that no fact about that member alone can place.
+/// Returns the facts that place the members. The sweep stops at the first member that no fact about
+/// that member alone can place.
 pub fn sweep(trial: &Trial, record: &Record, plain: &Revision) -> Vec<HiddenFact> {
     let declaration = &plain.inferred.declaration;
     let probe = Declaration { fields: Vec::new(), ..declaration.clone() };
@@ -34,7 +35,8 @@ impl<'a> Sweep<'a> {
     fn run(&mut self, fields: &[Field], plain: &Layout) -> Option<()> {
         self.cursor = Cursor::at_byte(plain.members_start);
         if self.trial.verified.target.is_msvc() {
-            // Its hidden pointers move the members, and the first one shows how far.
+            // MSVC moves the members to make room for hidden pointers, and the first member shows
+            // how far.
             let (unmoved, _) = self.after(&fields[..1])?;
             let moved_by = plain.fields[0].bit_offset.saturating_sub(unmoved) / 8;
             self.cursor = Cursor::at_byte(plain.members_start + moved_by);
@@ -129,7 +131,7 @@ impl<'a> Sweep<'a> {
             let aligned = Field { align: Some(align), ..field };
             choices.push((HiddenFact::MemberAligned(member, align), vec![aligned]));
         }
-        let gap = Gap {
+        let gap = BitGap {
             start: self.cursor.next,
             previous,
             next: unit_bytes(&field),

@@ -66,7 +66,7 @@ impl<'a> Trial<'a> {
         self.revisions.insert(id, Rc::new(revision));
     }
 
-    /// Moves one of a revised type's own facts to those that its holders call for.
+    /// Marks a fact about a revised type as one that only its containing types need.
     pub fn pin_own_fact(&mut self, id: RecordId, fact: &HiddenFact) {
         if let Some(Revision { inferred, .. }) = self.revisions.get_mut(&id).map(Rc::make_mut)
             && let Some(position) = inferred.own.iter().position(|own| own == fact)

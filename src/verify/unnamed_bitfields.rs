@@ -8,7 +8,7 @@ use crate::model::{Element, Field};
 const MOST_BITS: u64 = 1024 * 8;
 
 /// The place between two members. Offsets are bits.
-pub struct Gap {
+pub struct BitGap {
     pub start: u64,
     /// The size of the type of the member on each side, where that is a bit-field.
     pub previous: Option<u32>,
@@ -19,7 +19,7 @@ pub struct Gap {
     pub unit_end: u64,
 }
 
-impl Gap {
+impl BitGap {
     /// Runs of bit-fields that may move the next member to bit `end`, the likeliest first.
     pub fn fillings(&self, end: u64) -> Vec<Vec<UnnamedBitField>> {
         if end <= self.start || end - self.start > MOST_BITS {

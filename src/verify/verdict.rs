@@ -30,7 +30,8 @@ pub fn verdict(verified: &Verified, id: RecordId) -> Verdict {
     Verdict { status, assumptions, differences, missing }
 }
 
-/// Those about the whole record come first, and then those about each member in turn.
+/// The assumptions about the whole record come first, and then the assumptions about each member in
+/// turn.
 pub fn assumptions_of(verified: &Verified, id: RecordId) -> Vec<Assumption> {
     let mut facts: Vec<&HiddenFact> = verified.assumed(id).collect();
     if facts.is_empty() {

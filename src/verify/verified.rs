@@ -65,7 +65,8 @@ impl Verified {
         }
     }
 
-    /// The engine's layout, where it has also earned the right to answer "what if".
+    /// The engine's layout, if the engine also reproduces every type inside the record. Only then
+    /// may the engine predict the effect of an edit.
     pub fn predictive_layout(&self, id: RecordId) -> Option<&Layout> {
         if self.outcome(id) == Outcome::Explained { self.layout(id) } else { None }
     }

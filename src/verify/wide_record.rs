@@ -34,7 +34,7 @@ pub struct WideRecord {
 }
 
 impl WideRecord {
-    /// The engine is as quick for a record with fewer.
+    /// For a record with fewer members, the engine itself is just as fast.
     pub const LEAST_MEMBERS: usize = 128;
 
     /// None unless the members simply follow or overlay one another, and the size is their end, rounded up.

@@ -20,10 +20,10 @@ pub fn borrowed_text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
 /// Remembers what it has worked out, so that names built from other names cost their length.
 #[derive(Default)]
 pub struct Namer {
-    /// Each is keyed by `Die::address`.
+    /// The qualified names of scopes. This cache and the next are keyed by `Die::address`.
     scopes: HashMap<usize, String>,
     arguments: HashMap<usize, String>,
-    /// Each is also keyed by whether the name is only an identifier.
+    /// Keyed by `Die::address`, and by whether the name is only an identifier.
     pub(super) type_names: HashMap<(usize, bool), TypeName>,
     /// Whether a typedef's name leads to its declaration, which an audit does not read.
     pub(super) links_typedefs: bool,
@@ -57,7 +57,7 @@ fn push_without_modules(out: &mut String, mut name: &str) {
         out.push_str(before);
         name = after.trim_start_matches(is_in_module);
         if name.len() == after.len() {
-            // It was a character, as in `Tag<'@'>`.
+            // The `@` was a character literal, as in `Tag<'@'>`.
             out.push('@');
         } else if let Some(partition) = name.strip_prefix(':').filter(|rest| !rest.starts_with(':'))
         {

@@ -167,7 +167,7 @@ impl Decoder<'_> {
     }
 }
 
-/// Of a value of 128 bits, which is written out as a block, only the low half is kept.
+/// A discriminant of 128 bits is written as a block, and only its low half is kept.
 fn discriminant(variant: Die) -> Option<u64> {
     match variant.block(Attr::DiscriminantValue) {
         Some(wide) if variant.view.unit.file.is_big_endian => {

@@ -61,7 +61,7 @@ fn symbol_place(definition: Die<'_>) -> Result<Option<(Die<'_>, Attr)>> {
     Ok(Some(mangled.map_or((declared, Attr::Name), |die| (die, Attr::LinkageName))))
 }
 
-/// Recognises a symbol without reading its text. None for one that no other unit can see.
+/// Hashes a symbol without reading its text. Returns `None` if no other unit can see the symbol.
 pub fn symbol_hash(definition: Die) -> Result<Option<u64>> {
     let Some((die, attr)) = symbol_place(definition)? else { return Ok(None) };
     Ok(Some(mix(die.text_hash(attr)?, dw::DW_AT_external.0.into())))

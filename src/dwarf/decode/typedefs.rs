@@ -7,8 +7,8 @@ use crate::dwarf::index::Die;
 use crate::dwarf::raw::Role;
 use crate::model::{Alias, Typedef};
 
-/// Whether it names a record. Nobody knows one by a name such as `vector<T>::value_type`, or by a
-/// function's own typedef.
+/// Whether the typedef is another name for a record. Typedefs inside templates and functions do not
+/// count, since nobody looks a record up by a name such as `vector<T>::value_type`.
 pub fn is_alias(typedef: Die) -> Result<bool> {
     let mut scopes = std::iter::successors(typedef.scope(), Die::scope);
     Ok(scopes.all(|scope| !scope.is_template() && scope.abbrev.role != Role::Function)

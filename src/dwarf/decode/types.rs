@@ -57,8 +57,8 @@ pub fn dimension(subrange: &Die) -> Extent {
     }
 }
 
-/// Whether its size is other than its bounds times its element's, as for a Fortran descriptor, a
-/// packed array of bits, or one that an enum indexes.
+/// Whether the array's size differs from its length times the size of its element. That is so for a
+/// Fortran descriptor, a packed array of bits, and an array that an enum indexes.
 fn is_irregular(array: Die) -> bool {
     array.abbrev.has_any([Attr::DataLocation, Attr::BitStride])
         || (array.language() == Language::Other

@@ -65,7 +65,8 @@ impl<'a> View<'a> {
         Ok(view.die(view.index.tables.find(offset as u64)?))
     }
 
-    /// Any entry, even one that the index leaves out. Only its attributes and children can be asked.
+    /// Returns the entry at `offset`, even if the index leaves it out. Only the attributes and
+    /// children of such an entry can be read.
     pub fn entry_at(self, offset: usize) -> Result<Die<'a>> {
         let mut reader = Reader::new(self.unit.bytes, offset);
         let abbrev = self.index.abbrevs.get(reader.unsigned()?)?;
@@ -236,7 +237,8 @@ impl<'a> Die<'a> {
         )
     }
 
-    /// A record that states its size. One with a variable-length member does not.
+    /// Whether the entry is a record that states its size. A record with a variable-length member
+    /// does not.
     #[inline]
     pub fn is_defined_record(&self) -> bool {
         self.abbrev.plain(Kind::Record).is_some()
@@ -285,7 +287,7 @@ impl<'a> Die<'a> {
         Ok(die)
     }
 
-    /// One step towards its declaration.
+    /// The next entry on the way to this entry's declaration.
     #[inline]
     pub fn origin(&self) -> Result<Option<Die<'a>>> {
         match self.reference(Attr::Origin) {
@@ -326,8 +328,9 @@ impl<'a> Die<'a> {
         })
     }
 
-    /// Reads its children from the unit's bytes, for those that the index leaves out: parameters,
-    /// enumerators and template parameters. Of each, only attributes and children can be asked.
+    /// Reads the children from the unit's bytes, which also finds the children that the index
+    /// leaves out: parameters, enumerators and template parameters. Only their attributes and
+    /// children can be read.
     #[inline(always)]
     pub fn for_each_child(&self, mut visit: impl FnMut(Die<'a>) -> Result<()>) -> Result<()> {
         let (abbrevs, mut reader) = (&self.view.index.abbrevs, self.reader());

@@ -10,13 +10,13 @@ use super::identity::{with_number, with_scope};
 use super::tables::{Node, NodeFlags};
 use crate::dwarf::fault::Result;
 use crate::dwarf::raw::{
-    Attr, CompiledAbbrev, Kind, Plain, Reader, Shape, Slot, StringOffsets, mix,
+    Attr, CompiledAbbrev, Kind, Plain, PlainFormat, Reader, Slot, StringOffsets, mix,
 };
 
 struct Entry<'a> {
     node: &'a Node,
     abbrev: &'a CompiledAbbrev,
-    shape: &'a Shape,
+    format: &'a PlainFormat,
     values: Plain<'a>,
 }
 
@@ -25,7 +25,7 @@ impl<'a> View<'a> {
     fn plain(&self, position: u32) -> Option<Entry<'a>> {
         let node = &self.index.tables.nodes[position as usize];
         let abbrev = self.index.abbrevs.at(node.abbrev);
-        let shape = abbrev.shape.as_ref().filter(|_| self.index.takes_short_cuts)?;
+        let format = abbrev.format.as_ref().filter(|_| self.index.takes_short_cuts)?;
         let offsets = StringOffsets {
             section: self.unit.string_offsets,
             base: self.index.string_offsets_base,
@@ -34,33 +34,33 @@ impl<'a> View<'a> {
         Some(Entry {
             node,
             abbrev,
-            shape,
-            values: shape.read(offsets, self.unit.bytes, attributes)?,
+            format,
+            values: format.read(offsets, self.unit.bytes, attributes)?,
         })
     }
 
     #[inline(always)]
     pub(super) fn plain_identity(&self, position: u32, depth: usize) -> Result<Option<u64>> {
         let Some(entry) = self.plain(position) else { return Ok(None) };
-        let Entry { abbrev, shape, ref values, .. } = entry;
+        let Entry { abbrev, format, ref values, .. } = entry;
         let with = |hash, attr, slot: Slot| {
             if slot.is_present { with_number(hash, attr, values.get(slot).into()) } else { hash }
         };
-        let held = || match shape.ty.is_present {
-            true => self.identity_of(self.index.tables.find(values.get(shape.ty).into())?, depth),
+        let held = || match format.ty.is_present {
+            true => self.identity_of(self.index.tables.find(values.get(format.ty).into())?, depth),
             false => Ok(0),
         };
         let name = || self.name_hash_of(position, depth);
-        Ok(Some(match shape.kind {
-            Kind::Pointer | Kind::FunctionType => with(name()?, Attr::ByteSize, shape.bytes),
+        Ok(Some(match format.kind {
+            Kind::Pointer | Kind::FunctionType => with(name()?, Attr::ByteSize, format.bytes),
             Kind::Qualifier => mix(mix(abbrev.tag.0.into(), 0), held()?),
             Kind::Typedef => mix(name()?, held()?),
             Kind::DeclaredRecord => name()?,
             Kind::Record => {
-                let hash = with(name()?, Attr::ByteSize, shape.bytes);
+                let hash = with(name()?, Attr::ByteSize, format.bytes);
                 let hash = mix(mix(hash, self.index.dialect_hash), abbrev.tag.0.into());
-                let file = shape.file.is_present.then(|| values.get(shape.file).into());
-                let hash = with(mix(hash, self.file_hash(file)), Attr::Line, shape.line);
+                let file = format.file.is_present.then(|| values.get(format.file).into());
+                let hash = with(mix(hash, self.file_hash(file)), Attr::Line, format.line);
                 self.with_parts(position, hash, depth)?
             }
             Kind::Member | Kind::Parameter => return Ok(None),
@@ -69,12 +69,12 @@ impl<'a> View<'a> {
 
     #[inline(always)]
     pub(super) fn plain_name_hash(&self, position: u32, depth: usize) -> Result<Option<u64>> {
-        let Some(Entry { node, abbrev, shape, values }) = self.plain(position) else {
+        let Some(Entry { node, abbrev, format, values }) = self.plain(position) else {
             return Ok(None);
         };
-        let tag = match shape.kind {
+        let tag = match format.kind {
             Kind::Pointer | Kind::Qualifier | Kind::FunctionType => {
-                let hash = mix(abbrev.tag.0.into(), self.type_name(shape, &values, depth)?);
+                let hash = mix(abbrev.tag.0.into(), self.type_name(format, &values, depth)?);
                 if abbrev.has_children {
                     return self.with_plain_parameters(hash, values.end, depth);
                 }
@@ -93,21 +93,22 @@ impl<'a> View<'a> {
     }
 
     #[inline(always)]
-    fn type_name(&self, shape: &Shape, values: &Plain, depth: usize) -> Result<u64> {
-        if !shape.ty.is_present {
+    fn type_name(&self, format: &PlainFormat, values: &Plain, depth: usize) -> Result<u64> {
+        if !format.ty.is_present {
             return Ok(0);
         }
-        self.name_hash_of(self.index.tables.find(values.get(shape.ty).into())?, depth)
+        self.name_hash_of(self.index.tables.find(values.get(format.ty).into())?, depth)
     }
 
     fn with_plain_parameters(&self, mut hash: u64, at: usize, depth: usize) -> Result<Option<u64>> {
         let mut reader = Reader::new(self.unit.bytes, at);
         while let code @ 1.. = reader.unsigned()? {
-            let shape = self.index.abbrevs.shape(code, Kind::Parameter);
-            let read =
-                |shape: &'a Shape| Some((shape, shape.read_nameless(reader.data, reader.at)?));
-            let Some((shape, values)) = shape.and_then(read) else { return Ok(None) };
-            hash = mix(hash, self.type_name(shape, &values, depth)?);
+            let format = self.index.abbrevs.format(code, Kind::Parameter);
+            let read = |format: &'a PlainFormat| {
+                Some((format, format.read_nameless(reader.data, reader.at)?))
+            };
+            let Some((format, values)) = format.and_then(read) else { return Ok(None) };
+            hash = mix(hash, self.type_name(format, &values, depth)?);
             reader.at = values.end;
         }
         Ok(Some(hash))

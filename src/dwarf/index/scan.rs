@@ -223,17 +223,17 @@ impl Scanner<'_> {
         let (offsets, bytes, abbrevs) = (self.short_cut?, self.unit.bytes, self.abbrevs);
         let read = |offset| {
             let mut reader = Reader::new(bytes, offset);
-            let shape = abbrevs.shape(reader.unsigned().ok()?, Kind::Member)?;
-            Some((shape, shape.read(offsets, bytes, reader.at)?))
+            let format = abbrevs.format(reader.unsigned().ok()?, Kind::Member)?;
+            Some((format, format.read(offsets, bytes, reader.at)?))
         };
         let members = &mut self.tables.members;
         let (start, mut offset) = (members.len() as u32, first.offset as usize);
-        while let Some((shape, member)) = read(offset) {
+        while let Some((format, member)) = read(offset) {
             let place =
-                u64::from(member.get(shape.access)) << 32 | u64::from(member.get(shape.bytes));
+                u64::from(member.get(format.access)) << 32 | u64::from(member.get(format.bytes));
             members.push(PlainMember {
                 offset: offset as u32,
-                type_offset: member.get(shape.ty),
+                type_offset: member.get(format.ty),
                 hash: member.name.wrapping_mul(0x9fb2_1c65_1e98_df25) ^ place,
             });
             offset = member.end;

@@ -30,11 +30,12 @@ pub struct Node {
 bitflags::bitflags! {
     #[derive(Clone, Copy)]
     pub struct NodeFlags: u8 {
-        /// It has template parameters.
+        /// The entry has template parameters.
         const TEMPLATE = 1;
         /// A record or an enum with no name is declared directly inside it.
         const HOLDS_NAMELESS = 1 << 1;
-        /// It is an instance of a function template, and only units that use it describe it.
+        /// The entry is an instance of a function template, which only the units that use it
+        /// describe.
         const FUNCTION_TEMPLATE = 1 << 2;
         const HOLDS_FUNCTION_TEMPLATE = 1 << 3;
     }

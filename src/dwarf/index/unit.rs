@@ -67,7 +67,7 @@ pub struct Unit<'d> {
 }
 
 impl Unit<'_> {
-    /// It is in dwz's shared file, and this binary does not import it.
+    /// Whether the unit is in dwz's shared file, and this binary does not import it.
     pub fn is_stray(&self) -> bool {
         self.is_supplementary && self.owner.is_none_or(|owner| owner.is_guessed)
     }

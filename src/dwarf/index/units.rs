@@ -35,7 +35,8 @@ pub struct Dwarf<'d> {
     sections: usize,
 }
 
-/// Of the unit that `bytes` start with, header included. None unless all of it is there.
+/// The length of the unit that `bytes` start with, header included. Returns `None` if the unit is
+/// cut short.
 fn unit_length(bytes: Slice) -> Option<usize> {
     let mut reader = bytes;
     let (length, _) = reader.read_initial_length().ok()?;

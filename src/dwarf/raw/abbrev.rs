@@ -11,21 +11,21 @@ use gimli::{DwAt, DwForm, DwTag, Encoding, constants as dw};
 use super::attr::{ATTRIBUTES, Attr, AttrSet, wanted};
 use super::bytes::Reader;
 use super::form::{Class, Forms, Spec, Value, Width, classify};
+use super::plain_format::{Kind, PlainFormat};
 use super::role::{Role, role};
-use super::shape::{Kind, Shape};
 use crate::dwarf::fault::{Fault, Result};
 
 #[derive(Clone)]
 pub struct CompiledAbbrev {
     code: u64,
-    /// Its position in the table.
+    /// The abbreviation's position in the table.
     pub slot: u32,
     pub tag: DwTag,
     pub role: Role,
     pub has_children: bool,
     /// The index needs nothing of such an entry but its place.
     pub is_plain_leaf: bool,
-    pub shape: Option<Shape>,
+    pub format: Option<PlainFormat>,
     /// Bytes after the last attribute of varying size; all of them if there is none.
     fixed_tail: u32,
     first_spec: u32,
@@ -44,7 +44,7 @@ impl CompiledAbbrev {
         role: Role::Ignored,
         has_children: false,
         is_plain_leaf: false,
-        shape: None,
+        format: None,
         fixed_tail: 0,
         first_spec: 0,
         skips: 0..0,
@@ -62,10 +62,10 @@ impl CompiledAbbrev {
         self.present.intersects(attrs.into_iter().fold(AttrSet::EMPTY, AttrSet::with))
     }
 
-    /// Its shape, if its entries are plain ones of this kind.
+    /// The abbreviation's plain format, if its entries are plain ones of this kind.
     #[inline(always)]
-    pub fn plain(&self, kind: Kind) -> Option<&Shape> {
-        self.shape.as_ref().filter(|shape| shape.kind == kind)
+    pub fn plain(&self, kind: Kind) -> Option<&PlainFormat> {
+        self.format.as_ref().filter(|format| format.kind == kind)
     }
 
     #[inline(always)]
@@ -165,7 +165,7 @@ impl AbbrevTable {
         };
         let (head, specs) =
             ((abbrev.tag, abbrev.has_children), &self.specs[abbrev.first_spec as usize..]);
-        abbrev.shape = Shape::of(head, specs, |attr| abbrev.position(attr), self.forms);
+        abbrev.format = PlainFormat::of(head, specs, |attr| abbrev.position(attr), self.forms);
     }
 
     pub fn refers_to_other_units(&self) -> bool {
@@ -188,7 +188,7 @@ impl AbbrevTable {
     }
 
     #[inline(always)]
-    pub fn shape(&self, code: u64, kind: Kind) -> Option<&Shape> {
+    pub fn format(&self, code: u64, kind: Kind) -> Option<&PlainFormat> {
         self.get(code).ok()?.plain(kind)
     }
 

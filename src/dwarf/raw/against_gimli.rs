@@ -174,18 +174,18 @@ fn the_short_cut_for_members_agrees_with_the_general_reader() {
             (dw::DW_AT_data_member_location, location),
         ]);
         let Ok(table) = AbbrevTable::parse(&table, encoding, false) else { continue };
-        let Some(shape) = table.shape(1, Kind::Member) else { continue };
+        let Some(format) = table.format(1, Kind::Member) else { continue };
         let (abbrev, mut entry) = (table.get(1).unwrap(), entries().swap_remove(1));
-        let plain = shape.read(offsets, &entry, 1).unwrap();
+        let plain = format.read(offsets, &entry, 1).unwrap();
         let (name, mut end) = (plain.name, Reader::new(&entry, 1));
-        for (attr, slot) in [(Attr::Type, shape.ty), (Attr::MemberLocation, shape.bytes)] {
+        for (attr, slot) in [(Attr::Type, format.ty), (Attr::MemberLocation, format.bytes)] {
             assert_eq!(table.value(abbrev, attr, end).unwrap().number, u64::from(plain.get(slot)));
         }
         table.skip(abbrev, &mut end).unwrap();
         assert_eq!(plain.end, end.at);
 
         entry[1] += 1;
-        assert_ne!(shape.read(offsets, &entry, 1).unwrap().name, name);
+        assert_ne!(format.read(offsets, &entry, 1).unwrap().name, name);
         taken += 1;
     }
     assert!(taken > 20, "{taken}");

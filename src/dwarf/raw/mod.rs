@@ -10,13 +10,13 @@ mod attr;
 mod bytes;
 mod form;
 mod hash;
+mod plain_format;
 mod role;
-mod shape;
 
 pub use abbrev::{AbbrevTable, CompiledAbbrev};
 pub use attr::Attr;
 pub use bytes::Reader;
 pub use form::{Class, Value};
 pub use hash::{hash_inline_string, hash_string_offset, hash_text, mix};
+pub use plain_format::{Kind, Plain, PlainFormat, Slot, StringOffsets};
 pub use role::Role;
-pub use shape::{Kind, Plain, Shape, Slot, StringOffsets};

@@ -10,7 +10,8 @@ const MAX_OPERATIONS: u32 = 10_000;
 /// A variable that is kept in pieces is small, or it would be in memory.
 const MAX_ASSEMBLED_BYTES: usize = 1 << 12;
 
-/// By DWARF number. A caller's frame knows only those that its callees preserve.
+/// Register values by DWARF number. A caller's frame knows only the registers that its callees
+/// preserve.
 pub type Registers = [Option<u64>; 32];
 
 /// All that an expression may ask for.

@@ -34,7 +34,7 @@ impl ModuleProbe<'_> {
             nothing => return (Vec::new(), nothing.map(drop)),
         };
         let (unit, namer) = (code.get(), Namer::default());
-        let mut search = Search { module: self, view, unit, namer, found: Vec::new() };
+        let mut search = RootFinder { module: self, view, unit, namer, found: Vec::new() };
         let mut outcome = Ok(());
         for die in subjects {
             let is_function = die.abbrev.role == Role::Function;
@@ -45,7 +45,7 @@ impl ModuleProbe<'_> {
     }
 }
 
-struct Search<'a> {
+struct RootFinder<'a> {
     module: &'a ModuleProbe<'a>,
     view: View<'a>,
     unit: UnitRef<'a, Reader<'a>>,
@@ -53,7 +53,7 @@ struct Search<'a> {
     found: Vec<Located>,
 }
 
-impl<'a> Search<'a> {
+impl<'a> RootFinder<'a> {
     fn entry(&self, die: Die) -> Result<Entry<'a>> {
         Ok(self.unit.entry(UnitOffset(die.node().offset as usize))?)
     }

@@ -42,14 +42,14 @@ struct Caller {
 }
 
 /// One module's call frame information.
-struct Tables<'d> {
+struct CallFrameInfo<'d> {
     bases: BaseAddresses,
     header: Option<gimli::ParsedEhFrameHdr<Reader<'d>>>,
     eh_frame: EhFrame<Reader<'d>>,
     debug_frame: DebugFrame<Reader<'d>>,
 }
 
-impl<'d> Tables<'d> {
+impl<'d> CallFrameInfo<'d> {
     fn new(module: &'d Module, machine: Machine) -> Option<Self> {
         let file = object::File::parse(&*module.image).ok()?;
         let section = |name| {
@@ -137,12 +137,13 @@ impl<'d> Tables<'d> {
 pub struct Unwinder<'a> {
     process: &'a Process<'a>,
     /// Parallel to the process's modules.
-    tables: Vec<Option<Tables<'a>>>,
+    tables: Vec<Option<CallFrameInfo<'a>>>,
 }
 
 impl<'a> Unwinder<'a> {
     pub fn new(process: &'a Process<'a>) -> Self {
-        let tables = process.modules.iter().map(|module| Tables::new(module, process.machine));
+        let tables =
+            process.modules.iter().map(|module| CallFrameInfo::new(module, process.machine));
         Self { process, tables: tables.collect() }
     }
 
@@ -185,8 +186,9 @@ impl<'a> Unwinder<'a> {
         self.process.modules.iter().position(|module| module.addresses.contains(&pc))
     }
 
-    /// Above a frame of a missing library, every word that looks like a return address is taken
-    /// for one. Some are left from calls that have returned, so these frames may be stale.
+    /// Finds the frames above a frame of a missing library, by treating every word that looks like
+    /// a return address as a return address. Some words are left from calls that have returned, so
+    /// these frames may be stale.
     fn scan(&self, frames: &mut Vec<Frame>) {
         let Process { machine, memory, .. } = *self.process;
         let (stack, base) = (machine.stack_pointer(), machine.frame_pointer());

@@ -35,7 +35,8 @@ pub fn collect<'d>(
     Ok(skeletons)
 }
 
-/// A unit yields only the enums that its own records hold. This adds those that another's hold.
+/// A unit yields only the enums that its own records hold. This adds the enums that are defined in
+/// one unit and held by a record of another.
 fn add_far_enums(dwarf: &Dwarf, request: Request, batch: &mut Batch) -> Result<()> {
     let members = batch.drafts.iter().flat_map(|draft| &draft.record.members);
     let held_enum = |member: &Member| match member.ty.innermost()? {

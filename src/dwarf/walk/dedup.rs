@@ -34,7 +34,8 @@ type Shard = HashMap<u64, Decoded>;
 
 pub struct Dedup {
     shards: Vec<Mutex<Shard>>,
-    /// These do not keep a later copy from being decoded.
+    /// Copies that could not be decoded. They do not keep a later copy of the type from being
+    /// decoded.
     damaged: Mutex<Vec<Decoded>>,
 }
 

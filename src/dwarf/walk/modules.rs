@@ -12,8 +12,9 @@ use crate::dwarf::index::Dwarf;
 use crate::input::{self, Bytes, DwarfFile, Input, Options, Progress, SplitUnit};
 use crate::model::Batch;
 
-/// Adds the types of the `wanted` modules, and of those that they import. A module lives in a cache
-/// that is often cleaned, so a missing one is no damage: what holds its types is incomplete.
+/// Adds the types of the `wanted` modules, and of the modules that they import. A module lives in a
+/// cache that is often cleaned, so a missing module does not count as damage. The records that
+/// contain its types are then incomplete.
 pub fn collect_modules(
     mut wanted: Vec<SplitUnit>,
     input: &Input,

@@ -20,7 +20,7 @@ use crate::dwarf::raw::Reader;
 use crate::input::{DwarfFile, Progress};
 use crate::model::Batch;
 
-/// A larger unit leaves nothing to overlap.
+/// With a larger unit, little of the walk could run while the section inflates.
 const MOST_BYTES: usize = 64 << 20;
 /// Units that may wait, inflated, for a worker.
 const QUEUE: usize = 4;
@@ -39,7 +39,7 @@ pub fn collect_while_inflating(
     progress: &Progress,
 ) -> Option<Batch> {
     let section = file.deflated_info.as_ref()?;
-    // One thread does better to inflate the section at once.
+    // With only one thread, it is faster to inflate the whole section first.
     if rayon::current_num_threads() == 1 {
         return None;
     }

@@ -284,7 +284,8 @@ impl<'w> Worker<'w> {
         Ok(())
     }
 
-    /// Equal for a subject and its repeats. None for one that is of no use.
+    /// Returns a key that is equal for an entry and its repeats, or `None` if the entry is not
+    /// needed.
     #[inline]
     fn key(&self, die: Die) -> Result<Option<u64>> {
         let reads_all = || *self.request.declarations == Declarations::All;

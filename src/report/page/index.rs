@@ -20,7 +20,7 @@ pub struct Index {
     pub notes: Vec<Line>,
     pub totals: Vec<Total>,
     pub columns: Vec<Column>,
-    /// It would only repeat another. Columns without figures are dropped as well.
+    /// A column that would only repeat another column. Columns without figures are dropped as well.
     #[serde(skip)]
     pub needless_column: Option<usize>,
     pub order: Order,
@@ -113,14 +113,15 @@ pub struct Item {
     pub aliases: Vec<String>,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub file: String,
-    /// One for each column. None for a type that is here only because a listed one holds it.
+    /// A figure for each column. None for a type that is here only because a listed type contains
+    /// it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub figures: Option<Vec<Option<i128>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub group: Option<usize>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub can_shrink: bool,
-    /// Its area on the treemap, and how much of that is hatched.
+    /// The type's area on the treemap, and how much of that area is hatched.
     pub bytes: u64,
     pub wasted: u64,
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -10,7 +10,7 @@ use crate::report::picture::{self, Fill, Picture, Subject, notes};
 use crate::report::text::fit;
 use crate::schema::{PartKind, TypeEntry};
 
-/// A longer type is cut in a row. Its link leads to the whole name.
+/// A row cuts a type name that is longer than this. The row's link leads to the whole name.
 const TYPE_COLUMNS: usize = 120;
 
 /// Offsets and lengths are in bits.
@@ -42,7 +42,7 @@ struct Row {
     opens: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     is_base: bool,
-    /// It lies in the tail padding of another part.
+    /// The part lies in the tail padding of another part.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     is_reused: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]

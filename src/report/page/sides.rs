@@ -25,7 +25,7 @@ struct Slot {
     start: u64,
     size: Option<u64>,
     fill: Fill,
-    /// Its position on the other side.
+    /// The slot's position on the other side.
     #[serde(skip_serializing_if = "Option::is_none")]
     partner: Option<usize>,
     /// What happened to it.
@@ -97,7 +97,8 @@ impl Side {
         Self { title, size, slots }
     }
 
-    /// With bases and anonymous members opened. A type that this side lacks has no slots.
+    /// Lists the members of bases and of anonymous members too. A type that this side lacks has no
+    /// slots.
     pub fn of(title: String, entry: Option<&TypeEntry>) -> Self {
         let mut slots = Vec::new();
         add_leaves(entry.map_or(&[], |entry| &entry.parts), &mut Vec::new(), &mut slots);

@@ -5,7 +5,7 @@ use crate::abi::{Layouts, Rule, round_up};
 use crate::verify::difference::{Difference, Subject};
 use crate::verify::hidden_fact::{HiddenFact, Hypothesis};
 use crate::verify::spans::Span;
-use crate::verify::unnamed_bitfields::{Gap, bytes_between, unit_bytes};
+use crate::verify::unnamed_bitfields::{BitGap, bytes_between, unit_bytes};
 
 pub fn hypotheses(site: &Site) -> Vec<Hypothesis> {
     let Difference { subject, actual, .. } = site.difference;
@@ -154,7 +154,7 @@ fn unnamed_bits(site: &Site) -> Vec<Hypothesis> {
     let position = site.declaration.field_of(before).unwrap_or(site.declaration.fields.len());
     let previous = position.checked_sub(1).and_then(|at| unit_bytes(&site.declaration.fields[at]));
     let opener = earlier.iter().rfind(|span| span.rule == Rule::BitFieldOpensUnit);
-    let gap = Gap {
+    let gap = BitGap {
         start: if site.declaration.is_union { 0 } else { data_end },
         previous,
         next: site.declaration.fields.get(position).and_then(unit_bytes),

@@ -1,4 +1,4 @@
-//! Takes back an `alignas` that was assumed for a held type, and that its holder disproves.
+//! Takes back an `alignas` that was assumed for a type, and that a containing type disproves.
 
 use std::collections::BTreeSet;
 

@@ -1,12 +1,12 @@
 //! The runs of unnamed bit-fields that are proposed for a gap.
 
 use crate::verify::hidden_fact::UnnamedBitField;
-use crate::verify::unnamed_bitfields::{Gap, bytes_between};
+use crate::verify::unnamed_bitfields::{BitGap, bytes_between};
 
-const OPEN: Gap = Gap { start: 3, previous: None, next: None, has_units: false, unit_end: 0 };
+const OPEN: BitGap = BitGap { start: 3, previous: None, next: None, has_units: false, unit_end: 0 };
 
 /// Each run as `SIZE:WIDTH` for each of its fields.
-fn fillings(gap: &Gap, end: u64) -> Vec<String> {
+fn fillings(gap: &BitGap, end: u64) -> Vec<String> {
     let spelled = |run: Vec<_>| {
         let fields = run
             .iter()
@@ -18,14 +18,14 @@ fn fillings(gap: &Gap, end: u64) -> Vec<String> {
 
 #[test]
 fn the_type_of_a_neighbour_is_tried_first() {
-    let gap = Gap { previous: Some(8), next: Some(2), ..OPEN };
+    let gap = BitGap { previous: Some(8), next: Some(2), ..OPEN };
     let expected = ["2:16", "2:0", "8:16", "8:0", "4:16", "4:0", "1:0", "1:5 1:8 1:3"];
     assert_eq!(fillings(&gap, 19), expected);
 }
 
 #[test]
 fn under_microsoft_rules_the_open_unit_is_closed_first() {
-    let gap = Gap { previous: Some(2), next: Some(4), has_units: true, unit_end: 16, ..OPEN };
+    let gap = BitGap { previous: Some(2), next: Some(4), has_units: true, unit_end: 16, ..OPEN };
     let expected = [
         "4:0",
         "4:10",
@@ -40,7 +40,7 @@ fn under_microsoft_rules_the_open_unit_is_closed_first() {
         "1:0 1:8 1:8 1:8 4:2",
     ];
     assert_eq!(fillings(&gap, 42), expected);
-    let after_whole_member = Gap { start: 8, has_units: true, ..OPEN };
+    let after_whole_member = BitGap { start: 8, has_units: true, ..OPEN };
     assert_eq!(fillings(&after_whole_member, 24).last().unwrap(), "1:8 1:8");
 }
 

@@ -91,7 +91,7 @@ fn subject(path: &str, depth: usize) -> Option<String> {
 
 /// Renames closures, futures and their states. The name that rustc gave stays as an alias.
 pub fn name_closures(drafts: &mut [Draft], mut impls: Vec<ImplName>) {
-    // Of several names for one block, the same one wins in every run.
+    // If an `impl` block has several names, sorting makes the same name win in every run.
     impls.sort_unstable();
     let subjects: HashMap<&str, &str> =
         impls.iter().rev().map(|name| (&*name.numbered, &*name.subject)).collect();

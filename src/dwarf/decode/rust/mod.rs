@@ -13,7 +13,8 @@ use crate::dwarf::index::Die;
 use crate::model::{Draft, Record};
 
 pub fn finish_record(die: Die, record: &mut Record, files: &mut Files) -> Result<()> {
-    // rustc states every alignment. One above the fields' was asked for, and one below is packing.
+    // rustc states every alignment. An alignment above that of the fields comes from `repr(align)`,
+    // and a lower one from `repr(packed)`.
     let declaration = &mut record.declaration;
     let natural =
         declaration.fields.iter_mut().filter_map(|field| field.align.take()).max().unwrap_or(1);

@@ -39,15 +39,15 @@ pub struct Slot {
 
 #[derive(Clone, Copy, PartialEq)]
 enum NameForm {
-    /// Or no name.
+    /// The name is an offset into the string section, or the entry has no name.
     Offset,
     Index,
-    /// It comes first, and the other places count from its end.
+    /// The name is the first attribute, and the places of the others count from its end.
     Inline,
 }
 
 #[derive(Clone, Copy)]
-pub struct Shape {
+pub struct PlainFormat {
     pub kind: Kind,
     name_form: NameForm,
     length: u8,
@@ -132,7 +132,7 @@ fn kind(tag: DwTag, has_children: bool, has: impl Fn(Attr) -> bool) -> Option<Ki
     (!absent.iter().copied().any(has)).then_some(kind)
 }
 
-impl Shape {
+impl PlainFormat {
     /// None if such entries are not plain. `position` finds an attribute among `specs`.
     pub fn of(
         (tag, has_children): (DwTag, bool),
