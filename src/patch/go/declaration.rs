@@ -1,12 +1,8 @@
 //! A struct's own text.
 
+use super::types::BASIC_TYPES;
 use crate::patch::study::{Cause, Obstacle, Study, Wanted};
 use crate::patch::text::{Body, Fields, Node, trivia};
-
-const BASIC_TYPES: [&str; 14] = [
-    "bool", "int", "int8", "int16", "int32", "int64", "uint", "uint8", "uint16", "uint32",
-    "uint64", "float32", "float64", "string",
-];
 
 /// The field declarations of a `struct_type`.
 pub fn declarations(ty: Node<'_>) -> impl Iterator<Item = Node<'_>> {

@@ -145,6 +145,8 @@ impl<'a> Packages<'a> {
         match path {
             "unsafe" | "C" => Origin::Unsafe,
             "sync/atomic" => Origin::Atomic,
+            // Its counters are plain words in older releases, which their holder must align.
+            "expvar" => Origin::Module,
             _ if first.contains('.') || self.module_roots.contains(first) => Origin::Module,
             _ => Origin::Standard,
         }

@@ -10,6 +10,7 @@ import (
 	. "structs"
 	counter "sync/atomic"
 	raw "unsafe"
+	"expvar"
 	"io"
 	"os"
 	"sort"
@@ -160,6 +161,9 @@ fn whatever_places_an_atomic_word_stays() {
         ("func f() { counter.AddUint64((*uint64)(raw.Pointer(&t.n)), 1) }", 2),
         ("func add(p *int64) { counter.AddInt64(p, 1) }\nfunc f() { add(&t.n) }", 2),
         ("var add func(*int64, int64) int64 = counter.AddInt64\nfunc f() { add(&t.n, 1) }", 2),
+        ("var all = []func(*int64) int64{counter.LoadInt64}\nvar n = all[0](&t.n)", 2),
+        ("var load any = counter.LoadInt64\nvar n = load.(func(*int64) int64)(&t.n)", 2),
+        ("type H struct { t T; n expvar.Int }\nfunc f(h *H) { h.n.Add(1) }", 3),
         ("func f() { wire.Add(&t.n) }", 2),
         ("func f(all []T) { counter.AddInt64(&all[1].n, 1) }", 3),
         ("type H struct { t T; n int64 }\nfunc f(h *H) { counter.LoadInt64(&h.n) }", 3),

@@ -13,6 +13,25 @@ pub type FieldId = (DefinitionId, usize);
 
 /// Named types are followed this far to their underlying type. Only invalid code has a longer chain.
 const MOST_DEPTH: usize = 64;
+pub const BASIC_TYPES: [&str; 17] = [
+    "bool",
+    "string",
+    "int",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "uint",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+    "uintptr",
+    "float32",
+    "float64",
+    "complex64",
+    "complex128",
+];
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Ty<'a> {

@@ -278,9 +278,9 @@ impl<'a> Checker<'a> {
                 checker.literal(list, ty);
                 Entity::of_type(Ty::UNTYPED)
             });
-        } else if let Entity::Value(value) = self.entity(element) {
-            // Any other entity is a foreign value, or the key of a field that a type shares its name with.
-            self.assign(&value.ty, ty, element);
+        } else if let value @ (Entity::Value(_) | Entity::Foreign { .. }) = self.entity(element) {
+            // Any other entity is the key of a field that shares its name with a type or a package.
+            self.assign(&value.into_value().ty, ty, element);
         }
     }
 
@@ -311,8 +311,8 @@ impl<'a> Checker<'a> {
         }
         let (source, target) = (self.types.underlying(from), self.types.underlying(to));
         // A function of sync/atomic is kept in a variable, and so its calls are not seen.
-        self.facts.has_atomic_pointer |=
-            source == Ty::Opaque(Origin::Atomic) && matches!(target, Ty::Function(_));
+        self.facts.has_atomic_pointer |= source == Ty::Opaque(Origin::Atomic)
+            && matches!(target, Ty::Function(_) | Ty::Interface(_));
         let mut exit = |ty, exposure, predicate: &str| {
             self.note_exit(ty, at.place(), exposure, || predicate.to_owned());
         };

@@ -13,30 +13,11 @@ use foldhash::HashMap;
 
 use super::facts::{Exit, Exposure, Facts};
 use super::packages::{Import, PackageId, Packages};
-use super::types::{FieldId, Origin, Ty, Types};
+use super::types::{BASIC_TYPES, FieldId, Origin, Ty, Types};
 use crate::patch::text::{Node, NodeKey, Place};
 
 /// Code that nests deeper is not analysed, so that the stack cannot overflow.
 const MOST_DEPTH: usize = 150;
-const BASIC_TYPES: [&str; 17] = [
-    "bool",
-    "string",
-    "int",
-    "int8",
-    "int16",
-    "int32",
-    "int64",
-    "uint",
-    "uint8",
-    "uint16",
-    "uint32",
-    "uint64",
-    "uintptr",
-    "float32",
-    "float64",
-    "complex64",
-    "complex128",
-];
 const BUILT_INS: [&str; 18] = [
     "append", "cap", "clear", "close", "complex", "copy", "delete", "imag", "len", "make", "max",
     "min", "new", "panic", "print", "println", "real", "recover",
