@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::abi::{self, Target};
 use crate::load::{self, Loader};
 use crate::model::{self, Compiler, Declaration, Dialect, Extent, Field, Language, ScalarKind};
-use crate::query::{Findings, Purpose, Query, Scan};
+use crate::query::{Query, Scan, audit};
 use crate::schema::{Origin, TypeEntry};
 
 /// What went wrong, and what to do about it.
@@ -29,8 +29,7 @@ pub fn open(path: impl AsRef<Path>) -> Result<Binary, Error> {
     let paths = [path.as_ref().to_owned()];
     load::thread_pool(0).map_err(error)?.install(|| {
         let scan = Scan::new(Loader::default().load(&paths).map_err(error)?);
-        let query = Query { all: true, ..Query::new(Purpose::Audit) };
-        let findings = Findings::new(&scan, &query).map_err(error)?;
+        let findings = audit(&scan, &Query::everything()).map_err(error)?;
         Ok(Binary {
             types: findings.entries().map(Type).collect(),
             damage: findings.head.damage().cloned().collect(),

@@ -2,16 +2,16 @@
 
 use std::sync::OnceLock;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::allocator::Allocator;
 use super::exposure::{Exposure, exposures};
-use super::fix::Proposal;
 use super::groups::Groups;
 use super::kinship::KinIndex;
 use super::order::{Bond, Constraints, Departure, Order, THOROUGH};
 use super::order::{Chooser, ChosenOrder};
 use super::registers::register_blocks;
+use super::savings::{ObjectCounts, Objects};
 use super::usage::{Usage, usages};
 use crate::abi::Target;
 use crate::explain::Analysis;
@@ -19,6 +19,17 @@ use crate::model::RecordId;
 use crate::schema::AllocatorKind;
 use crate::verify::Scenario;
 use crate::verify::{Verified, retargeted};
+
+pub struct Options<'a> {
+    /// Other targets that an order must suit.
+    pub targets: &'a [&'static Target],
+    /// Without counts, the objects in global variables are counted.
+    pub counts: Option<&'a ObjectCounts>,
+    pub allocator: AllocatorKind,
+    /// The types that the user wants left as they are.
+    pub kept: Vec<RecordId>,
+    pub cache_line: u64,
+}
 
 pub struct Advisor<'a> {
     pub analysis: &'a Analysis,
@@ -35,42 +46,18 @@ pub struct Advisor<'a> {
     pub(super) exposures: Vec<Option<Exposure>>,
     usages: Vec<Option<Usage>>,
     pub(super) enum_users: OnceLock<Vec<Vec<RecordId>>>,
-    objects: Vec<u64>,
-    /// The objects were counted, and are not just those in global variables.
-    pub has_counts: bool,
-    /// Those of the counted objects that lie in an array or a holder.
-    pub inline: HashMap<RecordId, u64>,
+    pub(super) objects: Objects,
     pub allocator: Allocator,
     /// The types whose layout a device fixes.
     registers: HashSet<RecordId>,
-    /// Those, and the types that the user wants left as they are.
+    /// The register blocks, the types that the user keeps, and all that these hold by value.
     pub(super) kept: HashSet<RecordId>,
-    /// The user's own edits, sorted by type.
-    pub proposals: Vec<Proposal>,
-    /// Whether a type, or one that holds it, has any objects.
-    pub(super) is_counted: Vec<bool>,
     pub cache_line: u64,
 }
 
 impl<'a> Advisor<'a> {
-    /// Without `counts`, the objects in global variables count.
-    pub fn new(
-        analysis: &'a Analysis,
-        targets: &[&'static Target],
-        counts: Option<HashMap<RecordId, u64>>,
-        cache_line: u64,
-    ) -> Self {
+    pub fn new(analysis: &'a Analysis, options: Options) -> Self {
         let (verified, program) = (&analysis.verified, &analysis.verified.program);
-        let count = |id| match &counts {
-            Some(counts) => counts.get(&id).copied().unwrap_or(0),
-            None => program[id].globals,
-        };
-        let objects: Vec<u64> = program.ids().map(count).collect();
-        let mut is_counted = vec![false; objects.len()];
-        for id in program.ids().rev() {
-            is_counted[id.index()] = objects[id.index()] > 0
-                || verified.users.of(id).any(|user| is_counted[user.index()]);
-        }
         let of_groups = || {
             let groups = Groups::new(program);
             (KinIndex::new(verified, &groups), groups)
@@ -78,10 +65,16 @@ impl<'a> Advisor<'a> {
         let ((kin, groups), (usages, exposures)) =
             rayon::join(of_groups, || rayon::join(|| usages(analysis), || exposures(analysis)));
         let registers = register_blocks(program);
+        let (mut kept, mut waiting) = (registers.clone(), options.kept);
+        while let Some(id) = waiting.pop() {
+            if kept.insert(id) {
+                waiting.extend(verified.declaration(id).dependencies());
+            }
+        }
         Self {
             analysis,
             present: Scenario::new(verified),
-            others: targets.iter().map(|target| retargeted(verified, target)).collect(),
+            others: options.targets.iter().map(|target| retargeted(verified, target)).collect(),
             groups,
             chosen: program.ids().map(|_| OnceLock::new()).collect(),
             pod_is_open: program.ids().map(|_| OnceLock::new()).collect(),
@@ -89,15 +82,11 @@ impl<'a> Advisor<'a> {
             exposures,
             usages,
             enum_users: OnceLock::new(),
-            objects,
-            has_counts: counts.is_some(),
-            inline: HashMap::default(),
-            allocator: Allocator::new(AllocatorKind::None, verified.target),
-            kept: registers.clone(),
+            objects: Objects::new(verified, options.counts),
+            allocator: Allocator::new(options.allocator, verified.target),
             registers,
-            proposals: Vec::new(),
-            is_counted,
-            cache_line,
+            kept,
+            cache_line: options.cache_line,
         }
     }
 
@@ -105,36 +94,17 @@ impl<'a> Advisor<'a> {
         &self.analysis.verified
     }
 
-    /// Advises nothing for `id`, nor for what it holds by value, which is part of its layout.
-    pub fn keep(&mut self, id: RecordId) {
-        let mut waiting = vec![id];
-        while let Some(id) = waiting.pop() {
-            if self.kept.insert(id) {
-                waiting.extend(self.verified().declaration(id).dependencies());
-            }
-        }
-    }
-
     /// Whether the type describes a device's registers, or is a part of such a type.
     pub fn is_register_block(&self, id: RecordId) -> bool {
         self.registers.contains(&id)
-    }
-
-    pub fn objects(&self, id: RecordId) -> u64 {
-        self.objects[id.index()]
-    }
-
-    pub(super) fn inline_objects(&self, id: RecordId) -> u64 {
-        let inline = if self.has_counts { self.inline.get(&id).copied() } else { Some(u64::MAX) };
-        inline.unwrap_or(0).min(self.objects(id))
     }
 
     pub fn usage(&self, id: RecordId) -> Option<Usage> {
         self.usages[id.index()]
     }
 
-    /// Equal for types that one edit changes.
-    pub fn edit_of(&self, id: RecordId) -> RecordId {
+    /// The first instance of the type's template, which stands for all that one edit changes.
+    pub fn first_instance(&self, id: RecordId) -> RecordId {
         self.groups.first(id)
     }
 
@@ -182,7 +152,7 @@ impl<'a> Advisor<'a> {
             let free = search.choose(&self.instances(id), &Constraints::default())?;
             Some(Box::new(free.or_as_small(self.keeping_the_header(id))))
         };
-        self.chosen[self.edit_of(id).index()].get_or_init(choose).as_deref()
+        self.chosen[self.first_instance(id).index()].get_or_init(choose).as_deref()
     }
 
     /// The chosen order and the size that it reaches, if that is smaller.

@@ -17,8 +17,7 @@ const PRUNED_ATTRIBUTES: usize = 64;
 
 impl Advisor<'_> {
     pub fn fixes(&self, id: RecordId) -> Vec<Fix> {
-        let proposed = self.proposed_fix(id).into_iter();
-        proposed.chain(self.other_fixes(id)).chain(self.member_fixes(id)).collect()
+        self.other_fixes(id).into_iter().chain(self.member_fixes(id)).collect()
     }
 
     /// Those that are no edit to members with an order to follow.

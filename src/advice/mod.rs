@@ -30,7 +30,7 @@ mod savings;
 mod step;
 mod usage;
 
-pub use advisor::Advisor;
+pub use advisor::{Advisor, Options};
 pub use allocator::Allocator;
 pub use dangers::Danger;
 pub use exposure::{Exposure, exposures};
@@ -42,5 +42,5 @@ pub use order::{Arrangement, Bond, Constraints, Departure, Move, Order, ends_in,
 pub use redesign::{Change, MemberEdit, Redesign, with_edits};
 pub use reordering::Reordering;
 pub use risks::Risk;
-pub use savings::Saving;
+pub use savings::{ObjectCount, ObjectCounts, Saving};
 pub use step::{Step, members_with};

@@ -1,9 +1,47 @@
 //! What an edit saves: in one object, and over all the counted ones.
 
+use foldhash::HashMap;
+
 use super::advisor::Advisor;
 use super::fix::{Fix, Resized};
 use super::order::ChosenOrder;
 use crate::model::RecordId;
+use crate::verify::Verified;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ObjectCount {
+    pub all: u64,
+    /// The objects that lie in an array or in another object, so that no allocator rounds them.
+    pub inline: u64,
+}
+
+pub type ObjectCounts = HashMap<RecordId, ObjectCount>;
+
+/// How many objects each record has.
+pub struct Objects {
+    counts: ObjectCounts,
+    /// The counts were given, and are not just those of the global variables.
+    are_given: bool,
+    /// For each record: whether it, or a type that contains it, has any objects.
+    is_counted: Vec<bool>,
+}
+
+impl Objects {
+    pub fn new(verified: &Verified, given: Option<&ObjectCounts>) -> Self {
+        let program = &verified.program;
+        let count = |all| ObjectCount { all, inline: all };
+        let globals = program.ids().map(|id| (id, count(program[id].globals)));
+        let mut counts =
+            given.cloned().unwrap_or_else(|| globals.filter(|(_, count)| count.all > 0).collect());
+        counts.retain(|_, count| count.all > 0);
+        let mut is_counted = vec![false; program.records.len()];
+        for id in program.ids().rev() {
+            is_counted[id.index()] = counts.contains_key(&id)
+                || verified.users.of(id).any(|user| is_counted[user.index()]);
+        }
+        Self { counts, are_given: given.is_some(), is_counted }
+    }
+}
 
 /// As much about an edit as ranking needs.
 #[derive(Clone, Copy, Debug, Default)]
@@ -19,6 +57,14 @@ pub struct Saving {
 }
 
 impl Advisor<'_> {
+    pub fn has_counts(&self) -> bool {
+        self.objects.are_given
+    }
+
+    pub fn objects(&self, id: RecordId) -> ObjectCount {
+        self.objects.counts.get(&id).copied().unwrap_or_default()
+    }
+
     /// What the advised order saves.
     pub fn saving(&self, id: RecordId) -> Option<Saving> {
         let (chosen, size) = self.smaller(id)?;
@@ -28,7 +74,7 @@ impl Advisor<'_> {
     /// What the best edit to its members saves, the order that follows included.
     pub fn saving_by_edits(&self, id: RecordId) -> Option<Saving> {
         let size = self.least_edited_size(id)?;
-        if !self.has_counts || !self.is_counted[id.index()] {
+        if !self.has_counts() || !self.objects.is_counted[id.index()] {
             return Some(self.saving_of(id, size, &[]));
         }
         let best = self.member_fixes(id).into_iter().min_by_key(|fix| fix.size)?;
@@ -46,7 +92,7 @@ impl Advisor<'_> {
         let mut saving =
             Saving { bytes: own.saving(), allocated_bytes: rounded(&own), ..Saving::default() };
         for one in holders.iter().chain([&own]) {
-            let (objects, inline) = (self.objects(one.of), self.inline_objects(one.of));
+            let ObjectCount { all: objects, inline } = self.objects(one.of);
             let alone = rounded(one).saturating_mul(objects - inline);
             let allocated = alone.saturating_add(one.saving().saturating_mul(inline));
             saving.allocated_total = saving.allocated_total.saturating_add(allocated);
@@ -57,14 +103,14 @@ impl Advisor<'_> {
     }
 
     fn counted_holders(&self, id: RecordId, chosen: &ChosenOrder) -> Vec<Resized> {
-        if !self.is_counted[id.index()] {
+        if !self.objects.is_counted[id.index()] {
             return Vec::new();
         }
         // A member takes its whole size in any order; only a base's tail depends on which.
         let order =
             if self.lends_its_tail(id) { chosen.order(&self.present) } else { &chosen.known };
         let edits = order.apply_to_all(&self.present, [id]);
-        let after = self.present.edited(edits, |user| self.is_counted[user.index()]);
+        let after = self.present.edited(edits, |user| self.objects.is_counted[user.index()]);
         self.knock_on(id, &after.sizes())
     }
 }

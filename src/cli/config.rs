@@ -14,17 +14,9 @@ pub struct Config {
     version: Option<u32>,
     pub check: Gates,
     pub fix: crate::patch::Settings,
-    pub filter: Filter,
+    pub filter: crate::query::Filter,
     pub heap: crate::heap::Settings,
     pub accept: Vec<Accepted>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Filter {
-    pub types: Vec<String>,
-    pub paths: Vec<String>,
-    pub exclude: Vec<String>,
 }
 
 impl Config {

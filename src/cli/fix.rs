@@ -6,14 +6,16 @@ use std::sync::{Arc, mpsc};
 
 use clap::{Args, ValueHint};
 
+use super::flags::{Common, Input, Weights};
 use super::{Exit, Failure, Session, listing, output};
 use crate::patch::{self, Action, Build, OtherFix, Request, Transaction, Warn};
-use crate::query::{Purpose, Query};
+use crate::query;
 use crate::report::{self, Format};
 use crate::schema::EditCause;
 
 #[derive(Args)]
 pub struct FixArgs {
+    /// The binary that was built from the sources
     file: PathBuf,
     /// Only these types. A public type or a twin is patched only when it is named
     #[arg(value_name = "TYPE")]
@@ -30,10 +32,18 @@ pub struct FixArgs {
     /// Edits to make besides reordering
     #[arg(long, value_name = "FIX", value_enum, value_delimiter = ',')]
     also: Vec<OtherFix>,
+    #[command(flatten)]
+    common: Common,
+    #[command(flatten)]
+    weights: Weights,
+    #[command(flatten)]
+    input: Input,
 }
 
-pub fn fix(session: &Session, args: &FixArgs) -> Result<Exit, Failure> {
-    let format = session.format_among(&report::PATCH_FORMATS, "fix")?;
+pub fn fix(args: FixArgs) -> Result<Exit, Failure> {
+    let named = [&args.names[..], &args.common.filter.types].concat();
+    let session = Session::new(args.common.or_local_config(), args.input, &args.names)?;
+    let (format, session) = (session.format, session.weighing(args.weights)?);
     // These warnings are shown at once, and then listed in the report too.
     let (sender, shown) = mpsc::channel();
     let warn: Warn = Arc::new(move |message| {
@@ -48,21 +58,15 @@ pub fn fix(session: &Session, args: &FixArgs) -> Result<Exit, Failure> {
         None
     };
     let files = std::slice::from_ref(&args.file);
-    let query = Query {
-        top: None,
-        lists_tight: true,
-        kept: Vec::new(),
-        ..session.query(Purpose::Suggest, &args.names)?
-    };
-    let findings = session.findings(session.scan(files, query.purpose)?, &query)?;
+    let findings = session.ask(files, query::fix)?;
     listing::refuse_damage(findings.head.damage())?;
     let request = Request {
         source_root: &args.source_root,
-        named: &[&args.names[..], &session.common.types].concat(),
+        named: &named,
         settings: &session.config.fix,
         other_fixes: &args.also,
-        top: session.common.top,
-        compiler: session.common.cc.as_deref(),
+        top: session.query.top,
+        compiler: session.loader.compiler.as_deref(),
         warn: &*warn,
     };
     let reload = || {
@@ -78,7 +82,8 @@ pub fn fix(session: &Session, args: &FixArgs) -> Result<Exit, Failure> {
         (Some(transaction), None) => Action::Write(transaction),
         (None, _) => Action::Print,
     };
-    let mut patch = session.progress().time("patch", || patch::fix(findings, &request, action))?;
+    let mut patch =
+        session.loader.progress.time("patch", || patch::fix(findings, &request, action))?;
     output::warn(&findings.head.warnings);
     let not_shown = patch.report.warnings.clone();
     patch.report.warnings.extend(shown.try_iter());

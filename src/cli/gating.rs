@@ -4,57 +4,74 @@ use std::fs::Metadata;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::gate_args::GateArgs;
+use clap::Args;
+
+use super::flags::{Common, Files, Input};
 use super::listing::refuse_damage;
 use super::{Exit, Failure, Session, output};
 use crate::compare::{self, Build, Gates, Snapshot};
 use crate::input::Error;
-use crate::query::{Purpose, Query};
 use crate::report;
 use crate::schema::Outcome;
 
-fn query(session: &Session) -> Result<Query, Failure> {
-    Ok(Query { top: None, ..session.query(Purpose::Compare, &[])? })
+#[derive(Args)]
+pub struct Diff {
+    /// The earlier binary, or a report that was saved from it
+    old: PathBuf,
+    /// The later binary or saved report
+    new: PathBuf,
+    #[command(flatten)]
+    common: Common,
+    #[command(flatten)]
+    input: Input,
+}
+
+#[derive(Args)]
+pub struct Check {
+    #[command(flatten)]
+    files: Files,
+    #[command(flatten)]
+    gates: Gates,
+    /// Save every user type as a baseline, and check nothing
+    #[arg(long, value_name = "REPORT.json", conflicts_with = "Gates")]
+    write_baseline: Option<PathBuf>,
+    #[command(flatten)]
+    common: Common,
+    #[command(flatten)]
+    input: Input,
+}
+
+fn session(common: Common, input: Input) -> Result<Session, Failure> {
+    let mut session = Session::new(common, input, &[])?;
+    session.loader.options.has_other_inputs = true;
+    Ok(session)
 }
 
 fn conclude(session: &Session, outcome: &Outcome) -> Result<Exit, Failure> {
     output::warn(outcome.damage().chain(&outcome.warnings));
-    let common = &session.common;
-    let most = common.top.or(common.all.then_some(usize::MAX));
-    output::print(|out, terminal| report::outcome(out, outcome, most, common.format, terminal))?;
+    let most = session.query.top.or(session.query.filter.all.then_some(usize::MAX));
+    output::print(|out, terminal| report::outcome(out, outcome, most, session.format, terminal))?;
     refuse_damage(outcome.damage())?;
     Ok(Exit::failing_if(!outcome.passed))
 }
 
-pub fn diff(session: &Session, old: PathBuf, new: PathBuf) -> Result<Exit, Failure> {
-    let query = query(session)?;
+pub fn diff(Diff { old, new, common, input }: Diff) -> Result<Exit, Failure> {
+    let session = &session(common, input)?;
     let snapshot = |path: PathBuf| -> Result<Snapshot, Failure> {
         if Snapshot::is_saved(&path) {
-            return Ok(Snapshot::read(&path, &query)?);
+            return Ok(Snapshot::read(&path, &session.query.filter)?);
         }
-        Ok(Build::new(session.scan(&[path], query.purpose)?, &query).snapshot()?)
+        Ok(Build::new(session.scan(&[path])?, &session.query).snapshot()?)
     };
-    conclude(session, &compare::diff(snapshot(old)?, snapshot(new)?, &query)?)
+    conclude(session, &compare::diff(snapshot(old)?, snapshot(new)?, &session.query)?)
 }
 
-pub fn check(session: &Session, files: &[PathBuf], check: GateArgs) -> Result<Exit, Failure> {
-    let query = query(session)?;
-    if let Some(path) = &check.write_baseline {
-        return write_baseline(session, files, &query, path);
+pub fn check(args: Check) -> Result<Exit, Failure> {
+    let (session, files) = (&session(args.common.or_local_config(), args.input)?, args.files.files);
+    if let Some(path) = &args.write_baseline {
+        return write_baseline(session, &files, path);
     }
-    let configured = session.config.check.clone();
-    let gates = Gates {
-        baseline: check.baseline.or(configured.baseline),
-        frozen: check.frozen || configured.frozen,
-        freeze: [configured.freeze, check.freeze].concat(),
-        freeze_path: [configured.freeze_path, check.freeze_path].concat(),
-        freeze_public: check.freeze_public || configured.freeze_public,
-        no_new_waste: check.no_new_waste || configured.no_new_waste,
-        max_size: configured.max_size.into_iter().chain(check.max_size).collect(),
-        max_reclaimable: check.max_reclaimable.or(configured.max_reclaimable),
-        no_padding: [configured.no_padding, check.no_padding].concat(),
-        one_layout: check.one_layout || configured.one_layout,
-    };
+    let (gates, query) = (args.gates.and(session.config.check.clone()), &session.query);
     if let (Some(gate), None) = (gates.needing_baseline(), &gates.baseline) {
         let fix = "Add --baseline REPORT.json.";
         return Err(format!("--{gate} needs a baseline to compare with\n{fix}").into());
@@ -62,44 +79,31 @@ pub fn check(session: &Session, files: &[PathBuf], check: GateArgs) -> Result<Ex
         return Err("there is no gate to check\nGive --baseline, --max-size, --max-reclaimable, --no-padding or --one-layout, or put gates in padscan.toml.".into());
     }
     let baseline =
-        gates.baseline.as_deref().map(|path| Snapshot::read(path, &query)).transpose()?;
-    let build = Build::new(session.scan(files, query.purpose)?, &query);
+        gates.baseline.as_deref().map(|path| Snapshot::read(path, &query.filter)).transpose()?;
+    let build = Build::new(session.scan(&files)?, query);
     conclude(session, &compare::check(&build, &gates, baseline, &session.config.accept)?)
 }
 
-fn write_baseline(
-    session: &Session,
-    files: &[PathBuf],
-    query: &Query,
-    path: &Path,
-) -> Result<Exit, Failure> {
+fn write_baseline(session: &Session, files: &[PathBuf], path: &Path) -> Result<Exit, Failure> {
     let is_replaceable =
         |file: Metadata| file.is_file() && (file.len() == 0 || Snapshot::is_saved(path));
     if !path.metadata().is_ok_and(is_replaceable) && path.exists() {
-        return Err(Error::new(
-            path,
-            "it exists, and is not a baseline",
-            "Choose another name, such as layouts.json.",
-        )
-        .into());
+        let fix = "Choose another name, such as layouts.json.";
+        return Err(Error::new(path, "it exists, and is not a baseline", fix).into());
     }
-    let scan = session.scan(files, query.purpose)?;
+    let (scan, query) = (session.scan(files)?, &session.query);
     refuse_damage(scan.inputs.iter().flat_map(|input| &input.damage))?;
     let baseline = Build::new(scan, query).snapshot()?.into_baseline(query)?;
     let count = baseline.types.len();
     let mut text = Vec::new();
-    report::baseline(&mut text, baseline).and_then(|()| replace(path, &text)).map_err(|error| {
-        Error::new(
-            path,
-            format!("it could not be written: {}", error.kind()),
-            "Check that its folder exists and is writable.",
-        )
-    })?;
-    output::inform(&format!(
-        "{}: saved {count} {}",
-        path.display(),
-        if count == 1 { "type" } else { "types" }
-    ));
+    report::baseline(&mut text, &baseline).and_then(|()| replace(path, &text)).map_err(
+        |error| {
+            let cause = format!("it could not be written: {}", error.kind());
+            Error::new(path, cause, "Check that its folder exists and is writable.")
+        },
+    )?;
+    let noun = if count == 1 { "type" } else { "types" };
+    output::inform(&format!("{}: saved {count} {noun}", path.display()));
     Ok(Exit::Done)
 }
 

@@ -5,15 +5,13 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
 
-use super::config::Config;
-use super::{Exit, Failure, Session, listing, output};
-use crate::heap::{self, Modules, Snapshot, Surveyor};
+use super::flags::{Common, Input};
+use super::{Exit, Failure, Session, output};
+use crate::heap::{self, Modules, Surveyor};
 use crate::input::{self, Bytes, Error};
-use crate::query::{CensusFindings, Purpose, Query, SavedCensus, Scan};
-use crate::report::Format;
+use crate::query::{CensusFindings, SavedCensus, Scan};
+use crate::report;
 use crate::schema::{Report, TypeEntry};
-
-const FORMATS: [Format; 4] = [Format::Text, Format::Json, Format::Markdown, Format::Html];
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("process").required(true).args(["core", "pid", "command"])))]
@@ -38,43 +36,31 @@ pub struct HeapArgs {
     /// Quote the string that each member repeats most; a heap can hold secrets
     #[arg(long)]
     show_strings: bool,
+    #[command(flatten)]
+    common: Common,
 }
 
-impl HeapArgs {
-    fn snapshot(&self) -> Result<Snapshot, Error> {
-        match (&self.core, self.pid) {
-            (Some(core), _) => heap::read_core(core, &Bytes::map(core)?),
-            (None, Some(pid)) => heap::copy_process(pid),
-            (None, None) => heap::run_command(&self.command, heap::weigh),
-        }
-    }
-}
-
-pub fn heap(session: &Session, args: &HeapArgs) -> Result<Exit, Failure> {
-    session.format_among(&FORMATS, "heap")?;
-    if session.common.counts.is_some() {
-        return Err(
-            "heap makes its own counts\nLeave out --counts, or save them with --write-counts."
-                .into(),
-        );
-    }
-    if session.common.allocator.is_some() {
-        return Err("heap uses the allocator that the process has\nLeave out --allocator.".into());
-    }
-    let (query, progress) = (session.query(Purpose::Heap, &[])?, session.progress());
-    let take = || progress.time("snapshot", || args.snapshot());
+pub fn heap(args: HeapArgs) -> Result<Exit, Failure> {
+    let common = args.common.or_local_config();
+    let settings_path = common.config.clone().unwrap_or_default();
+    let session = Session::new(common, Input::default(), &[])?;
+    let progress = &session.loader.progress;
+    let snapshot = || match (&args.core, args.pid) {
+        (Some(core), _) => heap::read_core(core, &Bytes::map(core)?),
+        (None, Some(pid)) => heap::copy_process(pid),
+        (None, None) => heap::run_command(&args.command, heap::weigh),
+    };
+    let take = || progress.time("snapshot", snapshot);
     // A command has the terminal to itself.
     let snapshot =
         if args.command.is_empty() { output::with_progress(progress, take) } else { take() }?;
-    let mut modules = Modules::open(&snapshot, &args.files, session.options())?;
+    let mut modules = Modules::open(&snapshot, &args.files, &session.loader.options)?;
     let binaries: Vec<PathBuf> = modules.with_debug_info().map(Path::to_owned).collect();
-    let scan = &output::with_progress(progress, || {
-        let loaded = modules.load(&snapshot, &session.loader);
-        loaded.map(|loaded| progress.time("verify", || Scan::new(loaded)))
-    })?;
+    let loaded = output::with_progress(progress, || modules.load(&snapshot, &session.loader))?;
+    let scan = &session.phase("verify", || Scan::new(loaded));
     let surveyor = Surveyor {
         settings: &session.config.heap,
-        settings_path: session.common.config.as_deref().unwrap_or(Config::FILE_NAME.as_ref()),
+        settings_path: &settings_path,
         program: &scan.analyses[0].verified.program,
         progress,
         target: scan.analyses[0].verified.target,
@@ -82,19 +68,10 @@ pub fn heap(session: &Session, args: &HeapArgs) -> Result<Exit, Failure> {
     };
     let survey = output::with_progress(progress, || surveyor.survey(&snapshot, &modules))?;
     let census = CensusFindings::new(scan, &survey);
-    // The ranking by live bytes comes last, and `--top` cuts that one.
-    let uncut = Query { top: None, ..query.clone() };
-    let findings =
-        output::with_progress(progress, || progress.time("weigh", || census.findings(&uncut)));
-    let mut findings = findings.map_err(|error| format!("{}: {error}", binaries[0].display()))?;
-    findings.query = &query;
-    if matches!(session.common.format, Format::Json | Format::Html) {
-        findings.listed.truncate(query.top.unwrap_or(usize::MAX));
-        (findings.head.summary.types, findings.head.selection.top) =
-            (findings.listed.len(), query.top);
-    }
-    // A long run's report is not lost to a wrong path.
-    listing::print(session, &findings)?;
+    let findings = session.phase("weigh", || census.findings(&session.query));
+    let findings = findings.map_err(|error| format!("{}: {error}", binaries[0].display()))?;
+    // The report comes first, so that a wrong path for the counts does not lose a long run.
+    session.print(&findings, report::census)?;
     if let Some(path) = &args.write_counts {
         let inputs = binaries.iter().chain(&args.core).chain(&args.files);
         write_counts(path, &census, inputs)?;
@@ -120,16 +97,10 @@ fn write_counts<'a>(
     census: &CensusFindings,
     mut inputs: impl Iterator<Item = &'a PathBuf>,
 ) -> Result<(), Failure> {
-    if path
-        .canonicalize()
-        .is_ok_and(|real| inputs.any(|input| input.canonicalize().is_ok_and(|input| input == real)))
-    {
-        return Err(Error::new(
-            path,
-            "it is an input, and is left as it is",
-            "Name another file for the counts.",
-        )
-        .into());
+    let is_input = |real| inputs.any(|input| input.canonicalize().is_ok_and(|input| input == real));
+    if path.canonicalize().is_ok_and(is_input) {
+        let fix = "Name another file for the counts.";
+        return Err(Error::new(path, "it is an input, and is left as it is", fix).into());
     }
     let mut rows = csv::Writer::from_writer(Vec::new());
     rows.write_record(["type", "count", "placement"])?;

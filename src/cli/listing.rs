@@ -1,56 +1,69 @@
 //! The commands that list types: audit, suggest, verify and predict.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::{Exit, Failure, Session, output};
-use crate::query::{Findings, Predictions, Purpose, Query, WhatIf};
+use clap::Args;
+
+use super::flags::{Common, Describing, Files, Input};
+use super::{Exit, Failure, Session, manual, output};
+use crate::query::{self, WhatIf};
 use crate::report;
-use crate::schema::{Head, Status};
+use crate::schema::Status;
 
-fn warn_of(head: &Head) {
-    output::warn(head.damage().chain(&head.warnings));
+#[derive(Args)]
+pub struct Audit {
+    #[command(flatten)]
+    pub files: Files,
+    #[command(flatten)]
+    flags: Describing,
 }
 
-pub fn print(session: &Session, findings: &Findings) -> Result<(), Failure> {
-    warn_of(&findings.head);
-    let write = || {
-        output::print(|out, terminal| {
-            report::findings(out, findings, session.common.format, terminal)
-        })
-    };
-    session.progress().time("print", write)
+pub fn audit(args: Audit) -> Result<Exit, Failure> {
+    let session = Session::describing(args.flags, &[])?;
+    session.print(session.ask(&args.files.files, query::audit)?, report::audit)
 }
 
-pub fn list(
-    session: &Session,
-    purpose: Purpose,
-    files: &[PathBuf],
-    names: &[String],
-) -> Result<Exit, Failure> {
-    let query = session.query(purpose, names)?;
-    print(session, session.findings(session.scan(files, purpose)?, &query)?)?;
-    Ok(Exit::Done)
-}
-
-pub fn suggest(
-    session: &Session,
+#[derive(Args)]
+pub struct Suggest {
+    /// A binary, a debug file, an archive, a build folder, or a C or C++ source
     file: PathBuf,
-    mut names: Vec<String>,
-    what_ifs: Vec<WhatIf>,
-) -> Result<Exit, Failure> {
-    names.extend(what_ifs.iter().map(|what_if| what_if.owner.clone()));
-    let query = Query { what_ifs, ..session.query(Purpose::Suggest, &names)? };
-    print(session, session.findings(session.scan(&[file], query.purpose)?, &query)?)?;
-    Ok(Exit::Done)
+    /// Only these types, whether or not they can shrink
+    #[arg(value_name = "TYPE")]
+    names: Vec<String>,
+    /// Size an edit of your own: Node.id=uint32_t, Node.kind=:3 or Node.cache=gone
+    #[arg(long, value_name = "TYPE.MEMBER=NEW")]
+    what_if: Vec<WhatIf>,
+    #[command(flatten)]
+    flags: Describing,
 }
 
-pub fn verify(session: &Session, files: &[PathBuf], is_strict: bool) -> Result<Exit, Failure> {
-    let query = session.query(Purpose::Verify, &[])?;
-    let findings = session.findings(session.scan(files, query.purpose)?, &query)?;
-    print(session, findings)?;
+pub fn suggest(Suggest { file, mut names, what_if, flags }: Suggest) -> Result<Exit, Failure> {
+    names.extend(what_if.iter().map(|what_if| what_if.owner.clone()));
+    let session = Session::describing(flags, &names)?;
+    let findings = session.ask(&[file], |scan, query| query::suggest(scan, query, &what_if))?;
+    session.print(findings, report::suggest)
+}
+
+#[derive(Args)]
+pub struct Verify {
+    #[command(flatten)]
+    files: Files,
+    /// Fail on an assumption too
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    common: Common,
+    #[command(flatten)]
+    input: Input,
+}
+
+pub fn verify(args: Verify) -> Result<Exit, Failure> {
+    let session = Session::new(args.common, args.input, &[])?;
+    let findings = session.ask(&args.files.files, query::verify)?;
+    session.print(findings, report::verify)?;
     refuse_damage(findings.head.damage())?;
     let has = |status| findings.head.summary.count(status) > 0;
-    Ok(Exit::failing_if(has(Status::Mismatch) || (is_strict && has(Status::Assumed))))
+    Ok(Exit::failing_if(has(Status::Mismatch) || (args.strict && has(Status::Assumed))))
 }
 
 /// A gate never passes on a scan that is not whole.
@@ -63,25 +76,41 @@ pub fn refuse_damage<'a>(mut damage: impl Iterator<Item = &'a String>) -> Result
     damage.next().map_or(Ok(()), |first| Err(refusal(report::printable(first)).into()))
 }
 
-pub fn predict(session: &Session, file: PathBuf, names: &[String]) -> Result<Exit, Failure> {
-    let format = session.format_among(&report::PREDICT_FORMATS, "predict")?;
-    let query = session.query(Purpose::Predict, names)?;
-    if query.targets.is_empty() {
+#[derive(Args)]
+pub struct Predict {
+    /// A binary, a debug file, an archive, a build folder, or a C or C++ source
+    #[arg(required_unless_present = "list_targets")]
+    file: Option<PathBuf>,
+    /// Only these types
+    #[arg(value_name = "TYPE")]
+    names: Vec<String>,
+    /// List the targets that have rules
+    #[arg(long)]
+    list_targets: bool,
+    #[command(flatten)]
+    common: Common,
+    #[command(flatten)]
+    input: Input,
+}
+
+pub fn predict(args: Predict) -> Result<Exit, Failure> {
+    let (Some(file), false) = (args.file, args.list_targets) else { return manual::list_targets() };
+    let mut session = Session::new(args.common, args.input, &args.names)?;
+    // Here `--target` says where the types are going, and not what the file was built for.
+    if session.loader.options.target.take().is_none() {
         return Err("predict needs a target\nAdd --target TRIPLE; `padscan predict --list-targets` lists them.".into());
     }
-    let findings =
-        session.findings(session.scan(std::slice::from_ref(&file), query.purpose)?, &query)?;
-    let predictions =
-        session.progress().time("predict", || Predictions::new(findings, &query.targets));
+    let predictions = session.ask(std::slice::from_ref(&file), query::predict)?;
     if let ([], [first, ..]) = (&predictions.comparisons[..], &predictions.refused[..]) {
-        let first = report::printable(first);
-        return Err(format!(
-            "{}: no prediction for {first}\n`padscan show` tells what is known about the type.",
-            file.display()
-        )
-        .into());
+        return Err(see_show(&file, &format!("no prediction for {first}")));
     }
-    warn_of(&predictions.head);
-    output::print(|out, terminal| report::predictions(out, &predictions, format, terminal))?;
+    output::warn(predictions.head.damage().chain(&predictions.head.warnings));
+    output::print(|out, terminal| report::predictions(out, predictions, session.format, terminal))?;
     Ok(Exit::Done)
+}
+
+/// The failure of a command that could do nothing with the types that it was given.
+pub fn see_show(file: &Path, cause: &str) -> Failure {
+    let fix = "`padscan show` tells what is known about the type.";
+    format!("{}: {}\n{fix}", file.display(), report::printable(cause)).into()
 }

@@ -4,15 +4,16 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::files::Files;
-use super::listing::print;
+use super::flags::{Describing, Files};
+use super::listing::see_show;
 use super::{Exit, Failure, Session, output};
-use crate::input;
-use crate::query::{Declarations, ListOptions, Purpose, Query, ShowOptions, SortKey};
+use crate::input::Declarations;
+use crate::query::{self, ListOptions, ShowOptions, parse_bytes};
 use crate::report::{self, Format};
 
 #[derive(Args)]
 pub struct Show {
+    /// A binary, a debug file, an archive, a build folder, or a C or C++ source
     file: PathBuf,
     /// A plain name, a qualified name, a typedef, an enum, or a pattern with * and ?
     #[arg(value_name = "TYPE", required_unless_present = "types")]
@@ -24,7 +25,7 @@ pub struct Show {
     #[arg(long)]
     hex: bool,
     /// The member at this byte, in decimal or as 0x…
-    #[arg(long, value_name = "OFFSET", value_parser = bytes)]
+    #[arg(long, value_name = "OFFSET", value_parser = parse_bytes)]
     at: Option<u64>,
     /// Print a C or C++ header that declares the type, and all that it needs
     #[arg(long, conflicts_with_all = ["expand", "hex", "at"])]
@@ -32,98 +33,67 @@ pub struct Show {
     /// A JSON report of `heap`, from which to tell what each member was seen to hold
     #[arg(long, value_name = "FILE", conflicts_with_all = ["at", "declaration"])]
     census: Option<PathBuf>,
+    #[command(flatten)]
+    flags: Describing,
 }
 
 #[derive(Args)]
 pub struct List {
     #[command(flatten)]
     files: Files,
-    /// Names go from A, and numbers from the largest
-    #[arg(long, value_enum, ignore_case = true, default_value_t)]
-    sort: SortKey,
-    /// Only types of at least this size
-    #[arg(long, value_name = "BYTES", value_parser = bytes, default_value_t = 0, hide_default_value = true)]
-    min_size: u64,
-    /// Only types that have this one as a member, an array or a base
-    #[arg(long, value_name = "TYPE")]
-    contains: Option<String>,
-    /// Only types with a member that points or refers to this one
-    #[arg(long, value_name = "TYPE")]
-    points_to: Option<String>,
-    /// Only types with a member of this name; * and ? are wildcards
-    #[arg(long, value_name = "NAME")]
-    member: Option<String>,
+    #[command(flatten)]
+    options: ListOptions,
+    #[command(flatten)]
+    flags: Describing,
 }
 
-fn bytes(text: &str) -> Result<u64, &'static str> {
-    let text = text.trim().to_ascii_lowercase();
-    let parsed = match text.strip_prefix("0x") {
-        Some(digits) => u64::from_str_radix(digits, 16),
-        None => text.parse(),
-    };
-    parsed
-        .ok()
-        .filter(|&bytes| bytes < 1 << 60)
-        .ok_or("give a number of bytes, such as 712 or 0x2c8")
-}
-
-pub fn show(session: &mut Session, show: Show) -> Result<Exit, Failure> {
-    let Show { file, names, expand, hex, at, declaration, census } = show;
-    let expand = expand.map_or(0, |depth| depth.unwrap_or(usize::MAX));
-    let show = ShowOptions { expand, at, is_hex: hex };
-    let census = census.as_deref().map(super::heap::read_census).transpose()?.unwrap_or_default();
-    let query = Query { show, census, ..session.query(Purpose::Show, &names)? };
-    let files = std::slice::from_ref(&file);
-    if let Some(identifiers) = query.identifiers().filter(|_| !declaration) {
-        session.read_declarations(input::Declarations::Named(identifiers));
-        if let Ok(findings) = session.findings(session.scan(files, query.purpose)?, &query) {
-            return print(session, findings).map(|()| Exit::Done);
+pub fn show(args: Show) -> Result<Exit, Failure> {
+    let census = args.census.as_deref().map(super::heap::read_census).transpose()?;
+    let expand = args.expand.map_or(0, |depth| depth.unwrap_or(usize::MAX));
+    let options =
+        ShowOptions { expand, at: args.at, is_hex: args.hex, census: census.unwrap_or_default() };
+    let (mut session, files) = (Session::describing(args.flags, &args.names)?, [args.file]);
+    let show = |scan, query: &_| query::show(scan, query, &options);
+    if let Some(identifiers) = session.query.filter.identifiers().filter(|_| !args.declaration) {
+        session.loader.options.declarations = Declarations::Named(identifiers);
+        if let Ok(findings) = session.answer(session.scan(&files)?, show) {
+            return session.print(findings, report::show);
         }
     }
     // Wildcards, a header and the near matches for a typo all need every name.
-    session.read_declarations(input::Declarations::All);
-    if declaration {
-        return declare(session, file, &query);
+    session.loader.options.declarations = Declarations::All;
+    if args.declaration {
+        return declare(&session, &files);
     }
-    print(session, session.findings(session.scan(files, query.purpose)?, &query)?)?;
-    Ok(Exit::Done)
+    session.print(session.ask(&files, show)?, report::show)
 }
 
-fn declare(session: &Session, file: PathBuf, query: &Query) -> Result<Exit, Failure> {
-    let format = session.format_among(&[Format::Text, Format::Markdown], "--declaration")?;
-    let scan = session.scan(std::slice::from_ref(&file), query.purpose)?;
-    let Declarations { header, refused } =
-        Declarations::new(scan, query).map_err(|error| format!("{}: {error}", file.display()))?;
+fn declare(session: &Session, files: &[PathBuf]) -> Result<Exit, Failure> {
+    if !matches!(session.format, Format::Text | Format::Markdown) {
+        return Err("--declaration has no report in that format\nUse text or markdown.".into());
+    }
+    let scan = session.scan(files)?;
+    let (header, refused) = session.answer(scan, query::declarations)?;
     output::warn(scan.inputs.iter().flat_map(|input| &input.damage));
-    let said = |(name, refusal)| format!("{name} cannot be declared: {refusal}");
-    let mut warnings: Vec<String> = refused.into_iter().map(said).collect();
+    let said = |(name, refusal): &(_, _)| format!("{name} cannot be declared: {refusal}");
+    let mut warnings: Vec<String> = refused.iter().map(said).collect();
     let Some(header) = header else {
-        let cause =
-            report::printable(warnings.first().map_or("no type is selected", String::as_str));
-        return Err(format!(
-            "{}: {cause}\n`padscan show` tells what is known about the type.",
-            file.display()
-        )
-        .into());
+        return Err(see_show(&files[0], warnings.first().map_or("no type is selected", |why| why)));
     };
-    if header.renamed > 0 {
-        warnings.push(format!(
-            "types that stand under another name, since their own cannot be declared: {}",
-            header.renamed
-        ));
+    if let renamed @ 1.. = header.renamed {
+        let what = "types that stand under another name, since their own cannot be declared";
+        warnings.push(format!("{what}: {renamed}"));
     }
     output::warn(&warnings);
-    output::print(|out, _| report::header(out, &header, format))?;
+    output::print(|out, _| report::header(out, header, session.format))?;
     Ok(Exit::Done)
 }
 
-pub fn list(session: &mut Session, list: List) -> Result<Exit, Failure> {
-    let List { files, sort, min_size, contains, points_to, member } = list;
-    if contains.is_some() || points_to.is_some() {
-        session.read_declarations(input::Declarations::All);
+pub fn list(List { files, options, flags }: List) -> Result<Exit, Failure> {
+    let mut session = Session::describing(flags, &[])?;
+    if options.contains.is_some() || options.points_to.is_some() {
+        session.loader.options.declarations = Declarations::All;
     }
-    let list = ListOptions { sort, min_size, contains, points_to, member };
-    let query = Query { list, ..session.query(Purpose::List, &[])? };
-    print(session, session.findings(session.scan(&files.files, query.purpose)?, &query)?)?;
-    Ok(Exit::Done)
+    let findings = session.ask(&files.files, |scan, query| query::list(scan, query, &options))?;
+    session.print(findings, report::list)
 }

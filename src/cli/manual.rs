@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::CommandFactory;
+use clap::{Arg, CommandFactory};
 use clap_mangen::Man;
 
 use super::args::Cli;
@@ -15,7 +15,7 @@ pub fn completions(shell: clap_complete::Shell) -> Result<Exit, Failure> {
     output::print(|out, _| out.write_all(&script)).map(|()| Exit::Done)
 }
 
-/// One page, with each command's own arguments after the common ones.
+/// One page. The audit's flags come first, and each command's section names those that it shares.
 pub fn man_page() -> Result<Exit, Failure> {
     let (page, mut cli) = (Man::new(Cli::command()), Cli::command());
     cli.build();
@@ -25,15 +25,17 @@ pub fn man_page() -> Result<Exit, Failure> {
         page.render_synopsis_section(out)?;
         page.render_options_section(out)?;
         for command in cli.get_subcommands().filter(|command| command.get_name() != "help") {
-            let own_only = |argument: clap::Arg| {
-                let is_common = argument.is_global_set() || argument.get_id() == "help";
-                argument.hide(is_common)
+            let is_shared = |argument: &Arg| {
+                let is_same = |other: &Arg| other.get_help() == argument.get_help();
+                !argument.is_positional() && cli.get_arguments().any(is_same)
             };
+            let own_only = |argument: Arg| argument.clone().hide(is_shared(&argument));
             let section = Man::new(command.clone().mut_args(own_only));
             let mut text = Vec::new();
-            section.render_synopsis_section(&mut text)?;
+            Man::new(command.clone()).render_synopsis_section(&mut text)?;
             section.render_description_section(&mut text)?;
             section.render_options_section(&mut text)?;
+            section.render_extra_section(&mut text)?;
             writeln!(out, ".SH \"PADSCAN {}\"", command.get_name().to_uppercase())?;
             for line in String::from_utf8_lossy(&text).lines() {
                 writeln!(out, "{}", if line.starts_with(".SH") { ".PP" } else { line })?;

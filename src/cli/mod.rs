@@ -2,9 +2,9 @@
 
 mod args;
 mod config;
-mod files;
+mod conform;
 mod fix;
-mod gate_args;
+mod flags;
 mod gating;
 mod heap;
 mod listing;
@@ -16,11 +16,9 @@ mod session;
 use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{ArgMatches, CommandFactory, FromArgMatches};
 
-use crate::compiler::Compiler;
-use crate::query::Purpose;
-use crate::{conform, load, report};
+use crate::load;
 use args::{Cli, Command};
 use session::Session;
 
@@ -42,10 +40,12 @@ type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 /// The `padscan` binary's `main`. It is no part of the supported library.
 pub fn run_command_line() -> ExitCode {
-    let cli = Cli::parse();
+    let matches = parse_arguments();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let jobs = matches.subcommand().map_or(&matches, |(_, own)| own).try_get_one("jobs");
     crate::input::catch_interrupts();
     crate::input::catch_truncation();
-    let threads = load::thread_pool(cli.common.jobs.unwrap_or(0));
+    let threads = load::thread_pool(jobs.ok().flatten().copied().unwrap_or(0));
     // Ending the threads would have each give back its memory first, which takes 20 ms.
     let threads = threads.map(ManuallyDrop::new).map_err(Failure::from);
     match threads.and_then(|threads| threads.install(|| run(cli))) {
@@ -57,53 +57,36 @@ pub fn run_command_line() -> ExitCode {
     }
 }
 
-fn run(Cli { command, audit, common }: Cli) -> Result<Exit, Failure> {
-    if command.is_none() {
-        manual::refuse_mistyped_command(&audit.files)?;
+/// A flag that stands before the command's name belongs to that command too.
+fn parse_arguments() -> ArgMatches {
+    let mut words: Vec<_> = std::env::args_os().collect();
+    if words.get(1).is_some_and(|first| first.as_encoded_bytes().starts_with(b"-"))
+        && let Ok(rough) = Cli::command().ignore_errors(true).try_get_matches_from(&words)
+        && let Some(at) =
+            words.iter().position(|word| rough.subcommand_name().is_some_and(|name| word == name))
+    {
+        words[1..=at].rotate_right(1);
     }
-    let command = command.unwrap_or(Command::Audit(audit));
-    let finds_config =
-        matches!(command, Command::Check { .. } | Command::Heap(_) | Command::Fix(_));
-    let mut session = Session::new(common, finds_config)?;
-    if !matches!(command, Command::Show(_)) {
-        session.format_among(&report::USUAL_FORMATS, "this command")?;
-    }
-    let exit = match command {
-        Command::Audit(audit) => listing::list(&session, Purpose::Audit, &audit.files, &[]),
-        Command::Show(show) => lookup::show(&mut session, show),
-        Command::List(list) => lookup::list(&mut session, list),
-        Command::Suggest { file, names, what_if } => {
-            listing::suggest(&session, file, names, what_if)
-        }
-        Command::Verify { files, strict } => listing::verify(&session, &files.files, strict),
-        Command::Predict { file: Some(file), names, list_targets: false } => {
-            listing::predict(&session, file, &names)
-        }
-        Command::Predict { .. } => manual::list_targets(),
-        Command::Heap(args) => heap::heap(&session, &args),
-        Command::Fix(args) => fix::fix(&session, &args),
-        Command::Diff { old, new } => gating::diff(&session, old, new),
-        Command::Check { files, gates } => gating::check(&session, &files.files, gates),
-        Command::Conform { seed, count } => run_conform(&session, seed, count),
-        Command::Completions { shell } => manual::completions(shell),
-        Command::Man => manual::man_page(),
-    };
-    session.print_timings();
-    exit
+    Cli::command().get_matches_from(words)
 }
 
-fn run_conform(session: &Session, seed: u64, count: usize) -> Result<Exit, Failure> {
-    let format = session.format_among(&report::CONFORM_FORMATS, "conform")?;
-    let command = session
-        .common
-        .cc
-        .as_deref()
-        .ok_or("conform needs a compiler\nName one: --cc 'gcc', say.")?;
-    let with_fix =
-        |error| format!("{error}\nName a working C or C++ compiler with --cc 'COMMAND'.");
-    let compiler = Compiler::new(command).map_err(|error| with_fix(error.into()))?;
-    let run = || conform::run(&compiler, seed, count, session.progress());
-    let tally = output::with_progress(session.progress(), run).map_err(with_fix)?;
-    output::print(|out, terminal| report::conformance(out, &tally, format, terminal))?;
-    Ok(Exit::failing_if(tally.disagreed > 0))
+fn run(Cli { command, audit }: Cli) -> Result<Exit, Failure> {
+    if command.is_none() {
+        manual::refuse_mistyped_command(&audit.files.files)?;
+    }
+    match command.unwrap_or(Command::Audit(audit)) {
+        Command::Audit(args) => listing::audit(args),
+        Command::Show(args) => lookup::show(args),
+        Command::List(args) => lookup::list(args),
+        Command::Verify(args) => listing::verify(args),
+        Command::Suggest(args) => listing::suggest(args),
+        Command::Fix(args) => fix::fix(args),
+        Command::Predict(args) => listing::predict(args),
+        Command::Heap(args) => heap::heap(args),
+        Command::Diff(args) => gating::diff(args),
+        Command::Check(args) => gating::check(args),
+        Command::Conform(args) => conform::conform(args),
+        Command::Completions { shell } => manual::completions(shell),
+        Command::Man => manual::man_page(),
+    }
 }

@@ -1,136 +1,138 @@
-//! The flags and the config file, merged into plain settings.
+//! One run of a command that reads debug info: its flags, merged with the config file.
 
 use std::path::{Path, PathBuf};
 
-use clap::ValueEnum;
-
-use super::args::Common;
 use super::config::Config;
-use super::{Failure, output};
-use crate::input::{Declarations, Error, Options, Progress};
+use super::flags::{Common, Describing, Input, Weights};
+use super::{Exit, Failure, output};
+use crate::input::{Error, Options, Progress};
 use crate::load::Loader;
-use crate::query::{Counts, Findings, Purpose, Query, Scan};
-use crate::report::Format;
+use crate::query::{AdviceOptions, Counts, Filter, Findings, Query, QueryError, Scan};
+use crate::report::{self, Format, TextReport};
 
 pub struct Session {
-    pub common: Common,
+    pub format: Format,
     pub config: Config,
+    pub query: Query,
     pub loader: Loader,
+    prints_timings: bool,
 }
 
 impl Session {
-    pub fn new(common: Common, finds_config: bool) -> Result<Self, Failure> {
-        let usual = Some(Path::new(Config::FILE_NAME)).filter(|path| finds_config && path.exists());
-        let config =
-            common.config.as_deref().or(usual).map(Config::read).transpose()?.unwrap_or_default();
-        for path in common.debug_file.iter().chain(&common.debug_dir) {
+    /// `names` are the types that the command names in its own arguments.
+    pub fn new(common: Common, input: Input, names: &[String]) -> Result<Self, Failure> {
+        let Common { format, filter, debug_file, debug_dir, .. } = common;
+        let config = common.config.as_deref().map(Config::read).transpose()?.unwrap_or_default();
+        for path in debug_file.iter().chain(&debug_dir) {
             path.metadata().map_err(|error| Error::io(path, &error))?;
         }
+        let (mut targets, mut seen) = (input.targets, foldhash::HashSet::default());
+        targets.retain(|target| seen.insert(target.name));
         let progress = Progress::default();
         let options = Options {
-            debug_files: common.debug_file.clone(),
-            debug_dirs: common.debug_dir.clone(),
-            arch: common.arch.clone(),
-            format: common.debug_format,
+            debug_files: debug_file,
+            debug_dirs: debug_dir,
+            arch: input.arch,
+            format: input.debug_format,
+            target: targets.first().copied(),
             download: common.download.then(|| progress.clone()),
             ..Options::default()
         };
-        let loader = Loader { options, compiler: common.cc.clone(), progress };
-        Ok(Self { common, config, loader })
-    }
-
-    pub fn read_declarations(&mut self, declarations: Declarations) {
-        self.loader.options.declarations = declarations;
-    }
-
-    pub fn options(&self) -> &Options {
-        &self.loader.options
-    }
-
-    pub fn progress(&self) -> &Progress {
-        &self.loader.progress
-    }
-
-    pub fn format_among(&self, formats: &[Format], command: &str) -> Result<Format, Failure> {
-        let name = |format: &Format| {
-            format.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
-        };
-        if formats.contains(&self.common.format) {
-            return Ok(self.common.format);
-        }
-        let others = formats.iter().map(name).collect::<Vec<_>>().join(", ");
-        Err(format!("{command} has no {} report\nUse one of: {others}.", name(&self.common.format))
-            .into())
-    }
-
-    /// `names` are the types that the command itself names.
-    pub fn query(&self, purpose: Purpose, names: &[String]) -> Result<Query, Failure> {
-        let (common, filter) = (&self.common, &self.config.filter);
         let or_configured = |given: Vec<String>, configured: &[String]| {
             if given.is_empty() { configured.to_vec() } else { given }
         };
-        let mut targets = common.targets.clone();
-        let mut seen = foldhash::HashSet::default();
-        targets.retain(|target| seen.insert(target.name));
-        Ok(Query {
-            all: common.all,
-            types: or_configured([names, &common.types].concat(), &filter.types),
-            paths: or_configured(common.paths.clone(), &filter.paths),
-            excluded: [&filter.exclude[..], &common.exclude].concat(),
+        let (kept, cache_line) = (config.fix.keep.clone(), common.cache_line);
+        let query = Query {
+            filter: Filter {
+                all: filter.all,
+                types: or_configured([names, &filter.types].concat(), &config.filter.types),
+                paths: or_configured(filter.paths, &config.filter.paths),
+                exclude: [&config.filter.exclude[..], &filter.exclude].concat(),
+            },
             top: common.top,
-            screenful: matches!(common.format, Format::Text | Format::Markdown)
-                .then_some(crate::report::ROWS),
-            counts: common.counts.as_deref().map(Counts::read).transpose()?,
-            allocator: common.allocator,
-            kept: self.config.fix.keep.clone(),
-            cache_line: common.cache_line,
-            targets,
-            lists_tight: common.format == Format::Html,
-            lists_users: common.users,
-            reports_cache: common.cache_report || common.format == Format::Html,
-            ..Query::new(purpose)
-        })
+            screenful: matches!(format, Format::Text | Format::Markdown).then_some(report::ROWS),
+            lists_tight: format == Format::Html,
+            lists_users: false,
+            reports_cache: format == Format::Html,
+            advice: AdviceOptions { kept, targets, cache_line, ..AdviceOptions::default() },
+        };
+        let loader = Loader { options, compiler: input.cc, progress };
+        Ok(Self { format, config, query, loader, prints_timings: common.timings })
+    }
+
+    pub fn describing(flags: Describing, names: &[String]) -> Result<Self, Failure> {
+        let mut session = Self::new(flags.common, flags.input, names)?.weighing(flags.weights)?;
+        session.query.lists_users = flags.users;
+        session.query.reports_cache |= flags.cache_report;
+        Ok(session)
+    }
+
+    pub fn weighing(mut self, weights: Weights) -> Result<Self, Failure> {
+        self.query.advice.counts = weights.counts.as_deref().map(Counts::read).transpose()?;
+        self.query.advice.allocator = weights.allocator;
+        Ok(self)
+    }
+
+    /// Runs one phase of the command under the progress bar, and times it.
+    pub fn phase<T>(&self, name: &'static str, work: impl FnOnce() -> T) -> T {
+        let progress = &self.loader.progress;
+        output::with_progress(progress, || progress.time(name, work))
     }
 
     /// The scan lives until the process ends: freeing it would take longer than printing it.
-    pub fn scan(&self, files: &[PathBuf], purpose: Purpose) -> Result<&'static Scan, Failure> {
-        let loader = Loader {
-            options: Options {
-                target: self
-                    .common
-                    .targets
-                    .first()
-                    .copied()
-                    .filter(|_| purpose != Purpose::Predict),
-                has_other_inputs: files.len() > 1
-                    || purpose == Purpose::Compare
-                    || files.iter().any(|path| path.is_dir()),
-                ..self.loader.options.clone()
-            },
-            ..self.loader.clone()
-        };
-        let scan = output::with_progress(self.progress(), || {
-            loader.load(files).map(|loaded| self.progress().time("verify", || Scan::new(loaded)))
-        });
-        Ok(Box::leak(Box::new(scan?)))
+    pub fn scan(&self, files: &[PathBuf]) -> Result<&'static Scan, Failure> {
+        let mut loader = self.loader.clone();
+        loader.options.has_other_inputs |= files.len() > 1 || files.iter().any(|one| one.is_dir());
+        let loaded = output::with_progress(&loader.progress, || loader.load(files))?;
+        Ok(Box::leak(Box::new(self.phase("verify", || Scan::new(loaded)))))
     }
 
-    pub fn findings<'a>(
+    /// Reads the files, and answers a command's question about them.
+    pub fn ask<T>(
         &self,
-        scan: &'a Scan,
-        query: &'a Query,
-    ) -> Result<&'a Findings<'a>, Failure> {
-        let findings = output::with_progress(self.progress(), || {
-            self.progress().time("advise", || Findings::new(scan, query))
-        });
+        files: &[PathBuf],
+        command: impl FnOnce(&'static Scan, &Query) -> Result<T, QueryError>,
+    ) -> Result<&'static T, Failure> {
+        self.answer(self.scan(files)?, command)
+    }
+
+    /// Like the scan, the answer is never freed.
+    pub fn answer<T>(
+        &self,
+        scan: &'static Scan,
+        command: impl FnOnce(&'static Scan, &Query) -> Result<T, QueryError>,
+    ) -> Result<&'static T, Failure> {
+        let answer = self.phase("advise", || command(scan, &self.query));
         Ok(Box::leak(Box::new(
-            findings.map_err(|error| format!("{}: {error}", scan.inputs[0].path))?,
+            answer.map_err(|error| format!("{}: {error}", scan.inputs[0].path))?,
         )))
     }
 
-    pub fn print_timings(&self) {
-        for (phase, time) in self.progress().timings().into_iter().filter(|_| self.common.timings) {
+    pub fn print(&self, findings: &Findings, text: TextReport) -> Result<Exit, Failure> {
+        output::warn(findings.head.damage().chain(&findings.head.warnings));
+        self.loader.progress.time("print", || {
+            output::print(|out, terminal| {
+                report::findings(out, findings, text, self.format, terminal)
+            })
+        })?;
+        Ok(Exit::Done)
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        let timings = self.loader.progress.timings().into_iter().filter(|_| self.prints_timings);
+        for (phase, time) in timings {
             output::inform(&format!("{phase:>8} {:8.1} ms", time.as_secs_f64() * 1000.0));
         }
+    }
+}
+
+impl Common {
+    /// Without `--config`, takes the `padscan.toml` of the current folder if there is one.
+    pub fn or_local_config(mut self) -> Self {
+        let local = Some(Path::new(Config::FILE_NAME)).filter(|path| path.exists());
+        self.config = self.config.or(local.map(Path::to_owned));
+        self
     }
 }

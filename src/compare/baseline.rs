@@ -9,13 +9,16 @@ use serde::Deserialize;
 
 use super::error::Error;
 use super::shallow::shallow;
-use super::snapshot::{Snapshot, is_stable, select};
+use super::snapshot::{Snapshot, is_closure, is_stable, select};
 use crate::input;
 use crate::model::paths;
-use crate::query::Query;
-use crate::schema::{Language, Part, Report, SCHEMA, Selection, SourceEntry, Summary, TypeEntry};
+use crate::query::{Filter, Query};
+use crate::schema::{
+    Head, Language, Part, Report, SCHEMA, Selection, SourceEntry, Summary, TypeEntry,
+};
 
 const WRITE_IT: &str = "Write one with `padscan check FILE --write-baseline REPORT.json`.";
+
 impl Snapshot {
     /// Whether a file is meant as a saved report.
     pub fn is_saved(path: &Path) -> bool {
@@ -28,8 +31,8 @@ impl Snapshot {
             || (path.is_file() && starts_with_a_brace())
     }
 
-    /// Refuses a report that holds less than `query` asks about, since growth would read as a new type.
-    pub fn read(path: &Path, query: &Query) -> Result<Self, Error> {
+    /// Refuses a report that holds less than `filter` asks about, since growth would read as a new type.
+    pub fn read(path: &Path, filter: &Filter) -> Result<Self, Error> {
         #[derive(Deserialize)]
         struct Version {
             schema: u32,
@@ -46,25 +49,28 @@ impl Snapshot {
             ));
         }
         let Report { head, types } = serde_json::from_str(&shallow(&text)).map_err(malformed)?;
-        if let Some(cause) = shortfall(&head.selection, query) {
+        if let Some(cause) = shortfall(&head.selection, filter) {
             let cause = format!("it cannot serve as a baseline: {cause}");
             return Err(Error::new(path, cause, WRITE_IT));
         }
         if types.is_empty() {
             return Err(Error::new(path, "it lists no types", WRITE_IT));
         }
-        Ok(Self { path: path.to_owned(), head, types, folded: HashSet::default() })
+        // The first baselines left closures out, and do not say so.
+        let has_closures = head.selection.closures || types.iter().any(is_closure);
+        let (path, folded) = (path.to_owned(), HashSet::default());
+        Ok(Self { path, inputs: head.inputs, has_closures, types, folded })
     }
 
     /// The selected types, without anything that differs from one build machine to the next.
     pub fn into_baseline(mut self, query: &Query) -> Result<Report, Error> {
-        select(&mut [&mut self], query)?;
-        let Self { mut head, mut types, .. } = self;
+        select(&mut [&mut self], &query.filter)?;
+        let Self { mut inputs, mut types, .. } = self;
         let shared_folder = shared_folder(&types).to_owned();
-        head.summary = Summary {
+        let mut summary = Summary {
             types: types.len(),
             examined: types.len(),
-            cache_line: query.cache_line,
+            cache_line: query.advice.cache_line,
             ..Summary::default()
         };
         for entry in &mut types {
@@ -73,16 +79,15 @@ impl Snapshot {
             }
             forget_lines(&mut entry.parts);
             entry.aliases.retain(|alias| is_stable(alias));
-            *head.summary.verdicts.entry(entry.verdict.status).or_default() += 1;
+            *summary.verdicts.entry(entry.verdict.status).or_default() += 1;
         }
-        for input in &mut head.inputs {
+        for input in &mut inputs {
             input.path = input.path.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
             (input.debug_file, input.notes) = (None, Vec::new());
         }
         let closures = types.iter().any(|entry| entry.language == Language::Rust);
-        head.selection = Selection { closures, ..query.selection() };
-        head.warnings.clear();
-        Ok(Report { head, types })
+        let selection = Selection { baseline: true, closures, ..query.filter.selection(None) };
+        Ok(Report { head: Head::new(inputs, selection, summary), types })
     }
 }
 
@@ -120,8 +125,8 @@ fn make_relative(source: &mut SourceEntry, shared_folder: &str) {
     .to_owned();
 }
 
-/// Why a report with the `saved` selection may lack types that `query` asks about.
-fn shortfall(saved: &Selection, query: &Query) -> Option<String> {
+/// Why a report with the `saved` selection may lack types that `filter` asks about.
+fn shortfall(saved: &Selection, filter: &Filter) -> Option<String> {
     let set = |patterns: &[String]| patterns.iter().cloned().collect::<BTreeSet<_>>();
     let is_other = |saved: &[String], given| !saved.is_empty() && set(saved) != set(given);
     let not_in_force = |flag: &str, saved: &[String]| {
@@ -134,13 +139,13 @@ fn shortfall(saved: &Selection, query: &Query) -> Option<String> {
             .to_owned()
     } else if saved.top.is_some() {
         "it was cut by --top".to_owned()
-    } else if query.all && !saved.all {
+    } else if filter.all && !saved.all {
         "it holds no system types, and --all asks for them".to_owned()
-    } else if is_other(&saved.types, &query.types) {
+    } else if is_other(&saved.types, &filter.types) {
         not_in_force("--type", &saved.types)
-    } else if is_other(&saved.paths, &query.paths) {
+    } else if is_other(&saved.paths, &filter.paths) {
         not_in_force("--path", &saved.paths)
-    } else if !set(&saved.excluded).is_subset(&set(&query.excluded)) {
+    } else if !set(&saved.excluded).is_subset(&set(&filter.exclude)) {
         not_in_force("--exclude", &saved.excluded)
     } else {
         return None;

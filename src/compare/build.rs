@@ -7,8 +7,7 @@ use foldhash::HashSet;
 
 use super::error::Error;
 use super::snapshot::Snapshot;
-use crate::advice::exposures;
-use crate::query::{Findings, Names, Purpose, Query, Scan, TypeRef, UnknownType};
+use crate::query::{self, Findings, Names, Query, Scan, TypeRef, UnknownType};
 use crate::schema::{Gate, InputEntry, Origin, TypeEntry};
 
 /// A large binary has too many types to describe them all for a gate that names one.
@@ -18,11 +17,7 @@ pub struct Build<'a> {
     names: OnceCell<Names<'a, TypeRef>>,
 }
 
-/// What reordering saves in one object of a type.
-pub struct Saving<'a> {
-    pub name: &'a str,
-    pub bytes: u64,
-}
+type SavedByName<'a> = Vec<(&'a str, u64)>;
 
 impl<'a> Build<'a> {
     pub fn new(scan: &'a Scan, query: &'a Query) -> Self {
@@ -40,21 +35,13 @@ impl<'a> Build<'a> {
 
     /// Every type that the filters may pick from. They apply later, to both sides at once.
     pub fn snapshot(&self) -> Result<Snapshot, Error> {
-        let all = self.query.all || !self.query.types.is_empty();
-        let unfiltered =
-            Query { all, cache_line: self.query.cache_line, ..Query::new(Purpose::Compare) };
-        let findings = self.findings(&unfiltered)?;
-        let exposures: Vec<_> = self.scan.analyses.iter().map(exposures).collect();
-        let mut types: Vec<TypeEntry> = findings.entries().collect();
-        for (entry, listed) in types.iter_mut().zip(&findings.listed) {
-            entry.public = exposures[listed.at.analysis][listed.at.id.index()].is_some();
-        }
+        let all = self.query.filter.all || !self.query.filter.types.is_empty();
+        let types = query::layouts(self.scan, all).map_err(Error::filtering(self.path()))?;
         let is_folded = |at: &TypeRef| self.scan.origin(*at) != Origin::User;
         let folded =
             self.scan.types().filter(is_folded).map(|at| self.scan.record(at).name.clone());
-        let mut head = findings.head;
-        head.selection.closures = true;
-        Ok(Snapshot { path: self.path().to_owned(), types, head, folded: folded.collect() })
+        let (path, inputs) = (self.path().to_owned(), self.inputs().to_vec());
+        Ok(Snapshot { path, inputs, types, has_closures: true, folded: folded.collect() })
     }
 
     /// The full names of the types that a pattern matches.
@@ -72,7 +59,7 @@ impl<'a> Build<'a> {
     /// The types that a pattern matches. Where some are the user's, only those.
     pub fn entries(&self, pattern: &str) -> Result<Vec<TypeEntry>, UnknownType> {
         let mut found = self.find(pattern)?;
-        let is_own = |at: &TypeRef| self.query.all || self.scan.origin(*at) == Origin::User;
+        let is_own = |at: &TypeRef| self.query.filter.all || self.scan.origin(*at) == Origin::User;
         if found.iter().any(is_own) {
             found.retain(is_own);
         }
@@ -94,13 +81,12 @@ impl<'a> Build<'a> {
         ))
     }
 
-    /// Each selected type that reordering makes smaller, and how many were not searched.
-    pub fn savings(&self) -> Result<(Vec<Saving<'a>>, usize), Error> {
-        let query = self.audit();
-        let findings = self.findings(&query)?;
+    /// The name of each selected type that reordering makes smaller, with the bytes that it saves,
+    /// and the number of types that were not searched.
+    pub fn savings(&self) -> Result<(SavedByName<'a>, usize), Error> {
+        let findings = self.audit()?;
         let shrinking = findings.listed.iter().filter(|listed| listed.saved > 0);
-        let savings = shrinking
-            .map(|listed| Saving { name: &self.scan.record(listed.at).name, bytes: listed.saved });
+        let savings = shrinking.map(|listed| (&*self.scan.record(listed.at).name, listed.saved));
         Ok((savings.collect(), findings.head.summary.not_searched))
     }
 
@@ -109,22 +95,17 @@ impl<'a> Build<'a> {
         if names.is_empty() {
             return Ok(Vec::new());
         }
-        let query = self.audit();
-        let mut findings = self.findings(&query)?;
+        let mut findings = self.audit()?;
         findings.listed.retain(|listed| names.contains(&*self.scan.record(listed.at).name));
         Ok(findings.entries().collect())
     }
 
-    fn audit(&self) -> Query {
-        Query { purpose: Purpose::Audit, counts: None, lists_tight: true, ..self.query.clone() }
+    fn audit(&self) -> Result<Findings<'a>, Error> {
+        let query = Query { top: None, lists_tight: true, ..self.query.clone() };
+        query::audit(self.scan, &query).map_err(Error::filtering(self.path()))
     }
 
     fn find(&self, pattern: &str) -> Result<Vec<TypeRef>, UnknownType> {
         self.names.get_or_init(|| self.scan.names()).find(pattern)
-    }
-
-    fn findings<'q>(&'q self, query: &'q Query) -> Result<Findings<'q>, Error> {
-        Findings::new(self.scan, query)
-            .map_err(|error| Error::Filter { path: self.path().to_owned(), error })
     }
 }

@@ -15,8 +15,8 @@ use crate::query::Query;
 use crate::schema::{Change, Outcome};
 
 pub fn diff(mut old: Snapshot, mut new: Snapshot, query: &Query) -> Result<Outcome, Error> {
-    select(&mut [&mut new, &mut old], query)?;
-    let mut outcome = Outcome::new(query.cache_line, new.head.inputs.clone());
+    select(&mut [&mut new, &mut old], &query.filter)?;
+    let mut outcome = Outcome::new(query.advice.cache_line, new.inputs.clone());
     compare(&old, &new, &mut outcome);
     outcome.passed = outcome.changes.is_empty() && outcome.damage().next().is_none();
     Ok(outcome)
@@ -62,17 +62,17 @@ pub fn compare(old: &Snapshot, new: &Snapshot, outcome: &mut Outcome) {
     outcome.changes.sort_by(Change::by_interest);
     outcome.renames.sort_by(Change::by_interest);
     outcome.compared = pairs.both.len();
-    outcome.old_inputs.clone_from(&old.head.inputs);
+    outcome.old_inputs.clone_from(&old.inputs);
 }
 
 fn targets(side: &Snapshot) -> String {
-    let targets: BTreeSet<&str> = side.head.inputs.iter().map(|input| &*input.target).collect();
+    let targets: BTreeSet<&str> = side.inputs.iter().map(|input| &*input.target).collect();
     Vec::from_iter(targets).join(", ")
 }
 
 /// Each compiler up to its major version, within which the spelling of names does not change.
 fn compilers(side: &Snapshot) -> BTreeSet<&str> {
-    let compilers = side.head.inputs.iter().flat_map(|input| &input.compilers);
+    let compilers = side.inputs.iter().flat_map(|input| &input.compilers);
     compilers.filter_map(|compiler| compiler.split('.').next()).collect()
 }
 

@@ -15,6 +15,10 @@ pub enum Error {
 }
 
 impl Error {
+    pub fn filtering(path: &Path) -> impl Fn(QueryError) -> Self {
+        move |error| Self::Filter { path: path.to_owned(), error }
+    }
+
     pub fn new(path: &Path, cause: impl Display, fix: impl Display) -> Self {
         input::Error::new(path, cause, fix).into()
     }

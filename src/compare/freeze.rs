@@ -6,7 +6,7 @@ use super::differ::held_type;
 use super::error::Error;
 use super::settings::Gates;
 use super::snapshot::Snapshot;
-use crate::query::{Candidate, Purpose, Query};
+use crate::query::{Candidate, Filter};
 use crate::schema::{Part, TypeEntry};
 
 /// The names of the frozen types, or none if no gate freezes any. What a frozen type holds by value
@@ -17,16 +17,12 @@ pub fn frozen_names<'a>(
     present: &'a Snapshot,
 ) -> Result<Option<HashSet<&'a str>>, Error> {
     let entries = || baseline.types.iter().chain(&present.types);
-    let by_name = Query { types: gates.freeze.clone(), ..Query::new(Purpose::Compare) };
-    let by_path = Query { paths: gates.freeze_path.clone(), ..Query::new(Purpose::Compare) };
+    let by_name = Filter { types: gates.freeze.clone(), ..Filter::default() };
+    let by_path = Filter { paths: gates.freeze_path.clone(), ..Filter::default() };
     let mut named: Vec<&str> = Vec::new();
-    for query in [by_name, by_path] {
-        if !query.types.is_empty() || !query.paths.is_empty() {
-            let candidates: Vec<_> = entries().map(candidate).collect();
-            let selected = query.select(&candidates);
-            let path = present.path.clone();
-            named.extend(selected.map_err(|error| Error::Filter { path, error })?.kept);
-        }
+    for filter in [by_name, by_path].into_iter().filter(Filter::names_types) {
+        let candidates: Vec<_> = entries().map(|entry| Candidate::of(entry, true)).collect();
+        named.extend(filter.select(&candidates).map_err(Error::filtering(&present.path))?.kept);
     }
     if gates.freeze_public && !entries().any(|entry| entry.public) {
         return Err(Error::new(
@@ -38,16 +34,6 @@ pub fn frozen_names<'a>(
     let is_frozen = |entry: &&TypeEntry| gates.frozen || (gates.freeze_public && entry.public);
     named.extend(entries().filter(is_frozen).map(|entry| entry.name.as_str()));
     Ok((!named.is_empty()).then(|| with_held_types(named, baseline)))
-}
-
-fn candidate(entry: &TypeEntry) -> Candidate<'_, &str> {
-    Candidate {
-        key: &entry.name,
-        name: &entry.name,
-        aliases: &entry.aliases,
-        file: entry.source.as_ref().map(|source| source.file.as_str()),
-        is_own: true,
-    }
 }
 
 fn with_held_types<'a>(mut waiting: Vec<&'a str>, baseline: &'a Snapshot) -> HashSet<&'a str> {

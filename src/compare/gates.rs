@@ -18,7 +18,7 @@ pub fn check<'a>(
     baseline: Option<Snapshot>,
     accepted: &'a [Accepted],
 ) -> Result<Outcome, Error> {
-    let outcome = Outcome::new(build.query.cache_line, build.inputs().to_vec());
+    let outcome = Outcome::new(build.query.advice.cache_line, build.inputs().to_vec());
     let accepts = Accepts::new(build, baseline.as_ref(), accepted);
     let mut checker = Checker { build, accepts, outcome };
     if let Some(baseline) = baseline {
@@ -28,9 +28,9 @@ pub fn check<'a>(
         let judged = waste::no_new_waste(build, &checker.outcome, &checker.accepts)?;
         checker.add(Gate::NoNewWaste, judged);
     }
-    for (pattern, &limit) in &gates.max_size {
+    for (pattern, limit) in &gates.max_size {
         checker.each(Gate::MaxSize, pattern, |TypeEntry { size, .. }| {
-            (*size > limit).then(|| format!("it is {size} bytes, over the limit of {limit}"))
+            (size > limit).then(|| format!("it is {size} bytes, over the limit of {limit}"))
         })?;
     }
     for pattern in &gates.no_padding {
@@ -113,7 +113,7 @@ impl Checker<'_> {
 
     fn against_baseline(&mut self, mut baseline: Snapshot, gates: &Gates) -> Result<(), Error> {
         let mut present = self.build.snapshot()?;
-        select(&mut [&mut present, &mut baseline], self.build.query)?;
+        select(&mut [&mut present, &mut baseline], &self.build.query.filter)?;
         compare(&baseline, &present, &mut self.outcome);
         if self.outcome.compared == 0 && self.outcome.renames.is_empty() {
             return Err(Error::new(
@@ -135,7 +135,7 @@ impl Checker<'_> {
     fn one_layout(&mut self) -> Result<(), Error> {
         self.outcome.gates.push(Gate::OneLayout);
         let mut present = self.build.snapshot()?;
-        select(&mut [&mut present], self.build.query)?;
+        select(&mut [&mut present], &self.build.query.filter)?;
         let groups = namesakes(&present);
         if self.build.inputs().len() > 1 && !groups.iter().any(Namesakes::is_shared) {
             return Err(Error::new(

@@ -1,7 +1,7 @@
 //! Two reports give changes, and a build and some limits give gates that pass or fail.
 //!
 //! Everything here works on `schema` entries, so a saved report and a binary are treated alike.
-//! Only `build` asks `query` for them.
+//! `build` asks `query` for the entries of a binary, and `snapshot` applies its filters to them.
 
 mod accepts;
 mod baseline;

@@ -58,7 +58,7 @@ pub fn namesakes(snapshot: &Snapshot) -> Vec<Namesakes<'_>> {
 
 fn place(snapshot: &Snapshot, entry: &TypeEntry) -> String {
     let position = entry.inputs.first().copied().unwrap_or(0);
-    let input = &snapshot.head.inputs[position as usize].path;
+    let input = &snapshot.inputs[position as usize].path;
     match &entry.source {
         Some(source) => format!("{input} ({}:{})", source.file, source.line),
         None => input.clone(),

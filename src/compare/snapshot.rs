@@ -6,8 +6,8 @@ use foldhash::HashSet;
 
 use super::error::Error;
 use crate::model::names;
-use crate::query::{Candidate, Query};
-use crate::schema::{Head, Language, Origin, TypeEntry};
+use crate::query::{Candidate, Filter};
+use crate::schema::{InputEntry, Language, Origin, TypeEntry};
 
 /// How compilers begin the name of a closure or an unnamed type. Such a name holds a position or a
 /// serial number, which an unrelated edit changes.
@@ -16,7 +16,9 @@ const UNSTABLE_NAMES: [&str; 8] =
 
 pub struct Snapshot {
     pub path: PathBuf,
-    pub head: Head,
+    pub inputs: Vec<InputEntry>,
+    /// Whether it would list a Rust closure if the program had one.
+    pub has_closures: bool,
     pub types: Vec<TypeEntry>,
     /// For a binary: the names of its other types, which are the system's or the compiler's.
     pub folded: HashSet<String>,
@@ -28,41 +30,26 @@ pub fn is_stable(name: &str) -> bool {
 }
 
 /// A future or closure of the user's crate, which rustc names after its function.
-fn is_closure(entry: &TypeEntry) -> bool {
+pub fn is_closure(entry: &TypeEntry) -> bool {
     entry.language == Language::Rust
         && entry.origin == Origin::User
         && names::unqualified(&entry.name).starts_with('{')
         && !entry.name.contains("{impl#")
 }
 
-impl Snapshot {
-    /// Whether it would list a closure if there were one. The first release left them out.
-    fn covers_closures(&self) -> bool {
-        self.head.selection.closures || self.types.iter().any(is_closure)
-    }
-}
-
-/// Keeps the types that `query` is about. A name that is selected on one side stays on all, so that
+/// Keeps the types that pass `filter`. A name that is selected on one side stays on all, so that
 /// a type which moved to another file is not taken for a removed one.
-pub fn select(sides: &mut [&mut Snapshot], query: &Query) -> Result<(), Error> {
-    let with_closures = sides.iter().all(|side| side.covers_closures());
+pub fn select(sides: &mut [&mut Snapshot], filter: &Filter) -> Result<(), Error> {
+    let with_closures = sides.iter().all(|side| side.has_closures);
     let is_comparable = |entry: &TypeEntry| {
         (entry.origin != Origin::Generated && is_stable(&entry.name))
             || (with_closures && is_closure(entry))
     };
     let entries = || sides.iter().flat_map(|side| &side.types);
-    let candidates: Vec<Candidate<&str>> = entries()
-        .map(|entry| Candidate {
-            key: entry.name.as_str(),
-            name: &entry.name,
-            aliases: &entry.aliases,
-            file: entry.source.as_ref().map(|source| source.file.as_str()),
-            is_own: entry.origin == Origin::User && is_comparable(entry),
-        })
-        .collect();
+    let is_own = |entry: &TypeEntry| entry.origin == Origin::User && is_comparable(entry);
+    let candidates: Vec<_> = entries().map(|entry| Candidate::of(entry, is_own(entry))).collect();
     let path = &sides[0].path;
-    let selected =
-        query.select(&candidates).map_err(|error| Error::Filter { path: path.clone(), error })?;
+    let selected = filter.select(&candidates).map_err(Error::filtering(path))?;
     let selected: HashSet<&str> = selected.kept.into_iter().collect();
     let kept = entries().filter(|entry| selected.contains(&*entry.name) && is_comparable(entry));
     let kept: HashSet<String> = kept.map(|entry| entry.name.clone()).collect();

@@ -20,14 +20,13 @@ pub fn within_budget(build: &Build, budget: u64, accepts: &Accepts) -> Result<Ju
     let gate = Gate::MaxReclaimable;
     build.require_rules(gate)?;
     let (mut savings, not_searched) = build.savings()?;
-    savings.retain(|saving| accepts.reason(gate, &[saving.name]).is_none());
-    savings.sort_by_key(|saving| Reverse(saving.bytes));
-    let total = savings.iter().map(|saving| saving.bytes).fold(0, u64::saturating_add);
+    savings.retain(|(name, _)| accepts.reason(gate, &[name]).is_none());
+    savings.sort_by_key(|&(_, bytes)| Reverse(bytes));
+    let total = savings.iter().map(|&(_, bytes)| bytes).fold(0, u64::saturating_add);
     let mut violations = Vec::new();
     if total > budget {
         let largest = savings.iter().take(3);
-        let largest: Vec<_> =
-            largest.map(|saving| format!("{} in {}", saving.bytes, saving.name)).collect();
+        let largest: Vec<_> = largest.map(|(name, bytes)| format!("{bytes} in {name}")).collect();
         let detail = format!(
             "reordering can save {total} bytes, over the budget of {budget}: {}",
             largest.join(", ")

@@ -9,7 +9,7 @@ use super::random::Abilities;
 use super::samples::{assert_at_most, compiler, entries, excerpt, families, named, read};
 use crate::abi::Target;
 use crate::model::Language;
-use crate::query::{Findings, Predictions, Purpose, Query, Scan};
+use crate::query::{Query, Scan, predict};
 use crate::schema::{Part, PartKind};
 use crate::testing::scale;
 
@@ -45,9 +45,10 @@ fn judge(host: &str, batch: u64) -> Vec<Option<String>> {
     let harness = Harness::new(&host, Language::Cpp).unwrap();
     let families =
         families(&Abilities { may_hide_facts: false, ..harness.abilities() }, batch, 40, 10);
-    let (scan, query) = (Scan::new(read(&harness, &families)), Query::new(Purpose::Predict));
-    let targets = TRIPLES.map(|triple| Target::from_triple(triple).unwrap());
-    let predictions = Predictions::new(&Findings::new(&scan, &query).unwrap(), &targets);
+    let scan = Scan::new(read(&harness, &families));
+    let mut query = Query::default();
+    query.advice.targets = TRIPLES.map(|triple| Target::from_triple(triple).unwrap()).into();
+    let predictions = predict(&scan, &query).unwrap();
     let predicted: BTreeMap<&String, _> =
         predictions.comparisons.iter().map(|each| (&each.read.name, &each.predicted)).collect();
     let on_target = |(position, triple): (usize, &&str)| {

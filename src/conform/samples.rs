@@ -8,7 +8,7 @@ use super::source::{class_name, source};
 use super::spec::Family;
 use crate::compiler::Compiler;
 use crate::load::Loaded;
-use crate::query::{Findings, Purpose, Query, Scan};
+use crate::query::{Query, Scan, audit};
 use crate::schema::TypeEntry;
 use crate::testing::clang;
 
@@ -32,8 +32,8 @@ pub fn families(abilities: &Abilities, batch: u64, count: u64, size: usize) -> V
 
 /// Every type as an audit describes it, by name.
 pub fn entries(loaded: Loaded) -> BTreeMap<String, TypeEntry> {
-    let (scan, query) = (Scan::new(loaded), Query { all: true, ..Query::new(Purpose::Audit) });
-    let findings = Findings::new(&scan, &query).unwrap();
+    let scan = Scan::new(loaded);
+    let findings = audit(&scan, &Query::everything()).unwrap();
     findings.entries().map(|entry| (entry.name.clone(), entry)).collect()
 }
 

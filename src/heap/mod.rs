@@ -32,7 +32,7 @@ pub use counted::Counted;
 #[cfg(fuzzing)]
 pub use fuzzing::survey_core;
 pub use hints::Settings;
-pub use process::{Modules, Snapshot, copy_process, read_core, run_command};
+pub use process::{Modules, copy_process, read_core, run_command};
 pub use savings::{Edit, Saving, Weigher, mark_overlaps};
 pub use site::{Site, SiteNames};
 pub use survey::{Survey, Surveyor, weigh};

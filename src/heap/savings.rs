@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::census::{LEAST_SAMPLES, Observed, Room, Values};
 use super::counted::Counted;
-use crate::advice::{Advisor, Allocator, Change, Constraints, MemberEdit};
+use crate::advice::{Advisor, Change, Constraints, MemberEdit};
 use crate::model::{Element, Extent, RecordId, ScalarKind, Type};
 use crate::schema::HeapSavingKind as Kind;
 use crate::verify::Scenario;
@@ -76,7 +76,6 @@ pub fn mark_overlaps(savings: &mut [(RecordId, Saving)]) {
 pub struct Weigher<'a> {
     pub advisor: &'a Advisor<'a>,
     pub counted: &'a Counted,
-    pub allocator: Allocator,
 }
 
 impl Weigher<'_> {
@@ -141,7 +140,11 @@ impl Weigher<'_> {
             Values::Container { empty }
                 if (seen.samples - empty) * IN_USE_ONE_IN <= seen.samples =>
             {
-                (Kind::MostlyEmpty, WORD, (seen.samples - empty) * self.allocator.cost(old_size))
+                (
+                    Kind::MostlyEmpty,
+                    WORD,
+                    (seen.samples - empty) * self.advisor.allocator.cost(old_size),
+                )
             }
             Values::Range { min, max, is_signed } => {
                 (Kind::Narrow, bytes_for(min, max, is_signed), 0)
@@ -214,9 +217,10 @@ impl Weigher<'_> {
         self.counted.populations.get(&id).filter(|population| population.alone >= LEAST_SAMPLES)?;
         let least = Scenario::new(verified).least_size(id, &[], &Constraints::default());
         let least = least.unwrap_or(verified.size(id));
-        let new_size = self.allocator.next_class_at(least).filter(|&size| least - size <= WORD)?;
-        let is_class =
-            self.allocator.cost(least) - self.allocator.cost(new_size) > least - new_size;
+        let new_size =
+            self.advisor.allocator.next_class_at(least).filter(|&size| least - size <= WORD)?;
+        let is_class = self.advisor.allocator.cost(least) - self.advisor.allocator.cost(new_size)
+            > least - new_size;
         let saving = Saving::new(
             Kind::SizeClass,
             Vec::new(),
@@ -241,7 +245,8 @@ impl Weigher<'_> {
     fn freed_in(&self, room: Room, shed: u64) -> u64 {
         let bytes = shed * room.objects_each / room.align * room.align * room.slots;
         let rounded = |request: u64| {
-            self.allocator.cost(request) - self.allocator.cost(request.saturating_sub(bytes))
+            self.advisor.allocator.cost(request)
+                - self.advisor.allocator.cost(request.saturating_sub(bytes))
         };
         room.request.map_or(bytes, rounded)
     }

@@ -4,50 +4,34 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use super::findings::Findings;
 use super::ranking::Listed;
-use super::scan::TypeRef;
+use super::scan::{Scan, TypeRef};
+use crate::advice::Advisor;
 use crate::explain::Analysis;
 use crate::model::{Naming, RecordId, names};
 use crate::schema::Origin;
 
-pub struct Cause {
-    pub listed: Listed,
-    /// Listed types that owe most of their padding to it.
-    pub holders: usize,
-    padding: u64,
-}
-
-impl Findings<'_> {
-    /// The causes of the padding in `padded`, those of the most padding first. A cause that has
-    /// advice is left out, since it is listed with that advice.
-    pub fn causes(&self, padded: &[Listed]) -> Vec<Cause> {
-        let mut causes: HashMap<TypeRef, Cause> = HashMap::default();
-        for &listed in padded {
-            let analysis = self.scan.analysis(listed.at);
-            let at = TypeRef { id: innermost(analysis, listed.at.id), ..listed.at };
-            let listed_instead = listed.standing_for(at);
-            // Instances of one template have one cause between them.
-            let declared = TypeRef { id: self.advisors[at.analysis].edit_of(at.id), ..at };
-            let cause = causes.entry(declared).or_insert(Cause {
-                listed: listed_instead,
-                holders: 0,
-                padding: 0,
-            });
-            cause.holders += usize::from(at != listed.at);
-            cause.padding = cause.padding.saturating_add(analysis.bits(listed.at.id).padding());
-        }
-        let mut causes: Vec<Cause> = causes.into_values().collect();
-        causes.retain(|Cause { listed: Listed { at, .. }, holders, .. }| {
-            let advisor = &self.advisors[at.analysis];
-            *holders == 0
-                || (advisor.saving(at.id).is_none() && advisor.saving_by_edits(at.id).is_none())
-        });
-        causes.sort_by_key(|cause| {
-            (Reverse(cause.padding), &self.scan.record(cause.listed.at).name, cause.listed.at)
-        });
-        causes
+/// The types that cause the padding in `padded`, with the cause of the most padding first. A cause
+/// that has advice is left out, since it is listed with that advice.
+pub fn causes(scan: &Scan, advisors: &[Advisor], padded: &[Listed]) -> Vec<Listed> {
+    let mut causes: HashMap<TypeRef, (Listed, u64)> = HashMap::default();
+    for &listed in padded {
+        let analysis = scan.analysis(listed.at);
+        let at = TypeRef { id: innermost(analysis, listed.at.id), ..listed.at };
+        // Instances of one template have one cause between them.
+        let declared = TypeRef { id: advisors[at.analysis].first_instance(at.id), ..at };
+        let (cause, padding) = causes.entry(declared).or_insert((Listed { at, ..listed }, 0));
+        cause.pads += usize::from(at != listed.at);
+        *padding = padding.saturating_add(analysis.bits(listed.at.id).padding());
     }
+    let has_advice = |at: TypeRef| {
+        let advisor = &advisors[at.analysis];
+        advisor.saving(at.id).or_else(|| advisor.saving_by_edits(at.id)).is_some()
+    };
+    let mut causes: Vec<(Listed, u64)> = causes.into_values().collect();
+    causes.retain(|(cause, _)| cause.pads == 0 || !has_advice(cause.at));
+    causes.sort_by_key(|(cause, padding)| (Reverse(*padding), scan.name_key(cause.at)));
+    causes.into_iter().map(|(cause, _)| cause).collect()
 }
 
 /// Goes into the base or member with the most padding, while that is more than the type's own.

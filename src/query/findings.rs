@@ -1,137 +1,146 @@
-//! The types that a command is about: selected, ranked, and described on demand.
+//! The types that a command lists. Each is described only when a report asks for it.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::advice_entry::add_advice;
-use super::advisors::equip;
-use super::counts_by_type::CountsByAnalysis;
+use super::advise::{advisors, allocators};
 use super::entry;
-use super::held::held_by;
 use super::ids::Ids;
-use super::list::{self, Filters};
-use super::named::Shown;
+use super::list::{Filters, SortKey};
+use super::options::{Query, QueryError, ShowOptions};
 use super::parts::PartTreeBuilder;
-use super::ranking::{Listed, rank};
-use super::request::{Purpose, Query, QueryError};
+use super::ranking::Listed;
 use super::rivals::Rivals;
 use super::scan::{Scan, TypeRef};
 use super::selection::Selected;
-use crate::advice::Advisor;
-use crate::explain::{Object, at};
-use crate::schema::{Head, Live, SCHEMA, Status, Summary, TypeEntry};
+use super::what_if::Questions;
+use crate::advice::{Advisor, ObjectCounts};
+use crate::model::Naming;
+use crate::schema::{AllocatorChoice, Head, Live, Status, Summary, TypeEntry};
+use crate::verify::verdict;
 
 /// Entries that are described at once, in parallel, while a long report is written.
 const CHUNK: usize = 1024;
 
+/// The order in which findings are listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SortedBy {
+    /// The order of the patterns that name the types.
+    Patterns,
+    Saving,
+    Verdict,
+    FreedBytes,
+    Key(SortKey),
+}
+
+/// What an entry says in addition to a type's layout and advice.
+#[derive(Default)]
+pub struct Details<'a> {
+    pub lists_users: bool,
+    pub reports_cache: bool,
+    /// Advice includes the declaration in its new order.
+    pub rewrites: bool,
+    pub show: ShowOptions,
+    pub(super) questions: Questions,
+    pub(super) filters: Option<Filters<'a>>,
+}
+
 pub struct Findings<'a> {
     pub head: Head,
     pub listed: Vec<Listed>,
-    pub query: &'a Query,
+    pub sorted_by: SortedBy,
+    pub details: Details<'a>,
     pub scan: &'a Scan,
     /// One for each of the scan's analyses.
     pub advisors: Vec<Advisor<'a>>,
     /// What a census found of each type.
     pub live: HashMap<TypeRef, Live>,
     rivals: Rivals<'a>,
-    filters: Filters<'a>,
     /// One for each analysis. A report for people to read needs none.
     ids: Vec<Ids>,
 }
 
+type Weigh = fn(&Advisor, TypeRef) -> Listed;
+
 impl<'a> Findings<'a> {
-    pub fn new(scan: &'a Scan, query: &'a Query) -> Result<Self, QueryError> {
-        let mut warnings = Vec::new();
-        let is_showing = query.purpose == Purpose::Show && !query.types.is_empty();
-        let shown = if is_showing { Some(Shown::new(scan, &query.types)?) } else { None };
-        let Selected { kept: mut scope, mut folded, .. } = match &shown {
-            None => select(scan, query, &mut warnings)?,
-            Some(shown) if shown.record_patterns.is_empty() => {
-                Selected { kept: Vec::new(), folded: Vec::new(), has_own: false }
-            }
-            Some(shown) => select(
-                scan,
-                &Query { types: shown.record_patterns.clone(), ..query.clone() },
-                &mut warnings,
-            )?,
-        };
-        let filters = Filters::new(scan, &query.list)?;
-        scope.retain(|&at| filters.passes(at));
-        folded.retain(|&at| filters.passes(at));
-        refuse_what_cannot_be_shown(scan, query, &scope)?;
-        let counts = query.counted(scan, &mut warnings)?;
-        let mut findings = Self::of(scan, query, &scope, filters, counts, warnings)?;
-        findings.head.summary.folded = folded.len();
-        (findings.head.enums, findings.head.typedefs) = shown.unwrap_or_default().entries(scan);
-        Ok(findings)
+    /// Weighs the selected types, with the counts and the allocator that `query` gives.
+    pub(super) fn new(
+        scan: &'a Scan,
+        query: &Query,
+        mut selected: Selected<TypeRef>,
+        weigh: Weigh,
+    ) -> Result<Self, QueryError> {
+        let counts = query.advice.counts.as_ref();
+        let counts = counts.map(|counts| counts.by_type(scan, &mut selected.warnings));
+        let allocators = allocators(scan, query.advice.allocator);
+        Ok(Self::counted(scan, query, selected, weigh, allocators, counts.transpose()?.as_deref()))
     }
 
-    /// For types that are already selected and counted.
-    pub(super) fn of(
+    pub(super) fn counted(
         scan: &'a Scan,
-        query: &'a Query,
-        scope: &[TypeRef],
-        filters: Filters<'a>,
-        counts: Option<CountsByAnalysis>,
-        mut warnings: Vec<String>,
-    ) -> Result<Self, QueryError> {
-        let mut counts = counts.map(Vec::into_iter);
-        let targets = if query.purpose == Purpose::Predict { &[][..] } else { &query.targets };
-        let advisor = |analysis| {
-            let counts = counts.as_mut().and_then(Iterator::next);
-            Advisor::new(analysis, targets, counts, query.cache_line)
-        };
-        let mut advisors: Vec<Advisor> = scan.analyses.iter().map(advisor).collect();
-        equip(scan, query, &mut advisors)?;
-        let ((listed, summary), rivals) =
-            rayon::join(|| in_order(scan, query, &advisors, scope), || Rivals::new(scan, scope));
-        warnings.extend(rivals.warning(scope));
-        let ids = match query.screenful {
-            None if query.purpose != Purpose::Compare => {
-                scan.analyses.iter().map(|analysis| Ids::new(&analysis.verified.program)).collect()
-            }
-            _ => Vec::new(),
-        };
-        let head = Head {
-            schema: SCHEMA,
-            inputs: scan.inputs.clone(),
-            selection: query.selection(),
-            summary,
-            warnings,
-            enums: Vec::new(),
-            typedefs: Vec::new(),
-            heap: None,
-        };
-        let live = HashMap::default();
-        Ok(Self { head, listed, query, scan, advisors, live, rivals, filters, ids })
+        query: &Query,
+        selected: Selected<TypeRef>,
+        weigh: Weigh,
+        allocators: Vec<AllocatorChoice>,
+        counts: Option<&[ObjectCounts]>,
+    ) -> Self {
+        let advisors = advisors(scan, &query.advice, &allocators, counts);
+        let types = selected.kept.par_iter().with_max_len(64);
+        let (listed, (mut head, rivals)): (Vec<Listed>, _) = rayon::join(
+            || types.map(|&at| weigh(&advisors[at.analysis], at)).collect(),
+            || head(scan, query, &selected),
+        );
+        listed.iter().for_each(|listed| listed.add_to(&mut head.summary));
+        head.summary.allocators = allocators;
+        let needing_ids = scan.analyses.iter().filter(|_| query.screenful.is_none());
+        let Query { lists_users, reports_cache, .. } = *query;
+        Self {
+            head,
+            listed,
+            sorted_by: SortedBy::Patterns,
+            details: Details { lists_users, reports_cache, ..Details::default() },
+            scan,
+            advisors,
+            live: HashMap::default(),
+            rivals,
+            ids: needing_ids.map(|analysis| Ids::new(&analysis.verified.program)).collect(),
+        }
+    }
+
+    /// Marks the repeats among the listed types, which are now in order, and keeps the first `top`.
+    pub(super) fn finish(mut self, sorted_by: SortedBy, top: Option<usize>) -> Self {
+        let mut seen = HashSet::default();
+        self.listed.truncate(top.unwrap_or(usize::MAX));
+        for Listed { at, tier, is_repeat, .. } in &mut self.listed {
+            let declaration = self.advisors[at.analysis].first_instance(at.id);
+            *is_repeat |= !seen.insert((*tier, at.analysis, declaration));
+        }
+        self.head.summary.types = self.listed.len();
+        Self { sorted_by, ..self }
+    }
+
+    /// Whether objects were counted, by the user or by a census.
+    pub fn has_counts(&self) -> bool {
+        self.advisors.iter().any(Advisor::has_counts)
+    }
+
+    fn tree(&self, at: TypeRef) -> PartTreeBuilder<'_> {
+        PartTreeBuilder { ids: self.ids.get(at.analysis), ..PartTreeBuilder::EXPLAINING }
     }
 
     fn describe(&self, at: TypeRef) -> TypeEntry {
-        let (advisor, query) = (&self.advisors[at.analysis], self.query);
-        let tree = PartTreeBuilder {
-            explains: query.purpose != Purpose::Compare,
-            expand: query.show.expand,
-            ids: self.ids.get(at.analysis),
-            file: None,
-        };
-        let mut entry = entry::describe(advisor.analysis, at.id, tree);
-        if tree.explains {
-            add_advice(&mut entry, advisor, at.id, query);
-        }
-        let saved = || query.census.get(&(entry.name.clone(), entry.size));
+        let (analysis, details) = (self.scan.analysis(at), &self.details);
+        let tree = PartTreeBuilder { expand: details.show.expand, ..self.tree(at) };
+        let mut entry = self.rivals.describe(at, tree);
+        add_advice(&mut entry, &self.advisors[at.analysis], at, details);
+        let saved = || details.show.census.get(&(entry.name.clone(), entry.size));
         entry.live = self.live.get(&at).or_else(saved).cloned();
-        entry.other_layouts = self.rivals.other_layouts(at);
-        if self.scan.inputs.len() > 1 {
-            entry.inputs.clone_from(&self.scan.record(at).inputs);
-        }
-        if query.lists_users {
-            entry.users = Some(entry::users(advisor.analysis, at.id));
-        }
-        if query.reports_cache {
-            entry.cache = Some(entry::cache_report(advisor.analysis, at.id, query.cache_line));
-        }
-        entry.at = query.show.at.map(|byte| entry::members_at(advisor.analysis, at.id, byte));
-        entry.through = self.filters.through(at);
+        entry.users = details.lists_users.then(|| entry::users(analysis, at.id));
+        let cache_report = || entry::cache_report(analysis, at.id, self.head.summary.cache_line);
+        entry.cache = details.reports_cache.then(cache_report);
+        entry.at = details.show.at.map(|byte| entry::members_at(analysis, at.id, byte));
+        entry.through = details.filters.iter().flat_map(|filters| filters.through(at)).collect();
         entry
     }
 
@@ -155,71 +164,44 @@ impl<'a> Findings<'a> {
         })
     }
 
-    /// The unlisted types that listed ones hold, without advice.
+    /// The unlisted types that listed types hold at any depth, without advice. A page needs them to
+    /// open a member in place.
     pub fn held_entries(&self) -> impl Iterator<Item = TypeEntry> {
-        held_by(self.scan, &self.listed).into_iter().map(|at| {
-            let ids = self.ids.get(at.analysis);
-            let tree = PartTreeBuilder { ids, ..PartTreeBuilder::EXPLAINING };
-            entry::describe(self.scan.analysis(at), at.id, tree)
-        })
+        let mut waiting: Vec<TypeRef> = self.listed.iter().map(|listed| listed.at).collect();
+        let (mut seen, mut held) = (HashSet::from_iter(waiting.iter().copied()), Vec::new());
+        while let Some(outer) = waiting.pop() {
+            let elements = self.scan.record(outer).declaration.elements();
+            let inner = elements.filter_map(|one| Some(TypeRef { id: one.record()?, ..outer }));
+            for at in inner.filter(|&at| seen.insert(at)) {
+                waiting.push(at);
+                held.extend((self.scan.record(at).naming != Naming::Inline).then_some(at));
+            }
+        }
+        held.sort_by_key(|&at| self.scan.name_key(at));
+        held.into_iter().map(|at| entry::describe(self.scan.analysis(at), at.id, self.tree(at)))
     }
 }
 
-fn select(
-    scan: &Scan,
-    query: &Query,
-    warnings: &mut Vec<String>,
-) -> Result<Selected<TypeRef>, QueryError> {
-    let mut selected = query.select(&scan.candidates())?;
-    let is_unfiltered = query.types.is_empty() && query.paths.is_empty();
-    if !selected.has_own && is_unfiltered && !selected.kept.is_empty() {
-        warnings.push("every type here looks like a system's, so none is folded away".to_owned());
-    }
-    if query.purpose == Purpose::Verify {
-        // A mismatch matters to `verify` whoever declared the type.
-        let is_mismatch =
-            |at: &mut TypeRef| scan.analysis(*at).verified.status(at.id) == Status::Mismatch;
-        selected.kept.extend(selected.folded.extract_if(.., is_mismatch));
-    }
-    Ok(selected)
-}
-
-fn in_order(
-    scan: &Scan,
-    query: &Query,
-    advisors: &[Advisor],
-    scope: &[TypeRef],
-) -> (Vec<Listed>, Summary) {
-    if query.purpose != Purpose::List {
-        return rank(scan, query, advisors, scope);
-    }
-    let (mut listed, summary) = rank(scan, &Query { top: None, ..query.clone() }, advisors, scope);
-    list::sort(scan, query.list.sort, &mut listed);
-    listed.truncate(query.top.unwrap_or(usize::MAX));
-    let types = listed.len();
-    (listed, Summary { types, ..summary })
-}
-
-fn refuse_what_cannot_be_shown(
-    scan: &Scan,
-    query: &Query,
-    scope: &[TypeRef],
-) -> Result<(), QueryError> {
-    if query.show.expand > 0 {
-        let tree = PartTreeBuilder { expand: query.show.expand, ..PartTreeBuilder::EXPLAINING };
-        let is_too_large =
-            |at: &&TypeRef| !tree.is_within_limit(&Object::new(scan.analysis(**at), at.id));
-        if let Some(&at) = scope.iter().find(is_too_large) {
-            return Err(QueryError::TooManyParts(scan.record(at).name.clone()));
+/// The head of a report on the selected types, with their verdicts counted.
+pub fn head<'a>(scan: &'a Scan, query: &Query, selected: &Selected<TypeRef>) -> (Head, Rivals<'a>) {
+    let mut summary = Summary {
+        examined: selected.kept.len(),
+        folded: selected.folded.len(),
+        cache_line: query.advice.cache_line,
+        ..Summary::default()
+    };
+    for &at in &selected.kept {
+        let verified = &scan.analysis(at).verified;
+        *summary.verdicts.entry(verified.status(at.id)).or_default() += 1;
+        if verified.status(at.id) == Status::Assumed {
+            let assumptions = verdict::verdict(verified, at.id).assumptions.into_iter();
+            for kind in assumptions.map(|assumption| assumption.kind).collect::<HashSet<_>>() {
+                *summary.assumptions.entry(kind).or_default() += 1;
+            }
         }
     }
-    let Some((byte, &first)) = query.show.at.zip(scope.first()) else { return Ok(()) };
-    let size = |at: TypeRef| scan.analysis(at).verified.size(at.id);
-    // A flexible array runs on past the size.
-    let reaches =
-        |&at: &TypeRef| byte < size(at) || !at::covering(scan.analysis(at), at.id, byte).is_empty();
-    if scope.iter().any(reaches) {
-        return Ok(());
-    }
-    Err(QueryError::PastTheEnd { byte, name: scan.record(first).name.clone(), size: size(first) })
+    let rivals = Rivals::new(scan, &selected.kept);
+    let mut head = Head::new(scan.inputs.clone(), query.filter.selection(query.top), summary);
+    head.warnings.extend(selected.warnings.iter().cloned().chain(rivals.warning(&selected.kept)));
+    (head, rivals)
 }

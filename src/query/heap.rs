@@ -3,22 +3,23 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use foldhash::HashMap;
 use rayon::prelude::*;
 use serde_json::Number;
 
-use super::findings::Findings;
-use super::list::Filters;
-use super::request::{Query, QueryError};
+use super::findings::{Findings, SortedBy};
+use super::options::{Query, QueryError};
+use super::ranking::Listed;
 use super::scan::{Scan, TypeRef};
+use super::selection::Filter;
+use crate::advice::ObjectCount;
 use crate::heap::{
     Counted, Edit, LEAST_SAMPLES, Observed, Saving, Site, SiteNames, Survey, Values, Weigher,
     mark_overlaps,
 };
 use crate::model::{Naming, RecordId};
 use crate::schema::{
-    AllocatorKind, Heap, HeapAllocator, HeapSaving, HeapSavingKind, Lead, Live, LiveMember,
-    ObservedEdit, Origin, OwnedBuffers, TypeConflict, UntypedBlocks,
+    AllocatorChoice, AllocatorKind, Heap, HeapAllocator, HeapSaving, HeapSavingKind, Lead, Live,
+    LiveMember, ObservedEdit, Origin, OwnedBuffers, TypeConflict, UntypedBlocks,
 };
 
 pub type SavedCensus = BTreeMap<(String, u64), Live>;
@@ -52,75 +53,80 @@ impl<'a> CensusFindings<'a> {
         counts
     }
 
-    /// A library's types are listed too, and get savings only with `--all`.
-    pub fn findings(&self, query: &'a Query) -> Result<Findings<'a>, QueryError> {
-        let selected = Query { all: true, ..query.clone() }.select(&self.scan.candidates())?;
-        let selected: BTreeSet<RecordId> = selected.kept.into_iter().map(|at| at.id).collect();
-        let populations = self.counted.populations.iter().filter(|(_, found)| found.objects > 0);
-        let counts: HashMap<_, _> = populations.map(|(&id, found)| (id, found.objects)).collect();
-        let scope: Vec<TypeRef> =
-            selected.iter().filter(|id| counts.contains_key(id)).map(|&id| at(id)).collect();
-        let filters = Filters::new(self.scan, &query.list)?;
-        let mut findings =
-            Findings::of(self.scan, query, &scope, filters, Some(vec![counts]), Vec::new())?;
-        let populations = self.counted.populations.iter();
-        let inline = populations.map(|(&id, found)| (id, found.objects - found.alone)).collect();
-        (findings.advisors[0].inline, findings.advisors[0].allocator) =
-            (inline, self.survey.allocator);
-
-        let is_filtered = !(query.types.is_empty() && query.paths.is_empty());
-        let is_wanted = |id: &RecordId| {
-            let is_inline = self.scan.record(at(*id)).naming == Naming::Inline;
-            (selected.contains(id) || (is_inline && !is_filtered))
-                && (query.all || is_filtered || self.scan.origin(at(*id)) == Origin::User)
-        };
-        let weigher = Weigher {
-            advisor: &findings.advisors[0],
-            counted: &self.counted,
-            allocator: self.survey.allocator,
-        };
-        let seen = self.counted.populations.keys().chain(self.counted.members.keys());
-        let seen: BTreeSet<RecordId> = seen.copied().filter(is_wanted).collect();
-        let of_layout =
-            |&id: &RecordId| weigher.savings(id).into_iter().map(move |saving| (id, saving));
-        let mut layouts: Vec<_> = seen.par_iter().flat_map_iter(of_layout).collect();
-        mark_overlaps(&mut layouts);
-        let layouts =
-            layouts.into_iter().map(|(id, saving)| (Some(id), self.layout_saving(id, saving)));
-        let mut savings: Vec<_> = layouts.collect();
-        savings.extend(
-            self.buffer_savings().filter(|(id, _)| id.as_ref().map_or(!is_filtered, is_wanted)),
-        );
-        savings.sort_by_cached_key(|(_, saving)| {
-            (
-                Reverse(saving.bytes),
-                saving.alternative,
-                saving.type_name.clone(),
-                saving.kind,
-                saving.member.clone(),
-            )
+    /// The types that have live objects, with those whose order frees most first.
+    pub fn findings(&self, query: &Query) -> Result<Findings<'a>, QueryError> {
+        let (scan, populations) = (self.scan, &self.counted.populations);
+        let mut selected = scan.select(&Filter { all: true, ..query.filter.clone() })?;
+        let passing: BTreeSet<RecordId> = selected.kept.iter().map(|at| at.id).collect();
+        selected.kept.retain(|at| populations.get(&at.id).is_some_and(|found| found.objects > 0));
+        let counts = populations.iter().map(|(&id, found)| {
+            (id, ObjectCount { all: found.objects, inline: found.objects - found.alone })
         });
+        let allocator = AllocatorChoice {
+            target: scan.analyses[0].verified.target.name.to_owned(),
+            allocator: self.survey.allocator.kind,
+            reason: "found in the process".to_owned(),
+        };
+        let counts = Some(&[counts.collect()][..]);
+        let mut findings =
+            Findings::counted(scan, query, selected, Listed::by_edits, vec![allocator], counts);
+        let weigher = Weigher { advisor: &findings.advisors[0], counted: &self.counted };
+        let savings = self.savings(&weigher, &query.filter, &passing);
 
-        let mut live: HashMap<TypeRef, Live> =
-            scope.iter().map(|&at| (at, self.live(at.id))).collect();
-        for (at, live) in &mut live {
-            live.saves_bytes = weigher.reorder(at.id).map_or(0, |reorder| reorder.bytes);
+        for &Listed { at, .. } in &findings.listed {
+            let saves_bytes = weigher.reorder(at.id).map_or(0, |reorder| reorder.bytes);
+            findings.live.insert(at, Live { saves_bytes, ..self.live(at.id) });
         }
         for (id, saving) in savings.iter().filter(|(_, saving)| !saving.alternative) {
-            if let Some(live) = id.and_then(|id| live.get_mut(&at(id))) {
+            if let Some(live) = id.and_then(|id| findings.live.get_mut(&at(id))) {
                 live.could_save_bytes += saving.bytes;
             }
         }
         findings.listed.sort_by_key(|listed| {
-            let live = &live[&listed.at];
-            Reverse((live.saves_bytes, live.could_save_bytes, live.bytes))
+            let Live { saves_bytes, could_save_bytes, bytes, .. } = findings.live[&listed.at];
+            (Reverse((saves_bytes, could_save_bytes, bytes)), scan.name_key(listed.at))
         });
-        findings.live = live;
-        findings.head.heap =
-            Some(self.heap(savings.into_iter().map(|(_, saving)| saving).collect()));
+        let savings = savings.into_iter().map(|(_, saving)| saving);
+        findings.head.heap = Some(self.heap(savings.collect()));
         findings.head.inputs[0].notes.extend(self.survey.notes.iter().cloned());
         findings.head.inputs[0].damage.extend(self.survey.damage.iter().cloned());
-        Ok(findings)
+        // A report for people has tables in several orders, and cuts each of them itself.
+        Ok(findings.finish(SortedBy::FreedBytes, query.top.filter(|_| query.screenful.is_none())))
+    }
+
+    /// The savings in the types that pass the filters, largest first, each with its record. A
+    /// library's type gets savings only with `--all`, or when it is named.
+    fn savings(
+        &self,
+        weigher: &Weigher,
+        filter: &Filter,
+        passing: &BTreeSet<RecordId>,
+    ) -> Vec<(Option<RecordId>, HeapSaving)> {
+        let is_named = filter.names_types();
+        let is_wanted = |id: &RecordId| {
+            let is_inline = self.scan.record(at(*id)).naming == Naming::Inline;
+            (passing.contains(id) || (is_inline && !is_named))
+                && (filter.all || is_named || self.scan.origin(at(*id)) == Origin::User)
+        };
+        let seen = self.counted.populations.keys().chain(self.counted.members.keys());
+        let seen: BTreeSet<RecordId> = seen.copied().filter(is_wanted).collect();
+        let of_type = |&id: &RecordId| weigher.savings(id).into_iter().map(move |one| (id, one));
+        let mut layouts: Vec<_> = seen.par_iter().flat_map_iter(of_type).collect();
+        mark_overlaps(&mut layouts);
+        let layouts = layouts.into_iter().map(|(id, one)| (Some(id), self.layout_saving(id, one)));
+        let buffers = self.buffer_savings();
+        let buffers = buffers.filter(|(id, _)| id.as_ref().map_or(!is_named, is_wanted));
+        let mut savings: Vec<_> = layouts.chain(buffers).collect();
+        savings.sort_by_cached_key(|(_, one)| {
+            (
+                Reverse(one.bytes),
+                one.alternative,
+                one.type_name.clone(),
+                one.kind,
+                one.member.clone(),
+            )
+        });
+        savings
     }
 
     fn live(&self, id: RecordId) -> Live {

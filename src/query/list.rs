@@ -7,11 +7,49 @@ use rayon::prelude::*;
 
 use super::lookup::wildcards;
 use super::named::{self, Found};
+use super::options::QueryError;
 use super::ranking::Listed;
-use super::request::{ListOptions, QueryError, SortKey};
 use super::scan::{Scan, TypeRef};
 use crate::explain::Object;
 use crate::model::{Naming, Program, Record, RecordId, TypeId};
+
+#[derive(Clone, Debug, clap::Args)]
+pub struct ListOptions {
+    /// The column to sort by: names go from A, and numbers from the largest
+    #[arg(long, value_enum, ignore_case = true, default_value_t = SortKey::Size)]
+    pub sort: SortKey,
+    /// Only types of at least this size
+    #[arg(long, value_name = "BYTES", value_parser = parse_bytes)]
+    pub min_size: Option<u64>,
+    /// Only types that have this one as a member, an array or a base
+    #[arg(long, value_name = "TYPE")]
+    pub contains: Option<String>,
+    /// Only types with a member that points or refers to this one
+    #[arg(long, value_name = "TYPE")]
+    pub points_to: Option<String>,
+    /// Only types with a member of this name; * and ? are wildcards
+    #[arg(long, value_name = "NAME")]
+    pub member: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum SortKey {
+    Size,
+    Padding,
+    Holes,
+    Saves,
+    Name,
+}
+
+pub fn parse_bytes(text: &str) -> Result<u64, &'static str> {
+    let text = text.trim().to_ascii_lowercase();
+    let parsed = match text.strip_prefix("0x") {
+        Some(digits) => u64::from_str_radix(digits, 16),
+        None => text.parse(),
+    };
+    let bytes = parsed.ok().filter(|&bytes| bytes < 1 << 60);
+    bytes.ok_or("give a number of bytes, such as 712 or 0x2c8")
+}
 
 /// The filters, with their names looked up. A type must pass each one.
 pub struct Filters<'a> {
@@ -42,7 +80,7 @@ impl<'a> Filters<'a> {
                 None => Box::new(move |name| name == wanted),
             }));
         }
-        Ok(Self { scan, min_size: options.min_size, tests })
+        Ok(Self { scan, min_size: options.min_size.unwrap_or(0), tests })
     }
 
     pub fn passes(&self, at: TypeRef) -> bool {
@@ -123,6 +161,6 @@ pub fn sort(scan: &Scan, key: SortKey, listed: &mut [Listed]) {
             SortKey::Saves => saved,
             SortKey::Name => 0,
         };
-        (Reverse(figure), scan.record(at).name.as_str(), at)
+        (Reverse(figure), scan.name_key(at))
     });
 }

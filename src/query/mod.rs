@@ -1,39 +1,42 @@
-//! Selection, look-up and ranking, once for all commands.
+//! Answers each command's question about a scan, as `schema` entries.
+//!
+//! `commands`, `heap`, `predictions` and `declarations` have one function for each command. These
+//! are built from shared steps: `selection` picks the types, `advise` makes the advisors, and
+//! `ranking` weighs the types and puts them in order. The result is usually `findings`, which
+//! describe a listed type on demand, through `entry` and `advice_entry`.
 
 mod advice_entry;
-mod advisors;
+mod advise;
 mod causes;
+mod commands;
 mod counts;
-mod counts_by_type;
-mod counts_kernel;
-mod counts_slabinfo;
 mod declarations;
 mod entry;
 mod findings;
 mod heap;
-mod held;
 mod ids;
 mod list;
 mod lookup;
 mod named;
+mod options;
 mod parts;
 mod predictions;
 mod ranking;
-mod request;
 mod rivals;
 mod scan;
 mod selection;
 mod what_if;
-mod what_if_edits;
 
+pub use commands::{audit, fix, layouts, list, show, suggest, verify};
 pub use counts::Counts;
-pub use declarations::Declarations;
-pub use findings::Findings;
+pub use declarations::declarations;
+pub use findings::{Findings, SortedBy};
 pub use heap::{CensusFindings, SavedCensus};
+pub use list::{ListOptions, SortKey, parse_bytes};
 pub use lookup::{Names, UnknownType};
-pub use predictions::{Comparison, Predictions};
+pub use options::{AdviceOptions, Query, QueryError, ShowOptions};
+pub use predictions::{Comparison, Predictions, predict};
 pub use ranking::{Listed, Population, Tier};
-pub use request::{ListOptions, Purpose, Query, QueryError, ShowOptions, SortKey};
 pub use scan::{Scan, TypeRef};
-pub use selection::Candidate;
+pub use selection::{Candidate, Filter};
 pub use what_if::WhatIf;

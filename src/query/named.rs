@@ -1,8 +1,10 @@
 //! The types that have a name and no layout of members: enums, and typedefs of all but records.
 
 use super::entry::source;
-use super::lookup::{Names, UnknownType};
-use super::scan::Scan;
+use super::lookup::Names;
+use super::options::QueryError;
+use super::scan::{Scan, TypeRef};
+use super::selection::{Filter, Selected};
 use crate::model::{
     Element, EnumId, Enumeration, Extent, Program, TypeExpr, TypeId, Typedef, TypedefId,
 };
@@ -39,30 +41,33 @@ pub fn all_names(scan: &Scan) -> Names<'_, Found> {
 }
 
 /// What `show`'s patterns name.
-#[derive(Default)]
 pub struct Shown {
-    /// The patterns that name a record.
-    pub record_patterns: Vec<String>,
+    pub records: Selected<TypeRef>,
     /// The enums and typedefs. A pattern with wildcards names these only if it names no record.
     pub others: Vec<Found>,
 }
 
 impl Shown {
-    pub fn new(scan: &Scan, patterns: &[String]) -> Result<Self, UnknownType> {
-        let (names, mut shown) = (all_names(scan), Self::default());
-        for pattern in patterns {
-            let (records, others): (Vec<Found>, Vec<_>) = names
+    pub fn new(scan: &Scan, filter: &Filter) -> Result<Self, QueryError> {
+        let (names, mut types, mut others) = (all_names(scan), Vec::new(), Vec::new());
+        for pattern in &filter.types {
+            let (records, rest): (Vec<Found>, Vec<_>) = names
                 .find(pattern)?
                 .into_iter()
                 .partition(|found| matches!(found.id, TypeId::Record(_)));
             if !records.is_empty() {
-                shown.record_patterns.push(pattern.clone());
+                types.push(pattern.clone());
             }
             if records.is_empty() || !pattern.contains(['*', '?']) {
-                shown.others.extend(others);
+                others.extend(rest);
             }
         }
-        Ok(shown)
+        let records = if types.is_empty() && !filter.types.is_empty() {
+            Selected { kept: Vec::new(), folded: Vec::new(), warnings: Vec::new() }
+        } else {
+            scan.select(&Filter { types, ..filter.clone() })?
+        };
+        Ok(Self { records, others })
     }
 
     /// A typedef of an enum brings that enum along.

@@ -1,12 +1,13 @@
 //! The selected types as they were read, beside their predictions.
 
+use rayon::iter::Either;
 use rayon::prelude::*;
 
 use super::entry;
-use super::findings::Findings;
+use super::findings::head;
+use super::options::{Query, QueryError};
 use super::parts::PartTreeBuilder;
-use super::ranking::Listed;
-use crate::abi::Target;
+use super::scan::{Scan, TypeRef};
 use crate::predict::Prediction;
 use crate::schema::{Head, Language, Status, TypeEntry};
 
@@ -26,46 +27,38 @@ pub struct Predictions {
     pub refused: Vec<String>,
 }
 
-impl Predictions {
-    pub fn new(findings: &Findings, targets: &[&'static Target]) -> Self {
-        let on_targets =
-            |read| targets.par_iter().map(|target| Prediction::new(read, target)).collect();
-        let predictions: Vec<Vec<Prediction>> =
-            findings.scan.analyses.iter().map(on_targets).collect();
-        let compare = |listed: &Listed| {
-            let (at, on_targets) = (listed.at, &predictions[listed.at.analysis]);
-            let read = findings.scan.describe(at);
-            let describe = |prediction: &Prediction| {
-                let assumes = Some(prediction.assumptions(at.id)?);
-                let tree = PartTreeBuilder::EXPLAINING;
-                Some(TypeEntry { assumes, ..entry::describe(&prediction.analysis, at.id, tree) })
-            };
-            match on_targets.iter().map(describe).collect() {
-                Some(predicted) => Ok(Comparison { read, predicted }),
-                None => Err(format!("{}: {}", read.name, refusal(&read))),
-            }
-        };
-        let (mut comparisons, mut refused) = (Vec::new(), Vec::new());
-        for result in findings.listed.par_iter().map(compare).collect::<Vec<_>>() {
-            match result {
-                Ok(comparison) => comparisons.push(comparison),
-                Err(reason) => refused.push(reason),
-            }
-        }
-        let mut head = findings.head.clone();
-        head.selection.predicted = true;
-        head.summary.types = comparisons.len() * targets.len();
-        head.inputs.iter_mut().take(1).for_each(|input| input.notes.push(CANNOT_KNOW.to_owned()));
-        if let [first, rest @ ..] = &refused[..] {
-            let more = if rest.is_empty() {
-                String::new()
-            } else {
-                format!(" (and {} more types)", rest.len())
-            };
-            head.warnings.push(format!("no prediction for {first}{more}"));
-        }
-        Self { head, comparisons, refused }
+/// The selected types on each of the query's targets.
+pub fn predict(scan: &Scan, query: &Query) -> Result<Predictions, QueryError> {
+    let targets = &query.advice.targets;
+    let selected = scan.select(&query.filter)?;
+    let (mut head, mut types) = (head(scan, query, &selected).0, selected.kept);
+    if query.filter.types.is_empty() {
+        types.par_sort_unstable_by_key(|&at| scan.name_key(at));
     }
+    types.truncate(query.top.unwrap_or(usize::MAX));
+    let on_targets = |read| targets.par_iter().map(|to| Prediction::new(read, to)).collect();
+    let predictions: Vec<Vec<Prediction>> = scan.analyses.iter().map(on_targets).collect();
+    let compare = |at: TypeRef| {
+        let read = scan.describe(at);
+        let describe = |prediction: &Prediction| {
+            let assumes = Some(prediction.assumptions(at.id)?);
+            let tree = PartTreeBuilder::EXPLAINING;
+            Some(TypeEntry { assumes, ..entry::describe(&prediction.analysis, at.id, tree) })
+        };
+        match predictions[at.analysis].iter().map(describe).collect() {
+            Some(predicted) => Either::Left(Comparison { read, predicted }),
+            None => Either::Right(format!("{}: {}", read.name, refusal(&read))),
+        }
+    };
+    let (comparisons, refused): (Vec<_>, Vec<_>) = types.into_par_iter().partition_map(compare);
+    head.selection.predicted = true;
+    head.summary.types = comparisons.len() * targets.len();
+    head.inputs.iter_mut().take(1).for_each(|input| input.notes.push(CANNOT_KNOW.to_owned()));
+    if let [first, rest @ ..] = &refused[..] {
+        let more = (!rest.is_empty()).then(|| format!(" (and {} more types)", rest.len()));
+        head.warnings.push(format!("no prediction for {first}{}", more.unwrap_or_default()));
+    }
+    Ok(Predictions { head, comparisons, refused })
 }
 
 fn refusal(read: &TypeEntry) -> String {

@@ -5,15 +5,14 @@ use std::cmp::Reverse;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::advisors::allocators;
-use super::request::{Purpose, Query};
-use super::scan::{Scan, TypeRef};
+use super::findings::Findings;
+use super::options::Query;
+use super::scan::TypeRef;
 use crate::advice::{Advisor, Saving};
 use crate::model::{ClosureKind, RecordId};
 use crate::schema::{NoAdvice, Status, Summary, UsageKind};
-use crate::verify::verdict;
 
-/// Types that are judged for risk beyond those needed, since one batch is quicker than several.
+/// Each batch checks this many spare types for risk, since one batch is quicker than several.
 const SPARE: usize = 8;
 /// A future of this many bytes is listed even with nothing to advise.
 const LARGE_FUTURE: u64 = 1024;
@@ -50,86 +49,34 @@ pub struct Listed {
     pub is_repeat: bool,
     /// For the first of several twins: how many others are listed.
     pub twins: usize,
-    /// It stands where it does for an edit to its members, and not for its advised order.
+    /// Its rank comes from an edit to its members, and not from its advised order.
     pub leads_with_edit: bool,
     /// What its advice saves in one object.
     pub saved: u64,
-    no_advice: Option<NoAdvice>,
+    /// How many types are not listed, because they owe their padding to this type.
+    pub pads: usize,
+    pub no_advice: Option<NoAdvice>,
     pub population: Population,
     /// The keys of its rank, after its tier and its population.
     pub weight: [u64; 3],
 }
 
 impl Listed {
-    /// An entry for another type, in the same place.
-    pub(super) fn standing_for(self, at: TypeRef) -> Self {
-        Self { at, ..self }
+    /// Weighs only the advised order, which is enough where savings do not decide the listing.
+    pub(super) fn by_order(advisor: &Advisor, at: TypeRef) -> Self {
+        Self::new(advisor, at, advisor.saving(at.id))
     }
-}
 
-/// The types of `scope` that are worth listing, in order, and the summary of all of them.
-pub fn rank(
-    scan: &Scan,
-    query: &Query,
-    advisors: &[Advisor],
-    scope: &[TypeRef],
-) -> (Vec<Listed>, Summary) {
-    let mut summary = Summary { cache_line: query.cache_line, ..Summary::default() };
-    if query.purpose.gives_advice() {
-        summary.allocators = allocators(scan, query);
-    }
-    let mut ranking = Ranking { scan, query, advisors, listed: Vec::new(), summary };
-    ranking.listed = scope.par_iter().with_max_len(64).map(|&at| ranking.weigh(at)).collect();
-    ranking.summarise();
-    ranking.rank();
-    (ranking.listed, ranking.summary)
-}
-
-struct Ranking<'a, 'scan> {
-    scan: &'a Scan,
-    query: &'a Query,
-    advisors: &'a [Advisor<'scan>],
-    listed: Vec<Listed>,
-    summary: Summary,
-}
-
-impl Ranking<'_, '_> {
-    fn weigh(&self, at: TypeRef) -> Listed {
-        let (advisor, id) = (&self.advisors[at.analysis], at.id);
-        let (verified, padding) = (advisor.verified(), advisor.analysis.bits(id).padding());
-        // An empty class's one byte is nothing to act on.
-        let is_padded =
-            padding > 0 && !verified.explained(id).is_some_and(|layout| layout.is_empty);
-        let mut listed = Listed {
-            at,
-            status: verified.status(id),
-            tier: if is_padded { Tier::Padded } else { Tier::Tight },
-            is_repeat: false,
-            twins: 0,
-            leads_with_edit: false,
-            saved: 0,
-            no_advice: None,
-            population: Population::Unknown,
-            weight: [padding, 0, 0],
-        };
-        if !self.query.purpose.gives_advice() {
-            return listed;
-        }
-        let by_order = advisor.saving(id);
-        listed.saved = by_order.map_or(0, |saving| saving.bytes);
-        listed.no_advice = by_order.is_none().then(|| advisor.why_no_advice(id));
-        // These two sort by something else.
-        if matches!(self.query.purpose, Purpose::List | Purpose::Verify) {
-            listed.tier = if by_order.is_some() { Tier::Shrinks } else { listed.tier };
-            return listed;
-        }
+    /// Weighs every kind of edit.
+    pub(super) fn by_edits(advisor: &Advisor, at: TypeRef) -> Self {
+        let (id, verified, by_order) = (at.id, advisor.verified(), advisor.saving(at.id));
+        let mut listed = Self::new(advisor, at, by_order);
         let by_edits = better_by_edits(advisor, id, by_order);
         if let Some(saving) = by_edits.or(by_order) {
             listed.leads_with_edit = by_edits.is_some();
-            let dangers = if listed.leads_with_edit {
-                advisor.dangers_of_edits(id)
-            } else {
-                advisor.dangers_of_advice(id)
+            let dangers = match by_edits {
+                Some(_) => advisor.dangers_of_edits(id),
+                None => advisor.dangers_of_advice(id),
             };
             listed.tier = if dangers.is_empty() { Tier::Shrinks } else { Tier::Shared };
             (listed.population, listed.weight) = (population(advisor, id), weight(advisor, saving));
@@ -143,103 +90,97 @@ impl Ranking<'_, '_> {
         listed
     }
 
-    fn summarise(&mut self) {
-        let summary = &mut self.summary;
-        summary.examined = self.listed.len();
-        for listed in &self.listed {
-            summary.reclaimable_bytes = summary.reclaimable_bytes.saturating_add(listed.saved);
-            summary.shrinkable += usize::from(listed.saved > 0);
-            summary.editable += usize::from(listed.leads_with_edit && listed.saved == 0);
-            if let Some(reason) = listed.no_advice {
-                *summary.no_advice.entry(reason).or_default() += 1;
-                summary.not_searched += usize::from(!reason.was_searched());
-            }
-            *summary.verdicts.entry(listed.status).or_default() += 1;
-            if listed.status == Status::Assumed {
-                let verdict =
-                    verdict::verdict(&self.scan.analysis(listed.at).verified, listed.at.id);
-                let kinds = verdict.assumptions.into_iter().map(|assumption| assumption.kind);
-                for kind in kinds.collect::<HashSet<_>>() {
-                    *summary.assumptions.entry(kind).or_default() += 1;
+    fn new(advisor: &Advisor, at: TypeRef, by_order: Option<Saving>) -> Self {
+        let (verified, padding) = (advisor.verified(), advisor.analysis.bits(at.id).padding());
+        // An empty class's one byte is nothing to act on.
+        let is_empty = || verified.explained(at.id).is_some_and(|layout| layout.is_empty);
+        Self {
+            at,
+            status: verified.status(at.id),
+            tier: match by_order {
+                Some(_) => Tier::Shrinks,
+                None if padding > 0 && !is_empty() => Tier::Padded,
+                None => Tier::Tight,
+            },
+            is_repeat: false,
+            twins: 0,
+            leads_with_edit: false,
+            saved: by_order.map_or(0, |saving| saving.bytes),
+            pads: 0,
+            no_advice: by_order.is_none().then(|| advisor.why_no_advice(at.id)),
+            population: Population::Unknown,
+            weight: [padding, 0, 0],
+        }
+    }
+
+    pub(super) fn add_to(&self, summary: &mut Summary) {
+        summary.reclaimable_bytes = summary.reclaimable_bytes.saturating_add(self.saved);
+        summary.shrinkable += usize::from(self.saved > 0);
+        summary.editable += usize::from(self.leads_with_edit && self.saved == 0);
+        if let Some(reason) = self.no_advice {
+            *summary.no_advice.entry(reason).or_default() += 1;
+            summary.not_searched += usize::from(!reason.was_searched());
+        }
+    }
+}
+
+/// Sorts the findings by their savings. The tiers after `last` are dropped, unless `query` asks for
+/// types that have no waste.
+pub fn rank(findings: &mut Findings, query: &Query, last: Tier) {
+    let Findings { listed, advisors, scan, .. } = findings;
+    let is_named = !query.filter.types.is_empty();
+    if !(query.filter.all || query.lists_tight || query.reports_cache || is_named) {
+        listed.retain(|listed| listed.tier <= last);
+    }
+    listed.par_sort_unstable_by_key(|listed| {
+        (listed.tier, Reverse((listed.population, listed.weight)), scan.name_key(listed.at))
+    });
+    set_risky_apart(listed, advisors, query.top.or(query.screenful).unwrap_or(usize::MAX));
+    gather_twins(listed, advisors);
+    if query.screenful.is_some() && !is_named {
+        listed.retain(|listed| !listed.is_repeat);
+    }
+}
+
+/// Moves the orders that risk false sharing to their own tier. The check is slow, so it stops once
+/// `wanted` declarations have passed it.
+fn set_risky_apart(listed: &mut [Listed], advisors: &[Advisor], wanted: usize) {
+    let shrinking = listed.partition_point(|listed| listed.tier == Tier::Shrinks);
+    let (mut safe, mut judged) = (HashSet::default(), 0);
+    while safe.len() < wanted && judged < shrinking {
+        let end = judged.saturating_add(wanted - safe.len()).saturating_add(SPARE);
+        let batch = &mut listed[judged..shrinking.min(end)];
+        batch.par_iter_mut().with_max_len(1).for_each(
+            |Listed { at, tier, leads_with_edit, .. }| {
+                if !*leads_with_edit && advisors[at.analysis].risks_false_sharing(at.id) {
+                    *tier = Tier::ShrinksAtARisk;
                 }
-            }
+            },
+        );
+        for Listed { at, .. } in batch.iter().filter(|listed| listed.tier == Tier::Shrinks) {
+            safe.insert((at.analysis, advisors[at.analysis].first_instance(at.id)));
         }
+        judged += batch.len();
     }
+    listed[..shrinking].sort_by_key(|listed| listed.tier);
+}
 
-    fn rank(&mut self) {
-        let (scan, query) = (self.scan, self.query);
-        let least_interesting = least_interesting(query);
-        self.listed.retain(|listed| listed.tier <= least_interesting);
-        let name = |listed: &Listed| (scan.record(listed.at).name.as_str(), listed.at);
-        match query.purpose {
-            Purpose::Audit | Purpose::Suggest => {
-                self.listed.par_sort_unstable_by_key(|listed| {
-                    (listed.tier, Reverse((listed.population, listed.weight)), name(listed))
-                });
-                self.set_risky_apart();
-                self.gather_twins();
-            }
-            Purpose::Verify => self
-                .listed
-                .par_sort_unstable_by_key(|listed| (Reverse(listed.status), name(listed))),
-            Purpose::Show | Purpose::Predict if !query.types.is_empty() => {}
-            _ => self.listed.par_sort_unstable_by_key(name),
+/// Puts the best-named of several twins in the place of the first, and marks the others as repeats.
+fn gather_twins(listed: &mut [Listed], advisors: &[Advisor]) {
+    let mut leaders: HashMap<TypeRef, usize> = HashMap::default();
+    for position in 0..listed.len() {
+        let Listed { at, tier: Tier::Shared, .. } = listed[position] else { continue };
+        let Some(id) = advisors[at.analysis].first_twin(at.id) else { continue };
+        let leader = *leaders.entry(TypeRef { id, ..at }).or_insert(position);
+        if leader == position {
+            continue;
         }
-        let mut edits = HashSet::default();
-        for listed in &mut self.listed {
-            let edit = self.advisors[listed.at.analysis].edit_of(listed.at.id);
-            listed.is_repeat |= !edits.insert((listed.tier, listed.at.analysis, edit));
+        let twins = listed[leader].twins + 1;
+        if id == at.id {
+            listed.swap(leader, position);
         }
-        self.listed.truncate(query.top.unwrap_or(usize::MAX));
-        self.summary.types = self.listed.len();
-    }
-
-    /// Looks down the ranking only as far as anyone will.
-    fn set_risky_apart(&mut self) {
-        let (advisors, wanted) =
-            (&self.advisors, self.query.top.or(self.query.screenful).unwrap_or(usize::MAX));
-        let shrinking = self.listed.partition_point(|listed| listed.tier == Tier::Shrinks);
-        let (mut safe, mut judged) = (HashSet::default(), 0);
-        while safe.len() < wanted && judged < shrinking {
-            let end = judged.saturating_add(wanted - safe.len()).saturating_add(SPARE);
-            let batch = &mut self.listed[judged..shrinking.min(end)];
-            let is_risky = |listed: &&mut Listed| {
-                !listed.leads_with_edit
-                    && advisors[listed.at.analysis].risks_false_sharing(listed.at.id)
-            };
-            batch
-                .par_iter_mut()
-                .with_max_len(1)
-                .filter(is_risky)
-                .for_each(|listed| listed.tier = Tier::ShrinksAtARisk);
-            safe.extend(batch.iter().filter(|listed| listed.tier == Tier::Shrinks).map(|listed| {
-                (listed.at.analysis, advisors[listed.at.analysis].edit_of(listed.at.id))
-            }));
-            judged += batch.len();
-        }
-        self.listed[..shrinking].sort_by_key(|listed| listed.tier);
-    }
-
-    /// The twin with the best name takes the place of the first. A report for people has no others.
-    fn gather_twins(&mut self) {
-        let mut leaders: HashMap<TypeRef, usize> = HashMap::default();
-        for position in 0..self.listed.len() {
-            let Listed { at, tier: Tier::Shared, .. } = self.listed[position] else { continue };
-            let Some(id) = self.advisors[at.analysis].first_twin(at.id) else { continue };
-            let leader = *leaders.entry(TypeRef { id, ..at }).or_insert(position);
-            if leader == position {
-                continue;
-            }
-            let twins = self.listed[leader].twins + 1;
-            if id == at.id {
-                self.listed.swap(leader, position);
-            }
-            self.listed[leader].twins = twins;
-            (self.listed[position].twins, self.listed[position].is_repeat) = (0, true);
-        }
-        if self.query.screenful.is_some() && self.query.types.is_empty() {
-            self.listed.retain(|listed| !listed.is_repeat);
-        }
+        listed[leader].twins = twins;
+        (listed[position].twins, listed[position].is_repeat) = (0, true);
     }
 }
 
@@ -248,11 +189,11 @@ impl Ranking<'_, '_> {
 fn better_by_edits(advisor: &Advisor, id: RecordId, by_order: Option<Saving>) -> Option<Saving> {
     let Some(by_order) = by_order else { return advisor.saving_by_edits(id) };
     let is_inline =
-        || advisor.objects(id) > 0 || advisor.usage(id).is_some_and(|usage| usage.is_inline);
+        || advisor.objects(id).all > 0 || advisor.usage(id).is_some_and(|usage| usage.is_inline);
     let pays = |saving: &Saving| {
-        if advisor.has_counts { saving.allocated_total > 0 } else { saving.allocated_bytes > 0 }
+        if advisor.has_counts() { saving.allocated_total > 0 } else { saving.allocated_bytes > 0 }
     };
-    if pays(&by_order) || (!advisor.has_counts && is_inline()) {
+    if pays(&by_order) || (!advisor.has_counts() && is_inline()) {
         return None;
     }
     advisor.saving_by_edits(id).filter(pays)
@@ -265,7 +206,7 @@ fn by_other_fixes(advisor: &Advisor, id: RecordId) -> Option<Saving> {
 }
 
 fn weight(advisor: &Advisor, saving: Saving) -> [u64; 3] {
-    if advisor.has_counts {
+    if advisor.has_counts() {
         [saving.allocated_total, saving.total_bytes, saving.bytes]
     } else {
         [saving.total_bytes.max(saving.bytes), saving.bytes, saving.allocated_bytes]
@@ -273,24 +214,12 @@ fn weight(advisor: &Advisor, saving: Saving) -> [u64; 3] {
 }
 
 fn population(advisor: &Advisor, id: RecordId) -> Population {
-    if advisor.has_counts {
+    if advisor.has_counts() {
         return Population::Unknown;
     }
     match advisor.usage(id).map(|usage| usage.kind) {
         None => Population::Unknown,
         Some(UsageKind::Constant) => Population::Constant,
         Some(_) => Population::Many,
-    }
-}
-
-/// The last tier that is listed.
-fn least_interesting(query: &Query) -> Tier {
-    match query.purpose {
-        _ if query.all || query.lists_tight || query.reports_cache || !query.types.is_empty() => {
-            Tier::Tight
-        }
-        Purpose::Audit => Tier::Padded,
-        Purpose::Suggest => Tier::HasFix,
-        _ => Tier::Tight,
     }
 }

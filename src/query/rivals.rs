@@ -2,9 +2,11 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::entry;
+use super::parts::PartTreeBuilder;
 use super::scan::{Scan, TypeRef};
 use crate::model::{ByName, Language, Naming, Record};
-use crate::schema::Origin;
+use crate::schema::{Origin, TypeEntry};
 
 /// Names that the warning spells out.
 const NAMED: usize = 3;
@@ -42,7 +44,17 @@ impl<'a> Rivals<'a> {
         Self { scan, layouts }
     }
 
-    pub fn other_layouts(&self, at: TypeRef) -> usize {
+    /// The type's entry, with what tells it from other types of its name.
+    pub fn describe(&self, at: TypeRef, tree: PartTreeBuilder) -> TypeEntry {
+        let mut entry = entry::describe(self.scan.analysis(at), at.id, tree);
+        entry.other_layouts = self.other_layouts(at);
+        if self.scan.inputs.len() > 1 {
+            entry.inputs.clone_from(&self.scan.record(at).inputs);
+        }
+        entry
+    }
+
+    fn other_layouts(&self, at: TypeRef) -> usize {
         if self.layouts.is_empty() {
             return 0;
         }

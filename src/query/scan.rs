@@ -2,8 +2,9 @@
 
 use super::entry;
 use super::lookup::Names;
+use super::options::QueryError;
 use super::parts::PartTreeBuilder;
-use super::selection::Candidate;
+use super::selection::{Candidate, Filter, Selected};
 use crate::explain::Analysis;
 use crate::input::AllocatorEvidence;
 use crate::load::Loaded;
@@ -79,7 +80,12 @@ impl Scan {
         entry::describe(self.analysis(at), at.id, PartTreeBuilder::EXPLAINING)
     }
 
-    pub fn candidates(&self) -> Vec<Candidate<'_, TypeRef>> {
+    /// The key that sorts types by name.
+    pub fn name_key(&self, at: TypeRef) -> (&str, TypeRef) {
+        (&self.record(at).name, at)
+    }
+
+    pub fn select(&self, filter: &Filter) -> Result<Selected<TypeRef>, QueryError> {
         let candidate = |at| {
             let record = self.record(at);
             Candidate {
@@ -90,7 +96,7 @@ impl Scan {
                 is_own: self.origin(at) == Origin::User,
             }
         };
-        self.types().map(candidate).collect()
+        filter.select(&self.types().map(candidate).collect::<Vec<_>>())
     }
 
     pub fn names(&self) -> Names<'_, TypeRef> {

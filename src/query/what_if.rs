@@ -1,6 +1,15 @@
-//! Reads `--what-if TYPE.MEMBER=NEW`.
+//! Reads `--what-if TYPE.MEMBER=NEW`, and finds the member and the new type that it names.
 
 use std::str::FromStr;
+
+use super::lookup::Names;
+use super::scan::{Scan, TypeRef};
+use crate::abi::{self, Target};
+use crate::advice::{Advisor, Change, MemberEdit, Proposal};
+use crate::model::{Element, Extent, Field, Language, ScalarKind, Type, names};
+
+const FORMS: &str = "Write a scalar (uint32_t), a pointer (T*), a type of the program, an array \
+                     (char[16]), a bit-field (:3), or `gone`.";
 
 #[derive(Clone, Debug)]
 pub struct WhatIf {
@@ -38,13 +47,182 @@ pub struct WhatIfError {
 }
 
 impl WhatIf {
-    pub(super) fn refused(&self, cause: impl ToString, fix: impl ToString) -> WhatIfError {
+    fn refused(&self, cause: impl ToString, fix: impl ToString) -> WhatIfError {
         WhatIfError {
             asked: Box::new(self.clone()),
             cause: cause.to_string(),
             fix: fix.to_string(),
         }
     }
+}
+
+/// The user's questions, with the edits that they stand for.
+#[derive(Default)]
+pub struct Questions {
+    pub asked: Vec<WhatIf>,
+    /// For each analysis, sorted by type.
+    pub proposals: Vec<Vec<Proposal>>,
+}
+
+impl Questions {
+    pub fn new(scan: &Scan, asked: &[WhatIf], advisors: &[Advisor]) -> Result<Self, WhatIfError> {
+        let names = std::cell::LazyCell::new(|| scan.names());
+        let (mut proposals, mut edited) = (vec![Vec::new(); advisors.len()], Vec::new());
+        for (question, what_if) in asked.iter().enumerate() {
+            let found = names.find(&what_if.owner);
+            for at in
+                found.map_err(|error| what_if.refused("no type has that name", error.hint()))?
+            {
+                let owner = Owner { scan, names: &names, at, what_if };
+                let member = owner.member()?;
+                let proposal =
+                    |change| Proposal { id: at.id, edit: MemberEdit { member, change }, question };
+                proposals[at.analysis].extend(owner.changes(member)?.into_iter().map(proposal));
+                edited.push((at, what_if));
+            }
+        }
+        proposals.iter_mut().for_each(|proposals| proposals.sort_by_key(|proposal| proposal.id));
+        for (at, what_if) in edited {
+            if advisors[at.analysis].proposed_fix(at.id, &proposals[at.analysis]).is_none() {
+                let name = &scan.record(at).name;
+                let cause = format!("the rules do not give the size of {name} after that edit");
+                return Err(
+                    what_if.refused(cause, "`padscan show` tells what is known about each type.")
+                );
+            }
+        }
+        Ok(Self { asked: asked.to_vec(), proposals })
+    }
+}
+
+/// One type that a question names.
+struct Owner<'a> {
+    scan: &'a Scan,
+    names: &'a Names<'a, TypeRef>,
+    at: TypeRef,
+    what_if: &'a WhatIf,
+}
+
+impl Owner<'_> {
+    fn member(&self) -> Result<usize, WhatIfError> {
+        let record = self.scan.record(self.at);
+        let labels = record.member_labels();
+        labels.iter().position(|label| *label == self.what_if.member).ok_or_else(|| {
+            let cause = format!("{} has no such member of its own", record.name);
+            self.what_if.refused(cause, format!("Its members are: {}.", labels.join(", ")))
+        })
+    }
+
+    fn changes(&self, member: usize) -> Result<Vec<Change>, WhatIfError> {
+        let new = &self.what_if.new;
+        if new.eq_ignore_ascii_case("gone") {
+            return Ok(vec![Change::Remove]);
+        }
+        let bits = new
+            .rsplit_once(':')
+            .and_then(|(ty, width)| Some((ty.trim(), width.trim().parse().ok()?)));
+        let present = self.scan.record(self.at).declaration.fields[member].ty;
+        let ty = match bits.map_or(new.as_str(), |(ty, _)| ty) {
+            "" => present,
+            spelled => self.ty(spelled).ok_or_else(|| {
+                self.what_if.refused(format!("`{spelled}` is not a type that padscan knows"), FORMS)
+            })?,
+        };
+        if let Some(held) = ty.element.record()
+            && let users = self.scan.analysis(self.at).verified.users.all_of(self.at.id)
+            && (held == self.at.id || users.iter().any(|&(user, ..)| user == held))
+        {
+            return Err(self.what_if.refused("the type would hold itself", "Use a pointer."));
+        }
+        match bits {
+            None => Ok(vec![Change::Retype(ty)]),
+            Some((_, width)) if self.has_bits(ty, width) => {
+                Ok(vec![Change::Retype(ty), Change::BitField(width)])
+            }
+            Some((_, width)) => Err(self.what_if.refused(
+                format!("that type cannot be a bit-field of width {width}"),
+                "A bit-field is an integer in C or C++, from 1 bit up to the size of its type.",
+            )),
+        }
+    }
+
+    fn has_bits(&self, ty: Type, width: u32) -> bool {
+        use ScalarKind::{Fixed, Int, Long, Pointer, Short, WideChar};
+        let (verified, record) = (&self.scan.analysis(self.at).verified, self.scan.record(self.at));
+        let is_integer = matches!(ty.element, Element::Scalar(scalar)
+            if matches!(scalar.kind, Fixed | Short | Int | Long | Pointer | WideChar));
+        let bits =
+            abi::field_bits(&Field::new(0, ty), &record.declaration, verified.target, verified);
+        is_integer
+            && ty.extent == Extent::Single
+            && matches!(record.language(), Language::C | Language::Cpp)
+            && bits.is_ok_and(|bits| (1..=bits.size).contains(&width.into()))
+    }
+
+    fn ty(&self, spelled: &str) -> Option<Type> {
+        let spelled = spelled.trim().trim_start_matches("const ");
+        if let Some((element, length)) =
+            spelled.strip_suffix(']').and_then(|rest| rest.rsplit_once('['))
+        {
+            let element = self.ty(element)?;
+            let extent = element.extent.within(Extent::Array(length.trim().parse().ok()?));
+            return Some(Type { extent, ..element });
+        }
+        let (target, language) =
+            (self.scan.analysis(self.at).verified.target, self.scan.record(self.at).language());
+        scalar(spelled, target, language).or_else(|| self.of_the_program(spelled))
+    }
+
+    /// A record, an enum, or whatever some member is declared with.
+    fn of_the_program(&self, spelled: &str) -> Option<Type> {
+        let program = &self.scan.analysis(self.at).verified.program;
+        let mut found = self.names.find(spelled).unwrap_or_default();
+        found.retain(|at| at.analysis == self.at.analysis);
+        if let [only] = found[..] {
+            return Some(Type::of(Element::Record(only.id)));
+        }
+        let is_named = |name: &str| names::suffixes(name).any(|suffix| suffix == spelled);
+        if let Some(found) = program.enums.iter().find(|one| is_named(&one.name)) {
+            return Some(Type::scalar(ScalarKind::Fixed, found.size));
+        }
+        let members =
+            program.records.iter().flat_map(|one| one.members.iter().zip(&one.declaration.fields));
+        members.filter(|(member, _)| is_named(&member.ty.spell())).map(|(_, field)| field.ty).next()
+    }
+}
+
+/// The scalars of C, C++, Rust and Go.
+fn scalar(spelled: &str, target: &Target, language: Language) -> Option<Type> {
+    let pointer = Type::scalar(ScalarKind::Pointer, target.pointer);
+    let is_wide = spelled.starts_with("&[") || spelled.contains("dyn ") || spelled == "&str";
+    if spelled.ends_with(['*', '&']) || (spelled.starts_with(['*', '&']) && !is_wide) {
+        return Some(pointer);
+    }
+    let canonical = names::canonical(spelled.trim_start_matches("std::"));
+    let name = canonical.trim_start_matches("unsigned ").trim_start_matches("signed ");
+    let (kind, size) = match name {
+        "int" | "uint" if language == Language::Go => return Some(pointer),
+        "size_t" | "ssize_t" | "ptrdiff_t" | "intptr_t" | "uintptr_t" | "usize" | "isize"
+        | "uintptr" => return Some(pointer),
+        "char" if language == Language::Rust => (ScalarKind::Fixed, 4),
+        "char" | "bool" | "_Bool" | "byte" => (ScalarKind::Fixed, 1),
+        "short" => (ScalarKind::Short, 2),
+        "int" => (ScalarKind::Int, target.int),
+        "long" => (ScalarKind::Long, target.long),
+        "long long" => (ScalarKind::Fixed, 8),
+        "float" | "f32" | "float32" => (ScalarKind::Float, 4),
+        "double" => (ScalarKind::Double, target.double),
+        "f64" | "float64" => (ScalarKind::Double, 8),
+        "long double" => (ScalarKind::LongDouble, target.long_double),
+        _ => {
+            let name = name.trim_start_matches("__").trim_end_matches("_t");
+            let bits =
+                ["uint", "int", "u", "i", "s"].iter().find_map(|sign| name.strip_prefix(sign))?;
+            let bits: u32 = bits.parse().ok().filter(|bits| [8, 16, 32, 64, 128].contains(bits))?;
+            (ScalarKind::Fixed, bits / 8)
+        }
+    };
+    Some(Type::scalar(kind, size))
 }
 
 #[cfg(test)]
@@ -58,5 +236,26 @@ mod tests {
         assert!(
             ["Node=int", "Node.id", "Node.id="].iter().all(|text| text.parse::<WhatIf>().is_err())
         );
+    }
+
+    #[test]
+    fn scalars_are_known_as_each_language_spells_them() {
+        let target = Target::from_triple("i686-linux-gnu").unwrap();
+        let size = |spelled| match scalar(spelled, target, Language::Cpp)?.element {
+            Element::Scalar(scalar) => Some(scalar.size),
+            _ => None,
+        };
+        let spellings = [
+            "std::uint16_t",
+            "u8",
+            "int64",
+            "unsigned",
+            "unsigned char",
+            "long int",
+            "Node *",
+            "long double",
+        ];
+        assert_eq!(spellings.map(size), [2, 1, 8, 4, 1, 4, 4, 12].map(Some));
+        assert_eq!(["uint24_t", "Node", "&str"].map(size), [None; 3]);
     }
 }

@@ -16,13 +16,13 @@ mod text;
 
 use std::io::{Result, Write};
 
-pub use patch::{PATCH_FORMATS, patch, patch_summary};
+pub use patch::{patch, patch_summary};
 pub use printable::printable;
-pub use text::ROWS;
+pub use text::{ROWS, TextReport, audit, census, list, show, suggest, verify};
 
 use crate::header::Header;
 use crate::query::{Findings, Predictions};
-use crate::schema::{Conformance, Outcome, Part, Report};
+use crate::schema::{Conformance, Outcome, Report};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -31,16 +31,8 @@ pub enum Format {
     Markdown,
     Sarif,
     Html,
-    /// For `show` only
     Svg,
 }
-
-/// Those of every command that has no list of its own.
-pub const USUAL_FORMATS: [Format; 5] =
-    [Format::Text, Format::Json, Format::Markdown, Format::Sarif, Format::Html];
-pub const PREDICT_FORMATS: [Format; 4] =
-    [Format::Text, Format::Json, Format::Markdown, Format::Html];
-pub const CONFORM_FORMATS: [Format; 3] = [Format::Text, Format::Json, Format::Markdown];
 
 /// Where text goes.
 #[derive(Clone, Copy, Debug)]
@@ -54,15 +46,17 @@ impl Terminal {
     pub const PLAIN: Self = Self { has_colour: false, width: None };
 }
 
+/// `text` is the command's own report for people. The other formats are the same for all commands.
 pub fn findings(
     out: &mut dyn Write,
     findings: &Findings,
+    text: TextReport,
     format: Format,
     terminal: Terminal,
 ) -> Result<()> {
     match format {
-        Format::Text => text::findings(findings, terminal).write(out),
-        Format::Markdown => markdown::write(out, &text::findings(findings, Terminal::PLAIN)),
+        Format::Text => text::findings(text, findings, terminal).write(out),
+        Format::Markdown => markdown::write(out, &text::findings(text, findings, Terminal::PLAIN)),
         Format::Json => json::findings(out, findings),
         Format::Sarif => sarif::findings(out, findings),
         Format::Html => page::findings(out, findings),
@@ -125,15 +119,6 @@ pub fn header(out: &mut dyn Write, header: &Header, format: Format) -> Result<()
     }
 }
 
-pub fn baseline(out: &mut dyn Write, mut report: Report) -> Result<()> {
-    report.types.iter_mut().for_each(|entry| forget_lines(&mut entry.parts));
+pub fn baseline(out: &mut dyn Write, report: &Report) -> Result<()> {
     json::baseline(out, &report.head, report.types.iter())
-}
-
-/// A new comment would otherwise change the line of every member below it.
-fn forget_lines(parts: &mut [Part]) {
-    for part in parts {
-        part.line = None;
-        forget_lines(part.parts.as_deref_mut().unwrap_or_default());
-    }
 }

@@ -8,8 +8,6 @@ use super::{Format, Terminal, json, printable};
 use crate::patch::Patch;
 use crate::schema::{EditStatus, PatchReport, TypeEdit, UncheckedUse};
 
-pub const PATCH_FORMATS: [Format; 2] = [Format::Text, Format::Json];
-
 /// `terminal` is none for a pipe or a file, which gets the exact bytes that `git apply` needs.
 pub fn patch(
     out: &mut dyn Write,

@@ -44,6 +44,11 @@ pub struct Head {
 }
 
 impl Head {
+    pub fn new(inputs: Vec<InputEntry>, selection: Selection, summary: Summary) -> Self {
+        let (warnings, enums, typedefs) = Default::default();
+        Self { schema: SCHEMA, inputs, selection, summary, warnings, enums, typedefs, heap: None }
+    }
+
     /// Each piece of an input that could not be read.
     pub fn damage(&self) -> impl Iterator<Item = &String> {
         self.inputs.iter().flat_map(|input| &input.damage)

@@ -17,8 +17,8 @@ pub use crate::heap::survey_core;
 use crate::input::{self, Declarations, Options};
 use crate::load::{self, Loader};
 use crate::model::Language;
-use crate::query::{Findings, Purpose, Query, Scan};
-use crate::report::{self, Format, Terminal};
+use crate::query::{self, Query, Scan};
+use crate::report::{self, Format, Terminal, TextReport};
 
 static THREAD: LazyLock<rayon::ThreadPool> = LazyLock::new(|| load::thread_pool(1).unwrap());
 /// With a second thread, units are read while later ones are still being inflated.
@@ -30,25 +30,23 @@ fn scan(bytes: &[u8]) -> Option<Scan> {
     Loader { options, ..Loader::default() }.load_opened(inputs).ok().map(Scan::new)
 }
 
-fn write_report(scan: &Scan, purpose: Purpose, format: Format, out: &mut dyn Write) {
-    let query = Query { all: true, ..Query::new(purpose) };
-    let findings = Findings::new(scan, &query).unwrap();
-    report::findings(out, &findings, format, Terminal::PLAIN).unwrap();
-}
-
 /// Takes a file's bytes through to every report.
 pub fn read_and_report(bytes: &[u8]) -> bool {
     THREAD.install(|| {
         let Some(scan) = scan(bytes) else { return false };
-        for (purpose, format) in [
-            (Purpose::Audit, Format::Json),
-            (Purpose::Audit, Format::Text),
-            (Purpose::Audit, Format::Sarif),
-            (Purpose::Show, Format::Text),
-            (Purpose::Suggest, Format::Text),
-            (Purpose::Verify, Format::Markdown),
-        ] {
-            write_report(&scan, purpose, format, &mut sink());
+        let (all, screenful) = (Query::everything(), Some(report::ROWS));
+        let for_people = Query { screenful, ..Query::everything() };
+        let reports: [(_, TextReport, _); 6] = [
+            (query::audit(&scan, &all), report::audit, Format::Json),
+            (query::audit(&scan, &for_people), report::audit, Format::Text),
+            (query::audit(&scan, &all), report::audit, Format::Sarif),
+            (query::show(&scan, &all, &Default::default()), report::show, Format::Text),
+            (query::suggest(&scan, &all, &[]), report::suggest, Format::Text),
+            (query::verify(&scan, &all), report::verify, Format::Markdown),
+        ];
+        for (findings, text, format) in reports {
+            report::findings(&mut sink(), &findings.unwrap(), text, format, Terminal::PLAIN)
+                .unwrap();
         }
         for entry in scan.types().take(1000).map(|at| scan.describe(at)) {
             let bits = entry.bits;
@@ -67,7 +65,9 @@ pub fn compress_and_compare(plain: &[u8]) -> bool {
     let whole_report = |bytes| {
         let scan = scan(bytes).filter(|scan| scan.inputs[0].damage.is_empty())?;
         let mut json = Vec::new();
-        write_report(&scan, Purpose::Audit, Format::Json, &mut json);
+        let findings = query::audit(&scan, &Query::everything()).unwrap();
+        report::findings(&mut json, &findings, report::audit, Format::Json, Terminal::PLAIN)
+            .unwrap();
         Some(String::from_utf8(json).unwrap())
     };
     let expected = THREAD.install(|| whole_report(plain));
@@ -140,10 +140,10 @@ pub fn compare_with_baseline(bytes: &[u8]) -> bool {
     let sound = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/v1/baseline.json");
     let mut file = tempfile::NamedTempFile::new().unwrap();
     file.write_all(bytes).unwrap();
-    let query = Query::new(Purpose::Compare);
+    let query = Query::default();
     let compare = |old: &Path, new: &Path| {
-        let (old, new) = (Snapshot::read(old, &query).ok()?, Snapshot::read(new, &query).ok()?);
-        let outcome = compare::diff(old, new, &query).ok()?;
+        let [old, new] = [old, new].map(|path| Snapshot::read(path, &query.filter).ok());
+        let outcome = compare::diff(old?, new?, &query).ok()?;
         for format in [Format::Text, Format::Json, Format::Markdown, Format::Sarif] {
             report::outcome(&mut sink(), &outcome, None, format, Terminal::PLAIN).unwrap();
         }

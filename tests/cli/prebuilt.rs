@@ -151,3 +151,26 @@ fn completions_and_the_man_page_cover_the_commands() {
         Folder::new().padscan(command).exits(0).prints(&["suggest", "baseline"]);
     }
 }
+
+#[test]
+fn a_command_lists_and_accepts_only_the_flags_that_it_uses() {
+    let folder = Folder::prebuilt();
+    for (command, flag) in [
+        ("diff shop-gcc.so shop-gcc.so", "--allocator=glibc"),
+        ("check shop-gcc.so --one-layout", "--cache-report"),
+        ("verify shop-gcc.so", "--users"),
+        ("heap core", "--arch=arm64"),
+        ("conform --cc gcc", "--all"),
+        ("man", "--format=json"),
+    ] {
+        let name = flag.split('=').next().unwrap();
+        for line in [format!("{command} {flag}"), format!("{flag} {command}")] {
+            let refusal = folder.padscan(&line).exits(2).err;
+            assert!(refusal.contains(name), "{line}: {refusal}");
+        }
+        let help = folder.padscan(&format!("{command} --help")).exits(0).out;
+        assert!(!help.contains(&format!("{name} ")) && help.contains("Example: padscan"), "{help}");
+    }
+    let [before, after] = ["--format json verify shop-gcc.so", "verify shop-gcc.so --format json"];
+    assert_eq!(folder.padscan(before).exits(0).out, folder.padscan(after).exits(0).out);
+}

@@ -39,7 +39,7 @@ impl Namer<'_> {
             detail,
             assumes: self.assumptions(&fix.assumes),
             allocated_size: self.advisor.allocator.cost(fix.size),
-            total_bytes: (self.advisor.has_counts || saved > 0).then_some(saved),
+            total_bytes: (self.advisor.has_counts() || saved > 0).then_some(saved),
             edits,
             order,
             moves,

@@ -9,19 +9,22 @@ mod rewrite;
 #[cfg(test)]
 mod tests;
 
-use super::request::{Purpose, Query};
+use super::findings::Details;
+use super::scan::TypeRef;
 use crate::advice::Advisor;
 use crate::model::RecordId;
 use crate::schema::{Allocation, TypeEntry, Usage};
 use naming::Namer;
 
-pub fn add_advice(entry: &mut TypeEntry, advisor: &Advisor, id: RecordId, query: &Query) {
-    let namer = Namer::new(advisor, id);
-    let with_declaration = query.purpose == Purpose::Suggest;
-    entry.advice = advisor.advice(id).map(|advice| namer.advice(&advice, with_declaration));
+pub fn add_advice(entry: &mut TypeEntry, advisor: &Advisor, at: TypeRef, details: &Details) {
+    let (id, namer) = (at.id, Namer::new(advisor, at.id));
+    entry.advice = advisor.advice(id).map(|advice| namer.advice(&advice, details.rewrites));
     entry.no_advice = entry.advice.is_none().then(|| advisor.why_no_advice(id));
-    entry.fixes = advisor.fixes(id).iter().map(|fix| namer.fix(fix, &query.what_ifs)).collect();
-    entry.objects = advisor.objects(id);
+    let proposals = details.questions.proposals.get(at.analysis);
+    let asked = proposals.and_then(|proposals| advisor.proposed_fix(id, proposals));
+    let fixes = asked.into_iter().chain(advisor.fixes(id));
+    entry.fixes = fixes.map(|fix| namer.fix(&fix, &details.questions.asked)).collect();
+    entry.objects = advisor.objects(id).all;
     entry.future = namer.future();
     entry.allocation = Some(allocation(advisor, id, entry));
     entry.usage = advisor
@@ -39,6 +42,6 @@ fn allocation(advisor: &Advisor, id: RecordId, entry: &TypeEntry) -> Allocation 
         advised_size: advised.map(|size| allocator.cost(size)),
         next_class_at,
         next_class_size: next_class_at.map(|size| allocator.cost(size)),
-        total_bytes: advisor.has_counts.then(saved),
+        total_bytes: advisor.has_counts().then(saved),
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::abi::Target;
 use crate::load::Loader;
-use crate::query::{Findings, Purpose, Query, Scan};
+use crate::query::{Query, Scan, suggest};
 use crate::schema::{Advice, Fix, FixKind, NoAdvice, Resized, RiskKind, TypeEntry};
 
 struct Build(Vec<TypeEntry>);
@@ -14,7 +14,7 @@ impl Build {
     fn new(name: &str, query: &Query) -> Self {
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("testbins/advice/prebuilt");
         let scan = Scan::new(Loader::default().load(&[folder.join(format!("{name}.o"))]).unwrap());
-        Self(Findings::new(&scan, query).unwrap().entries().collect())
+        Self(suggest(&scan, query, &[]).unwrap().entries().collect())
     }
 
     #[track_caller]
@@ -28,17 +28,13 @@ struct Recorded {
     after: Build,
 }
 
-fn everything() -> Query {
-    Query { all: true, ..Query::new(Purpose::Suggest) }
-}
-
 impl Recorded {
     fn new(name: &str) -> Self {
-        Self::asking(name, &everything())
+        Self::asking(name, &Query::everything())
     }
 
     fn asking(name: &str, query: &Query) -> Self {
-        let after = Build::new(&format!("{name}-after"), &everything());
+        let after = Build::new(&format!("{name}-after"), &Query::everything());
         Self { before: Build::new(name, query), after }
     }
 
@@ -150,8 +146,9 @@ fn microsoft_bit_fields_share_a_unit() {
 
 #[test]
 fn an_order_can_serve_another_target_alone() {
-    let targets = Vec::from_iter(Target::from_triple("arm-linux-gnueabihf"));
-    let recorded = Recorded::asking("classes-gcc", &Query { targets, ..everything() });
+    let mut query = Query::everything();
+    query.advice.targets.extend(Target::from_triple("arm-linux-gnueabihf"));
+    let recorded = Recorded::asking("classes-gcc", &query);
     let on_arm = &recorded.fix("Portable", FixKind::OtherTargets).targets[0];
     let Recorded { before, after } = Recorded::new("classes-arm");
     let sizes = (before.entry("Portable").size, after.entry("Portable").size);
@@ -175,15 +172,19 @@ fn a_type_without_advice_says_why() {
         ("classes-gcc", "Reserving", NoAdvice::DeliberateGap),
         ("variants-rustc", "variants::Event", NoAdvice::CompilerOrders),
     ] {
-        assert_eq!(Build::new(build, &everything()).entry(name).no_advice, Some(reason), "{name}");
+        assert_eq!(
+            Build::new(build, &Query::everything()).entry(name).no_advice,
+            Some(reason),
+            "{name}"
+        );
     }
-    let all = Build::new("classes-gcc", &everything()).0;
+    let all = Build::new("classes-gcc", &Query::everything()).0;
     assert!(all.iter().all(|entry| entry.advice.is_some() != entry.no_advice.is_some()));
 }
 
 #[test]
 fn advice_from_codeview_names_the_alignment_that_it_assumes() {
-    let build = Build::new("classes-msvc", &everything());
+    let build = Build::new("classes-msvc", &Query::everything());
     let advice = build.entry("Flattened").advice.as_ref().unwrap();
     assert!(advice.size >= 24 || advice.assumes[0].subject == "grade", "{advice:?}");
 }

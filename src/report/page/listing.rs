@@ -1,7 +1,7 @@
 //! The list's columns and headings, which show what it is sorted by.
 
 use super::index::{Column, Index, Order, Unit};
-use crate::query::{Listed, Population, Purpose, Query, SortKey, Tier};
+use crate::query::{Listed, Population, SortKey, SortedBy, Tier};
 use crate::report::phrases;
 use crate::schema::TypeEntry;
 
@@ -35,8 +35,8 @@ impl Figure {
     }
 }
 
-pub struct Listing<'a> {
-    query: &'a Query,
+pub struct Listing {
+    sorted_by: SortedBy,
     figures: Vec<Figure>,
     order: (&'static str, Option<Figure>),
     groups: Vec<String>,
@@ -44,27 +44,23 @@ pub struct Listing<'a> {
     has_totals: bool,
 }
 
-fn is_ranked(query: &Query) -> bool {
-    matches!(query.purpose, Purpose::Audit | Purpose::Suggest)
-}
-
 /// What a ranked type's best edit saves in all, which is the key of its rank.
-pub fn total(query: &Query, listed: &Listed) -> Option<u64> {
-    (is_ranked(query) && listed.tier <= Tier::HasFix).then_some(listed.weight[0])
+pub fn total(sorted_by: SortedBy, listed: &Listed) -> Option<u64> {
+    (sorted_by == SortedBy::Saving && listed.tier <= Tier::HasFix).then_some(listed.weight[0])
 }
 
-impl<'a> Listing<'a> {
-    pub fn new(query: &'a Query) -> Self {
+impl Listing {
+    pub fn new(sorted_by: SortedBy) -> Self {
         use Figure::*;
-        let order = match (query.purpose, query.list.sort) {
-            _ if is_ranked(query) => ("total bytes saved", Some(Total)),
-            (Purpose::Heap, _) => ("bytes that could be freed", Some(Frees)),
-            (Purpose::List, SortKey::Saves) => ("bytes saved", Some(Saves)),
-            (Purpose::List, SortKey::Size) => ("size", Some(Size)),
-            (Purpose::List, SortKey::Padding) => ("padding", Some(Padding)),
-            (Purpose::List, SortKey::Holes) => ("holes", Some(Holes)),
-            (Purpose::Verify, _) => ("verdict", None),
-            (Purpose::Show, _) if !query.types.is_empty() => ("the order given", None),
+        let order = match sorted_by {
+            SortedBy::Saving => ("total bytes saved", Some(Total)),
+            SortedBy::FreedBytes => ("bytes that could be freed", Some(Frees)),
+            SortedBy::Key(SortKey::Saves) => ("bytes saved", Some(Saves)),
+            SortedBy::Key(SortKey::Size) => ("size", Some(Size)),
+            SortedBy::Key(SortKey::Padding) => ("padding", Some(Padding)),
+            SortedBy::Key(SortKey::Holes) => ("holes", Some(Holes)),
+            SortedBy::Verdict => ("verdict", None),
+            SortedBy::Patterns => ("the order given", None),
             _ => ("name", None),
         };
         let figures = match order.1 {
@@ -73,7 +69,7 @@ impl<'a> Listing<'a> {
             Some(Holes) => vec![Saves, Size, Padding, Holes],
             _ => vec![Saves, Size, Padding],
         };
-        Self { query, figures, order, groups: Vec::new(), has_totals: false }
+        Self { sorted_by, figures, order, groups: Vec::new(), has_totals: false }
     }
 
     /// `saved` is what the edit that it is listed for saves in one object.
@@ -83,7 +79,7 @@ impl<'a> Listing<'a> {
         entry: &TypeEntry,
         saved: Option<u64>,
     ) -> Vec<Option<i128>> {
-        let (total, live) = (total(self.query, listed), entry.live.as_ref());
+        let (total, live) = (total(self.sorted_by, listed), entry.live.as_ref());
         self.has_totals |= total.is_some() && total != saved;
         let value = |figure: &Figure| match figure {
             Figure::Total => total,
@@ -100,9 +96,9 @@ impl<'a> Listing<'a> {
 
     /// The position of its heading. The order starts again under each.
     pub fn group(&mut self, listed: &Listed) -> Option<usize> {
-        let heading = match self.query.purpose {
-            Purpose::Verify => listed.status.name().to_owned(),
-            _ if is_ranked(self.query) => rank_heading(listed),
+        let heading = match self.sorted_by {
+            SortedBy::Verdict => listed.status.name().to_owned(),
+            SortedBy::Saving => rank_heading(listed),
             _ => return None,
         };
         if self.groups.last() != Some(&heading) {

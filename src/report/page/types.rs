@@ -12,7 +12,7 @@ use super::line::Line;
 use super::links::Links;
 use super::listing::{Listing, total};
 use super::sheet::Sheet;
-use crate::query::{Findings, Listed, Purpose, Query};
+use crate::query::{Findings, Listed, SortedBy};
 use crate::report::Terminal;
 use crate::report::phrases::{allocator, counted, not_searched, noun, number, sentence, some_of};
 use crate::report::text::{self, Page, Tone, heading, named};
@@ -22,13 +22,20 @@ const DESCRIBED_AT_ONCE: usize = 512;
 const HELD: &str = "It is here because a listed type holds it, and was not searched for savings.";
 
 pub fn findings(out: &mut dyn Write, findings: &Findings) -> Result<()> {
-    let (head, query) = (&findings.head, findings.query);
+    let (head, sorted_by) = (&findings.head, findings.sorted_by);
     let census = head.heap.as_ref().map(Census::new);
     let links = Links::new(head.inputs.iter().map(|input| &input.target));
-    let document = Document::start(out, banner(head, query.purpose), &text(findings), links)?;
-    let listing = Listing::new(query);
-    let mut writer =
-        Writer { query, document, listing, census, savings: Vec::new(), bytes: 0, padding_bits: 0 };
+    let document = Document::start(out, banner(head, sorted_by), &text(findings), links)?;
+    let listing = Listing::new(sorted_by);
+    let mut writer = Writer {
+        findings,
+        document,
+        listing,
+        census,
+        savings: Vec::new(),
+        bytes: 0,
+        padding_bits: 0,
+    };
     // Links are numbered in order, so one thread makes the sheets while others describe what follows.
     let (listed, mut ready) = (in_order(findings), Vec::new());
     for chunk in listed.chunks(DESCRIBED_AT_ONCE).chain([&[][..]]) {
@@ -58,17 +65,17 @@ fn in_order(findings: &Findings) -> Vec<Listed> {
 /// What only the text has words for.
 fn text(findings: &Findings) -> Page {
     if findings.head.heap.is_some() {
-        return text::findings(findings, Terminal::PLAIN);
+        return text::findings(text::census, findings, Terminal::PLAIN);
     }
     let mut page = Page::new(Terminal::PLAIN);
-    named::named(&mut page, &findings.head, findings.query.show.is_hex);
+    named::named(&mut page, &findings.head, findings.details.show.is_hex);
     page
 }
 
 struct Writer<'a, 'out> {
-    query: &'a Query,
+    findings: &'a Findings<'a>,
     document: Document<'out>,
-    listing: Listing<'a>,
+    listing: Listing,
     census: Option<Census<'a>>,
     savings: Vec<Saving>,
     /// Sums over the listed types.
@@ -93,10 +100,12 @@ impl Writer<'_, '_> {
         };
         self.bytes = self.bytes.saturating_add(bytes);
         self.padding_bits = self.padding_bits.saturating_add(entry.bits.padding());
-        if let Some(((_, text), bytes @ 1..)) = edit.zip(total(self.query, listed).or(saved)) {
+        if let Some(((_, text), bytes @ 1..)) =
+            edit.zip(total(self.findings.sorted_by, listed).or(saved))
+        {
             self.savings.push(Saving { link: Some(item.number), subject: None, bytes, text });
         }
-        let mut sheet = Sheet::new(entry, self.query.cache_line, links);
+        let mut sheet = Sheet::new(entry, self.findings.head.summary.cache_line, links);
         let measured = self.census.iter().flat_map(|census| census.headlines(&entry.name));
         let measured: Vec<Line> = measured.collect();
         sheet.headlines.extend(if measured.is_empty() {
@@ -115,13 +124,14 @@ impl Writer<'_, '_> {
             return (live.bytes, census.wasted(&entry.name, live));
         }
         // Without counts, each type weighs at least one object.
-        let objects = entry.objects.max(u64::from(self.query.counts.is_none()));
+        let objects = entry.objects.max(u64::from(!self.findings.has_counts()));
         (entry.size.saturating_mul(objects), entry.bits.padding().saturating_mul(objects) / 8)
     }
 
     fn add_held(&mut self, entry: &TypeEntry) -> Result<()> {
         let item = Item::new(entry, &mut self.document.links);
-        let mut sheet = Sheet::new(entry, self.query.cache_line, &mut self.document.links);
+        let mut sheet =
+            Sheet::new(entry, self.findings.head.summary.cache_line, &mut self.document.links);
         sheet.headlines.push(Line::new(Tone::Faint, HELD));
         self.document.add(item, sheet)
     }
@@ -133,7 +143,7 @@ impl Writer<'_, '_> {
                     census.ranked_savings(&head.inputs[0].target, &mut self.document.links);
                 (census.totals(), census.treemap(self.bytes), savings)
             }
-            None => (totals(head, self.padding_bits), by_folder(self.query), self.savings),
+            None => (totals(head, self.padding_bits), by_folder(self.findings), self.savings),
         };
         self.document.finish(Index {
             title: files(head),
@@ -141,15 +151,15 @@ impl Writer<'_, '_> {
             totals,
             treemap: (self.bytes > 0 || self.census.is_some()).then_some(treemap),
             savings,
-            first_tab: (self.query.purpose == Purpose::Show).then_some(Tab::Layout),
-            cache_line: self.query.cache_line,
+            first_tab: (self.findings.sorted_by == SortedBy::Patterns).then_some(Tab::Layout),
+            cache_line: self.findings.head.summary.cache_line,
             ..self.listing.index()
         })
     }
 }
 
-fn by_folder(query: &Query) -> Treemap {
-    let caption = if query.counts.is_some() {
+fn by_folder(findings: &Findings) -> Treemap {
+    let caption = if findings.has_counts() {
         "An area is the bytes of the counted objects."
     } else {
         "An area is one object of each type, or its globals. A heap census has the real numbers."
@@ -161,7 +171,7 @@ fn files(head: &Head) -> String {
     head.heap.as_ref().map_or_else(|| heading::files(&head.inputs), |heap| heap.program.clone())
 }
 
-fn banner(head: &Head, purpose: Purpose) -> Banner<'static> {
+fn banner(head: &Head, sorted_by: SortedBy) -> Banner<'static> {
     let inputs = &head.inputs;
     let targets = BTreeSet::from_iter(inputs.iter().map(|input| input.target.clone()));
     let compilers = BTreeSet::from_iter(inputs.iter().flat_map(|input| input.compilers.clone()));
@@ -169,10 +179,10 @@ fn banner(head: &Head, purpose: Purpose) -> Banner<'static> {
     about.retain(|fact| !fact.is_empty());
     Banner {
         files: files(head),
-        badge: match purpose {
-            Purpose::Audit | Purpose::Suggest => "Audit",
-            Purpose::Heap => "Heap",
-            Purpose::Verify => "Verify",
+        badge: match sorted_by {
+            SortedBy::Saving => "Audit",
+            SortedBy::FreedBytes => "Heap",
+            SortedBy::Verdict => "Verify",
             _ => "Layouts",
         },
         about: about.join(" · "),

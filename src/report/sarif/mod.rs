@@ -11,7 +11,7 @@ use super::failures::{Group, by_cause};
 use super::phrases::{self, sentence};
 use super::printable;
 use crate::model::names;
-use crate::query::{Findings, Listed, Purpose, Tier};
+use crate::query::{Findings, Listed, SortedBy, Tier};
 use crate::schema::{ChangeKind, InputEntry, Outcome, SourceEntry, Status, TypeEntry};
 use locator::Locator;
 
@@ -46,18 +46,18 @@ struct Finding {
 }
 
 pub fn findings(out: &mut dyn Write, findings: &Findings) -> Result<()> {
-    let purpose = findings.query.purpose;
-    let is_result = |listed: &&Listed| match purpose {
-        Purpose::Verify => matches!(listed.status, Status::Mismatch | Status::Assumed),
+    let is_about_verdicts = findings.sorted_by == SortedBy::Verdict;
+    let is_result = |listed: &&Listed| match findings.sorted_by {
+        SortedBy::Verdict => matches!(listed.status, Status::Mismatch | Status::Assumed),
         _ => {
             listed.status == Status::Mismatch
                 || (listed.tier <= Tier::HasFix && !listed.is_repeat)
-                || (purpose == Purpose::Show && listed.tier == Tier::Padded)
+                || (findings.sorted_by == SortedBy::Patterns && listed.tier == Tier::Padded)
         }
     };
     let listed: Vec<Listed> = findings.listed.iter().filter(is_result).copied().collect();
     let entries = findings.describe_all(&listed[..listed.len().min(RESULTS)]);
-    let results = entries.into_iter().map(|entry| of_type(entry, purpose)).collect();
+    let results = entries.into_iter().map(|entry| of_type(entry, is_about_verdicts)).collect();
     write(
         out,
         results,
@@ -68,11 +68,11 @@ pub fn findings(out: &mut dyn Write, findings: &Findings) -> Result<()> {
     )
 }
 
-fn of_type(entry: TypeEntry, purpose: Purpose) -> Finding {
+fn of_type(entry: TypeEntry, is_about_verdicts: bool) -> Finding {
     let size = entry.size;
     let (rule, message) = match (entry.verdict.status, &entry.advice, entry.fixes.first()) {
         (Status::Mismatch, ..) => ("mismatch", phrases::verdict(&entry, 4)),
-        _ if purpose == Purpose::Verify => ("assumed", phrases::verdict(&entry, 4)),
+        _ if is_about_verdicts => ("assumed", phrases::verdict(&entry, 4)),
         (_, Some(advice), _) => (
             "reorder",
             format!("{size} → {} bytes if you {}", advice.size, phrases::edit(advice, 8)),

@@ -14,23 +14,23 @@ const TYPES: usize = 10;
 const LONG_DECLARATION: usize = 24;
 
 pub fn suggest(page: &mut Page, findings: &Findings) {
-    let (query, summary) = (findings.query, &findings.head.summary);
-    let is_named = !query.types.is_empty();
+    let (selection, summary) = (&findings.head.selection, &findings.head.summary);
+    let is_named = !selection.types.is_empty();
     if is_named {
         heading::notes(page, &findings.head.inputs)
     } else {
         heading::heading(page, &findings.head)
     }
     let has_edit = |listed: &&Listed| listed.tier <= Tier::HasFix;
-    let names_few = is_named && findings.listed.len() <= TYPES.max(query.types.len());
+    let names_few = is_named && findings.listed.len() <= TYPES.max(selection.types.len());
     let wanted: Vec<Listed> = findings
         .listed
         .iter()
         .filter(|listed| names_few || (has_edit(listed) && !listed.is_repeat))
         .copied()
         .collect();
-    let (shown, rest) =
-        wanted.split_at(query.top.unwrap_or(TYPES.max(query.types.len())).min(wanted.len()));
+    let (shown, rest) = wanted
+        .split_at(selection.top.unwrap_or(TYPES.max(selection.types.len())).min(wanted.len()));
     let entries = findings.describe_all(shown);
     for entry in &entries {
         page.gap();
@@ -39,7 +39,7 @@ pub fn suggest(page: &mut Page, findings: &Findings) {
             format!("{} {}   {}", entry.kind, page.name(&entry.name, 10), place(&entry.source))
                 .trim_end(),
         );
-        edits(page, entry, names_few || query.all);
+        edits(page, entry, names_few || selection.all);
     }
     general_risks(page, &entries);
     page.gap();

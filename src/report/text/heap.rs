@@ -16,9 +16,9 @@ const ROWS: usize = 10;
 const NEGLIGIBLE_PARTS: u64 = 1000;
 
 pub fn census(page: &mut Page, findings: &Findings) {
-    let (query, Some(heap)) = (findings.query, &findings.head.heap) else { return };
-    let is_whole = query.all || !query.types.is_empty();
-    let most = query.top.unwrap_or(if is_whole { usize::MAX } else { ROWS });
+    let (selection, Some(heap)) = (&findings.head.selection, &findings.head.heap) else { return };
+    let is_whole = selection.all || !selection.types.is_empty();
+    let most = selection.top.unwrap_or(if is_whole { usize::MAX } else { ROWS });
     let least = if is_whole { 0 } else { heap.live_bytes / NEGLIGIBLE_PARTS };
     title(page, findings, heap);
     savings(page, heap, is_whole, most, least);
@@ -31,7 +31,7 @@ pub fn census(page: &mut Page, findings: &Findings) {
     let entries = findings.describe_all(&listed[..most.min(listed.len())]);
     holders(page, &entries);
     left_out(page, listed.len() - entries.len(), "more type");
-    if query.types.is_empty() {
+    if selection.types.is_empty() {
         buffers(page, heap, most.min(ROWS / 2), least);
         untyped(page, heap, least);
         return;

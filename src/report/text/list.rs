@@ -8,7 +8,11 @@ use crate::report::phrases::{bytes_and_bits, number, place, some_of};
 pub fn list(page: &mut Page, findings: &Findings) {
     heading::heading(page, &findings.head);
     page.gap();
-    let most = findings.query.top.unwrap_or(if findings.query.all { usize::MAX } else { 2 * ROWS });
+    let most = findings.head.selection.top.unwrap_or(if findings.head.selection.all {
+        usize::MAX
+    } else {
+        2 * ROWS
+    });
     let (shown, rest) = findings.listed.split_at(most.min(findings.listed.len()));
     let mut table = Table::new([
         ("size", Kind::Number),
@@ -35,7 +39,7 @@ pub fn list(page: &mut Page, findings: &Findings) {
     if !rest.is_empty() {
         let more = number(rest.len());
         page.say(Tone::Faint, format!(" … and {more} more (--top N or --all lists more)"));
-    } else if findings.listed.is_empty() && findings.query.top != Some(0) {
+    } else if findings.listed.is_empty() && findings.head.selection.top != Some(0) {
         page.line("No type passes the filters.");
     }
 }

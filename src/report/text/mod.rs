@@ -18,26 +18,27 @@ mod show;
 mod terminal;
 mod verify;
 
+pub use advice::suggest;
+pub use audit::audit;
 pub use changes::outcome;
 pub use conform::conformance;
+pub use heap::census;
+pub use list::list;
 pub use page::{Block, Cell, Kind, Page, Table, Tone};
 pub use predict::predictions;
+pub use show::show;
+pub use verify::verify;
 
 use super::Terminal;
-use crate::query::{Findings, Purpose};
+use crate::query::Findings;
 
 /// Rows of a table that fit a screen with what stands around them.
 pub const ROWS: usize = 20;
 
-pub fn findings(findings: &Findings, terminal: Terminal) -> Page {
+pub type TextReport = fn(&mut Page, &Findings);
+
+pub fn findings(report: TextReport, findings: &Findings, terminal: Terminal) -> Page {
     let mut page = Page::new(terminal);
-    match findings.query.purpose {
-        Purpose::Show => show::show(&mut page, findings),
-        Purpose::List => list::list(&mut page, findings),
-        Purpose::Suggest => advice::suggest(&mut page, findings),
-        Purpose::Heap => heap::census(&mut page, findings),
-        Purpose::Verify => verify::verify(&mut page, findings),
-        _ => audit::audit(&mut page, findings),
-    }
+    report(&mut page, findings);
     page
 }

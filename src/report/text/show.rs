@@ -4,7 +4,7 @@ use super::byte_map::ByteMap;
 use super::layout_table::layout_table;
 use super::page::plain;
 use super::{Kind, Page, Table, Tone, advice, heading, named};
-use crate::query::{Findings, Query};
+use crate::query::Findings;
 use crate::report::phrases::{self, Notation, amount, counted, number, place, sentence, some_of};
 use crate::report::picture::Picture;
 use crate::schema::{MemberAt, SlotOrigin, Status, TypeEntry, TypeKind};
@@ -16,10 +16,10 @@ const MAP_LINES: usize = 100;
 const LISTED: usize = 40;
 
 pub fn show(page: &mut Page, findings: &Findings) {
-    let query = findings.query;
-    let notation = Notation { is_hex: query.show.is_hex };
+    let (selection, options) = (&findings.head.selection, &findings.details.show);
+    let notation = Notation { is_hex: options.is_hex };
     heading::notes(page, &findings.head.inputs);
-    let most = query.top.unwrap_or(TYPES.max(query.types.len()));
+    let most = selection.top.unwrap_or(TYPES.max(selection.types.len()));
     let (shown, rest) = findings.listed.split_at(most.min(findings.listed.len()));
     let inputs = &findings.head.inputs;
     let has_several_targets = inputs.iter().any(|input| input.target != inputs[0].target);
@@ -28,12 +28,12 @@ pub fn show(page: &mut Page, findings: &Findings) {
         page.gap();
         title(page, entry, has_several_targets);
         page.gap();
-        match query.show.at.zip(entry.at.as_deref()) {
+        match options.at.zip(entry.at.as_deref()) {
             Some((byte, members)) => members_at(page, entry, byte, members, notation),
-            None => layout(page, entry, query, notation),
+            None => layout(page, entry, findings, notation),
         }
     }
-    if query.show.at.is_none() {
+    if options.at.is_none() {
         advice::general_risks(page, &entries);
     }
     if !rest.is_empty() {
@@ -44,12 +44,13 @@ pub fn show(page: &mut Page, findings: &Findings) {
     named::named(page, &findings.head, notation.is_hex);
 }
 
-fn layout(page: &mut Page, entry: &TypeEntry, query: &Query, notation: Notation) {
-    let most = |usual| if query.all { usize::MAX } else { usual };
+fn layout(page: &mut Page, entry: &TypeEntry, findings: &Findings, notation: Notation) {
+    let most = |usual| if findings.head.selection.all { usize::MAX } else { usual };
+    let cache_line = findings.head.summary.cache_line;
     let picture = Picture::new(entry);
     let map = ByteMap::new(&picture, notation);
-    let rows = if query.show.expand > 0 { usize::MAX } else { most(ROWS) };
-    page.table(layout_table(&picture, &map, notation, query.cache_line).cut(rows));
+    let rows = if findings.details.show.expand > 0 { usize::MAX } else { most(ROWS) };
+    page.table(layout_table(&picture, &map, notation, cache_line).cut(rows));
     page.verbatim(map.draw(page.terminal.width, most(MAP_LINES)));
     let legend = map.legend();
     if !legend.is_empty() {
@@ -57,9 +58,9 @@ fn layout(page: &mut Page, entry: &TypeEntry, query: &Query, notation: Notation)
         page.gap();
     }
     vtable(page, entry, most(LISTED));
-    summary(page, entry, query.cache_line);
+    summary(page, entry, cache_line);
     users(page, entry, most(LISTED));
-    if !query.census.is_empty() {
+    if !findings.details.show.census.is_empty() {
         super::heap::in_census(page, entry);
     }
     page.gap();

@@ -7,7 +7,7 @@ use crate::report::phrases::{self, counted, number, place};
 use crate::schema::Status;
 
 pub fn verify(page: &mut Page, findings: &Findings) {
-    let (summary, query) = (&findings.head.summary, findings.query);
+    let (summary, selection) = (&findings.head.summary, &findings.head.selection);
     heading::heading(page, &findings.head);
     page.gap();
     let mut counts =
@@ -38,7 +38,8 @@ pub fn verify(page: &mut Page, findings: &Findings) {
     let sections = findings.listed.chunk_by(|a, b| a.status == b.status);
     for section in sections.filter(|section| is_told(section[0].status)) {
         let status = section[0].status;
-        let most = query.top.unwrap_or(if status == Status::Mismatch { ROWS } else { ROWS / 2 });
+        let most =
+            selection.top.unwrap_or(if status == Status::Mismatch { ROWS } else { ROWS / 2 });
         let (shown, rest) = section.split_at(most.min(section.len()));
         let mut table =
             Table::new([(status.name(), Kind::Name), ("where", Kind::Path), ("why", Kind::Prose)]);

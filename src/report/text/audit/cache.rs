@@ -12,7 +12,7 @@ pub fn cache_report(page: &mut Page, findings: &Findings) {
     let mut entries: Vec<TypeEntry> =
         findings.entries().filter(|entry| shares(entry) != (0, 0)).collect();
     entries.sort_by_key(|entry| std::cmp::Reverse(shares(entry)));
-    let most = findings.query.top.unwrap_or(ROWS);
+    let most = findings.head.selection.top.unwrap_or(ROWS);
     for entry in entries.iter().take(most) {
         page.gap();
         page.say(Tone::Title, format!("{}  {}", page.name(&entry.name, 30), place(&entry.source)));

@@ -19,13 +19,13 @@ pub fn audit(page: &mut Page, findings: &Findings) {
     heading::heading(page, &findings.head);
     page.line(format!("{}; {}", heading::reproduced(summary), phrases::savings(summary)));
     phrases::not_searched(summary).into_iter().for_each(|line| page.line(line));
-    if findings.query.reports_cache {
+    if findings.details.reports_cache {
         return cache::cache_report(page, findings);
     }
     let mut shown = Shown::default();
     let sections = sections(findings);
     // All at once, since one large struct can take as long as the rest.
-    let wanted = sections.iter().flat_map(|section| &section.wanted).map(|&(listed, _)| listed);
+    let wanted = sections.iter().flat_map(|section| &section.wanted).copied();
     let mut entries = findings.describe_all(&wanted.collect::<Vec<_>>()).into_iter();
     for section in sections {
         write_section(page, section, &mut entries, &mut shown);
@@ -48,30 +48,23 @@ struct Shown {
 /// The rows of one tier.
 struct Section {
     tier: Tier,
-    /// Each with the number of types that owe their padding to it.
-    wanted: Vec<(Listed, usize)>,
+    wanted: Vec<Listed>,
     folds_repeats: bool,
     /// Rows that there is no room for.
     more: usize,
 }
 
 fn sections(findings: &Findings) -> Vec<Section> {
-    let (is_cut, mut rows) = (findings.query.top.is_none(), 0);
+    let (is_cut, mut rows) = (findings.head.selection.top.is_none(), 0);
     let section = |listed: &[Listed]| {
         let tier = listed[0].tier;
         let room = if is_cut { ROWS.saturating_sub(rows).max(LATER_ROWS) } else { usize::MAX };
         let folds_repeats = is_cut && tier <= Tier::HasFix;
-        let mut wanted: Vec<(Listed, usize)> =
-            if tier == Tier::Padded && is_cut && findings.query.types.is_empty() {
-                findings.causes(listed).iter().map(|cause| (cause.listed, cause.holders)).collect()
-            } else {
-                let unfolded = listed.iter().filter(|listed| !(listed.is_repeat && folds_repeats));
-                unfolded.map(|&listed| (listed, 0)).collect()
-            };
-        let all = if tier == Tier::Padded { wanted.len() } else { listed.len() };
+        let mut wanted = listed.to_vec();
+        wanted.retain(|listed| !(listed.is_repeat && folds_repeats));
         wanted.truncate(room);
         rows += wanted.len();
-        let more = all.saturating_sub(wanted.len());
+        let more = listed.len() - wanted.len();
         (!wanted.is_empty()).then_some(Section { tier, wanted, folds_repeats, more })
     };
     findings.listed.chunk_by(|one, next| one.tier == next.tier).filter_map(section).collect()
@@ -83,7 +76,7 @@ fn write_section(
     entries: impl Iterator<Item = TypeEntry>,
     shown: &mut Shown,
 ) {
-    let row = |((listed, holders), entry)| Row { listed, entry, holders };
+    let row = |(listed, entry)| Row { listed, entry };
     let rows: Vec<Row> = wanted.into_iter().zip(entries).map(row).collect();
     let table = Rows { rows: &rows, tier, folds_repeats };
     page.gap();
@@ -101,7 +94,7 @@ fn write_section(
 }
 
 fn explain_columns(page: &mut Page, findings: &Findings, shown: &Shown) {
-    let has_counts = findings.query.counts.is_some();
+    let has_counts = findings.has_counts();
     let known = findings.head.summary.allocators.iter();
     let known: Vec<String> = known
         .filter(|choice| choice.allocator != AllocatorKind::None)
@@ -132,7 +125,7 @@ fn explain_columns(page: &mut Page, findings: &Findings, shown: &Shown) {
 
 fn next_step(page: &mut Page, findings: &Findings, first: Option<&TypeEntry>) {
     let Some(entry) = first else {
-        if findings.query.top != Some(0) {
+        if findings.head.selection.top != Some(0) {
             let is_whole = findings.head.summary.count(Status::Incomplete) == 0;
             let padding = if is_whole { "padding" } else { "padding that is known" };
             page.say(Tone::Good, format!("No type has {padding}. --all lists every type."));

@@ -12,8 +12,6 @@ const SPELLED: usize = 2;
 pub struct Row {
     pub listed: Listed,
     pub entry: TypeEntry,
-    /// Other types that owe their padding to this one, and have no row.
-    pub holders: usize,
 }
 
 pub struct Rows<'a> {
@@ -87,7 +85,7 @@ impl Rows<'_> {
         ]
     }
 
-    fn change(&self, Row { listed, entry, holders }: &Row) -> Change {
+    fn change(&self, Row { listed, entry }: &Row) -> Change {
         let fixes = entry.fixes.iter().filter(|fix| fix.edits.is_empty() != listed.leads_with_edit);
         let fix = fixes.rev().max_by_key(|fix| fix.saving(entry.size));
         let mut change = match (&entry.advice, fix) {
@@ -104,8 +102,8 @@ impl Rows<'_> {
         if listed.twins > 0 {
             change.remarks.push(format!("stands for {}", counted(listed.twins + 1, "twin")));
         }
-        if *holders > 0 {
-            change.remarks.push(format!("also pads {}", counted(holders, "holder")));
+        if listed.pads > 0 {
+            change.remarks.push(format!("also pads {}", counted(listed.pads, "holder")));
         }
         if !entry.tail_reuse.is_empty() {
             change.remarks.push("reuses tail padding".to_owned());

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::counts_slabinfo::{self, Cache};
+use super::slabinfo::{self, Cache};
+use crate::advice::ObjectCount;
 use crate::input::{self, Error};
 
 const SHAPE: &str =
@@ -29,9 +30,7 @@ const SIZE_WORDS: [&str; 14] = [
 #[derive(Clone, Debug, Default)]
 pub struct Counts {
     pub path: PathBuf,
-    pub rows: Vec<(String, u64)>,
-    /// Those of `rows` whose objects lie in arrays or holders, and are not allocated one by one.
-    pub inline_rows: Vec<(String, u64)>,
+    pub rows: Vec<(String, ObjectCount)>,
     /// From `/proc/slabinfo`, in place of `rows`.
     pub caches: Vec<Cache>,
     /// The first cell of each leading row that was taken for a title.
@@ -45,7 +44,7 @@ impl Counts {
 }
 
 fn parse(path: &Path, text: &str) -> Result<Counts, String> {
-    if let Some(caches) = counts_slabinfo::parse(text).transpose()?.filter(|all| !all.is_empty()) {
+    if let Some(caches) = slabinfo::parse(text).transpose()?.filter(|all| !all.is_empty()) {
         return Ok(Counts { path: path.to_owned(), caches, ..Counts::default() });
     }
     let lines: Vec<&str> =
@@ -53,7 +52,7 @@ fn parse(path: &Path, text: &str) -> Result<Counts, String> {
     let last = lines.iter().rfind(|line| !line.starts_with('#')).copied().unwrap_or_default();
     let separator = ['\t', ';', '|'].into_iter().find(|&mark| last.contains(mark)).unwrap_or(',');
     let (mut rows, mut titles, mut count_column) = (Vec::new(), Vec::new(), None);
-    let (mut inline_rows, mut size_heading) = (Vec::new(), None::<String>);
+    let mut size_heading = None::<String>;
     for line in lines.into_iter().filter(|line| !line.trim_start().starts_with('#')) {
         let cells = cells(line, separator)?;
         let numbers: Vec<u64> = cells.iter().filter_map(|cell| number(cell)).collect();
@@ -76,11 +75,10 @@ fn parse(path: &Path, text: &str) -> Result<Counts, String> {
             return Err(format!("its column `{heading}` holds sizes, and none holds counts"));
         }
         match name.zip(count) {
-            Some((name, count)) => {
-                rows.push((name.clone(), count));
-                if cells.iter().any(|cell| cell.eq_ignore_ascii_case("inline")) {
-                    inline_rows.push((name.clone(), count));
-                }
+            Some((name, all)) => {
+                let is_inline = cells.iter().any(|cell| cell.eq_ignore_ascii_case("inline"));
+                let inline = if is_inline { all } else { 0 };
+                rows.push((name.clone(), ObjectCount { all, inline }));
             }
             None if rows.is_empty() && !has_figure && count_column.is_none() => {
                 count_column = counts_in(&cells).map(|column| (column, cells.len()));
@@ -103,7 +101,7 @@ fn parse(path: &Path, text: &str) -> Result<Counts, String> {
     if rows.is_empty() {
         return Err("it holds no counts".to_owned());
     }
-    Ok(Counts { path: path.to_owned(), rows, inline_rows, caches: Vec::new(), titles })
+    Ok(Counts { path: path.to_owned(), rows, caches: Vec::new(), titles })
 }
 
 /// Words are runs of letters, and each capital after a small letter starts one.
@@ -168,7 +166,8 @@ fn number(cell: &str) -> Option<u64> {
 #[cfg(test)]
 mod tests {
     fn parse(text: &str) -> Result<Vec<(String, u64)>, String> {
-        Ok(super::parse("counts".as_ref(), text)?.rows)
+        let rows = super::parse("counts".as_ref(), text)?.rows.into_iter();
+        Ok(rows.map(|(name, count)| (name, count.all)).collect())
     }
 
     #[test]
@@ -191,7 +190,8 @@ mod tests {
     fn a_row_may_say_that_its_objects_are_inline() {
         let text = "placement;type;count\nInline;Cell;7\nallocated;Cell;2\n;Row;1\n";
         let counts = super::parse("counts".as_ref(), text).unwrap();
-        assert_eq!((counts.rows.len(), counts.inline_rows), (3, vec![("Cell".to_owned(), 7)]));
+        let rows = counts.rows.iter().map(|(name, count)| (&name[..], count.inline));
+        assert_eq!(Vec::from_iter(rows), [("Cell", 7), ("Cell", 0), ("Row", 0)]);
     }
 
     #[test]
