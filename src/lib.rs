@@ -44,6 +44,7 @@ mod advice;
 
 mod header;
 mod heap;
+mod phrases;
 mod predict;
 
 mod query;

@@ -4,21 +4,15 @@ use std::sync::OnceLock;
 
 use foldhash::HashSet;
 
-use super::allocator::Allocator;
-use super::exposure::{Exposure, exposures};
-use super::groups::Groups;
-use super::kinship::KinIndex;
-use super::order::{Bond, Constraints, Departure, Order, THOROUGH};
-use super::order::{Chooser, ChosenOrder};
-use super::registers::register_blocks;
-use super::savings::{ObjectCounts, Objects};
-use super::usage::{Usage, usages};
+use super::hazards::{Exposure, KinIndex, exposures, register_blocks};
+use super::order::{Bond, Chooser, ChosenOrder, Constraints, Departure, Order, THOROUGH};
+use super::templates::Templates;
+use super::weight::{Allocator, ObjectCounts, Objects, Usage, usages};
 use crate::abi::Target;
 use crate::explain::Analysis;
 use crate::model::RecordId;
 use crate::schema::AllocatorKind;
-use crate::verify::Scenario;
-use crate::verify::{Verified, retargeted};
+use crate::verify::{Scenario, Verified, retargeted};
 
 pub struct Options<'a> {
     /// Other targets that an order must suit.
@@ -37,7 +31,7 @@ pub struct Advisor<'a> {
     pub(super) present: Scenario<'a>,
     /// The same types on each other target that an order must suit.
     pub(super) others: Vec<Verified>,
-    pub(super) groups: Groups,
+    pub(super) templates: Templates,
     /// Filled on demand, for the first instance of each group.
     chosen: Vec<OnceLock<Option<Box<ChosenOrder>>>>,
     /// Filled on demand: whether the opposite POD status of a class fits the binary too.
@@ -58,12 +52,12 @@ pub struct Advisor<'a> {
 impl<'a> Advisor<'a> {
     pub fn new(analysis: &'a Analysis, options: Options) -> Self {
         let (verified, program) = (&analysis.verified, &analysis.verified.program);
-        let of_groups = || {
-            let groups = Groups::new(program);
-            (KinIndex::new(verified, &groups), groups)
+        let of_templates = || {
+            let templates = Templates::new(program);
+            (KinIndex::new(verified, &templates), templates)
         };
-        let ((kin, groups), (usages, exposures)) =
-            rayon::join(of_groups, || rayon::join(|| usages(analysis), || exposures(analysis)));
+        let ((kin, templates), (usages, exposures)) =
+            rayon::join(of_templates, || rayon::join(|| usages(analysis), || exposures(analysis)));
         let registers = register_blocks(program);
         let (mut kept, mut waiting) = (registers.clone(), options.kept);
         while let Some(id) = waiting.pop() {
@@ -75,7 +69,7 @@ impl<'a> Advisor<'a> {
             analysis,
             present: Scenario::new(verified),
             others: options.targets.iter().map(|target| retargeted(verified, target)).collect(),
-            groups,
+            templates,
             chosen: program.ids().map(|_| OnceLock::new()).collect(),
             pod_is_open: program.ids().map(|_| OnceLock::new()).collect(),
             kin,
@@ -105,12 +99,12 @@ impl<'a> Advisor<'a> {
 
     /// The first instance of the type's template, which stands for all that one edit changes.
     pub fn first_instance(&self, id: RecordId) -> RecordId {
-        self.groups.first(id)
+        self.templates.first(id)
     }
 
     /// The type, and the other instances of its template, in the program's order.
     pub fn instances(&self, id: RecordId) -> Vec<RecordId> {
-        self.groups.of(id)
+        self.templates.of(id)
     }
 
     pub(super) fn chooser<'s>(&'s self, scenario: &'s Scenario<'s>) -> Chooser<'s> {

@@ -4,12 +4,24 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::advisor::Advisor;
-use super::fix::Resized;
 use super::order::Order;
 use crate::abi::Target;
 use crate::model::{Declaration, Naming, RecordId};
-use crate::verify::Scenario;
-use crate::verify::{PodAmbiguity, Redeclared, Verified, potentially_overlapping};
+use crate::verify::{PodAmbiguity, Redeclared, Scenario, Verified, potentially_overlapping};
+
+/// Sizes before and after an edit, of another record or on another target.
+#[derive(Clone, Copy, Debug)]
+pub struct Resized<T = RecordId> {
+    pub of: T,
+    pub old_size: u64,
+    pub new_size: u64,
+}
+
+impl<T> Resized<T> {
+    pub fn saving(&self) -> u64 {
+        self.old_size.saturating_sub(self.new_size)
+    }
+}
 
 impl Advisor<'_> {
     /// The size, changed or not, of each record that the edits reach.
@@ -17,7 +29,7 @@ impl Advisor<'_> {
         self.present.edited(edits, |_| true).sizes()
     }
 
-    /// The holders of `id` whose size changes, largest change first.
+    /// The types that contain `id` and whose size changes, largest change first.
     pub(super) fn knock_on(&self, id: RecordId, sizes: &BTreeMap<RecordId, u64>) -> Vec<Resized> {
         let verified = self.verified();
         let (mut found, mut waiting) = (Vec::new(), BTreeSet::from([id]));

@@ -1,46 +1,23 @@
-//! Edits that make a type smaller, as member positions and record ids.
+//! Edits that make a type smaller, in terms of member positions and record ids.
 //!
-//! The `advisor` answers for one program. `chosen_order` picks one member order for each
-//! declaration, and `reordering` adds its `knock_on` sizes, its `risks` and its `dangers`. `fixes`,
-//! `member_fixes` and `futures` find the other edits. `redesign` sizes edits that a caller proposes.
-//! `savings` and `usage` say how much an edit matters.
+//! The `advisor` answers for one program. `order` searches for a smaller member order, and `edits`
+//! proposes and evaluates every other edit. `hazards` finds what a change could break, and `weight`
+//! says how much it matters. `reordering` gathers all of that for the advised order.
 
 mod advisor;
-mod allocator;
-mod boxing;
-mod dangers;
-mod exposure;
-mod fix;
-mod fixes;
-mod future_layout;
-mod futures;
-mod groups;
-mod kinship;
+mod edits;
+mod hazards;
 mod knock_on;
-mod member_edits;
-mod member_fixes;
 mod no_advice;
 mod order;
-mod proposals;
-mod redesign;
-mod registers;
 mod reordering;
-mod risks;
-mod savings;
-mod step;
-mod usage;
+mod templates;
+mod weight;
 
 pub use advisor::{Advisor, Options};
-pub use allocator::Allocator;
-pub use dangers::Danger;
-pub use exposure::{Exposure, exposures};
-pub use fix::{Edit, Fix, Proposal, Resized};
-pub use futures::{Link, StoredTwice};
-pub use kinship::SharedRun;
-pub use member_edits::has_negative;
-pub use order::{Arrangement, Bond, Constraints, Departure, Move, Order, ends_in, is_reorderable};
-pub use redesign::{Change, MemberEdit, Redesign, with_edits};
+pub use edits::{Edit, Evaluator, Fix, KeptValue, NewOrder, drop_needless, has_negative};
+pub use hazards::{Danger, Exposure, Risk, SharedRun, exposures};
+pub use knock_on::Resized;
+pub use order::{Bond, Constraints, Departure, Move, Order, ends_in, is_reorderable};
 pub use reordering::Reordering;
-pub use risks::Risk;
-pub use savings::{ObjectCount, ObjectCounts, Saving};
-pub use step::{Step, members_with};
+pub use weight::{Allocator, ObjectCount, ObjectCounts, Saving, Tier};

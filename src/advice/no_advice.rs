@@ -1,14 +1,15 @@
 //! Why a type has no smaller order: it was searched in vain, or it was not searched.
 
 use super::advisor::Advisor;
-use super::order::{Constraints, OrderSearch, immovable_members, reserved_members};
-use super::order::{has_slack, spare_bytes};
+use super::order::{
+    Constraints, OrderSearch, has_slack, immovable_members, reserved_members, spare_bytes,
+};
 use crate::model::{Language, Naming, RecordId, RecordKind};
 use crate::schema::NoAdvice;
 use crate::verify::{Outcome, Verified};
 
 impl Advisor<'_> {
-    /// For a type that has no advice.
+    /// Call this only for a type that has no advice.
     pub fn why_no_advice(&self, id: RecordId) -> NoAdvice {
         let verified = self.verified();
         if self.is_register_block(id) {
@@ -33,7 +34,7 @@ impl Advisor<'_> {
         self.analysis.record(id).kind != RecordKind::Union && has_slack(self.analysis, id)
     }
 
-    /// Without regard to other instances or targets, which may be what rules its order out.
+    /// Searches the type by itself, since other instances or targets may have ruled its order out.
     fn search_alone(&self, id: RecordId) -> NoAdvice {
         if !self.may_shrink(id) {
             return NoAdvice::Smallest;

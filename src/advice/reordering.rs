@@ -1,11 +1,9 @@
 //! The advised order of one type, with all that follows from it.
 
 use super::advisor::Advisor;
-use super::dangers::Danger;
-use super::fix::Resized;
-use super::order::ChosenOrder;
-use super::order::{Arrangement, Move, OrderSearch};
-use super::risks::Risk;
+use super::hazards::{Danger, Risk};
+use super::knock_on::Resized;
+use super::order::{Arrangement, ChosenOrder, Move, OrderSearch};
 use crate::abi::Target;
 use crate::explain::subobjects::{Subobject, by_the_rules};
 use crate::model::RecordId;

@@ -33,6 +33,6 @@ pub use counted::Counted;
 pub use fuzzing::survey_core;
 pub use hints::Settings;
 pub use process::{Modules, copy_process, read_core, run_command};
-pub use savings::{Edit, Saving, Weigher, mark_overlaps};
+pub use savings::{MeasuredSaving, Weigher, mark_overlaps, observed_effect};
 pub use site::{Site, SiteNames};
 pub use survey::{Survey, Surveyor, weigh};

@@ -67,7 +67,7 @@ pub enum Action<'a> {
 
 pub fn fix(findings: &Findings, request: &Request, action: Action) -> Result<Patch, Error> {
     let survey = Survey::new(findings, request)?;
-    let planner = Planner::new(&survey, request.other_fixes);
+    let planner = Planner { survey: &survey };
     let proposed = planner.propose(request.top);
     let binary: &Path = findings.scan.inputs[0].path.as_ref();
     if let Some(warning) = freshness::newer_sources(&survey, &proposed, binary) {

@@ -47,6 +47,7 @@ impl Cause {
             }
             Self::HolderGrows => "a type that holds it would grow",
             Self::RegisterBlock => "it describes a device's registers, whose offsets are fixed",
+            Self::EnumWidth => "another type, or the code, may rely on the width of its enum",
             Self::TupleStruct => "its fields are known by their positions",
             Self::AtomicAlignment => {
                 "a 64-bit field may be used atomically, and must stay aligned on 32-bit targets"

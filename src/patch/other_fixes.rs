@@ -1,10 +1,9 @@
-//! The edits beyond a member order, which are made only on request.
+//! Writes the edits that `--also` asks for. The advisor decides which edits a type is offered.
 
-use super::study::{NarrowType, Narrowing, Study};
-use super::survey::{Candidate, Survey};
-use super::text::{Edit, Piece};
-use crate::advice::{self, Advisor, Change, Constraints, MemberEdit, Order, with_edits};
-use crate::model::{Language, Member, RecordId};
+use super::study::{NarrowType, Study};
+use super::text::{self, Piece};
+use crate::advice::{Advisor, Constraints, Edit, Evaluator, Order, has_negative};
+use crate::model::{Language, RecordId};
 use crate::verify::Scenario;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -19,167 +18,121 @@ pub enum OtherFix {
     NarrowEnum,
 }
 
-impl OtherFix {
-    fn covers(self, edit: &advice::Edit) -> bool {
-        matches!(
-            (self, edit),
-            (Self::NoUniqueAddress, advice::Edit::NoUniqueAddress { .. })
-                | (Self::EmptyBases, advice::Edit::EmptyBases)
-                | (Self::FreeTail, advice::Edit::FreeTail(_))
-        )
-    }
-
-    pub(super) fn is_offered(self, advisor: &Advisor, id: RecordId) -> bool {
-        if self != Self::NarrowEnum {
-            return advisor.other_fixes(id).iter().any(|fix| self.covers(&fix.edit));
-        }
-        let edits: Vec<MemberEdit> = narrow_types(advisor, id)
-            .map(|(member, to)| MemberEdit { member, change: Change::Narrow(to.bytes) })
-            .collect();
-        let least =
-            || Scenario::new(advisor.verified()).least_size(id, &edits, &Constraints::default());
-        !edits.is_empty() && least().is_some_and(|size| size < advisor.verified().size(id))
-    }
-}
-
-/// The members whose enum fits a smaller integer, and is held by no other type.
-pub(super) fn narrow_types(
-    advisor: &Advisor,
-    id: RecordId,
-) -> impl Iterator<Item = (usize, NarrowType)> {
-    let (verified, program) = (advisor.verified(), &advisor.verified().program);
-    // Microsoft's C has no way to ask for it.
-    let can_be_asked = program[id].language() == Language::Cpp
-        || (program[id].language() == Language::C && !verified.target.is_msvc());
-    let narrow_type = move |member: &Member| {
-        let own = member.enumeration().filter(|_| can_be_asked)?;
-        let values =
-            || program.enumeration(own).enumerators.iter().map(|enumerator| enumerator.value);
-        let is_signed = values().min()? < 0;
-        let fits = |bytes: &u32| {
-            values().all(|value| value.max(!value) < 1 << (bytes * 8 - u32::from(is_signed)))
-        };
-        let bytes =
-            [1, 2].into_iter().find(fits).filter(|&bytes| bytes < program.enumeration(own).size)?;
-        let holds_it = |other: RecordId| {
-            other != id
-                && program[other].members.iter().any(|member| member.enumeration() == Some(own))
-        };
-        (values().count() > 1 && !program.ids().any(holds_it))
-            .then_some(NarrowType { bytes, is_signed })
-    };
-    program[id]
-        .members
-        .iter()
-        .enumerate()
-        .filter_map(move |(position, member)| Some((position, narrow_type(member)?)))
-}
-
-/// The requested edits that one declaration can take.
-#[derive(Default)]
+/// The edits that `suggest` offers for one declaration, as far as they are requested.
+#[derive(Clone, Default)]
 pub struct Extras {
-    pub edits: Vec<Edit>,
+    edits: Vec<Edit>,
     pub free_tail: Option<Order>,
-    member_edits: Vec<MemberEdit>,
-    has_empty_bases: bool,
 }
 
 impl Extras {
-    pub fn choose(
-        survey: &Survey,
-        requested: &[OtherFix],
-        before: &Scenario,
-        candidate: &Candidate,
-        study: &Study,
-        constraints: &Constraints,
-    ) -> Self {
-        let (mut extras, advisor, body) = (Self::default(), survey.advisor, &study.body);
-        if requested.is_empty() {
-            return extras;
-        }
-        let is_msvc = advisor.verified().target.is_msvc();
-        let fixes = candidate.instances.iter().flat_map(|&id| advisor.other_fixes(id));
-        for fix in fixes.filter(|fix| requested.iter().any(|kind| kind.covers(&fix.edit))) {
-            match fix.edit {
-                advice::Edit::FreeTail(arrangement)
-                    if constraints.allows(&arrangement.order.members) =>
-                {
-                    extras.free_tail =
-                        Some(arrangement.order).filter(|order| order.bases.is_none());
-                }
-                // A member that must stay in its place would be moved by these two.
-                _ if !constraints.fixed.is_empty() => {}
-                advice::Edit::EmptyBases if !extras.has_empty_bases => {
-                    if let Some(at) = body.keyword_end {
-                        extras.has_empty_bases = true;
-                        extras.edits.push(Edit::insert(body.file, at, " __declspec(empty_bases)"));
-                    }
-                }
-                advice::Edit::NoUniqueAddress { members } => {
-                    for member in members {
-                        let overlap = MemberEdit { member, change: Change::NoUniqueAddress };
-                        let statement =
-                            &body.statements[body.statement_of(study.in_source[member])];
-                        if statement.members.len() == 1
-                            && !statement.is_pinned
-                            && !extras.member_edits.contains(&overlap)
-                        {
-                            let attribute = if is_msvc {
-                                "[[msvc::no_unique_address]] "
-                            } else {
-                                "[[no_unique_address]] "
-                            };
-                            // As a replacement of its first byte, the attribute moves with the member.
-                            let span = statement.code.start..statement.code.start + 1;
-                            let pieces = vec![Piece::text(attribute), Piece::Copy(span.clone())];
-                            extras.edits.push(Edit { file: body.file, span, pieces });
-                            extras.member_edits.push(overlap);
-                        }
-                    }
-                }
-                _ => {}
+    pub fn offered(advisor: &Advisor, requested: &[OtherFix], instances: &[RecordId]) -> Self {
+        let mut extras = Self::default();
+        let is_requested = |edit: &Edit| match edit {
+            Edit::NoUniqueAddress { .. } => requested.contains(&OtherFix::NoUniqueAddress),
+            Edit::EmptyBases => requested.contains(&OtherFix::EmptyBases),
+            Edit::NarrowEnum { .. } => requested.contains(&OtherFix::NarrowEnum),
+            _ => false,
+        };
+        let instances = instances.iter().filter(|_| !requested.is_empty());
+        for fix in instances.flat_map(|&id| advisor.fixes(id)) {
+            if fix.frees_tail() && requested.contains(&OtherFix::FreeTail) {
+                extras.free_tail = fix.order.map(|order| order.arrangement.order);
             }
-        }
-        if constraints.fixed.is_empty() {
-            extras.narrow_enums(before, candidate.instances[0], study, constraints);
+            for edit in fix.edits {
+                if is_requested(&edit) && !extras.edits.contains(&edit) {
+                    extras.edits.push(edit);
+                }
+            }
         }
         extras
     }
 
-    /// Takes the fewest enums that reach the least size.
-    fn narrow_enums(
+    pub fn is_empty(&self) -> bool {
+        self.edits.is_empty() && self.free_tail.is_none()
+    }
+
+    /// The members whose enum the source is to be studied for, each with the enum's new type. An
+    /// enum that another type has too is left out, since that type's uses are not studied.
+    pub fn narrow_types(&self, advisor: &Advisor, id: RecordId) -> Vec<(usize, NarrowType)> {
+        let (verified, record) = (advisor.verified(), advisor.analysis.record(id));
+        // Microsoft's C has no way to ask for a narrower enum.
+        let can_be_asked = record.language() == Language::Cpp || !verified.target.is_msvc();
+        let mut found = Vec::new();
+        for edit in self.edits.iter().filter(|_| can_be_asked) {
+            if let Edit::NarrowEnum { enumeration, bytes: bytes @ ..=2 } = *edit
+                && advisor.users_of_enum(enumeration) == [id]
+            {
+                let is_signed = has_negative(verified.program.enumeration(enumeration));
+                let members = edit.members(record).into_iter();
+                found.extend(members.map(|member| (member, NarrowType { bytes, is_signed })));
+            }
+        }
+        found
+    }
+
+    /// Whether `suggest` offers a narrower enum that cannot be written safely.
+    pub fn refuses_an_enum(&self, advisor: &Advisor, id: RecordId, study: &Study) -> bool {
+        let mut enums = self.edits.iter().filter(|edit| matches!(edit, Edit::NarrowEnum { .. }));
+        enums.any(|edit| write(edit, advisor, id, study).is_none())
+    }
+
+    /// Keeps the edits that the source allows, and returns their changes to its text.
+    pub fn write(
         &mut self,
+        advisor: &Advisor,
         before: &Scenario,
         id: RecordId,
         study: &Study,
-        constraints: &Constraints,
-    ) {
-        let narrowed =
-            |one: &Narrowing| MemberEdit { member: one.member, change: Change::Narrow(one.bytes) };
-        let all: Vec<MemberEdit> = study.narrowings.iter().map(narrowed).collect();
-        let least = before.least_size(id, &all, constraints);
-        let needed = least
-            .and_then(|least| before.fewest_edits(id, &all, constraints, least))
-            .unwrap_or_default();
-        for one in study.narrowings.iter().filter(|one| needed.contains(&narrowed(one))) {
-            if !self.edits.contains(&one.edit) {
-                self.edits.push(one.edit.clone());
-                self.member_edits.extend(
-                    study.narrowings.iter().filter(|other| other.edit == one.edit).map(narrowed),
-                );
-            }
-        }
+        rules: &Constraints,
+    ) -> Vec<text::Edit> {
+        self.free_tail.take_if(|order| order.bases.is_some() || !rules.allows(&order.members));
+        // Any of these edits could move a member that must stay in its place.
+        self.edits
+            .retain(|edit| rules.fixed.is_empty() && write(edit, advisor, id, study).is_some());
+        // Under the source's rules, fewer enums may reach the least size than `suggest` needed.
+        let enums: Vec<Edit> =
+            self.edits.extract_if(.., |edit| matches!(edit, Edit::NarrowEnum { .. })).collect();
+        let evaluator = Evaluator::new(advisor, id).reordering(rules.clone()).on_top_of(before);
+        let least = enums.first().and_then(|_| evaluator.size(&enums));
+        self.edits
+            .extend(least.and_then(|least| evaluator.fewest(&enums, least)).unwrap_or_default());
+        self.edits.iter().filter_map(|edit| write(edit, advisor, id, study)).collect()
     }
 
     pub fn apply<'a>(&self, before: &'a Scenario<'a>, instances: &[RecordId]) -> Scenario<'a> {
-        if self.edits.is_empty() {
-            return before.edited(Default::default(), |_| true);
-        }
         let redeclared = |&id: &RecordId| {
-            let mut declaration = with_edits(before.declaration(id), &self.member_edits);
-            declaration.empty_bases |= self.has_empty_bases;
+            let mut declaration = before.declaration(id).clone();
+            self.edits.iter().for_each(|edit| edit.apply(before.verified, id, &mut declaration));
             (id, declaration)
         };
-        before.edited(instances.iter().map(redeclared).collect(), |user| instances.contains(&user))
+        let edited = instances.iter().filter(|_| !self.edits.is_empty());
+        before.edited(edited.map(redeclared).collect(), |user| instances.contains(&user))
+    }
+}
+
+/// The change to the text that makes `edit`. None if the source does not allow it.
+fn write(edit: &Edit, advisor: &Advisor, id: RecordId, study: &Study) -> Option<text::Edit> {
+    let body = &study.body;
+    match *edit {
+        Edit::EmptyBases => {
+            Some(text::Edit::insert(body.file, body.keyword_end?, " __declspec(empty_bases)"))
+        }
+        Edit::NoUniqueAddress { member } => {
+            let statement = &body.statements[body.statement_of(study.in_source[member])];
+            let scope = if advisor.verified().target.is_msvc() { "msvc::" } else { "" };
+            // As a replacement of the member's first byte, the attribute moves with the member.
+            let span = statement.code.start..statement.code.start + 1;
+            let attribute = Piece::text(format!("[[{scope}no_unique_address]] "));
+            let pieces = vec![attribute, Piece::Copy(span.clone())];
+            let stands_alone = statement.members.len() == 1 && !statement.is_pinned;
+            stands_alone.then_some(text::Edit { file: body.file, span, pieces })
+        }
+        Edit::NarrowEnum { bytes, .. } => {
+            let members = edit.members(advisor.analysis.record(id));
+            let mut allowed = study.narrowings.iter().filter(|allowed| allowed.bytes == bytes);
+            Some(allowed.find(|allowed| members.contains(&allowed.member))?.edit.clone())
+        }
+        _ => None,
     }
 }

@@ -6,7 +6,6 @@ use super::bonds::bonds;
 use super::constraints::{first_to_spoil, in_binary, in_source};
 use super::go;
 use super::obstacle::{Cause, Obstacle};
-use super::other_fixes::{Extras, OtherFix};
 use super::study::{Rule, Study};
 use super::survey::{Candidate, Survey};
 use super::text::{Edit, FileId, FileKind, edited_files, move_members};
@@ -30,7 +29,6 @@ pub struct Plan {
 
 pub struct Planner<'a> {
     pub survey: &'a Survey<'a>,
-    other_fixes: &'a [OtherFix],
 }
 
 /// One declaration's edit, made on top of those of the types inside it.
@@ -42,10 +40,6 @@ struct PlannedEdit {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(survey: &'a Survey<'a>, other_fixes: &'a [OtherFix]) -> Self {
-        Self { survey, other_fixes }
-    }
-
     /// Every edit that can be made, or the `top` that matter most.
     pub fn propose(&self, top: Option<usize>) -> Plan {
         let mut count = self.survey.candidates.len();
@@ -90,8 +84,10 @@ impl<'a> Planner<'a> {
             return Err(frozen.obstacle.clone());
         }
         let (instances, rules) = (&candidate.instances, in_binary(study, &study.restrictions));
-        let extras =
-            Extras::choose(self.survey, self.other_fixes, before, candidate, study, &rules);
+        let (advisor, mut extras) = (self.survey.advisor, candidate.extras.clone());
+        let head = study.body.place(study.body.head.start);
+        let refused = extras.refuses_an_enum(advisor, instances[0], study);
+        let extra_text = extras.write(advisor, before, instances[0], study, &rules);
         let redeclared = extras.apply(before, instances);
         let (order, departure) = match &extras.free_tail {
             Some(order) => (order.clone(), None),
@@ -101,6 +97,7 @@ impl<'a> Planner<'a> {
         let after = before.edited(declarations.clone(), |_| true);
         let held_back_by =
             self.held_back_by(&redeclared, instances, study, total_size(&after, instances));
+        let held_back_by = held_back_by.or(refused.then(|| Cause::EnumWidth.at(head)));
         if total_size(&after, instances) >= total_size(before, instances)
             && extras.free_tail.is_none()
         {
@@ -109,10 +106,9 @@ impl<'a> Planner<'a> {
         if let Some((grown, _)) =
             after.sizes().into_iter().find(|&(id, size)| size > before.size(id))
         {
-            let obstacle = Cause::HolderGrows.at(study.body.place(study.body.head.start));
-            return Err(obstacle.citing(&self.survey.advisor.analysis.record(grown).name));
+            return Err(Cause::HolderGrows.at(head).citing(&advisor.analysis.record(grown).name));
         }
-        let text = [self.reordering(study, &order)?, extras.edits].concat();
+        let text = [self.reordering(study, &order)?, extra_text].concat();
         Ok(PlannedEdit { declarations, text, departure, held_back_by })
     }
 

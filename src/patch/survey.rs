@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::c::{self, Checker, Includes};
 use super::obstacle::{Cause, Obstacle};
-use super::other_fixes::{OtherFix, narrow_types};
+use super::other_fixes::Extras;
 use super::study::{Study, Wanted};
 use super::text::{Place, Sources};
 use super::wanted::{recorded_path, wanted};
@@ -24,6 +24,7 @@ pub struct Candidate {
     pub instances: Vec<RecordId>,
     /// It has advice, or the user named it. Any other gains only once a type inside it shrinks.
     pub is_expected: bool,
+    pub extras: Extras,
     pub study: Result<Study, Obstacle>,
 }
 
@@ -55,10 +56,8 @@ impl<'a> Survey<'a> {
         let mut candidates = pick(findings, request, &warnings);
         let wanted_of = |candidate: &Candidate| {
             let mut wanted = wanted(advisor.analysis, &candidate.instances, &sources);
-            if request.other_fixes.contains(&OtherFix::NarrowEnum) {
-                for (member, to) in narrow_types(advisor, candidate.instances[0]) {
-                    wanted.members[member].narrow_type = Some(to);
-                }
+            for (member, to) in candidate.extras.narrow_types(advisor, candidate.instances[0]) {
+                wanted.members[member].narrow_type = Some(to);
             }
             wanted
         };
@@ -137,7 +136,7 @@ fn pick(findings: &Findings, request: &Request, warnings: &Warnings) -> Vec<Cand
     let selected = || findings.listed.iter().map(|listed| listed.at.id);
     let has_advice = |id: RecordId| {
         advisor.saving(id).is_some()
-            || request.other_fixes.iter().any(|fix| fix.is_offered(advisor, id))
+            || !Extras::offered(advisor, request.other_fixes, &[id]).is_empty()
     };
     let is_wanted = |&id: &RecordId| {
         warnings.is_named(&[id]) || (advisor.analysis.origin(id) == Origin::User && has_advice(id))
@@ -177,6 +176,7 @@ fn pick(findings: &Findings, request: &Request, warnings: &Warnings) -> Vec<Cand
         if !seen.contains(&id) {
             seen.extend(instances.iter().copied());
             candidates.push(Candidate {
+                extras: Extras::offered(advisor, request.other_fixes, &instances),
                 instances,
                 is_expected,
                 study: Err(Cause::NotFound.nowhere()),

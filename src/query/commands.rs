@@ -10,12 +10,12 @@ use super::list::{self, Filters, ListOptions};
 use super::named::Shown;
 use super::options::{Query, QueryError, ShowOptions};
 use super::parts::PartTreeBuilder;
-use super::ranking::{Listed, Tier, rank};
+use super::ranking::{Listed, rank};
 use super::rivals::Rivals;
 use super::scan::{Scan, TypeRef};
 use super::selection::Filter;
-use super::what_if::{Questions, WhatIf};
-use crate::advice::exposures;
+use super::what_if::{WhatIf, edits_asked};
+use crate::advice::{Tier, exposures};
 use crate::explain::{Object, at};
 use crate::schema::{Status, TypeEntry};
 
@@ -40,7 +40,7 @@ pub fn audit<'a>(scan: &'a Scan, query: &Query) -> Answer<'a> {
 pub fn suggest<'a>(scan: &'a Scan, query: &Query, what_ifs: &[WhatIf]) -> Answer<'a> {
     let mut findings = Findings::new(scan, query, scan.select(&query.filter)?, Listed::by_edits)?;
     findings.details.rewrites = true;
-    findings.details.questions = Questions::new(scan, what_ifs, &findings.advisors)?;
+    findings.details.asked = edits_asked(scan, what_ifs, &findings.advisors)?;
     rank(&mut findings, query, Tier::HasFix);
     Ok(findings.finish(SortedBy::Saving, query.top))
 }

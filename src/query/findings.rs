@@ -14,7 +14,7 @@ use super::ranking::Listed;
 use super::rivals::Rivals;
 use super::scan::{Scan, TypeRef};
 use super::selection::Selected;
-use super::what_if::Questions;
+use super::what_if::Asked;
 use crate::advice::{Advisor, ObjectCounts};
 use crate::model::Naming;
 use crate::schema::{AllocatorChoice, Head, Live, Status, Summary, TypeEntry};
@@ -42,7 +42,8 @@ pub struct Details<'a> {
     /// Advice includes the declaration in its new order.
     pub rewrites: bool,
     pub show: ShowOptions,
-    pub(super) questions: Questions,
+    /// For each analysis, the edits of `--what-if`.
+    pub(super) asked: Vec<Asked>,
     pub(super) filters: Option<Filters<'a>>,
 }
 

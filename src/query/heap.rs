@@ -11,10 +11,10 @@ use super::options::{Query, QueryError};
 use super::ranking::Listed;
 use super::scan::{Scan, TypeRef};
 use super::selection::Filter;
-use crate::advice::ObjectCount;
+use crate::advice::{Edit, ObjectCount};
 use crate::heap::{
-    Counted, Edit, LEAST_SAMPLES, Observed, Saving, Site, SiteNames, Survey, Values, Weigher,
-    mark_overlaps,
+    Counted, LEAST_SAMPLES, MeasuredSaving, Observed, Site, SiteNames, Survey, Values, Weigher,
+    mark_overlaps, observed_effect,
 };
 use crate::model::{Naming, RecordId};
 use crate::schema::{
@@ -161,10 +161,12 @@ impl<'a> CensusFindings<'a> {
         entry
     }
 
-    fn layout_saving(&self, id: RecordId, saving: Saving) -> HeapSaving {
-        let edit = |&Edit { kind, member, new_size, .. }: &Edit| {
+    fn layout_saving(&self, id: RecordId, saving: MeasuredSaving) -> HeapSaving {
+        let edit = |edit: &Edit| {
+            let ((kind, size), member) =
+                (observed_effect(edit), edit.members(self.scan.record(at(id)))[0]);
             let member = self.member(id, member, &self.counted.members[&id][&member]);
-            ObservedEdit { kind, size: new_size, member }
+            ObservedEdit { kind, size, member }
         };
         let edits: Vec<ObservedEdit> = saving.edits.iter().map(edit).collect();
         HeapSaving {

@@ -36,7 +36,7 @@ pub use list::{ListOptions, SortKey, parse_bytes};
 pub use lookup::{Names, UnknownType};
 pub use options::{AdviceOptions, Query, QueryError, ShowOptions};
 pub use predictions::{Comparison, Predictions, predict};
-pub use ranking::{Listed, Population, Tier};
+pub use ranking::{Listed, Population};
 pub use scan::{Scan, TypeRef};
 pub use selection::{Candidate, Filter};
 pub use what_if::WhatIf;

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::findings::Findings;
 use super::options::Query;
 use super::scan::TypeRef;
-use crate::advice::{Advisor, Saving};
+use crate::advice::{Advisor, Saving, Tier};
 use crate::model::{ClosureKind, RecordId};
 use crate::schema::{NoAdvice, Status, Summary, UsageKind};
 
@@ -16,21 +16,6 @@ use crate::schema::{NoAdvice, Status, Summary, UsageKind};
 const SPARE: usize = 8;
 /// A future of this many bytes is listed even with nothing to advise.
 const LARGE_FUTURE: u64 = 1024;
-
-/// The sections of a ranking, in order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Tier {
-    /// By a member order, or by an edit to its members.
-    Shrinks,
-    /// It shrinks only by filling the cache line of an aligned member.
-    ShrinksAtARisk,
-    /// It shrinks, but is public, a twin, or starts as another type does.
-    Shared,
-    HasFix,
-    LargeFuture,
-    Padded,
-    Tight,
-}
 
 /// How many objects a type seems to have. With counts, all types are `Unknown`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

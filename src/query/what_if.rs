@@ -1,12 +1,13 @@
 //! Reads `--what-if TYPE.MEMBER=NEW`, and finds the member and the new type that it names.
 
+use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use super::lookup::Names;
 use super::scan::{Scan, TypeRef};
 use crate::abi::{self, Target};
-use crate::advice::{Advisor, Change, MemberEdit, Proposal};
-use crate::model::{Element, Extent, Field, Language, ScalarKind, Type, names};
+use crate::advice::{Advisor, Edit};
+use crate::model::{Element, Extent, Field, Language, RecordId, ScalarKind, Type, names};
 
 const FORMS: &str = "Write a scalar (uint32_t), a pointer (T*), a type of the program, an array \
                      (char[16]), a bit-field (:3), or `gone`.";
@@ -56,43 +57,37 @@ impl WhatIf {
     }
 }
 
-/// The user's questions, with the edits that they stand for.
-#[derive(Default)]
-pub struct Questions {
-    pub asked: Vec<WhatIf>,
-    /// For each analysis, sorted by type.
-    pub proposals: Vec<Vec<Proposal>>,
-}
+/// The user's own edits to each type, sorted by type.
+pub type Asked = Vec<(RecordId, Vec<Edit>)>;
 
-impl Questions {
-    pub fn new(scan: &Scan, asked: &[WhatIf], advisors: &[Advisor]) -> Result<Self, WhatIfError> {
-        let names = std::cell::LazyCell::new(|| scan.names());
-        let (mut proposals, mut edited) = (vec![Vec::new(); advisors.len()], Vec::new());
-        for (question, what_if) in asked.iter().enumerate() {
-            let found = names.find(&what_if.owner);
-            for at in
-                found.map_err(|error| what_if.refused("no type has that name", error.hint()))?
-            {
-                let owner = Owner { scan, names: &names, at, what_if };
-                let member = owner.member()?;
-                let proposal =
-                    |change| Proposal { id: at.id, edit: MemberEdit { member, change }, question };
-                proposals[at.analysis].extend(owner.changes(member)?.into_iter().map(proposal));
-                edited.push((at, what_if));
-            }
+/// The edits that `what_ifs` stand for, in each analysis.
+pub fn edits_asked(
+    scan: &Scan,
+    what_ifs: &[WhatIf],
+    advisors: &[Advisor],
+) -> Result<Vec<Asked>, WhatIfError> {
+    let names = std::cell::LazyCell::new(|| scan.names());
+    let (mut by_type, mut edited) =
+        (vec![BTreeMap::<_, Vec<_>>::new(); advisors.len()], Vec::new());
+    for what_if in what_ifs {
+        let found = names.find(&what_if.owner);
+        for at in found.map_err(|error| what_if.refused("no type has that name", error.hint()))? {
+            let edit = Owner { scan, names: &names, at, what_if }.edit()?;
+            by_type[at.analysis].entry(at.id).or_default().push(edit);
+            edited.push((at, what_if));
         }
-        proposals.iter_mut().for_each(|proposals| proposals.sort_by_key(|proposal| proposal.id));
-        for (at, what_if) in edited {
-            if advisors[at.analysis].proposed_fix(at.id, &proposals[at.analysis]).is_none() {
-                let name = &scan.record(at).name;
-                let cause = format!("the rules do not give the size of {name} after that edit");
-                return Err(
-                    what_if.refused(cause, "`padscan show` tells what is known about each type.")
-                );
-            }
-        }
-        Ok(Self { asked: asked.to_vec(), proposals })
     }
+    let asked: Vec<Asked> = by_type.into_iter().map(Vec::from_iter).collect();
+    for (at, what_if) in edited {
+        if advisors[at.analysis].what_if(at.id, &asked[at.analysis]).is_none() {
+            let name = &scan.record(at).name;
+            let cause = format!("the rules do not give the size of {name} after that edit");
+            return Err(
+                what_if.refused(cause, "`padscan show` tells what is known about each type.")
+            );
+        }
+    }
+    Ok(asked)
 }
 
 /// One type that a question names.
@@ -113,10 +108,10 @@ impl Owner<'_> {
         })
     }
 
-    fn changes(&self, member: usize) -> Result<Vec<Change>, WhatIfError> {
-        let new = &self.what_if.new;
+    fn edit(&self) -> Result<Edit, WhatIfError> {
+        let (member, new) = (self.member()?, &self.what_if.new);
         if new.eq_ignore_ascii_case("gone") {
-            return Ok(vec![Change::Remove]);
+            return Ok(Edit::Remove { member });
         }
         let bits = new
             .rsplit_once(':')
@@ -134,16 +129,14 @@ impl Owner<'_> {
         {
             return Err(self.what_if.refused("the type would hold itself", "Use a pointer."));
         }
-        match bits {
-            None => Ok(vec![Change::Retype(ty)]),
-            Some((_, width)) if self.has_bits(ty, width) => {
-                Ok(vec![Change::Retype(ty), Change::BitField(width)])
-            }
-            Some((_, width)) => Err(self.what_if.refused(
+        let width = bits.map(|(_, width)| width);
+        if let Some(width) = width.filter(|&width| !self.has_bits(ty, width)) {
+            return Err(self.what_if.refused(
                 format!("that type cannot be a bit-field of width {width}"),
                 "A bit-field is an integer in C or C++, from 1 bit up to the size of its type.",
-            )),
+            ));
         }
+        Ok(Edit::Retype { member, ty, width, spelling: new.clone() })
     }
 
     fn has_bits(&self, ty: Type, width: u32) -> bool {

@@ -5,7 +5,6 @@ mod json;
 mod markdown;
 mod page;
 mod patch;
-mod phrases;
 mod picture;
 mod printable;
 mod sarif;

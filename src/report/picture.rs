@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::phrases::amount;
+use crate::phrases::amount;
 use crate::schema::{Hole, OffsetSource, Part, PartKind, TypeEntry};
 
 pub struct Picture<'a> {

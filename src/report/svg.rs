@@ -4,10 +4,10 @@ use std::fmt::Write as _;
 use std::io::{Result, Write};
 use std::ops::Range;
 
-use super::phrases::{amount, bytes_and_bits, counted, label};
 use super::picture::{Fill, Lane, Line, Picture};
 use super::printable;
 use super::text::fit;
+use crate::phrases::{amount, bytes_and_bits, counted, label};
 use crate::schema::TypeEntry;
 
 const MARGIN: f64 = 64.0;

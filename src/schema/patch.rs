@@ -77,6 +77,7 @@ pub enum EditCause {
     BaseOrder,
     HolderGrows,
     RegisterBlock,
+    EnumWidth,
     NotFound,
     Stale,
     NotEditable,

@@ -4,7 +4,7 @@ use super::line::{Line, Section, section};
 use super::links::Links;
 use super::sheet::Change;
 use super::sides;
-use crate::report::phrases::{self, counted, place, sentence};
+use crate::phrases::{self, counted, place, sentence};
 use crate::report::text::Tone;
 use crate::schema::{Advice, Assumption, Fix, FixKind, Future, Kept, Resized, Risk, TypeEntry};
 
@@ -143,7 +143,7 @@ fn gains(entry: &TypeEntry, advice: &Advice) -> Vec<Line> {
         )));
     }
     if let Some(one) = &advice.one_move {
-        let (step, size) = (phrases::step(&one.step), counted(one.size, "byte"));
+        let (step, size) = (phrases::one_move(&one.step), counted(one.size, "byte"));
         gains.push(Line::plain(format!("With one move, {step}: {size}.")));
     }
     if advice.other_instances > 0 {

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::index::{Other, Saving, Total, Treemap};
 use super::line::{Line, Section, section};
 use super::links::Links;
-use crate::report::phrases::{counted, heap_saving, memory, share};
+use crate::phrases::{counted, heap_saving, memory, share};
 use crate::report::text::Tone;
 use crate::schema::{Heap, HeapSaving, Live};
 

@@ -9,8 +9,8 @@ use super::line::{Line, section};
 use super::links::Links;
 use super::sheet::{self, Sheet};
 use super::sides::{self, Side};
+use crate::phrases::{self, counted, place, sentence};
 use crate::report::Terminal;
-use crate::report::phrases::{self, counted, place, sentence};
 use crate::report::text::{self, Tone, heading};
 use crate::schema::{Change, Outcome};
 

@@ -10,8 +10,8 @@ use rayon::prelude::*;
 use super::index::{Index, Item, SHEETS_IN_A_CHUNK};
 use super::links::Links;
 use super::sheet::Sheet;
+use crate::phrases::some_of;
 use crate::report::json::Style;
-use crate::report::phrases::some_of;
 use crate::report::printable;
 use crate::report::text::{Block, Cell, Kind, Page};
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::line::Line;
 use super::links::Links;
-use crate::report::phrases::place;
+use crate::phrases::place;
 use crate::report::text::fit;
 use crate::schema::{Part, SourceEntry, TypeEntry};
 

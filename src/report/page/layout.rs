@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::links::Links;
 use super::live::seen;
-use crate::report::phrases::label;
+use crate::phrases::label;
 use crate::report::picture::{self, Fill, Picture, Subject, notes};
 use crate::report::text::fit;
 use crate::schema::{PartKind, TypeEntry};

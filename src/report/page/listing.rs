@@ -1,8 +1,9 @@
 //! The list's columns and headings, which show what it is sorted by.
 
 use super::index::{Column, Index, Order, Unit};
-use crate::query::{Listed, Population, SortKey, SortedBy, Tier};
-use crate::report::phrases;
+use crate::advice::Tier;
+use crate::phrases;
+use crate::query::{Listed, Population, SortKey, SortedBy};
 use crate::schema::TypeEntry;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,6 +1,6 @@
 //! What a census saw of one type, in words.
 
-use crate::report::phrases::{counted, memory, number, observed};
+use crate::phrases::{counted, memory, number, observed};
 use crate::schema::{Live, LiveMember};
 
 pub fn facts(live: &Live) -> String {

@@ -11,9 +11,9 @@ use super::links::Links;
 use super::sheet::{Change, Sheet};
 use super::sides::{self, Side};
 use super::types::notes;
+use crate::phrases::{counted, place};
 use crate::query::Predictions;
 use crate::report::Terminal;
-use crate::report::phrases::{counted, place};
 use crate::report::text::{self, Tone, heading};
 use crate::schema::TypeEntry;
 

@@ -7,7 +7,7 @@ use super::line::{Line, Section, section};
 use super::links::Links;
 use super::live;
 use super::sides::Side;
-use crate::report::phrases::{self, amount, counted, place, sentence, some_of};
+use crate::phrases::{self, amount, counted, place, sentence, some_of};
 use crate::report::text::Tone;
 use crate::schema::{CacheReport, Status, TypeEntry, TypeKind};
 

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
-use crate::report::phrases::label;
+use crate::phrases::label;
 use crate::report::picture::{Fill, fill};
 use crate::report::text::fit;
 use crate::schema::{Advice, Part, PartKind, TypeEntry};

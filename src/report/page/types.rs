@@ -12,9 +12,9 @@ use super::line::Line;
 use super::links::Links;
 use super::listing::{Listing, total};
 use super::sheet::Sheet;
+use crate::phrases::{allocator, counted, not_searched, noun, number, sentence, some_of};
 use crate::query::{Findings, Listed, SortedBy};
 use crate::report::Terminal;
-use crate::report::phrases::{allocator, counted, not_searched, noun, number, sentence, some_of};
 use crate::report::text::{self, Page, Tone, heading, named};
 use crate::schema::{AllocatorKind, Head, TypeEntry};
 

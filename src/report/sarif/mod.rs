@@ -8,10 +8,11 @@ use foldhash::HashMap;
 use serde_json::{Value, json};
 
 use super::failures::{Group, by_cause};
-use super::phrases::{self, sentence};
 use super::printable;
+use crate::advice::Tier;
 use crate::model::names;
-use crate::query::{Findings, Listed, SortedBy, Tier};
+use crate::phrases::{self, sentence};
+use crate::query::{Findings, Listed, SortedBy};
 use crate::schema::{ChangeKind, InputEntry, Outcome, SourceEntry, Status, TypeEntry};
 use locator::Locator;
 

@@ -4,8 +4,9 @@ use foldhash::HashSet;
 
 use super::page::{Cell, plain};
 use super::{Page, Tone, advice_future, fit, heading};
-use crate::query::{Findings, Listed, Tier};
-use crate::report::phrases::{self, counted, number, place, resized, sentence, some_of};
+use crate::advice::Tier;
+use crate::phrases::{self, counted, number, place, resized, sentence, some_of};
+use crate::query::{Findings, Listed};
 use crate::schema::{Advice, Allocation, Fix, FixKind, Resized, Rewrite, Risk, TypeEntry};
 
 /// Types that `suggest` prints when none is named.
@@ -161,7 +162,11 @@ fn reordering(page: &mut Page, entry: &TypeEntry, advice: &Advice, is_in_full: b
         page.verbatim(side_by_side(rewrite, advice, page.terminal.width, is_in_full));
     }
     if let Some(one) = &advice.one_move {
-        page.line(format!("  With one move, {}: {} bytes.", phrases::step(&one.step), one.size));
+        page.line(format!(
+            "  With one move, {}: {} bytes.",
+            phrases::one_move(&one.step),
+            one.size
+        ));
     }
     if advice.other_instances > 0 {
         page.line(format!(

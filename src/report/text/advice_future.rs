@@ -2,7 +2,7 @@
 
 use super::page::plain;
 use super::{Kind, Page, Table, Tone};
-use crate::report::phrases::{counted, number, place};
+use crate::phrases::{counted, number, place};
 use crate::schema::{Future, Kept};
 
 /// A smaller argument is not worth a word for being stored twice.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::page::{self, Tone, plain};
-use crate::report::phrases::{Notation, counted, label};
+use crate::phrases::{Notation, counted, label};
 use crate::report::picture::{Cell, Fill, Lane, Line, Picture};
 use crate::schema::PartKind;
 

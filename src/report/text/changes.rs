@@ -2,9 +2,9 @@
 
 use super::page::{Cell, plain};
 use super::{Kind, Page, ROWS, Table, Tone, heading};
+use crate::phrases::{self, bytes_and_bits, counted, number, place, some_of};
 use crate::report::Terminal;
 use crate::report::failures::{Group, by_cause};
-use crate::report::phrases::{self, bytes_and_bits, counted, number, place, some_of};
 use crate::schema::{Change, ChangeKind, Gate, Outcome, Violation};
 
 /// Unless the user asks for more, this many holders are listed under a cause.

@@ -2,8 +2,8 @@
 
 use super::page::plain;
 use super::{Kind, Page, Table, Tone};
+use crate::phrases::{bytes_and_bits, counted, number};
 use crate::report::Terminal;
-use crate::report::phrases::{bytes_and_bits, counted, number};
 use crate::schema::{Conformance, Reproducer};
 
 pub fn conformance(tally: &Conformance, terminal: Terminal) -> Page {

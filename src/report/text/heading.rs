@@ -1,7 +1,7 @@
 //! The lines at the top of a report: what was read, and how far the rules explain it.
 
 use super::{Page, Tone};
-use crate::report::phrases::{counted, number, some_of};
+use crate::phrases::{counted, number, some_of};
 use crate::schema::{Head, InputEntry, Status, Summary};
 
 fn distinct(items: impl Iterator<Item = String>) -> std::collections::BTreeSet<String> {

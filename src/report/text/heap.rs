@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 
 use super::page::plain;
 use super::{Kind, Page, Table, Tone};
-use crate::query::Findings;
-use crate::report::phrases::{
+use crate::phrases::{
     counted, heap_change, heap_saving, memory, number, observed, observed_edit, share, some_of,
 };
+use crate::query::Findings;
 use crate::schema::{Heap, HeapAllocator, HeapSaving, Live, TypeEntry};
 
 /// Rows of each table, without `--top` or `--all`.

@@ -2,7 +2,7 @@
 
 use super::byte_map::{ByteMap, PADDING, UNKNOWN};
 use super::page::{Cell, Kind, Table, Tone, plain};
-use crate::report::phrases::{Notation, counted, label};
+use crate::phrases::{Notation, counted, label};
 use crate::report::picture::{Picture, Subject, hole_name, notes};
 use crate::schema::{Hole, Part};
 

@@ -2,8 +2,8 @@
 
 use super::page::plain;
 use super::{Kind, Page, ROWS, Table, Tone, heading};
+use crate::phrases::{bytes_and_bits, number, place, some_of};
 use crate::query::Findings;
-use crate::report::phrases::{bytes_and_bits, number, place, some_of};
 
 pub fn list(page: &mut Page, findings: &Findings) {
     heading::heading(page, &findings.head);

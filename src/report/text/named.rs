@@ -2,7 +2,7 @@
 
 use super::page::plain;
 use super::{Kind, Page, Table, Tone};
-use crate::report::phrases::{counted, number, place};
+use crate::phrases::{counted, number, place};
 use crate::schema::{EnumEntry, Head, TypedefEntry};
 
 /// Of each kind, without `--all`.

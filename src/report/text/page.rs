@@ -1,6 +1,6 @@
 //! A report as lines and tables, before it is laid out for a terminal or for Markdown.
 
-use crate::report::phrases::counted;
+use crate::phrases::counted;
 use crate::report::{Terminal, printable};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]

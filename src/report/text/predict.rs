@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use super::page::{Cell, plain};
 use super::{Kind, Page, ROWS, Table, Tone, heading};
+use crate::phrases::{bytes_and_bits, counted, label, number, place, some_of};
 use crate::query::{Comparison, Predictions};
 use crate::report::Terminal;
-use crate::report::phrases::{bytes_and_bits, counted, label, number, place, some_of};
 use crate::schema::{Part, PartKind, TypeEntry};
 
 /// With more types than this, only their sizes are compared.

@@ -4,8 +4,8 @@ use super::byte_map::ByteMap;
 use super::layout_table::layout_table;
 use super::page::plain;
 use super::{Kind, Page, Table, Tone, advice, heading, named};
+use crate::phrases::{self, Notation, amount, counted, number, place, sentence, some_of};
 use crate::query::Findings;
-use crate::report::phrases::{self, Notation, amount, counted, number, place, sentence, some_of};
 use crate::report::picture::Picture;
 use crate::schema::{MemberAt, SlotOrigin, Status, TypeEntry, TypeKind};
 

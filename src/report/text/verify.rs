@@ -2,8 +2,8 @@
 
 use super::page::plain;
 use super::{Kind, Page, ROWS, Table, Tone, heading};
+use crate::phrases::{self, counted, number, place};
 use crate::query::Findings;
-use crate::report::phrases::{self, counted, number, place};
 use crate::schema::Status;
 
 pub fn verify(page: &mut Page, findings: &Findings) {

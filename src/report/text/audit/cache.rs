@@ -1,7 +1,7 @@
 //! `--cache-report`: the types whose members share or straddle cache lines.
 
+use crate::phrases::{number, place};
 use crate::query::Findings;
-use crate::report::phrases::{number, place};
 use crate::report::text::{Page, ROWS, Tone, show};
 use crate::schema::TypeEntry;
 

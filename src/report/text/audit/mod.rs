@@ -4,8 +4,9 @@ mod cache;
 mod rows;
 
 use super::{Page, ROWS, Tone, heading};
-use crate::query::{Findings, Listed, Tier};
-use crate::report::phrases::{self, number};
+use crate::advice::Tier;
+use crate::phrases::{self, number};
+use crate::query::{Findings, Listed};
 use crate::schema::{AllocatorKind, Status, TypeEntry};
 use rows::{Row, Rows};
 

@@ -1,7 +1,8 @@
 //! One section of the audit as a table, with a row for each type.
 
-use crate::query::{Listed, Tier};
-use crate::report::phrases::{self, counted, number, place};
+use crate::advice::Tier;
+use crate::phrases::{self, counted, number, place};
+use crate::query::Listed;
 use crate::report::text::page::{Cell, plain};
 use crate::report::text::{Kind, Table, Tone};
 use crate::schema::{Advice, AllocatorKind, Fix, NoAdvice, Resized, Risk, TypeEntry};

@@ -1,15 +1,14 @@
 //! What the binary shows that speaks against changing a type's layout.
 
-use super::advisor::Advisor;
 use super::exposure::Exposure;
 use super::kinship::{Kinship, SharedRun};
-use super::order::ChosenOrder;
-use super::order::Constraints;
+use crate::advice::advisor::Advisor;
+use crate::advice::order::{ChosenOrder, Constraints};
 use crate::model::RecordId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Danger {
-    /// An order is safe from it if it leaves those members where they are.
+    /// Another type starts with the same members. An order that leaves them in place is safe.
     CommonHeader(SharedRun),
     Twin {
         other: RecordId,
@@ -18,15 +17,15 @@ pub enum Danger {
 }
 
 impl Advisor<'_> {
-    pub(super) fn kinship(&self) -> Kinship<'_> {
+    pub fn kinship(&self) -> Kinship<'_> {
         Kinship { verified: self.verified(), index: &self.kin }
     }
 
-    pub(super) fn exposure(&self, id: RecordId) -> Option<Exposure> {
+    pub fn exposure(&self, id: RecordId) -> Option<Exposure> {
         self.exposures[id.index()]
     }
 
-    /// Whatever the edit. A twin's shared run is all of it, and is not listed too.
+    /// The dangers of any edit. A twin shares all its members, so no common header is listed too.
     pub fn dangers(&self, id: RecordId) -> Vec<Danger> {
         let kinship = self.kinship();
         let twin = kinship.twin(id).map(|other| Danger::Twin { other });
@@ -34,7 +33,7 @@ impl Advisor<'_> {
         kin.into_iter().chain(self.exposure(id).map(Danger::Public)).collect()
     }
 
-    /// Those that the advised order runs into.
+    /// The dangers that the advised order runs into.
     pub fn dangers_of_advice(&self, id: RecordId) -> Vec<Danger> {
         let mut dangers = self.dangers(id);
         dangers.retain(|danger| match (danger, self.chosen(id)) {
@@ -46,21 +45,21 @@ impl Advisor<'_> {
         dangers
     }
 
-    /// Those that an edit to its members runs into. Such an edit leaves a shared run alone.
+    /// The dangers of an edit to members, which always leaves a common header alone.
     pub fn dangers_of_edits(&self, id: RecordId) -> Vec<Danger> {
         let mut dangers = self.dangers(id);
         dangers.retain(|danger| !matches!(danger, Danger::CommonHeader(_)));
         dangers
     }
 
-    /// The one that stands for the type and all its twins.
+    /// The twin that stands for the type and all its twins.
     pub fn first_twin(&self, id: RecordId) -> Option<RecordId> {
         self.kinship().first_twin(id)
     }
 
     /// The best order that leaves the shared leading run of every instance as it is. None if they
     /// have no such run, or if that order saves nothing.
-    pub(super) fn keeping_the_header(&self, id: RecordId) -> Option<ChosenOrder> {
+    pub fn keeping_the_header(&self, id: RecordId) -> Option<ChosenOrder> {
         let (instances, kinship) = (self.instances(id), self.kinship());
         let runs = instances.iter().filter_map(|&instance| kinship.shared_run(instance));
         let header = 0..runs.map(|run| run.members).max()?;

@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use super::advisor::Advisor;
-use super::fix::Resized;
-use super::order::Order;
-use super::order::ends_in;
 use crate::abi::{self, Layout};
+use crate::advice::advisor::Advisor;
+use crate::advice::knock_on::Resized;
+use crate::advice::order::{Order, ends_in};
 use crate::model::{Declaration, Extent, Language, RecordId, Specials};
 
 /// Alignment this strict is taken to be about cache lines, whatever their size is said to be.
@@ -20,7 +19,7 @@ pub enum Risk {
         aligned: usize,
         joining: usize,
     },
-    /// A holder of the type gets larger.
+    /// A type that contains this one gets larger.
     Grows(Resized),
     InitialisationOrder,
     PositionalInitialisers,
@@ -33,7 +32,7 @@ pub enum Risk {
 }
 
 impl Advisor<'_> {
-    pub(super) fn risks(&self, id: RecordId, order: &Order, knock_on: &[Resized]) -> Vec<Risk> {
+    pub fn risks(&self, id: RecordId, order: &Order, knock_on: &[Resized]) -> Vec<Risk> {
         let (verified, record) = (self.verified(), self.analysis.record(id));
         let declaration = verified.declaration(id);
         let mut risks = Vec::from_iter(self.false_sharing(id, order));
@@ -64,7 +63,7 @@ impl Advisor<'_> {
         risks
     }
 
-    /// This needs the order itself, which costs more than the saving does.
+    /// This needs the order itself, which is slower to find than its size.
     pub fn risks_false_sharing(&self, id: RecordId) -> bool {
         let fields = self.verified().predictive_layout(id).map(|layout| &layout.fields);
         fields.into_iter().flatten().any(|field| self.is_cache_aligned(field.align))
@@ -73,7 +72,7 @@ impl Advisor<'_> {
                 .is_some_and(|chosen| self.false_sharing(id, chosen.order(&self.present)).is_some())
     }
 
-    pub(super) fn is_cache_aligned(&self, align: u32) -> bool {
+    pub fn is_cache_aligned(&self, align: u32) -> bool {
         u64::from(align) >= self.cache_line.min(USUAL_LINE)
     }
 

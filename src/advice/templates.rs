@@ -7,25 +7,25 @@ use rayon::prelude::*;
 
 use crate::model::{Program, Record, RecordId, names};
 
-pub struct Groups {
+pub struct Templates {
     first: Vec<RecordId>,
-    /// Only groups of two or more.
+    /// The instances after the first, for each template that has several.
     later: HashMap<RecordId, Vec<RecordId>>,
 }
 
-impl Groups {
+impl Templates {
     pub fn new(program: &Program) -> Self {
         let keys: Vec<Option<u64>> = program.records.par_iter().map(template_key).collect();
-        let mut groups = Self { first: program.ids().collect(), later: HashMap::default() };
+        let mut templates = Self { first: program.ids().collect(), later: HashMap::default() };
         let mut by_key = HashMap::default();
         for (id, key) in program.ids().zip(keys).filter_map(|(id, key)| Some((id, key?))) {
             let first = *by_key.entry(key).or_insert(id);
             if first != id {
-                groups.first[id.index()] = first;
-                groups.later.entry(first).or_default().push(id);
+                templates.first[id.index()] = first;
+                templates.later.entry(first).or_default().push(id);
             }
         }
-        groups
+        templates
     }
 
     pub fn first(&self, id: RecordId) -> RecordId {

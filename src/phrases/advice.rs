@@ -1,14 +1,14 @@
-//! Edits in words.
+//! A type's advice in words.
 
 use super::figures::{counted, number};
+use crate::advice::Tier;
 use crate::model::names;
-use crate::query::Tier;
 use crate::schema::{
     Advice, Allocation, AllocatorChoice, AllocatorKind, Cautious, Fix, FixKind, FixStep, Move,
     NoAdvice, Resized, Risk, RiskKind, Side, Summary, Usage, UsageKind,
 };
 
-pub fn step(step: &Move) -> String {
+pub fn one_move(step: &Move) -> String {
     format!("{} {} {}", step.member, step.side, step.anchor)
 }
 
@@ -31,7 +31,7 @@ pub fn moves(moves: &[Move], most: usize) -> Option<String> {
     };
     let together = |run: &[Move]| {
         let members: Vec<&str> = run.iter().map(|step| step.member.as_str()).collect();
-        step(&Move { member: members.join(" and "), ..run[0].clone() })
+        one_move(&Move { member: members.join(" and "), ..run[0].clone() })
     };
     let (said, rest) = moves.split_at(most.min(moves.len()));
     let runs: Vec<String> = said.chunk_by(lands_beside).map(together).collect();

@@ -2,9 +2,9 @@
 
 use foldhash::HashMap;
 
-use super::advisor::Advisor;
-use super::fix::{Fix, Resized};
-use super::order::ChosenOrder;
+use crate::advice::advisor::Advisor;
+use crate::advice::order::ChosenOrder;
+use crate::advice::{Fix, Resized};
 use crate::model::RecordId;
 use crate::verify::Verified;
 
@@ -41,6 +41,21 @@ impl Objects {
         }
         Self { counts, are_given: given.is_some(), is_counted }
     }
+}
+
+/// The sections of a ranking, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Tier {
+    /// By a member order, or by an edit to its members.
+    Shrinks,
+    /// It shrinks only by filling the cache line of an aligned member.
+    ShrinksAtARisk,
+    /// It shrinks, but is public, a twin, or starts as another type does.
+    Shared,
+    HasFix,
+    LargeFuture,
+    Padded,
+    Tight,
 }
 
 /// As much about an edit as ranking needs.

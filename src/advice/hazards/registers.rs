@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::order::reserved_members;
+use crate::advice::order::reserved_members;
 use crate::model::{Naming, Program, RecordId};
 
 /// The register blocks, and all that they hold by value.

@@ -1,26 +1,22 @@
-//! Finds the edits other than a smaller member order. Each size comes from the engine.
+//! Proposes the edits that need no new order, and the orders that pay only in other types.
 
 use std::collections::BTreeMap;
 
-use super::advisor::Advisor;
-use super::boxing::box_variant;
-use super::fix::{Edit, Fix};
-use super::order::is_reorderable;
-use super::order::{Constraints, OrderSearch, fixed_members};
+use super::boxing::{box_largest_variant, is_worthwhile};
+use super::edit::Edit;
+use super::evaluator::{Evaluator, Fix, NewOrder, drop_needless};
 use crate::abi::Layout;
-use crate::model::{Declaration, Element, Field, Naming, RecordId, ScalarKind, Type};
+use crate::advice::Advisor;
+use crate::advice::order::{Constraints, Order, OrderSearch, fixed_members, is_reorderable};
+use crate::model::{Element, Field, Naming, RecordId};
 use crate::schema::Origin;
-use crate::verify::{HiddenFact, Redeclared, edited};
-
-/// At most this many attributes are tried for whether the others do as well without them.
-const PRUNED_ATTRIBUTES: usize = 64;
 
 impl Advisor<'_> {
     pub fn fixes(&self, id: RecordId) -> Vec<Fix> {
         self.other_fixes(id).into_iter().chain(self.member_fixes(id)).collect()
     }
 
-    /// Those that are no edit to members with an order to follow.
+    /// The fixes other than `member_fixes`.
     pub fn other_fixes(&self, id: RecordId) -> Vec<Fix> {
         let record = self.analysis.record(id);
         if self.kept.contains(&id) {
@@ -31,7 +27,7 @@ impl Advisor<'_> {
             return self.box_future(id).into_iter().collect();
         }
         if record.variants.is_some() {
-            return box_variant(self.analysis, id).into_iter().collect();
+            return self.box_variant(id).into_iter().collect();
         }
         let Some(layout) = self.verified().predictive_layout(id) else { return Vec::new() };
         let fixes = [
@@ -45,19 +41,24 @@ impl Advisor<'_> {
         fixes.into_iter().flatten().collect()
     }
 
-    fn size_of(&self, declaration: &Declaration) -> u64 {
-        self.present.lay_out(declaration).map_or(u64::MAX, |layout| layout.size)
+    /// The fix that makes `edits`, if they make the type smaller.
+    fn if_smaller(&self, id: RecordId, edits: &[Edit]) -> Option<Fix> {
+        let evaluator = Evaluator::new(self, id);
+        evaluator.size(edits).filter(|&size| size < self.verified().size(id))?;
+        Some(self.with_consequences(id, evaluator.evaluate(edits)?))
     }
 
-    /// The fix that declares `id` anew, if that makes it smaller.
-    fn redeclaring(&self, id: RecordId, declaration: Declaration, edit: Edit) -> Option<Fix> {
-        let size = self.size_of(&declaration);
-        if size >= self.verified().size(id) {
-            return None;
-        }
-        let assumes = self.pod_assumptions(id, &declaration);
-        let knock_on = self.knock_on(id, &self.resized_by(Redeclared::from([(id, declaration)])));
-        Some(Fix { assumes, knock_on, ..Fix::new(edit, size) })
+    /// The fix that is nothing but an order.
+    fn order_alone(&self, id: RecordId, search: &OrderSearch, order: Order) -> Fix {
+        let (size, fields) =
+            (search.size_in(&order), self.verified().declaration(id).fields.clone());
+        let order = Some(NewOrder { fields, arrangement: search.arrangement(order) });
+        Fix { size, order, ..Fix::default() }
+    }
+
+    fn box_variant(&self, id: RecordId) -> Option<Fix> {
+        let fix = Evaluator::new(self, id).evaluate(&[box_largest_variant(self.analysis, id)?])?;
+        is_worthwhile(self.verified().size(id), fix.size).then_some(fix)
     }
 
     fn no_unique_address(&self, id: RecordId, layout: &Layout) -> Option<Fix> {
@@ -72,28 +73,15 @@ impl Advisor<'_> {
                 || (!verified.target.is_msvc() && class.overlappable_extent() < class.size);
             let member = field.member()?;
             let is_named = !record.members[member].name.is_empty();
-            (has_room && is_named && !field.no_unique_address).then_some(member)
+            (has_room && is_named && !field.no_unique_address)
+                .then_some(Edit::NoUniqueAddress { member })
         };
-        let with_attribute = |members: &[usize]| {
-            let facts: Vec<HiddenFact> =
-                members.iter().copied().map(HiddenFact::NoUniqueAddress).collect();
-            edited(declaration, &facts)
-        };
-        let mut members: Vec<usize> = declaration.fields.iter().filter_map(could_overlap).collect();
-        if members.is_empty() {
-            return None;
-        }
-        let size = self.size_of(&with_attribute(&members));
-        if size >= layout.size {
-            return None;
-        }
-        for position in (0..members.len().min(PRUNED_ATTRIBUTES)).rev() {
-            let fewer = [&members[..position], &members[position + 1..]].concat();
-            if self.size_of(&with_attribute(&fewer)) <= size {
-                members = fewer;
-            }
-        }
-        self.redeclaring(id, with_attribute(&members), Edit::NoUniqueAddress { members })
+        let edits: Vec<Edit> = declaration.fields.iter().filter_map(could_overlap).collect();
+        edits.first()?;
+        let evaluator = Evaluator::new(self, id);
+        let least = evaluator.size(&edits).filter(|&size| size < layout.size)?;
+        let suffices = |some: &[Edit]| evaluator.size(some).is_some_and(|size| size <= least);
+        self.if_smaller(id, &drop_needless(edits, suffices))
     }
 
     fn empty_bases(&self, id: RecordId) -> Option<Fix> {
@@ -101,7 +89,7 @@ impl Advisor<'_> {
         if !self.verified().target.is_msvc() || declaration.bases.len() < 2 {
             return None;
         }
-        self.redeclaring(id, edited(declaration, [&HiddenFact::EmptyBases]), Edit::EmptyBases)
+        self.if_smaller(id, &[Edit::EmptyBases])
     }
 
     fn non_pod_base(&self, id: RecordId, layout: &Layout) -> Option<Fix> {
@@ -118,14 +106,12 @@ impl Advisor<'_> {
         };
         let bases = verified.declaration(id).bases.iter().filter_map(|base| base.class.record());
         bases.filter(blocks).find_map(|base| {
-            let non_pod = edited(verified.declaration(base), [&HiddenFact::NonPod]);
-            let edits = Redeclared::from([(base, non_pod)]);
-            let size = self.present.edited(edits.clone(), |user| user == id).size(id);
-            (size < layout.size).then(|| {
-                let mut knock_on = self.knock_on(base, &self.resized_by(edits));
-                knock_on.retain(|holder| holder.of != id);
-                Fix { knock_on, ..Fix::new(Edit::NonPodBase { base }, size) }
-            })
+            let fix = Evaluator::new(self, id).evaluate(&[Edit::NonPodBase { base }]);
+            let fix = fix.filter(|fix| fix.size < layout.size)?;
+            // The edit is to the base, so it reaches the base's other derived classes too.
+            let mut knock_on = self.knock_on(base, &self.resized_by(fix.redeclared.clone()));
+            knock_on.retain(|other| other.of != id);
+            Some(Fix { knock_on, ..fix })
         })
     }
 
@@ -145,21 +131,14 @@ impl Advisor<'_> {
             return None;
         }
         let widest = declaration.fields.iter().filter_map(|field| field.bit_width).max()?;
-        let retyped = |bytes: u32| {
-            let mut retyped = declaration.clone();
-            let fields = retyped.fields.iter_mut().filter(|field| field.bit_width.is_some());
-            fields.for_each(|field| field.ty = Type::scalar(ScalarKind::Fixed, bytes));
-            retyped
+        let resized = |bytes| -> Vec<Edit> {
+            let differs = |field: &&Field| unit(field).is_some_and(|unit| unit != bytes);
+            let members = declaration.fields.iter().filter(differs).filter_map(Field::member);
+            members.map(|member| Edit::Resize { member, bytes }).collect()
         };
-        let changed = |bytes| {
-            let differs = move |field: &&Field| unit(field).is_some_and(|unit| unit != bytes);
-            declaration.fields.iter().filter(differs).filter_map(Field::member)
-        };
-        let sizes = [1, 2, 4, 8].into_iter().filter(|bytes| bytes * 8 >= widest);
-        let bytes =
-            sizes.min_by_key(|&bytes| (self.size_of(&retyped(bytes)), changed(bytes).count()))?;
-        let edit = Edit::BitFieldTypes { members: changed(bytes).collect(), bytes };
-        self.redeclaring(id, retyped(bytes), edit)
+        let choices = [1, 2, 4, 8].into_iter().filter(|bytes| bytes * 8 >= widest).map(resized);
+        let size = |edits: &[Edit]| Evaluator::new(self, id).size(edits).unwrap_or(u64::MAX);
+        self.if_smaller(id, &choices.min_by_key(|edits| (size(edits), edits.len()))?)
     }
 
     /// An order that saves the derived classes more than the advised order, or the present one, does.
@@ -186,8 +165,7 @@ impl Advisor<'_> {
         if saved(&sizes)? <= advised.unwrap_or(0) || knock_on.is_empty() {
             return None;
         }
-        let size = search.size_in(&order);
-        Some(Fix { knock_on, ..Fix::new(Edit::FreeTail(search.arrangement(order)), size) })
+        Some(Fix { knock_on, ..self.order_alone(id, &search, order) })
     }
 
     fn for_other_targets(&self, id: RecordId) -> Option<Fix> {
@@ -201,7 +179,6 @@ impl Advisor<'_> {
             return None;
         }
         let search = OrderSearch::new(&self.present, id, &chosen.constraints)?;
-        let edit = Edit::OtherTargets(search.arrangement(order.clone()));
-        Some(Fix { targets, ..Fix::new(edit, search.size_in(order)) })
+        Some(Fix { targets, ..self.order_alone(id, &search, order.clone()) })
     }
 }

@@ -2,40 +2,34 @@
 
 use std::cmp::Reverse;
 
-use super::advisor::Advisor;
 use super::boxing::is_worthwhile;
-use super::fix::{Edit, Fix};
+use super::edit::Edit;
+use super::evaluator::{Evaluator, Fix};
 use super::future_layout::{FutureLayout, Slot};
+use crate::advice::advisor::Advisor;
 use crate::model::{ClosureKind, Record, RecordId};
 
 /// An allocation costs more than keeping a future smaller than this does.
 const WORTH_BOXING: u64 = 256;
 
-/// The largest value that one future keeps.
+/// A value that a future keeps.
 #[derive(Clone, Copy, Debug)]
-pub struct Link {
+pub struct KeptValue {
     pub future: RecordId,
     pub slot: Slot,
 }
 
-/// An argument that its function also keeps as a local, or awaits.
-#[derive(Clone, Copy, Debug)]
-pub struct StoredTwice {
-    pub future: RecordId,
-    pub argument: Slot,
-}
-
 impl Advisor<'_> {
     /// From this future, through each that it awaits, down to the largest local.
-    pub fn awaited_chain(&self, id: RecordId) -> Vec<Link> {
-        let next = |link: &Link| self.largest_in(self.future_inside(link.slot.record?)?);
+    pub fn awaited_chain(&self, id: RecordId) -> Vec<KeptValue> {
+        let next = |link: &KeptValue| self.largest_in(self.future_inside(link.slot.record?)?);
         std::iter::successors(self.largest_in(id), next).collect()
     }
 
-    fn largest_in(&self, future: RecordId) -> Option<Link> {
+    fn largest_in(&self, future: RecordId) -> Option<KeptValue> {
         let slots = FutureLayout::read(self.verified(), future)?.slots.into_iter();
         let slot = slots.min_by_key(|slot| (Reverse(slot.size), slot.is_argument()))?;
-        Some(Link { future, slot })
+        Some(KeptValue { future, slot })
     }
 
     /// The future that makes up most of `id`, which may be a wrapper such as a timeout or a join.
@@ -52,7 +46,8 @@ impl Advisor<'_> {
         nested.find(|&part| verified.program[part].closure == Some(ClosureKind::Future))
     }
 
-    pub fn stored_twice(&self, future: RecordId) -> Vec<StoredTwice> {
+    /// The arguments that the function also keeps as a local, or awaits.
+    pub fn stored_twice(&self, future: RecordId) -> Vec<KeptValue> {
         let Some(layout) = FutureLayout::read(self.verified(), future) else { return Vec::new() };
         let name = |slot: &Slot| &self.state_of(future, slot).members[slot.member].name;
         let is_copied = |argument: &&Slot| {
@@ -64,7 +59,7 @@ impl Advisor<'_> {
             argument.size > 0 && layout.slots.iter().filter(|slot| !slot.is_argument()).any(is_copy)
         };
         let arguments = layout.slots.iter().filter(|slot| slot.is_argument());
-        arguments.filter(is_copied).map(|&argument| StoredTwice { future, argument }).collect()
+        arguments.filter(is_copied).map(|&slot| KeptValue { future, slot }).collect()
     }
 
     /// The record of the state that keeps `slot`.
@@ -74,22 +69,18 @@ impl Advisor<'_> {
     }
 
     /// Boxes the fewest of the largest awaited futures that get near the least size.
-    pub(super) fn box_future(&self, id: RecordId) -> Option<Fix> {
-        let verified = self.verified();
-        let layout = FutureLayout::read(verified, id)?;
-        let mut awaited = layout.slots.clone();
+    pub fn box_future(&self, id: RecordId) -> Option<Fix> {
+        let mut awaited = FutureLayout::read(self.verified(), id)?.slots;
         awaited.retain(|slot| slot.is_awaited && slot.size >= WORTH_BOXING);
         awaited.sort_by_key(|slot| Reverse(slot.size));
-        let states: Vec<usize> = awaited.iter().map(|slot| slot.state).collect();
-        let size_with =
-            |count| layout.size_with_boxed(&states[..count], verified.target.pointer.into());
-        let least = size_with(states.len())?;
-        let (count, size) = (1..=states.len()).find_map(|count| {
-            let size = size_with(count)?;
-            (size <= 2 * least && is_worthwhile(verified.size(id), size)).then_some((count, size))
-        })?;
-        let mut states = states[..count].to_vec();
-        states.sort_unstable();
-        Some(Fix::new(Edit::BoxFuture { states }, size))
+        let evaluate = |count: usize| {
+            let mut states: Vec<usize> = awaited[..count].iter().map(|slot| slot.state).collect();
+            states.sort_unstable();
+            let edits: Vec<Edit> = states.into_iter().map(|member| Edit::Box { member }).collect();
+            Evaluator::new(self, id).evaluate(&edits)
+        };
+        let (least, present) = (evaluate(awaited.len())?.size, self.verified().size(id));
+        let mut fixes = (1..=awaited.len()).filter_map(evaluate);
+        fixes.find(|fix| fix.size <= 2 * least && is_worthwhile(present, fix.size))
     }
 }

@@ -5,14 +5,14 @@ use std::hash::BuildHasher;
 use foldhash::{HashMap, quality::FixedState};
 use rayon::prelude::*;
 
-use super::groups::Groups;
+use crate::advice::templates::Templates;
 use crate::model::{Element, Language, Naming, RecordId, RecordKind, Specials, names};
 use crate::verify::Verified;
 
-/// Two files can start a type with fewer members than this alike by chance.
+/// Types in different files can share fewer leading members than this by chance.
 const TELLING_RUN: usize = 3;
 
-/// Alternatives of unions that one type is compared with.
+/// A type is compared with at most this many alternatives of the unions that contain it.
 const ALTERNATIVES: usize = 256;
 
 /// Leading members that a type shares with `other`.
@@ -22,7 +22,7 @@ pub struct SharedRun {
     pub members: usize,
 }
 
-/// Two of the types that have one digest: enough to name another for each of them.
+/// Two of the types that share a digest, so that each such type can name a different one.
 #[derive(Clone, Copy)]
 struct Witnesses {
     first: RecordId,
@@ -45,9 +45,10 @@ struct Digests {
 }
 
 impl KinIndex {
-    pub fn new(verified: &Verified, groups: &Groups) -> Self {
+    pub fn new(verified: &Verified, templates: &Templates) -> Self {
         let program = &verified.program;
-        let mut ids: Vec<RecordId> = program.ids().filter(|&id| groups.first(id) == id).collect();
+        let mut ids: Vec<RecordId> =
+            program.ids().filter(|&id| templates.first(id) == id).collect();
         // A type with a name of its own makes the better witness.
         ids.sort_by_cached_key(|&id| program[id].naming != Naming::Named);
         let digested: Vec<_> =
@@ -78,7 +79,7 @@ impl Kinship<'_> {
         self.witness(id, digests(self.verified, id)?.whole)
     }
 
-    /// The one that stands for the type and all its twins.
+    /// The twin that stands for the type and all its twins.
     pub fn first_twin(&self, id: RecordId) -> Option<RecordId> {
         let witnesses = self.index.0.get(&digests(self.verified, id)?.whole)?;
         witnesses.second.and(Some(witnesses.first))

@@ -1,13 +1,20 @@
 //! Numbers and findings in words, the same in every format.
+//!
+//! `edits` and `risks` word what the advisor finds, for the `detail` of an entry. The other files
+//! word entries, for the reports.
 
 mod advice;
 mod changes;
+mod edits;
 mod figures;
 mod heap;
+mod namer;
+mod risks;
 mod verdict;
 
 pub use advice::*;
 pub use changes::*;
 pub use figures::*;
 pub use heap::*;
+pub use namer::Namer;
 pub use verdict::*;

@@ -64,7 +64,7 @@ struct Signs<'a> {
 }
 
 impl Signs<'_> {
-    /// Of several signs, the most telling is kept.
+    /// Keeps the strongest of a type's signs.
     fn note(&mut self, id: RecordId, kind: UsageKind, evidence: RecordId, is_inline: bool) {
         let known = &mut self.found[id.index()];
         if known.is_none_or(|known| kind < known.kind) {
@@ -72,7 +72,7 @@ impl Signs<'_> {
         }
     }
 
-    /// What `id` holds many of, as a container or through an array of pointers.
+    /// Notes the types that `id` holds many of, as a container or through an array of pointers.
     fn note_elements(&mut self, id: RecordId, is_container: bool) {
         let record = self.analysis.record(id);
         if record.language() == Language::Go && record.name.starts_with("[]") {
@@ -133,7 +133,7 @@ impl Signs<'_> {
         depth < WRAPPERS && records.any(|one| one == wanted || self.wraps(one, wanted, depth + 1))
     }
 
-    /// What has many objects passes that on to its bases and members.
+    /// If a type has many objects, so do its bases and the types of its members.
     fn note_members(&mut self, id: RecordId) {
         let declaration = &self.analysis.record(id).declaration;
         let arrays = declaration.fields.iter().filter(|field| is_array(field.ty.extent));

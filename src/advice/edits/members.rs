@@ -1,25 +1,31 @@
-//! Edits to members that keep every value: narrower enums, flags as bits, and the like.
+//! Proposes edits to members that keep every value: narrower enums, flags as bits, and the like.
 
-use super::advisor::Advisor;
-use super::exposure::is_uapi;
-use super::step::Step;
+use super::edit::Edit;
 use crate::abi::Layouts;
+use crate::advice::advisor::Advisor;
+use crate::advice::hazards::is_uapi;
 use crate::explain::is_system_source;
 use crate::model::{
-    Element, EnumId, Enumeration, Extent, Field, Language, Naming, Program, RecordId, RecordKind,
-    Type, names,
+    Element, EnumId, Enumeration, Extent, Field, Language, Naming, Program, Record, RecordId,
+    RecordKind, Type, names,
 };
 use crate::schema::Origin;
 
-/// A step that could be taken, and the most bytes that it frees.
-#[derive(Clone, Copy)]
-pub struct Candidate {
-    pub step: Step,
-    pub bytes: u64,
+/// An edit, and the most bytes that it frees.
+type Proposed = Option<(Edit, u64)>;
+
+/// How much code an edit to `record` disturbs. Edits that disturb as much are offered as one kind.
+pub fn disturbance(edit: &Edit, record: &Record) -> u8 {
+    match *edit {
+        Edit::ReorderHeld { .. } => 1,
+        Edit::BitField { member, .. } if record.members[member].enumeration().is_none() => 2,
+        Edit::SplitOptional { .. } => 3,
+        _ => 0,
+    }
 }
 
 /// For each enum, the records that have a member of it, in the program's order.
-pub fn enum_users(program: &Program) -> Vec<Vec<RecordId>> {
+fn enum_users(program: &Program) -> Vec<Vec<RecordId>> {
     let mut users = vec![Vec::new(); program.enums.len()];
     for id in program.ids() {
         for enumeration in program[id].members.iter().filter_map(|member| member.enumeration()) {
@@ -38,28 +44,23 @@ impl Advisor<'_> {
         &users[enumeration.0 as usize]
     }
 
-    /// The steps for the members from `first` on, those that disturb least code first.
-    pub(super) fn candidates(&self, id: RecordId, first: usize) -> Vec<Candidate> {
-        let members = first..self.analysis.record(id).members.len();
-        let mut candidates: Vec<Candidate> = Vec::new();
-        for found in members.filter_map(|member| self.candidate(id, member)) {
-            let is_shared =
-                matches!(found.step, Step::NarrowEnum { .. } | Step::ReorderHeld { .. });
-            let known = if is_shared {
-                candidates.iter_mut().find(|known| known.step == found.step)
-            } else {
-                None
-            };
-            match known {
-                Some(known) => known.bytes += found.bytes,
-                None => candidates.push(found),
+    /// The edits for the members from `first` on, with the least disturbing first, and the most
+    /// bytes that they free together.
+    pub(super) fn member_edits(&self, id: RecordId, first: usize) -> (Vec<Edit>, u64) {
+        let (record, mut edits, mut freed) = (self.analysis.record(id), Vec::new(), 0u64);
+        for (edit, bytes) in (first..record.members.len()).filter_map(|at| self.member_edit(id, at))
+        {
+            let is_shared = matches!(edit, Edit::NarrowEnum { .. } | Edit::ReorderHeld { .. });
+            if !(is_shared && edits.contains(&edit)) {
+                edits.push(edit);
             }
+            freed = freed.saturating_add(bytes);
         }
-        candidates.sort_by_key(|candidate| candidate.step.rank());
-        candidates
+        edits.sort_by_key(|edit| disturbance(edit, record));
+        (edits, freed)
     }
 
-    fn candidate(&self, id: RecordId, position: usize) -> Option<Candidate> {
+    fn member_edit(&self, id: RecordId, position: usize) -> Proposed {
         let (record, verified) = (self.analysis.record(id), self.verified());
         let (member, field) =
             (&record.members[position], &verified.declaration(id).fields[position]);
@@ -79,12 +80,11 @@ impl Advisor<'_> {
         // In an instance of a template, the `bool` may be what a parameter stands for.
         let is_argument =
             record.name.split(['<', '>', ',', ' ']).skip(1).any(|word| word == "bool");
-        let step = Step::BoolBit { member: position };
-        (member.is_bool && could_be_bits(field) && !is_argument)
-            .then_some(Candidate { step, bytes: 1 })
+        let edit = Edit::BitField { member: position, width: 1 };
+        (member.is_bool && could_be_bits(field) && !is_argument).then_some((edit, 1))
     }
 
-    fn narrow_enum(&self, member: usize, field: &Field, id: EnumId) -> Option<Candidate> {
+    fn narrow_enum(&self, member: usize, field: &Field, id: EnumId) -> Proposed {
         let (verified, enumeration) = (self.verified(), self.verified().program.enumeration(id));
         let (width, size) = (bits_needed(enumeration)?, enumeration.size);
         let bytes = width.div_ceil(8).next_power_of_two();
@@ -93,19 +93,15 @@ impl Advisor<'_> {
         }
         if self.may_narrow(id) {
             let saved = u64::from(size - bytes).saturating_mul(field.ty.extent.count());
-            return Some(Candidate {
-                step: Step::NarrowEnum { enumeration: id, bytes },
-                bytes: saved,
-            });
+            return Some((Edit::NarrowEnum { enumeration: id, bytes }, saved));
         }
         // A bit-field of a signed enum needs room for a sign that no value has.
         let is_signed = enumeration.is_signed || verified.target.is_msvc();
         let width = width + u32::from(is_signed && !has_negative(enumeration));
-        let step = Step::EnumBits { member, width };
-        could_be_bits(field).then_some(Candidate { step, bytes: size.into() })
+        could_be_bits(field).then_some((Edit::BitField { member, width }, size.into()))
     }
 
-    /// Not if the enum is the system's, or if that would change a public type.
+    /// False if the enum is the system's, or if narrowing it would change a public or kept type.
     fn may_narrow(&self, id: EnumId) -> bool {
         let enumeration = self.verified().program.enumeration(id);
         let is_fixed = |&user: &RecordId| {
@@ -122,8 +118,8 @@ impl Advisor<'_> {
         !is_theirs && !self.users_of_enum(id).iter().any(is_fixed)
     }
 
-    /// It knows an optional by its name, which is a heuristic.
-    fn split_optional(&self, member: usize, field: &Field) -> Option<Candidate> {
+    /// An optional is recognised by its name, which is a heuristic.
+    fn split_optional(&self, member: usize, field: &Field) -> Proposed {
         let (program, optional) = (&self.verified().program, field.ty.single_record()?);
         let is_optional = self.analysis.origin(optional) == Origin::System
             && names::identifier(&program[optional].name) == "optional";
@@ -131,11 +127,10 @@ impl Advisor<'_> {
             return None;
         }
         let bytes = u64::from(self.verified().layout(optional)?.align) - 1;
-        let step = Step::SplitOptional { member, value: value_in(program, optional)? };
-        Some(Candidate { step, bytes })
+        Some((Edit::SplitOptional { member, value: value_in(program, optional)? }, bytes))
     }
 
-    fn reorder_held(&self, held: RecordId, field: &Field) -> Option<Candidate> {
+    fn reorder_held(&self, held: RecordId, field: &Field) -> Proposed {
         let is_own = self.analysis.origin(held) == Origin::User
             && self.analysis.record(held).naming == Naming::Named;
         if !is_own || field.no_unique_address {
@@ -144,7 +139,7 @@ impl Advisor<'_> {
         let (_, size) = self.smaller(held)?;
         let bytes = (self.verified().size(held) - size).saturating_mul(field.ty.extent.count());
         let is_safe = self.dangers_of_advice(held).is_empty() && !self.risks_false_sharing(held);
-        is_safe.then_some(Candidate { step: Step::ReorderHeld { held }, bytes })
+        is_safe.then_some((Edit::ReorderHeld { held }, bytes))
     }
 }
 

@@ -146,7 +146,7 @@ mod tests {
 
     #[test]
     fn every_request_costs_what_the_real_allocator_gave() {
-        let recorded = include_str!("../../testbins/advice/prebuilt/size-classes.txt");
+        let recorded = include_str!("../../../testbins/advice/prebuilt/size-classes.txt");
         assert_eq!(recorded.lines().count(), 5);
         for (name, classes) in recorded.lines().filter_map(|line| line.split_once(' ')) {
             let kind = AllocatorKind::from_str(name, false).unwrap();
