@@ -9,7 +9,7 @@ use clap::Args;
 use super::flags::{Common, Files, Input};
 use super::listing::refuse_damage;
 use super::{Exit, Failure, Session, output};
-use crate::compare::{self, Build, Gates, Snapshot};
+use crate::compare::{self, Binaries, Gates, Snapshot};
 use crate::input::Error;
 use crate::report;
 use crate::schema::Outcome;
@@ -61,7 +61,7 @@ pub fn diff(Diff { old, new, common, input }: Diff) -> Result<Exit, Failure> {
         if Snapshot::is_saved(&path) {
             return Ok(Snapshot::read(&path, &session.query.filter)?);
         }
-        Ok(Build::new(session.scan(&[path])?, &session.query).snapshot()?)
+        Ok(Binaries::new(session.scan(&[path])?, &session.query).snapshot()?)
     };
     conclude(session, &compare::diff(snapshot(old)?, snapshot(new)?, &session.query)?)
 }
@@ -80,7 +80,7 @@ pub fn check(args: Check) -> Result<Exit, Failure> {
     }
     let baseline =
         gates.baseline.as_deref().map(|path| Snapshot::read(path, &query.filter)).transpose()?;
-    let build = Build::new(session.scan(&files)?, query);
+    let build = Binaries::new(session.scan(&files)?, query);
     conclude(session, &compare::check(&build, &gates, baseline, &session.config.accept)?)
 }
 
@@ -93,7 +93,7 @@ fn write_baseline(session: &Session, files: &[PathBuf], path: &Path) -> Result<E
     }
     let (scan, query) = (session.scan(files)?, &session.query);
     refuse_damage(scan.inputs.iter().flat_map(|input| &input.damage))?;
-    let baseline = Build::new(scan, query).snapshot()?.into_baseline(query)?;
+    let baseline = Binaries::new(scan, query).snapshot()?.into_baseline(query)?;
     let count = baseline.types.len();
     let mut text = Vec::new();
     report::baseline(&mut text, &baseline).and_then(|()| replace(path, &text)).map_err(

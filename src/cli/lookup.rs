@@ -70,7 +70,7 @@ pub fn show(args: Show) -> Result<Exit, Failure> {
 
 fn declare(session: &Session, files: &[PathBuf]) -> Result<Exit, Failure> {
     if !matches!(session.format, Format::Text | Format::Markdown) {
-        return Err("--declaration has no report in that format\nUse text or markdown.".into());
+        return Err("--declaration has no such report\nUse one of: text, markdown.".into());
     }
     let scan = session.scan(files)?;
     let (header, refused) = session.answer(scan, query::declarations)?;

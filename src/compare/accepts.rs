@@ -4,14 +4,14 @@ use std::cell::Cell;
 
 use foldhash::HashSet;
 
-use super::build::Build;
+use super::build::Binaries;
 use super::settings::Accepted;
 use super::snapshot::Snapshot;
 use crate::query::{Names, UnknownType};
 use crate::schema::{Gate, Violation};
 
 pub struct Accepts<'a> {
-    build: &'a Build<'a>,
+    build: &'a Binaries<'a>,
     entries: Vec<Entry<'a>>,
 }
 
@@ -25,7 +25,7 @@ struct Entry<'a> {
 
 impl<'a> Accepts<'a> {
     /// A pattern may name a type that only the baseline still has.
-    pub fn new(build: &'a Build<'a>, baseline: Option<&Snapshot>, list: &'a [Accepted]) -> Self {
+    pub fn new(build: &'a Binaries<'a>, baseline: Option<&Snapshot>, list: &'a [Accepted]) -> Self {
         let saved = baseline.iter().filter(|_| !list.is_empty()).flat_map(|side| &side.types);
         let saved = Names::new(saved.map(|entry| (&*entry.name, &*entry.name, &entry.aliases[..])));
         let entry = |accepted: &'a Accepted| {
@@ -39,7 +39,7 @@ impl<'a> Accepts<'a> {
         Self { build, entries: list.iter().map(entry).collect() }
     }
 
-    /// The entries about this gate and any of `names`, which are those that one type has had.
+    /// The entries about this gate and one type. `names` are the type's old and new names.
     fn about(&self, gate: Gate, names: &[&str]) -> Vec<&'a Accepted> {
         let is_about = |entry: &&Entry| {
             let is_named = |known: &HashSet<String>| names.iter().any(|&name| known.contains(name));

@@ -11,7 +11,7 @@ use crate::query::{self, Findings, Names, Query, Scan, TypeRef, UnknownType};
 use crate::schema::{Gate, InputEntry, Origin, TypeEntry};
 
 /// A large binary has too many types to describe them all for a gate that names one.
-pub struct Build<'a> {
+pub struct Binaries<'a> {
     scan: &'a Scan,
     pub query: &'a Query,
     names: OnceCell<Names<'a, TypeRef>>,
@@ -19,7 +19,7 @@ pub struct Build<'a> {
 
 type SavedByName<'a> = Vec<(&'a str, u64)>;
 
-impl<'a> Build<'a> {
+impl<'a> Binaries<'a> {
     pub fn new(scan: &'a Scan, query: &'a Query) -> Self {
         Self { scan, query, names: OnceCell::new() }
     }

@@ -10,7 +10,7 @@ use crate::schema::{Change, PartKind, TypeEntry};
 /// A type that a changed type holds, as a base or a member.
 pub struct Suspect {
     name: String,
-    /// The holder itself shows that it changed, so it is to blame even if the filters hide it.
+    /// The containing type shows that this type changed, so it is to blame even if filters hide it.
     has_visibly_changed: bool,
 }
 
@@ -19,7 +19,7 @@ pub struct ChangeAndSuspects {
     pub suspects: Vec<Suspect>,
 }
 
-/// The types that a changed type holds. None if its own declaration changed too.
+/// The types that a changed type holds. Empty if its own declaration changed too.
 /// `old_names` has the old name of each renamed type, by its new one.
 pub fn suspects(
     differ: &Differ,

@@ -11,7 +11,7 @@ use crate::schema::{
 };
 
 pub struct Differ {
-    /// Two compilers spelled the names, so only what they spell alike is compared.
+    /// The two sides come from different compilers, so only what all compilers spell alike is compared.
     pub is_mixed: bool,
 }
 
@@ -67,7 +67,7 @@ pub fn held_type(part: &Part) -> Option<&str> {
     if is_base(part) { Some(&part.name) } else { part.holds.as_deref() }
 }
 
-/// What one side does not know is no difference.
+/// A value that one side does not know does not count as a difference.
 pub fn differs<T: PartialEq>(old: Option<T>, new: Option<T>) -> bool {
     old.zip(new).is_some_and(|(old, new)| old != new)
 }

@@ -6,7 +6,7 @@ use super::differ::held_type;
 use super::error::Error;
 use super::settings::Gates;
 use super::snapshot::Snapshot;
-use crate::query::{Candidate, Filter};
+use crate::query::{Filter, Selectable};
 use crate::schema::{Part, TypeEntry};
 
 /// The names of the frozen types, or none if no gate freezes any. What a frozen type holds by value
@@ -21,7 +21,7 @@ pub fn frozen_names<'a>(
     let by_path = Filter { paths: gates.freeze_path.clone(), ..Filter::default() };
     let mut named: Vec<&str> = Vec::new();
     for filter in [by_name, by_path].into_iter().filter(Filter::names_types) {
-        let candidates: Vec<_> = entries().map(|entry| Candidate::of(entry, true)).collect();
+        let candidates: Vec<_> = entries().map(|entry| Selectable::of(entry, true)).collect();
         named.extend(filter.select(&candidates).map_err(Error::filtering(&present.path))?.kept);
     }
     if gates.freeze_public && !entries().any(|entry| entry.public) {

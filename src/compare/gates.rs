@@ -1,7 +1,7 @@
 //! The gates of `check`. One that matches no type is an error, and never a pass.
 
 use super::accepts::Accepts;
-use super::build::Build;
+use super::build::Binaries;
 use super::changes::compare;
 use super::error::Error;
 use super::freeze::frozen_names;
@@ -13,7 +13,7 @@ use super::waste::{self, Judged};
 use crate::schema::{Gate, Outcome, TypeEntry, Violation};
 
 pub fn check<'a>(
-    build: &'a Build<'a>,
+    build: &'a Binaries<'a>,
     gates: &Gates,
     baseline: Option<Snapshot>,
     accepted: &'a [Accepted],
@@ -67,7 +67,7 @@ fn hidden_padding(entry: &TypeEntry) -> Option<String> {
 }
 
 struct Checker<'a> {
-    build: &'a Build<'a>,
+    build: &'a Binaries<'a>,
     accepts: Accepts<'a>,
     outcome: Outcome,
 }

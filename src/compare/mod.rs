@@ -21,7 +21,7 @@ mod shallow;
 mod snapshot;
 mod waste;
 
-pub use build::Build;
+pub use build::Binaries;
 pub use changes::diff;
 pub use gates::check;
 pub use settings::{Accepted, Gates};

@@ -56,7 +56,7 @@ impl Judge<'_, '_> {
         Some(blaming(causes, Gate::Baseline, change, &detail))
     }
 
-    /// A holder is accepted for its own sake, or because all its causes are.
+    /// A containing type is accepted if it is accepted itself, or if all the causes of its change are.
     fn with_acceptance(&self, violation: Violation) -> Violation {
         let mut violation = self.accepts.judge(violation);
         if violation.accepted.is_none() {
@@ -68,7 +68,7 @@ impl Judge<'_, '_> {
         violation
     }
 
-    /// Why a cause may fail the gate that its holder fails, or the one that it fails itself.
+    /// The reason for which a cause is accepted, at its containing type's gate or at its own.
     fn reason_for(&self, cause: &str, holders_gate: Gate) -> Option<String> {
         let change = self.by_name.get(cause);
         let old_name = change.and_then(|change| change.renamed_from.as_deref());

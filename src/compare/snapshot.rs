@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::error::Error;
 use crate::model::names;
-use crate::query::{Candidate, Filter};
+use crate::query::{Filter, Selectable};
 use crate::schema::{InputEntry, Language, Origin, TypeEntry};
 
 /// How compilers begin the name of a closure or an unnamed type. Such a name holds a position or a
@@ -47,7 +47,7 @@ pub fn select(sides: &mut [&mut Snapshot], filter: &Filter) -> Result<(), Error>
     };
     let entries = || sides.iter().flat_map(|side| &side.types);
     let is_own = |entry: &TypeEntry| entry.origin == Origin::User && is_comparable(entry);
-    let candidates: Vec<_> = entries().map(|entry| Candidate::of(entry, is_own(entry))).collect();
+    let candidates: Vec<_> = entries().map(|entry| Selectable::of(entry, is_own(entry))).collect();
     let path = &sides[0].path;
     let selected = filter.select(&candidates).map_err(Error::filtering(path))?;
     let selected: HashSet<&str> = selected.kept.into_iter().collect();

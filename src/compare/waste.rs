@@ -1,22 +1,22 @@
-//! The gates that rest on the search for smaller orders. What was not searched is not called clean.
+//! The gates that rest on the search for smaller orders. A type that was not searched is counted.
 
 use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashSet};
 
 use super::accepts::Accepts;
-use super::build::Build;
+use super::build::Binaries;
 use super::error::Error;
 use crate::schema::{Change, Gate, NoAdvice, Outcome, Part, TypeEntry, Violation};
 
 /// What one of these gates found.
 pub struct Judged {
     pub violations: Vec<Violation>,
-    /// The types that it is about, and in which no smaller order was looked for.
+    /// How many of the gate's types were not searched for a smaller order.
     pub not_searched: usize,
 }
 
-pub fn within_budget(build: &Build, budget: u64, accepts: &Accepts) -> Result<Judged, Error> {
+pub fn within_budget(build: &Binaries, budget: u64, accepts: &Accepts) -> Result<Judged, Error> {
     let gate = Gate::MaxReclaimable;
     build.require_rules(gate)?;
     let (mut savings, not_searched) = build.savings()?;
@@ -37,7 +37,11 @@ pub fn within_budget(build: &Build, budget: u64, accepts: &Accepts) -> Result<Ju
 }
 
 /// Fails each new or changed type that another order makes smaller.
-pub fn no_new_waste(build: &Build, outcome: &Outcome, accepts: &Accepts) -> Result<Judged, Error> {
+pub fn no_new_waste(
+    build: &Binaries,
+    outcome: &Outcome,
+    accepts: &Accepts,
+) -> Result<Judged, Error> {
     let gate = Gate::NoNewWaste;
     build.require_rules(gate)?;
     let mut changes = outcome.paired_changes();

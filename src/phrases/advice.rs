@@ -5,7 +5,7 @@ use crate::advice::Tier;
 use crate::model::names;
 use crate::schema::{
     Advice, Allocation, AllocatorChoice, AllocatorKind, Cautious, Fix, FixKind, FixStep, Move,
-    NoAdvice, Resized, Risk, RiskKind, Side, Summary, Usage, UsageKind,
+    NoAdvice, Resized, Risk, RiskKind, Side, Summary, TypeEntry, Usage, UsageKind,
 };
 
 pub fn one_move(step: &Move) -> String {
@@ -62,9 +62,10 @@ pub fn fix(fix: &Fix, most: usize) -> String {
 }
 
 /// What a new `sizeof`, which costs `allocated_size`, saves in an object that is allocated alone.
-/// None if no allocator is known.
-pub fn allocated(allocation: &Allocation, size: u64, allocated_size: u64) -> Option<String> {
-    let Allocation { allocator, size: cost, .. } = *allocation;
+/// None if the size stays the same, or if no allocator is known.
+pub fn allocated(entry: &TypeEntry, size: u64, allocated_size: u64) -> Option<String> {
+    let allocation = entry.allocation.filter(|_| size != entry.size)?;
+    let Allocation { allocator, size: cost, .. } = allocation;
     let outcome = match allocation.next_class_at.zip(allocation.next_class_size) {
         _ if allocator == AllocatorKind::None => return None,
         _ if allocated_size != cost => {
@@ -79,6 +80,24 @@ pub fn allocated(allocation: &Allocation, size: u64, allocated_size: u64) -> Opt
         _ => format!("no saving after rounding to {}", number(cost)),
     };
     Some(format!("allocated alone ({allocator}): {outcome}"))
+}
+
+/// The `total` that a new `size` saves, and the objects that it is counted over. None if that says
+/// no more than the saving in one object does.
+pub fn total_saved(
+    entry: &TypeEntry,
+    size: u64,
+    total: Option<u64>,
+) -> Option<(String, &'static str)> {
+    let total =
+        total.filter(|&total| entry.is_counted() || total > entry.size.saturating_sub(size))?;
+    let objects =
+        if entry.is_counted() { "the counted objects" } else { "the objects in global variables" };
+    Some((counted(total, "byte"), objects))
+}
+
+pub fn proof(advice: &Advice) -> &'static str {
+    if advice.optimal { "the least possible" } else { "the least found" }
 }
 
 /// What one object costs as it is, and what it takes to cost less. None if no allocator is known.

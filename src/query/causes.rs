@@ -34,7 +34,7 @@ pub fn causes(scan: &Scan, advisors: &[Advisor], padded: &[Listed]) -> Vec<Liste
     causes.into_iter().map(|(cause, _)| cause).collect()
 }
 
-/// Goes into the base or member with the most padding, while that is more than the type's own.
+/// Descends into the base or member with the most padding, while that exceeds the type's own.
 fn innermost(analysis: &Analysis, id: RecordId) -> RecordId {
     let most_padded = |&holder: &RecordId| {
         let declaration = &analysis.record(holder).declaration;

@@ -1,4 +1,4 @@
-//! What `list` adds to a query: filters on what a type holds, and an order.
+//! The options of `list`: filters on what a type holds, and an order.
 
 use std::cmp::Reverse;
 

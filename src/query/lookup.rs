@@ -117,7 +117,7 @@ impl<'a, K: Copy + Ord + Sync> Names<'a, K> {
     }
 }
 
-/// What every name that fits `pattern` ends in, in lower case. None if that has wildcards.
+/// The last identifier of every name that fits `pattern`, in lower case. None if it has wildcards.
 pub fn identifier_of(pattern: &str) -> Option<String> {
     let identifier = names::lookup_key(&names::canonical(pattern));
     Some(identifier).filter(|identifier| !identifier.contains(['*', '?']))

@@ -78,10 +78,12 @@ impl PartTreeBuilder<'_> {
         origin: u64,
     ) -> Part {
         let mut part = Part {
+            kind: object.kind(subobject),
+            name: object.name(subobject).to_owned(),
             bit_offset: subobject.start.map(|start| origin.saturating_add(start)),
             bit_size: subobject.size,
             offset_from: offset_source(object, subobject),
-            ..Part::new(object.kind(subobject), object.name(subobject).to_owned())
+            ..Part::default()
         };
         if self.explains {
             part.rule = subobject.placement.map(|placed| placed.rule.name().to_owned());

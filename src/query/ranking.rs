@@ -19,7 +19,7 @@ const LARGE_FUTURE: u64 = 1024;
 
 /// How many objects a type seems to have. With counts, all types are `Unknown`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Population {
+pub enum Abundance {
     Constant,
     Unknown,
     Many,
@@ -41,8 +41,8 @@ pub struct Listed {
     /// How many types are not listed, because they owe their padding to this type.
     pub pads: usize,
     pub no_advice: Option<NoAdvice>,
-    pub population: Population,
-    /// The keys of its rank, after its tier and its population.
+    pub abundance: Abundance,
+    /// The keys of its rank, after its tier and its abundance.
     pub weight: [u64; 3],
 }
 
@@ -64,7 +64,7 @@ impl Listed {
                 None => advisor.dangers_of_advice(id),
             };
             listed.tier = if dangers.is_empty() { Tier::Shrinks } else { Tier::Shared };
-            (listed.population, listed.weight) = (population(advisor, id), weight(advisor, saving));
+            (listed.abundance, listed.weight) = (abundance(advisor, id), weight(advisor, saving));
         } else if let Some(saving) = by_other_fixes(advisor, id) {
             (listed.tier, listed.weight) = (Tier::HasFix, weight(advisor, saving));
         } else if verified.program[id].closure == Some(ClosureKind::Future)
@@ -93,7 +93,7 @@ impl Listed {
             saved: by_order.map_or(0, |saving| saving.bytes),
             pads: 0,
             no_advice: by_order.is_none().then(|| advisor.why_no_advice(at.id)),
-            population: Population::Unknown,
+            abundance: Abundance::Unknown,
             weight: [padding, 0, 0],
         }
     }
@@ -118,7 +118,7 @@ pub fn rank(findings: &mut Findings, query: &Query, last: Tier) {
         listed.retain(|listed| listed.tier <= last);
     }
     listed.par_sort_unstable_by_key(|listed| {
-        (listed.tier, Reverse((listed.population, listed.weight)), scan.name_key(listed.at))
+        (listed.tier, Reverse((listed.abundance, listed.weight)), scan.name_key(listed.at))
     });
     set_risky_apart(listed, advisors, query.top.or(query.screenful).unwrap_or(usize::MAX));
     gather_twins(listed, advisors);
@@ -169,8 +169,8 @@ fn gather_twins(listed: &mut [Listed], advisors: &[Advisor]) {
     }
 }
 
-/// An edit to members disturbs more code than an order does. So it leads only where no order is
-/// smaller, or where the allocator would round that order's saving away.
+/// An edit to members disturbs more code than an order does. A type is therefore ranked by such an
+/// edit only if no order is smaller, or if the allocator would round the order's saving away.
 fn better_by_edits(advisor: &Advisor, id: RecordId, by_order: Option<Saving>) -> Option<Saving> {
     let Some(by_order) = by_order else { return advisor.saving_by_edits(id) };
     let is_inline =
@@ -198,13 +198,13 @@ fn weight(advisor: &Advisor, saving: Saving) -> [u64; 3] {
     }
 }
 
-fn population(advisor: &Advisor, id: RecordId) -> Population {
+fn abundance(advisor: &Advisor, id: RecordId) -> Abundance {
     if advisor.has_counts() {
-        return Population::Unknown;
+        return Abundance::Unknown;
     }
     match advisor.usage(id).map(|usage| usage.kind) {
-        None => Population::Unknown,
-        Some(UsageKind::Constant) => Population::Constant,
-        Some(_) => Population::Many,
+        None => Abundance::Unknown,
+        Some(UsageKind::Constant) => Abundance::Constant,
+        Some(_) => Abundance::Many,
     }
 }

@@ -4,7 +4,7 @@ use super::entry;
 use super::lookup::Names;
 use super::options::QueryError;
 use super::parts::PartTreeBuilder;
-use super::selection::{Candidate, Filter, Selected};
+use super::selection::{Filter, Selectable, Selected};
 use crate::explain::Analysis;
 use crate::input::AllocatorEvidence;
 use crate::load::Loaded;
@@ -88,7 +88,7 @@ impl Scan {
     pub fn select(&self, filter: &Filter) -> Result<Selected<TypeRef>, QueryError> {
         let candidate = |at| {
             let record = self.record(at);
-            Candidate {
+            Selectable {
                 key: at,
                 name: &record.name,
                 aliases: &record.aliases,

@@ -30,7 +30,7 @@ pub struct Filter {
 }
 
 /// What the filters need to know of a type. Candidates with one key stand or fall together.
-pub struct Candidate<'a, K> {
+pub struct Selectable<'a, K> {
     pub key: K,
     pub name: &'a str,
     pub aliases: &'a [String],
@@ -39,7 +39,7 @@ pub struct Candidate<'a, K> {
     pub is_own: bool,
 }
 
-impl<'a> Candidate<'a, &'a str> {
+impl<'a> Selectable<'a, &'a str> {
     /// An entry of a report, whose key is its name.
     pub fn of(entry: &'a TypeEntry, is_own: bool) -> Self {
         let file = entry.source.as_ref().map(|source| source.file.as_str());
@@ -75,7 +75,7 @@ impl Filter {
     /// Applies `--type`, `--path`, `--exclude` and `--all`.
     pub fn select<K: Copy + Ord + Hash + Sync>(
         &self,
-        candidates: &[Candidate<K>],
+        candidates: &[Selectable<K>],
     ) -> Result<Selected<K>, QueryError> {
         let names = LazyCell::new(|| {
             Names::new(candidates.iter().map(|one| (one.key, one.name, one.aliases)))
@@ -118,7 +118,7 @@ impl Filter {
 
     fn keep_in_paths<K: Copy + Eq + Hash>(
         &self,
-        candidates: &[Candidate<K>],
+        candidates: &[Selectable<K>],
         kept: &mut Vec<K>,
     ) -> Result<(), QueryError> {
         let Some(first) = self.paths.first() else { return Ok(()) };
@@ -138,7 +138,7 @@ impl Filter {
     }
 }
 
-fn declared_in<K: Copy>(candidates: &[Candidate<K>], pattern: &str) -> Vec<K> {
+fn declared_in<K: Copy>(candidates: &[Selectable<K>], pattern: &str) -> Vec<K> {
     let matches = path_matcher(pattern);
     let found = candidates.iter().filter(|candidate| candidate.file.is_some_and(&matches));
     found.map(|candidate| candidate.key).collect()

@@ -37,8 +37,8 @@ impl Finding for Violation {
     }
 }
 
-/// One group for each finding of a type's own, in the order given. With `merges`, all those about
-/// one type share a group.
+/// Makes one group for each finding that no other type caused, in the order given. With `merges`,
+/// all the findings about one type share a group.
 pub fn by_cause<'a, T: Finding>(findings: &[&'a T], merges: bool) -> Vec<Group<'a, T>> {
     let own = findings.iter().filter(|finding| finding.causes().is_empty());
     let with_own: HashSet<&str> = own.filter_map(|finding| finding.subject().0).collect();

@@ -126,20 +126,13 @@ impl Style {
     }
 }
 
-pub fn baseline<'a>(
-    out: &mut dyn Write,
-    head: &Head,
-    entries: impl Iterator<Item = &'a TypeEntry>,
-) -> Result<()> {
-    Style::Baseline.report(out, head, entries.map(|entry| Style::Baseline.text(entry)))
-}
-
 pub fn report<'a>(
     out: &mut dyn Write,
+    style: Style,
     head: &Head,
     entries: impl Iterator<Item = &'a TypeEntry>,
 ) -> Result<()> {
-    Style::Plain.report(out, head, entries.map(|entry| Style::Plain.text(entry)))
+    style.report(out, head, entries.map(|entry| style.text(entry)))
 }
 
 pub fn findings(out: &mut dyn Write, findings: &Findings) -> Result<()> {

@@ -1,4 +1,6 @@
-//! Writes what the analysis found as text, JSON, Markdown, SARIF or HTML. It decides nothing.
+//! Writes what the analysis found as text, JSON, Markdown, SARIF or HTML.
+//!
+//! A report chooses how many rows fit, and lays them out. Its words come from `phrases`.
 
 mod failures;
 mod json;
@@ -74,7 +76,7 @@ pub fn predictions(
         Format::Text => text::predictions(predictions, terminal).write(out),
         Format::Markdown => markdown::write(out, &text::predictions(predictions, Terminal::PLAIN)),
         Format::Html => page::predictions(out, predictions),
-        _ => json::report(out, &predictions.head, entries),
+        _ => json::report(out, json::Style::Plain, &predictions.head, entries),
     }
 }
 
@@ -119,5 +121,5 @@ pub fn header(out: &mut dyn Write, header: &Header, format: Format) -> Result<()
 }
 
 pub fn baseline(out: &mut dyn Write, report: &Report) -> Result<()> {
-    json::baseline(out, &report.head, report.types.iter())
+    json::report(out, json::Style::Baseline, &report.head, report.types.iter())
 }

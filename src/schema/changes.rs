@@ -11,7 +11,7 @@ use super::report::{InputEntry, SCHEMA};
 use super::source::SourceEntry;
 
 /// What `diff` and `check` print.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Outcome {
     pub schema: u32,
@@ -37,19 +37,7 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn new(cache_line: u64, inputs: Vec<InputEntry>) -> Self {
-        Self {
-            schema: SCHEMA,
-            passed: false,
-            inputs,
-            old_inputs: Vec::new(),
-            cache_line,
-            compared: 0,
-            changes: Vec::new(),
-            renames: Vec::new(),
-            gates: Vec::new(),
-            violations: Vec::new(),
-            warnings: Vec::new(),
-        }
+        Self { schema: SCHEMA, inputs, cache_line, ..Self::default() }
     }
 
     /// The changes, with each renamed type as one.

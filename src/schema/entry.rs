@@ -97,6 +97,13 @@ pub struct TypeEntry {
     pub notes: Vec<String>,
 }
 
+impl TypeEntry {
+    /// Whether its totals rest on counts from the user or a census, and not on global variables.
+    pub fn is_counted(&self) -> bool {
+        self.allocation.is_some_and(|cost| cost.total_bytes.is_some())
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]

@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::is_default;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum PartKind {
+    #[default]
     Member,
     Base,
     VirtualBase,
@@ -20,7 +21,7 @@ pub enum PartKind {
     Tag,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Part {
     pub kind: PartKind,
@@ -76,31 +77,6 @@ pub struct Part {
 }
 
 impl Part {
-    pub fn new(kind: PartKind, name: String) -> Self {
-        Self {
-            kind,
-            name,
-            type_name: None,
-            bit_offset: None,
-            bit_size: None,
-            bit_field: false,
-            holds: None,
-            padding_bits: 0,
-            offset_from: None,
-            rule: None,
-            note: None,
-            declared: String::new(),
-            overlapping: false,
-            flexible: false,
-            taken_bits: None,
-            line: None,
-            points_to: None,
-            type_id: None,
-            parts: None,
-            holes: Vec::new(),
-        }
-    }
-
     pub fn is_named_member(&self) -> bool {
         self.kind == PartKind::Member && (self.parts.is_none() || self.holds.is_some())
     }

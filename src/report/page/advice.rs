@@ -30,7 +30,7 @@ fn with_dangers(edit: String, risks: &[Risk]) -> String {
 
 pub fn headlines(entry: &TypeEntry) -> Vec<Line> {
     let order = entry.advice.as_ref().map(|advice| {
-        let proof = if advice.optimal { "the least possible" } else { "the least found" };
+        let proof = phrases::proof(advice);
         let edit = with_dangers(phrases::edit(advice, MOVES), &advice.risks);
         Line::new(Tone::Good, format!("{}, {proof}: {edit}.", sizes(entry.size, advice.size)))
     });
@@ -120,13 +120,9 @@ fn risks(risks: &[Risk]) -> impl Iterator<Item = Line> {
 
 /// What a new size means on the heap, and over all objects.
 fn weight(entry: &TypeEntry, size: u64, allocated: Option<u64>, total: Option<u64>) -> Vec<Line> {
-    let costs = if size == entry.size { None } else { entry.allocation.zip(allocated) };
-    let alone = costs.and_then(|(now, then)| phrases::allocated(&now, size, then));
-    let is_counted = entry.allocation.is_some_and(|cost| cost.total_bytes.is_some());
-    let objects =
-        if is_counted { "the counted objects" } else { "the objects in global variables" };
-    let total = total.filter(|&total| is_counted || total > entry.size.saturating_sub(size));
-    let total = total.map(|total| format!("{} over {objects}", counted(total, "byte")));
+    let alone = allocated.and_then(|allocated| phrases::allocated(entry, size, allocated));
+    let total = phrases::total_saved(entry, size, total);
+    let total = total.map(|(bytes, objects)| format!("{bytes} over {objects}"));
     alone.into_iter().chain(total).map(|text| Line::plain(sentence(&text))).collect()
 }
 

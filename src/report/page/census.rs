@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::index::{Other, Saving, Total, Treemap};
+use super::index::{Other, RankedEdit, Total, Treemap};
 use super::line::{Line, Section, section};
 use super::links::Links;
 use crate::phrases::{counted, heap_saving, memory, share};
@@ -74,8 +74,8 @@ impl<'a> Census<'a> {
         }
     }
 
-    pub fn ranked_savings(&self, target: &str, links: &mut Links) -> Vec<Saving> {
-        let ranked = |saving: &HeapSaving| Saving {
+    pub fn ranked_savings(&self, target: &str, links: &mut Links) -> Vec<RankedEdit> {
+        let ranked = |saving: &HeapSaving| RankedEdit {
             link: saving.type_name.as_ref().map(|name| links.to(name, target)),
             subject: Some(saving.type_name.clone().unwrap_or("(a variable)".to_owned())),
             bytes: saving.bytes,

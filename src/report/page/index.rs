@@ -27,7 +27,7 @@ pub struct Index {
     /// Headings for stretches of the list.
     pub groups: Vec<String>,
     pub treemap: Option<Treemap>,
-    pub savings: Vec<Saving>,
+    pub savings: Vec<RankedEdit>,
     /// The page opens on this tab of the first type, or else on the overview.
     pub first_tab: Option<Tab>,
     pub cache_line: u64,
@@ -89,7 +89,7 @@ pub struct Other {
 }
 
 #[derive(Serialize)]
-pub struct Saving {
+pub struct RankedEdit {
     pub link: Option<usize>,
     /// Stands for the type where the link leads nowhere.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -3,7 +3,7 @@
 use super::index::{Column, Index, Order, Unit};
 use crate::advice::Tier;
 use crate::phrases;
-use crate::query::{Listed, Population, SortKey, SortedBy};
+use crate::query::{Abundance, Listed, SortKey, SortedBy};
 use crate::schema::TypeEntry;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -125,13 +125,13 @@ impl Listing {
 }
 
 fn rank_heading(listed: &Listed) -> String {
-    let detail = match (listed.tier, listed.population) {
+    let detail = match (listed.tier, listed.abundance) {
         (Tier::LargeFuture, _) => ", by size",
         (Tier::Padded, _) => ", by padding",
         (Tier::Tight, _) => ", by name",
-        (_, Population::Many) => "; seems to have many objects",
-        (_, Population::Constant) => "; only in constant tables",
-        (_, Population::Unknown) => "",
+        (_, Abundance::Many) => "; seems to have many objects",
+        (_, Abundance::Constant) => "; only in constant tables",
+        (_, Abundance::Unknown) => "",
     };
     format!("{}{detail}", phrases::tier(listed.tier).unwrap_or("Can shrink"))
 }

@@ -7,7 +7,7 @@ use std::io::{Result, Write};
 use super::advice;
 use super::census::Census;
 use super::document::{Banner, Document};
-use super::index::{Index, Item, Saving, Tab, Total, Treemap};
+use super::index::{Index, Item, RankedEdit, Tab, Total, Treemap};
 use super::line::Line;
 use super::links::Links;
 use super::listing::{Listing, total};
@@ -77,7 +77,7 @@ struct Writer<'a, 'out> {
     document: Document<'out>,
     listing: Listing,
     census: Option<Census<'a>>,
-    savings: Vec<Saving>,
+    savings: Vec<RankedEdit>,
     /// Sums over the listed types.
     bytes: u64,
     padding_bits: u64,
@@ -103,7 +103,7 @@ impl Writer<'_, '_> {
         if let Some(((_, text), bytes @ 1..)) =
             edit.zip(total(self.findings.sorted_by, listed).or(saved))
         {
-            self.savings.push(Saving { link: Some(item.number), subject: None, bytes, text });
+            self.savings.push(RankedEdit { link: Some(item.number), subject: None, bytes, text });
         }
         let mut sheet = Sheet::new(entry, self.findings.head.summary.cache_line, links);
         let measured = self.census.iter().flat_map(|census| census.headlines(&entry.name));

@@ -5,9 +5,11 @@ use foldhash::HashSet;
 use super::page::{Cell, plain};
 use super::{Page, Tone, advice_future, fit, heading};
 use crate::advice::Tier;
-use crate::phrases::{self, counted, number, place, resized, sentence, some_of};
+use crate::phrases::{self, counted, resized, sentence, some_of};
 use crate::query::{Findings, Listed};
-use crate::schema::{Advice, Allocation, Fix, FixKind, Resized, Rewrite, Risk, TypeEntry};
+use crate::schema::{
+    Advice, Allocation, Assumption, Fix, FixKind, Resized, Rewrite, Risk, TypeEntry,
+};
 
 /// Types that `suggest` prints when none is named.
 const TYPES: usize = 10;
@@ -34,12 +36,7 @@ pub fn suggest(page: &mut Page, findings: &Findings) {
         .split_at(selection.top.unwrap_or(TYPES.max(selection.types.len())).min(wanted.len()));
     let entries = findings.describe_all(shown);
     for entry in &entries {
-        page.gap();
-        page.say(
-            Tone::Title,
-            format!("{} {}   {}", entry.kind, page.name(&entry.name, 10), place(&entry.source))
-                .trim_end(),
-        );
+        page.title(entry.kind, &entry.name, "", &entry.source);
         edits(page, entry, names_few || selection.all);
     }
     general_risks(page, &entries);
@@ -49,9 +46,8 @@ pub fn suggest(page: &mut Page, findings: &Findings) {
             Tone::Good,
             format!("Nothing to suggest for {}.", counted(summary.examined, "type")),
         );
-    } else if !rest.is_empty() {
-        page.say(Tone::Faint, format!("… and {} more (--top N lists more)", number(rest.len())));
     }
+    page.more(rest.len());
     if !names_few && let Some(not_searched) = phrases::not_searched(summary) {
         page.line(sentence(&not_searched));
     }
@@ -78,12 +74,8 @@ pub fn edits(page: &mut Page, entry: &TypeEntry, is_in_full: bool) {
         }
     }
     for (position, fix) in entry.fixes.iter().enumerate() {
-        other_fix(
-            page,
-            entry,
-            fix,
-            if entry.advice.is_some() || position > 0 { "or " } else { "" },
-        );
+        let lead = if entry.advice.is_some() || position > 0 { "or " } else { "" };
+        other_fix(page, entry, fix, lead);
     }
 }
 
@@ -123,21 +115,12 @@ fn own_risks(page: &mut Page, risks: &[Risk]) {
     }
 }
 
-/// What a new size means on the heap, and over all objects.
 fn weight(page: &mut Page, entry: &TypeEntry, size: u64, allocated_size: u64, total: Option<u64>) {
-    let Some(allocation) = entry.allocation else { return };
-    if size != entry.size
-        && let Some(alone) = phrases::allocated(&allocation, size, allocated_size)
-    {
+    if let Some(alone) = phrases::allocated(entry, size, allocated_size) {
         page.line(format!("  {}", sentence(&alone)));
     }
-    let is_counted = allocation.total_bytes.is_some();
-    if let Some(total) =
-        total.filter(|&total| is_counted || total > entry.size.saturating_sub(size))
-    {
-        let objects =
-            if is_counted { "the counted objects" } else { "the objects in global variables" };
-        page.line(format!("  It saves {} in all, over {objects}.", counted(total, "byte")));
+    if let Some((bytes, objects)) = phrases::total_saved(entry, size, total) {
+        page.line(format!("  It saves {bytes} in all, over {objects}."));
     }
 }
 
@@ -147,17 +130,9 @@ fn reordering(page: &mut Page, entry: &TypeEntry, advice: &Advice, is_in_full: b
     } else {
         String::new()
     };
-    let proof = if advice.optimal { "the least possible" } else { "the least found" };
-    let edit = sentence(&phrases::edit(advice, usize::MAX));
-    page.say(
-        Tone::Good,
-        format!(
-            "{}: {} → {} bytes{lines} ({proof}).",
-            edit.trim_end_matches('.'),
-            entry.size,
-            advice.size
-        ),
-    );
+    let (edit, proof) = (sentence(&phrases::edit(advice, usize::MAX)), phrases::proof(advice));
+    let sizes = format!("{} → {} bytes{lines}", entry.size, advice.size);
+    page.say(Tone::Good, format!("{}: {sizes} ({proof}).", edit.trim_end_matches('.')));
     if let Some(rewrite) = &advice.declaration {
         page.verbatim(side_by_side(rewrite, advice, page.terminal.width, is_in_full));
     }
@@ -179,12 +154,7 @@ fn reordering(page: &mut Page, entry: &TypeEntry, advice: &Advice, is_in_full: b
     {
         weight(page, entry, advice.size, allocated_size, total_bytes.or(Some(advice.total_bytes)));
     }
-    consequences(
-        page,
-        &advice.knock_on,
-        &advice.targets,
-        &phrases::assumptions(&advice.assumes, 4),
-    );
+    consequences(page, &advice.knock_on, &advice.targets, &advice.assumes);
     own_risks(page, &advice.risks);
     if let Some(cautious) = &advice.cautious {
         page.say(Tone::Good, format!("  {}", sentence(&phrases::cautious(cautious))));
@@ -205,11 +175,16 @@ fn other_fix(page: &mut Page, entry: &TypeEntry, fix: &Fix, lead: &str) {
         page.line(format!("  An order alone gives {}.", counted(advice.size, "byte")));
     }
     weight(page, entry, fix.size, fix.allocated_size, fix.total_bytes);
-    consequences(page, &fix.knock_on, &fix.targets, &phrases::assumptions(&fix.assumes, 4));
+    consequences(page, &fix.knock_on, &fix.targets, &fix.assumes);
     own_risks(page, &fix.risks);
 }
 
-fn consequences(page: &mut Page, knock_on: &[Resized], targets: &[Resized], assumed: &str) {
+fn consequences(
+    page: &mut Page,
+    knock_on: &[Resized],
+    targets: &[Resized],
+    assumed: &[Assumption],
+) {
     let short = |holder: &Resized| {
         resized(&Resized { name: page.name(&holder.name, 40), ..holder.clone() })
     };
@@ -218,7 +193,7 @@ fn consequences(page: &mut Page, knock_on: &[Resized], targets: &[Resized], assu
     for (label, said) in [
         ("Types that hold it", others.as_str()),
         ("On other targets", &targets),
-        ("This assumes", assumed),
+        ("This assumes", &phrases::assumptions(assumed, 4)),
     ] {
         if !said.is_empty() {
             page.line(format!("  {label}: {said}."));

@@ -2,7 +2,7 @@
 
 use super::page::{Cell, plain};
 use super::{Kind, Page, ROWS, Table, Tone, heading};
-use crate::phrases::{self, bytes_and_bits, counted, number, place, some_of};
+use crate::phrases::{self, bytes_and_bits, counted, number, place};
 use crate::report::Terminal;
 use crate::report::failures::{Group, by_cause};
 use crate::schema::{Change, ChangeKind, Gate, Outcome, Violation};
@@ -27,12 +27,6 @@ pub fn outcome(outcome: &Outcome, most: Option<usize>, terminal: Terminal) -> Pa
 struct Most {
     rows: usize,
     holders: usize,
-}
-
-fn say_rest(page: &mut Page, count: usize) {
-    if count > 0 {
-        page.say(Tone::Faint, format!(" … and {} more (--top N lists more)", number(count)));
-    }
 }
 
 fn changes(page: &mut Page, outcome: &Outcome, most: Most) {
@@ -60,13 +54,8 @@ fn changes(page: &mut Page, outcome: &Outcome, most: Most) {
         .collect();
     let said = if said.is_empty() { "no layout changed".to_owned() } else { said.join(", ") };
     let (old, new) = (heading::files(&outcome.old_inputs), heading::files(&outcome.inputs));
-    page.say(
-        Tone::Title,
-        format!(
-            "{old} → {new}: {} compared; {said}",
-            counted(outcome.compared + outcome.renames.len(), "type")
-        ),
-    );
+    let compared = counted(outcome.compared + outcome.renames.len(), "type");
+    page.say(Tone::Title, format!("{old} → {new}: {compared} compared; {said}"));
     page.gap();
     let mut table = Table::new([
         ("type", Kind::Name),
@@ -81,18 +70,15 @@ fn changes(page: &mut Page, outcome: &Outcome, most: Most) {
     table.rows.extend(shown.map(|change| row(change, outcome.cache_line)));
     let rest = changes.len() - table.rows.len();
     page.table(table);
-    say_rest(page, rest);
+    page.more(rest);
     page.gap();
 }
 
 fn before_and_after(old: Option<u64>, new: Option<u64>, said: impl Fn(u64) -> String) -> Cell {
     match (old, new) {
         (Some(old), Some(new)) if said(old) != said(new) => {
-            if new > old { Tone::Bad } else { Tone::Good }.of(format!(
-                "{} → {}",
-                said(old),
-                said(new)
-            ))
+            let tone = if new > old { Tone::Bad } else { Tone::Good };
+            tone.of(format!("{} → {}", said(old), said(new)))
         }
         _ => plain(new.or(old).map(said).unwrap_or_default()),
     }
@@ -130,7 +116,7 @@ fn gates(page: &mut Page, outcome: &Outcome, most: Most) {
             }
             let mut gates: Vec<&str> = own.iter().map(|violation| violation.gate.name()).collect();
             gates.dedup();
-            table.rows.push(vec![
+            table.row([
                 tone.of(gates.join(", ")),
                 plain(own[0].name.as_deref().unwrap_or_default()),
                 Tone::Faint.of(place(&own[0].source)),
@@ -138,19 +124,13 @@ fn gates(page: &mut Page, outcome: &Outcome, most: Most) {
             ]);
         }
         page.table(table);
-        say_rest(page, groups.len().saturating_sub(most.rows));
+        page.more(groups.len().saturating_sub(most.rows));
         page.gap();
     }
     let has_failed = |gate| failed.iter().any(|violation| violation.gate == gate);
     let names = |wanted| {
-        some_of(
-            outcome
-                .gates
-                .iter()
-                .filter(|&&gate| has_failed(gate) == wanted)
-                .map(|gate| gate.name().to_owned()),
-            usize::MAX,
-        )
+        let gates = outcome.gates.iter().filter(|&&gate| has_failed(gate) == wanted);
+        gates.map(|gate| gate.name()).collect::<Vec<_>>().join(", ")
     };
     if outcome.passed {
         page.say(Tone::Good, format!("Passed: {}.", names(false)));

@@ -8,44 +8,25 @@ use crate::schema::{Conformance, Reproducer};
 
 pub fn conformance(tally: &Conformance, terminal: Terminal) -> Page {
     let mut page = Page::new(terminal);
-    page.say(
-        Tone::Title,
-        format!(
-            "{}: {}, seed {}, {} in {}",
-            tally.compiler,
-            tally.target,
-            tally.seed,
-            counted(tally.types, "type"),
-            tally.languages.join(" and ")
-        ),
-    );
+    let Conformance { compiler, target, seed, .. } = tally;
+    let (types, languages) = (counted(tally.types, "type"), tally.languages.join(" and "));
+    page.say(Tone::Title, format!("{compiler}: {target}, seed {seed}, {types} in {languages}"));
     page.gap();
     let mut table =
         Table::new([("rule", Kind::Word), ("exercised", Kind::Number), ("held", Kind::Number)]);
     for row in &tally.rules {
         let tone = if row.held < row.exercised { Tone::Bad } else { Tone::Plain };
-        table.rows.push(vec![
-            tone.of(row.rule),
-            plain(number(row.exercised)),
-            tone.of(number(row.held)),
-        ]);
+        table.row([tone.of(row.rule), plain(number(row.exercised)), tone.of(number(row.held))]);
     }
     page.table(table);
     tally.reproducers.iter().for_each(|found| reproducer(&mut page, found));
     page.gap();
-    match tally.disagreed {
-        0 => page.say(
-            Tone::Good,
-            format!("The compiler and the rules agree on {}.", counted(tally.types, "type")),
-        ),
-        count => page.say(
-            Tone::Bad,
-            format!(
-                "They disagree on {}; {} more hold one of those, and were not judged.",
-                counted(count, "type"),
-                number(tally.not_judged)
-            ),
-        ),
+    if tally.disagreed == 0 {
+        page.say(Tone::Good, format!("The compiler and the rules agree on {types}."));
+    } else {
+        let others = format!("{} more hold one of those", number(tally.not_judged));
+        let types = counted(tally.disagreed, "type");
+        page.say(Tone::Bad, format!("They disagree on {types}; {others}, and were not judged."));
     }
     page
 }
@@ -60,7 +41,7 @@ fn reproducer(page: &mut Page, found: &Reproducer) {
         let tone = if measurement.agrees() { Tone::Plain } else { Tone::Bad };
         let [predicted, actual] = [measurement.predicted_bits, measurement.actual_bits]
             .map(|bits| bits.map_or("missing".to_owned(), bytes_and_bits));
-        table.rows.push(vec![tone.of(&measurement.subject), tone.of(predicted), tone.of(actual)]);
+        table.row([tone.of(&measurement.subject), tone.of(predicted), tone.of(actual)]);
     }
     page.table(table);
     page.gap();

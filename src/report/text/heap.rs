@@ -91,17 +91,9 @@ fn savings(page: &mut Page, heap: &Heap, is_whole: bool, most: usize, least: u64
         let is_long = saving.edits.len() > 1;
         let change = if is_long { heap_change(saving) + ":" } else { heap_saving(saving) };
         let name = saving.type_name.as_deref().unwrap_or("(a variable)");
-        table.rows.push(vec![
-            tone.of(memory(saving.bytes)),
-            plain(name),
-            plain(format!("{or}{change}")),
-        ]);
+        table.row([tone.of(memory(saving.bytes)), plain(name), plain(format!("{or}{change}"))]);
         for edit in saving.edits.iter().filter(|_| is_long) {
-            table.rows.push(vec![
-                plain(""),
-                plain(""),
-                plain(format!("- {}", observed_edit(edit))),
-            ]);
+            table.row([plain(""), plain(""), plain(format!("- {}", observed_edit(edit)))]);
         }
     }
     page.gap();
@@ -144,7 +136,7 @@ fn holders(page: &mut Page, entries: &[TypeEntry]) {
         ["holds", "buffers", "objects", "inferred", "size"].map(|heading| (heading, Kind::Number));
     let mut table = Table::new(figures.into_iter().chain([("type", Kind::Name)]));
     for (entry, live) in entries.iter().filter_map(|entry| Some((entry, entry.live.as_ref()?))) {
-        table.rows.push(vec![
+        table.row([
             plain(memory(live.bytes)),
             plain(unless_zero(live.owned_bytes, memory)),
             plain(number(live.objects)),
@@ -160,7 +152,7 @@ fn holders(page: &mut Page, entries: &[TypeEntry]) {
 fn buffers(page: &mut Page, heap: &Heap, most: usize, least: u64) {
     let mut table = Table::new([("buffers", Kind::Number), ("owned by", Kind::Name)]);
     for buffers in heap.buffers.iter().filter(|buffers| buffers.bytes > least).take(most) {
-        table.rows.push(vec![plain(memory(buffers.bytes)), plain(&buffers.owner)]);
+        table.row([plain(memory(buffers.bytes)), plain(&buffers.owner)]);
     }
     page.gap();
     page.table(table);
@@ -228,7 +220,7 @@ fn members(page: &mut Page, live: &Live) {
         ("seen on the heap", Kind::Prose),
     ]);
     for member in &live.members {
-        table.rows.push(vec![
+        table.row([
             plain(&member.name),
             plain(unless_zero(member.samples, number)),
             plain(unless_zero(member.owned_bytes, memory)),

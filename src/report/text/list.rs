@@ -25,7 +25,7 @@ pub fn list(page: &mut Page, findings: &Findings) {
     ]);
     for entry in findings.describe_all(shown) {
         let saves = entry.advice.as_ref().map(|advice| (entry.size - advice.size).to_string());
-        table.rows.push(vec![
+        table.row([
             plain(entry.size),
             Tone::Waste.of(bytes_and_bits(entry.bits.padding())),
             plain(entry.holes.len()),

@@ -2,7 +2,7 @@
 
 use super::page::plain;
 use super::{Kind, Page, Table, Tone};
-use crate::phrases::{counted, number, place};
+use crate::phrases::{counted, number};
 use crate::schema::{EnumEntry, Head, TypedefEntry};
 
 /// Of each kind, without `--all`.
@@ -25,21 +25,15 @@ pub fn named(page: &mut Page, head: &Head, is_hex: bool) {
 }
 
 fn typedef(page: &mut Page, entry: &TypedefEntry) {
-    let size = entry.size.map(|size| format!("   {}", counted(size, "byte"))).unwrap_or_default();
-    page.gap();
-    let title = format!("typedef {}{size}   {}", page.name(&entry.name, 10), place(&entry.source));
-    page.say(Tone::Title, title.trim_end());
+    let size = entry.size.map(|size| counted(size, "byte")).unwrap_or_default();
+    page.title("typedef", &entry.name, &size, &entry.source);
     entry.leads_to.iter().for_each(|step| page.line(format!("  → {step}")));
 }
 
 fn enumeration(page: &mut Page, entry: &EnumEntry, most: usize, is_hex: bool) {
     let sign = if entry.signed { "signed" } else { "unsigned" };
-    let (name, size) = (page.name(&entry.name, 10), counted(entry.size, "byte"));
-    page.gap();
-    page.say(
-        Tone::Title,
-        format!("enum {name}   {size}, {sign}   {}", place(&entry.source)).trim_end(),
-    );
+    let facts = format!("{}, {sign}", counted(entry.size, "byte"));
+    page.title("enum", &entry.name, &facts, &entry.source);
     page.gap();
     let mut table = Table::new([("value", Kind::Number), ("name", Kind::Name)]);
     for enumerator in &entry.values {
@@ -50,7 +44,7 @@ fn enumeration(page: &mut Page, entry: &EnumEntry, most: usize, is_hex: bool) {
             },
             None => "?".to_owned(),
         };
-        table.rows.push(vec![plain(value), plain(&enumerator.name)]);
+        table.row([plain(value), plain(&enumerator.name)]);
     }
     page.table(table.cut(most));
 }

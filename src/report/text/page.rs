@@ -1,7 +1,10 @@
 //! A report as lines and tables, before it is laid out for a terminal or for Markdown.
 
-use crate::phrases::counted;
+use std::fmt::Display;
+
+use crate::phrases::{counted, number, place};
 use crate::report::{Terminal, printable};
+use crate::schema::SourceEntry;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -89,11 +92,15 @@ impl Table {
         Self { is_drawing: true, ..Self::new(columns) }
     }
 
+    pub fn row<const CELLS: usize>(&mut self, cells: [Cell; CELLS]) {
+        self.rows.push(cells.into());
+    }
+
     /// Keeps the first `most` rows, and says how many more there are.
     pub fn cut(mut self, most: usize) -> Self {
         if self.rows.len() > most {
             let left = counted(self.rows.split_off(most).len(), "more row");
-            self.rows.push(vec![Tone::Faint.of(format!("… and {left} (--all lists them)"))]);
+            self.row([Tone::Faint.of(format!("… and {left} (--all lists them)"))]);
         }
         self
     }
@@ -138,6 +145,27 @@ impl Page {
 
     pub fn line(&mut self, text: impl ToString) {
         self.say(Tone::Plain, text);
+    }
+
+    /// Says how many rows were left out, if any were.
+    pub fn more(&mut self, count: usize) {
+        if count > 0 {
+            self.say(Tone::Faint, format!(" … and {} more (--top N lists more)", number(count)));
+        }
+    }
+
+    /// The line that opens a type: its kind and name, then any `facts`, and its place in the source.
+    pub fn title(
+        &mut self,
+        kind: impl Display,
+        name: &str,
+        facts: &str,
+        source: &Option<SourceEntry>,
+    ) {
+        let parts = [&format!("{kind} {}", self.name(name, 10)), facts, &place(source)];
+        let parts: Vec<&str> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+        self.gap();
+        self.say(Tone::Title, parts.join("   "));
     }
 
     pub fn verbatim(&mut self, lines: Vec<Vec<Cell>>) {

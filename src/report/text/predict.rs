@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::page::{Cell, plain};
 use super::{Kind, Page, ROWS, Table, Tone, heading};
-use crate::phrases::{bytes_and_bits, counted, label, number, place, some_of};
+use crate::phrases::{bytes_and_bits, counted, label, number, some_of};
 use crate::query::{Comparison, Predictions};
 use crate::report::Terminal;
-use crate::schema::{Part, PartKind, TypeEntry};
+use crate::schema::{Assumption, Part, PartKind, TypeEntry};
 
 /// With more types than this, only their sizes are compared.
 const IN_DETAIL: usize = 8;
@@ -30,6 +30,10 @@ pub fn predictions(predictions: &Predictions, terminal: Terminal) -> Page {
 
 fn sides(comparison: &Comparison) -> impl Iterator<Item = &TypeEntry> {
     [&comparison.read].into_iter().chain(&comparison.predicted)
+}
+
+fn assumptions(comparison: &Comparison) -> impl Iterator<Item = &Assumption> {
+    comparison.predicted.iter().flat_map(|entry| entry.assumes.iter().flatten())
 }
 
 fn table<'a>(first: &'a str, comparison: &'a Comparison) -> Table {
@@ -74,10 +78,7 @@ fn flattened(entry: &TypeEntry) -> Vec<(Vec<String>, &Part)> {
 
 fn in_detail(page: &mut Page, comparison: &Comparison) {
     let read = &comparison.read;
-    page.say(
-        Tone::Title,
-        format!("{} {}   {}", read.kind, page.name(&read.name, 10), place(&read.source)).trim_end(),
-    );
+    page.title(read.kind, &read.name, "", &read.source);
     page.gap();
     let parts: Vec<_> = sides(comparison).map(flattened).collect();
     // A hidden pointer that only one target has goes after the part that it follows there.
@@ -98,11 +99,8 @@ fn in_detail(page: &mut Page, comparison: &Comparison) {
     let mut table = Table { is_drawing: true, ..table("", comparison) };
     for path in paths {
         let said = |part: &&Part| {
-            Some(format!(
-                "{} +{}",
-                bytes_and_bits(part.bit_offset?),
-                bytes_and_bits(part.bit_size?)
-            ))
+            let [offset, size] = [part.bit_offset?, part.bit_size?].map(bytes_and_bits);
+            Some(format!("{offset} +{size}"))
         };
         let values =
             by_path.iter().map(|side| side.get(path).and_then(said).unwrap_or("none".to_owned()));
@@ -124,12 +122,7 @@ fn in_detail(page: &mut Page, comparison: &Comparison) {
     );
     page.table(table);
     page.gap();
-    let assumed: BTreeSet<&String> = comparison
-        .predicted
-        .iter()
-        .flat_map(|entry| entry.assumes.iter().flatten())
-        .map(|assumption| &assumption.detail)
-        .collect();
+    let assumed: BTreeSet<&String> = assumptions(comparison).map(|one| &one.detail).collect();
     if !assumed.is_empty() {
         page.line(format!("This assumes: {}.", some_of(assumed.into_iter().cloned(), 8)));
         page.gap();
@@ -142,24 +135,14 @@ fn sizes(page: &mut Page, predictions: &Predictions) {
         comparison.predicted.iter().map(|other| other.size.abs_diff(comparison.read.size)).max()
     };
     let changed = comparisons.iter().filter(|comparison| change(comparison) > Some(0)).count();
-    page.say(
-        Tone::Title,
-        format!(
-            "{}: {} of {} change their size",
-            heading::files(&head.inputs),
-            number(changed),
-            counted(comparisons.len(), "type")
-        ),
-    );
+    let (files, all) = (heading::files(&head.inputs), counted(comparisons.len(), "type"));
+    page.say(Tone::Title, format!("{files}: {} of {all} change their size", number(changed)));
     let mut ranked: Vec<&Comparison> = comparisons.iter().collect();
     ranked.sort_by_key(|comparison| std::cmp::Reverse(change(comparison)));
     let most = head.selection.top.unwrap_or(ROWS);
     let mut table = table("size of", &comparisons[0]);
     let label = |comparison: &Comparison| {
-        let assumes = comparison
-            .predicted
-            .iter()
-            .any(|entry| entry.assumes.as_ref().is_some_and(|all| !all.is_empty()));
+        let assumes = assumptions(comparison).next().is_some();
         plain(format!("{}{}", comparison.read.name, if assumes { " †" } else { "" }))
     };
     table.rows.extend(ranked.iter().take(most).map(|comparison| {
@@ -167,12 +150,7 @@ fn sizes(page: &mut Page, predictions: &Predictions) {
     }));
     page.gap();
     page.table(table);
-    if ranked.len() > most {
-        page.say(
-            Tone::Faint,
-            format!(" … and {} more (--top N lists more)", number(ranked.len() - most)),
-        );
-    }
+    page.more(ranked.len().saturating_sub(most));
     page.gap();
     page.say(Tone::Faint, "* marks what differs from the binary, and † a prediction with assumptions. Name a type to see them, and its members.");
 }

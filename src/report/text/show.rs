@@ -4,7 +4,7 @@ use super::byte_map::ByteMap;
 use super::layout_table::layout_table;
 use super::page::plain;
 use super::{Kind, Page, Table, Tone, advice, heading, named};
-use crate::phrases::{self, Notation, amount, counted, number, place, sentence, some_of};
+use crate::phrases::{self, Notation, amount, counted, number, sentence, some_of};
 use crate::query::Findings;
 use crate::report::picture::Picture;
 use crate::schema::{MemberAt, SlotOrigin, Status, TypeEntry, TypeKind};
@@ -25,7 +25,6 @@ pub fn show(page: &mut Page, findings: &Findings) {
     let has_several_targets = inputs.iter().any(|input| input.target != inputs[0].target);
     let entries = findings.describe_all(shown);
     for entry in &entries {
-        page.gap();
         title(page, entry, has_several_targets);
         page.gap();
         match options.at.zip(entry.at.as_deref()) {
@@ -93,7 +92,7 @@ fn members_at(
     ]);
     for member in members {
         let size = member.bit_size.map_or("?".to_owned(), |bits| notation.of(bits));
-        table.rows.push(vec![
+        table.row([
             plain(notation.of(member.bit_offset)),
             plain(size),
             Tone::Title.of(&member.path),
@@ -106,16 +105,7 @@ fn title(page: &mut Page, entry: &TypeEntry, names_target: bool) {
     let align = entry.align.map_or("unknown".to_owned(), |align| align.to_string());
     let target = if names_target { format!(" on {}", entry.target) } else { String::new() };
     let facts = format!("{}, align {align}{target}", counted(entry.size, "byte"));
-    page.say(
-        Tone::Title,
-        format!(
-            "{} {}   {facts}   {}",
-            entry.kind,
-            page.name(&entry.name, 10),
-            place(&entry.source)
-        )
-        .trim_end(),
-    );
+    page.title(entry.kind, &entry.name, &facts, &entry.source);
     if !entry.aliases.is_empty() {
         page.say(Tone::Faint, format!("also named {}", some_of(entry.aliases.iter().cloned(), 4)));
     }
@@ -140,12 +130,7 @@ fn vtable(page: &mut Page, entry: &TypeEntry, most: usize) {
         } else {
             (Tone::Plain, "")
         };
-        table.rows.push(vec![
-            plain(slot.slot),
-            plain(&slot.name),
-            tone.of(slot.origin),
-            tone.of(owner),
-        ]);
+        table.row([plain(slot.slot), plain(&slot.name), tone.of(slot.origin), tone.of(owner)]);
     }
     page.table(table.cut(most));
     page.gap();
@@ -191,14 +176,8 @@ fn summary(page: &mut Page, entry: &TypeEntry, cache_line: u64) {
 pub fn cache(page: &mut Page, entry: &TypeEntry) {
     let Some(cache) = &entry.cache else { return };
     for shared in &cache.shared {
-        page.say(
-            Tone::Waste,
-            format!(
-                "  atomics or locks share cache line {}: {}",
-                shared.line,
-                shared.members.join(", ")
-            ),
-        );
+        let (line, members) = (shared.line, shared.members.join(", "));
+        page.say(Tone::Waste, format!("  atomics or locks share cache line {line}: {members}"));
     }
     if !cache.straddling.is_empty() {
         page.line(format!(

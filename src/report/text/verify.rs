@@ -25,11 +25,7 @@ pub fn verify(page: &mut Page, findings: &Findings) {
             Status::Incomplete => "a type in it has no definition here".to_owned(),
             Status::Mismatch => "no source explains the layout".to_owned(),
         };
-        counts.rows.push(vec![
-            plain(number(count)),
-            tone(status).of(status.name()),
-            Tone::Faint.of(meaning),
-        ]);
+        counts.row([plain(number(count)), tone(status).of(status.name()), Tone::Faint.of(meaning)]);
     }
     page.table(counts);
 
@@ -49,7 +45,7 @@ pub fn verify(page: &mut Page, findings: &Findings) {
             } else {
                 phrases::verdict(&entry, 2)
             };
-            table.rows.push(vec![
+            table.row([
                 tone(status).of(&entry.name),
                 Tone::Faint.of(place(&entry.source)),
                 plain(why),
@@ -57,12 +53,7 @@ pub fn verify(page: &mut Page, findings: &Findings) {
         }
         page.gap();
         page.table(table);
-        if !rest.is_empty() {
-            page.say(
-                Tone::Faint,
-                format!(" … and {} more (--top N lists more)", number(rest.len())),
-            );
-        }
+        page.more(rest.len());
     }
     page.gap();
     match summary.count(Status::Mismatch) {

@@ -1,6 +1,6 @@
 //! `--cache-report`: the types whose members share or straddle cache lines.
 
-use crate::phrases::{number, place};
+use crate::phrases::place;
 use crate::query::Findings;
 use crate::report::text::{Page, ROWS, Tone, show};
 use crate::schema::TypeEntry;
@@ -19,14 +19,12 @@ pub fn cache_report(page: &mut Page, findings: &Findings) {
         show::cache(page, entry);
     }
     page.gap();
-    match entries.len() {
-        0 => page.say(
+    if entries.is_empty() {
+        page.say(
             Tone::Good,
             "No atomics or locks share a cache line, and no member straddles one.",
-        ),
-        count if count > most => page
-            .say(Tone::Faint, format!("… and {} more (--top N lists more)", number(count - most))),
-        _ => {}
+        );
     }
+    page.more(entries.len().saturating_sub(most));
     page.say(Tone::Faint, "Each object is taken to start on a cache line. Atomics and locks are told by their type's name, which is a heuristic.");
 }

@@ -5,7 +5,7 @@ mod rows;
 
 use super::{Page, ROWS, Tone, heading};
 use crate::advice::Tier;
-use crate::phrases::{self, number};
+use crate::phrases;
 use crate::query::{Findings, Listed};
 use crate::schema::{AllocatorKind, Status, TypeEntry};
 use rows::{Row, Rows};
@@ -85,9 +85,7 @@ fn write_section(
         page.say(Tone::Title, format!("{title}:"));
     }
     page.table(table.table());
-    if more > 0 {
-        page.say(Tone::Faint, format!(" … and {} more (--top N lists more)", number(more)));
-    }
+    page.more(more);
     shown.has_totals |= table.has_totals();
     shown.has_savings |= tier <= Tier::HasFix;
     shown.has_usages |= tier == Tier::Shrinks && rows.iter().any(|row| row.entry.usage.is_some());

@@ -24,7 +24,7 @@ pub struct Rows<'a> {
 
 /// The change that a row names, and its figures.
 #[derive(Default)]
-struct Change {
+struct RowEdit {
     words: String,
     remarks: Vec<String>,
     saves: Option<u64>,
@@ -53,9 +53,8 @@ impl Rows<'_> {
     /// Whether any type has objects enough for its total to say more than its own saving.
     pub fn has_totals(&self) -> bool {
         self.rows.iter().any(|row| {
-            let Change { total, saves, .. } = self.change(row);
-            let is_counted = row.entry.allocation.is_some_and(|cost| cost.total_bytes.is_some());
-            total.is_some() && (is_counted || total > saves)
+            let RowEdit { total, saves, .. } = self.change(row);
+            total.is_some() && (row.entry.is_counted() || total > saves)
         })
     }
 
@@ -86,18 +85,17 @@ impl Rows<'_> {
         ]
     }
 
-    fn change(&self, Row { listed, entry }: &Row) -> Change {
+    fn change(&self, Row { listed, entry }: &Row) -> RowEdit {
         let fixes = entry.fixes.iter().filter(|fix| fix.edits.is_empty() != listed.leads_with_edit);
         let fix = fixes.rev().max_by_key(|fix| fix.saving(entry.size));
         let mut change = match (&entry.advice, fix) {
-            _ if self.tier > Tier::HasFix => Change { words: note(entry), ..Change::default() },
+            _ if self.tier > Tier::HasFix => RowEdit { words: note(entry), ..RowEdit::default() },
             (Some(advice), _) if !listed.leads_with_edit => self.reordering(entry, advice),
             (_, Some(fix)) => other_fix(entry, fix),
             (Some(advice), None) => self.reordering(entry, advice),
-            (None, None) => Change { words: note(entry), ..Change::default() },
+            (None, None) => RowEdit { words: note(entry), ..RowEdit::default() },
         };
-        let is_counted = entry.allocation.is_some_and(|cost| cost.total_bytes.is_some());
-        if self.tier == Tier::Shrinks && !is_counted {
+        if self.tier == Tier::Shrinks && !entry.is_counted() {
             change.remarks.splice(..0, entry.usage.as_ref().map(phrases::usage));
         }
         if listed.twins > 0 {
@@ -112,7 +110,7 @@ impl Rows<'_> {
         change
     }
 
-    fn reordering(&self, entry: &TypeEntry, advice: &Advice) -> Change {
+    fn reordering(&self, entry: &TypeEntry, advice: &Advice) -> RowEdit {
         let mut remarks = dangers(&advice.risks);
         if let Some(cautious) = &advice.cautious {
             remarks.push(format!("saves {} without that risk", entry.size - cautious.size));
@@ -130,7 +128,7 @@ impl Rows<'_> {
             remarks.push(format!("edits save {} more", number(advice.size - size)));
         }
         let counted = entry.allocation.and_then(|cost| cost.total_bytes);
-        Change {
+        RowEdit {
             words: phrases::edit(advice, SPELLED),
             remarks,
             saves: Some(entry.size - advice.size),
@@ -140,12 +138,12 @@ impl Rows<'_> {
     }
 }
 
-fn other_fix(entry: &TypeEntry, fix: &Fix) -> Change {
+fn other_fix(entry: &TypeEntry, fix: &Fix) -> RowEdit {
     let mut remarks = dangers(&fix.risks);
     if let Some(advice) = &entry.advice {
         remarks.push(format!("an order alone saves {}", entry.size - advice.size));
     }
-    Change {
+    RowEdit {
         words: phrases::fix(fix, SPELLED),
         remarks,
         saves: Some(fix.saving(entry.size)),
