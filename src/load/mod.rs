@@ -71,7 +71,8 @@ impl Loader {
             return Err(error);
         }
         loaded.programs.iter_mut().for_each(|(_, program)| probe.add_class_vtables(program));
-        loaded.inputs[0].damage.extend(probe.damage);
+        let Described { path, damage, .. } = &mut loaded.inputs[0];
+        damage.extend(probe.damage.map(|what| format!("{}: {what}", path.display())));
         Ok(loaded)
     }
 
