@@ -32,7 +32,7 @@ pub struct Advisor<'a> {
     /// The same types on each other target that an order must suit.
     pub(super) others: Vec<Verified>,
     pub(super) templates: Templates,
-    /// Filled on demand, for the first instance of each group.
+    /// Filled on demand, for the first instance of each template.
     chosen: Vec<OnceLock<Option<Box<ChosenOrder>>>>,
     /// Filled on demand: whether the opposite POD status of a class fits the binary too.
     pub(super) pod_is_open: Vec<OnceLock<bool>>,

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 use serde_json::Number;
 
+use super::advise::allocators;
 use super::findings::{Findings, SortedBy};
 use super::options::{Query, QueryError};
 use super::ranking::Listed;
@@ -18,8 +19,8 @@ use crate::heap::{
 };
 use crate::model::{Naming, RecordId};
 use crate::schema::{
-    AllocatorChoice, AllocatorKind, Heap, HeapAllocator, HeapSaving, HeapSavingKind, Lead, Live,
-    LiveMember, ObservedEdit, Origin, OwnedBuffers, TypeConflict, UntypedBlocks,
+    AllocatorKind, Heap, HeapAllocator, HeapSaving, HeapSavingKind, Lead, Live, LiveMember,
+    ObservedEdit, Origin, OwnedBuffers, TypeConflict, UntypedBlocks,
 };
 
 pub type SavedCensus = BTreeMap<(String, u64), Live>;
@@ -62,11 +63,11 @@ impl<'a> CensusFindings<'a> {
         let counts = populations.iter().map(|(&id, found)| {
             (id, ObjectCount { all: found.objects, inline: found.objects - found.alone })
         });
-        let allocator = AllocatorChoice {
-            target: scan.analyses[0].verified.target.name.to_owned(),
-            allocator: self.survey.allocator.kind,
-            reason: "found in the process".to_owned(),
-        };
+        let mut allocator = allocators(scan, None).remove(0);
+        if allocator.allocator != self.survey.allocator.kind {
+            allocator.allocator = self.survey.allocator.kind;
+            allocator.reason = "found in the process".to_owned();
+        }
         let counts = Some(&[counts.collect()][..]);
         let mut findings =
             Findings::counted(scan, query, selected, Listed::by_edits, vec![allocator], counts);

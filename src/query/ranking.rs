@@ -42,7 +42,7 @@ pub struct Listed {
     pub pads: usize,
     pub no_advice: Option<NoAdvice>,
     pub abundance: Abundance,
-    /// The keys of its rank, after its tier and its abundance.
+    /// The figures that rank it among the types of the same tier and abundance.
     pub weight: [u64; 3],
 }
 

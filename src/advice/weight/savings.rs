@@ -46,11 +46,11 @@ impl Objects {
 /// The sections of a ranking, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Tier {
-    /// By a member order, or by an edit to its members.
+    /// It shrinks by a member order, or by an edit to its members.
     Shrinks,
     /// It shrinks only by filling the cache line of an aligned member.
     ShrinksAtARisk,
-    /// It shrinks, but is public, a twin, or starts as another type does.
+    /// It shrinks, but it is public, has a twin, or starts with the same members as another type.
     Shared,
     HasFix,
     LargeFuture,
@@ -58,16 +58,16 @@ pub enum Tier {
     Tight,
 }
 
-/// As much about an edit as ranking needs.
+/// What an edit saves, in the figures that ranking needs.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Saving {
-    /// In one object that lies in an array or a holder.
+    /// In one object that lies in an array or in another object.
     pub bytes: u64,
     /// In one object that is allocated alone.
     pub allocated_bytes: u64,
     /// Over the counted objects of the type and of all that holds it, as if all were inline.
     pub total_bytes: u64,
-    /// The same, after the allocator's rounding of those that are not.
+    /// The same, after the allocator's rounding of the objects that are not inline.
     pub allocated_total: u64,
 }
 

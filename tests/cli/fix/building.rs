@@ -148,3 +148,18 @@ struct Status { void *text; Code code; short line; int file; } status = {0, Code
         assert_eq!(folder.types("app.o")[name]["size"], size, "{kind}");
     }
 }
+
+#[test]
+#[ignore = "needs compilers"]
+fn an_enum_that_another_type_holds_too_is_refused_with_its_cause() {
+    let source = "enum Mark { Unseen, Seen };
+struct Vertex { Mark mark; char colour; } vertex;
+struct Stored { Mark mark; int id; } stored;
+";
+    let folder = Folder::new();
+    folder.write("main.cpp", source).sh("g++ -g -c main.cpp -o app.o");
+    assert_eq!(folder.types("app.o")["Vertex"]["fixes"][0]["kind"], "narrow_enum");
+    let report = fix(&folder, "app.o --also narrow-enum");
+    assert_eq!(edit(&report, "Vertex")["cause"], "enum_width");
+    assert_eq!(report["patch"], "");
+}
