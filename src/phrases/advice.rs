@@ -5,11 +5,20 @@ use crate::advice::Tier;
 use crate::model::names;
 use crate::schema::{
     Advice, Allocation, AllocatorChoice, AllocatorKind, Cautious, Fix, FixKind, FixStep, Move,
-    NoAdvice, Resized, Risk, RiskKind, Side, Summary, TypeEntry, Usage, UsageKind,
+    NoAdvice, OneMove, Resized, Risk, RiskKind, Side, Summary, TypeEntry, Usage, UsageKind,
 };
 
 pub fn one_move(step: &Move) -> String {
     format!("{} {} {}", step.member, step.side, step.anchor)
+}
+
+pub fn with_one_move(one: &OneMove) -> String {
+    format!("with one move, {}: {}", one_move(&one.step), counted(one.size, "byte"))
+}
+
+pub fn other_instances(advice: &Advice) -> String {
+    let others = counted(advice.other_instances, "other instance");
+    format!("the edit reaches {others} of this template, and makes none larger")
 }
 
 /// The edit, with at most `most` moves spelled out.

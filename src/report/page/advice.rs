@@ -139,12 +139,10 @@ fn gains(entry: &TypeEntry, advice: &Advice) -> Vec<Line> {
         )));
     }
     if let Some(one) = &advice.one_move {
-        let (step, size) = (phrases::one_move(&one.step), counted(one.size, "byte"));
-        gains.push(Line::plain(format!("With one move, {step}: {size}.")));
+        gains.push(Line::plain(sentence(&phrases::with_one_move(one))));
     }
     if advice.other_instances > 0 {
-        let others = counted(advice.other_instances, "other instance");
-        gains.push(Line::plain(format!("The edit reaches {others} of this template.")));
+        gains.push(Line::plain(sentence(&phrases::other_instances(advice))));
     }
     gains
 }

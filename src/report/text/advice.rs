@@ -137,17 +137,10 @@ fn reordering(page: &mut Page, entry: &TypeEntry, advice: &Advice, is_in_full: b
         page.verbatim(side_by_side(rewrite, advice, page.terminal.width, is_in_full));
     }
     if let Some(one) = &advice.one_move {
-        page.line(format!(
-            "  With one move, {}: {} bytes.",
-            phrases::one_move(&one.step),
-            one.size
-        ));
+        page.line(format!("  {}", sentence(&phrases::with_one_move(one))));
     }
     if advice.other_instances > 0 {
-        page.line(format!(
-            "  The edit reaches {} of this template, and makes none larger.",
-            counted(advice.other_instances, "other instance")
-        ));
+        page.line(format!("  {}", sentence(&phrases::other_instances(advice))));
     }
     if let Some(Allocation { advised_size: Some(allocated_size), total_bytes, .. }) =
         entry.allocation
