@@ -29,7 +29,7 @@ pub fn open(path: impl AsRef<Path>) -> Result<Binary, Error> {
     let paths = [path.as_ref().to_owned()];
     load::thread_pool(0).map_err(error)?.install(|| {
         let scan = Scan::new(Loader::default().load(&paths).map_err(error)?);
-        let findings = audit(&scan, &Query::everything()).map_err(error)?;
+        let findings = audit(&scan, &Query::everything(), None).map_err(error)?;
         Ok(Binary {
             types: findings.entries().map(Type).collect(),
             damage: findings.head.damage().cloned().collect(),

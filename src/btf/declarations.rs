@@ -2,6 +2,7 @@
 
 use super::table::{Entry, Fault, Kind, Result};
 use super::types::{Reduced, Types};
+use crate::model::statics::{StaticLocation, StaticVariable};
 use crate::model::{
     Alias, Enumeration, Enumerator, Export, Extent, Qualifier, Type, TypeExpr, Typedef, Variable,
 };
@@ -67,6 +68,18 @@ pub fn variable(types: &Types, id: u32, entry: &Entry) -> Result<Option<Variable
         extent: ty.extent,
         is_read_only: types.type_expr(entry.value)?.has(Qualifier::Const),
         is_absolute: false,
+    }))
+}
+
+pub fn static_variable(types: &Types, entry: &Entry) -> Result<Option<StaticVariable>> {
+    let Some(reduced) = object_type(types, entry.value)? else { return Ok(None) };
+    Ok(Some(StaticVariable {
+        name: types.table.text(entry.name)?.into(),
+        location: StaticLocation::Symbol,
+        ty: types.type_expr(entry.value)?,
+        layout: reduced.ty,
+        source: None,
+        input: 0,
     }))
 }
 

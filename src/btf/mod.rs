@@ -160,7 +160,12 @@ impl Reader<'_> {
                     batch.typedefs.push((id.into(), declarations::typedef(types, entry)?));
                 }
             }
-            Kind::Variable => batch.variables.extend(declarations::variable(types, id, entry)?),
+            Kind::Variable => {
+                batch.variables.extend(declarations::variable(types, id, entry)?);
+                if self.input.data_map.is_some() {
+                    batch.statics.extend(declarations::static_variable(types, entry)?);
+                }
+            }
             _ => {}
         }
         if matches!(entry.kind, Kind::Function | Kind::Variable)

@@ -9,6 +9,7 @@ use crate::report::Format::{Html, Json, Markdown, Sarif, Svg, Text};
 const EPILOGUE: &str = "\
 Examples:
   padscan ./app                  what is wasted, largest saving first
+  padscan statics ./app          every data section, by variable
   padscan show ./app Crate       every byte of one type, and why it is there
   padscan suggest ./app Crate    the declaration with its members reordered
 
@@ -34,6 +35,14 @@ pub enum Command {
     #[command(after_help = "Example: padscan show ./app Crate --expand")]
     #[command(mut_arg("format", formats(&[Text, Json, Markdown, Sarif, Html, Svg])))]
     Show(lookup::Show),
+    /// Where the RAM and the flash go: every data section, by variable
+    #[command(after_help = "Example: padscan statics ./firmware.elf --section .bss")]
+    #[command(mut_arg("top", |top| top.help("List only the N largest variables")))]
+    #[command(mut_arg("all", |all| all.help("List every variable, and count the advice for libraries' types too")))]
+    #[command(mut_arg("types", |types| types.help("Only variables of this type; * and ? are wildcards")))]
+    #[command(mut_arg("paths", |paths| paths.help("Only variables declared in a file whose path matches")))]
+    #[command(mut_arg("exclude", |exclude| exclude.help("Leave out variables whose name, type or path matches")))]
+    Statics(listing::Statics),
     /// Types by size, padding or name, or by what they hold and point to
     #[command(after_help = "Example: padscan list ./app --contains Crate --sort padding")]
     List(lookup::List),

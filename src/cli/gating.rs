@@ -10,9 +10,9 @@ use super::flags::{Common, Files, Input};
 use super::listing::refuse_damage;
 use super::{Exit, Failure, Session, output};
 use crate::compare::{self, Binaries, Gates, Snapshot};
-use crate::input::Error;
-use crate::report;
+use crate::input::{Error, Statics};
 use crate::schema::Outcome;
+use crate::{query, report};
 
 #[derive(Args)]
 pub struct Diff {
@@ -56,14 +56,24 @@ fn conclude(session: &Session, outcome: &Outcome) -> Result<Exit, Failure> {
 }
 
 pub fn diff(Diff { old, new, common, input }: Diff) -> Result<Exit, Failure> {
-    let session = &session(common, input)?;
-    let snapshot = |path: PathBuf| -> Result<Snapshot, Failure> {
+    let mut session = session(common, input)?;
+    if !Snapshot::is_saved(&old) && !Snapshot::is_saved(&new) {
+        session.loader.options.statics = Statics::All;
+    }
+    let mut scans = Vec::new();
+    let mut snapshot = |path: PathBuf| -> Result<Snapshot, Failure> {
         if Snapshot::is_saved(&path) {
             return Ok(Snapshot::read(&path, &session.query.filter)?);
         }
-        Ok(Binaries::new(session.scan(&[path])?, &session.query).snapshot()?)
+        let scan = session.scan(&[path])?;
+        scans.push(scan);
+        Ok(Binaries::new(scan, &session.query).snapshot()?)
     };
-    conclude(session, &compare::diff(snapshot(old)?, snapshot(new)?, &session.query)?)
+    let mut outcome = compare::diff(snapshot(old)?, snapshot(new)?, &session.query)?;
+    if let [old, new] = scans[..] {
+        outcome.statics = query::static_changes(old, new);
+    }
+    conclude(&session, &outcome)
 }
 
 pub fn check(args: Check) -> Result<Exit, Failure> {

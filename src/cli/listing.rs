@@ -1,4 +1,4 @@
-//! The commands that list types: audit, suggest, verify and predict.
+//! The commands that list types: audit, statics, suggest, verify and predict.
 
 use std::path::{Path, PathBuf};
 
@@ -6,21 +6,50 @@ use clap::Args;
 
 use super::flags::{Common, Describing, Files, Input};
 use super::{Exit, Failure, Session, manual, output};
-use crate::query::{self, WhatIf};
-use crate::report;
+use crate::query::{self, Group, StaticsOptions, WhatIf};
 use crate::schema::Status;
+use crate::{input, report};
 
 #[derive(Args)]
 pub struct Audit {
     #[command(flatten)]
     pub files: Files,
+    /// List one group of types in full, in place of the first screen
+    #[arg(long, value_enum, ignore_case = true, value_name = "GROUP", help_heading = "Selection")]
+    #[arg(conflicts_with = "cache_report")]
+    only: Option<Group>,
     #[command(flatten)]
     flags: Describing,
 }
 
-pub fn audit(args: Audit) -> Result<Exit, Failure> {
-    let session = Session::describing(args.flags, &[])?;
-    session.print(session.ask(&args.files.files, query::audit)?, report::audit)
+pub fn audit(Audit { files, only, flags }: Audit) -> Result<Exit, Failure> {
+    let mut session = Session::describing(flags, &[])?;
+    if session.query.lists_variables {
+        session.loader.options.statics = input::Statics::All;
+    }
+    let findings = session.ask(&files.files, |scan, query| query::audit(scan, query, only))?;
+    session.print(findings, report::audit)
+}
+
+#[derive(Args)]
+pub struct Statics {
+    /// Linked binaries, or object files
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    options: StaticsOptions,
+    #[command(flatten)]
+    common: Common,
+    #[command(flatten)]
+    input: Input,
+}
+
+pub fn statics(Statics { files, options, common, input }: Statics) -> Result<Exit, Failure> {
+    let mut session = Session::new(common, input, &[])?;
+    session.loader.options.statics = input::Statics::All;
+    session.loader.options.needs_no_records = true;
+    let findings = session.ask(&files, |scan, query| query::statics(scan, query, &options))?;
+    session.print(findings, report::statics)
 }
 
 #[derive(Args)]

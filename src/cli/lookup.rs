@@ -7,7 +7,7 @@ use clap::Args;
 use super::flags::{Describing, Files};
 use super::listing::see_show;
 use super::{Exit, Failure, Session, output};
-use crate::input::Declarations;
+use crate::input::{Declarations, Statics};
 use crate::query::{self, ListOptions, ShowOptions, parse_bytes};
 use crate::report::{self, Format};
 
@@ -15,7 +15,7 @@ use crate::report::{self, Format};
 pub struct Show {
     /// A binary, a debug file, an archive, a build folder, or a C or C++ source
     file: PathBuf,
-    /// A plain name, a qualified name, a typedef, an enum, or a pattern with * and ?
+    /// A plain name, a qualified name, a typedef, an enum, a variable, or a pattern with * and ?
     #[arg(value_name = "TYPE", required_unless_present = "types")]
     names: Vec<String>,
     /// Open nested members, all the way or DEPTH levels, with offsets from the outermost type
@@ -56,15 +56,18 @@ pub fn show(args: Show) -> Result<Exit, Failure> {
     let show = |scan, query: &_| query::show(scan, query, &options);
     if let Some(identifiers) = session.query.filter.identifiers().filter(|_| !args.declaration) {
         session.loader.options.declarations = Declarations::Named(identifiers);
-        if let Ok(findings) = session.answer(session.scan(&files)?, show) {
+        if let Ok(findings) = session.answer(session.scan(&files)?, show)
+            && findings.head.variables.is_empty()
+        {
             return session.print(findings, report::show);
         }
     }
-    // Wildcards, a header and the near matches for a typo all need every name.
+    // Wildcards, a header, a variable and the near matches for a typo all need every name.
     session.loader.options.declarations = Declarations::All;
     if args.declaration {
         return declare(&session, &files);
     }
+    session.loader.options.statics = Statics::All;
     session.print(session.ask(&files, show)?, report::show)
 }
 

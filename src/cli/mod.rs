@@ -77,6 +77,7 @@ fn run(Cli { command, audit }: Cli) -> Result<Exit, Failure> {
     match command.unwrap_or(Command::Audit(audit)) {
         Command::Audit(args) => listing::audit(args),
         Command::Show(args) => lookup::show(args),
+        Command::Statics(args) => listing::statics(args),
         Command::List(args) => lookup::list(args),
         Command::Verify(args) => listing::verify(args),
         Command::Suggest(args) => listing::suggest(args),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::config::Config;
 use super::flags::{Common, Describing, Input, Weights};
 use super::{Exit, Failure, output};
-use crate::input::{Error, Options, Progress};
+use crate::input::{Error, Options, Progress, Statics};
 use crate::load::Loader;
 use crate::query::{AdviceOptions, Counts, Filter, Findings, Query, QueryError, Scan};
 use crate::report::{self, Format, TextReport};
@@ -53,6 +53,7 @@ impl Session {
             screenful: matches!(format, Format::Text | Format::Markdown).then_some(report::ROWS),
             lists_tight: format == Format::Html,
             lists_users: false,
+            lists_variables: format == Format::Html,
             reports_cache: format == Format::Html,
             advice: AdviceOptions { kept, targets, cache_line, ..AdviceOptions::default() },
         };
@@ -62,6 +63,7 @@ impl Session {
 
     pub fn describing(flags: Describing, names: &[String]) -> Result<Self, Failure> {
         let mut session = Self::new(flags.common, flags.input, names)?.weighing(flags.weights)?;
+        session.loader.options.statics = Statics::Totals;
         session.query.lists_users = flags.users;
         session.query.reports_cache |= flags.cache_report;
         Ok(session)
@@ -82,7 +84,13 @@ impl Session {
     /// The scan lives until the process ends: freeing it would take longer than printing it.
     pub fn scan(&self, files: &[PathBuf]) -> Result<&'static Scan, Failure> {
         let mut loader = self.loader.clone();
-        loader.options.has_other_inputs |= files.len() > 1 || files.iter().any(|one| one.is_dir());
+        if files.len() > 1 || files.iter().any(|one| one.is_dir()) {
+            loader.options.has_other_inputs = true;
+            // A build folder has each variable twice: in its object file, and in the binary.
+            if !loader.options.needs_no_records {
+                loader.options.statics = Statics::None;
+            }
+        }
         let loaded = output::with_progress(&loader.progress, || loader.load(files))?;
         Ok(Box::leak(Box::new(self.phase("verify", || Scan::new(loaded)))))
     }

@@ -102,7 +102,7 @@ impl<'a> Binaries<'a> {
 
     fn audit(&self) -> Result<Findings<'a>, Error> {
         let query = Query { top: None, lists_tight: true, ..self.query.clone() };
-        query::audit(self.scan, &query).map_err(Error::filtering(self.path()))
+        query::audit(self.scan, &query, None).map_err(Error::filtering(self.path()))
     }
 
     fn find(&self, pattern: &str) -> Result<Vec<TypeRef>, UnknownType> {

@@ -33,7 +33,7 @@ pub fn families(abilities: &Abilities, batch: u64, count: u64, size: usize) -> V
 /// Every type as an audit describes it, by name.
 pub fn entries(loaded: Loaded) -> BTreeMap<String, TypeEntry> {
     let scan = Scan::new(loaded);
-    let findings = audit(&scan, &Query::everything()).unwrap();
+    let findings = audit(&scan, &Query::everything(), None).unwrap();
     findings.entries().map(|entry| (entry.name.clone(), entry)).collect()
 }
 

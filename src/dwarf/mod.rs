@@ -16,7 +16,7 @@ mod walk;
 
 use rayon::prelude::*;
 
-use crate::input::{self, DwarfFile, Error, Image, Input, Options, Progress};
+use crate::input::{self, DwarfFile, Error, Image, Input, Options, Progress, Statics};
 use crate::model::Batch;
 use decode::{InstanceVariables, Request};
 use fault::Fault;
@@ -35,6 +35,7 @@ pub fn read(
     let instance_variables = &InstanceVariables::new(images);
     let request = Request {
         declarations: &options.declarations,
+        statics: if input.data_map.is_some() { options.statics } else { Statics::None },
         linkage: &input.linkage,
         instance_variables,
         probe,

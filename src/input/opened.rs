@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::bytes::Bytes;
+use super::data_map::DataMap;
 use super::error::Error;
 use super::linkage::Linkage;
 use super::sections::DwarfFile;
@@ -17,6 +18,8 @@ pub struct Input {
     /// The separate file that supplied the debug info.
     pub debug_file: Option<PathBuf>,
     pub linkage: Linkage,
+    /// Read only on request. An archive and raw BTF have none.
+    pub data_map: Option<DataMap>,
     /// What the user should know about how it was read.
     pub notes: Vec<String>,
     /// Pieces that could not be read.
@@ -96,6 +99,7 @@ impl Input {
             debug,
             debug_file: None,
             linkage: Linkage::default(),
+            data_map: None,
             notes: Vec::new(),
             damage: Vec::new(),
         }

@@ -23,6 +23,16 @@ pub enum Declarations {
     All,
 }
 
+/// Which variables with static storage to read and to place in their sections.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Statics {
+    #[default]
+    None,
+    /// Only what the totals need: the variables that hold records, without their sources.
+    Totals,
+    All,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub debug_files: Vec<PathBuf>,
@@ -39,6 +49,9 @@ pub struct Options {
     /// There is more than one input, so a `--debug-file` may be meant for another.
     pub has_other_inputs: bool,
     pub declarations: Declarations,
+    pub statics: Statics,
+    /// A file whose debug info describes no record is no error.
+    pub needs_no_records: bool,
 }
 
 impl Options {

@@ -19,6 +19,7 @@ pub enum Content {
     Abbrev,
     StringOffsets,
     LineStrings,
+    Addresses,
     UnitIndex,
     TypeIndex,
 }
@@ -49,6 +50,7 @@ impl SectionName {
             // Mach-O cuts names at 16 bytes.
             "str_offsets" | "str_offs" => Content::StringOffsets,
             "line_str" => Content::LineStrings,
+            "addr" => Content::Addresses,
             "cu_index" => Content::UnitIndex,
             "tu_index" => Content::TypeIndex,
             _ => return None,

@@ -31,6 +31,7 @@ pub struct DwarfFile {
     pub string_offsets: Bytes,
     pub line: Bytes,
     pub line_strings: Bytes,
+    pub addresses: Bytes,
     pub unit_index: Bytes,
     pub type_index: Bytes,
     locations: OnceLock<Option<LocationSections>>,
@@ -38,7 +39,6 @@ pub struct DwarfFile {
 
 /// The sections that say where code and variables lie in a process. An audit never loads them.
 pub struct LocationSections {
-    pub addresses: Bytes,
     /// `.debug_ranges` and `.debug_loc`, which DWARF 5 replaced with the two after them.
     pub ranges: Bytes,
     pub locations: Bytes,
@@ -81,7 +81,6 @@ impl DwarfFile {
                 }
             };
             Some(LocationSections {
-                addresses: section("addr")?,
                 ranges: section("ranges")?,
                 locations: section("loc")?,
                 range_lists: section("rnglists")?,
@@ -100,6 +99,7 @@ impl DwarfFile {
             Content::StringOffsets => self.string_offsets = data,
             Content::Line => self.line = data,
             Content::LineStrings => self.line_strings = data,
+            Content::Addresses => self.addresses = data,
             Content::UnitIndex => self.unit_index = data,
             Content::TypeIndex => self.type_index = data,
         }

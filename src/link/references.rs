@@ -1,5 +1,5 @@
 //! Links what does not decide layout: the names in members' types and in template arguments, and
-//! the enums, typedefs, exports and variables of a process.
+//! the enums, typedefs, exports and variables.
 
 use std::mem::take;
 
@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use crate::model::runtime::Located;
+use crate::model::statics::StaticVariable;
 use crate::model::{
     Batch, ByName, Definition, Element, EnumId, Enumeration, Export, Naming, Program, Record,
     RecordId, RecordKind, Source, TypeExpr, TypeId, Typedef, TypedefId,
@@ -24,6 +25,7 @@ pub struct Others {
     typedefs: Vec<Typedef>,
     exports: Vec<Export<TypeExpr>>,
     located: Vec<Located>,
+    statics: Vec<StaticVariable>,
 }
 
 /// Replaces a batch's keys with the linker's positions. A key is missing if its type was not
@@ -50,23 +52,32 @@ impl Others {
         let positions = (self.typedefs.len() as u32..).map(TypedefId);
         by_key.extend(keys.into_iter().zip(positions.map(TypeId::Typedef)));
         let (exports, located) = (take(&mut batch.exports), take(&mut batch.located));
-        let mut added = Self { typedefs, exports, located, ..Self::default() };
+        let mut added = Self {
+            typedefs,
+            exports,
+            located,
+            statics: take(&mut batch.statics),
+            ..Self::default()
+        };
         added.types_mut().for_each(|ty| replace_keys(ty, by_key));
         self.typedefs.extend(added.typedefs);
         self.exports.extend(added.exports);
         self.located.extend(added.located);
+        self.statics.extend(added.statics);
     }
 
     pub fn types_mut(&mut self) -> impl Iterator<Item = &mut TypeExpr> {
         let of_typedefs = self.typedefs.iter_mut().map(|typedef| &mut typedef.written);
         let exported = self.exports.iter_mut().flat_map(|export| &mut export.types);
-        of_typedefs.chain(exported).chain(self.located.iter_mut().map(|located| &mut located.ty))
+        let located = self.located.iter_mut().map(|located| &mut located.ty);
+        let statics = self.statics.iter_mut().map(|variable| &mut variable.ty);
+        of_typedefs.chain(exported).chain(located).chain(statics)
     }
 }
 
 /// Gives every name its final id, and moves `others` into the program.
 pub fn attach(program: &mut Program, others: Others) {
-    let Others { enums, typedefs, exports, mut located } = others;
+    let Others { enums, typedefs, exports, mut located, mut statics } = others;
     let (enums, enum_ids) = sorted_enums(enums);
     // The resolver reads the records' names while their types change, so the types are moved out.
     let take_types =
@@ -76,6 +87,7 @@ pub fn attach(program: &mut Program, others: Others) {
     let typedefs = resolver.distinct_typedefs(typedefs);
     let exports = resolver.exports(exports);
     located.par_iter_mut().for_each(|located| resolver.resolve(&mut located.ty, None));
+    statics.par_iter_mut().for_each(|variable| resolver.resolve(&mut variable.ty, None));
     types.par_iter_mut().zip(&program.records).for_each(|((members, arguments), record)| {
         let own = members.iter_mut().map(|member| &mut member.ty).chain(arguments);
         own.for_each(|ty| resolver.resolve(ty, record.source.as_ref()));
@@ -86,7 +98,7 @@ pub fn attach(program: &mut Program, others: Others) {
         (record.members, record.type_arguments) = (members, arguments);
     });
     (program.enums, program.typedefs) = (enums, typedefs);
-    (program.exports, program.located) = (exports, located);
+    (program.exports, program.located, program.statics) = (exports, located, statics);
 }
 
 /// Also returns the id for each of the linker's positions.

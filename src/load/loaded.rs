@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
+use super::statics;
 use crate::abi::Target;
-use crate::input::{AllocatorEvidence, DebugFormat, Error};
+use crate::input::{AllocatorEvidence, DataMap, DebugFormat, Error};
 use crate::link::{LinkError, Linker};
+use crate::model::statics::StaticData;
 use crate::model::{Batch, Program};
 
 /// What is known about one input, apart from its types.
@@ -15,6 +17,8 @@ pub struct Described {
     pub debug_file: Option<PathBuf>,
     pub compilers: Vec<String>,
     pub allocator: Option<AllocatorEvidence>,
+    /// Until the inputs are linked. It then becomes a part of `Loaded::static_data`.
+    pub(super) data_map: Option<DataMap>,
     pub notes: Vec<String>,
     pub damage: Vec<String>,
 }
@@ -23,6 +27,8 @@ pub struct Described {
 pub struct Loaded {
     pub inputs: Vec<Described>,
     pub programs: Vec<(&'static Target, Program)>,
+    /// The static data of each input whose sections were read, with the position of that input.
+    pub static_data: Vec<(usize, StaticData)>,
     /// Sorted.
     pub library_crates: Vec<String>,
 }
@@ -52,7 +58,9 @@ impl Joiner {
             self.loaded.inputs.push(described);
             for mut batch in batches {
                 self.loaded.library_crates.append(&mut batch.library_crates);
-                let added = linker.add(batch, self.loaded.inputs.len() - 1);
+                let input = self.loaded.inputs.len() - 1;
+                batch.statics.iter_mut().for_each(|variable| variable.input = input);
+                let added = linker.add(batch, input);
                 added.map_err(|error| self.loaded.past_limit(&error))?;
             }
         }
@@ -62,7 +70,8 @@ impl Joiner {
     pub fn finish(self) -> Result<Loaded, Error> {
         let Self { mut loaded, linkers } = self;
         for (target, linker) in linkers {
-            let program = linker.finish().map_err(|error| loaded.past_limit(&error))?;
+            let mut program = linker.finish().map_err(|error| loaded.past_limit(&error))?;
+            loaded.place_statics(target, &mut program);
             loaded.programs.push((target, program));
         }
         loaded.library_crates.sort_unstable();
@@ -71,6 +80,30 @@ impl Joiner {
 }
 
 impl Loaded {
+    /// For the program that comes next in `programs`.
+    fn place_statics(&mut self, target: &Target, program: &mut Program) {
+        let mut by_input = vec![Vec::new(); self.inputs.len()];
+        for variable in std::mem::take(&mut program.statics) {
+            by_input[variable.input].push(variable);
+        }
+        let (first, mut is_all_placed) = (self.static_data.len(), true);
+        for (position, (input, variables)) in self.inputs.iter_mut().zip(by_input).enumerate() {
+            match input.data_map.take_if(|_| input.target == target) {
+                Some(map) => {
+                    let data = statics::place(variables, map, (self.programs.len(), program));
+                    self.static_data.push((position, data));
+                }
+                None => is_all_placed &= input.target != target,
+            }
+        }
+        if is_all_placed {
+            statics::recount_globals(
+                program,
+                self.static_data[first..].iter().map(|(_, data)| data),
+            );
+        }
+    }
+
     fn past_limit(&self, error: &LinkError) -> Error {
         Error::new(
             &self.inputs[error.input].path,

@@ -2,6 +2,7 @@
 
 mod loaded;
 mod read;
+mod statics;
 #[cfg(test)]
 mod tests;
 

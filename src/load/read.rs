@@ -23,7 +23,7 @@ pub fn read(
     // The types can show that the target is another than the container suggested.
     let target = targets.into_iter().find(|&target| target != input.target).unwrap_or(input.target);
     let format = input.format();
-    let Input { path, debug_file, mut notes, mut damage, debug, linkage, .. } = input;
+    let Input { path, debug_file, mut notes, mut damage, debug, linkage, data_map, .. } = input;
     // Unmapping takes a while, and linking needs only one core.
     rayon::spawn(move || drop(debug));
 
@@ -39,7 +39,7 @@ pub fn read(
         let has_others = !batch.enums.is_empty() || !batch.typedefs.is_empty();
         !batch.drafts.is_empty() || (options.declarations != Declarations::None && has_others)
     };
-    if !batches.iter().any(has_types) {
+    if !options.needs_no_records && !batches.iter().any(has_types) {
         let cause = "its debug info describes no struct, union or class";
         let fix = "Compile with -g (or /Zi, or debug = true in Cargo): -g1, line tables and a \
                    stripped PDB hold no types.";
@@ -57,7 +57,17 @@ pub fn read(
     compilers.dedup();
     let allocator = linkage.allocator;
     Ok((
-        Described { path, target, format, debug_file, compilers, allocator, notes, damage },
+        Described {
+            path,
+            target,
+            format,
+            debug_file,
+            compilers,
+            allocator,
+            data_map,
+            notes,
+            damage,
+        },
         batches,
     ))
 }

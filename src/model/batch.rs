@@ -1,6 +1,7 @@
 //! What a reader hands over: records that still refer to each other by key or by name.
 
 use super::runtime::Located;
+use super::statics::StaticVariable;
 use super::{Element, Enumeration, Export, Extent, Record, RecordId, Source, TypeExpr, Typedef};
 
 #[derive(Debug, Default)]
@@ -13,6 +14,7 @@ pub struct Batch {
     pub typedefs: Vec<(u64, Typedef)>,
     pub exports: Vec<Export<TypeExpr>>,
     pub located: Vec<Located>,
+    pub statics: Vec<StaticVariable>,
     pub offset_tables: Vec<OffsetTable>,
     /// The main source file of each compilation unit, at line 0.
     pub units: Vec<Source>,

@@ -18,6 +18,7 @@ mod record;
 pub mod runtime;
 mod spelling;
 mod standard_typedefs;
+pub mod statics;
 mod ty;
 mod type_expr;
 

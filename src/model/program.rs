@@ -5,6 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::runtime::Located;
+use super::statics::StaticVariable;
 use super::{Element, EnumId, Enumeration, Export, Record, RecordId, Source, Typedef, TypedefId};
 
 /// The most records in a wave, which bounds the work that is lost if one must be done again.
@@ -22,6 +23,8 @@ pub struct Program {
     pub exports: Vec<Export>,
     /// Read only for a process: its variables and its vtables.
     pub located: Vec<Located>,
+    /// Read only on request. `load` takes them out again, to place them in their sections.
+    pub statics: Vec<StaticVariable>,
     /// The main source file of each compilation unit, at line 0. Sorted.
     pub units: Vec<Source>,
 }

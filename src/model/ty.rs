@@ -78,6 +78,16 @@ pub enum Element {
 }
 
 impl Element {
+    /// The size in bytes of anything but a record or an unknown type.
+    pub fn plain_size(self) -> Option<u64> {
+        match self {
+            Self::Scalar(scalar) => Some(scalar.size.into()),
+            Self::Complex(half) => Some(2 * u64::from(half.size)),
+            Self::Vector { size, .. } => Some(size.into()),
+            Self::Record(_) | Self::Unknown => None,
+        }
+    }
+
     pub fn record(self) -> Option<RecordId> {
         match self {
             Self::Record(id) => Some(id),

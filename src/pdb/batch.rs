@@ -14,7 +14,7 @@ use super::sources::Sources;
 use super::symbols::Symbols;
 use super::types::Types;
 use crate::abi::Target;
-use crate::input::{Declarations, Options};
+use crate::input::{Declarations, Options, Statics};
 use crate::model::Batch;
 
 /// Type indices have 32 bits and anonymous members the next few, so no class has such a key.
@@ -38,6 +38,9 @@ pub fn decode(
     let mut batch = Batch::default();
     add_classes(&decoder, &mut batch);
     add_symbols(&decoder, reads_all, &mut batch);
+    if options.statics != Statics::None {
+        add_statics(&decoder, &mut batch);
+    }
     add_enums(&decoder, reads_all, &mut batch);
     if let unread @ 1.. = types.table.unread {
         batch.damage.push(format!("the last {unread} bytes of type records are damaged"));
@@ -109,6 +112,17 @@ fn add_symbols(&Decoder { types, symbols, .. }: &Decoder, reads_all: bool, batch
     }
     batch.exports = decode_all(("exports", &exported), damage, |(ty, name)| {
         declarations::export(types, *ty, name.clone()).map(Some)
+    });
+}
+
+/// Even the totals need every variable, since the linker folds equal constants of any types.
+fn add_statics(&Decoder { types, symbols, .. }: &Decoder, batch: &mut Batch) {
+    // link.exe also lists a function's statics among the globals, without the function's name. Of
+    // two descriptions of one variable the first is kept, so the qualified ones come first.
+    let mut variables = symbols.local_statics.clone();
+    variables.extend(symbols.variables.iter().map(|one| (one.ty, one.address, text(one.name))));
+    batch.statics = decode_all(("variables", &variables), &mut batch.damage, |variable| {
+        declarations::static_variable(types, variable)
     });
 }
 

@@ -7,8 +7,9 @@ use super::fault::{Fault, Result};
 use super::leaf::Leaf;
 use super::reader::text;
 use super::sources::Sources;
-use super::symbols::{TypedefSymbol, VariableSymbol};
+use super::symbols::{Address, TypedefSymbol, VariableSymbol};
 use super::types::Types;
+use crate::model::statics::{StaticLocation, StaticVariable};
 use crate::model::{Alias, Enumeration, Export, Extent, Qualifier, TypeExpr, Typedef, Variable};
 
 /// None for a forward reference. `typedef_names` has a typedef's name for each type index that one names.
@@ -78,6 +79,25 @@ pub fn variable(types: &Types, symbol: &VariableSymbol) -> Result<Option<Variabl
         is_read_only: types.type_expr(ty)?.has(Qualifier::Const),
         is_absolute: false,
     }))
+}
+
+pub fn static_variable(
+    types: &Types,
+    &(ty, Address { section, offset }, ref name): &(u32, Address, String),
+) -> Result<Option<StaticVariable>> {
+    // MSVC lists a jump table as a static with no type.
+    if ty == 0 {
+        return Ok(None);
+    }
+    let reduced = types.reduce(ty)?;
+    // An object file leaves the section to a relocation.
+    let location = if section == 0 {
+        StaticLocation::Symbol
+    } else {
+        StaticLocation::InSection(section, offset)
+    };
+    let (name, ty) = (name.clone(), types.type_expr(ty)?);
+    Ok(Some(StaticVariable { name, location, ty, layout: reduced.ty, source: None, input: 0 }))
 }
 
 /// `ty` is the type of a function or of a variable.

@@ -6,7 +6,9 @@ use std::sync::OnceLock;
 use pdb::{FallibleIterator, PdbInternalSectionOffset, StreamIndex, SymbolIndex};
 
 use super::batch::{self, Read};
-use super::codeview::{FIRST_INDEX, S_COMPILE3, S_GPROC32, S_LPROC32};
+use super::codeview::{
+    FIRST_INDEX, S_COMPILE3, S_GDATA32, S_GPROC32, S_GTHREAD32, S_LDATA32, S_LPROC32, S_LTHREAD32,
+};
 use super::fault::{Fault, Result};
 use super::leaf::Table;
 use super::reader::{Reader, text};
@@ -67,7 +69,7 @@ pub fn read(
         or_damage(added, "the global symbols", &mut symbols);
     }
     if is_linked {
-        let added = add_modules(&mut pdb, &mut symbols);
+        let added = add_modules(&mut pdb, &mut symbols, input.data_map.is_some());
         or_damage(added, "the modules", &mut symbols);
     }
     if let Some(image) = &image
@@ -149,8 +151,8 @@ fn add_globals<'a>(
     Ok(())
 }
 
-/// Each module names its compiler, and has the types of its functions.
-fn add_modules(pdb: &mut Pdb, symbols: &mut Symbols) -> Result<(), Failure> {
+/// Each module names its compiler, and has the types of its functions and their statics.
+fn add_modules(pdb: &mut Pdb, symbols: &mut Symbols, wants_statics: bool) -> Result<(), Failure> {
     /// The compiler's symbol is among the first few.
     const OPENING: usize = 4;
     let debug = pdb.debug_information()?;
@@ -162,7 +164,9 @@ fn add_modules(pdb: &mut Pdb, symbols: &mut Symbols) -> Result<(), Failure> {
             Err(pdb::Error::UnimplementedFeature(_)) => continue,
             own => own?,
         };
-        let mut left = if symbols.exported.is_empty() { OPENING } else { usize::MAX };
+        let mut left =
+            if symbols.exported.is_empty() && !wants_statics { OPENING } else { usize::MAX };
+        let (mut function, mut function_end) = (&[][..], 0);
         while left > 0
             && let Some(symbol) = own.next()?
         {
@@ -172,9 +176,16 @@ fn add_modules(pdb: &mut Pdb, symbols: &mut Symbols) -> Result<(), Failure> {
                 S_COMPILE3 => symbols.add_compiler(rest)?,
                 S_GPROC32 | S_LPROC32 => {
                     let end = SymbolIndex(symbols.add_function(rest)?);
-                    if end > symbol.index() {
+                    if wants_statics {
+                        (function, function_end) = Symbols::function_scope(rest)?;
+                    } else if end > symbol.index() {
                         own.seek(end);
                     }
+                }
+                S_LDATA32 | S_GDATA32 | S_LTHREAD32 | S_GTHREAD32
+                    if symbol.index().0 < function_end =>
+                {
+                    symbols.add_local_static(function, rest)?;
                 }
                 _ => {}
             }

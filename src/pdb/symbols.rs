@@ -39,6 +39,8 @@ impl Address {
 pub struct Symbols<'a> {
     pub typedefs: Vec<TypedefSymbol<'a>>,
     pub variables: Vec<VariableSymbol<'a>>,
+    /// The statics that only the modules list, each with the name of its function.
+    pub local_statics: Vec<(u32, Address, String)>,
     /// Each vbtable's name, and where it is.
     pub vbtable_places: Vec<(&'a [u8], Address)>,
     /// Each vbtable's name, and the bytes from its start on.
@@ -104,6 +106,23 @@ impl<'a> Symbols<'a> {
             }
         }
         Ok(end)
+    }
+
+    /// The name of a function, and where its own symbols end in the module.
+    pub fn function_scope(record: &[u8]) -> Result<(&[u8], u32)> {
+        let reader = &mut Reader(record);
+        let end = reader.skip(4)?.u32()?;
+        // Its successor, extent, type, address and flags lie between the two.
+        Ok((reader.skip(27)?.name()?, end))
+    }
+
+    pub fn add_local_static(&mut self, function: &[u8], record: &[u8]) -> Result<()> {
+        let reader = &mut Reader(record);
+        let (ty, address) = (reader.u32()?, Address::read(reader)?);
+        let (function, own) = (text(function), text(reader.name()?));
+        // clang may have qualified the name already.
+        self.local_statics.push((ty, address, format!("{function}::{}", names::unqualified(&own))));
+        Ok(())
     }
 
     /// The linker gives equal functions one address, so the name must fit too.

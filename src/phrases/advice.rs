@@ -70,6 +70,34 @@ pub fn fix(fix: &Fix, most: usize) -> String {
     said.join("; ")
 }
 
+/// An order in as few words as say what kind of change it is.
+pub fn edit_in_short(advice: &Advice) -> String {
+    match (&advice.base_order, advice.moves.len()) {
+        (None, moves) => counted(moves, "move"),
+        (Some(_), 0) => "reorder the bases".to_owned(),
+        (Some(_), moves) => format!("bases, {}", counted(moves, "move")),
+    }
+}
+
+/// The same for a fix.
+pub fn fix_in_short(fix: &Fix) -> &'static str {
+    match fix.kind {
+        FixKind::NoUniqueAddress => "no_unique_address",
+        FixKind::EmptyBases => "empty_bases",
+        FixKind::NonPodBase => "make a base non-POD",
+        FixKind::BitFieldTypes => "retype bit-fields",
+        FixKind::BoxVariant => "box a variant",
+        FixKind::FreeTail => "free the tail",
+        FixKind::OtherTargets => "for other targets",
+        FixKind::NarrowEnum => "narrow an enum",
+        FixKind::PackBools => "pack bools",
+        FixKind::SplitOptional => "split an optional",
+        FixKind::ShrinkMember => "reorder a member",
+        FixKind::Combined | FixKind::WhatIf => "several edits",
+        FixKind::BoxFuture => "box an .await",
+    }
+}
+
 /// What a new `sizeof`, which costs `allocated_size`, saves in an object that is allocated alone.
 /// None if the size stays the same, or if no allocator is known.
 pub fn allocated(entry: &TypeEntry, size: u64, allocated_size: u64) -> Option<String> {
@@ -81,7 +109,7 @@ pub fn allocated(entry: &TypeEntry, size: u64, allocated_size: u64) -> Option<St
             format!("{} → {} bytes", number(cost), number(allocated_size))
         }
         Some((at, cheaper)) if at < size => format!(
-            "no saving after rounding to {}; {} more would save {}",
+            "no saving after rounding to {}; {} fewer would save {}",
             number(cost),
             counted(size - at, "byte"),
             number(cost - cheaper)
@@ -128,18 +156,18 @@ pub fn allocator(choice: &AllocatorChoice) -> String {
     format!("{} ({})", choice.allocator, choice.reason)
 }
 
-/// Why a type stands where it does in a ranking without counts.
-pub fn usage(usage: &Usage) -> String {
+/// The sign that a type has many objects. None if it has only constant ones.
+pub fn usage(usage: &Usage) -> Option<String> {
     let other = names::identifier(&usage.evidence);
-    match usage.kind {
-        UsageKind::Container if usage.evidence.starts_with("[]") => "in a slice".to_owned(),
-        UsageKind::Container => format!("element of {other}"),
-        UsageKind::Linked => "points to its own kind".to_owned(),
-        UsageKind::Array => "in an array".to_owned(),
-        UsageKind::PointerArray => format!("in an array of pointers in {other}"),
-        UsageKind::Held => format!("part of {other}"),
-        UsageKind::Constant => "in a constant table".to_owned(),
-    }
+    Some(match usage.kind {
+        UsageKind::Container if usage.evidence.starts_with("[]") => "it is in a slice".to_owned(),
+        UsageKind::Container => format!("it is an element of {other}"),
+        UsageKind::Linked => "it points to its own kind".to_owned(),
+        UsageKind::Array => "it is in an array".to_owned(),
+        UsageKind::PointerArray => format!("{other} has an array of pointers to it"),
+        UsageKind::Held => format!("it is a part of {other}"),
+        UsageKind::Constant => return None,
+    })
 }
 
 /// A risk that has evidence, in a few words.
@@ -157,16 +185,16 @@ pub fn cautious(cautious: &Cautious) -> String {
     format!("to keep the shared members in place, {moves}: {}", counted(cautious.size, "byte"))
 }
 
-/// The heading of a section of the ranking. The first has none.
-pub fn tier(tier: Tier) -> Option<&'static str> {
+/// The heading of a section of the ranking.
+pub fn tier(tier: Tier) -> &'static str {
     match tier {
-        Tier::Shrinks => None,
-        Tier::ShrinksAtARisk => Some("Smaller only by filling the cache line of an aligned member"),
-        Tier::Shared => Some("Smaller only by changing a layout that other code may rely on"),
-        Tier::HasFix => Some("Other fixes"),
-        Tier::LargeFuture => Some("Large futures"),
-        Tier::Padded => Some("Padding with no advice"),
-        Tier::Tight => Some("No padding"),
+        Tier::Shrinks => "Smaller by an order or an edit",
+        Tier::ShrinksAtARisk => "Smaller only by filling the cache line of an aligned member",
+        Tier::Shared => "Smaller only by changing a layout that other code may rely on",
+        Tier::HasFix => "Other fixes",
+        Tier::LargeFuture => "Large futures",
+        Tier::Padded => "Padding with no advice",
+        Tier::Tight => "No padding",
     }
 }
 
@@ -186,32 +214,6 @@ pub fn no_advice(reason: NoAdvice) -> &'static str {
         NoAdvice::Generated => "not searched, since the compiler made it up",
         NoAdvice::Kept => "not searched, since it is marked to be kept",
         NoAdvice::RegisterBlock => "not searched, since it describes a device's registers",
-    }
-}
-
-/// What can be saved in all the examined types.
-pub fn savings(summary: &Summary) -> String {
-    let by_order = savings_by_order(summary);
-    match summary.editable {
-        0 => by_order,
-        count if summary.shrinkable > 0 => {
-            format!("{by_order}; {} more by other edits", number(count))
-        }
-        count => format!("{by_order}; {} can shrink by other edits", counted(count, "type")),
-    }
-}
-
-fn savings_by_order(summary: &Summary) -> String {
-    let is_proven = summary.no_advice.keys().all(|&reason| reason == NoAdvice::Smallest);
-    if summary.shrinkable > 0 {
-        let bytes = counted(summary.reclaimable_bytes, "byte");
-        format!("{} can shrink, by {bytes} in all", counted(summary.shrinkable, "type"))
-    } else if is_proven {
-        no_advice(NoAdvice::Smallest).to_owned()
-    } else if summary.not_searched == summary.examined {
-        "no member order was searched".to_owned()
-    } else {
-        no_advice(NoAdvice::NoneFound).to_owned()
     }
 }
 

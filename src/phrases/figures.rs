@@ -31,15 +31,33 @@ pub struct Notation {
 }
 
 impl Notation {
-    /// Bytes, and after a colon any bits.
+    /// An offset: its bytes, and then any bits, as in `32 + 7 bits`.
     pub fn of(self, bits: u64) -> String {
         let bytes = if self.is_hex { format!("{:#x}", bits / 8) } else { (bits / 8).to_string() };
-        if bits.is_multiple_of(8) { bytes } else { format!("{bytes}:{}", bits % 8) }
+        match bits % 8 {
+            0 => bytes,
+            rest => format!("{bytes} + {}", counted(rest, "bit")),
+        }
+    }
+
+    /// A size. A few bits are told as bits, the way that a bit-field declares them.
+    pub fn size(self, bits: u64) -> String {
+        if bits < 64 && !bits.is_multiple_of(8) { counted(bits, "bit") } else { self.of(bits) }
     }
 }
 
 pub fn bytes_and_bits(bits: u64) -> String {
     Notation { is_hex: false }.of(bits)
+}
+
+/// Padding, for a column of bytes: the whole bytes, or the bits if they make no byte.
+pub fn padding(bits: u64) -> String {
+    if (1..8).contains(&bits) { counted(bits, "bit") } else { number(bits / 8) }
+}
+
+/// An exact number of bytes up to a million, and about three digits above that.
+pub fn bytes(bytes: u64) -> String {
+    if bytes < 1_000_000 { counted(bytes, "byte") } else { super::memory(bytes) }
 }
 
 /// A part's name, with what it is unless that is a plain member.
@@ -81,6 +99,24 @@ pub fn place(source: &Option<SourceEntry>) -> String {
     let Some(SourceEntry { file, line, .. }) = source else { return String::new() };
     let file = paths::inside(&HERE, file).unwrap_or(file);
     if *line == 0 { file.to_owned() } else { format!("{file}:{line}") }
+}
+
+/// The file's own name and the line, for a column that has no room for folders.
+pub fn short_place(source: &Option<SourceEntry>) -> String {
+    let place = place(source);
+    place.rsplit('/').next().unwrap_or_default().to_owned()
+}
+
+/// The name that a row gives a type. rustc calls the future of `run` `run::{async_fn_env#0}`.
+pub fn row_name(name: &str) -> String {
+    let Some((function, rest)) = name.split_once("::{async_fn_env#0}") else {
+        return name.to_owned();
+    };
+    if function.contains('<') && !function.contains('>') {
+        name.to_owned()
+    } else {
+        format!("{function}(){rest}")
+    }
 }
 
 pub fn sentence(phrase: &str) -> String {

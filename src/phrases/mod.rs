@@ -10,6 +10,7 @@ mod figures;
 mod heap;
 mod namer;
 mod risks;
+mod statics;
 mod verdict;
 
 pub use advice::*;
@@ -17,4 +18,5 @@ pub use changes::*;
 pub use figures::*;
 pub use heap::*;
 pub use namer::Namer;
+pub use statics::*;
 pub use verdict::*;

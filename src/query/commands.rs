@@ -10,10 +10,11 @@ use super::list::{self, Filters, ListOptions};
 use super::named::Shown;
 use super::options::{Query, QueryError, ShowOptions};
 use super::parts::PartTreeBuilder;
-use super::ranking::{Listed, rank};
+use super::ranking::{Group, Listed, rank};
 use super::rivals::Rivals;
 use super::scan::{Scan, TypeRef};
 use super::selection::Filter;
+use super::statics::{self, StaticsOptions, Variable, Weigher};
 use super::what_if::{WhatIf, edits_asked};
 use crate::advice::{Tier, exposures};
 use crate::explain::{Object, at};
@@ -21,19 +22,55 @@ use crate::schema::{Status, TypeEntry};
 
 type Answer<'a> = Result<Findings<'a>, QueryError>;
 
-/// The types that waste bytes, with the largest saving first.
-pub fn audit<'a>(scan: &'a Scan, query: &Query) -> Answer<'a> {
+/// The types that waste bytes, with the largest saving first, or `only` those of one group.
+pub fn audit<'a>(scan: &'a Scan, query: &Query, only: Option<Group>) -> Answer<'a> {
     let mut findings = Findings::new(scan, query, scan.select(&query.filter)?, Listed::by_edits)?;
-    rank(&mut findings, query, Tier::Padded);
-    // The first screen names the type that causes padding once, and not each type that contains it.
-    let is_first_screen = query.screenful.is_some() && query.top.is_none() && !query.reports_cache;
-    if is_first_screen && query.filter.types.is_empty() {
-        let listed = &mut findings.listed;
-        let start = listed.partition_point(|listed| listed.tier < Tier::Padded);
-        let end = listed.partition_point(|listed| listed.tier <= Tier::Padded);
-        listed.splice(start..end, causes(scan, &findings.advisors, &listed[start..end]));
+    if !findings.has_counts() {
+        let weigher = Weigher::new(&findings);
+        findings.head.summary.static_data = weigher.totals(&findings);
+        if query.lists_variables && !scan.static_data.is_empty() {
+            findings.head.statics = Some(weigher.statics(Variable::all(scan).collect()));
+        }
     }
-    Ok(findings.finish(SortedBy::Saving, query.top))
+    let is_for_people = query.screenful.is_some() && !query.reports_cache;
+    let is_first_screen =
+        is_for_people && only.is_none() && !query.filter.all && query.filter.types.is_empty();
+    // The first screen counts the types that it has no room for, and gives `--top` as many rows.
+    let top = query.top.filter(|_| !is_first_screen);
+    let last = if only == Some(Group::Unsearched) { Tier::Tight } else { Tier::Padded };
+    rank(&mut findings, query, last, top.filter(|_| only.is_none()));
+    findings.listed.retain(|listed| only.is_none_or(|group| listed.is_in(group)));
+    if is_for_people && only == Some(Group::Padded) && query.filter.types.is_empty() {
+        // The type that causes padding is named once, and not each type that contains it.
+        findings.listed = causes(scan, &findings.advisors, &findings.listed);
+    }
+    (findings.details.only, findings.details.is_first_screen) = (only, is_first_screen);
+    Ok(findings.finish(SortedBy::Saving, top))
+}
+
+/// Every data section and its variables, and the types whose advised orders free bytes in them.
+pub fn statics<'a>(scan: &'a Scan, query: &Query, options: &StaticsOptions) -> Answer<'a> {
+    if scan.static_data.is_empty() {
+        return Err(QueryError::NoSections);
+    }
+    let variables = statics::select(scan, &query.filter, options)?;
+    // The other filters pick variables. A variable also shrinks by the orders of the types in it.
+    let advised = Filter { types: Vec::new(), paths: Vec::new(), ..query.filter.clone() };
+    let mut findings = Findings::new(scan, query, scan.select(&advised)?, Listed::by_order)?;
+    let weigher = Weigher::new(&findings);
+    findings.head.summary.static_data = weigher.totals(&findings);
+    let mut statics = weigher.statics(variables);
+    statics.sections.retain(|section| options.wants(&section.name));
+    findings.details.variables_left_out = statics
+        .variables
+        .drain(query.top.unwrap_or(usize::MAX).min(statics.variables.len())..)
+        .len();
+    findings.head.statics = Some(statics);
+    findings.listed.retain(|listed| listed.saving.total_bytes > 0);
+    findings
+        .listed
+        .sort_by_key(|listed| (Reverse(listed.saving.total_bytes), scan.name_key(listed.at)));
+    Ok(findings.finish(SortedBy::StaticBytes, None))
 }
 
 /// The types that some edit makes smaller, each with its new declaration.
@@ -41,7 +78,7 @@ pub fn suggest<'a>(scan: &'a Scan, query: &Query, what_ifs: &[WhatIf]) -> Answer
     let mut findings = Findings::new(scan, query, scan.select(&query.filter)?, Listed::by_edits)?;
     findings.details.rewrites = true;
     findings.details.asked = edits_asked(scan, what_ifs, &findings.advisors)?;
-    rank(&mut findings, query, Tier::HasFix);
+    rank(&mut findings, query, Tier::HasFix, query.top.or(query.screenful));
     Ok(findings.finish(SortedBy::Saving, query.top))
 }
 
@@ -53,13 +90,19 @@ pub fn fix<'a>(scan: &'a Scan, query: &Query) -> Answer<'a> {
     suggest(scan, &query, &[])
 }
 
-/// The records, enums and typedefs that the patterns name.
+/// The records, enums, typedefs and variables that the patterns name.
 pub fn show<'a>(scan: &'a Scan, query: &Query, options: &ShowOptions) -> Answer<'a> {
     let shown = Shown::new(scan, &query.filter)?;
     refuse_what_cannot_be_shown(scan, options, &shown.records.kept)?;
     let others = shown.entries(scan);
     let mut findings = Findings::new(scan, query, shown.records, Listed::by_edits)?;
     (findings.head.enums, findings.head.typedefs) = others;
+    if !shown.variables.is_empty() {
+        let all = scan.select(&Filter { all: query.filter.all, ..Filter::default() })?;
+        let weigher = Weigher::new(&Findings::new(scan, query, all, Listed::by_order)?);
+        findings.head.variables =
+            shown.variables.into_iter().map(|one| weigher.entry(one)).collect();
+    }
     findings.details.show = options.clone();
     Ok(findings.finish(SortedBy::Patterns, query.top))
 }

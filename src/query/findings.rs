@@ -10,7 +10,7 @@ use super::ids::Ids;
 use super::list::{Filters, SortKey};
 use super::options::{Query, QueryError, ShowOptions};
 use super::parts::PartTreeBuilder;
-use super::ranking::Listed;
+use super::ranking::{Group, Listed};
 use super::rivals::Rivals;
 use super::scan::{Scan, TypeRef};
 use super::selection::Selected;
@@ -31,10 +31,12 @@ pub enum SortedBy {
     Saving,
     Verdict,
     FreedBytes,
+    /// What the advised order frees in static data.
+    StaticBytes,
     Key(SortKey),
 }
 
-/// What an entry says in addition to a type's layout and advice.
+/// What a report says in addition to the layout and the advice of its types.
 #[derive(Default)]
 pub struct Details<'a> {
     pub lists_users: bool,
@@ -42,6 +44,12 @@ pub struct Details<'a> {
     /// Advice includes the declaration in its new order.
     pub rewrites: bool,
     pub show: ShowOptions,
+    /// The one group of types that an audit lists.
+    pub only: Option<Group>,
+    /// The audit is to fit one screen, so the report picks its rows from all the types.
+    pub is_first_screen: bool,
+    /// How many variables `--top` has cut from `statics`.
+    pub variables_left_out: usize,
     /// For each analysis, the edits of `--what-if`.
     pub(super) asked: Vec<Asked>,
     pub(super) filters: Option<Filters<'a>>,
@@ -119,6 +127,11 @@ impl<'a> Findings<'a> {
         }
         self.head.summary.types = self.listed.len();
         Self { sorted_by, ..self }
+    }
+
+    /// The counted objects of a type, with those that lie inside other counted objects.
+    pub fn objects(&self, listed: &Listed) -> u64 {
+        self.advisors[listed.at.analysis].objects_at_any_depth(listed.at.id)
     }
 
     /// Whether objects were counted, by the user or by a census.

@@ -94,6 +94,16 @@ impl<'a, K: Copy + Ord + Sync> Names<'a, K> {
         Ok(found.into_iter().collect())
     }
 
+    /// Whether `find` succeeds without having to ignore the letter case.
+    pub fn has_in_same_case(&self, pattern: &str) -> bool {
+        let wanted = names::canonical(pattern);
+        let wanted = wanted.trim_start_matches("::");
+        let mut candidates =
+            self.by_identifier.get(&names::lookup_key(wanted)).into_iter().flatten();
+        candidates.any(|name| fit(wanted, name).is_some_and(|fit| fit < Fit::OtherCase))
+            || (pattern.contains(['*', '?']) && self.find(pattern).is_ok())
+    }
+
     /// The names that a slip of the fingers, or a forgotten prefix or suffix, turns into `wanted`.
     fn near(&self, wanted: &str) -> Vec<String> {
         let wanted = names::identifier(wanted).replace(['*', '?'], "").to_lowercase();

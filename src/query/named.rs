@@ -1,10 +1,13 @@
 //! The types that have a name and no layout of members: enums, and typedefs of all but records.
 
+use foldhash::HashSet;
+
 use super::entry::source;
 use super::lookup::Names;
 use super::options::QueryError;
 use super::scan::{Scan, TypeRef};
 use super::selection::{Filter, Selected};
+use super::statics::{self, Variable};
 use crate::model::{
     Element, EnumId, Enumeration, Extent, Program, TypeExpr, TypeId, Typedef, TypedefId,
 };
@@ -41,16 +44,25 @@ pub fn all_names(scan: &Scan) -> Names<'_, Found> {
 }
 
 /// What `show`'s patterns name.
-pub struct Shown {
+pub struct Shown<'a> {
     pub records: Selected<TypeRef>,
     /// The enums and typedefs. A pattern with wildcards names these only if it names no record.
     pub others: Vec<Found>,
+    /// A pattern names variables only if no type has that name. Their types are among `records`.
+    pub variables: Vec<Variable<'a>>,
 }
 
-impl Shown {
-    pub fn new(scan: &Scan, filter: &Filter) -> Result<Self, QueryError> {
+impl<'a> Shown<'a> {
+    pub fn new(scan: &'a Scan, filter: &Filter) -> Result<Self, QueryError> {
         let (names, mut types, mut others) = (all_names(scan), Vec::new(), Vec::new());
+        let mut variables = Vec::new();
         for pattern in &filter.types {
+            if !names.has_in_same_case(pattern)
+                && let named @ [_, ..] = &statics::named(scan, pattern)[..]
+            {
+                variables.extend(named);
+                continue;
+            }
             let (records, rest): (Vec<Found>, Vec<_>) = names
                 .find(pattern)?
                 .into_iter()
@@ -62,12 +74,15 @@ impl Shown {
                 others.extend(rest);
             }
         }
-        let records = if types.is_empty() && !filter.types.is_empty() {
+        let mut records = if types.is_empty() && !filter.types.is_empty() {
             Selected { kept: Vec::new(), folded: Vec::new(), warnings: Vec::new() }
         } else {
             scan.select(&Filter { types, ..filter.clone() })?
         };
-        Ok(Self { records, others })
+        let mut seen: HashSet<TypeRef> = records.kept.iter().copied().collect();
+        let held = variables.iter().filter_map(|variable: &Variable| variable.record());
+        records.kept.extend(held.filter(|&at| seen.insert(at)));
+        Ok(Self { records, others, variables })
     }
 
     /// A typedef of an enum brings that enum along.
@@ -117,10 +132,7 @@ fn typedef_entry(verified: &Verified, typedef: &Typedef) -> TypedefEntry {
     let chain = std::iter::successors(Some(typedef), |typedef| next_typedef(program, typedef));
     let element = match typedef.ty.element {
         Element::Record(id) => Some(verified.size(id)),
-        Element::Scalar(scalar) => Some(scalar.size.into()),
-        Element::Complex(scalar) => Some(2 * u64::from(scalar.size)),
-        Element::Vector { size, .. } => Some(size.into()),
-        Element::Unknown => None,
+        other => other.plain_size(),
     };
     let count =
         Some(typedef.ty.extent).filter(|&extent| extent != Extent::Flexible).map(Extent::count);

@@ -19,6 +19,8 @@ pub struct Query {
     /// Types without waste are listed too.
     pub lists_tight: bool,
     pub lists_users: bool,
+    /// An audit also lists the static data, for the page to draw.
+    pub lists_variables: bool,
     pub reports_cache: bool,
     pub advice: AdviceOptions,
 }
@@ -67,6 +69,16 @@ pub enum QueryError {
     PastTheEnd { byte: u64, name: String, size: u64 },
     #[error("{0} has more than {limit} parts when it is expanded, which is the limit\nOpen fewer levels, as with --expand=2.", limit = limits::PARTS)]
     TooManyParts(String),
+    #[error(
+        "it has no sections whose data padscan can list\nPass a linked binary or one object file, and not an archive or raw BTF."
+    )]
+    NoSections,
+    #[error("it has no data section named `{name}`\nIts data sections are: {known}.")]
+    UnknownSection { name: String, known: String },
+    #[error(
+        "no variable is declared in a file that matches `{0}`\nList the variables and their files without --path."
+    )]
+    NoVariableIn(String),
     #[error("no type in it has any of the names in {path}, such as `{}`\n{}", first.pattern, first.hint())]
     NothingCounted { path: String, first: UnknownType },
 }

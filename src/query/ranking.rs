@@ -25,6 +25,21 @@ pub enum Abundance {
     Many,
 }
 
+/// The types that one line or table of the audit is about. A type can be in two groups.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Group {
+    /// An edit makes them smaller, at no risk that the binary shows
+    Shrinkable,
+    /// They shrink only by a change that other code may depend on, or that risks false sharing
+    Risky,
+    /// Rust futures of 1 kB or more, with no advice
+    Futures,
+    /// They have padding, and no advice
+    Padded,
+    /// No member order was searched for them
+    Unsearched,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Listed {
     pub at: TypeRef,
@@ -38,6 +53,8 @@ pub struct Listed {
     pub leads_with_edit: bool,
     /// What its advice saves in one object.
     pub saved: u64,
+    /// What the edit that it is ranked by saves.
+    pub saving: Saving,
     /// How many types are not listed, because they owe their padding to this type.
     pub pads: usize,
     pub no_advice: Option<NoAdvice>,
@@ -65,8 +82,10 @@ impl Listed {
             };
             listed.tier = if dangers.is_empty() { Tier::Shrinks } else { Tier::Shared };
             (listed.abundance, listed.weight) = (abundance(advisor, id), weight(advisor, saving));
+            listed.saving = saving;
         } else if let Some(saving) = by_other_fixes(advisor, id) {
             (listed.tier, listed.weight) = (Tier::HasFix, weight(advisor, saving));
+            listed.saving = saving;
         } else if verified.program[id].closure == Some(ClosureKind::Future)
             && verified.size(id) >= LARGE_FUTURE
         {
@@ -91,10 +110,21 @@ impl Listed {
             twins: 0,
             leads_with_edit: false,
             saved: by_order.map_or(0, |saving| saving.bytes),
+            saving: by_order.unwrap_or_default(),
             pads: 0,
             no_advice: by_order.is_none().then(|| advisor.why_no_advice(at.id)),
             abundance: Abundance::Unknown,
             weight: [padding, 0, 0],
+        }
+    }
+
+    pub fn is_in(&self, group: Group) -> bool {
+        match group {
+            Group::Shrinkable => matches!(self.tier, Tier::Shrinks | Tier::HasFix),
+            Group::Risky => matches!(self.tier, Tier::ShrinksAtARisk | Tier::Shared),
+            Group::Futures => self.tier == Tier::LargeFuture,
+            Group::Padded => self.tier == Tier::Padded,
+            Group::Unsearched => self.no_advice.is_some_and(|reason| !reason.was_searched()),
         }
     }
 
@@ -110,8 +140,8 @@ impl Listed {
 }
 
 /// Sorts the findings by their savings. The tiers after `last` are dropped, unless `query` asks for
-/// types that have no waste.
-pub fn rank(findings: &mut Findings, query: &Query, last: Tier) {
+/// types that have no waste. Only the first `wanted` orders are sure to be checked for false sharing.
+pub fn rank(findings: &mut Findings, query: &Query, last: Tier, wanted: Option<usize>) {
     let Findings { listed, advisors, scan, .. } = findings;
     let is_named = !query.filter.types.is_empty();
     if !(query.filter.all || query.lists_tight || query.reports_cache || is_named) {
@@ -120,7 +150,7 @@ pub fn rank(findings: &mut Findings, query: &Query, last: Tier) {
     listed.par_sort_unstable_by_key(|listed| {
         (listed.tier, Reverse((listed.abundance, listed.weight)), scan.name_key(listed.at))
     });
-    set_risky_apart(listed, advisors, query.top.or(query.screenful).unwrap_or(usize::MAX));
+    set_risky_apart(listed, advisors, wanted.unwrap_or(usize::MAX));
     gather_twins(listed, advisors);
     if query.screenful.is_some() && !is_named {
         listed.retain(|listed| !listed.is_repeat);

@@ -8,6 +8,7 @@ use super::selection::{Filter, Selectable, Selected};
 use crate::explain::Analysis;
 use crate::input::AllocatorEvidence;
 use crate::load::Loaded;
+use crate::model::statics::StaticData;
 use crate::model::{Naming, Record, RecordId};
 use crate::schema::{InputEntry, Origin, TypeEntry};
 
@@ -16,6 +17,8 @@ pub struct Scan {
     pub analyses: Vec<Analysis>,
     /// For each analysis: the first evidence among its inputs.
     pub allocators: Vec<Option<AllocatorEvidence>>,
+    /// The static data of each input whose sections were read, with the position of that input.
+    pub static_data: Vec<(usize, StaticData)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -52,6 +55,7 @@ impl Scan {
             allocators: loaded.programs.iter().map(|&(target, _)| allocator(target)).collect(),
             analyses: loaded.programs.into_iter().map(analysis).collect(),
             inputs: loaded.inputs.into_iter().map(entry).collect(),
+            static_data: loaded.static_data,
         }
     }
 

@@ -19,7 +19,7 @@ use std::io::{Result, Write};
 
 pub use patch::{patch, patch_summary};
 pub use printable::printable;
-pub use text::{ROWS, TextReport, audit, census, list, show, suggest, verify};
+pub use text::{ROWS, TextReport, audit, census, list, show, statics, suggest, verify};
 
 use crate::header::Header;
 use crate::query::{Findings, Predictions};

@@ -33,6 +33,9 @@ pub struct Outcome {
     /// What broke a gate, accepted or not.
     pub violations: Vec<Violation>,
     pub warnings: Vec<String>,
+    /// From a `diff` of two binaries. It has no bearing on `passed`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub statics: Option<super::StaticChanges>,
 }
 
 impl Outcome {

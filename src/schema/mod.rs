@@ -14,6 +14,7 @@ mod lookup;
 mod patch;
 mod report;
 mod source;
+mod statics;
 mod verdict;
 
 pub use advice::*;
@@ -28,6 +29,7 @@ pub use lookup::*;
 pub use patch::*;
 pub use report::*;
 pub use source::*;
+pub use statics::*;
 pub use verdict::*;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

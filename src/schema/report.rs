@@ -9,6 +9,7 @@ use super::advice_weight::AllocatorChoice;
 use super::entry::TypeEntry;
 use super::is_default;
 use super::lookup::{EnumEntry, TypedefEntry};
+use super::statics::{StaticTotals, Statics, VariableEntry};
 use super::verdict::Status;
 
 /// The version of the JSON shape, which is also the version of a baseline.
@@ -38,6 +39,12 @@ pub struct Head {
     /// From `show`: the typedefs that were named, apart from the aliases of records.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub typedefs: Vec<TypedefEntry>,
+    /// From `show`: the variables that were named.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub variables: Vec<VariableEntry>,
+    /// From `statics`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub statics: Option<Statics>,
     /// From `heap`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub heap: Option<super::Heap>,
@@ -45,8 +52,19 @@ pub struct Head {
 
 impl Head {
     pub fn new(inputs: Vec<InputEntry>, selection: Selection, summary: Summary) -> Self {
-        let (warnings, enums, typedefs) = Default::default();
-        Self { schema: SCHEMA, inputs, selection, summary, warnings, enums, typedefs, heap: None }
+        let (warnings, enums, typedefs, variables, statics, heap) = Default::default();
+        Self {
+            schema: SCHEMA,
+            inputs,
+            selection,
+            summary,
+            warnings,
+            enums,
+            typedefs,
+            variables,
+            statics,
+            heap,
+        }
     }
 
     /// Each piece of an input that could not be read.
@@ -128,6 +146,9 @@ pub struct Summary {
     pub assumptions: BTreeMap<String, usize>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub allocators: Vec<AllocatorChoice>,
+    /// From `audit` and `statics`, where the input is one binary that has sections.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub static_data: Option<StaticTotals>,
     /// Bytes in a cache line.
     pub cache_line: u64,
 }

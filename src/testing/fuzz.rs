@@ -37,9 +37,9 @@ pub fn read_and_report(bytes: &[u8]) -> bool {
         let (all, screenful) = (Query::everything(), Some(report::ROWS));
         let for_people = Query { screenful, ..Query::everything() };
         let reports: [(_, TextReport, _); 6] = [
-            (query::audit(&scan, &all), report::audit, Format::Json),
-            (query::audit(&scan, &for_people), report::audit, Format::Text),
-            (query::audit(&scan, &all), report::audit, Format::Sarif),
+            (query::audit(&scan, &all, None), report::audit, Format::Json),
+            (query::audit(&scan, &for_people, None), report::audit, Format::Text),
+            (query::audit(&scan, &all, None), report::audit, Format::Sarif),
             (query::show(&scan, &all, &Default::default()), report::show, Format::Text),
             (query::suggest(&scan, &all, &[]), report::suggest, Format::Text),
             (query::verify(&scan, &all), report::verify, Format::Markdown),
@@ -65,7 +65,7 @@ pub fn compress_and_compare(plain: &[u8]) -> bool {
     let whole_report = |bytes| {
         let scan = scan(bytes).filter(|scan| scan.inputs[0].damage.is_empty())?;
         let mut json = Vec::new();
-        let findings = query::audit(&scan, &Query::everything()).unwrap();
+        let findings = query::audit(&scan, &Query::everything(), None).unwrap();
         report::findings(&mut json, &findings, report::audit, Format::Json, Terminal::PLAIN)
             .unwrap();
         Some(String::from_utf8(json).unwrap())

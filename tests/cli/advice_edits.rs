@@ -88,7 +88,10 @@ fn boxing_the_awaited_futures_gives_the_size_that_rustc_gave() {
     assert_eq!(serve["future"]["stored_twice"][0]["member"], "request");
     let ran = folder.padscan("show futures-rustc.o 'futures::serve::*'").exits(0);
     ran.prints(&["buffer: [u8; 4000]", "request of futures::read", "Box::pin"]);
-    folder.padscan("futures-rustc.o").exits(0).prints(&["its largest local is buffer"]);
+    folder
+        .padscan("futures-rustc.o --only futures")
+        .exits(0)
+        .prints(&["its largest local is buffer"]);
 }
 
 /// A struct for each choice of members from a small set, with its own enum.

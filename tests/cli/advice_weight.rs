@@ -42,8 +42,9 @@ fn risky_types_are_ranked_apart_and_twins_are_one_row() {
     let twins =
         list(&report["types"]).iter().filter(|entry| entry["advice"].to_string().contains("twin"));
     assert_eq!(twins.count(), 3);
-    let screen = folder.padscan("library.so --top 30").exits(0).prints(&["stands for 3 twins"]).out;
-    let (plain, apart) = screen.split_once("other code may rely on").unwrap();
+    let apart =
+        folder.padscan("library.so --only risky").exits(0).prints(&["stands for 3 twins"]).out;
+    let plain = folder.padscan("library.so").exits(0).prints(&["library.so --only risky"]).out;
     assert!(plain.contains("session") && !plain.contains("request") && apart.contains("request"));
     assert_eq!(apart.matches("library.c:21").count() + apart.matches("library.c:22").count(), 1);
 
@@ -79,7 +80,7 @@ fn counts_rank_by_what_the_allocator_gives_back() {
     let figures = ["size", "advised_size", "next_class_at"].map(|field| number(&cost[field]));
     assert_eq!(figures, [48, 32, 24]);
     let ran = folder.padscan("suggest library.so message --allocator kmalloc").exits(0);
-    ran.prints(&["no saving after rounding to 32; 8 bytes more would save 16"]);
+    ran.prints(&["no saving after rounding to 32; 8 bytes fewer would save 16"]);
 }
 
 #[test]
@@ -107,6 +108,6 @@ fn a_kept_type_and_what_it_holds_get_no_advice() {
     let types = folder.types("classes-gcc.o --config keep.toml");
     assert_eq!(types["Cell"]["no_advice"], "kept");
     assert!(types["Bases"]["advice"].is_object());
-    let ran = folder.padscan("classes-gcc.o --config keep.toml").exits(0);
-    ran.prints(&["not searched: 1 incomplete", "2 kept"]);
+    let ran = folder.padscan("classes-gcc.o --config keep.toml --only unsearched").exits(0);
+    assert_eq!(ran.prints(&["has no definition"]).out.matches("marked to be kept").count(), 2);
 }

@@ -90,7 +90,7 @@ fn an_svg_fills_each_line_and_keeps_names_as_text() {
 #[test]
 fn a_hint_in_markdown_is_a_code_span() {
     let ran = Folder::prebuilt().padscan("shop-gcc.so --format markdown");
-    assert!(!ran.prints(&[" `padscan show shop-gcc.so "]).out.contains("\\`"));
+    assert!(!ran.prints(&[" `padscan suggest shop-gcc.so "]).out.contains("\\`"));
 }
 
 #[test]
@@ -132,7 +132,9 @@ fn large_types_and_unions_fit_80_columns() {
         screen
     };
     assert!(screen("show kernel.so task").contains(" bits"));
-    assert_eq!(screen("show kernel.so attributes").matches("  as ").count(), 21);
+    // One alternative is a single member, whose map would only repeat its row.
+    assert_eq!(screen("show kernel.so attributes").matches("  as ").count(), 20);
+    assert_eq!(screen("show kernel.so attributes --all").matches("  as ").count(), 21);
     assert!(screen("kernel.so").contains("page"));
     let diff = screen("diff classes.o grown-classes.o");
     assert!(diff.contains("‹Reader›") && diff.contains("‹Writer›"), "{diff}");

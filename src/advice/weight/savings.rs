@@ -1,6 +1,9 @@
 //! What an edit saves: in one object, and over all the counted ones.
 
+use std::collections::BTreeMap;
+
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use crate::advice::advisor::Advisor;
 use crate::advice::order::ChosenOrder;
@@ -24,6 +27,8 @@ pub struct Objects {
     are_given: bool,
     /// For each record: whether it, or a type that contains it, has any objects.
     is_counted: Vec<bool>,
+    /// For each record: its counted objects, and those inside the counted objects of other types.
+    at_any_depth: Vec<u64>,
 }
 
 impl Objects {
@@ -35,11 +40,27 @@ impl Objects {
             given.cloned().unwrap_or_else(|| globals.filter(|(_, count)| count.all > 0).collect());
         counts.retain(|_, count| count.all > 0);
         let mut is_counted = vec![false; program.records.len()];
+        let mut at_any_depth = vec![0u64; program.records.len()];
         for id in program.ids().rev() {
+            let own = counts.get(&id).map_or(0, |count| count.all);
+            let all = at_any_depth[id.index()].saturating_add(own);
+            at_any_depth[id.index()] = all;
+            if all > 0 {
+                let declaration = &program[id].declaration;
+                let bases = declaration.bases.iter().map(|base| (base.class, 1));
+                let members =
+                    declaration.fields.iter().map(|one| (one.ty.element, one.ty.extent.count()));
+                for (held, count) in
+                    bases.chain(members).filter_map(|(ty, n)| Some((ty.record()?, n)))
+                {
+                    let held = &mut at_any_depth[held.index()];
+                    *held = held.saturating_add(all.saturating_mul(count));
+                }
+            }
             is_counted[id.index()] = counts.contains_key(&id)
                 || verified.users.of(id).any(|user| is_counted[user.index()]);
         }
-        Self { counts, are_given: given.is_some(), is_counted }
+        Self { counts, are_given: given.is_some(), is_counted, at_any_depth }
     }
 }
 
@@ -78,6 +99,35 @@ impl Advisor<'_> {
 
     pub fn objects(&self, id: RecordId) -> ObjectCount {
         self.objects.counts.get(&id).copied().unwrap_or_default()
+    }
+
+    /// The counted objects of the type, with those that lie inside other counted objects.
+    pub fn objects_at_any_depth(&self, id: RecordId) -> u64 {
+        self.objects.at_any_depth[id.index()]
+    }
+
+    /// The new size of each record that changes when all of `ids` get their advised orders. Only
+    /// the records that have counted objects, at any depth, are laid out again.
+    pub fn sizes_after_orders(&self, ids: &[RecordId]) -> BTreeMap<RecordId, u64> {
+        let (verified, is_counted) =
+            (self.verified(), |id: RecordId| self.objects.is_counted[id.index()]);
+        let mut holds_an_edit = vec![false; verified.program.records.len()];
+        let mut waiting = ids.to_vec();
+        while let Some(held) = waiting.pop() {
+            let users = verified.users.of(held);
+            waiting.extend(
+                users.filter(|user| !std::mem::replace(&mut holds_an_edit[user.index()], true)),
+            );
+        }
+        let edits = |&id: &RecordId| {
+            let (chosen, _) = self.smaller(id).filter(|_| is_counted(id))?;
+            // The order itself is slow to find, and matters only where sizes around it change.
+            let order_matters = holds_an_edit[id.index()] || self.lends_its_tail(id);
+            let order = if order_matters { chosen.order(&self.present) } else { &chosen.known };
+            Some(order.apply_to_all(&self.present, [id]))
+        };
+        let edits = ids.par_iter().with_max_len(1).filter_map(edits).flatten_iter().collect();
+        self.present.edited(edits, is_counted).sizes()
     }
 
     /// What the advised order saves.

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::explain::Analysis;
-use crate::model::{Extent, Language, NamedType, Record, RecordId, names};
+use crate::model::{Extent, Language, NamedType, Naming, Record, RecordId, names};
 use crate::schema::{Origin, UsageKind};
 
 /// A template whose name ends in one of these, in any letter case, holds many of its arguments.
@@ -11,6 +11,8 @@ const CONTAINERS: [&str; 13] = [
     "vector", "vec", "deque", "list", "map", "set", "queue", "stack", "heap", "array", "table",
     "tree", "slab",
 ];
+const NOT_CONTAINERS: [&str; 6] =
+    ["initializer_list", "type_list", "typelist", "offset", "reset", "mutable"];
 /// How far a container's argument is unwrapped, as in `vector<pair<int, unique_ptr<T>>>`.
 const WRAPPERS: usize = 3;
 /// A type of more bytes than this seldom has many objects, whatever else it shows.
@@ -86,7 +88,7 @@ impl Signs<'_> {
                 let is_many = is_array(field.ty.extent)
                     || member.named.is_some_and(|named| named.pointers > 1);
                 if is_many && let Some(element) = member.pointee() {
-                    self.note(element, UsageKind::PointerArray, id, false);
+                    self.note(element, UsageKind::PointerArray, self.named_holder(id), false);
                 }
             }
         }
@@ -133,6 +135,13 @@ impl Signs<'_> {
         depth < WRAPPERS && records.any(|one| one == wanted || self.wraps(one, wanted, depth + 1))
     }
 
+    /// The type itself, or the nearest one around it if it has no name of its own.
+    fn named_holder(&self, id: RecordId) -> RecordId {
+        let mut holders =
+            std::iter::successors(Some(id), |&held| self.analysis.verified.users.of(held).next());
+        holders.find(|&holder| self.analysis.record(holder).naming == Naming::Named).unwrap_or(id)
+    }
+
     /// If a type has many objects, so do its bases and the types of its members.
     fn note_members(&mut self, id: RecordId) {
         let declaration = &self.analysis.record(id).declaration;
@@ -141,7 +150,10 @@ impl Signs<'_> {
             self.note(element, UsageKind::Array, id, true);
         }
         if self.found[id.index()].is_some() && self.analysis.verified.size(id) <= LARGEST_HOLDER {
-            declaration.dependencies().for_each(|held| self.note(held, UsageKind::Held, id, true));
+            let evidence = self.named_holder(id);
+            declaration
+                .dependencies()
+                .for_each(|held| self.note(held, UsageKind::Held, evidence, true));
         }
     }
 }
@@ -154,7 +166,10 @@ fn is_container(record: &Record) -> bool {
     !record.template_arguments.is_empty() && {
         let name = names::identifier(&record.name).to_ascii_lowercase();
         // A name such as `_Rb_tree` is a part of a container that the user knows by another.
-        !name.starts_with('_') && CONTAINERS.iter().any(|container| name.ends_with(container))
+        // An `initializer_list` lives only for one call, and a `type_list` has no elements.
+        let is_no_store =
+            name.starts_with('_') || NOT_CONTAINERS.iter().any(|end| name.ends_with(end));
+        !is_no_store && CONTAINERS.iter().any(|container| name.ends_with(container))
     }
 }
 

@@ -6,13 +6,14 @@ use super::objc::InstanceVariables;
 use crate::dwarf::fault::Result;
 use crate::dwarf::index::{Die, Root, View};
 use crate::dwarf::runtime::ModuleProbe;
-use crate::input::{Declarations, Linkage};
+use crate::input::{Declarations, Linkage, Statics};
 use crate::model::Link;
 
 /// What to read besides the records.
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub declarations: &'a Declarations,
+    pub statics: Statics,
     pub linkage: &'a Linkage,
     pub instance_variables: &'a InstanceVariables<'a>,
     /// Set if the file is a module of a process, whose variables are wanted.

@@ -19,5 +19,5 @@ pub use owners::assign_owners;
 pub use root::Root;
 pub use scan::{SiblingSkipping, build_index};
 pub use tables::{NodeFlags, Tables};
-pub use unit::{Skeleton, Unit};
+pub use unit::{Skeleton, Unit, slice};
 pub use units::Dwarf;

@@ -67,6 +67,21 @@ impl<'a, 'd> Root<'a, 'd> {
         self.text(Attr::BuildFolder).or_else(of_skeleton).or_else(of_owner).unwrap_or_default()
     }
 
+    /// The unit's part of `.debug_addr`. A split unit's part is in its skeleton's file.
+    pub fn addresses(&self) -> &'d [u8] {
+        let (file, base) = match self.dwo_id().and_then(|id| self.dwarf.skeletons.get(&id)) {
+            Some(skeleton) => (skeleton.file, skeleton.address_base),
+            None => (self.unit.file, self.number(Attr::AddressBase)),
+        };
+        file.addresses.get(base.unwrap_or(0) as usize..).unwrap_or_default()
+    }
+
+    /// Whether the unit's addresses are those of an object file, which a linker has yet to move.
+    pub fn is_unlinked(&self) -> bool {
+        let skeleton = self.dwo_id().and_then(|id| self.dwarf.skeletons.get(&id));
+        skeleton.map_or(self.unit.file, |skeleton| skeleton.file).is_unlinked
+    }
+
     pub fn dialect(&self) -> Dialect {
         let code = self.number(Attr::Language).map(|code| DwLang(code as u16));
         match (self.text(Attr::Producer), self.unit.owner) {

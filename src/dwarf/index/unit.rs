@@ -29,6 +29,7 @@ pub struct Skeleton<'d> {
     pub bytes: &'d [u8],
     pub abbreviations: &'d [u8],
     pub line_table: Option<u64>,
+    pub address_base: Option<u64>,
     pub build_folder: &'d [u8],
 }
 

@@ -67,6 +67,7 @@ attributes! {
     BuildFolder = DW_AT_comp_dir,
     LineTable = DW_AT_stmt_list,
     StringOffsets = DW_AT_str_offsets_base,
+    AddressBase = DW_AT_addr_base | DW_AT_GNU_addr_base,
     DwoName = DW_AT_dwo_name | DW_AT_GNU_dwo_name,
     DwoId = DW_AT_GNU_dwo_id,
 }

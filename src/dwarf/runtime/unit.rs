@@ -55,7 +55,7 @@ fn sections<'d>(
     gimli::Dwarf::load(|id| {
         let bytes = match id {
             SectionId::DebugLine => Some(lines),
-            SectionId::DebugAddr => Some(&*sections.addresses),
+            SectionId::DebugAddr => Some(&*file.addresses),
             SectionId::DebugRanges => Some(&*sections.ranges),
             SectionId::DebugRngLists => sections.range_lists.get(range_lists..),
             SectionId::DebugLoc => sections.locations.get(locations..),

@@ -101,6 +101,7 @@ fn add_from_strays(
     let used = aliased.chain(stored).filter_map(Link::key);
     let mut wanted = needed_by(batch.located.iter_mut().map(|located| &mut located.ty), request);
     wanted.extend(batch.drafts.iter_mut().flat_map(|draft| needed_by_draft(draft, request)));
+    wanted.extend(needed_by(batch.statics.iter_mut().map(|variable| &mut variable.ty), request));
     wanted.extend(used);
     wanted.retain(|key| !known.contains(key));
     if wanted.is_empty() {

@@ -8,7 +8,7 @@ use super::dedup::{Decoded, Dedup, Found};
 use super::named::Named;
 use crate::dwarf::decode::{
     Decoder, ImplName, Request, finish_rust, has_constructor_template, has_static_storage,
-    impl_names, is_absolute, is_alias, main_source, symbol_hash, text,
+    impl_names, is_absolute, is_alias, main_source, static_variables, symbol_hash, text,
 };
 use crate::dwarf::fault::{Fault, Result};
 use crate::dwarf::index::{
@@ -16,8 +16,9 @@ use crate::dwarf::index::{
 };
 use crate::dwarf::producer;
 use crate::dwarf::raw::{Attr, Role};
-use crate::input::{Declarations, SplitUnit};
+use crate::input::{Declarations, SplitUnit, Statics};
 use crate::model::runtime::{Located, Place};
+use crate::model::statics::StaticVariable;
 use crate::model::{Batch, Language, LeftOut, Source, Variable};
 
 /// With more new types than this, as in a unity build, all threads decode one unit.
@@ -39,6 +40,8 @@ pub struct Worker<'w> {
     impls: Vec<ImplName>,
     /// What the probe found, each with the position of its unit.
     located: Vec<(usize, Located)>,
+    /// The variables of each unit, with the position of that unit.
+    statics: Vec<(usize, Vec<StaticVariable>)>,
     /// Sentences about units that lost something other than types, each with the unit's position.
     damage: Vec<(usize, String)>,
 }
@@ -57,8 +60,9 @@ pub fn gather(workers: Vec<Worker>, dedup: &Dedup, batch: &mut Batch) {
     dedup.move_to(batch);
     let (mut constructor_templates, mut impls, mut damage) =
         (HashSet::default(), Vec::new(), Vec::new());
-    let mut located = Vec::new();
+    let (mut located, mut statics) = (Vec::new(), Vec::new());
     for worker in workers {
+        statics.extend(worker.statics);
         located.extend(worker.located);
         constructor_templates.extend(worker.constructor_templates);
         impls.extend(worker.impls);
@@ -73,6 +77,8 @@ pub fn gather(workers: Vec<Worker>, dedup: &Dedup, batch: &mut Batch) {
         batch.units.extend(worker.units);
     }
     batch.located.extend(in_unit_order(located));
+    statics.sort_unstable_by_key(|(unit, _)| *unit);
+    batch.statics.extend(statics.into_iter().flat_map(|(_, variables)| variables));
     batch.notes.sort_unstable();
     batch.notes.dedup();
     batch.variables.sort_unstable_by(|one, other| order(one).cmp(&order(other)));
@@ -120,6 +126,7 @@ impl<'w> Worker<'w> {
             constructor_templates: HashSet::default(),
             impls: Vec::new(),
             located: Vec::new(),
+            statics: Vec::new(),
             damage: Vec::new(),
         }
     }
@@ -168,6 +175,15 @@ impl<'w> Worker<'w> {
         if let (Ok(()), Some(Err(fault))) = (result, index.file_hashes.get()) {
             let sentence = format!("{} gives its types no source: {fault}", unit.label());
             self.damage.push((position, sentence));
+        }
+        if result.is_ok() && self.request.statics != Statics::None {
+            match static_variables(view, &root, self.request) {
+                Ok(variables) => self.statics.push((position, variables)),
+                Err(fault) => {
+                    let sentence = format!("{} lost its variables: {fault}", unit.label());
+                    self.damage.push((position, sentence));
+                }
+            }
         }
         if let (Ok(()), Some(probe)) = (result, self.request.probe) {
             let (located, outcome) = probe.read_unit(view, &root);
@@ -354,5 +370,15 @@ fn skeleton<'d>(unit: &Unit<'d>, root: &Root<'_, 'd>) -> Option<Skeleton<'d>> {
     let (name, id) = (text(name).into(), root.dwo_id());
     let split = SplitUnit { name, build_folder: text(build_folder).into(), id };
     let Unit { file, bytes, abbreviations, .. } = *unit;
-    Some(Skeleton { unit: split, is_module, file, bytes, abbreviations, line_table, build_folder })
+    let address_base = root.number(Attr::AddressBase);
+    Some(Skeleton {
+        unit: split,
+        is_module,
+        file,
+        bytes,
+        abbreviations,
+        line_table,
+        address_base,
+        build_folder,
+    })
 }

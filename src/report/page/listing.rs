@@ -133,5 +133,5 @@ fn rank_heading(listed: &Listed) -> String {
         (_, Abundance::Constant) => "; only in constant tables",
         (_, Abundance::Unknown) => "",
     };
-    format!("{}{detail}", phrases::tier(listed.tier).unwrap_or("Can shrink"))
+    format!("{}{detail}", phrases::tier(listed.tier))
 }

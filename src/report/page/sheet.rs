@@ -109,8 +109,8 @@ fn details(entry: &TypeEntry, links: &mut Links) -> Vec<Section> {
 
 fn objects(entry: &TypeEntry) -> impl Iterator<Item = Line> {
     let cost = entry.allocation.and_then(|cost| phrases::next_class(&cost, entry.size));
-    let usage = entry.usage.as_ref().map(phrases::usage);
-    let usage = usage.map(|usage| format!("a sign of how many there are, by a heuristic: {usage}"));
+    let usage = entry.usage.as_ref().and_then(phrases::usage);
+    let usage = usage.map(|usage| format!("it may have many objects, since {usage}"));
     cost.into_iter().chain(usage).map(|text| Line::plain(sentence(&text)))
 }
 

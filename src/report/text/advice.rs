@@ -147,6 +147,11 @@ fn reordering(page: &mut Page, entry: &TypeEntry, advice: &Advice, is_in_full: b
     {
         weight(page, entry, advice.size, allocated_size, total_bytes.or(Some(advice.total_bytes)));
     }
+    if let Some(sign) =
+        entry.usage.as_ref().filter(|_| !entry.is_counted()).and_then(phrases::usage)
+    {
+        page.line(format!("  It may have many objects, since {sign}."));
+    }
     consequences(page, &advice.knock_on, &advice.targets, &advice.assumes);
     own_risks(page, &advice.risks);
     if let Some(cautious) = &advice.cautious {

@@ -22,6 +22,8 @@ const BITS_IN_A_LINE: u64 = 32;
 
 pub struct ByteMap<'a> {
     picture: &'a Picture<'a>,
+    /// The lanes that are drawn.
+    lanes: Vec<&'a Lane>,
     /// For each row that has one: its initial, if no neighbour has that.
     letters: HashMap<usize, char>,
     notation: Notation,
@@ -31,10 +33,22 @@ fn is_crowded(lane: &Lane) -> bool {
     lane.cells.iter().filter(|cell| cell.fill != Fill::Padding).count() > LETTERED
 }
 
+impl Lane {
+    /// Whether a map of it shows what the table does not: how padding or bit-fields lie among
+    /// several members.
+    pub fn tells_more(&self) -> bool {
+        let is_hole = |cell: &&Cell| matches!(cell.fill, Fill::Padding | Fill::Unknown);
+        let holes = self.cells.iter().filter(is_hole).count();
+        (holes > 0 && self.cells.len() - holes > 1) || !self.divided_runs().is_empty()
+    }
+}
+
 impl<'a> ByteMap<'a> {
-    pub fn new(picture: &'a Picture, notation: Notation) -> Self {
+    pub fn new(picture: &'a Picture, draws: impl Fn(&Lane) -> bool, notation: Notation) -> Self {
+        let lanes: Vec<&Lane> =
+            picture.lanes.iter().filter(|lane| !lane.cells.is_empty() && draws(lane)).collect();
         let (mut letters, mut recent) = (HashMap::default(), VecDeque::new());
-        for lane in &picture.lanes {
+        for &lane in &lanes {
             let is_crowded = is_crowded(lane);
             for cell in lane.cells.iter().filter(|cell| cell.fill != Fill::Unknown) {
                 let Some((row, part)) = cell.row.zip(picture.part(cell.row)) else { continue };
@@ -50,7 +64,11 @@ impl<'a> ByteMap<'a> {
                 letters.insert(row, letter);
             }
         }
-        Self { picture, letters, notation }
+        Self { picture, lanes, letters, notation }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.lanes.is_empty()
     }
 
     pub fn letter(&self, row: usize) -> Option<char> {
@@ -59,11 +77,11 @@ impl<'a> ByteMap<'a> {
 
     /// At most `most` lines, each of which fits `width` columns.
     pub fn draw(&self, width: Option<usize>, most: usize) -> Vec<Vec<page::Cell>> {
-        let end = self.picture.lanes.iter().map(|lane| lane.bits.end).max().unwrap_or(0);
+        let end = self.lanes.iter().map(|lane| lane.bits.end).max().unwrap_or(0);
         let margin = self.notation.of(end).len().max(6) + 1;
         let bytes = if width.is_some_and(|width| width < margin + 73) { 32 } else { 64 };
         let mut pen = Pen { map: self, margin, lines: Vec::new() };
-        for lane in self.picture.lanes.iter().filter(|lane| !lane.cells.is_empty()) {
+        for lane in &self.lanes {
             pen.lane(lane, bytes * 8);
         }
         if pen.lines.len() > most {
@@ -75,13 +93,12 @@ impl<'a> ByteMap<'a> {
 
     /// What the marks mean that the table does not show.
     pub fn legend(&self) -> Vec<&'static str> {
-        let (lanes, mut legend) = (&self.picture.lanes, Vec::new());
-        if lanes.iter().any(is_crowded) {
+        let (lanes, mut legend) = (&self.lanes, Vec::new());
+        if lanes.iter().copied().any(is_crowded) {
             legend.push("[=== is one member");
         }
         if lanes.iter().any(|lane| !lane.divided_runs().is_empty()) {
             legend.push(": is a byte that bit-fields divide, drawn bit by bit below it");
-            legend.push("2:5 means 2 bytes and 5 bits");
         }
         legend
     }

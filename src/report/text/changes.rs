@@ -1,8 +1,8 @@
 //! What `diff` and `check` found.
 
 use super::page::{Cell, plain};
-use super::{Kind, Page, ROWS, Table, Tone, heading};
-use crate::phrases::{self, bytes_and_bits, counted, number, place};
+use super::{Kind, Page, ROWS, Table, Tone, heading, statics};
+use crate::phrases::{self, counted, number, padding, place};
 use crate::report::Terminal;
 use crate::report::failures::{Group, by_cause};
 use crate::schema::{Change, ChangeKind, Gate, Outcome, Violation};
@@ -10,11 +10,14 @@ use crate::schema::{Change, ChangeKind, Gate, Outcome, Violation};
 /// Unless the user asks for more, this many holders are listed under a cause.
 const HOLDERS: usize = 3;
 
-pub fn outcome(outcome: &Outcome, most: Option<usize>, terminal: Terminal) -> Page {
+pub fn outcome(outcome: &Outcome, asked: Option<usize>, terminal: Terminal) -> Page {
     let mut page = Page::new(terminal);
-    let most = Most { rows: most.unwrap_or(2 * ROWS), holders: most.unwrap_or(HOLDERS) };
+    let most = Most { rows: asked.unwrap_or(2 * ROWS), holders: asked.unwrap_or(HOLDERS) };
     if !outcome.old_inputs.is_empty() {
         changes(&mut page, outcome, most);
+    }
+    if let Some(changes) = &outcome.statics {
+        statics::changes(&mut page, changes, asked);
     }
     heading::damage(&mut page, outcome.damage());
     if !outcome.gates.is_empty() {
@@ -88,7 +91,7 @@ fn row(change: &Change, cache_line: u64) -> Vec<Cell> {
     vec![
         Tone::Title.of(&change.name),
         before_and_after(change.old_size, change.new_size, |size| size.to_string()),
-        before_and_after(change.old_padding_bits, change.new_padding_bits, bytes_and_bits),
+        before_and_after(change.old_padding_bits, change.new_padding_bits, padding),
         before_and_after(change.old_size, change.new_size, |size| {
             size.div_ceil(cache_line.max(1)).to_string()
         }),

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+use crate::model::names;
+
 pub fn width(text: &str) -> usize {
     text.width()
 }
@@ -25,7 +27,16 @@ fn tail(text: &str, room: usize) -> String {
     take(text.chars().rev(), room).into_iter().rev().collect()
 }
 
-/// Template arguments go first, the deepest before the rest. Then the middle goes.
+/// As much of the text's start as fits.
+pub fn start(text: &str, room: usize) -> String {
+    if !is_wider(text, room) {
+        return text.to_owned();
+    }
+    take(text.chars(), room.saturating_sub(1)).into_iter().chain(['…']).collect()
+}
+
+/// Cuts a name where it says least. Template arguments go first, the deepest before the rest. The
+/// outer scopes go next, and last the middle of the name itself.
 pub fn name(name: &str, room: usize) -> String {
     let mut shorter = name.to_owned();
     for depth in (0..4).rev() {
@@ -35,6 +46,16 @@ pub fn name(name: &str, room: usize) -> String {
     }
     if !is_wider(&shorter, room) {
         return shorter;
+    }
+    if let Some(tag) =
+        ["const ", "struct ", "union "].iter().find_map(|word| name.strip_prefix(word))
+    {
+        return self::name(tag, room);
+    }
+    let is_telling = |end: &&str| end.len() < shorter.len() && !end.starts_with(['{', '(']);
+    let mut ends = names::suffixes(&shorter).filter(is_telling);
+    if let Some(end) = ends.find(|end| width(end) < room) {
+        return format!("…{end}");
     }
     let start: String = take(shorter.chars(), room / 3).into_iter().collect();
     format!("{start}…{}", tail(&shorter, room.saturating_sub(room / 3 + 1)))
@@ -142,6 +163,7 @@ mod tests {
         let long = "app::Map<app::Key<long>, Box<Box<char>>>::Node";
         assert_eq!(name(long, 40), "app::Map<app::Key<…>, Box<…>>::Node");
         assert_eq!(name(long, 20), "app::Map<…>::Node");
+        assert_eq!(name("app::net::http::Request", 14), "…http::Request");
         assert_eq!(name("型型型型型型型型", 9), "型…型型");
     }
 

@@ -17,28 +17,43 @@ pub fn files(inputs: &[InputEntry]) -> String {
     }
 }
 
+/// The targets and the compilers.
+pub fn built_with(head: &Head) -> String {
+    let targets = some_of(distinct(head.inputs.iter().map(|input| input.target.clone())), 3);
+    let compilers = distinct(head.inputs.iter().flat_map(|input| input.compilers.clone()));
+    let facts = [targets, some_of(compilers, 2)];
+    facts.into_iter().filter(|fact| !fact.is_empty()).collect::<Vec<_>>().join(", ")
+}
+
 pub fn heading(page: &mut Page, head: &Head) {
-    let (inputs, summary) = (&head.inputs, &head.summary);
-    let targets = some_of(distinct(inputs.iter().map(|input| input.target.clone())), 3);
-    let compilers = some_of(distinct(inputs.iter().flat_map(|input| input.compilers.clone())), 2);
-    let mut facts = vec![targets, compilers, counted(summary.examined, "type")];
-    facts.retain(|fact| !fact.is_empty());
-    let folded = match summary.folded {
+    let folded = match head.summary.folded {
         0 => String::new(),
         folded => format!(" ({} more from the system and libraries: --all)", number(folded)),
     };
-    page.say(Tone::Title, format!("{}: {}{folded}", files(inputs), facts.join(", ")));
-    if let [InputEntry { debug_file: Some(file), .. }] = &inputs[..] {
+    let types = counted(head.summary.examined, "type");
+    page.say(
+        Tone::Title,
+        format!("{}: {}, {types}{folded}", files(&head.inputs), built_with(head)),
+    );
+    debug_file(page, head);
+    notes(page, &head.inputs);
+}
+
+pub fn debug_file(page: &mut Page, head: &Head) {
+    if let [InputEntry { debug_file: Some(file), .. }] = &head.inputs[..] {
         page.say(Tone::Faint, format!("debug info from {file}"));
     }
-    notes(page, inputs);
 }
 
 pub fn notes(page: &mut Page, inputs: &[InputEntry]) {
+    notes_alone(page, inputs);
+    damage(page, inputs.iter().flat_map(|input| &input.damage));
+}
+
+pub fn notes_alone(page: &mut Page, inputs: &[InputEntry]) {
     for note in distinct(inputs.iter().flat_map(|input| input.notes.clone())).iter().take(5) {
         page.say(Tone::Faint, format!("note: {note}"));
     }
-    damage(page, inputs.iter().flat_map(|input| &input.damage));
 }
 
 pub fn damage<'a>(page: &mut Page, damage: impl Iterator<Item = &'a String>) {
@@ -51,26 +66,30 @@ pub fn damage<'a>(page: &mut Page, damage: impl Iterator<Item = &'a String>) {
     }
 }
 
+/// How the rules fared on the layouts that they bind, and how many they could not check.
 pub fn reproduced(summary: &Summary) -> String {
     let count = |status| summary.count(status);
+    let reproduced = count(Status::Match) + count(Status::Assumed);
+    let checked = match (reproduced, count(Status::Mismatch)) {
+        (0, 0) => "no layout could be checked against the ABI's rules".to_owned(),
+        (_, 0) => format!(
+            "the ABI's rules reproduce every layout that was checked ({})",
+            number(reproduced)
+        ),
+        (_, mismatched) => format!(
+            "the ABI's rules do NOT explain {}, and reproduce {}",
+            counted(mismatched, "layout"),
+            number(reproduced)
+        ),
+    };
     let others = [
         (Status::Assumed, "with an assumption"),
-        (Status::Incomplete, "incomplete"),
-        (Status::Unpredicted, "bound by no rules"),
-        (Status::Mismatch, "MISMATCHED"),
+        (Status::Incomplete, "not checked for a missing definition"),
+        (Status::Unpredicted, "with a layout that the compiler is free to choose"),
     ];
-    let others: Vec<String> = others
-        .iter()
-        .filter(|&&(status, _)| count(status) > 0)
-        .map(|&(status, words)| format!("{} {words}", number(count(status))))
-        .collect();
-    let others =
-        if others.is_empty() { String::new() } else { format!(" ({})", others.join(", ")) };
-    format!(
-        "rules reproduce {} of {}{others}",
-        number(count(Status::Match) + count(Status::Assumed)),
-        counted(summary.examined, "layout")
-    )
+    let others = others.into_iter().filter(|&(status, _)| count(status) > 0);
+    let others = others.map(|(status, words)| format!("{} {words}", number(count(status))));
+    [checked].into_iter().chain(others).collect::<Vec<_>>().join("; ")
 }
 
 /// The file as it would be typed again.

@@ -27,7 +27,7 @@ pub fn layout_table(
                 (part.bit_offset, part_row(part, indent, map.letter(position), notation))
             }
             Subject::Hole { hole, is_tail } => {
-                (Some(hole.bit_offset), hole_row(hole, indent, is_tail, notation))
+                (Some(hole.bit_offset), hole_row(hole, indent, is_tail, map, notation))
             }
         };
         if let Some(byte) = start.map(|start| start / 8)
@@ -48,12 +48,18 @@ pub fn layout_table(
     table
 }
 
-fn hole_row(hole: &Hole, indent: String, is_tail: bool, notation: Notation) -> Vec<Cell> {
-    let mark = if hole.unknown { UNKNOWN } else { PADDING };
+fn hole_row(
+    hole: &Hole,
+    indent: String,
+    is_tail: bool,
+    map: &ByteMap,
+    notation: Notation,
+) -> Vec<Cell> {
+    let mark = Some(if hole.unknown { UNKNOWN } else { PADDING }).filter(|_| !map.is_empty());
     let cells = [
         notation.of(hole.bit_offset),
-        notation.of(hole.bit_size),
-        mark.to_string(),
+        notation.size(hole.bit_size),
+        String::from_iter(mark),
         indent + hole_name(hole, is_tail),
     ];
     let cells = cells.into_iter().map(|text| Tone::Waste.of(text));
@@ -61,13 +67,13 @@ fn hole_row(hole: &Hole, indent: String, is_tail: bool, notation: Notation) -> V
 }
 
 fn part_row(part: &Part, indent: String, letter: Option<char>, notation: Notation) -> Vec<Cell> {
-    let known = |bits: Option<u64>| plain(bits.map_or("?".to_owned(), |bits| notation.of(bits)));
+    let known = |figure: Option<String>| plain(figure.unwrap_or("?".to_owned()));
     let tone =
         if part.is_named_member() && part.parts.is_none() { Tone::Plain } else { Tone::Title };
     let text = if part.is_named_member() { part.declared.clone() } else { label(part) };
     vec![
-        known(part.bit_offset),
-        known(part.bit_size),
+        known(part.bit_offset.map(|bits| notation.of(bits))),
+        known(part.bit_size.map(|bits| notation.size(bits))),
         Tone::Faint.of(String::from_iter(letter)),
         tone.of(indent + &text),
         Tone::Faint.of(notes(part)),

@@ -2,7 +2,7 @@
 
 use super::page::plain;
 use super::{Kind, Page, ROWS, Table, Tone, heading};
-use crate::phrases::{bytes_and_bits, number, place, some_of};
+use crate::phrases::{number, padding, place, some_of};
 use crate::query::Findings;
 
 pub fn list(page: &mut Page, findings: &Findings) {
@@ -27,7 +27,7 @@ pub fn list(page: &mut Page, findings: &Findings) {
         let saves = entry.advice.as_ref().map(|advice| (entry.size - advice.size).to_string());
         table.row([
             plain(entry.size),
-            Tone::Waste.of(bytes_and_bits(entry.bits.padding())),
+            Tone::Waste.of(padding(entry.bits.padding())),
             plain(entry.holes.len()),
             Tone::Good.of(saves.unwrap_or_default()),
             Tone::Title.of(&entry.name),

@@ -15,6 +15,7 @@ pub mod named;
 mod page;
 mod predict;
 mod show;
+pub mod statics;
 mod terminal;
 mod verify;
 
@@ -27,6 +28,7 @@ pub use list::list;
 pub use page::{Block, Cell, Kind, Page, Table, Tone};
 pub use predict::predictions;
 pub use show::show;
+pub use statics::statics;
 pub use verify::verify;
 
 use super::Terminal;

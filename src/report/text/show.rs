@@ -3,10 +3,10 @@
 use super::byte_map::ByteMap;
 use super::layout_table::layout_table;
 use super::page::plain;
-use super::{Kind, Page, Table, Tone, advice, heading, named};
+use super::{Kind, Page, Table, Tone, advice, heading, named, statics};
 use crate::phrases::{self, Notation, amount, counted, number, sentence, some_of};
 use crate::query::Findings;
-use crate::report::picture::Picture;
+use crate::report::picture::{Lane, Picture};
 use crate::schema::{MemberAt, SlotOrigin, Status, TypeEntry, TypeKind};
 
 /// Without `--all` or `--top`.
@@ -24,15 +24,18 @@ pub fn show(page: &mut Page, findings: &Findings) {
     let inputs = &findings.head.inputs;
     let has_several_targets = inputs.iter().any(|input| input.target != inputs[0].target);
     let entries = findings.describe_all(shown);
+    findings.head.variables.iter().take(most).for_each(|one| statics::variable(page, one));
     for entry in &entries {
         title(page, entry, has_several_targets);
-        page.gap();
         match options.at.zip(entry.at.as_deref()) {
             Some((byte, members)) => members_at(page, entry, byte, members, notation),
-            None => layout(page, entry, findings, notation),
+            None => {
+                answer(page, entry, findings, entries.len() == 1);
+                layout(page, entry, findings, notation);
+            }
         }
     }
-    if options.at.is_none() {
+    if options.at.is_none() && entries.len() > 1 {
         advice::general_risks(page, &entries);
     }
     if !rest.is_empty() {
@@ -43,11 +46,25 @@ pub fn show(page: &mut Page, findings: &Findings) {
     named::named(page, &findings.head, notation.is_hex);
 }
 
+/// The summary and the advice. The risks that every order has are told here if the type `is_alone`.
+fn answer(page: &mut Page, entry: &TypeEntry, findings: &Findings, is_alone: bool) {
+    summary(page, entry, findings.head.summary.cache_line);
+    page.gap();
+    advice::edits(page, entry, false);
+    if is_alone {
+        advice::general_risks(page, std::slice::from_ref(entry));
+    }
+    page.gap();
+}
+
 fn layout(page: &mut Page, entry: &TypeEntry, findings: &Findings, notation: Notation) {
     let most = |usual| if findings.head.selection.all { usize::MAX } else { usual };
     let cache_line = findings.head.summary.cache_line;
     let picture = Picture::new(entry);
-    let map = ByteMap::new(&picture, notation);
+    // The states of a future leave most of it unused, which its chain of values has explained.
+    let draws =
+        |lane: &Lane| findings.head.selection.all || (entry.future.is_none() && lane.tells_more());
+    let map = ByteMap::new(&picture, draws, notation);
     let rows = if findings.details.show.expand > 0 { usize::MAX } else { most(ROWS) };
     page.table(layout_table(&picture, &map, notation, cache_line).cut(rows));
     page.verbatim(map.draw(page.terminal.width, most(MAP_LINES)));
@@ -57,13 +74,10 @@ fn layout(page: &mut Page, entry: &TypeEntry, findings: &Findings, notation: Not
         page.gap();
     }
     vtable(page, entry, most(LISTED));
-    summary(page, entry, cache_line);
     users(page, entry, most(LISTED));
     if !findings.details.show.census.is_empty() {
         super::heap::in_census(page, entry);
     }
-    page.gap();
-    advice::edits(page, entry, false);
 }
 
 fn members_at(
@@ -74,6 +88,7 @@ fn members_at(
     notation: Notation,
 ) {
     let offset = notation.of(byte.saturating_mul(8));
+    page.gap();
     if members.is_empty() {
         let what = if byte >= entry.size {
             "lies past its end"
@@ -91,7 +106,7 @@ fn members_at(
         (heading.as_str(), Kind::Word),
     ]);
     for member in members {
-        let size = member.bit_size.map_or("?".to_owned(), |bits| notation.of(bits));
+        let size = member.bit_size.map_or("?".to_owned(), |bits| notation.size(bits));
         table.row([
             plain(notation.of(member.bit_offset)),
             plain(size),

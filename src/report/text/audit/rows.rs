@@ -1,159 +1,228 @@
-//! One section of the audit as a table, with a row for each type.
+//! The types that can shrink, as the rows of a table.
 
-use crate::advice::Tier;
-use crate::phrases::{self, counted, number, place};
-use crate::query::Listed;
+use std::cmp::Reverse;
+
+use crate::phrases::{self, counted, number, place, row_name, short_place};
+use crate::query::{Abundance, Findings, Listed};
 use crate::report::text::page::{Cell, plain};
-use crate::report::text::{Kind, Table, Tone};
-use crate::schema::{Advice, AllocatorKind, Fix, NoAdvice, Resized, Risk, TypeEntry};
+use crate::report::text::{Kind, Table, Tone, fit};
+use crate::schema::{Advice, Fix, Resized, Risk, TypeEntry};
 
 /// Moves, or edits, that a row spells out.
 const SPELLED: usize = 2;
+/// A brief row keeps this many columns for a name, before it gives any to the place or the edit.
+const NAME_COLUMNS: usize = 30;
+const PLACE_COLUMNS: usize = 22;
+
+/// What is known about the number of a type's objects.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Basis {
+    /// They were counted: in the static data, by a census, or by the user.
+    Measured,
+    SeemsMany,
+    Unknown,
+}
+
+impl Basis {
+    pub const ALL: [Self; 3] = [Self::Measured, Self::SeemsMany, Self::Unknown];
+
+    pub fn of(findings: &Findings, listed: &Listed) -> Self {
+        let is_measured = if findings.has_counts() {
+            findings.objects(listed) > 0
+        } else {
+            listed.saving.total_bytes > 0
+        };
+        if is_measured { Self::Measured } else { Self::guessed(listed) }
+    }
+
+    pub fn guessed(listed: &Listed) -> Self {
+        if listed.abundance == Abundance::Many { Self::SeemsMany } else { Self::Unknown }
+    }
+
+    /// The bytes that its table is sorted by.
+    pub fn figure(self, listed: &Listed) -> u64 {
+        if self == Self::Measured { listed.saving.allocated_total } else { listed.saving.bytes }
+    }
+
+    pub fn title(self, findings: &Findings) -> &'static str {
+        match self {
+            Self::Measured if findings.has_counts() => {
+                "Measured over the counted objects, after the allocator's rounding:"
+            }
+            Self::Measured => "Measured in the static data:",
+            Self::SeemsMany => "In each object of the types that seem to have many (a guess):",
+            Self::Unknown => "In each object, with no sign of how many there are:",
+        }
+    }
+}
 
 pub struct Row {
     pub listed: Listed,
     pub entry: TypeEntry,
+    objects: u64,
 }
 
-pub struct Rows<'a> {
-    pub rows: &'a [Row],
-    pub tier: Tier,
-    /// A row stands for all instances of its template.
-    pub folds_repeats: bool,
+/// The change that a row names.
+#[derive(Clone, Copy)]
+enum Change<'a> {
+    Order(&'a Advice),
+    Fix(&'a Fix),
 }
 
-/// The change that a row names, and its figures.
-#[derive(Default)]
-struct RowEdit {
-    words: String,
-    remarks: Vec<String>,
-    saves: Option<u64>,
-    /// What one object costs afterwards, if it is allocated alone.
-    allocated_size: Option<u64>,
-    total: Option<u64>,
-}
-
-impl Rows<'_> {
-    pub fn table(&self) -> Table {
-        let mut table = Table::new([
-            ("total", Kind::Number),
-            ("saves", Kind::Number),
-            ("heap", Kind::Number),
-            ("size", Kind::Number),
-            ("padding", Kind::Number),
-            ("type", Kind::Name),
-            ("where", Kind::Path),
-            (if self.tier <= Tier::HasFix { "change" } else { "note" }, Kind::Prose),
-        ]);
-        let has_totals = self.has_totals();
-        table.rows.extend(self.rows.iter().map(|row| self.cells(row, has_totals)));
-        table
+impl Row {
+    /// All at once, since one large struct can take as long as the rest.
+    pub fn describe(findings: &Findings, listed: &[Listed]) -> Vec<Self> {
+        let row = |(&listed, entry)| Self { listed, entry, objects: findings.objects(&listed) };
+        listed.iter().zip(findings.describe_all(listed)).map(row).collect()
     }
 
-    /// Whether any type has objects enough for its total to say more than its own saving.
-    pub fn has_totals(&self) -> bool {
-        self.rows.iter().any(|row| {
-            let RowEdit { total, saves, .. } = self.change(row);
-            total.is_some() && (row.entry.is_counted() || total > saves)
-        })
-    }
-
-    fn cells(&self, row: &Row, has_totals: bool) -> Vec<Cell> {
-        let (entry, change) = (&row.entry, self.change(row));
-        let allocation = entry.allocation.filter(|cost| cost.allocator != AllocatorKind::None);
-        let heap =
-            allocation.zip(change.allocated_size).map(|(now, then)| now.size.saturating_sub(then));
-        let figure = |bytes: Option<u64>| {
-            let tone = if bytes == Some(0) { Tone::Faint } else { Tone::Good };
-            tone.of(bytes.map(number).unwrap_or_default())
-        };
-        let remarks = change.remarks.join(", ");
-        let words = if remarks.is_empty() || change.words.is_empty() {
-            change.words + &remarks
-        } else {
-            format!("{} ({remarks})", change.words)
-        };
-        vec![
-            figure(if has_totals { change.total } else { None }),
-            figure(change.saves),
-            figure(heap),
-            plain(entry.size),
-            Tone::Waste.of(phrases::bytes_and_bits(entry.bits.padding())),
-            Tone::Title.of(&entry.name),
-            Tone::Faint.of(place(&entry.source)),
-            plain(words),
-        ]
-    }
-
-    fn change(&self, Row { listed, entry }: &Row) -> RowEdit {
+    fn change(&self) -> Option<Change<'_>> {
+        let Self { listed, entry, .. } = self;
         let fixes = entry.fixes.iter().filter(|fix| fix.edits.is_empty() != listed.leads_with_edit);
-        let fix = fixes.rev().max_by_key(|fix| fix.saving(entry.size));
-        let mut change = match (&entry.advice, fix) {
-            _ if self.tier > Tier::HasFix => RowEdit { words: note(entry), ..RowEdit::default() },
-            (Some(advice), _) if !listed.leads_with_edit => self.reordering(entry, advice),
-            (_, Some(fix)) => other_fix(entry, fix),
-            (Some(advice), None) => self.reordering(entry, advice),
-            (None, None) => RowEdit { words: note(entry), ..RowEdit::default() },
+        let fix = fixes.rev().max_by_key(|fix| fix.saving(entry.size)).map(Change::Fix);
+        let order = entry.advice.as_ref().map(Change::Order);
+        if listed.leads_with_edit { fix.or(order) } else { order.or(fix) }
+    }
+
+    /// The bytes that the change frees over all objects, or saves in one.
+    pub fn figure(&self, basis: Basis) -> u64 {
+        match self.change() {
+            // The ranking does not follow an edit into the types that hold this one.
+            Some(Change::Fix(Fix { total_bytes: Some(total), .. })) if basis == Basis::Measured => {
+                *total
+            }
+            _ => basis.figure(&self.listed),
+        }
+    }
+
+    fn figures(&self, basis: Basis) -> Vec<Cell> {
+        let best = match self.change() {
+            Some(Change::Order(advice)) => advice.size,
+            Some(Change::Fix(fix)) => fix.size,
+            None => self.entry.size,
         };
-        if self.tier == Tier::Shrinks && !entry.is_counted() {
-            change.remarks.splice(..0, entry.usage.as_ref().map(phrases::usage));
-        }
-        if listed.twins > 0 {
-            change.remarks.push(format!("stands for {}", counted(listed.twins + 1, "twin")));
-        }
-        if listed.pads > 0 {
-            change.remarks.push(format!("also pads {}", counted(listed.pads, "holder")));
-        }
-        if !entry.tail_reuse.is_empty() {
-            change.remarks.push("reuses tail padding".to_owned());
-        }
-        change
+        let objects = (basis == Basis::Measured).then_some(self.objects);
+        let others =
+            objects.into_iter().chain([self.entry.size, best]).map(|figure| plain(number(figure)));
+        [Tone::Good.of(number(self.figure(basis)))].into_iter().chain(others).collect()
     }
 
-    fn reordering(&self, entry: &TypeEntry, advice: &Advice) -> RowEdit {
-        let mut remarks = dangers(&advice.risks);
-        if let Some(cautious) = &advice.cautious {
-            remarks.push(format!("saves {} without that risk", entry.size - cautious.size));
+    fn words(&self) -> String {
+        match self.change() {
+            Some(Change::Order(advice)) => phrases::edit(advice, SPELLED),
+            Some(Change::Fix(fix)) => phrases::fix(fix, SPELLED),
+            None => String::new(),
         }
-        if advice.other_instances > 0 && self.folds_repeats {
-            remarks.push(counted(advice.other_instances + 1, "instance"));
+    }
+
+    fn fewest_words(&self) -> String {
+        match self.change() {
+            Some(Change::Order(advice)) => phrases::edit_in_short(advice),
+            Some(Change::Fix(fix)) => phrases::fix_in_short(fix).to_owned(),
+            None => String::new(),
         }
-        remarks.extend(knock_on(&advice.knock_on));
-        if advice.cache_lines_saved > 0 {
-            remarks.push(format!("saves {}", counted(advice.cache_lines_saved, "cache line")));
+    }
+
+    /// The change, and in brackets all else that bears on it.
+    fn words_with_remarks(&self) -> String {
+        let entry = &self.entry;
+        let mut remarks = match self.change() {
+            Some(Change::Order(advice)) => remarks_on_order(entry, advice),
+            Some(Change::Fix(fix)) => {
+                let by_order = entry.advice.iter().map(|advice| entry.size - advice.size);
+                let by_order = by_order.map(|bytes| format!("an order alone saves {bytes}"));
+                dangers(&fix.risks).chain(by_order).collect()
+            }
+            None => Vec::new(),
+        };
+        if self.listed.twins > 0 {
+            remarks.push(format!("stands for {}", counted(self.listed.twins + 1, "twin")));
         }
-        let edited =
-            entry.fixes.iter().filter(|fix| !fix.edits.is_empty()).map(|fix| fix.size).min();
-        if let Some(size) = edited.filter(|&size| size < advice.size) {
-            remarks.push(format!("edits save {} more", number(advice.size - size)));
-        }
-        let counted = entry.allocation.and_then(|cost| cost.total_bytes);
-        RowEdit {
-            words: phrases::edit(advice, SPELLED),
-            remarks,
-            saves: Some(entry.size - advice.size),
-            allocated_size: entry.allocation.and_then(|cost| cost.advised_size),
-            total: counted.or((advice.total_bytes > 0).then_some(advice.total_bytes)),
+        if remarks.is_empty() {
+            self.words()
+        } else {
+            format!("{} ({})", self.words(), remarks.join(", "))
         }
     }
 }
 
-fn other_fix(entry: &TypeEntry, fix: &Fix) -> RowEdit {
-    let mut remarks = dangers(&fix.risks);
-    if let Some(advice) = &entry.advice {
-        remarks.push(format!("an order alone saves {}", entry.size - advice.size));
-    }
-    RowEdit {
-        words: phrases::fix(fix, SPELLED),
-        remarks,
-        saves: Some(fix.saving(entry.size)),
-        allocated_size: if fix.size < entry.size { Some(fix.allocated_size) } else { None },
-        total: fix.total_bytes,
-    }
+fn new_table(basis: Basis) -> Table {
+    let figures: &[&str] = if basis == Basis::Measured {
+        &["frees", "objects", "size", "best"]
+    } else {
+        &["saves", "size", "best"]
+    };
+    let figures = figures.iter().map(|&heading| (heading, Kind::Number));
+    Table::new(figures.chain([("type", Kind::Name), ("where", Kind::Path), ("edit", Kind::Prose)]))
 }
 
-fn dangers(risks: &[Risk]) -> Vec<String> {
-    risks.iter().filter_map(phrases::danger).collect()
+/// Each change with its risks and its effects on other types, in as many lines as that takes.
+pub fn full_table(basis: Basis, rows: &[Row]) -> Table {
+    let mut table = new_table(basis);
+    for row in rows {
+        let (name, place) = (row_name(&row.entry.name), place(&row.entry.source));
+        let words = [Tone::Title.of(name), Tone::Faint.of(place), plain(row.words_with_remarks())];
+        table.rows.push([row.figures(basis), words.into()].concat());
+    }
+    table
+}
+
+/// One line of at most `width` columns for each type, with the largest saving first. An edit is
+/// spelled out where there is room for that.
+pub fn brief_table(basis: Basis, rows: &mut [Row], width: Option<usize>) -> Table {
+    rows.sort_by_key(|row| Reverse(row.figure(basis)));
+    let mut table = new_table(basis);
+    for row in &*rows {
+        let (name, place) = (row_name(&row.entry.name), short_place(&row.entry.source));
+        let words = [Tone::Title.of(name), Tone::Faint.of(place), plain(row.fewest_words())];
+        table.rows.push([row.figures(basis), words.into()].concat());
+    }
+    let (name, place, edit) =
+        (table.columns.len() - 3, table.columns.len() - 2, table.columns.len() - 1);
+    let name_columns = table.width_of(name).min(NAME_COLUMNS);
+    let room = width.map(|width| table.room_from(name, width).saturating_sub(name_columns));
+    let place_columns = table.width_of(place).min(PLACE_COLUMNS);
+    let keeps_place = room.is_none_or(|room| room >= place_columns + table.width_of(edit));
+    let edit_columns = room.map(|room| room - if keeps_place { place_columns } else { 0 });
+    for (row, cells) in rows.iter().zip(&mut table.rows) {
+        cells[place] = Tone::Faint.of(match width {
+            _ if !keeps_place => String::new(),
+            Some(_) => fit::path(cells[place].text(), PLACE_COLUMNS),
+            None => cells[place].text().to_owned(),
+        });
+        let words = row.words();
+        let fits = |words: &Cell| edit_columns.is_none_or(|room| fit::width(words.text()) <= room);
+        let mut spellings = [&words, words.trim_start_matches("move ")].map(plain).into_iter();
+        if let Some(words) = spellings.find(fits).filter(|_| !words.ends_with(" more")) {
+            cells[edit] = words;
+        }
+    }
+    // Only the names may still be cut.
+    (table.columns[place].1, table.columns[edit].1) = (Kind::Word, Kind::Word);
+    table
+}
+
+fn remarks_on_order(entry: &TypeEntry, advice: &Advice) -> Vec<String> {
+    let mut remarks: Vec<String> = dangers(&advice.risks).collect();
+    if let Some(cautious) = &advice.cautious {
+        remarks.push(format!("saves {} without that risk", entry.size - cautious.size));
+    }
+    if advice.other_instances > 0 {
+        remarks.push(counted(advice.other_instances + 1, "instance"));
+    }
+    remarks.extend(knock_on(&advice.knock_on));
+    if advice.cache_lines_saved > 0 {
+        remarks.push(format!("saves {}", counted(advice.cache_lines_saved, "cache line")));
+    }
+    let edited = entry.fixes.iter().filter(|fix| !fix.edits.is_empty()).map(|fix| fix.size).min();
+    if let Some(size) = edited.filter(|&size| size < advice.size) {
+        remarks.push(format!("edits save {} more", number(advice.size - size)));
+    }
+    remarks
+}
+
+fn dangers(risks: &[Risk]) -> impl Iterator<Item = String> {
+    risks.iter().filter_map(phrases::danger)
 }
 
 fn knock_on(holders: &[Resized]) -> Vec<String> {
@@ -161,24 +230,4 @@ fn knock_on(holders: &[Resized]) -> Vec<String> {
     let remarks = [("also shrinks", shrunk), ("GROWS", holders.len() - shrunk)];
     let remarks = remarks.into_iter().filter(|&(_, count)| count > 0);
     remarks.map(|(verb, count)| format!("{verb} {}", counted(count, "type"))).collect()
-}
-
-/// For a type with nothing to change.
-fn note(entry: &TypeEntry) -> String {
-    let bits = &entry.bits;
-    // Most Rust types have this reason, which the summary has given.
-    let is_news = |reason: &NoAdvice| !reason.was_searched() && *reason != NoAdvice::CompilerOrders;
-    if let Some(largest) = entry.future.as_ref().and_then(|future| future.chain.last()) {
-        format!("its largest local is {}, of {}", largest.member, counted(largest.size, "byte"))
-    } else if let Some(reason) = entry.no_advice.filter(is_news) {
-        phrases::no_advice(reason).to_owned()
-    } else if bits.nested_padding > bits.own_padding.max(bits.inherited_padding) {
-        let padded = entry.parts.iter().filter(|part| part.padding_bits > 0);
-        let worst = padded.max_by_key(|part| part.padding_bits);
-        worst.map(|part| format!("most is inside {}", part.name)).unwrap_or_default()
-    } else if bits.inherited_padding > bits.own_padding {
-        "most is inside a base".to_owned()
-    } else {
-        String::new()
-    }
 }

@@ -8,6 +8,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::page::Cell;
 use super::{Block, Page, Tone, fit};
+use crate::report::printable;
 
 /// The indent of the later lines of a sentence.
 const HANGING: usize = 2;
@@ -23,6 +24,33 @@ impl Page {
             .iter()
             .flat_map(|block| self.lines(block))
             .try_for_each(|line| writeln!(out, "{line}"))
+    }
+
+    /// How many lines it takes so far.
+    pub fn height(&self) -> usize {
+        self.blocks.iter().map(|block| self.lines(block).len()).sum()
+    }
+
+    pub fn fits(&self, line: &str) -> bool {
+        self.terminal.width.is_none_or(|width| fit::width(&printable(line)) <= width)
+    }
+
+    /// Appends the blocks of `other` that fit in `most` lines, and says so if it leaves any out.
+    pub fn append_cut(&mut self, mut other: Page, most: usize) {
+        if other.height() > most {
+            while other.height() >= most {
+                match other.blocks.pop() {
+                    Some(Block::Line(long)) if other.blocks.is_empty() => {
+                        let room = self.terminal.width.unwrap_or(usize::MAX);
+                        other.say(long.tone, fit::start(long.text(), room));
+                        break;
+                    }
+                    _ => {}
+                }
+            }
+            other.say(Tone::Faint, "… and more, which --format json has under `inputs`");
+        }
+        self.blocks.append(&mut other.blocks);
     }
 
     pub fn lines(&self, block: &Block) -> Vec<String> {

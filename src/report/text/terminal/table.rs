@@ -35,6 +35,24 @@ fn needed(columns: &[Column], width: fn(Column) -> usize) -> usize {
         .saturating_sub(GUTTER)
 }
 
+impl Table {
+    /// The columns that the widest cell at `position` takes, or its heading.
+    pub fn width_of(&self, position: usize) -> usize {
+        let cells = self.rows.iter().filter(|row| row.len() > 1).map(|row| &row[position]);
+        cells
+            .chain([&self.columns[position].0])
+            .map(|cell| fit::width(cell.text()))
+            .max()
+            .unwrap_or(0)
+    }
+
+    /// What is left of `width` for the text of the cells from `position` on.
+    pub fn room_from(&self, position: usize, width: usize) -> usize {
+        let before: usize = (0..position).map(|earlier| self.width_of(earlier)).sum();
+        width.saturating_sub(MARGIN + before + GUTTER * (self.columns.len() - 1))
+    }
+}
+
 pub fn lines(page: &Page, table: &Table) -> Vec<String> {
     let natural = |position: usize| {
         let (heading, kind) = &table.columns[position];
