@@ -9,6 +9,7 @@ mod layout;
 mod machine_mode;
 mod measured;
 mod msvc;
+pub mod passing;
 mod platform;
 mod pod;
 mod retarget;

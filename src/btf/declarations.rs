@@ -4,7 +4,7 @@ use super::table::{Entry, Fault, Kind, Result};
 use super::types::{Reduced, Types};
 use crate::model::statics::{StaticLocation, StaticVariable};
 use crate::model::{
-    Alias, Enumeration, Enumerator, Export, Extent, Qualifier, Type, TypeExpr, Typedef, Variable,
+    Alias, Enumeration, Enumerator, Export, Extent, Qualifier, Type, Typedef, Variable,
 };
 
 pub fn enumeration(types: &Types, entry: &Entry) -> Result<Enumeration> {
@@ -84,15 +84,8 @@ pub fn static_variable(types: &Types, entry: &Entry) -> Result<Option<StaticVari
 }
 
 /// `entry` is a function or a variable.
-pub fn export(types: &Types, entry: &Entry) -> Result<Export<TypeExpr>> {
-    let is_function = entry.kind == Kind::Function;
-    let mut used = vec![entry.value];
-    if is_function {
-        let prototype = types.table.get(entry.value)?;
-        used =
-            [prototype.value].into_iter().chain(prototype.groups().map(|[_name, ty]| ty)).collect();
-    }
-    let used = used.into_iter().map(|id| types.type_expr(id));
-    let symbol = types.table.text(entry.name)?.into();
-    Ok(Export { symbol, is_function, types: used.collect::<Result<_>>()? })
+pub fn export(types: &Types, entry: &Entry) -> Result<Export> {
+    let symbol: String = types.table.text(entry.name)?.into();
+    let ty = types.type_expr(entry.value)?;
+    Ok(Export { linkage_name: symbol.clone(), symbol, ty, this: None, convention: 0 })
 }

@@ -44,8 +44,9 @@ impl Config {
                 "Say why it is accepted.",
             ));
         }
-        config.check.baseline =
-            config.check.baseline.map(|baseline| path.with_file_name("").join(baseline));
+        for named in [&mut config.check.baseline, &mut config.check.abi].into_iter().flatten() {
+            *named = path.with_file_name("").join(&named);
+        }
         Ok(config)
     }
 }

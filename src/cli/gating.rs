@@ -3,6 +3,7 @@
 use std::fs::Metadata;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::slice::from_ref;
 
 use clap::Args;
 
@@ -11,6 +12,7 @@ use super::listing::refuse_damage;
 use super::{Exit, Failure, Session, output};
 use crate::compare::{self, Binaries, Gates, Snapshot};
 use crate::input::{Error, Statics};
+use crate::phrases::counted;
 use crate::schema::Outcome;
 use crate::{query, report};
 
@@ -32,7 +34,7 @@ pub struct Check {
     files: Files,
     #[command(flatten)]
     gates: Gates,
-    /// Save every user type as a baseline, and check nothing
+    /// Save every user type and every export as a baseline, and check nothing
     #[arg(long, value_name = "REPORT.json", conflicts_with = "Gates")]
     write_baseline: Option<PathBuf>,
     #[command(flatten)]
@@ -44,6 +46,7 @@ pub struct Check {
 fn session(common: Common, input: Input) -> Result<Session, Failure> {
     let mut session = Session::new(common, input, &[])?;
     session.loader.options.has_other_inputs = true;
+    session.loader.options.reads_interface = true;
     Ok(session)
 }
 
@@ -85,13 +88,25 @@ pub fn check(args: Check) -> Result<Exit, Failure> {
     if let (Some(gate), None) = (gates.needing_baseline(), &gates.baseline) {
         let fix = "Add --baseline REPORT.json.";
         return Err(format!("--{gate} needs a baseline to compare with\n{fix}").into());
-    } else if gates == Gates::default() {
-        return Err("there is no gate to check\nGive --baseline, --max-size, --max-reclaimable, --no-padding or --one-layout, or put gates in padscan.toml.".into());
+    } else if gates.abi.is_none()
+        && !gates.public_headers.is_empty()
+        && session.config.check.public_headers.is_empty()
+    {
+        return Err("--public-headers belongs to the abi gate\nAdd --abi OLD.".into());
+    } else if (Gates { public_headers: Vec::new(), ..gates.clone() }) == Gates::default() {
+        return Err("there is no gate to check\nGive --baseline, --abi, --max-size, --max-reclaimable, --no-padding or --one-layout, or put gates in padscan.toml.".into());
     }
     let baseline =
         gates.baseline.as_deref().map(|path| Snapshot::read(path, &query.filter)).transpose()?;
+    let released = |path: &PathBuf| -> Result<Snapshot, Failure> {
+        if Snapshot::is_saved(path) {
+            return Ok(Snapshot::read_interface(path)?);
+        }
+        Ok(Binaries::new(session.scan(from_ref(path))?, query).interface()?)
+    };
+    let released = gates.abi.as_ref().map(released).transpose()?;
     let build = Binaries::new(session.scan(&files)?, query);
-    conclude(session, &compare::check(&build, &gates, baseline, &session.config.accept)?)
+    conclude(session, &compare::check(&build, &gates, baseline, released, &session.config.accept)?)
 }
 
 fn write_baseline(session: &Session, files: &[PathBuf], path: &Path) -> Result<Exit, Failure> {
@@ -103,8 +118,7 @@ fn write_baseline(session: &Session, files: &[PathBuf], path: &Path) -> Result<E
     }
     let (scan, query) = (session.scan(files)?, &session.query);
     refuse_damage(scan.inputs.iter().flat_map(|input| &input.damage))?;
-    let baseline = Binaries::new(scan, query).snapshot()?.into_baseline(query)?;
-    let count = baseline.types.len();
+    let baseline = Binaries::new(scan, query).baseline()?;
     let mut text = Vec::new();
     report::baseline(&mut text, &baseline).and_then(|()| replace(path, &text)).map_err(
         |error| {
@@ -112,8 +126,15 @@ fn write_baseline(session: &Session, files: &[PathBuf], path: &Path) -> Result<E
             Error::new(path, cause, "Check that its folder exists and is writable.")
         },
     )?;
-    let noun = if count == 1 { "type" } else { "types" };
-    output::inform(&format!("{}: saved {count} {noun}", path.display()));
+    let exports: usize =
+        baseline.head.interfaces.iter().flatten().map(|one| one.exports.len()).sum();
+    let exports =
+        if exports > 0 { format!(" and {}", counted(exports, "export")) } else { String::new() };
+    output::inform(&format!(
+        "{}: saved {}{exports}",
+        path.display(),
+        counted(baseline.types.len(), "type")
+    ));
     Ok(Exit::Done)
 }
 

@@ -1,14 +1,15 @@
 //! The failures that the config file accepts, and the entries there that accept nothing.
 
 use std::cell::Cell;
+use std::slice::from_ref;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::build::Binaries;
 use super::settings::Accepted;
 use super::snapshot::Snapshot;
 use crate::query::{Names, UnknownType};
-use crate::schema::{Gate, Violation};
+use crate::schema::{Change, Gate, Violation};
 
 pub struct Accepts<'a> {
     build: &'a Binaries<'a>,
@@ -24,15 +25,30 @@ struct Entry<'a> {
 }
 
 impl<'a> Accepts<'a> {
-    /// A pattern may name a type that only the baseline still has.
-    pub fn new(build: &'a Binaries<'a>, baseline: Option<&Snapshot>, list: &'a [Accepted]) -> Self {
-        let saved = baseline.iter().filter(|_| !list.is_empty()).flat_map(|side| &side.types);
-        let saved = Names::new(saved.map(|entry| (&*entry.name, &*entry.name, &entry.aliases[..])));
+    /// A pattern may name a type that only one of the `older` sides still has, or an export of theirs.
+    pub fn new(build: &'a Binaries<'a>, older: &[&Snapshot], list: &'a [Accepted]) -> Self {
+        let older = older.iter().filter(|_| !list.is_empty());
+        let interfaces = older.clone().flat_map(|side| side.interfaces.iter().flatten());
+        let types = older
+            .clone()
+            .flat_map(|side| &side.types)
+            .chain(interfaces.clone().flat_map(|one| &one.types));
+        let types = types.map(|entry| (&*entry.name, &*entry.name, &entry.aliases[..]));
+        let enums =
+            older.flat_map(|side| &side.enums).map(|entry| (entry.key(), entry.key(), &[][..]));
+        let saved = Names::new(types.chain(enums));
+        let exports = interfaces.flat_map(|interface| &interface.exports);
+        let exports = Names::new(
+            exports.map(|export| (&*export.symbol, &*export.name, from_ref(&export.symbol))),
+        );
         let entry = |accepted: &'a Accepted| {
-            let found = match (build.names(&accepted.pattern), saved.find(&accepted.pattern)) {
-                (Ok(present), Ok(saved)) => Ok([present, saved].concat()),
-                (present, saved) => saved.or(present),
-            };
+            let pattern = &accepted.pattern;
+            let searches = [exports.find(pattern), saved.find(pattern), build.names(pattern)];
+            let found = searches.into_iter().reduce(|one, other| match (one, other) {
+                (Ok(one), Ok(other)) => Ok([one, other].concat()),
+                (one, other) => one.or(other),
+            });
+            let found = found.unwrap_or(Ok(Vec::new()));
             let names = found.map(|names| names.into_iter().map(str::to_owned).collect());
             Entry { accepted, names, is_used: Cell::new(false) }
         };
@@ -71,6 +87,24 @@ impl<'a> Accepts<'a> {
             && let Some(limit) = entries.filter_map(|accepted| accepted.max_size).max()
         {
             violation.detail += &format!(" (accepted only up to {limit} bytes)");
+        }
+        violation
+    }
+
+    /// A containing type is accepted too if, for the same gate, all the causes of its change are.
+    pub fn judge_with_causes(
+        &self,
+        violation: Violation,
+        changes: &HashMap<&str, &Change>,
+    ) -> Violation {
+        let mut violation = self.judge(violation);
+        let reason_for = |cause: &String| {
+            let old_name = changes.get(&**cause).and_then(|change| change.renamed_from.as_deref());
+            self.reason(violation.gate, &[cause, old_name.unwrap_or(cause)])
+        };
+        if violation.accepted.is_none() {
+            let reasons: Option<Vec<String>> = violation.caused_by.iter().map(reason_for).collect();
+            violation.accepted = reasons.and_then(|reasons| reasons.into_iter().next());
         }
         violation
     }

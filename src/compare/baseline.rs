@@ -8,13 +8,15 @@ use foldhash::HashSet;
 use serde::Deserialize;
 
 use super::error::Error;
+use super::older::migrate;
 use super::shallow::shallow;
 use super::snapshot::{Snapshot, is_closure, is_stable, select};
 use crate::input;
 use crate::model::paths;
 use crate::query::{Filter, Query};
 use crate::schema::{
-    Head, Language, Part, Report, SCHEMA, Selection, SourceEntry, Summary, TypeEntry,
+    EnumEntry, Head, Interface, Language, Part, Report, SCHEMA, Selection, SourceEntry, Summary,
+    Term, TypeEntry,
 };
 
 const WRITE_IT: &str = "Write one with `padscan check FILE --write-baseline REPORT.json`.";
@@ -33,6 +35,30 @@ impl Snapshot {
 
     /// Refuses a report that holds less than `filter` asks about, since growth would read as a new type.
     pub fn read(path: &Path, filter: &Filter) -> Result<Self, Error> {
+        let (snapshot, selection) = Self::open(path)?;
+        if let Some(cause) = shortfall(&selection, filter) {
+            let cause = format!("it cannot serve as a baseline: {cause}");
+            return Err(Error::new(path, cause, WRITE_IT));
+        } else if snapshot.types.is_empty() {
+            let has_exports = snapshot.interfaces.iter().flatten().next().is_some();
+            let fix = if has_exports { "Gate on its exports, with --abi." } else { WRITE_IT };
+            return Err(Error::new(path, "it lists no types", fix));
+        }
+        Ok(snapshot)
+    }
+
+    /// For `--abi`. A baseline holds the whole interface, whatever filters it was made with.
+    pub fn read_interface(path: &Path) -> Result<Self, Error> {
+        let (snapshot, _) = Self::open(path)?;
+        if snapshot.interfaces.is_none() {
+            let cause = "it records no exports: it is too old, or was not made by --write-baseline";
+            let fix = "Give --abi the released library itself, or write its baseline again with this padscan.";
+            return Err(Error::new(path, cause, fix));
+        }
+        Ok(snapshot)
+    }
+
+    fn open(path: &Path) -> Result<(Self, Selection), Error> {
         #[derive(Deserialize)]
         struct Version {
             schema: u32,
@@ -48,24 +74,40 @@ impl Snapshot {
                 "Upgrade padscan, or write it again.",
             ));
         }
-        let Report { head, types } = serde_json::from_str(&shallow(&text)).map_err(malformed)?;
-        if let Some(cause) = shortfall(&head.selection, filter) {
-            let cause = format!("it cannot serve as a baseline: {cause}");
-            return Err(Error::new(path, cause, WRITE_IT));
+        let Report { head, mut types } =
+            serde_json::from_str(&shallow(&text)).map_err(malformed)?;
+        let Head { reader, inputs, selection, enums, mut interfaces, .. } = head;
+        types.iter_mut().for_each(|entry| migrate(entry, reader));
+        for interface in interfaces.iter_mut().flatten() {
+            let is_its =
+                |entry: &&TypeEntry| entry.is_reached() && entry.target == interface.target;
+            interface.types.extend(types.iter().filter(is_its).cloned().collect::<Vec<_>>());
         }
-        if types.is_empty() {
-            return Err(Error::new(path, "it lists no types", WRITE_IT));
-        }
-        // The first baselines left closures out, and do not say so.
-        let has_closures = head.selection.closures || types.iter().any(is_closure);
-        let (path, folded) = (path.to_owned(), HashSet::default());
-        Ok(Self { path, inputs: head.inputs, has_closures, types, folded })
+        let snapshot = Self {
+            path: path.to_owned(),
+            inputs,
+            // The first baselines left closures out, and do not say so.
+            has_closures: selection.closures || types.iter().any(is_closure),
+            has_placeless_types: selection.paths.is_empty() || interfaces.is_some(),
+            types,
+            enums,
+            interfaces,
+            folded: HashSet::default(),
+        };
+        Ok((snapshot, selection))
     }
 
-    /// The selected types, without anything that differs from one build machine to the next.
+    /// The selected types and the exports, without anything that differs from one build machine to
+    /// the next.
     pub fn into_baseline(mut self, query: &Query) -> Result<Report, Error> {
         select(&mut [&mut self], &query.filter)?;
-        let Self { mut inputs, mut types, .. } = self;
+        let Self { mut inputs, mut types, mut enums, mut interfaces, .. } = self;
+        let listed: HashSet<&str> =
+            types.iter().filter(|entry| entry.is_reached()).map(|entry| &*entry.name).collect();
+        for interface in interfaces.iter_mut().flatten() {
+            interface.types.retain(|entry| !listed.contains(&*entry.name));
+        }
+        keep_named_enums(&mut enums, &types, interfaces.as_deref().unwrap_or_default());
         let shared_folder = shared_folder(&types).to_owned();
         let mut summary = Summary {
             types: types.len(),
@@ -73,13 +115,19 @@ impl Snapshot {
             cache_line: query.advice.cache_line,
             ..Summary::default()
         };
-        for entry in &mut types {
+        for entry in &types {
+            *summary.verdicts.entry(entry.verdict.status).or_default() += 1;
+        }
+        let reached = interfaces.iter_mut().flatten().flat_map(|interface| &mut interface.types);
+        for entry in types.iter_mut().chain(reached) {
             if let Some(source) = &mut entry.source {
                 make_relative(source, &shared_folder);
             }
             forget_lines(&mut entry.parts);
             entry.aliases.retain(|alias| is_stable(alias));
-            *summary.verdicts.entry(entry.verdict.status).or_default() += 1;
+        }
+        for source in enums.iter_mut().flat_map(|entry| &mut entry.source) {
+            make_relative(source, &shared_folder);
         }
         for input in &mut inputs {
             input.path = input.path.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
@@ -87,8 +135,22 @@ impl Snapshot {
         }
         let closures = types.iter().any(|entry| entry.language == Language::Rust);
         let selection = Selection { baseline: true, closures, ..query.filter.selection(None) };
-        Ok(Report { head: Head::new(inputs, selection, summary), types })
+        Ok(Report {
+            head: Head { enums, interfaces, ..Head::new(inputs, selection, summary) },
+            types,
+        })
     }
+}
+
+fn keep_named_enums(enums: &mut Vec<EnumEntry>, types: &[TypeEntry], interfaces: &[Interface]) {
+    let reached = interfaces.iter().flat_map(|interface| &interface.types);
+    let exported = interfaces
+        .iter()
+        .flat_map(|interface| &interface.exports)
+        .flat_map(|export| &export.meaning);
+    let meanings = types.iter().chain(reached).flat_map(TypeEntry::meanings).chain(exported);
+    let named: HashSet<&Term> = meanings.flat_map(|meaning| &meaning.0).collect();
+    enums.retain(|entry| named.contains(&Term::Enum(entry.key().to_owned())));
 }
 
 /// With its members' lines in it, one new comment would change most lines of a baseline.

@@ -7,8 +7,10 @@ use foldhash::HashSet;
 
 use super::error::Error;
 use super::snapshot::Snapshot;
-use crate::query::{self, Findings, Names, Query, Scan, TypeRef, UnknownType};
-use crate::schema::{Gate, InputEntry, Origin, TypeEntry};
+use crate::query::{
+    self, Filter, Findings, Gated, Names, Query, Scan, TypeRef, UnknownType, Wanted,
+};
+use crate::schema::{Gate, InputEntry, Origin, Report, TypeEntry};
 
 /// A large binary has too many types to describe them all for a gate that names one.
 pub struct Binaries<'a> {
@@ -35,13 +37,48 @@ impl<'a> Binaries<'a> {
 
     /// Every type that the filters may pick from. They apply later, to both sides at once.
     pub fn snapshot(&self) -> Result<Snapshot, Error> {
-        let all = self.query.filter.all || !self.query.filter.types.is_empty();
-        let types = query::layouts(self.scan, all).map_err(Error::filtering(self.path()))?;
-        let is_folded = |at: &TypeRef| self.scan.origin(*at) != Origin::User;
+        self.described(true, false)
+    }
+
+    /// The exports, and only the types that they lead to.
+    pub fn interface(&self) -> Result<Snapshot, Error> {
+        self.described(false, true)
+    }
+
+    pub fn baseline(&self) -> Result<Report, Error> {
+        self.described(true, true)?.into_baseline(self.query)
+    }
+
+    fn described(&self, own_types: bool, interfaces: bool) -> Result<Snapshot, Error> {
+        let other_types = self.query.filter.all || !self.query.filter.types.is_empty();
+        let Gated { types, enums, interfaces } =
+            query::gated(self.scan, Wanted { own_types, other_types, interfaces })
+                .map_err(Error::filtering(self.path()))?;
+        let is_folded = |at: &TypeRef| own_types && self.scan.origin(*at) != Origin::User;
         let folded =
             self.scan.types().filter(is_folded).map(|at| self.scan.record(at).name.clone());
-        let (path, inputs) = (self.path().to_owned(), self.inputs().to_vec());
-        Ok(Snapshot { path, inputs, types, has_closures: true, folded: folded.collect() })
+        Ok(Snapshot {
+            path: self.path().to_owned(),
+            inputs: self.inputs().to_vec(),
+            has_closures: true,
+            has_placeless_types: true,
+            types,
+            enums,
+            interfaces: Some(interfaces),
+            folded: folded.collect(),
+        })
+    }
+
+    /// The names of the user's types that the filters leave out of an audit.
+    pub fn filtered(&self) -> Result<Vec<&'a str>, Error> {
+        let selected =
+            self.scan.select(&self.query.filter).map_err(Error::filtering(self.path()))?;
+        let kept: HashSet<TypeRef> = selected.kept.into_iter().collect();
+        let others = self
+            .scan
+            .types()
+            .filter(|at| self.scan.origin(*at) == Origin::User && !kept.contains(at));
+        Ok(others.map(|at| &*self.scan.record(at).name).collect())
     }
 
     /// The full names of the types that a pattern matches.
@@ -84,7 +121,7 @@ impl<'a> Binaries<'a> {
     /// The name of each selected type that reordering makes smaller, with the bytes that it saves,
     /// and the number of types that were not searched.
     pub fn savings(&self) -> Result<(SavedByName<'a>, usize), Error> {
-        let findings = self.audit()?;
+        let findings = self.audit(self.query.filter.clone())?;
         let shrinking = findings.listed.iter().filter(|listed| listed.saved > 0);
         let savings = shrinking.map(|listed| (&*self.scan.record(listed.at).name, listed.saved));
         Ok((savings.collect(), findings.head.summary.not_searched))
@@ -95,13 +132,14 @@ impl<'a> Binaries<'a> {
         if names.is_empty() {
             return Ok(Vec::new());
         }
-        let mut findings = self.audit()?;
+        // The names have passed the filters, and some may have no file for `--path` to match.
+        let mut findings = self.audit(Filter { paths: Vec::new(), ..self.query.filter.clone() })?;
         findings.listed.retain(|listed| names.contains(&*self.scan.record(listed.at).name));
         Ok(findings.entries().collect())
     }
 
-    fn audit(&self) -> Result<Findings<'a>, Error> {
-        let query = Query { top: None, lists_tight: true, ..self.query.clone() };
+    fn audit(&self, filter: Filter) -> Result<Findings<'a>, Error> {
+        let query = Query { filter, top: None, lists_tight: true, ..self.query.clone() };
         query::audit(self.scan, &query, None).map_err(Error::filtering(self.path()))
     }
 

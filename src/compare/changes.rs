@@ -5,37 +5,64 @@ use std::collections::BTreeSet;
 use foldhash::{HashMap, HashSet};
 
 use super::causes::{ChangeAndSuspects, suspects, with_root_causes};
-use super::differ::{Differ, outline};
+use super::differ::{Differ, is_too_deep, outline};
 use super::error::Error;
 use super::pairing::pairs;
 use super::renames::take_renamed;
+use super::shallow::LEVELS;
 use super::snapshot::{Snapshot, select};
+use super::unjudged::Notes;
 use crate::model::names;
 use crate::query::Query;
-use crate::schema::{Change, Outcome};
+use crate::schema::{Change, Outcome, TypeEntry};
 
 pub fn diff(mut old: Snapshot, mut new: Snapshot, query: &Query) -> Result<Outcome, Error> {
-    select(&mut [&mut new, &mut old], &query.filter)?;
+    let left_out = select(&mut [&mut new, &mut old], &query.filter)?;
+    if old.types.is_empty() && new.types.is_empty() {
+        let fix = "To compare its exports, run `padscan check NEW --abi OLD`.";
+        return Err(Error::new(&new.path, "it has no struct, union or class", fix));
+    }
     let mut outcome = Outcome::new(query.advice.cache_line, new.inputs.clone());
-    compare(&old, &new, &mut outcome);
+    outcome.warnings.extend(left_out.warning());
+    compare(&old, &new, &mut Notes { outcome: &mut outcome, gate: None });
     outcome.passed = outcome.changes.is_empty() && outcome.damage().next().is_none();
     Ok(outcome)
 }
 
-/// Lists the changes and the renamed types in `outcome`.
-pub fn compare(old: &Snapshot, new: &Snapshot, outcome: &mut Outcome) {
+/// Lists the changes and the renamed types in the outcome of `notes`.
+pub fn compare(old: &Snapshot, new: &Snapshot, notes: &mut Notes) {
     let (old_targets, new_targets) = (targets(old), targets(new));
     if old_targets != new_targets {
         let warning =
             format!("the two sides are for different targets: {old_targets} and {new_targets}");
-        outcome.warnings.push(warning);
+        notes.outcome.warnings.push(warning);
     }
-    let differ = Differ { is_mixed: compilers(old) != compilers(new) };
+    let differ = Differ::new(old, new);
     // A compiler may leave out the definition of a type that is still there.
     let (undefined_in_old, undefined_in_new) = (undefined(old), undefined(new));
     let mut pairs = pairs(&old.types, &new.types, &differ);
-    pairs.old.retain(|old| !undefined_in_new.contains(&names::canonical(&old.name)));
-    pairs.new.retain(|new| !undefined_in_old.contains(&names::canonical(&new.name)));
+    let is_in =
+        |names: &HashSet<String>, entry: &TypeEntry| names.contains(&names::canonical(&entry.name));
+    let mut undefined: Vec<_> =
+        pairs.old.extract_if(.., |old| is_in(&undefined_in_new, old)).collect();
+    undefined.extend(pairs.new.extract_if(.., |new| is_in(&undefined_in_old, new)));
+    let half_defined = pairs
+        .both
+        .iter()
+        .filter(|[old, new]| old.verdict.missing.is_empty() != new.verdict.missing.is_empty());
+    undefined.extend(
+        half_defined
+            .filter(|pair| pair.iter().any(|entry| !entry.vtable.is_empty()))
+            .map(|[_, new]| new),
+    );
+    let reason = "only one side has the whole definition. -fstandalone-debug (clang) or -femit-class-debug-always (gcc) keeps every definition.";
+    notes.types(undefined.iter().map(|entry| &*entry.name), reason);
+    let too_deep = pairs.both.iter().filter(|[_, new]| is_too_deep(new));
+    notes.types(
+        too_deep.map(|[_, new]| &*new.name),
+        &format!("anonymous members nest more than {LEVELS} levels deep"),
+    );
+    let outcome = &mut *notes.outcome;
     // A type that is no longer taken for the user's is not gone.
     let listed: HashSet<&str> = new.types.iter().map(|entry| &*entry.name).collect();
     pairs.old.retain(|old| !new.folded.contains(&old.name) || listed.contains(&*old.name));
@@ -68,12 +95,6 @@ pub fn compare(old: &Snapshot, new: &Snapshot, outcome: &mut Outcome) {
 fn targets(side: &Snapshot) -> String {
     let targets: BTreeSet<&str> = side.inputs.iter().map(|input| &*input.target).collect();
     Vec::from_iter(targets).join(", ")
-}
-
-/// Each compiler up to its major version, within which the spelling of names does not change.
-fn compilers(side: &Snapshot) -> BTreeSet<&str> {
-    let compilers = side.inputs.iter().flat_map(|input| &input.compilers);
-    compilers.filter_map(|compiler| compiler.split('.').next()).collect()
 }
 
 fn undefined(side: &Snapshot) -> HashSet<String> {

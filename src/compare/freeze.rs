@@ -5,8 +5,9 @@ use foldhash::{HashMap, HashSet};
 use super::differ::held_type;
 use super::error::Error;
 use super::settings::Gates;
-use super::snapshot::Snapshot;
-use crate::query::{Filter, Selectable};
+use super::snapshot::{LeftOut, Snapshot};
+use super::unjudged::Notes;
+use crate::query::{Filter, Selectable, path_matcher};
 use crate::schema::{Part, TypeEntry};
 
 /// The names of the frozen types, or none if no gate freezes any. What a frozen type holds by value
@@ -34,6 +35,36 @@ pub fn frozen_names<'a>(
     let is_frozen = |entry: &&TypeEntry| gates.frozen || (gates.freeze_public && entry.public);
     named.extend(entries().filter(is_frozen).map(|entry| entry.name.as_str()));
     Ok((!named.is_empty()).then(|| with_held_types(named, baseline)))
+}
+
+/// Notes the types that may be meant to be frozen, and whose changes could go unseen.
+pub fn note_unjudged(
+    gates: &Gates,
+    frozen: &HashSet<&str>,
+    baseline: &Snapshot,
+    left_out: &LeftOut,
+    notes: &mut Notes,
+) {
+    let paths: Vec<_> = gates.freeze_path.iter().map(|pattern| path_matcher(pattern)).collect();
+    left_out.note(notes, |entry| {
+        let file = entry.source.as_ref().map(|source| &*source.file);
+        gates.frozen
+            || (gates.freeze_public && entry.public)
+            || frozen.contains(&*entry.name)
+            || file.is_some_and(|file| paths.iter().any(|matches| matches(file)))
+    });
+    let names = |test: &dyn Fn(&TypeEntry) -> bool| -> Vec<&str> {
+        baseline.types.iter().filter(|entry| test(entry)).map(|entry| &*entry.name).collect()
+    };
+    let is_frozen = |entry: &TypeEntry| frozen.contains(&*entry.name);
+    let placeless =
+        names(&|entry| !paths.is_empty() && entry.source.is_none() && !is_frozen(entry));
+    notes.types(
+        placeless,
+        "the debug info gives no file for --freeze-path to match. Use --freeze TYPE.",
+    );
+    let reason = "the baseline has layouts, but not what typedefs and enums mean. Write it again with --write-baseline.";
+    notes.types(names(&|entry| is_frozen(entry) && entry.contract.is_none()), reason);
 }
 
 fn with_held_types<'a>(mut waiting: Vec<&'a str>, baseline: &'a Snapshot) -> HashSet<&'a str> {

@@ -1,14 +1,17 @@
 //! The gates of `check`. One that matches no type is an error, and never a pass.
 
+use super::abi;
 use super::accepts::Accepts;
 use super::build::Binaries;
 use super::changes::compare;
+use super::differ::Differ;
 use super::error::Error;
-use super::freeze::frozen_names;
+use super::freeze::{frozen_names, note_unjudged};
 use super::one_layout::{Namesakes, namesakes};
 use super::regressions::regressions;
 use super::settings::{Accepted, Gates};
-use super::snapshot::{Snapshot, select};
+use super::snapshot::{FILTERED, Snapshot, is_stable, select};
+use super::unjudged::Notes;
 use super::waste::{self, Judged};
 use crate::schema::{Gate, Outcome, TypeEntry, Violation};
 
@@ -16,10 +19,11 @@ pub fn check<'a>(
     build: &'a Binaries<'a>,
     gates: &Gates,
     baseline: Option<Snapshot>,
+    released: Option<Snapshot>,
     accepted: &'a [Accepted],
 ) -> Result<Outcome, Error> {
     let outcome = Outcome::new(build.query.advice.cache_line, build.inputs().to_vec());
-    let accepts = Accepts::new(build, baseline.as_ref(), accepted);
+    let accepts = Accepts::new(build, &Vec::from_iter(baseline.iter().chain(&released)), accepted);
     let mut checker = Checker { build, accepts, outcome };
     if let Some(baseline) = baseline {
         checker.against_baseline(baseline, gates)?;
@@ -38,11 +42,16 @@ pub fn check<'a>(
     }
     if let Some(budget) = gates.max_reclaimable {
         checker.add(Gate::MaxReclaimable, waste::within_budget(build, budget, &checker.accepts)?);
+        Notes::of(Gate::MaxReclaimable, &mut checker.outcome).types(build.filtered()?, FILTERED);
     }
     if gates.one_layout {
         checker.one_layout()?;
     }
     let Checker { accepts, mut outcome, .. } = checker;
+    if let Some(released) = &released {
+        let sides = [released, &build.interface()?];
+        abi::check(sides, &gates.public_headers, &build.query.filter, &accepts, &mut outcome)?;
+    }
     outcome.gates.dedup();
     outcome.warnings.extend(accepts.warnings(&outcome.gates));
     outcome.passed = outcome.violations.iter().all(|violation| violation.accepted.is_some())
@@ -82,13 +91,8 @@ impl Checker<'_> {
     fn add(&mut self, gate: Gate, Judged { violations, not_searched }: Judged) {
         self.outcome.gates.push(gate);
         self.outcome.violations.extend(violations);
-        if not_searched > 0 {
-            self.outcome.warnings.push(format!(
-                "the {} gate could not judge {not_searched} {}, in which no smaller order was searched for. `padscan show FILE TYPE` says why.",
-                gate.name(),
-                if not_searched == 1 { "type" } else { "types" },
-            ));
-        }
+        let reason = "no smaller order was searched for. `padscan show FILE TYPE` says why.";
+        Notes::of(gate, &mut self.outcome).unnamed_types(not_searched, reason);
     }
 
     /// Checks each type that `pattern` matches. `fault` says what is wrong with one.
@@ -113,8 +117,11 @@ impl Checker<'_> {
 
     fn against_baseline(&mut self, mut baseline: Snapshot, gates: &Gates) -> Result<(), Error> {
         let mut present = self.build.snapshot()?;
-        select(&mut [&mut present, &mut baseline], &self.build.query.filter)?;
-        compare(&baseline, &present, &mut self.outcome);
+        let left_out = select(&mut [&mut present, &mut baseline], &self.build.query.filter)?;
+        self.outcome.warnings.extend(left_out.warning());
+        let notes = &mut Notes::of(Gate::Baseline, &mut self.outcome);
+        left_out.note(notes, |_| true);
+        compare(&baseline, &present, notes);
         if self.outcome.compared == 0 && self.outcome.renames.is_empty() {
             return Err(Error::new(
                 &baseline.path,
@@ -124,8 +131,10 @@ impl Checker<'_> {
         }
         self.outcome.gates.push(Gate::Baseline);
         let frozen = frozen_names(gates, &baseline, &present)?;
-        if frozen.is_some() {
+        if let Some(frozen) = &frozen {
             self.outcome.gates.push(Gate::Frozen);
+            let notes = &mut Notes::of(Gate::Frozen, &mut self.outcome);
+            note_unjudged(gates, frozen, &baseline, &left_out, notes);
         }
         let violations = regressions(&self.outcome, &frozen.unwrap_or_default(), &self.accepts);
         self.outcome.violations.extend(violations);
@@ -135,9 +144,15 @@ impl Checker<'_> {
     fn one_layout(&mut self) -> Result<(), Error> {
         self.outcome.gates.push(Gate::OneLayout);
         let mut present = self.build.snapshot()?;
-        select(&mut [&mut present], &self.build.query.filter)?;
-        let groups = namesakes(&present);
-        if self.build.inputs().len() > 1 && !groups.iter().any(Namesakes::is_shared) {
+        let left_out = select(&mut [&mut present], &self.build.query.filter)?;
+        left_out.note(&mut Notes::of(Gate::OneLayout, &mut self.outcome), |entry| {
+            is_stable(&entry.name)
+        });
+        let (groups, mut differ) = (namesakes(&present), Differ::new(&present, &present));
+        differ.is_mixed = present.compilers().len() > 1;
+        if groups.is_empty()
+            || self.build.inputs().len() > 1 && !groups.iter().any(Namesakes::is_shared)
+        {
             return Err(Error::new(
                 self.build.path(),
                 "the one-layout gate matches no type: no name is in more than one of the files",
@@ -145,7 +160,7 @@ impl Checker<'_> {
             ));
         }
         for group in groups {
-            if let Some(detail) = group.conflict(&present) {
+            if let Some(detail) = group.conflict(&present, &differ) {
                 self.fail(Gate::OneLayout, group.first(), detail);
             }
         }

@@ -2,8 +2,12 @@
 //!
 //! Everything here works on `schema` entries, so a saved report and a binary are treated alike.
 //! `build` asks `query` for the entries of a binary, and `snapshot` applies its filters to them.
+//! `differ` compares two layouts, and `alignment` the meanings of two members' types. `abi` is the
+//! gate that starts from a library's exports.
 
+mod abi;
 mod accepts;
+mod alignment;
 mod baseline;
 mod build;
 mod causes;
@@ -12,6 +16,7 @@ mod differ;
 mod error;
 mod freeze;
 mod gates;
+mod older;
 mod one_layout;
 mod pairing;
 mod regressions;
@@ -19,6 +24,7 @@ mod renames;
 mod settings;
 mod shallow;
 mod snapshot;
+mod unjudged;
 mod waste;
 
 pub use build::Binaries;

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::differ::differs;
+use super::alignment::{Rigour, renumbering};
+use super::differ::{Differ, differs};
 use super::snapshot::Snapshot;
 use crate::model::names;
-use crate::schema::{Language, Part, PartKind, TypeEntry, TypeKind};
+use crate::schema::{Language, Part, PartKind, SlotChange, Term, TypeEntry, TypeKind};
 
 /// Types that should have one layout.
 pub struct Namesakes<'a>(Vec<&'a TypeEntry>);
@@ -21,12 +22,19 @@ impl<'a> Namesakes<'a> {
     }
 
     /// How the first of them differs from another, if it does.
-    pub fn conflict(&self, snapshot: &Snapshot) -> Option<String> {
-        self.0[1..].iter().find_map(|other| {
-            let [ours, theirs] = difference(self.first(), other)?;
-            let (here, there) = (place(snapshot, self.first()), place(snapshot, other));
-            Some(format!("{ours} in {here}, but {theirs} in {there}"))
-        })
+    pub fn conflict(&self, snapshot: &Snapshot, differ: &Differ) -> Option<String> {
+        let first = self.first();
+        let with_other = |other: &&TypeEntry| {
+            let (here, there) = (place(snapshot, first), place(snapshot, other));
+            match difference(first, other).or_else(|| hidden_difference(first, other, differ)) {
+                Some([ours, theirs]) => Some(format!("{ours} in {here}, but {theirs} in {there}")),
+                None => {
+                    Some(format!("from {here} to {there}, {}", retyping(first, other, differ)?))
+                }
+            }
+        };
+        let renumbered = || self.0.iter().find_map(|entry| rival_enums(entry, differ));
+        self.0[1..].iter().find_map(with_other).or_else(renumbered)
     }
 }
 
@@ -101,6 +109,62 @@ fn difference(one: &TypeEntry, other: &TypeEntry) -> Option<[String; 2]> {
     let is_whole = one.verdict.missing.is_empty() && other.verdict.missing.is_empty();
     (is_comparable && is_whole && ours.len() != theirs.len())
         .then(|| [ours.len(), theirs.len()].map(|count| format!("{count} members")))
+}
+
+/// What differs between two types whose members lie in the same places: a slot, or the tail.
+fn hidden_difference(one: &TypeEntry, other: &TypeEntry, differ: &Differ) -> Option<[String; 2]> {
+    if one.language != other.language {
+        return None;
+    } else if let Some(SlotChange { slot, old, new }) =
+        differ.slot_changes(one, other).into_iter().next()
+    {
+        return Some([old, new].map(|name| {
+            format!("vtable slot {slot} holds {}", name.as_deref().unwrap_or("nothing"))
+        }));
+    }
+    Some(
+        differ.data_sizes(one, other)?.map(|byte| format!("a derived class starts at byte {byte}")),
+    )
+}
+
+/// A member that compiled code would read in two ways.
+fn retyping(one: &TypeEntry, other: &TypeEntry, differ: &Differ) -> Option<String> {
+    let is_c = |entry: &TypeEntry| matches!(entry.language, Language::C | Language::Cpp);
+    let is_one_family = one.language == other.language || (is_c(one) && is_c(other));
+    let (ours, theirs) = (members(&one.parts), members(&other.parts));
+    let is_parallel = ours.len() == theirs.len();
+    ours.into_iter().zip(theirs).find_map(|(ours, theirs)| {
+        let meanings = [ours.meaning.as_ref()?, theirs.meaning.as_ref()?];
+        // Rust names its own types, and so only a float against another number is sure to be wrong.
+        let [is_float, is_other_float] = meanings.map(|meaning| match &meaning.0[..] {
+            [Term::Builtin(name)] => Some(name.starts_with("float")),
+            _ => None,
+        });
+        let is_counterpart =
+            ours.name == theirs.name || (is_parallel && one.kind != TypeKind::Union);
+        let is_comparable = is_counterpart && (is_one_family || differs(is_float, is_other_float));
+        let said = differ.difference(meanings, Rigour::Binary).filter(|_| is_comparable)?;
+        Some(format!("{} changes type: {said}", ours.name))
+    })
+}
+
+/// The copies of a type count as one if they differ only in an enum's values.
+fn rival_enums(entry: &TypeEntry, differ: &Differ) -> Option<String> {
+    members(&entry.parts).into_iter().find_map(|member| {
+        let (first, others) = member.rival_enums.split_first()?;
+        let [one, other] = others.iter().find_map(|other| {
+            let [one, other] = differ.aligner.enums([first, other])?;
+            // An enum may be longer in one file, so a difference must show in both directions.
+            renumbering(&other.values, &one.values)
+                .and(renumbering(&one.values, &other.values))
+                .map(|_| [one, other])
+        })?;
+        Some(format!(
+            "the enum of {} has two numberings: {}",
+            member.name,
+            renumbering(&one.values, &other.values)?
+        ))
+    })
 }
 
 fn placement(member: &Part) -> String {

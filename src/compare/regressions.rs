@@ -8,18 +8,17 @@ use crate::schema::{Change, ChangeKind, Gate, Outcome, Violation};
 pub fn regressions(outcome: &Outcome, frozen: &HashSet<&str>, accepts: &Accepts) -> Vec<Violation> {
     let changes = outcome.paired_changes();
     let by_name = changes.iter().map(|&change| (change.name.as_str(), change)).collect();
-    let judge = Judge { by_name, frozen, accepts };
+    let judge = Judge { by_name, frozen };
     let violations = changes.iter().flat_map(|change| judge.violations(change));
-    violations.map(|violation| judge.with_acceptance(violation)).collect()
+    violations.map(|violation| accepts.judge_with_causes(violation, &judge.by_name)).collect()
 }
 
-struct Judge<'a, 'build> {
+struct Judge<'a> {
     by_name: HashMap<&'a str, &'a Change>,
     frozen: &'a HashSet<&'a str>,
-    accepts: &'a Accepts<'build>,
 }
 
-impl Judge<'_, '_> {
+impl Judge<'_> {
     fn violations(&self, change: &Change) -> Vec<Violation> {
         let old_name = change.renamed_from.as_ref().unwrap_or(&change.name);
         let is_frozen = [old_name, &change.name].iter().any(|name| self.frozen.contains(&***name));
@@ -32,7 +31,7 @@ impl Judge<'_, '_> {
                 renamed_to: Some(change.name.clone()),
                 ..Violation::of(Gate::Frozen, change, format!("it was renamed to {}", change.name))
             }),
-            ChangeKind::Changed if found.is_empty() => {
+            ChangeKind::Changed => {
                 found.push(blaming(&change.caused_by, Gate::Frozen, change, "its layout changed"));
             }
             ChangeKind::Removed => found.push(Violation::of(Gate::Frozen, change, "it is gone")),
@@ -54,28 +53,6 @@ impl Judge<'_, '_> {
         let was = change.renamed_from.as_ref().map(|name| format!("was {name}, and "));
         let detail = format!("it {}grew from {old} to {new} bytes", was.unwrap_or_default());
         Some(blaming(causes, Gate::Baseline, change, &detail))
-    }
-
-    /// A containing type is accepted if it is accepted itself, or if all the causes of its change are.
-    fn with_acceptance(&self, violation: Violation) -> Violation {
-        let mut violation = self.accepts.judge(violation);
-        if violation.accepted.is_none() {
-            let causes = violation.caused_by.iter();
-            let reasons: Option<Vec<String>> =
-                causes.map(|cause| self.reason_for(cause, violation.gate)).collect();
-            violation.accepted = reasons.and_then(|reasons| reasons.into_iter().next());
-        }
-        violation
-    }
-
-    /// The reason for which a cause is accepted, at its containing type's gate or at its own.
-    fn reason_for(&self, cause: &str, holders_gate: Gate) -> Option<String> {
-        let change = self.by_name.get(cause);
-        let old_name = change.and_then(|change| change.renamed_from.as_deref());
-        let names = [cause, old_name.unwrap_or(cause)];
-        let has_grown = change.is_some_and(|change| change.growth() > 0);
-        let own_gate = if has_grown { Gate::Baseline } else { Gate::Frozen };
-        self.accepts.reason(holders_gate, &names).or_else(|| self.accepts.reason(own_gate, &names))
     }
 }
 

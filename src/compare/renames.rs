@@ -12,7 +12,7 @@ use foldhash::HashMap;
 use super::differ::Differ;
 use super::pairing::{Pairs, file_name, line};
 use crate::model::names;
-use crate::schema::TypeEntry;
+use crate::schema::{Part, PartKind, SlotOrigin, TypeEntry};
 
 /// A type is compared with at most this many others that have the same clue.
 const RIVALS: usize = 32;
@@ -125,6 +125,10 @@ fn start(name: &str) -> &str {
     name.char_indices().nth(64).map_or(name, |(end, _)| &name[..end])
 }
 
+fn is_hidden(part: &Part) -> bool {
+    matches!(part.kind, PartKind::Vptr | PartKind::Vbptr | PartKind::Vtordisp | PartKind::Tag)
+}
+
 /// A type that only one side has.
 struct Stray<'a> {
     entry: &'a TypeEntry,
@@ -140,8 +144,16 @@ impl<'a> Stray<'a> {
         let name = names::canonical(&entry.name);
         let arguments = name.find('<').zip(name.rfind('>'));
         let arguments = arguments.and_then(|(open, close)| name.get(open..close));
-        let members: BTreeSet<String> =
-            differ.declared(entry).into_iter().map(|declared| declared.label).collect();
+        // Every dynamic class has a vptr, so its own virtual functions stand in for that.
+        let parts = differ.declared(entry).into_iter().filter(|declared| !is_hidden(declared.part));
+        let functions = entry
+            .vtable
+            .iter()
+            .filter(|slot| slot.origin == SlotOrigin::New && !slot.name.starts_with('~'));
+        let members: BTreeSet<String> = parts
+            .map(|declared| declared.label)
+            .chain(functions.map(|slot| format!("{}()", slot.name)))
+            .collect();
         let names = entry.aliases.iter().chain([&entry.name]);
         let mut clues: Vec<Clue> = names.map(|name| Clue::Name(name)).collect();
         clues.extend(kept.around(entry).into_iter().flatten());

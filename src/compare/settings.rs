@@ -42,6 +42,12 @@ pub struct Gates {
     /// Fail if one name has two layouts across the files
     #[arg(long)]
     pub one_layout: bool,
+    /// Fail if a program built against this library, or the one of this baseline, could break
+    #[arg(long, value_name = "OLD")]
+    pub abi: Option<PathBuf>,
+    /// With --abi: the headers that users include. A pointer to any other type is opaque
+    #[arg(long, value_name = "PATTERN")]
+    pub public_headers: Vec<String>,
 }
 
 fn size_limit(text: &str) -> Result<(String, u64), &'static str> {
@@ -72,6 +78,8 @@ impl Gates {
             max_reclaimable: self.max_reclaimable.or(configured.max_reclaimable),
             no_padding: [configured.no_padding, self.no_padding].concat(),
             one_layout: self.one_layout || configured.one_layout,
+            abi: self.abi.or(configured.abi),
+            public_headers: [configured.public_headers, self.public_headers].concat(),
         }
     }
 
@@ -91,7 +99,7 @@ impl Gates {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Accepted {
-    #[serde(rename = "type")]
+    #[serde(rename = "type", alias = "export")]
     pub pattern: String,
     /// None for every gate.
     pub gate: Option<Gate>,

@@ -36,6 +36,7 @@ pub fn read(
     let request = Request {
         declarations: &options.declarations,
         statics: if input.data_map.is_some() { options.statics } else { Statics::None },
+        reads_interface: options.reads_interface,
         linkage: &input.linkage,
         instance_variables,
         probe,

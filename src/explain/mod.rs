@@ -11,6 +11,7 @@ pub mod sharing;
 pub mod subobjects;
 #[cfg(test)]
 mod tests;
+pub mod values;
 pub mod vtable;
 
 pub use analysis::Analysis;

@@ -9,7 +9,9 @@ use object::{
 };
 
 use super::allocator::{self, AllocatorEvidence};
+use super::export_table;
 use super::file_kind::source_name;
+use crate::model::ExportTable;
 
 /// Sections that nothing writes once the program has started. Their flags do not always show it:
 /// the loader relocates some first, and a debug file keeps only the headers.
@@ -21,6 +23,8 @@ pub struct Linkage {
     absolute: HashSet<Vec<u8>>,
     read_only: Vec<Range<u64>>,
     pub allocator: Option<AllocatorEvidence>,
+    /// Read only on request.
+    pub export_table: Option<ExportTable>,
 }
 
 impl Linkage {
@@ -38,7 +42,22 @@ impl Linkage {
             absolute: absolute_names(symbols),
             read_only: read_only.collect(),
             allocator,
+            export_table: None,
         }
+    }
+
+    /// Also reads the export table. The names that define its symbols then count as exported.
+    pub(super) fn add_export_table(&mut self, binary: &object::File, symbols: &object::File) {
+        if binary.kind() == ObjectKind::Relocatable {
+            return;
+        }
+        let mut table = export_table::read(binary, symbols);
+        if is_executable(binary) {
+            table.symbols.retain(|symbol| self.exports(symbol.name.as_bytes()));
+        }
+        let definitions = table.symbols.iter().flat_map(|symbol| &symbol.definitions);
+        self.exported.extend(definitions.map(|name| name.as_bytes().to_vec()));
+        self.export_table = Some(table);
     }
 
     /// Whether other binaries can link to this function or variable. C++ names are mangled.
@@ -77,10 +96,13 @@ fn absolute_names(file: &object::File) -> HashSet<Vec<u8>> {
     names.map(|name| source_name(file, name).to_vec()).collect()
 }
 
+/// A position-independent ELF executable has a library's type, and names an interpreter.
+fn is_executable(binary: &object::File) -> bool {
+    binary.section_by_name(".interp").is_some() || binary.kind() == ObjectKind::Executable
+}
+
 fn exported_names(binary: &object::File) -> HashSet<Vec<u8>> {
-    // A position-independent ELF executable has a library's type, and names an interpreter.
-    let is_executable =
-        binary.section_by_name(".interp").is_some() || binary.kind() == ObjectKind::Executable;
+    let is_executable = is_executable(binary);
     if is_executable && binary.format() == BinaryFormat::MachO {
         // Apple's linker exports all of an executable's globals unasked.
         return HashSet::default();

@@ -17,6 +17,7 @@ mod download;
 mod dwz;
 mod elf;
 mod error;
+mod export_table;
 mod file_kind;
 mod folder;
 mod go_tables;

@@ -6,6 +6,7 @@ use super::bytes::Bytes;
 use super::data_map::DataMap;
 use super::error::Error;
 use super::linkage::Linkage;
+use super::options::Options;
 use super::sections::DwarfFile;
 use super::targets;
 use crate::abi::Target;
@@ -128,13 +129,17 @@ impl Input {
     }
 
     /// Learns what the binary's own tables say, helped by the symbols of its debug file.
-    pub(super) fn linked_as(mut self, binary: &object::File) -> Self {
+    pub(super) fn linked_as(mut self, binary: &object::File, options: &Options) -> Self {
         let debug_file = match &self.debug {
             DebugInfo::Dwarf { images, .. } if self.debug_file.is_some() => images.first(),
             _ => None,
         };
         let debug_file = debug_file.and_then(|image| object::File::parse(&*image.symbols).ok());
-        self.linkage = Linkage::read(binary, debug_file.as_ref().unwrap_or(binary));
+        let symbols = debug_file.as_ref().unwrap_or(binary);
+        self.linkage = Linkage::read(binary, symbols);
+        if options.reads_interface {
+            self.linkage.add_export_table(binary, symbols);
+        }
         self
     }
 

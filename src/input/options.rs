@@ -52,6 +52,8 @@ pub struct Options {
     pub statics: Statics,
     /// A file whose debug info describes no record is no error.
     pub needs_no_records: bool,
+    /// Read the export table, the type of each export and every enum, as the gates need.
+    pub reads_interface: bool,
 }
 
 impl Options {

@@ -26,7 +26,7 @@ pub fn image_bytes_at<'data>(image: &object::File<'data>, address: u32) -> Optio
     section.data().ok()?.get((address - section.address()) as usize..)
 }
 
-pub fn open_lone_pdb(path: &Path, pdb: Bytes) -> Result<Input, Error> {
+pub fn open_lone_pdb(path: &Path, pdb: Bytes, options: &Options) -> Result<Input, Error> {
     let Header { identity, machine } = read_header(path, &pdb)?;
     let arch = match machine {
         Some(MachineType::X86) => "i686",
@@ -43,7 +43,7 @@ pub fn open_lone_pdb(path: &Path, pdb: Bytes) -> Result<Input, Error> {
         input.notes.push("the PDB names no machine: assuming x64".to_owned());
     }
     Ok(match image.as_deref().map(object::File::parse) {
-        Some(Ok(image)) => input.linked_as(&image),
+        Some(Ok(image)) => input.linked_as(&image, options),
         _ => input,
     })
 }

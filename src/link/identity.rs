@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::node::Node;
 use crate::model::{
-    Element, Language, Naming, Qualifier, Record, ScalarKind, Specials, TypeExpr, names,
+    Compiler, Element, Language, Naming, Qualifier, Record, ScalarKind, Specials, TypeExpr, names,
 };
 
 /// Whether gcc and another compiler both described C or C++ types. They spell names differently,
@@ -146,22 +146,35 @@ fn hash_element(element: Element, by_size_alone: bool, state: &mut impl Hasher) 
     }
 }
 
-/// A hash of the members' types that is the same however a unit spells them: with or without
-/// typedefs, in C or in C++, by gcc or by clang.
+/// A hash of the types of the members and the virtual functions. It is the same however a unit spells
+/// them: with or without typedefs, in C or in C++, by gcc or by clang.
 pub fn member_types(record: &Record) -> u64 {
-    let state = &mut FixedState::default().build_hasher();
+    let mut state = TypeHasher {
+        state: FixedState::default().build_hasher(),
+        has_whole_names: record.declaration.dialect.compiler == Compiler::Msvc,
+    };
     // In Rust and Go, a record's name settles its members' types.
     if !matches!(record.language(), Language::Rust | Language::Go) {
-        record.members.iter().for_each(|member| hash_type(&member.ty, false, state));
+        let functions = record.virtual_functions.iter().filter(|one| !one.is_destructor());
+        let members = record.members.iter().map(|member| &member.ty);
+        members.chain(functions.map(|one| &one.ty)).for_each(|ty| hash_type(ty, false, &mut state));
     }
-    state.finish()
+    state.state.finish()
 }
 
-fn hash_type(ty: &TypeExpr, is_parameter: bool, state: &mut impl Hasher) {
+struct TypeHasher<H> {
+    state: H,
+    /// A PDB writes a name in full wherever it is used. Its lambdas are numbered within their
+    /// function, so that only the scope tells two of them apart.
+    has_whole_names: bool,
+}
+
+fn hash_type(ty: &TypeExpr, is_parameter: bool, hasher: &mut TypeHasher<impl Hasher>) {
     // Compilers write qualifiers in any order, and gcc repeats an element's qualifiers on its array.
     // A parameter's own qualifiers are no part of the function's type.
     let (mut qualifiers, mut counts_qualifiers, mut typedef) = (0u8, !is_parameter, "");
     for layer in ty.layers() {
+        let state = &mut hasher.state;
         match layer {
             TypeExpr::Qualified(Qualifier::Restrict, _) => continue,
             TypeExpr::Qualified(qualifier, _) => {
@@ -176,6 +189,7 @@ fn hash_type(ty: &TypeExpr, is_parameter: bool, state: &mut impl Hasher) {
                 state.write_u8(u8::MAX);
                 continue;
             }
+            TypeExpr::Named(name) if hasher.has_whole_names => name.text.hash(state),
             // A type with no name goes by its typedef's. gcc leaves default arguments out of the
             // name of a template that is only declared, so only the identifier counts.
             TypeExpr::Named(name) => match names::identifier(&name.text) {
@@ -185,16 +199,16 @@ fn hash_type(ty: &TypeExpr, is_parameter: bool, state: &mut impl Hasher) {
             // What is a character type in C++ is a typedef of an integer in C.
             TypeExpr::Builtin(builtin) => (builtin.kind, builtin.size).hash(state),
             TypeExpr::Pointer(kind, _) => kind.hash(state),
-            TypeExpr::MemberPointer { member, .. } => hash_type(member, false, state),
+            TypeExpr::MemberPointer { member, .. } => hash_type(member, false, hasher),
             TypeExpr::Function { result, parameters } => {
                 // C writes `(void)` where C++ writes `()`.
                 let is_real = |ty: &&TypeExpr| !matches!(ty, TypeExpr::Void | TypeExpr::Ellipsis);
-                parameters.iter().filter(is_real).for_each(|one| hash_type(one, true, state));
-                hash_type(result, false, state);
+                parameters.iter().filter(is_real).for_each(|one| hash_type(one, true, hasher));
+                hash_type(result, false, hasher);
             }
             TypeExpr::Void | TypeExpr::Unknown | TypeExpr::Ellipsis => {}
         }
-        (std::mem::discriminant(layer), qualifiers).hash(state);
+        (std::mem::discriminant(layer), qualifiers).hash(&mut hasher.state);
         (qualifiers, counts_qualifiers, typedef) = (0, true, "");
     }
 }

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::error::LinkError;
 use super::node::{Edge, Node};
-use crate::model::{Member, Record, limits};
+use crate::model::{Member, Record, TypeId, limits};
 
 const UNSEEN: u32 = u32::MAX;
 const OPEN: u32 = u32::MAX - 1;
@@ -156,6 +156,7 @@ fn preference(one: &Record, other: &Record) -> Ordering {
 
 /// Keeps what only the repeat knows.
 fn absorb(kept: &mut Node, repeat: &Node) {
+    note_rival_enums(&mut kept.record, &repeat.record);
     for (ours, theirs) in kept.record.members.iter_mut().zip(&repeat.record.members) {
         if let Some(ours) = ours.ty.innermost_mut().filter(|name| name.id().is_none())
             && let Some((theirs, _)) = theirs.ty.innermost().filter(|(name, _)| name.id().is_some())
@@ -182,5 +183,23 @@ fn absorb(kept: &mut Node, repeat: &Node) {
     }
     if kept.record.observed.virtual_bases.is_empty() && kept.edges == repeat.edges {
         kept.record.observed.virtual_bases.clone_from(&observed.virtual_bases);
+    }
+}
+
+fn note_rival_enums(kept: &mut Record, repeat: &Record) {
+    let held = |member: &Member| match member.ty.named()?.target {
+        TypeId::Enum(id) => Some(id),
+        _ => None,
+    };
+    let mut rivals = repeat.rival_enums.clone();
+    for ((ours, theirs), position) in kept.members.iter().zip(&repeat.members).zip(0..) {
+        if let Some((ours, theirs)) = held(ours).zip(held(theirs)).filter(|(one, two)| one != two) {
+            rivals.extend([(position, ours), (position, theirs)]);
+        }
+    }
+    for rival in rivals {
+        if !kept.rival_enums.contains(&rival) {
+            kept.rival_enums.push(rival);
+        }
     }
 }

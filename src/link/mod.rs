@@ -15,7 +15,7 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use crate::model::{
-    Batch, Definition, Link, OffsetTable, Program, RecordId, Source, TypeExpr, TypeId,
+    Batch, Definition, ExportTable, Link, OffsetTable, Program, RecordId, Source, TypeExpr, TypeId,
 };
 pub use error::LinkError;
 use node::{Edge, Node, Storage, Use};
@@ -27,6 +27,7 @@ pub struct Linker {
     uses: Vec<Use>,
     others: Others,
     offset_tables: Vec<OffsetTable>,
+    export_tables: Vec<ExportTable>,
     units: Vec<Source>,
     /// How many nodes were left by the last merge.
     merged: usize,
@@ -80,6 +81,7 @@ impl Linker {
             }),
         }));
         self.offset_tables.extend(batch.offset_tables);
+        self.export_tables.extend(batch.export_table);
         self.units.extend(batch.units);
         if self.merged == 0 {
             self.merged = self.nodes.len();
@@ -127,6 +129,7 @@ impl Linker {
         self.units.sort_unstable();
         self.units.dedup();
         let mut program = Program { records, units: self.units, ..Program::default() };
+        program.export_tables = self.export_tables;
         references::attach(&mut program, self.others);
         naming::attach_uses(&mut program, self.uses);
         naming::name_after_users(&mut program);

@@ -23,7 +23,7 @@ pub struct Others {
     /// Each distinct enum without its source, and then its position and its source.
     enums: HashMap<Enumeration, (u32, Option<Source>)>,
     typedefs: Vec<Typedef>,
-    exports: Vec<Export<TypeExpr>>,
+    exports: Vec<Export>,
     located: Vec<Located>,
     statics: Vec<StaticVariable>,
 }
@@ -68,7 +68,7 @@ impl Others {
 
     pub fn types_mut(&mut self) -> impl Iterator<Item = &mut TypeExpr> {
         let of_typedefs = self.typedefs.iter_mut().map(|typedef| &mut typedef.written);
-        let exported = self.exports.iter_mut().flat_map(|export| &mut export.types);
+        let exported = self.exports.iter_mut().flat_map(Export::types_mut);
         let located = self.located.iter_mut().map(|located| &mut located.ty);
         let statics = self.statics.iter_mut().map(|variable| &mut variable.ty);
         of_typedefs.chain(exported).chain(located).chain(statics)
@@ -80,22 +80,29 @@ pub fn attach(program: &mut Program, others: Others) {
     let Others { enums, typedefs, exports, mut located, mut statics } = others;
     let (enums, enum_ids) = sorted_enums(enums);
     // The resolver reads the records' names while their types change, so the types are moved out.
-    let take_types =
-        |record: &mut Record| (take(&mut record.members), take(&mut record.type_arguments));
+    let take_types = |record: &mut Record| {
+        let functions = take(&mut record.virtual_functions);
+        (take(&mut record.members), take(&mut record.type_arguments), functions)
+    };
     let mut types: Vec<_> = program.records.par_iter_mut().map(take_types).collect();
     let mut resolver = Resolver::new(&program.records, &enums, enum_ids);
     let typedefs = resolver.distinct_typedefs(typedefs);
     let exports = resolver.exports(exports);
     located.par_iter_mut().for_each(|located| resolver.resolve(&mut located.ty, None));
     statics.par_iter_mut().for_each(|variable| resolver.resolve(&mut variable.ty, None));
-    types.par_iter_mut().zip(&program.records).for_each(|((members, arguments), record)| {
+    types.par_iter_mut().zip(&program.records).for_each(|(types, record)| {
+        let (members, arguments, functions) = types;
         let own = members.iter_mut().map(|member| &mut member.ty).chain(arguments);
+        let own = own.chain(functions.iter_mut().map(|function| &mut function.ty));
         own.for_each(|ty| resolver.resolve(ty, record.source.as_ref()));
     });
-    program.records.par_iter_mut().zip(types).for_each(|(record, (mut members, arguments))| {
-        members.iter_mut().for_each(|member| member.named = member.ty.named());
-        record.template_arguments = arguments.iter().map(TypeExpr::named).collect();
-        (record.members, record.type_arguments) = (members, arguments);
+    let Resolver { enum_ids, .. } = resolver;
+    program.records.par_iter_mut().zip(types).for_each(|(record, types)| {
+        (record.members, record.type_arguments, record.virtual_functions) = types;
+        record.members.iter_mut().for_each(|member| member.named = member.ty.named());
+        record.template_arguments = record.type_arguments.iter().map(TypeExpr::named).collect();
+        record.rival_enums.iter_mut().for_each(|(_, id)| *id = enum_ids[id.0 as usize]);
+        record.rival_enums.sort_unstable();
     });
     (program.enums, program.typedefs) = (enums, typedefs);
     (program.exports, program.located, program.statics) = (exports, located, statics);
@@ -197,15 +204,12 @@ impl<'p> Resolver<'p> {
         distinct
     }
 
-    fn exports(&self, exports: Vec<Export<TypeExpr>>) -> Vec<Export> {
-        let resolve = |Export { symbol, is_function, mut types }: Export<TypeExpr>| {
-            types.iter_mut().for_each(|ty| self.resolve(ty, None));
-            let types: Vec<_> = types.iter().filter_map(TypeExpr::named).collect();
-            (!types.is_empty()).then_some(Export { symbol, is_function, types })
-        };
-        let mut exports: Vec<Export> = exports.into_par_iter().filter_map(resolve).collect();
-        exports.par_sort_unstable();
-        exports.dedup();
+    fn exports(&self, mut exports: Vec<Export>) -> Vec<Export> {
+        let types = exports.par_iter_mut().flat_map_iter(Export::types_mut);
+        types.for_each(|ty| self.resolve(ty, None));
+        exports.par_sort_by(|one, other| {
+            (&one.symbol, &one.linkage_name).cmp(&(&other.symbol, &other.linkage_name))
+        });
         exports
     }
 }

@@ -176,6 +176,18 @@ fn a_variable_that_two_units_describe_counts_once() {
     assert_eq!((record.globals, record.read_only_globals, record.array_globals), (16, 5, 10));
 }
 
+#[test]
+fn lambdas_that_capture_different_lambdas_stay_apart_in_a_pdb() {
+    let capturing = |key, captured: &str| {
+        let mut lambda = naming(draft(key, "run::<lambda_2>", 8), declared(captured), 1);
+        lambda.record.declaration.dialect.compiler = Compiler::Msvc;
+        lambda
+    };
+    let captured = ["load::<lambda_1>", "save::<lambda_1>", "save::<lambda_1>"];
+    let drafts: Vec<Draft> = (0..).zip(captured).map(|(key, name)| capturing(key, name)).collect();
+    assert_eq!(link([batch(drafts)]).records.len(), 2);
+}
+
 const CHANGES: [fn(&mut Draft); 7] = [
     |part| part.record.declaration.fields[0].ty = Type::scalar(ScalarKind::Double, 8),
     |part| part.record.declaration.fields[0].align = Some(8),
@@ -191,8 +203,7 @@ fn unit(number: usize) -> Batch {
     let mut part = with_member(draft(2, "Part", 8), integer(&format!("long{}", number % 2)), LONG);
     part.record.source =
         Some(Source { file: format!("{}.h", number % 3).into(), line: 1, build_folder: None });
-    let function =
-        VirtualFunction { name: "f".to_owned(), signature: 0, slot: Some(0), is_pure: false };
+    let function = VirtualFunction { slot: Some(0), ..VirtualFunction::new("f".to_owned()) };
     part.record.virtual_functions.push(function);
     part.has_constructor_template = number == 1;
     let user = holding(draft(3, &format!("User{number}"), 8), declared("Part"));

@@ -8,7 +8,7 @@ use super::loaded::{Described, Read};
 use crate::abi::Target;
 use crate::dwarf::runtime::ModuleProbe;
 use crate::input::{DebugFormat, DebugInfo, Declarations, Error, Input, Options, Progress};
-use crate::model::{Batch, LeftOut};
+use crate::model::{Batch, Export, LeftOut, TypeExpr};
 use crate::{btf, dwarf, pdb};
 
 pub fn read(
@@ -35,9 +35,14 @@ pub fn read(
         compilers.extend(take(&mut batch.producers));
     }
     let left_out = left_out_notes(left_out);
+    if let Some(batch) = batches.first_mut() {
+        batch.export_table = linkage.export_table;
+    }
     let has_types = |batch: &Batch| {
         let has_others = !batch.enums.is_empty() || !batch.typedefs.is_empty();
-        !batch.drafts.is_empty() || (options.declarations != Declarations::None && has_others)
+        !batch.drafts.is_empty()
+            || (options.declarations != Declarations::None && has_others)
+            || has_interface(batch)
     };
     if !options.needs_no_records && !batches.iter().any(has_types) {
         let cause = "its debug info describes no struct, union or class";
@@ -70,6 +75,13 @@ pub fn read(
         },
         batches,
     ))
+}
+
+/// A library needs no struct to have an interface, but its exports need types.
+fn has_interface(batch: &Batch) -> bool {
+    let is_typed = |export: &Export| export.ty != TypeExpr::Unknown;
+    let table = batch.export_table.as_ref();
+    table.is_some_and(|table| table.symbols.is_empty() || batch.exports.iter().any(is_typed))
 }
 
 fn batches(

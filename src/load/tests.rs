@@ -33,7 +33,7 @@ fn a_pdb_and_btf_give_pointees_enums_typedefs_and_exports() {
         assert_eq!(flags.written.spell(), "unsigned int", "{name}");
         assert!(next.ty.spell().ends_with("Node **"), "{name}");
         let weigh = program.exports.iter().find(|export| export.symbol == "weigh").unwrap();
-        assert_eq!(weigh.types[0].record(), Some(id), "{name}");
+        assert_eq!(weigh.records().next(), Some(id), "{name}");
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::runtime::Located;
 use super::statics::StaticVariable;
-use super::{Element, Enumeration, Export, Extent, Record, RecordId, Source, TypeExpr, Typedef};
+use super::{Element, Enumeration, Export, ExportTable, Extent, Record, RecordId, Source, Typedef};
 
 #[derive(Debug, Default)]
 pub struct Batch {
@@ -12,7 +12,8 @@ pub struct Batch {
     /// Each enum has a key, which no draft or typedef of the batch shares.
     pub enums: Vec<(u64, Enumeration)>,
     pub typedefs: Vec<(u64, Typedef)>,
-    pub exports: Vec<Export<TypeExpr>>,
+    pub exports: Vec<Export>,
+    pub export_table: Option<ExportTable>,
     pub located: Vec<Located>,
     pub statics: Vec<StaticVariable>,
     pub offset_tables: Vec<OffsetTable>,

@@ -9,6 +9,7 @@ mod by_name;
 mod declaration;
 mod dialect;
 mod enumeration;
+mod export;
 pub mod limits;
 mod named;
 pub mod names;
@@ -27,7 +28,8 @@ pub use by_name::ByName;
 pub use declaration::*;
 pub use dialect::*;
 pub use enumeration::{Enumeration, Enumerator};
-pub use named::{EnumId, Export, NamedType, TypeId, Typedef, TypedefId};
+pub use export::{Export, ExportTable, Symbol, SymbolKind};
+pub use named::{EnumId, NamedType, TypeId, Typedef, TypedefId};
 pub use program::Program;
 pub use record::{
     Access, BaseInfo, ClosureKind, Member, Naming, Record, RecordKind, Source, Variant, Variants,

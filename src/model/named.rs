@@ -1,4 +1,4 @@
-//! The ids of named types, and the typedefs and exports that refer to them.
+//! The ids of named types, and the typedefs that refer to them.
 //!
 //! Unlike a record's dependencies, these references may form cycles and lead to larger ids.
 
@@ -49,15 +49,4 @@ pub struct Typedef {
     pub written: TypeExpr,
     /// The layout of what it finally stands for. `link` fills in a record.
     pub ty: Type,
-}
-
-/// A function or variable that the binary exports.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Export<T = NamedType> {
-    /// As the source spells it, with its scopes.
-    pub symbol: String,
-    pub is_function: bool,
-    /// A variable's type, or a function's result and parameters with `this`. In a batch each is a
-    /// [`TypeExpr`], and `link` keeps only the record or enum that it leads to.
-    pub types: Vec<T>,
 }

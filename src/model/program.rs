@@ -6,7 +6,9 @@ use rayon::prelude::*;
 
 use super::runtime::Located;
 use super::statics::StaticVariable;
-use super::{Element, EnumId, Enumeration, Export, Record, RecordId, Source, Typedef, TypedefId};
+use super::{
+    Element, EnumId, Enumeration, Export, ExportTable, Record, RecordId, Source, Typedef, TypedefId,
+};
 
 /// The most records in a wave, which bounds the work that is lost if one must be done again.
 const WAVE: usize = 1024;
@@ -19,8 +21,10 @@ pub struct Program {
     pub enums: Vec<Enumeration>,
     /// Read only on request.
     pub typedefs: Vec<Typedef>,
-    /// The exports whose types name a record or an enum, sorted.
+    /// Sorted by name.
     pub exports: Vec<Export>,
+    /// One for each linked input. Read only on request.
+    pub export_tables: Vec<ExportTable>,
     /// Read only for a process: its variables and its vtables.
     pub located: Vec<Located>,
     /// Read only on request. `load` takes them out again, to place them in their sections.

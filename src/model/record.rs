@@ -41,6 +41,11 @@ pub struct Record {
     pub member_files: Vec<(u32, Arc<str>)>,
     /// Set for the state of a Rust closure or future.
     pub closure: Option<ClosureKind>,
+    /// Whether a function takes it by a hidden pointer, where more than its `specials` shows that.
+    pub is_passed_by_address: Option<bool>,
+    /// By a member's position: the enums that the merged copies of this record give it, where they
+    /// differ. They do not make two types, since no layout depends on an enumerator.
+    pub rival_enums: Vec<(u32, EnumId)>,
 }
 
 impl Record {
@@ -66,6 +71,8 @@ impl Record {
             template_arguments: Vec::new(),
             member_files: Vec::new(),
             closure: None,
+            is_passed_by_address: None,
+            rival_enums: Vec::new(),
         }
     }
 
@@ -105,9 +112,11 @@ impl Record {
         })
     }
 
-    /// The types of its members and its template arguments.
+    /// The types of its members, its template arguments and its virtual functions, in that order.
     pub fn types_mut(&mut self) -> impl Iterator<Item = &mut TypeExpr> {
-        self.members.iter_mut().map(|member| &mut member.ty).chain(&mut self.type_arguments)
+        let functions = self.virtual_functions.iter_mut().map(|function| &mut function.ty);
+        let members = self.members.iter_mut().map(|member| &mut member.ty);
+        members.chain(&mut self.type_arguments).chain(functions)
     }
 
     /// Each member's name, with anonymous ones numbered: `(anonymous 1)`, `(anonymous 2)`…
@@ -243,11 +252,28 @@ pub struct VirtualFunction {
     pub name: String,
     /// Equal for a function and its overriders.
     pub signature: u64,
+    /// Without typedefs, and without `this`.
+    pub ty: TypeExpr,
+    pub is_const: bool,
+    /// As the debug info states it.
     pub slot: Option<u32>,
     pub is_pure: bool,
 }
 
 impl VirtualFunction {
+    /// A function that takes and returns nothing.
+    #[cfg(test)]
+    pub fn new(name: String) -> Self {
+        Self {
+            name,
+            signature: 0,
+            ty: TypeExpr::Function { result: TypeExpr::Void.into(), parameters: [].into() },
+            is_const: false,
+            slot: None,
+            is_pure: false,
+        }
+    }
+
     pub fn is_destructor(&self) -> bool {
         self.name.starts_with('~')
     }

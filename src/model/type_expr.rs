@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::{Link, NamedType, RecordKind, TypeId};
+use super::{Link, NamedType, RecordId, RecordKind, TypeId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum TypeExpr {
@@ -229,6 +229,31 @@ impl TypeExpr {
             pointers = pointers.saturating_add(matches!(layer, Self::Pointer(..)).into());
             let Self::Typedef(typedef) = layer else { return None };
             Some(NamedType { target: typedef.0.id()?, pointers })
+        })
+    }
+
+    /// The records and enums that it names, in a function's signature too.
+    pub fn names(&self) -> impl Iterator<Item = &TypeName> {
+        let (mut next, mut waiting) = (Some(self), Vec::new());
+        std::iter::from_fn(move || {
+            loop {
+                match next.take().or_else(|| waiting.pop())?.layers().last()? {
+                    Self::Named(name) => return Some(name),
+                    Self::MemberPointer { class, member } => waiting.extend([&**member, class]),
+                    Self::Function { result, parameters } => {
+                        waiting.extend(parameters.iter().rev().chain([&**result]));
+                    }
+                    _ => {}
+                }
+            }
+        })
+    }
+
+    /// The records among [`Self::names`] that have a definition, once the program is linked.
+    pub fn records(&self) -> impl Iterator<Item = RecordId> {
+        self.names().filter_map(|name| match name.id()? {
+            TypeId::Record(id) => Some(id),
+            _ => None,
         })
     }
 

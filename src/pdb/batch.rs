@@ -41,7 +41,7 @@ pub fn decode(
     if options.statics != Statics::None {
         add_statics(&decoder, &mut batch);
     }
-    add_enums(&decoder, reads_all, &mut batch);
+    add_enums(&decoder, reads_all || options.reads_interface, &mut batch);
     if let unread @ 1.. = types.table.unread {
         batch.damage.push(format!("the last {unread} bytes of type records are damaged"));
     }
@@ -102,16 +102,11 @@ fn add_symbols(&Decoder { types, symbols, .. }: &Decoder, reads_all: bool, batch
     batch.variables = decode_all(variables, damage, |symbol| declarations::variable(types, symbol));
 
     let mut exported = symbols.exported_functions.clone();
-    for variable in
-        symbols.variables.iter().filter(|variable| symbols.exported.contains_key(&variable.address))
-    {
-        let name = text(variable.name);
-        if symbols.is_exported(variable.address, &name) {
-            exported.push((variable.ty, name));
-        }
+    for variable in &symbols.variables {
+        exported.extend(symbols.exports(variable.ty, variable.address, variable.name));
     }
-    batch.exports = decode_all(("exports", &exported), damage, |(ty, name)| {
-        declarations::export(types, *ty, name.clone()).map(Some)
+    batch.exports = decode_all(("exports", &exported), damage, |export| {
+        declarations::export(types, export).map(Some)
     });
 }
 
@@ -126,19 +121,17 @@ fn add_statics(&Decoder { types, symbols, .. }: &Decoder, batch: &mut Batch) {
     });
 }
 
-/// Adds the enums that a member or an export names, or all enums if declarations are wanted.
+/// Adds the enums that a member names, or all enums.
 fn add_enums(
     &Decoder { types, sources, symbols, .. }: &Decoder,
     reads_all: bool,
     batch: &mut Batch,
 ) {
     let members = batch.drafts.iter().flat_map(|draft| &draft.record.members);
-    let exported = batch.exports.iter().flat_map(|export| &export.types);
     let mut wanted: Vec<u32> = if reads_all {
         types.table.indices().collect()
     } else {
-        let written = members.map(|member| &member.ty).chain(exported);
-        written.filter_map(|ty| Some(ty.innermost()?.0.key()? as u32)).collect()
+        members.filter_map(|member| Some(member.ty.innermost()?.0.key()? as u32)).collect()
     };
     wanted.retain(|&index| types.table.expect(index, LF_ENUM).is_ok());
     wanted.sort_unstable();

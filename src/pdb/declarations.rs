@@ -7,10 +7,10 @@ use super::fault::{Fault, Result};
 use super::leaf::Leaf;
 use super::reader::text;
 use super::sources::Sources;
-use super::symbols::{Address, TypedefSymbol, VariableSymbol};
+use super::symbols::{Address, ExportedSymbol, TypedefSymbol, VariableSymbol};
 use super::types::Types;
 use crate::model::statics::{StaticLocation, StaticVariable};
-use crate::model::{Alias, Enumeration, Export, Extent, Qualifier, TypeExpr, Typedef, Variable};
+use crate::model::{Alias, Enumeration, Export, Extent, Qualifier, Typedef, Variable};
 
 /// None for a forward reference. `typedef_names` has a typedef's name for each type index that one names.
 pub fn enumeration(
@@ -100,14 +100,16 @@ pub fn static_variable(
     Ok(Some(StaticVariable { name, location, ty, layout: reduced.ty, source: None, input: 0 }))
 }
 
-/// `ty` is the type of a function or of a variable.
-pub fn export(types: &Types, ty: u32, symbol: String) -> Result<Export<TypeExpr>> {
-    let (is_function, used) = match types.table.leaf(ty)? {
-        Leaf::Function { result, this, arguments } => {
-            (true, [result, this].into_iter().chain(types.table.arguments(arguments)?).collect())
-        }
-        _ => (false, vec![ty]),
+pub fn export(types: &Types, export: &ExportedSymbol) -> Result<Export> {
+    let (this, convention) = match types.table.leaf(export.ty)? {
+        Leaf::Function { this, convention, .. } => (this, convention),
+        _ => (0, 0),
     };
-    let types = used.into_iter().map(|index| types.type_expr(index)).collect::<Result<_>>()?;
-    Ok(Export { symbol, is_function, types })
+    Ok(Export {
+        symbol: export.name.clone(),
+        linkage_name: text(export.exported_as),
+        ty: types.type_expr(export.ty)?,
+        this: (this != 0).then(|| types.type_expr(this)).transpose()?,
+        convention,
+    })
 }

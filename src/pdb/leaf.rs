@@ -38,7 +38,7 @@ pub enum Leaf<'a> {
     BuiltIn(u32),
     Modifier { inner: u32, qualifiers: Qualifiers },
     Pointer(Pointer),
-    Function { result: u32, this: u32, arguments: u32 },
+    Function { result: u32, this: u32, convention: u8, arguments: u32 },
     BitField { inner: u32, width: u8, position: u8 },
     Array { element: u32, bytes: u64 },
     Class(Class<'a>),
@@ -96,13 +96,17 @@ impl<'a> Table<'a> {
                 qualifiers: Qualifiers::from_bits_retain(reader.u16()?),
             },
             cv::LF_POINTER => Leaf::Pointer(Pointer::read(reader)?),
-            cv::LF_PROCEDURE => {
-                Leaf::Function { result: reader.u32()?, this: 0, arguments: reader.skip(4)?.u32()? }
-            }
+            cv::LF_PROCEDURE => Leaf::Function {
+                result: reader.u32()?,
+                this: 0,
+                convention: reader.u8()?,
+                arguments: reader.skip(3)?.u32()?,
+            },
             cv::LF_MFUNCTION => Leaf::Function {
                 result: reader.u32()?,
                 this: reader.skip(4)?.u32()?,
-                arguments: reader.skip(4)?.u32()?,
+                convention: reader.u8()?,
+                arguments: reader.skip(3)?.u32()?,
             },
             cv::LF_BITFIELD => {
                 Leaf::BitField { inner: reader.u32()?, width: reader.u8()?, position: reader.u8()? }

@@ -30,6 +30,8 @@ pub fn read_method(
         record.virtual_functions.push(VirtualFunction {
             name: text(method.name),
             signature: signature(types, method.ty)?,
+            ty: types.type_expr(method.ty)?,
+            is_const: is_const(types, method.ty)?,
             slot: method.slot_offset.map(|offset| offset / types.target.pointer),
             is_pure: method.attributes.is_pure(),
         });
@@ -85,21 +87,28 @@ fn own_class_by(types: &Types, parameter: u32, class_name: &str) -> Option<Point
     (text(types.class(index).ok()?.name) == class_name).then_some(mode)
 }
 
+fn is_const(types: &Types, function: u32) -> Result<bool> {
+    let Leaf::Function { this, .. } = types.table.leaf(function)? else { return Ok(false) };
+    let Leaf::Pointer(Pointer { pointee, .. }) = types.table.leaf(this)? else { return Ok(false) };
+    let Leaf::Modifier { qualifiers, .. } = types.table.leaf(pointee)? else { return Ok(false) };
+    Ok(qualifiers.contains(Qualifiers::CONST))
+}
+
 /// Made of names and not of indices, since a base may come from another object file.
 fn signature(types: &Types, function: u32) -> Result<u64> {
-    let Leaf::Function { this, arguments, .. } = types.table.leaf(function)? else { return Ok(0) };
+    let Leaf::Function { arguments, .. } = types.table.leaf(function)? else { return Ok(0) };
     let state = &mut FixedState::default().build_hasher();
-    if let Leaf::Pointer(Pointer { pointee, .. }) = types.table.leaf(this)? {
-        let is_const = match types.table.leaf(pointee)? {
-            Leaf::Modifier { qualifiers, .. } => qualifiers.contains(Qualifiers::CONST),
-            _ => false,
-        };
-        is_const.hash(state);
-    }
+    is_const(types, function)?.hash(state);
     for mut index in types.table.arguments(arguments)? {
-        for _ in 0..8 {
+        for depth in 0..8 {
             match types.table.leaf(index)? {
-                Leaf::Modifier { inner, .. } => index = inner,
+                Leaf::Modifier { inner, qualifiers } => {
+                    // A parameter's own qualifiers are no part of the signature.
+                    if depth > 0 {
+                        qualifiers.bits().hash(state);
+                    }
+                    index = inner;
+                }
                 Leaf::Pointer(Pointer { pointee, mode, .. }) => {
                     (mode as u8).hash(state);
                     index = pointee;

@@ -23,6 +23,14 @@ pub struct VariableSymbol<'a> {
     pub name: &'a [u8],
 }
 
+/// A function or a variable that the image exports.
+#[derive(Clone)]
+pub struct ExportedSymbol<'a> {
+    pub ty: u32,
+    pub name: String,
+    pub exported_as: &'a [u8],
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Address {
     pub offset: u32,
@@ -49,8 +57,7 @@ pub struct Symbols<'a> {
     pub discriminants: HashMap<&'a [u8], u64>,
     /// The names under which the image exports what is at each address.
     pub exported: HashMap<Address, Vec<&'a [u8]>>,
-    /// The type and the name of each exported function.
-    pub exported_functions: Vec<(u32, String)>,
+    pub exported_functions: Vec<ExportedSymbol<'a>>,
     /// One phrase for each part of the symbols or the source files that could not be read.
     pub damage: Vec<String>,
     pub languages: Vec<Language>,
@@ -74,7 +81,9 @@ impl<'a> Symbols<'a> {
                     self.vbtable_places.push((reader.name()?, address));
                 } else if linkage.has_exports() {
                     let name = reader.name()?;
-                    if linkage.exports(name) || linkage.exports(undecorated(name)) {
+                    let spellings =
+                        [name, name.strip_prefix(b"_").unwrap_or(name), undecorated(name)];
+                    if let Some(name) = spellings.into_iter().find(|name| linkage.exports(name)) {
                         self.exported.entry(address).or_default().push(name);
                     }
                 }
@@ -100,10 +109,8 @@ impl<'a> Symbols<'a> {
         let (end, ty) = (reader.skip(4)?.u32()?, reader.skip(16)?.u32()?);
         let address = Address::read(reader)?;
         if self.exported.contains_key(&address) {
-            let name = text(reader.skip(1)?.name()?);
-            if self.is_exported(address, &name) {
-                self.exported_functions.push((ty, name));
-            }
+            let exports = self.exports(ty, address, reader.skip(1)?.name()?);
+            self.exported_functions.extend(exports);
         }
         Ok(end)
     }
@@ -125,14 +132,23 @@ impl<'a> Symbols<'a> {
         Ok(())
     }
 
-    /// The linker gives equal functions one address, so the name must fit too.
-    pub fn is_exported(&self, address: Address, name: &str) -> bool {
-        let own = names::identifier(name).trim_start_matches('~');
-        let fits = |symbol: &&[u8]| {
-            memchr::memmem::find(symbol, own.as_bytes()).is_some()
-                || (own.starts_with("operator") && symbol.starts_with(b"??"))
+    /// The exports that a definition stands for. The linker gives equal functions one address, so
+    /// the name must fit too.
+    pub fn exports(&self, ty: u32, address: Address, name: &[u8]) -> Vec<ExportedSymbol<'a>> {
+        let Some(symbols) = self.exported.get(&address) else { return Vec::new() };
+        let name = text(name);
+        let own = names::identifier(&name).trim_start_matches('~');
+        let fits = |symbol: &&&[u8]| match symbol {
+            [b'?', b'?', ..] if own.starts_with("operator") => true,
+            [b'?', ..] | [b'_', b'Z', ..] => memchr::memmem::find(symbol, own.as_bytes()).is_some(),
+            _ => [symbol, undecorated(symbol)].iter().any(|plain| {
+                plain.split(|&byte| byte == b'@').find(|part| !part.is_empty())
+                    == Some(own.as_bytes())
+            }),
         };
-        self.exported.get(&address).is_some_and(|symbols| symbols.iter().any(fits))
+        let export =
+            |&exported_as: &&'a [u8]| ExportedSymbol { ty, name: name.clone(), exported_as };
+        symbols.iter().filter(fits).map(export).collect()
     }
 
     pub fn add_compiler(&mut self, record: &[u8]) -> Result<()> {

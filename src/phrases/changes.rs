@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::figures::{amount, bytes_and_bits, counted, some_of};
-use crate::schema::{Change, ChangeKind, PartChange, PartChangeKind, SlotChange, Violation};
+use crate::schema::{Change, ChangeKind, Gate, PartChange, PartChangeKind, SlotChange, Violation};
 
 /// What happened to a type, with at most `most` items spelled out.
 pub fn change(change: &Change, most: usize) -> String {
@@ -24,9 +24,13 @@ pub fn change(change: &Change, most: usize) -> String {
     // Most moves only follow from another change.
     members.sort_by_key(|member| member.change == PartChangeKind::Moved);
     let align = change.old_align.zip(change.new_align).filter(|(old, new)| old != new);
-    let items = (renamed.chain(members.into_iter().map(part_change)))
-        .chain(change.vtable.iter().map(slot_change))
-        .chain(align.map(|(old, new)| format!("align {old} → {new}")));
+    let items =
+        (renamed.chain(members.into_iter().map(part_change)))
+            .chain(change.vtable.iter().map(slot_change))
+            .chain(change.data_sizes.map(|[old, new]| {
+                format!("a derived class starts at byte {new}, no longer at {old}")
+            }))
+            .chain(align.map(|(old, new)| format!("align {old} → {new}")));
     some_of(items, most)
 }
 
@@ -35,11 +39,21 @@ pub fn failure(own: &[&Violation], holders: &[&Violation], most: usize) -> Strin
     // Growth under a new name says that it was renamed.
     let tells_of_rename = own.iter().any(|violation| violation.renamed_from.is_some());
     let told = own.iter().filter(|violation| !tells_of_rename || violation.renamed_to.is_none());
+    // Growth says more than that a frozen layout changed.
+    let has_grown = own.iter().any(|violation| violation.gate == Gate::Baseline);
+    let told = told.filter(|violation| {
+        !has_grown || violation.gate != Gate::Frozen || violation.renamed_to.is_some()
+    });
     let mut said: Vec<String> = told.map(|violation| violation.detail.clone()).collect();
+    // A constructor has several symbols.
+    said.dedup();
     if !holders.is_empty() {
+        let mut seen = HashSet::from_iter(own.iter().map(|violation| &violation.name));
+        let holders: Vec<_> = holders.iter().filter(|holder| seen.insert(&holder.name)).collect();
         let names = some_of(holders.iter().filter_map(|holder| holder.name.clone()), most);
         let other = if own[0].caused_by.is_empty() { "holder" } else { "other holder" };
-        said.push(format!("that also changes {}: {names}", counted(holders.len(), other)));
+        let count = counted(holders.len(), other);
+        said.extend((!holders.is_empty()).then(|| format!("that also changes {count}: {names}")));
     }
     said.join("; ")
 }
@@ -58,6 +72,11 @@ pub fn part_change(part: &PartChange) -> String {
         PartChangeKind::Moved => format!("{name} moved {old} → {new}"),
         PartChangeKind::Resized => {
             format!("{name} resized {} → {}", size(part.old_bit_size), size(part.new_bit_size))
+        }
+        PartChangeKind::Retyped if part.detail.is_some() => {
+            let spelling = part.new_type.as_ref().map(|spelling| format!(" behind {spelling}"));
+            let detail = part.detail.as_deref().unwrap_or_default();
+            format!("{name} changed{}: {detail}", spelling.unwrap_or_default())
         }
         PartChangeKind::Retyped => format!(
             "{name} changed type {} → {}",

@@ -11,14 +11,13 @@ use super::named::Shown;
 use super::options::{Query, QueryError, ShowOptions};
 use super::parts::PartTreeBuilder;
 use super::ranking::{Group, Listed, rank};
-use super::rivals::Rivals;
 use super::scan::{Scan, TypeRef};
 use super::selection::Filter;
 use super::statics::{self, StaticsOptions, Variable, Weigher};
 use super::what_if::{WhatIf, edits_asked};
-use crate::advice::{Tier, exposures};
+use crate::advice::Tier;
 use crate::explain::{Object, at};
-use crate::schema::{Status, TypeEntry};
+use crate::schema::Status;
 
 type Answer<'a> = Result<Findings<'a>, QueryError>;
 
@@ -126,19 +125,6 @@ pub fn verify<'a>(scan: &'a Scan, query: &Query) -> Answer<'a> {
     let mut findings = Findings::new(scan, query, selected, Listed::by_order)?;
     findings.listed.par_sort_unstable_by_key(|one| (Reverse(one.status), scan.name_key(one.at)));
     Ok(findings.finish(SortedBy::Verdict, query.top))
-}
-
-/// The bare layouts that `diff` and `check` compare, by name: the user's types, or `all` types.
-pub fn layouts(scan: &Scan, all: bool) -> Result<Vec<TypeEntry>, QueryError> {
-    let mut types = scan.select(&Filter { all, ..Filter::default() })?.kept;
-    types.par_sort_unstable_by_key(|&at| scan.name_key(at));
-    let exposures: Vec<_> = scan.analyses.iter().map(exposures).collect();
-    let rivals = Rivals::new(scan, &types);
-    let describe = |&at: &TypeRef| TypeEntry {
-        public: exposures[at.analysis][at.id.index()].is_some(),
-        ..rivals.describe(at, PartTreeBuilder { explains: false, ..PartTreeBuilder::EXPLAINING })
-    };
-    Ok(types.par_iter().map(describe).collect())
 }
 
 fn refuse_what_cannot_be_shown(

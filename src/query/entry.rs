@@ -1,5 +1,6 @@
 //! Builds a type's entry from all that is known without asking "what if".
 
+use super::meanings::Meanings;
 use super::parts::{PartTreeBuilder, tail_reuse};
 use crate::explain::vtable::{self, VtableSlot};
 use crate::explain::{Analysis, Object, at, reasons, sharing};
@@ -26,10 +27,11 @@ pub fn describe(analysis: &Analysis, id: RecordId, tree: PartTreeBuilder) -> Typ
         size,
         align: analysis.align(id),
         data_size: analysis.data_size(id),
+        contract: None,
         parts: tree.parts(&object, 0),
         holes: tree.holes(&object, 0, size * 8),
         bits: *analysis.bits(id),
-        vtable: slots(analysis, id),
+        vtable: slots(analysis, id, tree.meanings),
         tail_reuse: tail_reuse(&object),
         verdict: verdict::verdict(verified, id),
         advice: None,
@@ -78,7 +80,7 @@ fn language(language: model::Language) -> Language {
     }
 }
 
-fn slots(analysis: &Analysis, id: RecordId) -> Vec<Slot> {
+fn slots(analysis: &Analysis, id: RecordId, meanings: Option<Meanings>) -> Vec<Slot> {
     let family = analysis.verified.target.family;
     // Slots are read and not derived, so they do not carry over to another family of ABIs.
     if analysis.predicted_from.is_some_and(|from| from.family != family) {
@@ -91,7 +93,9 @@ fn slots(analysis: &Analysis, id: RecordId) -> Vec<Slot> {
         } else {
             function.name.clone()
         };
-        Slot { slot, name, owner: owner.clone(), origin }
+        let meaning =
+            meanings.filter(|_| !function.is_destructor()).map(|all| all.of_function(function));
+        Slot { slot, name, owner: owner.clone(), origin, meaning }
     };
     vtable::slots(&analysis.verified, id).into_iter().map(entry).collect()
 }

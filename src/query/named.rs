@@ -113,13 +113,14 @@ impl<'a> Shown<'a> {
     }
 }
 
-fn enum_entry(enumeration: &Enumeration) -> EnumEntry {
+pub fn enum_entry(enumeration: &Enumeration) -> EnumEntry {
     let values = enumeration.enumerators.iter().map(|enumerator| EnumValue {
         name: enumerator.name.clone(),
         value: serde_json::Number::from_i128(enumerator.value),
     });
     EnumEntry {
         name: enumeration.name.clone(),
+        id: None,
         source: enumeration.source.as_ref().map(source),
         size: enumeration.size.into(),
         signed: enumeration.is_signed,

@@ -1,6 +1,7 @@
 //! Spells out a complete object for its entry: the parts as a tree, and the holes between them.
 
 use super::ids::Ids;
+use super::meanings::Meanings;
 use crate::explain::subobjects::Subobject;
 use crate::explain::{Gap, GapKind, Object, declare, reasons};
 use crate::model::{Extent, RecordId, limits};
@@ -15,10 +16,13 @@ pub struct PartTreeBuilder<'a> {
     pub ids: Option<&'a Ids>,
     /// The file of the outermost type, which members' lines refer to.
     pub file: Option<&'a str>,
+    /// Set for the gates, which compare what types mean.
+    pub meanings: Option<Meanings<'a>>,
 }
 
 impl PartTreeBuilder<'_> {
-    pub const EXPLAINING: Self = Self { explains: true, expand: 0, ids: None, file: None };
+    pub const EXPLAINING: Self =
+        Self { explains: true, expand: 0, ids: None, file: None, meanings: None };
 
     pub fn id(self, record: RecordId) -> Option<String> {
         self.ids?.of(record)
@@ -97,6 +101,9 @@ impl PartTreeBuilder<'_> {
             self.describe_member(&mut part, object, subobject, member);
         }
         if let Some(tree) = self.inside(object, subobject) {
+            // A base's members are compared in the base's own entry.
+            let is_base = matches!(part.kind, PartKind::Base | PartKind::VirtualBase);
+            let tree = Self { meanings: tree.meanings.filter(|_| !is_base), ..tree };
             tree.open(&mut part, object, subobject);
         }
         part
@@ -113,6 +120,11 @@ impl PartTreeBuilder<'_> {
         let field = &record.declaration.fields[member];
         part.bit_field = field.bit_width.is_some();
         part.type_name = Some(record.members[member].ty.spell());
+        if let Some(meanings) = self.meanings.filter(|_| !object.is_transparent(subobject)) {
+            part.meaning = Some(meanings.of(&record.members[member].ty));
+            let rivals = record.rival_enums.iter().filter(|(at, _)| *at as usize == member);
+            part.rival_enums = rivals.map(|&(_, id)| meanings.enum_key(id)).collect();
+        }
         let source = record.member_source(member);
         part.line =
             source.filter(|source| Some(&*source.file) == self.file).map(|source| source.line);

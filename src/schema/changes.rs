@@ -32,10 +32,42 @@ pub struct Outcome {
     pub gates: Vec<Gate>,
     /// What broke a gate, accepted or not.
     pub violations: Vec<Violation>,
+    /// What a gate, or `diff`, could not judge. `warnings` has a sentence for each entry.
+    pub unjudged: Vec<Unjudged>,
+    /// With `--abi`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub abi: Option<AbiSummary>,
     pub warnings: Vec<String>,
     /// From a `diff` of two binaries. It has no bearing on `passed`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub statics: Option<super::StaticChanges>,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Unjudged {
+    /// Null for `diff`.
+    pub gate: Option<Gate>,
+    /// `type` or `export`.
+    pub subject: &'static str,
+    pub count: usize,
+    pub reason: String,
+    /// Their names, where they are known.
+    pub names: Vec<String>,
+}
+
+#[derive(Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct AbiSummary {
+    /// What the old side was made from.
+    pub old_inputs: Vec<InputEntry>,
+    /// The old exports that were looked for.
+    pub exports: usize,
+    /// The types that they lead to, and that were compared.
+    pub types: usize,
+    /// The types that they only point to, and that no program can see into.
+    pub opaque_types: usize,
+    pub added_exports: usize,
 }
 
 impl Outcome {
@@ -54,7 +86,8 @@ impl Outcome {
     }
 
     pub fn damage(&self) -> impl Iterator<Item = &String> {
-        self.old_inputs.iter().chain(&self.inputs).flat_map(|input| &input.damage)
+        let released = self.abi.iter().flat_map(|abi| &abi.old_inputs);
+        self.old_inputs.iter().chain(released).chain(&self.inputs).flat_map(|input| &input.damage)
     }
 }
 
@@ -81,6 +114,9 @@ pub struct Change {
     pub new_align: Option<u32>,
     pub old_padding_bits: Option<u64>,
     pub new_padding_bits: Option<u64>,
+    /// The byte at which a derived class may start, on each side, if only that tells them apart.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data_sizes: Option<[u64; 2]>,
     /// Members, bases and hidden pointers that differ.
     pub members: Vec<PartChange>,
     pub vtable: Vec<SlotChange>,
@@ -143,6 +179,9 @@ pub struct PartChange {
     pub new_bit_size: Option<u64>,
     pub old_type: Option<String>,
     pub new_type: Option<String>,
+    /// For a retyped part whose type is spelled as before: what changed behind the spelling.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
     /// Where the new side declares it, in the type's own file.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
@@ -155,7 +194,7 @@ pub struct PartChange {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SlotChange {
     pub slot: u32,
-    /// The function in the slot.
+    /// The function in the slot. Where its name is the same on both sides, with its type.
     pub old: Option<String>,
     pub new: Option<String>,
 }
@@ -171,6 +210,7 @@ pub enum Gate {
     MaxReclaimable,
     NoPadding,
     OneLayout,
+    Abi,
 }
 
 impl Gate {
@@ -183,6 +223,7 @@ impl Gate {
             Self::MaxReclaimable => "max-reclaimable",
             Self::NoPadding => "no-padding",
             Self::OneLayout => "one-layout",
+            Self::Abi => "abi",
         }
     }
 }
@@ -191,7 +232,7 @@ impl Gate {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Violation {
     pub gate: Gate,
-    /// The type. Null for the budget, which is about all of them.
+    /// The type, or for `abi` the export. Null for the budget, which is about all types.
     pub name: Option<String>,
     pub detail: String,
     pub source: Option<SourceEntry>,
@@ -209,6 +250,9 @@ pub struct Violation {
     /// Where the member is declared that was added, changed or moved.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub member_source: Option<SourceEntry>,
+    /// For `abi`: the symbol that broke, or through which the type is reached.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub export: Option<String>,
 }
 
 impl Violation {
@@ -224,6 +268,7 @@ impl Violation {
             renamed_from: None,
             renamed_to: None,
             member_source: None,
+            export: None,
         }
     }
 

@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 use super::advice::{Advice, Fix, NoAdvice};
 use super::advice_future::Future;
 use super::advice_weight::{Allocation, Usage};
+use super::interface::Contract;
 use super::is_default;
 use super::layout::{Bits, Hole, Part, Slot, TailReuse};
 use super::lookup::MemberAt;
+use super::meaning::Meaning;
 use super::source::SourceEntry;
 use super::verdict::{Assumption, Verdict};
 
@@ -39,6 +41,9 @@ pub struct TypeEntry {
     pub align: Option<u32>,
     /// The byte at which a derived class may start.
     pub data_size: Option<u64>,
+    /// In a baseline.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub contract: Option<Contract>,
     /// The complete object.
     pub parts: Vec<Part>,
     /// The gaps between `parts`.
@@ -98,6 +103,21 @@ pub struct TypeEntry {
 }
 
 impl TypeEntry {
+    pub fn is_reached(&self) -> bool {
+        self.contract.as_ref().is_some_and(|contract| contract.reached)
+    }
+
+    /// The meanings of its own members and of its virtual functions.
+    pub fn meanings(&self) -> Vec<&Meaning> {
+        let mut found: Vec<_> = self.vtable.iter().flat_map(|slot| &slot.meaning).collect();
+        let mut parts: Vec<&Part> = self.parts.iter().collect();
+        while let Some(part) = parts.pop() {
+            found.extend(&part.meaning);
+            parts.extend(part.children());
+        }
+        found
+    }
+
     /// Whether its totals rest on counts from the user or a census, and not on global variables.
     pub fn is_counted(&self) -> bool {
         self.allocation.is_some_and(|cost| cost.total_bytes.is_some())

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::is_default;
+use super::meaning::Meaning;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -29,6 +30,12 @@ pub struct Part {
     /// A named member's type, as the source spells it.
     #[serde(rename = "type", default, skip_serializing_if = "Option::is_none")]
     pub type_name: Option<String>,
+    /// In a baseline: the type of one of the outermost type's own members.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub meaning: Option<Meaning>,
+    /// The enums that the inputs give this member, where they differ.
+    #[serde(skip)]
+    pub rival_enums: Vec<String>,
     /// From the start of the outermost type, in the target's bit order.
     pub bit_offset: Option<u64>,
     pub bit_size: Option<u64>,
@@ -137,6 +144,9 @@ pub struct Slot {
     /// The class whose function fills the slot.
     pub owner: String,
     pub origin: SlotOrigin,
+    /// In a baseline: the function's type, which is `const` if the function is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub meaning: Option<Meaning>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -21,11 +21,21 @@ pub struct MemberAt {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct EnumEntry {
     pub name: String,
+    /// In a baseline, for an enum with no name or with another's: what a `meaning` calls it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
     pub source: Option<SourceEntry>,
     /// Bytes.
     pub size: u64,
     pub signed: bool,
     pub values: Vec<EnumValue>,
+}
+
+impl EnumEntry {
+    /// What a `meaning` calls it.
+    pub fn key(&self) -> &str {
+        self.id.as_ref().unwrap_or(&self.name)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

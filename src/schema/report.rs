@@ -15,6 +15,10 @@ use super::verdict::Status;
 /// The version of the JSON shape, which is also the version of a baseline.
 pub const SCHEMA: u32 = 1;
 
+/// The revision of the readers. Raise it with each correction that makes an unchanged binary read
+/// differently, and teach `compare/older.rs` to see past the correction.
+pub const READER: u32 = 1;
+
 /// What `audit`, `show`, `verify`, `suggest` and `predict` print, and what a baseline holds.
 #[derive(Debug, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -28,12 +32,15 @@ pub struct Report {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Head {
     pub schema: u32,
+    /// The revision of the readers that made it. The first reports have none, and count as 0.
+    #[serde(default)]
+    pub reader: u32,
     pub inputs: Vec<InputEntry>,
     pub selection: Selection,
     pub summary: Summary,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
-    /// From `show`: the enums that were named.
+    /// From `show`: the enums that were named. In a baseline: those that its `meaning`s name.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub enums: Vec<EnumEntry>,
     /// From `show`: the typedefs that were named, apart from the aliases of records.
@@ -45,6 +52,9 @@ pub struct Head {
     /// From `statics`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub statics: Option<Statics>,
+    /// In a baseline: the exports of each target that has a linked input.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub interfaces: Option<Vec<super::Interface>>,
     /// From `heap`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub heap: Option<super::Heap>,
@@ -55,6 +65,8 @@ impl Head {
         let (warnings, enums, typedefs, variables, statics, heap) = Default::default();
         Self {
             schema: SCHEMA,
+            reader: READER,
+            interfaces: None,
             inputs,
             selection,
             summary,

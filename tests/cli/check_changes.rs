@@ -51,10 +51,23 @@ fn some_types_are_frozen_and_the_rest_may_not_grow() {
         ("--freeze Context", &["Context"][..]),
         ("--freeze Point", &[]),
         ("--freeze Gone", &["Gone"]),
-        ("--freeze Matcher", &["Window"]),
+        ("--freeze Matcher", &["Matcher", "Window"]),
         ("--freeze-path api.h", &["Buffer"]),
         ("--freeze-public", &["Buffer"]),
-        ("--frozen", &["Buffer", "Context", "Gone", "Relabelled", "Window"]),
+        (
+            "--frozen",
+            &[
+                "Bucket",
+                "Buffer",
+                "Context",
+                "Entry",
+                "Gone",
+                "Matcher",
+                "Relabelled",
+                "Table",
+                "Window",
+            ],
+        ),
     ] {
         assert_eq!(failing(&folder, flags, "frozen"), frozen, "{flags}");
         assert!(failing(&folder, flags, "baseline").contains(&"Entry".to_owned()), "{flags}");

@@ -5,13 +5,9 @@ use std::collections::VecDeque;
 use rayon::prelude::*;
 
 use crate::explain::Analysis;
-use crate::model::{Language, Record, RecordId, Source};
+use crate::model::paths::{is_header, is_private};
+use crate::model::{Language, Record, RecordId, Source, TypeExpr};
 use crate::schema::Origin;
-
-/// A file with one of these is compiled, and not handed out as a header.
-const COMPILED: [&str; 8] = ["c", "cc", "cpp", "cxx", "c++", "m", "mm", "cu"];
-/// A header is not for users if its name or its folder has one of these words.
-const PRIVATE_WORDS: [&str; 5] = ["internal", "internals", "private", "priv", "impl"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exposure {
@@ -26,9 +22,11 @@ pub fn exposures(analysis: &Analysis) -> Vec<Option<Exposure>> {
     let program = &analysis.verified.program;
     let mut found = vec![None; program.records.len()];
     // Breadth first, so that each type is given the export nearest to it.
-    let named = program.exports.iter().enumerate().flat_map(|(position, export)| {
-        export.types.iter().filter_map(move |named| Some((named.record()?, position)))
-    });
+    let named = program
+        .exports
+        .iter()
+        .enumerate()
+        .flat_map(|(position, export)| export.records().map(move |id| (id, position)));
     let mut waiting: VecDeque<(RecordId, usize)> = named.collect();
     while let Some((id, export)) = waiting.pop_front() {
         let record = &program[id];
@@ -42,7 +40,7 @@ pub fn exposures(analysis: &Analysis) -> Vec<Option<Exposure>> {
         let source = program[id].source.as_ref();
         let is_installed = analysis.origin(id) == Origin::System
             && matches!(program[id].language(), Language::C | Language::Cpp)
-            && source.is_some_and(is_header);
+            && source.is_some_and(|source| is_header(&source.file));
         if is_installed || source.is_some_and(is_uapi) {
             *exposure = Some(Exposure::Header);
         }
@@ -54,9 +52,11 @@ pub fn is_uapi(source: &Source) -> bool {
     source.file.split('/').any(|folder| folder == "uapi")
 }
 
+/// A callback or a virtual function hands its parameters and its result to the user, too.
 fn leads_to(record: &Record) -> impl Iterator<Item = RecordId> {
-    let members = record.members.iter().map(|member| &member.named);
-    let named = members.chain(&record.template_arguments).filter_map(|named| (*named)?.record());
+    let members = record.members.iter().map(|member| &member.ty);
+    let functions = record.virtual_functions.iter().map(|function| &function.ty);
+    let named = members.chain(&record.type_arguments).chain(functions).flat_map(TypeExpr::records);
     record.declaration.dependencies().chain(named)
 }
 
@@ -65,33 +65,7 @@ fn is_visible(analysis: &Analysis, id: RecordId) -> bool {
     let record = analysis.record(id);
     record.language() == Language::Rust
         || record.source.as_ref().is_some_and(|source| {
-            is_header(source)
+            is_header(&source.file)
                 && (analysis.origin(id) == Origin::System || !is_private(&source.file))
         })
-}
-
-fn is_header(source: &Source) -> bool {
-    let extension = source.file.rsplit_once('.').map_or("", |(_, extension)| extension);
-    !COMPILED.iter().any(|compiled| compiled.eq_ignore_ascii_case(extension))
-}
-
-/// Folders further up say where the project lies, and not what the header is for.
-fn is_private(file: &str) -> bool {
-    let nearest = file.rsplit('/').take(2);
-    let mut words = nearest.flat_map(|name| name.split(['_', '-', '.']));
-    words.any(|word| PRIVATE_WORDS.iter().any(|private| private.eq_ignore_ascii_case(word)))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_header_is_private_by_its_name_or_its_folder() {
-        let files = [
-            "Include/internal/gc.h",
-            "src/db_impl.h",
-            "/private/tmp/lib/api.h",
-            "include/simple.h",
-        ];
-        assert_eq!(files.map(super::is_private), [true, true, false, false]);
-    }
 }

@@ -14,10 +14,19 @@ use crate::model::Link;
 pub struct Request<'a> {
     pub declarations: &'a Declarations,
     pub statics: Statics,
+    /// Every enum is wanted, and every type that an export leads to.
+    pub reads_interface: bool,
     pub linkage: &'a Linkage,
     pub instance_variables: &'a InstanceVariables<'a>,
     /// Set if the file is a module of a process, whose variables are wanted.
     pub probe: Option<&'a ModuleProbe<'a>>,
+}
+
+impl Request<'_> {
+    /// Whether a type is needed even where only a pointer or a function's signature names it.
+    pub fn follows_pointers(&self) -> bool {
+        self.reads_interface || self.probe.is_some()
+    }
 }
 
 pub struct Decoder<'a> {

@@ -2,16 +2,16 @@
 
 use gimli::constants as dw;
 
-use super::naming::{identifier, text, text_without_modules};
+use super::naming::{Namer, identifier, text, text_without_modules};
 use crate::dwarf::fault::Result;
 use crate::dwarf::index::{Die, NodeFlags, Parameters};
 use crate::dwarf::raw::{Attr, Reader, Role, hash_text, mix};
 use crate::model::{Naming, Record, Specials, VirtualFunction};
 
-pub fn read_method(class: Die, method: Die, record: &mut Record) -> Result<()> {
+pub fn read_method(class: Die, method: Die, record: &mut Record, namer: &mut Namer) -> Result<()> {
     let is_virtual = method.flag(Attr::Virtuality);
     if is_virtual {
-        record.virtual_functions.push(virtual_function(method)?);
+        record.virtual_functions.push(virtual_function(method, namer)?);
     }
     if record.naming == Naming::Unnamed && is_closure_method(method.name()?) {
         record.naming = Naming::Generated;
@@ -25,6 +25,38 @@ pub fn read_method(class: Die, method: Die, record: &mut Record) -> Result<()> {
         record.declaration.specials |= special(class, method)?;
     }
     Ok(())
+}
+
+/// Whether a function takes the class by a hidden pointer. clang states that. gcc does not, and of
+/// the causes only one is not among the class's `specials`: no constructor can copy or move it.
+pub fn is_passed_by_address(class: Die, specials: Specials) -> Result<Option<bool>> {
+    if let Some(convention) = class.constant(Attr::CallingConvention) {
+        return Ok(Some(convention == u64::from(dw::DW_CC_pass_by_reference.0)));
+    } else if !specials.any(Specials::DEFAULTED_OTHER_CTOR | Specials::USER_MOVE_ASSIGN) {
+        return Ok(None);
+    }
+    let mut is_uncopyable = specials.any(Specials::USER_MOVE_ASSIGN);
+    for method in class.children().filter(|child| child.abbrev.role == Role::Function) {
+        if is_constructor(class, method.name()?)? && own_class_by(class, method)?.is_some() {
+            if !method.flag(Attr::Deleted) {
+                return Ok(None);
+            }
+            is_uncopyable = true;
+        }
+    }
+    Ok(is_uncopyable.then_some(true))
+}
+
+/// If the method's only parameter is the class itself or a reference to it: that parameter's tag.
+fn own_class_by(class: Die, method: Die) -> Result<Option<gimli::DwTag>> {
+    let [only] = method.parameters()?.written[..] else { return Ok(None) };
+    let Some(only) = only.stripped()? else { return Ok(None) };
+    let referred = match only.tag() {
+        dw::DW_TAG_reference_type | dw::DW_TAG_rvalue_reference_type => only.stripped_type()?,
+        _ => Some(only),
+    };
+    let is_own = referred.map(|ty| ty.name_hash()).transpose()? == Some(class.name_hash()?);
+    Ok(is_own.then(|| only.tag()))
 }
 
 /// Whether this unit instantiates a constructor template of the class. Other units do not show it.
@@ -63,22 +95,15 @@ fn special(class: Die, method: Die) -> Result<Specials> {
     if !is_assignment && !is_constructor(class, name)? {
         return Ok(Specials::NONE);
     }
-    let parameters = method.parameters()?.written;
-    let only = if let [only] = parameters[..] { only.stripped()? } else { None };
-    let moves = only.is_some_and(|ty| ty.tag() == dw::DW_TAG_rvalue_reference_type);
-    let referred = match only {
-        Some(ty) if moves || ty.tag() == dw::DW_TAG_reference_type => ty.stripped_type()?,
-        by_value => by_value,
-    };
-    let takes_own_class =
-        referred.map(|ty| ty.name_hash()).transpose()? == Some(class.name_hash()?);
+    let own_class_by = own_class_by(class, method)?;
+    let moves = own_class_by == Some(dw::DW_TAG_rvalue_reference_type);
     let explicit =
         if method.flag(Attr::Explicit) { Specials::EXPLICIT_CTOR } else { Specials::NONE };
-    match (is_assignment, takes_own_class) {
+    match (is_assignment, own_class_by.is_some()) {
         (true, false) => Ok(Specials::NONE),
         (true, true) if moves => pick(Specials::USER_MOVE_ASSIGN, Specials::DEFAULTED_ASSIGN),
         (true, true) => pick(Specials::USER_COPY_ASSIGN, Specials::DEFAULTED_ASSIGN),
-        _ if parameters.is_empty() => {
+        _ if method.parameters()?.written.is_empty() => {
             pick(Specials::USER_DEFAULT_CTOR, Specials::DEFAULTED_DEFAULT_CTOR | explicit)
         }
         (false, true) => pick(Specials::USER_COPY_CTOR, Specials::DEFAULTED_OTHER_CTOR | explicit),
@@ -88,7 +113,7 @@ fn special(class: Die, method: Die) -> Result<Specials> {
     }
 }
 
-fn virtual_function(method: Die) -> Result<VirtualFunction> {
+fn virtual_function(method: Die, namer: &mut Namer) -> Result<VirtualFunction> {
     let name = text(method.name()?);
     let slot = match method.block(Attr::VtableSlot) {
         // clang writes 0 for every destructor.
@@ -100,7 +125,8 @@ fn virtual_function(method: Die) -> Result<VirtualFunction> {
     };
     let Parameters { this, written: parameters, .. } = method.parameters()?;
     let pointee = this.map_or(Ok(None), Die::stripped)?.map_or(Ok(None), |pointer| pointer.ty())?;
-    let mut signature = u64::from(pointee.is_some_and(|ty| ty.tag() == dw::DW_TAG_const_type));
+    let is_const = pointee.is_some_and(|ty| ty.tag() == dw::DW_TAG_const_type);
+    let mut signature = u64::from(is_const) + 2 * u64::from(method.flag(Attr::RvalueThis));
     for parameter in parameters {
         signature = mix(signature, parameter_hash(parameter)?);
     }
@@ -108,6 +134,8 @@ fn virtual_function(method: Die) -> Result<VirtualFunction> {
         slot: slot.and_then(|slot| u32::try_from(slot).ok()),
         name,
         signature,
+        ty: namer.function_type(method, method.ty()?)?,
+        is_const,
         is_pure: method.constant(Attr::Virtuality) == Some(dw::DW_VIRTUALITY_pure_virtual.0.into()),
     })
 }

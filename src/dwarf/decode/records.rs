@@ -48,7 +48,7 @@ impl Decoder<'_> {
                 dw::DW_TAG_inheritance => self.read_base(child, &mut draft)?,
                 dw::DW_TAG_variant_part => self.read_variants(child, &mut draft)?,
                 dw::DW_TAG_subprogram if dialect.is_cpp() => {
-                    methods::read_method(die, child, &mut draft.record)?;
+                    methods::read_method(die, child, &mut draft.record, &mut self.namer)?;
                 }
                 _ => {}
             }
@@ -75,7 +75,7 @@ impl Decoder<'_> {
                 self.request.instance_variables.finish_class(record)?
             }
             Language::C => fill_transparent_union(record),
-            Language::Cpp => finish_cpp(die, record),
+            Language::Cpp => finish_cpp(die, record)?,
             Language::Rust => rust::finish_record(die, record, &mut self.files)?,
             Language::Go => record.declaration.align = go_alignment(&record.name),
             _ => {}
@@ -198,8 +198,9 @@ fn fill_transparent_union(record: &mut Record) {
     }
 }
 
-fn finish_cpp(die: Die, record: &mut Record) {
+fn finish_cpp(die: Die, record: &mut Record) -> Result<()> {
     let declaration = &mut record.declaration;
+    record.is_passed_by_address = methods::is_passed_by_address(die, declaration.specials)?;
     // A class with virtual bases has a vptr for those alone.
     declaration.introduces_virtual |=
         record.observed.vptr.is_some() && declaration.bases.is_empty();
@@ -208,6 +209,7 @@ fn finish_cpp(die: Die, record: &mut Record) {
             declaration.specials.defaulting(Specials::USER_DTOR | Specials::USER_COPY_CTOR);
     }
     generated::finish_cpp(die, record);
+    Ok(())
 }
 
 fn access(die: Die, owner: RecordKind) -> Access {

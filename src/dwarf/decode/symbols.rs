@@ -3,6 +3,7 @@
 use gimli::{DwOp, constants as dw};
 
 use super::decoder::Decoder;
+use super::naming::text;
 use super::types;
 use crate::dwarf::fault::Result;
 use crate::dwarf::index::Die;
@@ -93,24 +94,34 @@ impl Decoder<'_> {
         }))
     }
 
-    /// None unless the binary exports this function or variable, and it names a record or an enum.
-    pub fn export(&mut self, definition: Die) -> Result<Option<Export<TypeExpr>>> {
+    /// None unless the binary exports this function or variable.
+    pub fn export(&mut self, definition: Die) -> Result<Option<Export>> {
         let Some((die, attr)) = symbol_place(definition)? else { return Ok(None) };
-        if !die.text(attr)?.is_some_and(|symbol| self.request.linkage.exports(symbol)) {
+        let Some(symbol) = die.text(attr)?.filter(|name| self.request.linkage.exports(name)) else {
             return Ok(None);
-        }
-        let parameters = definition.declaration()?.parameters()?;
-        let used =
-            declared_type(definition)?.into_iter().chain(parameters.this).chain(parameters.written);
-        let mut types = Vec::new();
-        for ty in used {
-            types.push(self.namer.plain_type_expr(Some(ty))?);
-        }
-        types.retain(|ty| ty.innermost().is_some());
-        if types.is_empty() {
-            return Ok(None);
-        }
+        };
+        let (declared, result) = (definition.declaration()?, declared_type(definition)?);
         let is_function = definition.abbrev.role == Role::Function;
-        Ok(Some(Export { symbol: self.namer.qualified(definition)?, is_function, types }))
+        let this = if is_function { declared.parameters()?.this } else { None };
+        let ty = match result {
+            None if !is_function || !has_signature(declared) => TypeExpr::Unknown,
+            _ if is_function => self.namer.function_type(declared, result)?,
+            _ => self.namer.plain_type_expr(result)?,
+        };
+        Ok(Some(Export {
+            symbol: self.namer.qualified(definition)?,
+            linkage_name: text(symbol),
+            ty,
+            this: this.map(|this| self.namer.plain_type_expr(Some(this))).transpose()?,
+            convention: declared.constant(Attr::CallingConvention).map_or(0, |code| code as u8),
+        }))
     }
+}
+
+/// With `-g1`, and in an assembler's debug info, every function looks like `void f()`.
+fn has_signature(function: Die) -> bool {
+    let mut nodes = function.view.index.tables.nodes.iter().zip(0..);
+    let is_type = |die: Die| die.tag() == dw::DW_TAG_base_type || die.is_pointer();
+    function.flag(Attr::Prototyped)
+        || nodes.any(|(node, at)| node.role == Role::Record || is_type(function.view.die(at)))
 }

@@ -23,6 +23,13 @@ impl Namer {
         self.build(die, &mut Budget::without_typedefs())
     }
 
+    /// The type of a function that returns `result`, without typedefs and without `this`.
+    pub fn function_type(&mut self, function: Die, result: Option<Die>) -> Result<TypeExpr> {
+        let budget = &mut Budget::without_typedefs();
+        let result = Box::new(self.build(result, budget)?);
+        Ok(TypeExpr::Function { result, parameters: self.parameters(function, budget)?.into() })
+    }
+
     /// Appends the type arguments of a template, or of a parameter pack in it.
     pub fn type_arguments(&mut self, template: Die, arguments: &mut Vec<TypeExpr>) -> Result<()> {
         template.for_each_child(|child| match child.tag() {

@@ -56,6 +56,8 @@ attributes! {
     Defaulted = DW_AT_defaulted,
     Deleted = DW_AT_deleted,
     Explicit = DW_AT_explicit,
+    Prototyped = DW_AT_prototyped,
+    RvalueThis = DW_AT_rvalue_reference,
     CallingConvention = DW_AT_calling_convention,
     ContainingType = DW_AT_containing_type,
     DiscriminantValue = DW_AT_discr_value,

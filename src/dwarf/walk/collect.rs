@@ -12,7 +12,7 @@ use crate::dwarf::fault::{Fault, Result};
 use crate::dwarf::index::{Dwarf, Root, Skeleton, Unit, View, assign_owners};
 use crate::dwarf::raw::Role;
 use crate::input::Progress;
-use crate::model::{Batch, Draft, Link, Member, RecordKind, TypeExpr};
+use crate::model::{Batch, Draft, Export, Link, Member, RecordKind, TypeExpr};
 
 /// Adds what the units hold to `batch`, and returns the skeletons whose types are elsewhere.
 pub fn collect<'d>(
@@ -64,21 +64,21 @@ fn add_far_enums(dwarf: &Dwarf, request: Request, batch: &mut Batch) -> Result<(
     Ok(())
 }
 
-/// The keys of the types that `types` need to be complete. A census follows pointers, and so needs
-/// every type that they name.
+/// The keys of the types that `types` need to be complete, or of every type that they name if the
+/// request follows pointers.
 fn needed_by<'t>(types: impl IntoIterator<Item = &'t mut TypeExpr>, request: Request) -> Vec<u64> {
     let mut keys = Vec::new();
     for ty in types {
         ty.for_each_name(|name, is_complete| {
-            keys.extend(name.key().filter(|_| is_complete || request.probe.is_some()));
+            keys.extend(name.key().filter(|_| is_complete || request.follows_pointers()));
         });
     }
     keys
 }
 
 fn needed_by_draft(draft: &mut Draft, request: Request) -> Vec<u64> {
-    // Only a census needs the types of template arguments.
-    let arguments = if request.probe.is_some() { usize::MAX } else { 0 };
+    // An audit needs neither the template arguments nor the virtual functions' types.
+    let arguments = if request.follows_pointers() { usize::MAX } else { 0 };
     let count = draft.record.members.len().saturating_add(arguments);
     let mut keys = needed_by(draft.record.types_mut().take(count), request);
     keys.extend(draft.links.iter().filter_map(Link::key));
@@ -103,6 +103,9 @@ fn add_from_strays(
     wanted.extend(batch.drafts.iter_mut().flat_map(|draft| needed_by_draft(draft, request)));
     wanted.extend(needed_by(batch.statics.iter_mut().map(|variable| &mut variable.ty), request));
     wanted.extend(used);
+    if request.reads_interface {
+        wanted.extend(needed_by(batch.exports.iter_mut().flat_map(Export::types_mut), request));
+    }
     wanted.retain(|key| !known.contains(key));
     if wanted.is_empty() {
         return Ok(());

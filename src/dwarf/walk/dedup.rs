@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use crate::model::{Alias, Batch, Draft, Enumeration, Export, LeftOut, TypeExpr, Typedef};
+use crate::model::{Alias, Batch, Draft, Enumeration, Export, LeftOut, Typedef};
 
 const SHARDS: usize = 64;
 
@@ -17,7 +17,7 @@ pub enum Found {
         alias: Option<Box<Alias>>,
         whole: Option<Box<Typedef>>,
     },
-    Export(Box<Export<TypeExpr>>),
+    Export(Box<Export>),
     LeftOut(Box<LeftOut>),
     /// A sentence that says why it could not be decoded.
     Damaged(Box<str>),

@@ -226,6 +226,18 @@ impl<'w> Worker<'w> {
                 _ => note(die)?,
             }
         }
+        if self.request.reads_interface && self.request.linkage.has_exports() {
+            // gcc gives no code to a function that it folded into an equal one.
+            let nodes = view.index.tables.nodes.iter().zip(0..);
+            let functions = nodes.filter(|(node, _)| node.role == Role::Function);
+            let mut folded = functions.map(|(_, node)| view.die(node));
+            folded.try_for_each(|die| {
+                match die.abbrev.has_any([Attr::Code, Attr::Declaration]) {
+                    true => Ok(()),
+                    false => note(die),
+                }
+            })?;
+        }
         // Only now that the records are hashed is it known which enums they hold.
         enums.into_iter().try_for_each(|node| note(view.die(node)))?;
         self.note_named(view, &mut fresh)?;
@@ -311,7 +323,7 @@ impl<'w> Worker<'w> {
                 die.is_definition() || (die.is_record_with_body() && has_members())
             }
             Role::Enumeration => {
-                (die.is_held() || reads_all() || self.request.probe.is_some())
+                (die.is_held() || reads_all() || self.request.follows_pointers())
                     && die.is_definition()
             }
             Role::Typedef => reads_all() || is_alias(die)?,

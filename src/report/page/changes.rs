@@ -28,7 +28,9 @@ pub fn outcome(out: &mut dyn Write, outcome: &Outcome, most: Option<usize>) -> R
         (false, true) => (new, "Check passed"),
         (false, false) => (new, "Check failed"),
     };
-    let about = if old.is_empty() {
+    let about = if let Some(summary) = outcome.abi.as_ref().filter(|_| old.is_empty()) {
+        format!("{} compared", counted(summary.exports, "export"))
+    } else if old.is_empty() {
         String::new()
     } else {
         format!("{} compared", counted(outcome.compared + outcome.renames.len(), "type"))
@@ -36,7 +38,8 @@ pub fn outcome(out: &mut dyn Write, outcome: &Outcome, most: Option<usize>) -> R
     let damage = outcome.damage().cloned().collect();
     let banner = Banner { files: files.clone(), badge, about, damage };
     let text = text::outcome(outcome, most.or(Some(usize::MAX)), Terminal::PLAIN);
-    let links = Links::new(outcome.changes.iter().map(|change| &change.target));
+    let links =
+        Links::new(outcome.changes.iter().chain(&outcome.renames).map(|change| &change.target));
     let mut document = Document::start(out, banner, &text, links)?;
     for change in outcome.paired_changes() {
         let Change { name, target, source, .. } = change;

@@ -22,7 +22,7 @@ const RESULTS: usize = 5000;
 const MESSAGE_CHARS: usize = 1000;
 
 /// Id, level and description.
-const RULES: [(&str, &str, &str); 13] = [
+const RULES: [(&str, &str, &str); 14] = [
     ("reorder", "warning", "Another member order makes the type smaller"),
     ("fix", "note", "An edit other than reordering saves bytes"),
     ("padding", "note", "The type holds padding"),
@@ -36,6 +36,7 @@ const RULES: [(&str, &str, &str); 13] = [
     ("no-padding", "error", "A type that must not hold padding does"),
     ("one-layout", "error", "One name has two layouts"),
     ("no-new-waste", "error", "A new or changed type could be smaller"),
+    ("abi", "error", "A program built against the old library could break"),
 ];
 
 struct Finding {

@@ -5,7 +5,7 @@ use super::{Kind, Page, ROWS, Table, Tone, heading, statics};
 use crate::phrases::{self, counted, number, padding, place};
 use crate::report::Terminal;
 use crate::report::failures::{Group, by_cause};
-use crate::schema::{Change, ChangeKind, Gate, Outcome, Violation};
+use crate::schema::{AbiSummary, Change, ChangeKind, Gate, Outcome, Violation};
 
 /// Unless the user asks for more, this many holders are listed under a cause.
 const HOLDERS: usize = 3;
@@ -19,6 +19,9 @@ pub fn outcome(outcome: &Outcome, asked: Option<usize>, terminal: Terminal) -> P
     if let Some(changes) = &outcome.statics {
         statics::changes(&mut page, changes, asked);
     }
+    if let Some(summary) = &outcome.abi {
+        interface(&mut page, outcome, summary);
+    }
     heading::damage(&mut page, outcome.damage());
     if !outcome.gates.is_empty() {
         gates(&mut page, outcome, most);
@@ -30,6 +33,20 @@ pub fn outcome(outcome: &Outcome, asked: Option<usize>, terminal: Terminal) -> P
 struct Most {
     rows: usize,
     holders: usize,
+}
+
+fn interface(page: &mut Page, outcome: &Outcome, summary: &AbiSummary) {
+    let (old, new) = (heading::files(&summary.old_inputs), heading::files(&outcome.inputs));
+    let (exports, types) = (counted(summary.exports, "export"), counted(summary.types, "type"));
+    let mut said = format!("{old} → {new}: {exports} and {types} compared");
+    if summary.opaque_types > 0 {
+        said += &format!("; {} may change freely", counted(summary.opaque_types, "opaque type"));
+    }
+    if summary.added_exports > 0 {
+        said += &format!("; {} added", counted(summary.added_exports, "export"));
+    }
+    page.say(Tone::Title, said);
+    page.gap();
 }
 
 fn changes(page: &mut Page, outcome: &Outcome, most: Most) {
@@ -107,7 +124,7 @@ fn gates(page: &mut Page, outcome: &Outcome, most: Most) {
     {
         let mut table = Table::new([
             (heading, Kind::Word),
-            ("type", Kind::Name),
+            (if outcome.abi.is_some() { "type or export" } else { "type" }, Kind::Name),
             ("where", Kind::Path),
             ("why", Kind::Prose),
         ]);
@@ -117,7 +134,8 @@ fn gates(page: &mut Page, outcome: &Outcome, most: Most) {
             if let Some(reason) = &own[0].accepted {
                 why += &format!(" (accepted: {reason})");
             }
-            let mut gates: Vec<&str> = own.iter().map(|violation| violation.gate.name()).collect();
+            let all = own.iter().chain(holders.iter().filter(|holder| holder.name == own[0].name));
+            let mut gates: Vec<&str> = all.map(|violation| violation.gate.name()).collect();
             gates.dedup();
             table.row([
                 tone.of(gates.join(", ")),
@@ -139,6 +157,17 @@ fn gates(page: &mut Page, outcome: &Outcome, most: Most) {
         page.say(Tone::Good, format!("Passed: {}.", names(false)));
     } else if !failed.is_empty() {
         page.say(Tone::Bad, format!("Failed: {}.", names(true)));
+    }
+    for unjudged in &outcome.unjudged {
+        let (gate, count) =
+            (unjudged.gate.map_or("", Gate::name), counted(unjudged.count, unjudged.subject));
+        page.say(
+            Tone::Waste,
+            format!(
+                "Not judged by {gate}: {count}, since {}.",
+                unjudged.reason.trim_end_matches('.')
+            ),
+        );
     }
     if has_failed(Gate::NoNewWaste) {
         page.say(Tone::Faint, "`padscan suggest FILE TYPE` gives the smaller order.");
