@@ -93,6 +93,11 @@ impl<'a> Advisor<'a> {
         self.registers.contains(&id)
     }
 
+    /// The size classes of one type's objects.
+    pub fn allocator_of(&self, id: RecordId) -> Allocator {
+        self.allocator.for_record(&self.verified().program, id)
+    }
+
     pub fn usage(&self, id: RecordId) -> Option<Usage> {
         self.usages[id.index()]
     }

@@ -20,4 +20,4 @@ pub use hazards::{Danger, Exposure, Risk, SharedRun, exposures};
 pub use knock_on::Resized;
 pub use order::{Bond, Constraints, Departure, Move, Order, ends_in, is_reorderable};
 pub use reordering::Reordering;
-pub use weight::{Allocator, ObjectCount, ObjectCounts, Saving, Tier};
+pub use weight::{Allocator, GO_CLASSES, MUSL_CLASSES, ObjectCount, ObjectCounts, Saving, Tier};

@@ -9,7 +9,7 @@ use super::flags::{Common, Input};
 use super::{Exit, Failure, Session, output};
 use crate::heap::{self, Modules, Surveyor};
 use crate::input::{self, Bytes, Error};
-use crate::query::{CensusFindings, SavedCensus, Scan};
+use crate::query::{CensusFindings, Counts, SavedCensus, Scan};
 use crate::report;
 use crate::schema::{Report, TypeEntry};
 
@@ -36,6 +36,9 @@ pub struct HeapArgs {
     /// Quote the string that each member repeats most; a heap can hold secrets
     #[arg(long)]
     show_strings: bool,
+    /// Give each integer member's exact range, which is otherwise rounded outwards to powers of two
+    #[arg(long)]
+    show_values: bool,
     #[command(flatten)]
     common: Common,
 }
@@ -67,7 +70,7 @@ pub fn heap(args: HeapArgs) -> Result<Exit, Failure> {
         shows_strings: args.show_strings,
     };
     let survey = output::with_progress(progress, || surveyor.survey(&snapshot, &modules))?;
-    let census = CensusFindings::new(scan, &survey);
+    let census = CensusFindings::new(scan, &survey, args.show_values);
     let findings = session.phase("weigh", || census.findings(&session.query));
     let findings = findings.map_err(|error| format!("{}: {error}", binaries[0].display()))?;
     // The report comes first, so that a wrong path for the counts does not lose a long run.
@@ -102,16 +105,7 @@ fn write_counts<'a>(
         let fix = "Name another file for the counts.";
         return Err(Error::new(path, "it is an input, and is left as it is", fix).into());
     }
-    let mut rows = csv::Writer::from_writer(Vec::new());
-    rows.write_record(["type", "count", "placement"])?;
-    for (name, (alone, inline)) in census.counts() {
-        for (count, placement) in [(alone, "allocated"), (inline, "inline")] {
-            if count > 0 {
-                rows.write_record([name, &count.to_string(), placement])?;
-            }
-        }
-    }
     let cannot_write =
         |error| Error::new(path, format!("it cannot be written: {error}"), "Check its folder.");
-    Ok(std::fs::write(path, rows.into_inner()?).map_err(cannot_write)?)
+    Ok(std::fs::write(path, Counts::to_csv(census.counts())).map_err(cannot_write)?)
 }

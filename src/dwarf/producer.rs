@@ -40,6 +40,9 @@ pub fn dialect(producer: &str, code: Option<DwLang>, dwarf_version: u16) -> Dial
     let (name, _) = producer.split_once(" -").unwrap_or((producer, ""));
     if let Some(version) = major_version(name) {
         dialect.version = version;
+    } else if let Some((_, minor)) = name.split_once(" go1.").filter(|_| language == Language::Go) {
+        let digits = minor.split(|next: char| !next.is_ascii_digit()).next();
+        dialect.version = digits.and_then(|digits| digits.parse().ok()).unwrap_or(dialect.version);
     }
     if let Some(year) =
         name.strip_prefix("GNU C++").and_then(|rest| rest.get(..2)?.parse::<u16>().ok())

@@ -19,8 +19,30 @@ pub struct Census {
     pub untyped: BTreeMap<u64, u64>,
     /// The number of blocks that each pair of types claims. The first has them.
     pub conflicts: BTreeMap<[NodeId; 2], u64>,
-    /// The bytes of untyped blocks that each pointer leads to.
-    pub leads: HashMap<Site, u64>,
+    /// The bytes of untyped blocks that each keeps alive.
+    pub kept: HashMap<Keeper, u64>,
+    /// The first declared pointer to each untyped block.
+    pub untyped_targets: Vec<Target>,
+    /// The part of `Totals::reached_bytes` that is resident.
+    pub reached_resident_bytes: u64,
+}
+
+/// What keeps a block without a type alive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Keeper {
+    Site(Site),
+    /// A block of this type, at a place where it has no member.
+    Block(NodeId),
+    /// Data that no variable describes, in the module at this position.
+    StaticData(Option<u32>),
+    Stacks,
+    OtherMemory,
+}
+
+#[derive(Clone, Copy)]
+pub struct Target {
+    pub site: Site,
+    pub address: u64,
 }
 
 /// Each is a field of the report's `heap`.
@@ -33,6 +55,8 @@ pub struct Totals {
     pub reached_bytes: u64,
     pub rounding_bytes: u64,
     pub free_bytes: u64,
+    pub unreached_blocks: u64,
+    pub unreached_bytes: u64,
 }
 
 /// The objects of one type.

@@ -20,7 +20,7 @@ static EXECUTABLE: LazyLock<NamedTempFile> = LazyLock::new(|| {
 /// Reads a core and walks its heap. While the core still matches its executable, it is traced too.
 pub fn survey_core(bytes: &[u8]) {
     let Ok(mut snapshot) = read_core(Path::new("core"), &bytes.to_vec().into()) else { return };
-    weigh(&snapshot, 0);
+    weigh(&snapshot);
     // No file but the executable is to be opened.
     for file in &mut snapshot.files {
         file.path =

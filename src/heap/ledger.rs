@@ -85,7 +85,7 @@ pub struct Array {
     pub owner: Owner,
 }
 
-/// An object or a buffer that is no block of glibc's: it is in a pool, or another allocator's.
+/// An object or a buffer that is no block: it is in a pool, or in an arena of the program's own.
 #[derive(Clone, Copy)]
 pub struct Loose {
     pub bytes: u64,

@@ -1,11 +1,13 @@
 //! Process memory → blocks → typed objects → measured savings.
 //!
-//! `process` takes a snapshot, and `glibc` lists its live `blocks`. `runtime` turns the program's
-//! types into the type `graph`, and `plan` flattens each type into steps, with the help of
-//! `containers` and `hints`. `trace` follows the steps from the roots and writes each block's type
-//! in the `ledger`. `count` then reads every block once to make the `census`, `counted` arranges
-//! the census by record, and `savings` weighs edits to those records.
+//! `process` takes a snapshot, `allocators` lists its live `blocks`, and `resident` says what the rest
+//! of its memory is for. `runtime` turns the program's types into the type `graph`, and `plan`
+//! flattens each type into steps, with the help of `containers` and `hints`. `trace` follows the
+//! steps from the roots and writes each block's type in the `ledger`. `count` then reads every block
+//! once to make the `census`, `counted` arranges the census by record, and `savings` weighs edits to
+//! those records.
 
+mod allocators;
 mod blocks;
 mod census;
 mod containers;
@@ -13,12 +15,13 @@ mod count;
 mod counted;
 #[cfg(fuzzing)]
 mod fuzzing;
-mod glibc;
 mod graph;
 mod hints;
 mod ledger;
 mod plan;
 mod process;
+mod ranges;
+mod resident;
 mod runtime;
 mod savings;
 mod shapes;
@@ -27,12 +30,13 @@ mod space;
 mod survey;
 mod trace;
 
-pub use census::{LEAST_SAMPLES, Observed, Values};
+pub use census::{Keeper, LEAST_SAMPLES, Observed, Values};
 pub use counted::Counted;
 #[cfg(fuzzing)]
 pub use fuzzing::survey_core;
 pub use hints::Settings;
 pub use process::{Modules, copy_process, read_core, run_command};
+pub use resident::{Resident, weigh};
 pub use savings::{MeasuredSaving, Weigher, mark_overlaps, observed_effect};
 pub use site::{Site, SiteNames};
-pub use survey::{Survey, Surveyor, weigh};
+pub use survey::{Survey, Surveyor};

@@ -1,6 +1,6 @@
 //! Flattens each type once into the steps that reading one of its objects takes.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use super::containers::{self, Container, Reading};
 use super::graph::{Composite, NodeId, Slot, SlotKind, TypeGraph, TypeKind};
@@ -175,12 +175,12 @@ fn objects_in(steps: &[Step]) -> Vec<(NodeId, u64)> {
 pub struct Plans<'a> {
     pub types: &'a TypeGraph,
     pub hints: &'a Hints,
-    plans: Vec<OnceCell<Box<Plan>>>,
+    plans: Vec<OnceLock<Box<Plan>>>,
 }
 
 impl<'a> Plans<'a> {
     pub fn new(types: &'a TypeGraph, hints: &'a Hints) -> Self {
-        Self { types, hints, plans: types.ids().map(|_| OnceCell::new()).collect() }
+        Self { types, hints, plans: types.ids().map(|_| OnceLock::new()).collect() }
     }
 
     #[inline]

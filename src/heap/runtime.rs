@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::containers;
 use super::graph::{Composite, NodeId, Slot, SlotKind, TypeGraph, TypeKind, TypeNode};
+use super::process::Memory;
 use super::shapes::Field;
 use crate::model::runtime::{Place, Storage};
 use crate::model::{
@@ -14,6 +15,7 @@ use crate::model::{
 };
 
 const POINTER_BYTES: u64 = 8;
+const MAX_REMEMBERED_BYTES: u64 = 4096;
 
 pub struct Runtime {
     pub types: TypeGraph,
@@ -28,8 +30,16 @@ pub struct Root {
     pub name: String,
     pub ty: NodeId,
     pub storage: Storage,
+    pub lifetime: Lifetime,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Lifetime {
+    Static,
     /// It lives in a frame, where it may be uninitialised or moved from.
-    pub is_local: bool,
+    Frame,
+    /// It lived in a frame when another sample was taken, and this is its value from then.
+    Remembered,
 }
 
 /// The addresses that an object's vtable pointer can hold, and the type that the object then has.
@@ -39,16 +49,25 @@ pub struct Vtable {
 }
 
 impl Runtime {
-    pub fn new(program: &Program) -> Self {
+    /// `other_moments` are the stacks that remembered locals lie in.
+    pub fn new(program: &Program, other_moments: &[Memory]) -> Self {
         let mut builder = Builder::new(program);
         let (mut roots, mut vtables, mut seen) = (Vec::new(), Vec::new(), HashSet::default());
         for located in &program.located {
             let ty = builder.add(&located.ty);
-            let (frame, storage) = match located.place.clone() {
+            let (lifetime, frame, storage) = match located.place.clone() {
                 // Each unit that uses an inline variable describes it.
                 Place::Static(Storage::At(address)) if !seen.insert((address, ty)) => continue,
-                Place::Static(storage) => (None, storage),
-                Place::Local { frame, storage } => (Some(frame), storage),
+                Place::Static(storage) => (Lifetime::Static, 0, storage),
+                Place::Local { frame, storage } => (Lifetime::Frame, frame, storage),
+                Place::Remembered { moment, storage: Storage::At(address) } => {
+                    let size =
+                        Some(builder.graph.size(ty)).filter(|&size| size <= MAX_REMEMBERED_BYTES);
+                    let bytes = size.and_then(|size| other_moments.get(moment)?.get(address, size));
+                    let Some(bytes) = bytes else { continue };
+                    (Lifetime::Remembered, moment, Storage::Assembled(bytes.to_vec()))
+                }
+                Place::Remembered { moment, storage } => (Lifetime::Remembered, moment, storage),
                 Place::Vtable(addresses) => {
                     vtables.push(Vtable { addresses, ty });
                     continue;
@@ -56,9 +75,9 @@ impl Runtime {
                 Place::Method(_) => continue,
             };
             let name = located.name.clone();
-            roots.push((frame, Root { name, ty, storage, is_local: frame.is_some() }));
+            roots.push((frame, Root { name, ty, storage, lifetime }));
         }
-        roots.sort_by_key(|(frame, _)| *frame);
+        roots.sort_by_key(|(frame, root)| (root.lifetime, *frame));
         vtables.sort_by_key(|vtable| (vtable.addresses.start, vtable.ty));
         vtables.dedup_by_key(|vtable| (vtable.addresses.start, vtable.ty));
         let roots = roots.into_iter().map(|(_, root)| root).collect();

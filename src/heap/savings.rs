@@ -197,10 +197,9 @@ impl Weigher<'_> {
         let verified = self.advisor.verified();
         self.counted.populations.get(&id).filter(|population| population.alone >= LEAST_SAMPLES)?;
         let least = self.evaluator(id).size(&[]).unwrap_or(verified.size(id));
-        let new_size =
-            self.advisor.allocator.next_class_at(least).filter(|&size| least - size <= WORD)?;
-        let is_class = self.advisor.allocator.cost(least) - self.advisor.allocator.cost(new_size)
-            > least - new_size;
+        let allocator = self.advisor.allocator_of(id);
+        let new_size = allocator.next_class_at(least).filter(|&size| least - size <= WORD)?;
+        let is_class = allocator.cost(least) - allocator.cost(new_size) > least - new_size;
         let saving = self.saving(Kind::SizeClass, id, new_size, BTreeMap::new());
         (is_class && saving.bytes > 0).then_some(saving)
     }
@@ -217,7 +216,8 @@ impl Weigher<'_> {
         let gain = |(&id, &new): (&RecordId, &u64)| {
             let shed = self.advisor.verified().size(id).saturating_sub(new);
             let rooms = self.counted.populations.get(&id)?.rooms.iter();
-            let bytes: u64 = rooms.map(|&(room, count)| count * self.freed_in(room, shed)).sum();
+            let bytes: u64 =
+                rooms.map(|&(room, count)| count * self.freed_in(id, room, shed)).sum();
             (bytes > 0).then_some((id, bytes))
         };
         let gains: BTreeMap<RecordId, u64> = sizes.iter().filter_map(gain).collect();
@@ -226,12 +226,11 @@ impl Weigher<'_> {
     }
 
     /// What one block gives back if each of its objects sheds `shed` bytes.
-    fn freed_in(&self, room: Room, shed: u64) -> u64 {
+    fn freed_in(&self, id: RecordId, room: Room, shed: u64) -> u64 {
         let bytes = shed * room.objects_each / room.align * room.align * room.slots;
-        let rounded = |request: u64| {
-            self.advisor.allocator.cost(request)
-                - self.advisor.allocator.cost(request.saturating_sub(bytes))
-        };
+        let allocator = self.advisor.allocator_of(id);
+        let rounded =
+            |request: u64| allocator.cost(request) - allocator.cost(request.saturating_sub(bytes));
         room.request.map_or(bytes, rounded)
     }
 }

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::graph::{NodeId, Slot, SlotKind, TypeGraph, TypeKind};
 use super::process::Memory;
+use super::site::Site;
 use crate::model::runtime::ReadMemory;
 use crate::model::{Language, names};
 
@@ -150,6 +151,23 @@ impl TypeGraph {
             let is_open_ended = position + 1 == slots.len() && self.tail(slot.ty).is_some();
             (inside < self.size(slot.ty) || is_open_ended) && self.any_at(slot.ty, inside, test)
         })
+    }
+
+    /// The innermost member of the program's own that covers `offset`, in a value or an array of them.
+    pub fn member_at(&self, id: NodeId, offset: u64) -> Option<Site> {
+        let element = self.element(id);
+        let offset = if element == id { offset } else { offset.checked_rem(self.size(element))? };
+        let slots = self.slots(element);
+        let covers = |&(position, slot): &(usize, &Slot)| {
+            let is_open_ended = position + 1 == slots.len() && self.tail(slot.ty).is_some();
+            offset
+                .checked_sub(slot.offset)
+                .is_some_and(|inside| inside < self.size(slot.ty) || is_open_ended)
+        };
+        let (position, slot) = slots.iter().enumerate().find(covers)?;
+        let is_own = !slot.name.is_empty() && !self.is_library(element);
+        let own = is_own.then_some(Site::Member(element, position as u32));
+        self.member_at(slot.ty, offset - slot.offset).or(own)
     }
 
     pub fn holds_at(&self, outer: NodeId, offset: u64, inner: NodeId) -> bool {

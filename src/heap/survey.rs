@@ -2,14 +2,16 @@
 
 use std::path::Path;
 
+use super::blocks::{Blocks, Rounding};
 use super::census::Census;
 use super::count::Counter;
 use super::hints::{Hints, Settings};
 use super::plan::Plans;
 use super::process::{Memory, Modules, Snapshot};
+use super::resident::{Areas, Resident};
 use super::runtime::Runtime;
 use super::space::Space;
-use super::{glibc, trace};
+use super::{allocators, trace};
 use crate::abi::Target;
 use crate::advice::Allocator;
 use crate::input::{Error, Progress};
@@ -29,7 +31,13 @@ pub struct Surveyor<'a> {
 
 pub struct Survey {
     pub program: String,
+    /// The file name of each executable and library.
+    pub modules: Vec<String>,
     pub runtime: Runtime,
+    pub resident: Resident,
+    pub is_from_core: bool,
+    /// For a command: how much more anonymous memory it had at its peak.
+    pub missed_bytes: u64,
     pub census: Census,
     /// Of the kind `None` if it is not known.
     pub allocator: Allocator,
@@ -42,49 +50,85 @@ impl Surveyor<'_> {
     pub fn survey(&self, snapshot: &Snapshot, modules: &Modules) -> Result<Survey, Error> {
         let (progress, memory) =
             (self.progress, Memory::new(snapshot).with_fallback(modules.spans()));
-        let runtime = progress.time("roots", || Runtime::new(self.program));
+        let other_moments = Vec::from_iter(snapshot.other_moments.iter().map(Memory::new));
+        let runtime = progress.time("roots", || Runtime::new(self.program, &other_moments));
         let hints = Hints::resolve(self.settings, self.program, &runtime).map_err(|cause| {
             Error::new(self.settings_path, cause, "Correct it; docs/heap.md describes hints.")
         })?;
 
-        let walk = progress.time("walk", || glibc::walk(&memory));
-        let own = if walk.has_arenas { AllocatorKind::Glibc } else { AllocatorKind::None };
-        let allocator = Allocator::new(modules.allocator().unwrap_or(own), self.target);
-        progress.expect(2 * walk.blocks.count());
-        let addresses = modules.loaded.iter().map(|module| module.addresses.clone());
-        let space = Space::new(memory, snapshot, addresses, &walk.blocks, &runtime);
+        let (names, addresses): (Vec<_>, Vec<_>) = modules.named().unzip();
+        let (areas, resident, blocks, allocator) = progress.time("walk", || {
+            let mut areas =
+                Areas::new(snapshot, &memory, modules.segment_pages().collect(), Some(&runtime));
+            let lists = areas.walks.iter().map(|walk| (&walk.rounding, &walk.blocks[..]));
+            let (resident, blocks) =
+                rayon::join(|| areas.resident(snapshot, &memory), || Blocks::new(lists.collect()));
+            let allocator = self.allocator(&areas, modules);
+            areas.walks.iter_mut().for_each(|walk| walk.blocks = Vec::new());
+            (areas, resident, blocks, allocator)
+        });
+        progress.expect(2 * blocks.count());
+        let space = Space::new(memory, snapshot, addresses, (&areas, &blocks), &runtime);
         let plans = Plans::new(&runtime.types, &hints);
         let ledger = progress.time("trace", || trace::trace(&space, &plans, progress));
         let counter = Counter::new(&space, &plans, &ledger, allocator, self.shows_strings);
         let mut census = progress.time("count", || counter.count(progress));
-        census.totals.free_bytes = walk.free_bytes;
+        census.totals.free_bytes = areas.walks.iter().map(|walk| walk.free_bytes).sum();
+        let reached = census.reached_resident_bytes;
+        let resident = Resident {
+            live: resident.live + reached,
+            other_anonymous: resident.other_anonymous - reached,
+            ..resident
+        };
 
-        let damage = [&snapshot.damage, &modules.damage, &walk.damage];
-        let origin = snapshot.origin.display();
-        let damage: Vec<_> =
-            damage.into_iter().flatten().map(|what| format!("{origin}: {what}")).collect();
+        let of_walks =
+            Vec::from_iter(areas.walks.iter().flat_map(|walk| walk.damage.iter().cloned()));
         if let (0, Some(cause)) =
-            (census.totals.blocks, snapshot.damage.first().or(walk.damage.first()))
+            (census.totals.blocks, snapshot.damage.first().or(of_walks.first()))
+            && snapshot.uncopied.is_none()
         {
             let cause = format!("no heap could be read from it: {cause}");
             return Err(Error::new(&snapshot.origin, cause, "Dump the process again."));
         }
-        let program =
-            modules.executable().file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Survey { program, census, allocator, notes: snapshot.notes.clone(), damage, runtime })
+        // An allocator that has never been called has nothing to find.
+        let is_missed = |&kind: &AllocatorKind| {
+            areas.walks.iter().all(|walk| walk.kind != kind)
+                && resident.other_anonymous + reached > 1 << 20
+        };
+        let missed = modules
+            .allocator()
+            .filter(is_missed)
+            .map(|kind| allocators::unsupported(kind, "its structures were not found"));
+        let damage =
+            [&snapshot.damage, &modules.damage, &of_walks].into_iter().flatten().chain(&missed);
+        Ok(Survey {
+            program: names[0].clone(),
+            modules: names,
+            resident,
+            is_from_core: snapshot.uncopied.is_none(),
+            missed_bytes: snapshot.missed_bytes,
+            census,
+            allocator,
+            notes: snapshot.notes.clone(),
+            damage: damage.map(|what| format!("{}: {what}", snapshot.origin.display())).collect(),
+            runtime,
+        })
     }
-}
 
-/// How good a sample of a growing process is: its live bytes, as far as they can be told quickly.
-pub fn weigh(snapshot: &Snapshot, resident_bytes: u64) -> u64 {
-    let memory = Memory::new(snapshot);
-    let walk = glibc::walk(&memory);
-    let live: u64 = walk.blocks.iter(&memory).map(|block| block.usable).sum();
-    /// Stacks and the libraries' own data take less than this in most processes.
-    const OVERHEAD: u64 = 2 << 20;
-    // What glibc does not account for is another allocator's.
-    let foreign = resident_bytes.saturating_sub(2 * (live + walk.free_bytes) + OVERHEAD);
-    let weight = if walk.has_arenas { live + foreign } else { resident_bytes };
-    // One that was caught inside malloc gives way to a sound one of nearly its size.
-    if walk.damage.is_empty() { weight } else { weight - weight / 8 }
+    /// The allocator that holds most. One that is linked in and could not be walked may hold more.
+    fn allocator(&self, areas: &Areas, modules: &Modules) -> Allocator {
+        let largest = areas.walks.iter().max_by_key(|walk| walk.live_bytes());
+        let is_unwalked = |&kind: &AllocatorKind| {
+            areas.walks.iter().all(|walk| walk.kind != kind || walk.blocks.is_empty())
+                && largest.is_none_or(|walk| walk.live_bytes() < areas.other.bytes())
+        };
+        let kind = modules.allocator().filter(is_unwalked).or(largest.map(|walk| walk.kind));
+        let allocator = Allocator::new(kind.unwrap_or(AllocatorKind::None), self.target);
+        match largest.map(|walk| &walk.rounding) {
+            Some(Rounding::Classes { sizes, .. }) if sizes.contains(&24) => {
+                allocator.with_quantum(8)
+            }
+            _ => allocator,
+        }
+    }
 }

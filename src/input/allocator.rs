@@ -1,6 +1,6 @@
 //! Which allocator a binary uses, judged by what it needs, defines and calls.
 
-use object::{BinaryFormat, Object, ObjectKind, ObjectSymbol};
+use object::{BinaryFormat, Object, ObjectKind, ObjectSection, ObjectSymbol};
 
 use super::file_kind::source_name;
 use crate::schema::AllocatorKind;
@@ -50,9 +50,22 @@ pub fn evidence_in(binary: &object::File, symbols: &object::File) -> Option<Allo
     LIBRARIES
         .iter()
         .find_map(|&(word, allocator)| needs(word, allocator))
+        .or_else(|| musl_evidence(binary, symbols))
         .or_else(|| by_symbol(binary, symbols))
         .or_else(|| needs("libc.so.6", AllocatorKind::Glibc))
         .or_else(|| (binary.format() == BinaryFormat::Pe).then(windows))
+}
+
+/// musl defines glibc's `__libc_malloc` too. A program may still link another allocator over it.
+fn musl_evidence(binary: &object::File, symbols: &object::File) -> Option<AllocatorEvidence> {
+    let loader = binary.section_by_name(".interp").and_then(|section| section.data().ok());
+    let reason = match loader.filter(|path| !path.is_empty()) {
+        Some(path) => memchr::memmem::find(path, b"ld-musl").map(|_| "musl loads it")?,
+        None if binary.format() != BinaryFormat::Elf => return None,
+        None => symbols.symbol_by_name("__init_libc").map(|_| "it defines __init_libc")?,
+    };
+    let other = by_symbol(binary, symbols).filter(|found| found.allocator != AllocatorKind::Glibc);
+    other.or(Some(AllocatorEvidence { allocator: AllocatorKind::Musl, reason: reason.to_owned() }))
 }
 
 /// A program that links another allocator may still hold glibc's, so glibc's counts last.

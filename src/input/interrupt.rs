@@ -25,6 +25,7 @@ const FAILURE_STATUS: i32 = 2;
 type Action = Box<dyn FnOnce() + Send>;
 
 static IS_CATCHING: AtomicBool = AtomicBool::new(false);
+static IS_DEFERRING: AtomicBool = AtomicBool::new(false);
 static IS_WATCHING: AtomicBool = AtomicBool::new(false);
 /// The signal that has arrived, or [`FAILURE`], or zero.
 static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
@@ -92,6 +93,44 @@ impl Drop for CleanUp {
     }
 }
 
+/// While this lives, the first Ctrl-C is left to its owner. A second one ends padscan as usual.
+#[cfg(target_os = "linux")]
+pub struct DeferredInterrupt(());
+
+#[cfg(target_os = "linux")]
+impl DeferredInterrupt {
+    pub fn begin() -> Self {
+        IS_DEFERRING.store(true, SeqCst);
+        watch_signals();
+        Self(())
+    }
+
+    pub fn has_come(&self) -> bool {
+        defer_signal();
+        !IS_DEFERRING.load(SeqCst)
+    }
+}
+
+#[cfg(target_os = "linux")]
+impl Drop for DeferredInterrupt {
+    fn drop(&mut self) {
+        defer_signal();
+        IS_DEFERRING.store(false, SeqCst);
+    }
+}
+
+/// Takes a Ctrl-C back if it is to be deferred. Returns the signal that is left, or zero.
+fn defer_signal() -> usize {
+    static DEFERRING: Mutex<()> = Mutex::new(());
+    let _alone = lock(&DEFERRING);
+    let signal = SIGNAL.load(SeqCst);
+    if signal == SIGINT as usize && IS_DEFERRING.swap(false, SeqCst) {
+        SIGNAL.store(0, SeqCst);
+        return 0;
+    }
+    signal
+}
+
 /// Runs a short step, such as writing a file and registering its clean-up. An interrupt waits
 /// for its end, and no step starts after that. Steps must not nest.
 pub fn uninterrupted<T>(step: impl FnOnce() -> T) -> T {
@@ -130,7 +169,7 @@ fn watch_signals() {
 }
 
 fn await_signal() {
-    while SIGNAL.load(SeqCst) == 0 {
+    while defer_signal() == 0 {
         std::thread::sleep(POLL);
     }
     let _locks = (lock(&STEP), clean_up());

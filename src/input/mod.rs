@@ -54,6 +54,8 @@ pub use data_map::{DataMap, DataSymbol};
 pub use error::{Error, ErrorKind};
 pub use folder::binaries_in;
 pub use go_tables::GoTables;
+#[cfg(target_os = "linux")]
+pub use interrupt::DeferredInterrupt;
 pub use interrupt::{CleanUp, ScratchFolder, catch_interrupts, on_interrupt, uninterrupted};
 pub use linkage::Linkage;
 pub use mapped::catch_truncation;

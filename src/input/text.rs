@@ -7,7 +7,16 @@ use super::error::{Error, ErrorKind};
 
 /// UTF-8, or the UTF-16 that a byte order mark announces.
 pub fn read_text(path: &Path) -> Result<String, Error> {
-    let bytes = Bytes::map(path).map_err(|error| match error.kind {
+    // A file in /proc has a size of zero, and may still have contents.
+    let is_unsized = path.metadata().is_ok_and(|file| file.is_file() && file.len() == 0);
+    let unsized_contents = is_unsized
+        .then(|| std::fs::read(path))
+        .transpose()
+        .map_err(|error| Error::io(path, &error))?;
+    let bytes = unsized_contents
+        .filter(|contents| !contents.is_empty())
+        .map_or_else(|| Bytes::map(path), |contents| Ok(contents.into()));
+    let bytes = bytes.map_err(|error| match error.kind {
         ErrorKind::NoTypes => Error::new(path, error.cause, "Fill it in, or write it again."),
         ErrorKind::Unusable => error,
     })?;

@@ -50,13 +50,14 @@ impl Loader {
     }
 
     /// Reads the modules of a process, each given with its position among them. The program also
-    /// gets the process's variables and vtables.
+    /// gets the process's variables and vtables. Of the `moments` after the first, only the locals
+    /// are wanted.
     pub fn load_process(
         &self,
-        process: &Process,
+        moments: &[Process],
         inputs: Vec<(usize, Input)>,
     ) -> Result<Loaded, Error> {
-        let (probe, mut joiner, mut without_types) = (Probe::new(process), Joiner::default(), None);
+        let (probe, mut joiner, mut without_types) = (Probe::new(moments), Joiner::default(), None);
         for (module, input) in inputs {
             let probe = probe.of_module(module);
             let read = || read::read(input, Some(&probe), &self.options, &self.progress);

@@ -20,6 +20,8 @@ pub enum Place {
     /// A variable that is in scope in a frame. Frames are numbered thread by thread, and in each
     /// thread from the outermost.
     Local { frame: usize, storage: Storage },
+    /// A local that was in scope in another sample of the process, by that sample's position.
+    Remembered { moment: usize, storage: Storage },
     /// The vtable of a C++ class or of a Rust `dyn` value. The type is that of the object.
     Vtable(Range<u64>),
     /// A function that a vtable lists. The type is that of `this`.

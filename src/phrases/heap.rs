@@ -1,7 +1,7 @@
 //! A heap's savings, and the evidence for them, in words.
 
 use super::figures::{counted, number};
-use crate::schema::{HeapSaving, HeapSavingKind, LiveMember, ObservedEdit};
+use crate::schema::{Heap, HeapSaving, HeapSavingKind, LiveMember, MemoryKind, ObservedEdit};
 
 /// In decimal units, to about three digits.
 pub fn memory(bytes: u64) -> String {
@@ -75,4 +75,37 @@ pub fn heap_saving(saving: &HeapSaving) -> String {
     let edits: Vec<String> = saving.edits.iter().map(observed_edit).collect();
     let colon = if edits.is_empty() { "" } else { ": " };
     format!("{}{colon}{}", heap_change(saving), edits.join("; "))
+}
+
+/// What a part of the resident memory is for.
+pub fn memory_kind(kind: MemoryKind) -> &'static str {
+    match kind {
+        MemoryKind::Live => "live blocks",
+        MemoryKind::Allocator => "the allocator's free space and overhead",
+        MemoryKind::OtherAnonymous => "other anonymous memory, which was not walked",
+        MemoryKind::Stacks => "stacks",
+        MemoryKind::Static => "static data",
+        MemoryKind::Files => "code and mapped files",
+    }
+}
+
+/// What `resident_bytes` measures.
+pub fn resident(heap: &Heap) -> &'static str {
+    if heap.from_core { "in the core" } else { "resident" }
+}
+
+/// The share of the live bytes that have a type. Go's garbage is left out.
+pub fn typed_share(heap: &Heap) -> String {
+    share(heap.typed_bytes, heap.live_bytes.saturating_sub(heap.garbage_bytes()))
+}
+
+/// A warning, if the command's peak was clearly above the sample.
+pub fn below_peak(heap: &Heap) -> Option<String> {
+    let anonymous = heap.resident_bytes.saturating_sub(heap.resident(MemoryKind::Files));
+    (heap.below_peak_bytes > (anonymous / 8).max(1 << 20)).then(|| {
+        format!(
+            "This sample may be short of the peak: at another time, the command had {} more resident.",
+            memory(heap.below_peak_bytes)
+        )
+    })
 }

@@ -14,13 +14,13 @@ use super::scan::{Scan, TypeRef};
 use super::selection::Filter;
 use crate::advice::{Edit, ObjectCount};
 use crate::heap::{
-    Counted, LEAST_SAMPLES, MeasuredSaving, Observed, Site, SiteNames, Survey, Values, Weigher,
-    mark_overlaps, observed_effect,
+    Counted, Keeper, LEAST_SAMPLES, MeasuredSaving, Observed, Resident, Site, SiteNames, Survey,
+    Values, Weigher, mark_overlaps, observed_effect,
 };
 use crate::model::{Naming, RecordId};
 use crate::schema::{
     AllocatorKind, Heap, HeapAllocator, HeapSaving, HeapSavingKind, Lead, Live, LiveMember,
-    ObservedEdit, Origin, OwnedBuffers, TypeConflict, UntypedBlocks,
+    MemoryKind, MemoryPart, ObservedEdit, Origin, OwnedBuffers, TypeConflict, UntypedBlocks,
 };
 
 pub type SavedCensus = BTreeMap<(String, u64), Live>;
@@ -35,12 +35,13 @@ pub struct CensusFindings<'a> {
     survey: &'a Survey,
     counted: Counted,
     names: SiteNames<'a>,
+    shows_values: bool,
 }
 
 impl<'a> CensusFindings<'a> {
-    pub fn new(scan: &'a Scan, survey: &'a Survey) -> Self {
+    pub fn new(scan: &'a Scan, survey: &'a Survey, shows_values: bool) -> Self {
         let counted = Counted::new(survey, &scan.analyses[0].verified.program);
-        Self { scan, survey, counted, names: SiteNames::new(&survey.runtime) }
+        Self { scan, survey, counted, names: SiteNames::new(&survey.runtime), shows_values }
     }
 
     /// Each type's name, with its objects that have a block to themselves and its other objects.
@@ -71,6 +72,7 @@ impl<'a> CensusFindings<'a> {
         let counts = Some(&[counts.collect()][..]);
         let mut findings =
             Findings::counted(scan, query, selected, Listed::by_edits, vec![allocator], counts);
+        findings.advisors[0].allocator = self.survey.allocator;
         let weigher = Weigher { advisor: &findings.advisors[0], counted: &self.counted };
         let savings = self.savings(&weigher, &query.filter, &passing);
 
@@ -153,6 +155,8 @@ impl<'a> CensusFindings<'a> {
         };
         match observed.values {
             Values::Range { min, max, .. } if observed.samples >= LEAST_SAMPLES => {
+                let (min, max) =
+                    if self.shows_values { (min, max) } else { rounded_outwards(min, max) };
                 (entry.min, entry.max) = (Number::from_i128(min), Number::from_i128(max));
             }
             Values::Nullable { null } => entry.null = Some(null),
@@ -222,27 +226,29 @@ impl<'a> CensusFindings<'a> {
         })
     }
 
-    /// Sites that are spelled alike, such as each thread's copy of a variable, are summed.
-    fn by_path(
-        &self,
-        figures: impl Iterator<Item = (Site, u64)>,
-    ) -> impl Iterator<Item = (String, u64)> {
-        let mut sums: BTreeMap<String, u64> = BTreeMap::new();
-        for (site, bytes) in figures.filter(|&(_, bytes)| bytes > 0) {
-            *sums.entry(self.names.path(site)).or_default() += bytes;
+    fn keeper_name(&self, keeper: Keeper) -> String {
+        match keeper {
+            Keeper::Site(site) => self.names.path(site),
+            Keeper::Block(ty) => match self.names.of_type(ty) {
+                name if name.is_empty() || name == "void" => "(a buffer)".to_owned(),
+                name => format!("(a block of {name})"),
+            },
+            Keeper::StaticData(Some(module)) => {
+                format!("(the data of {})", self.survey.modules[module as usize])
+            }
+            Keeper::StaticData(None) => "(a library's data)".to_owned(),
+            Keeper::Stacks => "(stacks and thread-locals)".to_owned(),
+            Keeper::OtherMemory => "(other anonymous memory)".to_owned(),
         }
-        let mut sums: Vec<_> = sums.into_iter().collect();
-        sums.sort_by_key(|&(_, bytes)| Reverse(bytes));
-        sums.into_iter()
     }
 
     fn heap(&self, savings: Vec<HeapSaving>) -> Heap {
         let (census, kind) = (&self.survey.census, self.survey.allocator.kind);
         let totals = &census.totals;
         let allocator = match kind {
-            AllocatorKind::Glibc if totals.reached_bytes <= totals.live_bytes / 2 => {
-                HeapAllocator::Glibc
-            }
+            AllocatorKind::Glibc => HeapAllocator::Glibc,
+            AllocatorKind::Musl => HeapAllocator::Musl,
+            AllocatorKind::Go => HeapAllocator::Go,
             AllocatorKind::Jemalloc => HeapAllocator::Jemalloc,
             AllocatorKind::Tcmalloc => HeapAllocator::Tcmalloc,
             AllocatorKind::Mimalloc => HeapAllocator::Mimalloc,
@@ -257,12 +263,35 @@ impl<'a> CensusFindings<'a> {
         };
         let mut conflicts: Vec<_> = census.conflicts.iter().map(conflict).collect();
         conflicts.sort_by_key(|conflict| Reverse(conflict.blocks));
-        let buffers = self
-            .by_path(census.members.iter().map(|(&site, observed)| (site, observed.owned_bytes)));
-        let leads = self.by_path(census.leads.iter().map(|(&site, &bytes)| (site, bytes)));
+        let buffers = census.members.iter().filter(|(_, observed)| observed.owned_bytes > 0);
+        let buffers =
+            by_name(buffers.map(|(&site, observed)| (self.names.path(site), observed.owned_bytes)));
+        let named = |(&keeper, &bytes): (&Keeper, &u64)| (self.keeper_name(keeper), bytes);
+        let owners = by_name(census.kept.iter().map(named));
+        let leads = by_name(
+            census.kept.iter().filter(|(keeper, _)| matches!(keeper, Keeper::Site(_))).map(named),
+        );
+        let Resident { live, allocator: overhead, other_anonymous, stacks, static_data, files } =
+            self.survey.resident;
+        let memory = [
+            (MemoryKind::Live, live),
+            (MemoryKind::Allocator, overhead),
+            (MemoryKind::OtherAnonymous, other_anonymous),
+            (MemoryKind::Stacks, stacks),
+            (MemoryKind::Static, static_data),
+            (MemoryKind::Files, files),
+        ];
         Heap {
             program: self.survey.program.clone(),
             allocator,
+            resident_bytes: memory.iter().map(|(_, bytes)| bytes).sum(),
+            memory: memory.map(|(kind, bytes)| MemoryPart { kind, bytes }).into(),
+            from_core: self.survey.is_from_core,
+            below_peak_bytes: self.survey.missed_bytes,
+            owners: owners.map(|(owner, bytes)| OwnedBuffers { owner, bytes }).collect(),
+            unreached_bytes: totals.unreached_bytes,
+            unreached_blocks: totals.unreached_blocks,
+            exact_values: self.shows_values,
             blocks: totals.blocks,
             live_bytes: totals.live_bytes,
             typed_bytes: totals.typed_bytes,
@@ -275,6 +304,44 @@ impl<'a> CensusFindings<'a> {
             buffers: buffers.map(|(owner, bytes)| OwnedBuffers { owner, bytes }).collect(),
             conflicts,
             leads: leads.map(|(pointer, bytes)| Lead { pointer, bytes }).collect(),
+        }
+    }
+}
+
+/// Sums the figures that are spelled alike, such as each thread's copy of a variable. The largest
+/// comes first.
+fn by_name(figures: impl Iterator<Item = (String, u64)>) -> impl Iterator<Item = (String, u64)> {
+    let mut sums: BTreeMap<String, u64> = BTreeMap::new();
+    figures.for_each(|(name, bytes)| *sums.entry(name).or_default() += bytes);
+    let mut sums: Vec<_> = sums.into_iter().collect();
+    sums.sort_by_key(|&(_, bytes)| Reverse(bytes));
+    sums.into_iter()
+}
+
+/// Hides the values, which may be keys, and keeps their magnitudes. No JSON number holds 2^64.
+fn rounded_outwards(min: i128, max: i128) -> (i128, i128) {
+    let up = |value: i128| match value {
+        0 => 0,
+        1.. => (value as u128).next_power_of_two() as i128,
+        _ => -(1 << (-value).ilog2()),
+    };
+    (-up(-min), up(max).min(u64::MAX.into()))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_range_is_rounded_outwards_to_powers_of_two() {
+        let (least, most) = (i128::from(i64::MIN), i128::from(u64::MAX));
+        for (seen, shown) in [
+            ((0, 0), (0, 0)),
+            ((-1, -1), (-1, -1)),
+            ((5, 100), (4, 128)),
+            ((-100, -5), (-128, -4)),
+            ((77, 77), (64, 128)),
+            ((least + 9, most - 9), (least, most)),
+        ] {
+            assert_eq!(super::rounded_outwards(seen.0, seen.1), shown);
         }
     }
 }

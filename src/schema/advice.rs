@@ -291,6 +291,7 @@ pub enum AllocatorKind {
     Jemalloc,
     Tcmalloc,
     Mimalloc,
+    Musl,
     Windows,
     Go,
     Kmalloc,

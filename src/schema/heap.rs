@@ -13,19 +13,35 @@ pub struct Heap {
     /// The executable that ran.
     pub program: String,
     pub allocator: HeapAllocator,
+    /// The process's resident size, with what it has in swap. For a core, what the core holds.
+    pub resident_bytes: u64,
+    /// The parts add up to `resident_bytes`.
+    pub memory: Vec<MemoryPart>,
+    /// `resident_bytes` is what a core holds, which may include pages that were never touched.
+    pub from_core: bool,
+    /// For a command: how much more anonymous memory it had at its peak than in this sample.
+    pub below_peak_bytes: u64,
     pub blocks: u64,
     /// The usable size of every live block, without the allocator's headers.
     pub live_bytes: u64,
     pub typed_bytes: u64,
     /// The part of `typed_bytes` that rests on a guess.
     pub inferred_bytes: u64,
-    /// The part of `typed_bytes` that lies outside glibc's heap. There, only what variables lead
-    /// to is counted, and a freed object counts while a pointer to it is left.
+    /// The part of `typed_bytes` that lies outside every allocator that was walked. There, only what
+    /// variables lead to is counted, and a freed object counts while a pointer to it is left.
     pub reached_bytes: u64,
     /// The part of `typed_bytes` that the allocator added to what was asked for.
     pub rounding_bytes: u64,
-    /// What glibc holds and the program does not.
+    /// What the allocators hold and the program does not, resident or not.
     pub free_bytes: u64,
+    /// What keeps the untyped blocks alive, the largest first. With `unreached_bytes`, these add up
+    /// to all of `untyped`.
+    pub owners: Vec<OwnedBuffers>,
+    /// The untyped blocks that nothing points to. They are probably leaked; under Go they are garbage.
+    pub unreached_bytes: u64,
+    pub unreached_blocks: u64,
+    /// `min` and `max` are exact, and not rounded outwards to a power of two.
+    pub exact_values: bool,
     /// The largest total first.
     pub untyped: Vec<UntypedBlocks>,
     /// The largest first.
@@ -45,6 +61,8 @@ pub enum HeapAllocator {
     Jemalloc,
     Tcmalloc,
     Mimalloc,
+    Musl,
+    Go,
     #[default]
     Unknown,
 }
@@ -56,8 +74,45 @@ impl HeapAllocator {
             Self::Jemalloc => "jemalloc",
             Self::Tcmalloc => "tcmalloc",
             Self::Mimalloc => "mimalloc",
+            Self::Musl => "musl",
+            Self::Go => "go",
             Self::Unknown => "unknown",
         }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct MemoryPart {
+    pub kind: MemoryKind,
+    pub bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum MemoryKind {
+    /// The pages of live blocks that have been written. It is at most `live_bytes`.
+    Live,
+    /// The allocators' headers, records and free space.
+    Allocator,
+    /// Anonymous memory that belongs to no allocator that was walked, and holds no counted object.
+    OtherAnonymous,
+    Stacks,
+    /// The written data of the executable and its libraries.
+    Static,
+    /// Code, constants and other mapped files.
+    Files,
+}
+
+impl Heap {
+    pub fn resident(&self, kind: MemoryKind) -> u64 {
+        self.memory.iter().filter(|part| part.kind == kind).map(|part| part.bytes).sum()
+    }
+
+    /// Under Go, the blocks that the collector has yet to free.
+    pub fn garbage_bytes(&self) -> u64 {
+        if self.allocator == HeapAllocator::Go { self.unreached_bytes } else { 0 }
     }
 }
 
@@ -72,7 +127,8 @@ pub struct UntypedBlocks {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct OwnedBuffers {
-    /// `Type.member`, or a variable's name.
+    /// `Type.member`, or a variable's name. An owner of untyped blocks may also be an area of
+    /// memory, in parentheses.
     pub owner: String,
     pub bytes: u64,
 }
@@ -180,7 +236,8 @@ pub struct LiveMember {
     pub name: String,
     /// The objects in which it was read.
     pub samples: u64,
-    /// For an integer with at least ten samples.
+    /// For an integer with at least ten samples. Without `--show-values`, it is rounded outwards to a
+    /// power of two, as is `max`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub min: Option<Number>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,6 +1,7 @@
 //! What an object costs when it is allocated alone. docs/advice.md gives the source of each table.
 
 use crate::abi::Target;
+use crate::model::{Program, RecordId, TypeExpr, TypeId};
 use crate::schema::AllocatorKind;
 
 const PAGE: u64 = 4096;
@@ -19,12 +20,20 @@ const TCMALLOC: [u64; 36] = [
 
 /// Past the last, Go takes whole pages of 8 KiB.
 #[rustfmt::skip]
-const GO: [u64; 67] = [
+pub const GO_CLASSES: [u64; 67] = [
     8, 16, 24, 32, 48, 64, 80, 96, 112, 128, 144, 160, 176, 192, 208, 224, 240, 256, 288, 320, 352,
     384, 416, 448, 480, 512, 576, 640, 704, 768, 896, 1024, 1152, 1280, 1408, 1536, 1792, 2048,
     2304, 2688, 3072, 3200, 3456, 4096, 4864, 5376, 6144, 6528, 6784, 6912, 8192, 9472, 9728,
     10240, 10880, 12288, 13568, 14336, 16384, 18432, 19072, 20480, 21760, 24576, 27264, 28672,
     32768,
+];
+
+/// musl's classes, in units of 16 bytes. Past the last, it maps whole pages.
+#[rustfmt::skip]
+pub const MUSL_CLASSES: [u64; 48] = [
+    1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 15, 18, 20, 25, 31, 36, 42, 50, 63, 72, 84, 102, 127, 146,
+    170, 204, 255, 292, 340, 409, 511, 584, 682, 818, 1023, 1169, 1364, 1637, 2047, 2340, 2730,
+    3276, 4095, 4680, 5460, 6552, 8191,
 ];
 
 /// Past the last, the kernel's classes are powers of two.
@@ -38,6 +47,10 @@ pub struct Allocator {
     word: u64,
     /// What glibc aligns a chunk to.
     chunk_align: u64,
+    /// The step between jemalloc's smallest classes.
+    quantum: u64,
+    /// Go puts a header before an object of more than 512 bytes.
+    has_header: bool,
 }
 
 impl Allocator {
@@ -45,7 +58,19 @@ impl Allocator {
         let word = u64::from(target.pointer);
         // A 32-bit target with a wide `long double`, such as x86, has chunks aligned to 16 too.
         let chunk_align = if target.long_double > 8 { 16 } else { 2 * word };
-        Self { kind, word, chunk_align }
+        Self { kind, word, chunk_align, quantum: 16, has_header: false }
+    }
+
+    /// jemalloc can be built with smaller steps, as Redis builds it.
+    pub fn with_quantum(self, quantum: u64) -> Self {
+        Self { quantum, ..self }
+    }
+
+    /// The classes for one type's objects. Since Go 1.22, those that hold a pointer have a header.
+    pub fn for_record(self, program: &Program, id: RecordId) -> Self {
+        let is_new_go =
+            self.kind == AllocatorKind::Go && program[id].declaration.dialect.version >= 22;
+        Self { has_header: is_new_go && holds_pointer(program, id), ..self }
     }
 
     /// The bytes that one object of `size` takes, the allocator's header included.
@@ -54,12 +79,18 @@ impl Allocator {
         match self.kind {
             AllocatorKind::None => size,
             AllocatorKind::Glibc => self.glibc(request),
-            AllocatorKind::Jemalloc => four_per_doubling(request),
+            AllocatorKind::Jemalloc => four_per_doubling(request, self.quantum),
+            AllocatorKind::Musl => from_table(&MUSL_CLASSES, (request + 4).div_ceil(16))
+                .map_or((request + 20).next_multiple_of(PAGE), |units| 16 * units),
             AllocatorKind::Mimalloc => self.mimalloc(request),
             AllocatorKind::Tcmalloc => tcmalloc(request),
             AllocatorKind::Windows => self.windows(request),
             AllocatorKind::Go if size == 0 => 0,
-            AllocatorKind::Go => from_table(&GO, size).unwrap_or(size.next_multiple_of(2 * PAGE)),
+            AllocatorKind::Go => {
+                let header =
+                    if self.has_header && size > 8 * self.word * self.word { 8 } else { 0 };
+                from_table(&GO_CLASSES, size + header).unwrap_or(size.next_multiple_of(2 * PAGE))
+            }
             AllocatorKind::Kmalloc => {
                 from_table(&KMALLOC, request).unwrap_or(request.next_power_of_two())
             }
@@ -96,7 +127,7 @@ impl Allocator {
         if request <= self.word {
             self.word
         } else if request <= 128 * KIB {
-            four_per_doubling(request)
+            four_per_doubling(request, 16)
         } else if request <= 512 * KIB {
             request.next_multiple_of(64 * KIB)
         } else {
@@ -117,11 +148,27 @@ fn from_table(classes: &[u64], request: u64) -> Option<u64> {
     classes.get(classes.partition_point(|&class| class < request)).copied()
 }
 
-fn four_per_doubling(request: u64) -> u64 {
+fn holds_pointer(program: &Program, id: RecordId) -> bool {
+    fn is_or_holds_one(program: &Program, ty: &TypeExpr, outer: RecordId) -> bool {
+        match ty {
+            TypeExpr::Pointer(..) | TypeExpr::Function { .. } => true,
+            TypeExpr::Typedef(typedef) => is_or_holds_one(program, &typedef.1, outer),
+            TypeExpr::Array { element, .. } => is_or_holds_one(program, element, outer),
+            // A record comes after all that it holds by value, so this ends.
+            TypeExpr::Named(name) => {
+                matches!(name.id(), Some(TypeId::Record(id)) if id < outer && holds_pointer(program, id))
+            }
+            _ => false,
+        }
+    }
+    program[id].members.iter().any(|member| is_or_holds_one(program, &member.ty, id))
+}
+
+fn four_per_doubling(request: u64, quantum: u64) -> u64 {
     if request <= 8 {
         8
     } else {
-        request.next_multiple_of((request.next_power_of_two() / 8).max(16))
+        request.next_multiple_of((request.next_power_of_two() / 8).max(quantum))
     }
 }
 

@@ -4,6 +4,6 @@ mod allocator;
 mod savings;
 mod usage;
 
-pub use allocator::Allocator;
+pub use allocator::{Allocator, GO_CLASSES, MUSL_CLASSES};
 pub use savings::{ObjectCount, ObjectCounts, Objects, Saving, Tier};
 pub use usage::{Usage, usages};

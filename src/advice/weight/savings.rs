@@ -152,8 +152,10 @@ impl Advisor<'_> {
 
     fn saving_of(&self, id: RecordId, new_size: u64, holders: &[Resized]) -> Saving {
         let own = Resized { of: id, old_size: self.verified().size(id), new_size };
-        let cost = |size| self.allocator.cost(size);
-        let rounded = |one: &Resized| cost(one.old_size).saturating_sub(cost(one.new_size));
+        let rounded = |one: &Resized| {
+            let allocator = self.allocator_of(one.of);
+            allocator.cost(one.old_size).saturating_sub(allocator.cost(one.new_size))
+        };
         let mut saving =
             Saving { bytes: own.saving(), allocated_bytes: rounded(&own), ..Saving::default() };
         for one in holders.iter().chain([&own]) {

@@ -5,6 +5,7 @@
 //! the unit's variables, `location` works out where they are, and the reader's own decoder gives
 //! their types.
 
+mod goroutines;
 mod location;
 mod roots;
 mod thread_locals;
@@ -15,6 +16,7 @@ mod vtables;
 use std::ops::Range;
 
 use foldhash::HashMap;
+use object::{Object, ObjectSymbol};
 
 use crate::input::Bytes;
 use crate::model::runtime::{Machine, ReadMemory, Thread};
@@ -33,6 +35,20 @@ pub struct Module {
     pub debug_file: Option<Bytes>,
 }
 
+impl Module {
+    /// The address of a symbol in the process.
+    fn address_of(&self, name: &str) -> Option<u64> {
+        let find = |bytes: &Bytes| {
+            let file = object::File::parse(&**bytes).ok()?;
+            let mut symbols = file.dynamic_symbols().chain(file.symbols());
+            let symbol =
+                symbols.find(|symbol| symbol.is_definition() && symbol.name() == Ok(name))?;
+            Some(symbol.address().wrapping_add(self.bias))
+        };
+        self.debug_file.iter().chain([&self.image]).find_map(find)
+    }
+}
+
 /// A process that stands still.
 pub struct Process<'a> {
     pub machine: Machine,
@@ -44,12 +60,21 @@ pub struct Process<'a> {
 
 pub struct Probe<'a> {
     process: &'a Process<'a>,
-    /// The frames of all threads, sorted by `pc`. Each has the number that `Place::Local` uses.
-    frames: Vec<(usize, Frame)>,
+    /// The process, and then its stacks at other moments.
+    moments: &'a [Process<'a>],
+    /// The frames of all threads, sorted by `pc`.
+    frames: Vec<NumberedFrame>,
     vtables: Vec<ClassVtable>,
     /// The addresses of the functions that those vtables list, sorted.
     methods: Vec<u64>,
     pub damage: Option<String>,
+}
+
+struct NumberedFrame {
+    moment: usize,
+    /// As `Place::Local` uses it.
+    number: usize,
+    frame: Frame,
 }
 
 /// A probe for the units of one module.
@@ -63,10 +88,15 @@ pub struct ModuleProbe<'a> {
 }
 
 impl<'a> Probe<'a> {
-    pub fn new(process: &'a Process<'a>) -> Self {
-        let unwinder = Unwinder::new(process);
-        let stacks: Vec<_> = process.threads.iter().map(|thread| unwinder.stack(thread)).collect();
-        let cut_short = stacks.iter().filter(|stack| !stack.is_whole).count();
+    pub fn new(moments: &'a [Process<'a>]) -> Self {
+        let process = &moments[0];
+        let goroutines = goroutines::parked(process);
+        let unwinder = Unwinder::new(process, goroutines.is_some());
+        let mut stacks: Vec<_> =
+            process.threads.iter().map(|thread| unwinder.stack(process, thread)).collect();
+        // Go switches between stacks, so a thread's frames never lead to its first one.
+        let cut_short =
+            stacks.iter().filter(|stack| !stack.is_whole && goroutines.is_none()).count();
         let damage = (cut_short > 0).then(|| {
             format!(
                 "the stacks of {cut_short} of {} threads could not be unwound to the end, so what \
@@ -74,16 +104,25 @@ impl<'a> Probe<'a> {
                 stacks.len()
             )
         });
+        stacks.extend(goroutines.iter().flatten().map(|parked| unwinder.stack(process, parked)));
+        let unwinder = &unwinder;
+        let others = moments.iter().enumerate().skip(1).flat_map(|(moment, then)| {
+            then.threads.iter().map(move |thread| (moment, unwinder.stack(then, thread)))
+        });
         // An outer frame is likelier to own what an inner one borrows, so it comes first.
-        let frames = stacks.into_iter().flat_map(|stack| stack.frames.into_iter().rev());
-        let mut frames: Vec<_> = frames.enumerate().collect();
-        frames.sort_by_key(|(_, frame)| frame.pc);
+        let frames =
+            stacks.into_iter().map(|stack| (0, stack)).chain(others).flat_map(|(moment, stack)| {
+                stack.frames.into_iter().rev().map(move |frame| (moment, frame))
+            });
+        let numbered = |(number, (moment, frame))| NumberedFrame { moment, number, frame };
+        let mut frames: Vec<_> = frames.enumerate().map(numbered).collect();
+        frames.sort_by_key(|numbered| numbered.frame.pc);
         let vtables = vtables::of_classes(process);
         let mut methods: Vec<u64> =
             vtables.iter().flat_map(|vtable| vtable.functions(process)).collect();
         methods.sort_unstable();
         methods.dedup();
-        Self { process, frames, vtables, methods, damage }
+        Self { process, moments, frames, vtables, methods, damage }
     }
 
     pub fn of_module(&self, position: usize) -> ModuleProbe<'_> {

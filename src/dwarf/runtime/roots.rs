@@ -5,10 +5,9 @@ use std::ops::Range;
 
 use gimli::{AttributeValue, Expression, Operation, UnitOffset, UnitRef, constants as dw};
 
-use super::ModuleProbe;
 use super::location::Context;
 use super::unit::{CodeUnit, Reader};
-use super::unwind::Frame;
+use super::{ModuleProbe, NumberedFrame};
 use crate::dwarf::decode::{Namer, text};
 use crate::dwarf::fault::Result;
 use crate::dwarf::index::{Die, Root, View};
@@ -138,10 +137,10 @@ impl<'a> RootFinder<'a> {
     fn add_function(&mut self, function: Die) -> Result<()> {
         let (entry, probe) = (self.entry(function)?, self.module.probe);
         for code in self.code_of(&entry) {
-            let first = probe.frames.partition_point(|(_, frame)| frame.pc < code.start);
-            let running = probe.frames[first..].iter().take_while(|(_, frame)| frame.pc < code.end);
-            for (number, frame) in running {
-                self.add_locals(&entry, *number, frame)?;
+            let first = probe.frames.partition_point(|one| one.frame.pc < code.start);
+            let running = probe.frames[first..].iter().take_while(|one| one.frame.pc < code.end);
+            for frame in running {
+                self.add_locals(&entry, frame)?;
             }
             let first = probe.methods.partition_point(|&address| address < code.start);
             for &address in probe.methods[first..].iter().take_while(|&&at| at < code.end) {
@@ -156,8 +155,10 @@ impl<'a> RootFinder<'a> {
     }
 
     /// Adds the parameters and variables that are in scope in one frame of `function`.
-    fn add_locals(&mut self, function: &Entry<'a>, number: usize, frame: &Frame) -> Result<()> {
-        let mut context = Context { registers: &frame.registers, cfa: frame.cfa, ..self.context() };
+    fn add_locals(&mut self, function: &Entry<'a>, frame: &NumberedFrame) -> Result<()> {
+        let &NumberedFrame { moment, number, ref frame } = frame;
+        let (memory, registers) = (self.module.probe.moments[moment].memory, &frame.registers);
+        let mut context = Context { memory, registers, cfa: frame.cfa, ..self.context() };
         let base = function.attr_value(dw::DW_AT_frame_base).and_then(|base| base.exprloc_value());
         context.frame_base = base.and_then(|base| context.number(base, self.unit.encoding(), None));
         let mut scopes = vec![function.clone()];
@@ -170,7 +171,11 @@ impl<'a> RootFinder<'a> {
                             expression.and_then(|at| context.locate(at, self.unit))
                         {
                             let variable = self.view.entry_at(child.offset().0)?;
-                            self.add_variable(variable, Place::Local { frame: number, storage })?;
+                            let place = match moment.checked_sub(1) {
+                                None => Place::Local { frame: number, storage },
+                                Some(moment) => Place::Remembered { moment, storage },
+                            };
+                            self.add_variable(variable, place)?;
                         }
                     }
                     dw::DW_TAG_GNU_formal_parameter_pack => scopes.push(child),

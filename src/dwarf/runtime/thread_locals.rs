@@ -30,12 +30,19 @@ impl ThreadBlock {
                 Machine::Aarch64 => align.max(16) as i64,
             }));
         }
-        // The loader numbers the modules that have thread-locals in the order of its list.
-        let with_template = |bias: &u64| {
-            process.modules.iter().any(|other| other.bias == *bias && template(other).is_some())
+        let entries = loaded_in_order(process)?;
+        let bias_of = |entry: &u64| process.memory.word(*entry);
+        let own =
+            entries.iter().find(|entry| bias_of(entry) == Some(process.modules[module].bias))?;
+        if let Some(offset) = module_number_offset(process) {
+            return process.memory.word(own.checked_add(offset)?).map(Self::Numbered);
+        }
+        // Until a library is unloaded, those with thread-locals are numbered in the list's order.
+        let with_template = |entry: &&u64| {
+            let is_it = |other: &&Module| Some(other.bias) == bias_of(entry);
+            process.modules.iter().find(is_it).and_then(template).is_some()
         };
-        let mut numbered = biases_in_load_order(process)?.filter(with_template);
-        let position = numbered.position(|bias| bias == process.modules[module].bias)?;
+        let position = entries.iter().filter(with_template).position(|entry| entry == own)?;
         Some(Self::Numbered(position as u64 + 1))
     }
 
@@ -45,7 +52,9 @@ impl ThreadBlock {
             Self::Numbered(number) => {
                 let vector_at = if process.machine == Machine::X86_64 { 8 } else { 0 };
                 let vector = process.memory.word(thread.thread_pointer.checked_add(vector_at)?)?;
-                let start = process.memory.word(vector.checked_add(number * DTV_ENTRY_BYTES)?)?;
+                let start = process
+                    .memory
+                    .word(vector.checked_add(number.checked_mul(DTV_ENTRY_BYTES)?)?)?;
                 // A block that the thread has not used yet is marked with all ones.
                 (start != 0 && start != u64::MAX).then_some(start)
             }
@@ -69,16 +78,25 @@ fn template(module: &Module) -> Option<(u64, u64)> {
     Some((header.p_memsz(LittleEndian), header.p_align(LittleEndian).max(1)))
 }
 
-/// Reads the list that the loader keeps for debuggers.
-fn biases_in_load_order<'a>(process: &'a Process) -> Option<impl Iterator<Item = u64> + 'a> {
-    let list = process.modules.iter().find_map(|module| {
+/// Where a `link_map` has its module's number. glibc tells debuggers, as a size, a count and an offset.
+fn module_number_offset(process: &Process) -> Option<u64> {
+    let description = exported(process, "_thread_db_link_map_l_tls_modid")?;
+    process.memory.integer(description.checked_add(8)?, 4)
+}
+
+fn exported(process: &Process, name: &str) -> Option<u64> {
+    process.modules.iter().find_map(|module| {
         let file = object::File::parse(&*module.image).ok()?;
         let mut defined = file.dynamic_symbols().filter(|symbol| symbol.is_definition());
-        let symbol = defined.find(|symbol| symbol.name() == Ok("_r_debug"))?;
+        let symbol = defined.find(|symbol| symbol.name() == Ok(name))?;
         Some(symbol.address().wrapping_add(module.bias))
-    })?;
-    let memory = process.memory;
-    let next = move |entry: &u64| memory.word(entry.checked_add(NEXT_MODULE)?);
+    })
+}
+
+/// The entries of the list that the loader keeps for debuggers.
+fn loaded_in_order(process: &Process) -> Option<Vec<u64>> {
+    let (list, memory) = (exported(process, "_r_debug")?, process.memory);
+    let next = |entry: &u64| memory.word(entry.checked_add(NEXT_MODULE)?);
     let entries = std::iter::successors(memory.word(list.checked_add(8)?), next);
-    Some(entries.take(MAX_MODULES).map_while(|entry| memory.word(entry)))
+    Some(entries.take_while(|&entry| entry != 0).take(MAX_MODULES).collect())
 }

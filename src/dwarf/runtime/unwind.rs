@@ -10,7 +10,7 @@ use object::{Object, ObjectSection};
 use super::location::{Context, Registers};
 use super::unit::Reader;
 use super::{Module, Process};
-use crate::model::runtime::{Machine, Thread};
+use crate::model::runtime::{Machine, ReadMemory, Thread};
 
 /// Deeper frames are not searched.
 const MAX_FRAMES: usize = 100_000;
@@ -138,27 +138,36 @@ pub struct Unwinder<'a> {
     process: &'a Process<'a>,
     /// Parallel to the process's modules.
     tables: Vec<Option<CallFrameInfo<'a>>>,
+    /// Goroutines' stacks lie side by side, so a search of one would run into the next.
+    is_go: bool,
 }
 
 impl<'a> Unwinder<'a> {
-    pub fn new(process: &'a Process<'a>) -> Self {
+    pub fn new(process: &'a Process<'a>, is_go: bool) -> Self {
         let tables =
             process.modules.iter().map(|module| CallFrameInfo::new(module, process.machine));
-        Self { process, tables: tables.collect() }
+        Self { process, tables: tables.collect(), is_go }
     }
 
-    pub fn stack(&self, thread: &Thread) -> Stack {
-        let mut frames = Vec::new();
-        let is_whole = self.unwind(thread.pc, thread.registers.map(Some), &mut frames);
-        if !is_whole && self.process.machine == Machine::X86_64 {
-            self.scan(&mut frames);
+    /// `moment` is the process at the time when the thread had these registers.
+    pub fn stack(&self, moment: &Process, thread: &Thread) -> Stack {
+        let (mut frames, memory) = (Vec::new(), moment.memory);
+        let is_whole = self.unwind(memory, thread.pc, thread.registers.map(Some), &mut frames);
+        if !is_whole && self.process.machine == Machine::X86_64 && !self.is_go {
+            self.scan(memory, &mut frames);
         }
         Stack { frames, is_whole }
     }
 
     /// Adds the frame at `pc` and its callers. Returns whether the thread's first was reached.
-    fn unwind(&self, mut pc: u64, mut registers: Registers, frames: &mut Vec<Frame>) -> bool {
-        let Process { machine, modules, memory, .. } = *self.process;
+    fn unwind(
+        &self,
+        memory: &dyn ReadMemory,
+        mut pc: u64,
+        mut registers: Registers,
+        frames: &mut Vec<Frame>,
+    ) -> bool {
+        let Process { machine, modules, .. } = *self.process;
         while frames.len() < MAX_FRAMES {
             let module = self.module_at(pc);
             let bias = module.map_or(0, |module| modules[module].bias);
@@ -189,8 +198,8 @@ impl<'a> Unwinder<'a> {
     /// Finds the frames above a frame of a missing library, by treating every word that looks like
     /// a return address as a return address. Some words are left from calls that have returned, so
     /// these frames may be stale.
-    fn scan(&self, frames: &mut Vec<Frame>) {
-        let Process { machine, memory, .. } = *self.process;
+    fn scan(&self, memory: &dyn ReadMemory, frames: &mut Vec<Frame>) {
+        let machine = self.process.machine;
         let (stack, base) = (machine.stack_pointer(), machine.frame_pointer());
         let Some(last) = frames.last().map(|frame| frame.registers) else { return };
         let slots =
@@ -200,7 +209,7 @@ impl<'a> Unwinder<'a> {
             if self.follows_a_call(word) && !found.contains(&Some(slot + 8)) {
                 let (mut registers, known) = ([None; 32], frames.len());
                 (registers[stack], registers[base]) = (Some(slot + 8), last[base]);
-                self.unwind(word - 1, registers, frames);
+                self.unwind(memory, word - 1, registers, frames);
                 found.extend(frames[known..].iter().map(|frame| frame.registers[stack]));
             }
         }

@@ -95,7 +95,15 @@ pub fn reading(types: &TypeGraph, id: NodeId) -> Option<Reading> {
 
 fn template(name: &str) -> String {
     // The arrow of a Rust function type closes no bracket.
-    names::without_arguments(&name.replace("->", "")).replace("std::__ndk1::", "std::__1::")
+    let name = names::without_arguments(&name.replace("->", ""));
+    // Android and libc++'s second ABI rename its namespace, and libstdc++'s debug mode adds one.
+    let aliases = [
+        ("std::__ndk1::", "std::__1::"),
+        ("std::__2::", "std::__1::"),
+        ("std::__Cr::", "std::__1::"),
+        ("std::__cxx1998::", "std::"),
+    ];
+    aliases.into_iter().fold(name, |name, (alias, usual)| name.replace(alias, usual))
 }
 
 /// The size of a type that the debug info only declares, or zero if that is not known. clang leaves
@@ -118,7 +126,7 @@ pub fn has_own_allocator(types: &TypeGraph, id: NodeId) -> bool {
     arguments.iter().skip(1).any(is_own)
 }
 
-pub trait Container {
+pub trait Container: Send + Sync {
     fn is_empty(&self, memory: &Memory, at: u64) -> bool;
 
     /// Tells `sink` of each block that the container at `at` owns, and then of the values in it.

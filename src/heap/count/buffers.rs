@@ -6,6 +6,7 @@ use foldhash::fast::FixedState;
 
 use super::{Counter, Scope};
 use crate::heap::blocks::Block;
+use crate::heap::census::Target;
 use crate::heap::containers::{Buffer, Container, Sink};
 use crate::heap::graph::NodeId;
 use crate::heap::ledger::{Array, Basis, Claim};
@@ -48,14 +49,19 @@ impl<'a> Counter<'a> {
         if !self.unowned.may_hold(address) {
             return;
         }
-        let Some((index, start)) = self.space.blocks.nearest(address) else { return };
+        let Some(block @ Block { index, start, .. }) = self.space.blocks.containing(address) else {
+            return;
+        };
         let Some(claim) = self.ledger.claim(index) else {
-            return self.charge_untyped(address, owner);
+            if let Some(site) = owner.site.filter(|_| !self.is_charged[index]) {
+                self.is_charged[index] = true;
+                self.census.untyped_targets.push(Target { site, address });
+            }
+            return;
         };
         if claim.basis != Basis::Scalars || start != address || self.is_charged[index] {
             return;
         }
-        let Place::Block(block) = self.space.place(address) else { return };
         self.is_charged[index] = true;
         let is_text = self.plans.types.is_byte(claim.ty) && !claim.is_inferred;
         let text = if is_text { self.space.text(start, block.usable) } else { None };
@@ -65,7 +71,7 @@ impl<'a> Counter<'a> {
         self.charge(&buffer, Some(block), owner);
     }
 
-    /// `block` is none for a buffer in a pool, or under another allocator.
+    /// `block` is none for a buffer in a pool, or outside every allocator.
     fn charge(&mut self, buffer: &Buffer, block: Option<Block>, owner: Owner) {
         let allocator = self.allocator;
         let cost = |request| if request == 0 { 0 } else { allocator.cost(request) };

@@ -1,9 +1,11 @@
 //! Reads every typed block once: counts the objects, notes their members' values, and charges each
-//! buffer to its owner. `buffers` does the charging, and `untyped` sums up what is left.
+//! buffer to its owner. `buffers` does the charging, `totals` sums up, and `keepers` finds what
+//! keeps the untyped blocks alive.
 
 mod buffers;
+mod keepers;
+mod totals;
 mod unowned;
-mod untyped;
 
 use foldhash::{HashMap, HashSet};
 
@@ -11,6 +13,7 @@ use super::blocks::Block;
 use super::census::{Census, Observed, Population, Room, Values};
 use super::ledger::{Basis, Claim, Ledger};
 use super::plan::{Action, Plans, Probe, Step, walk};
+use super::runtime::Lifetime;
 use super::site::{Owner, Site};
 use super::space::{Place, Space};
 use super::trace::MAX_DEPTH;
@@ -32,7 +35,7 @@ pub struct Counter<'a> {
     populations: Vec<Option<Box<Population>>>,
     /// The number of blocks with each type of value, request and number of slots.
     rooms: HashMap<(NodeId, Option<u64>, u64), u64>,
-    /// By the block's index: it has been charged to an owner or, if untyped, to a lead.
+    /// By the block's index: it has been charged to an owner or, if untyped, a pointer to it is known.
     is_charged: Vec<bool>,
     charged_loose: HashSet<u64>,
     unowned: UnownedPages,
@@ -80,8 +83,8 @@ impl<'a> Counter<'a> {
     /// Locals come last, since one that was moved from may still describe another's buffer.
     pub fn count(mut self, progress: &Progress) -> Census {
         let (space, ledger) = (self.space, self.ledger);
-        self.read_variables(false);
-        for block in space.blocks.iter(&space.memory) {
+        self.read_variables(Lifetime::Static);
+        for block in space.blocks.iter() {
             if let Some(claim) = ledger.claim(block.index) {
                 self.read_claimed(claim, block.start, Some(block));
             }
@@ -94,11 +97,13 @@ impl<'a> Counter<'a> {
                 self.read_claimed(loose.claim, start, None);
             }
         }
-        self.read_variables(true);
+        self.read_variables(Lifetime::Frame);
+        self.read_variables(Lifetime::Remembered);
         for &(address, ty) in &ledger.anchors {
             self.read(ty, address, 1, Scope::default());
         }
         self.sum_up();
+        self.find_keepers();
         self.share_out_rooms();
         let populations = self.plans.types.ids().zip(self.populations);
         self.census.populations =
@@ -106,8 +111,8 @@ impl<'a> Counter<'a> {
         self.census
     }
 
-    fn read_variables(&mut self, are_local: bool) {
-        for (position, ty, address) in self.space.variables(are_local) {
+    fn read_variables(&mut self, lifetime: Lifetime) {
+        for (position, ty, address) in self.space.variables(lifetime) {
             let owner = Owner { site: Some(Site::Variable(position)), object: None };
             self.read(ty, address, 1, Scope { owner, ..Scope::default() });
         }

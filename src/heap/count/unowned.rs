@@ -3,6 +3,7 @@
 //! Most pointers lead to an object, which needs no owner. This table fits the processor's cache,
 //! where the ledger does not, and so tells that with no miss. That takes 8% off a census.
 
+use crate::heap::blocks::Block;
 use crate::heap::ledger::{Basis, Ledger};
 use crate::heap::space::Space;
 
@@ -14,17 +15,18 @@ pub struct UnownedPages(Vec<bool>);
 
 impl UnownedPages {
     pub fn new(space: &Space, ledger: &Ledger) -> Self {
-        let mut slots = vec![false; SLOTS];
-        let is_unowned = |&(index, _): &(usize, u64)| {
-            ledger.claim(index).is_none_or(|claim| claim.basis == Basis::Scalars)
+        let is_unowned = |block: &Block| {
+            ledger.claim(block.index).is_none_or(|claim| claim.basis == Basis::Scalars)
         };
-        for (_, start) in space.blocks.starts().enumerate().filter(is_unowned) {
-            let Some(block) = space.blocks.containing(start, &space.memory) else { continue };
-            for page in (start / PAGE..=block.end() / PAGE).take(SLOTS) {
-                slots[page as usize % SLOTS] = true;
-            }
+        let mut pages = Self(vec![false; SLOTS]);
+        space.blocks.iter().filter(is_unowned).for_each(|block| pages.add(block));
+        pages
+    }
+
+    pub fn add(&mut self, block: Block) {
+        for page in (block.start / PAGE..=block.end() / PAGE).take(SLOTS) {
+            self.0[page as usize % SLOTS] = true;
         }
-        Self(slots)
     }
 
     #[inline]

@@ -1,50 +1,90 @@
-//! Runs a command, samples its memory as it grows, and keeps the sample with the largest heap.
+//! Runs a command, watches the resident size of each of its processes, and samples them.
 //!
-//! The command's main thread is traced, so that it can be sampled just before it exits. A short
-//! run could be over between two looks at the clock, so its first system calls stop it too.
+//! `tracees` keeps the processes running, `schedule` says when to stop one, and `samples` picks the
+//! sample to report.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc::{SyncSender, sync_channel};
 use std::time::{Duration, Instant};
 
-use foldhash::HashMap;
-use nix::libc;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
+use super::copier::Copier;
 use super::ptrace::{self, Event};
+use super::samples::{self, Moment, Sample};
+use super::schedule::{Budget, Growth, Reason};
 use super::snapshot::{Snapshot, Weigh};
+use super::tracees::{News, Tracees};
 use super::{live, procfs};
 use crate::input::{self, Error};
 
-/// How often the resident size is looked at.
-const TICK: Duration = Duration::from_millis(1);
-/// After this many stops at system calls, the command runs at its own speed.
-const TRACED_STOPS: usize = 10_000;
-/// Growth by one part in this many is always sampled, whatever that costs.
-const GROWTH_PARTS: u64 = 8;
-/// Growth by one part in this many is sampled while there is time.
-const FINE_GROWTH_PARTS: u64 = 32;
-/// At most this many samples are taken at a likely peak.
-const MAX_TURNS: usize = 64;
-/// The sample at the exit must be larger than an earlier one by one part in this many.
-const EXIT_PENALTY_PARTS: u64 = 64;
-/// The samples that are not always taken may take this long in all, and a quarter of the run.
-const FREE_TIME: Duration = Duration::from_secs(1);
-/// A heap that has stopped growing is sampled again after each of these pauses, since objects
-/// are still added to its last pages.
-const SETTLING: [Duration; 2] = [Duration::from_millis(5), Duration::from_millis(100)];
+/// The resident size is looked at most often while the command is young, since it may end soon.
+const SHORTEST_TICK: Duration = Duration::from_micros(100);
+const LONGEST_TICK: Duration = Duration::from_millis(2);
+/// After Ctrl-C, the command has this long to end before it gets SIGTERM, and as long again after.
+const GRACE: Duration = Duration::from_secs(2);
 
 /// The command's output goes to standard error.
 pub fn run_command(words: &[OsString], weigh: Weigh) -> Result<Snapshot, Error> {
+    let (program, best_weight) = (Path::new(&words[0]), &AtomicU64::new(0));
+    let (sender, samples) = sync_channel(1);
+    // When the tracing thread ends, the kernel lets go of any process that outlives the command.
+    let (outcome, best) = std::thread::scope(|scope| {
+        let tracer = scope.spawn(move || trace(words, sender, best_weight));
+        let best = samples::choose(samples, weigh, |weight| best_weight.store(weight, Relaxed));
+        (tracer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), best)
+    });
+    let Outcome { end, failures, peak_bytes } = outcome?;
+    let Some(Sample { mut snapshot, bytes, .. }) = best else {
+        let cause = failures.last().map_or("it ended at once".to_owned(), io::Error::to_string);
+        let fix = "Dump the process with `gcore`, and pass the core.";
+        return Err(Error::new(program, format!("no sample of it could be taken: {cause}"), fix));
+    };
+    snapshot.origin = program.to_owned();
+    snapshot.notes.extend(match end {
+        Some(Event::Exited(0)) => None,
+        Some(Event::Exited(status)) => Some(format!("the command exited with status {status}")),
+        Some(Event::Killed(signal)) => Some(format!("the command died of signal {signal}")),
+        _ => Some("the command was asked to end, and is still running".to_owned()),
+    });
+    if let Some(error) = failures.last() {
+        let count = failures.len();
+        snapshot
+            .damage
+            .push(format!("{count} of its samples failed, so the peak may be missed: {error}"));
+    }
+    snapshot.missed_bytes = peak_bytes.saturating_sub(bytes);
+    Ok(snapshot)
+}
+
+struct Outcome {
+    /// None if the command is still running.
+    end: Option<Event>,
+    failures: Vec<io::Error>,
+    /// The most anonymous memory that any one process is known to have had.
+    peak_bytes: u64,
+}
+
+fn trace(
+    words: &[OsString],
+    samples: SyncSender<Sample>,
+    best_weight: &AtomicU64,
+) -> Result<Outcome, Error> {
     let program = Path::new(&words[0]);
     let explain = |error| live::explain(program.to_owned(), &error);
     live::host_machine().map_err(explain)?;
+    // LeakSanitizer traces its own process at the exit, and fails where another tracer is attached.
+    let mut leak_options = std::env::var_os("LSAN_OPTIONS").unwrap_or_default();
+    leak_options.push(":detect_leaks=0");
     let mut command = Command::new(program);
-    command.args(&words[1..]).stdout(io::stderr());
+    command.args(&words[1..]).env("LSAN_OPTIONS", leak_options).stdout(io::stderr());
     // SAFETY: the child makes one system call, and touches no lock and no allocator.
     unsafe { command.pre_exec(ptrace::trace_me) };
     let child = command.spawn().map_err(|error| match error.raw_os_error() {
@@ -52,187 +92,141 @@ pub fn run_command(words: &[OsString], weigh: Weigh) -> Result<Snapshot, Error> 
         _ => Error::new(program, format!("it cannot be run: {error}"), "Check the command."),
     })?;
     let pid = child.id() as i32;
-    let signal = move |signal| kill(Pid::from_raw(pid), signal);
-    let _ends_with_padscan = input::on_interrupt(move || _ = signal(Signal::SIGTERM));
-
-    let mut sampler = Sampler::new(pid, weigh);
-    let end = seize_at_start(pid).and_then(|()| sampler.follow());
-    let end = end.inspect_err(|_| _ = signal(Signal::SIGKILL)).map_err(explain)?;
-    let (_, mut snapshot) = sampler.largest.ok_or_else(|| {
-        let cause =
-            sampler.failure.map_or("it ended at once".to_owned(), |error| error.to_string());
-        let fix = "Dump the process with `gcore`, and pass the core.";
-        Error::new(program, format!("no sample of it could be taken: {cause}"), fix)
-    })?;
-    snapshot.origin = program.to_owned();
-    match end {
-        Event::Exited(0) => {}
-        Event::Exited(status) => {
-            snapshot.notes.push(format!("the command exited with status {status}"))
-        }
-        Event::Killed(signal) => {
-            snapshot.notes.push(format!("the command died of signal {signal}"))
-        }
-        _ => {}
-    }
-    Ok(snapshot)
+    let _ends_with_padscan = input::on_interrupt(move || signal(pid, Signal::SIGTERM));
+    let ctrl_c = input::DeferredInterrupt::begin();
+    let followed = Tracees::seize_at_start(pid).and_then(|tracees| {
+        let (watched, budget, started) = (BTreeMap::new(), Budget::default(), Instant::now());
+        let outcome = Outcome { end: None, failures: Vec::new(), peak_bytes: 0 };
+        Sampler { tracees, watched, programs: 0, budget, started, samples, best_weight, outcome }
+            .follow(pid, &ctrl_c)
+    });
+    followed.inspect_err(|_| signal(pid, Signal::SIGKILL)).map_err(explain)
 }
 
-/// A child that asked to be traced stops before its first instruction, but only a seized one can
-/// be interrupted later. So it is let go into an ordinary stop, and seized there.
-fn seize_at_start(pid: i32) -> io::Result<()> {
-    live::next_event(pid)?;
-    ptrace::detach(pid, Signal::SIGSTOP as i32)?;
-    live::next_event(pid)?;
-    ptrace::seize(pid)?;
-    Ok(kill(Pid::from_raw(pid), Signal::SIGCONT)?)
+fn signal(pid: i32, signal: Signal) {
+    let _ = kill(Pid::from_raw(pid), signal);
 }
 
-/// What is known of one process's resident size.
-struct Growth {
-    sampled_pages: u64,
-    /// The most that have been seen since that sample, and when.
-    seen_pages: u64,
-    grew_at: Instant,
-    /// How many of the pauses in `SETTLING` have been sampled since then.
-    settled: usize,
-}
-
-impl Growth {
-    fn has_grown_by(&self, pages: u64, parts: u64) -> bool {
-        pages > self.sampled_pages + self.sampled_pages / parts
-    }
-
-    fn has_settled(&self) -> bool {
-        SETTLING.get(self.settled).is_some_and(|&pause| self.grew_at.elapsed() > pause)
-    }
-}
-
-struct Sampler {
-    pid: i32,
-    weigh: Weigh,
-    growth: HashMap<i32, Growth>,
-    largest: Option<(u64, Snapshot)>,
-    most_pages: u64,
-    turns: usize,
-    has_printed: bool,
-    failure: Option<io::Error>,
+struct Sampler<'a> {
+    tracees: Tracees,
+    /// By process: the number of the program that it runs, and its growth.
+    watched: BTreeMap<i32, (usize, Growth)>,
+    programs: usize,
+    budget: Budget,
     started: Instant,
-    time_sampling: Duration,
+    samples: SyncSender<Sample>,
+    best_weight: &'a AtomicU64,
+    outcome: Outcome,
 }
 
-impl Sampler {
-    fn new(pid: i32, weigh: Weigh) -> Self {
-        Self {
-            pid,
-            weigh,
-            growth: HashMap::default(),
-            largest: None,
-            most_pages: 0,
-            turns: 0,
-            has_printed: false,
-            failure: None,
-            started: Instant::now(),
-            time_sampling: Duration::ZERO,
-        }
-    }
-
-    /// Returns how the command ended.
-    fn follow(&mut self) -> io::Result<Event> {
-        let (pid, mut stops, mut looked_at) = (self.pid, 0, Instant::now());
+impl Sampler<'_> {
+    fn follow(mut self, pid: i32, ctrl_c: &input::DeferredInterrupt) -> io::Result<Outcome> {
+        let (mut looked_at, mut interrupted_at, mut is_terminated) = (Instant::now(), None, false);
         loop {
-            let Some(event) = ptrace::poll(pid)? else {
-                if looked_at.elapsed() >= TICK {
-                    self.look_around();
-                    looked_at = Instant::now();
+            let tick = (self.started.elapsed() / 200).clamp(SHORTEST_TICK, LONGEST_TICK);
+            match self.tracees.next(tick.saturating_sub(looked_at.elapsed()))? {
+                Some(News::Ended(process, end)) if process == pid => {
+                    return Ok(Outcome { end: Some(end), ..self.outcome });
                 }
-                std::thread::sleep(if stops < TRACED_STOPS { TICK / 50 } else { TICK });
-                continue;
-            };
-            if event.is_end() {
-                return Ok(event);
+                Some(news) => self.hear(news, pid),
+                None => {}
             }
-            let is_turning = event == Event::SystemCall && self.is_at_a_turn();
-            if event == Event::Exiting || is_turning || self.is_due(pid) {
-                self.sample(pid, event == Event::Exiting);
+            if interrupted_at.is_none() && ctrl_c.has_come() {
+                for process in Vec::from_iter(self.watched.keys().copied()) {
+                    self.sample_last(process, None, Moment::Steady, true);
+                }
+                interrupted_at = Some(Instant::now());
             }
-            stops += 1;
-            let resume =
-                if stops < TRACED_STOPS { ptrace::resume_to_system_call } else { ptrace::resume };
-            // This fails only if the command was killed, which the next poll reports.
-            let _ = resume(pid, event.pending_signal());
+            match interrupted_at.map(|at| at.elapsed()) {
+                Some(waited) if waited > 2 * GRACE => return Ok(self.outcome),
+                Some(waited) if waited > GRACE && !is_terminated => {
+                    signal(pid, Signal::SIGTERM);
+                    is_terminated = true;
+                }
+                _ => {}
+            }
+            if looked_at.elapsed() >= tick {
+                self.look_around();
+                looked_at = Instant::now();
+            }
         }
     }
 
-    /// A compiler's driver or a shell leaves the work to a child, so those are sampled too.
+    fn hear(&mut self, news: News, command: i32) {
+        match news {
+            News::Started(process) => {
+                self.programs += 1;
+                let growth = Growth::starting_at(self.started.elapsed());
+                self.watched.insert(process, (self.programs, growth));
+            }
+            News::Ending { process, thread } => {
+                self.note_peak(thread);
+                self.sample_last(process, Some(thread), Moment::Exit, process == command);
+                self.watched.remove(&process);
+                self.tracees.release(process, thread, Event::Exiting);
+            }
+            // Its handler may free everything.
+            News::AskedToEnd { process, thread, event } => {
+                self.sample_last(process, Some(thread), Moment::Steady, false);
+                self.tracees.release(process, thread, event);
+            }
+            News::Ended(process, _) => _ = self.watched.remove(&process),
+        }
+    }
+
+    fn note_peak(&mut self, thread: i32) {
+        let peak = procfs::peak_anonymous_bytes(thread).unwrap_or(0);
+        self.outcome.peak_bytes = self.outcome.peak_bytes.max(peak);
+    }
+
     fn look_around(&mut self) {
-        for member in procfs::family(self.pid) {
-            if !self.is_due(member) {
-                continue;
-            } else if member == self.pid {
-                // It is sampled when the stop is reported, unless it has ended by then.
-                let _ = ptrace::interrupt(member);
-            } else {
-                self.sample(member, false);
+        for process in Vec::from_iter(self.watched.keys().copied()) {
+            let now = self.started.elapsed();
+            let Some((bytes, Some(reason))) = self.look(process) else { continue };
+            if bytes > self.best_weight.load(Relaxed) && self.budget.allows(reason, bytes, now) {
+                let is_growing = matches!(reason, Reason::Creep | Reason::Growth);
+                let moment = if is_growing { Moment::Growing } else { Moment::Steady };
+                self.sample(process, None, moment, Some(reason));
             }
         }
     }
 
-    /// Whether the command has grown since its last sample, and is about to give a large block back
-    /// or to print for the first time. Either is likely to be its peak.
-    fn is_at_a_turn(&mut self) -> bool {
-        let pages = procfs::anonymous_pages(self.pid).unwrap_or(0);
-        let has_grown = pages > self.most_pages && self.turns < MAX_TURNS;
-        let is_turning = has_grown
-            && match procfs::system_call(self.pid) {
-                Some([number, _, bytes]) if number == libc::SYS_munmap as u64 => {
-                    bytes / procfs::page_bytes() > pages / FINE_GROWTH_PARTS
-                }
-                Some([number, 1, _]) if number == libc::SYS_write as u64 => {
-                    !std::mem::replace(&mut self.has_printed, true)
-                }
-                _ => false,
-            };
-        self.turns += usize::from(is_turning);
-        is_turning
+    fn look(&mut self, process: i32) -> Option<(u64, Option<Reason>)> {
+        let bytes = procfs::anonymous_bytes(self.tracees.thread_of(process)?)?;
+        self.outcome.peak_bytes = self.outcome.peak_bytes.max(bytes);
+        Some((bytes, self.watched.get_mut(&process)?.1.look(bytes, self.started.elapsed())))
     }
 
-    fn is_due(&mut self, pid: i32) -> bool {
-        let pages = procfs::anonymous_pages(pid).unwrap_or(0);
-        if pages <= self.most_pages / 2 {
-            return false;
+    /// Takes what may be the last chance of a sample. A build forks many processes of one size, so
+    /// unless the sample `is_due` anyway, it must promise a clear gain or fit the budget.
+    fn sample_last(&mut self, process: i32, held: Option<i32>, moment: Moment, is_due: bool) {
+        let Some((bytes, _)) = self.look(process) else { return };
+        let best = self.best_weight.load(Relaxed);
+        let is_affordable = self.budget.allows(Reason::HighPlateau, bytes, self.started.elapsed());
+        if bytes > best && (is_due || is_affordable || bytes > best + best / 8 + (1 << 20)) {
+            self.sample(process, held, moment, None);
         }
-        let Some(growth) = self.growth.get_mut(&pid) else { return true };
-        if pages > growth.seen_pages {
-            (growth.seen_pages, growth.grew_at, growth.settled) = (pages, Instant::now(), 0);
-        }
-        let has_time = self.time_sampling < FREE_TIME + self.started.elapsed() / 4;
-        growth.has_grown_by(pages, GROWTH_PARTS)
-            || (has_time && (growth.has_grown_by(pages, FINE_GROWTH_PARTS) || growth.has_settled()))
     }
 
-    fn sample(&mut self, pid: i32, is_exiting: bool) {
-        let (start, pages) = (Instant::now(), procfs::anonymous_pages(pid).unwrap_or(0));
-        match live::copy(pid, (pid == self.pid).then_some(pid)) {
+    fn sample(&mut self, process: i32, held: Option<i32>, moment: Moment, reason: Option<Reason>) {
+        let start = Instant::now();
+        let threads = self.tracees.stop(process, held);
+        // The time that a thread takes to get a processor and stop is no cost of the sample.
+        let stopped = if threads.len() > 1 { start } else { Instant::now() };
+        let bytes =
+            threads.first().and_then(|&thread| procfs::anonymous_bytes(thread)).unwrap_or(0);
+        let copied = live::copy(process, &threads, &mut Copier::default());
+        self.tracees.resume_interrupted();
+        self.budget.spend(bytes, stopped.elapsed());
+        let Some((program, growth)) = self.watched.get_mut(&process) else { return };
+        growth.note_sample(reason, self.started.elapsed(), start.elapsed());
+        match copied {
             Ok(snapshot) => {
-                let weight = (self.weigh)(&snapshot, pages * procfs::page_bytes());
-                // By now `main` may have returned, and its locals no longer lead anywhere.
-                let weight = if is_exiting { weight - weight / EXIT_PENALTY_PARTS } else { weight };
-                if self.largest.as_ref().is_none_or(|(largest, _)| weight > *largest) {
-                    self.largest = Some((weight, snapshot));
-                }
+                _ = self.samples.send(Sample { snapshot, program: *program, moment, bytes })
             }
-            Err(error) => self.failure = Some(error),
+            // It was killed, or it is in `exec`.
+            Err(error) if error.raw_os_error() == Some(nix::libc::ESRCH) && held.is_none() => {}
+            Err(error) => self.outcome.failures.push(error),
         }
-        self.most_pages = self.most_pages.max(pages);
-        let first = Growth { sampled_pages: 0, seen_pages: pages, grew_at: start, settled: 0 };
-        let growth = self.growth.entry(pid).or_insert(first);
-        if !growth.has_grown_by(pages, GROWTH_PARTS) {
-            self.time_sampling += start.elapsed();
-        }
-        // The time in which it stood still is no pause in its growth.
-        growth.grew_at += start.elapsed();
-        growth.settled += usize::from(growth.has_settled());
-        growth.sampled_pages = growth.sampled_pages.max(pages);
     }
 }

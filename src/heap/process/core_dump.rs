@@ -19,16 +19,7 @@ const HOW_TO_DUMP: &str = "Pass a core dump, such as `gcore PID` writes. To run 
 /// `path` names it in messages.
 pub fn read_core(path: &Path, bytes: &Bytes) -> Result<Snapshot, Error> {
     let (header, machine) = read_header(path, bytes)?;
-    let mut snapshot = Snapshot {
-        origin: path.to_owned(),
-        machine,
-        segments: Vec::new(),
-        files: Vec::new(),
-        threads: Vec::new(),
-        entry: 0,
-        notes: Vec::new(),
-        damage: Vec::new(),
-    };
+    let mut snapshot = Snapshot::new(path.to_owned(), machine);
     let damaged = |error| Error::new(path, format!("the core is cut or damaged ({error})"), REDUMP);
     let mut missing_bytes = 0u64;
     for segment in header.program_headers(LE, &**bytes).map_err(damaged)? {
@@ -43,11 +34,9 @@ pub fn read_core(path: &Path, bytes: &Bytes) -> Result<Snapshot, Error> {
             let present = &rest[..size.min(rest.len() as u64) as usize];
             missing_bytes = missing_bytes.saturating_add(size - present.len() as u64);
             if !present.is_empty() {
-                snapshot.segments.push(Segment {
-                    start: segment.p_vaddr(LE),
-                    bytes: bytes.share(present),
-                    is_writable: segment.p_flags(LE).contains(elf::PF_W),
-                });
+                let is_writable = segment.p_flags(LE).contains(elf::PF_W);
+                let (start, bytes) = (segment.p_vaddr(LE), bytes.share(present));
+                snapshot.segments.push(Segment::whole(start, bytes, is_writable));
             }
         }
     }
@@ -121,5 +110,6 @@ fn file_mappings(note: &[u8]) -> Option<Vec<FileMapping>> {
     let mapping = |(&[start, end, page], path): (&[u64; 3], &[u8])| {
         FileMapping::new(start..end, page.wrapping_mul(page_size), &String::from_utf8_lossy(path))
     };
-    Some(table.as_chunks().0.iter().zip(paths.split(|&byte| byte == 0)).map(mapping).collect())
+    let all = table.as_chunks().0.iter().zip(paths.split(|&byte| byte == 0)).map(mapping);
+    Some(all.filter(|file| FileMapping::names_a_file(&file.path.to_string_lossy())).collect())
 }

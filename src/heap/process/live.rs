@@ -4,19 +4,28 @@ use std::io;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use foldhash::HashSet;
 use nix::libc;
 
-use super::procfs::{self, Copier};
+use super::copier::Copier;
+use super::procfs;
 use super::ptrace::{self, Event};
 use super::snapshot::{Snapshot, entry_point};
 use crate::input::Error;
 use crate::model::runtime::Machine;
 
 /// A thread that does not stop in this time is stuck in the kernel.
-const PATIENCE: Duration = Duration::from_secs(5);
+pub const PATIENCE: Duration = Duration::from_secs(5);
 
 pub fn copy_process(pid: i32) -> Result<Snapshot, Error> {
-    copy(pid, None).map_err(|error| explain(format!("process {pid}").into(), &error))
+    let stop_and_copy = || {
+        // If the main thread has exited, the memory can be read only through another.
+        let last = procfs::threads(pid)?.pop().unwrap_or(pid);
+        let mut copier = Copier::prepared_for(last).unwrap_or_default();
+        let stopped = Stopped::all_threads(pid)?;
+        copy(pid, &Vec::from_iter(stopped.threads()), &mut copier)
+    };
+    stop_and_copy().map_err(|error| explain(format!("process {pid}").into(), &error))
 }
 
 pub fn explain(subject: PathBuf, error: &io::Error) -> Error {
@@ -42,25 +51,21 @@ pub fn host_machine() -> io::Result<Machine> {
     }
 }
 
-/// `held` is a thread that the caller traces, has stopped, and will let go itself.
-pub fn copy(pid: i32, held: Option<i32>) -> io::Result<Snapshot> {
+/// `threads` are those of the process, which the caller has stopped.
+pub fn copy(pid: i32, threads: &[i32], copier: &mut Copier) -> io::Result<Snapshot> {
     let machine = host_machine()?;
-    let stopped = Stopped::all_threads(pid, held)?;
-    let threads: Vec<i32> = held.into_iter().chain(stopped.threads()).collect();
-    // If the main thread has exited, the memory can be read only through another.
     let &alive = threads.first().ok_or(io::Error::from_raw_os_error(libc::ESRCH))?;
-    let (mappings, copier) = (procfs::mappings(alive)?, Copier::open(alive)?);
-    let segments = mappings.iter().filter_map(|mapping| copier.copy(mapping).transpose());
+    let mappings = procfs::mappings(alive)?;
+    let (segments, uncopied) = copier.copy(alive, &mappings)?;
     let registers = threads.iter().map(|&thread| ptrace::registers(thread, machine));
     Ok(Snapshot {
-        origin: format!("process {pid}").into(),
-        machine,
         threads: registers.collect::<io::Result<_>>()?,
-        segments: segments.collect::<io::Result<_>>()?,
+        segments,
+        uncopied: Some(uncopied),
         files: mappings.iter().filter_map(|mapping| mapping.file(alive)).collect(),
+        root: Some(format!("/proc/{alive}/root").into()),
         entry: entry_point(&std::fs::read(format!("/proc/{alive}/auxv"))?).unwrap_or(0),
-        notes: Vec::new(),
-        damage: Vec::new(),
+        ..Snapshot::new(format!("process {pid}").into(), machine)
     })
 }
 
@@ -82,29 +87,25 @@ pub fn next_event(thread: i32) -> io::Result<Event> {
 struct Stopped(Vec<(i32, Event)>);
 
 impl Stopped {
-    fn all_threads(pid: i32, held: Option<i32>) -> io::Result<Self> {
-        let (mut stopped, mut seen) = (Self(Vec::new()), Vec::from_iter(held));
-        let mut refusal = None;
+    fn all_threads(pid: i32) -> io::Result<Self> {
+        let (mut stopped, mut seen, mut refusal) = (Self(Vec::new()), HashSet::default(), None);
         // A thread that is still running may start another.
         loop {
             let mut running = procfs::threads(pid)?;
-            running.retain(|thread| !seen.contains(thread));
+            running.retain(|&thread| seen.insert(thread));
             if running.is_empty() {
                 break;
             }
+            // A thread that has just exited cannot be seized, and needs no stopping.
+            running.retain(|&thread| {
+                let asked = ptrace::seize(thread).and_then(|()| ptrace::interrupt(thread));
+                asked.map_err(|error| refusal = Some(error)).is_ok()
+            });
             for thread in running {
-                seen.push(thread);
-                // A thread that has just exited cannot be seized, and needs no stopping.
-                match ptrace::seize(thread).and_then(|()| ptrace::interrupt(thread)) {
-                    Ok(()) => stopped.0.push((thread, next_event(thread)?)),
-                    Err(error) => refusal = Some(error),
-                }
+                stopped.0.push((thread, next_event(thread)?));
             }
         }
-        match refusal {
-            Some(error) if stopped.0.is_empty() && held.is_none() => Err(error),
-            _ => Ok(stopped),
-        }
+        refusal.filter(|_| stopped.0.is_empty()).map_or(Ok(stopped), Err)
     }
 
     fn threads(&self) -> impl Iterator<Item = i32> {

@@ -1,7 +1,7 @@
 //! Finds the executable and the libraries that a snapshot has mapped, by their build IDs.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64, ProgramHeader64};
@@ -21,12 +21,22 @@ const HEADER_BYTES: u64 = 4096;
 const C_RUNTIME: [&str; 9] =
     ["ld-", "libc.", "libc-", "libm.", "libmvec.", "libdl.", "libpthread.", "librt.", "libgcc_s."];
 
+/// Words in the names of the libraries that replace `malloc`.
+const ALLOCATORS: [(&str, AllocatorKind); 4] = [
+    ("jemalloc", AllocatorKind::Jemalloc),
+    ("tcmalloc", AllocatorKind::Tcmalloc),
+    ("mimalloc", AllocatorKind::Mimalloc),
+    ("ld-musl", AllocatorKind::Musl),
+];
+
 #[derive(Default)]
 pub struct Modules {
     /// The executable comes first.
     pub loaded: Vec<Module>,
     /// Parallel to `loaded`.
     paths: Vec<PathBuf>,
+    /// Parallel to `loaded`: the paths by which the process knows them.
+    recorded_paths: Vec<PathBuf>,
     /// The modules that have debug info, by their positions in `loaded`, until `load` reads them.
     inputs: Vec<(usize, Input)>,
     /// The allocator that is linked into the executable.
@@ -64,6 +74,7 @@ impl Modules {
                 Ok((path, Some(module))) => {
                     modules.loaded.push(module);
                     modules.paths.push(path);
+                    modules.recorded_paths.push(mapping.path.clone());
                 }
                 Ok((path, None)) if is_executable => return Err(not_loaded(&path, snapshot)),
                 Err(error) if is_executable => return Err(error),
@@ -77,16 +88,23 @@ impl Modules {
         if let Some(unused) = stand_ins.iter().find(|stand_in| !stand_in.is_used) {
             return Err(not_loaded(unused.path, snapshot));
         }
-        modules.open_debug_info(options)?;
+        modules.open_debug_info(options, snapshot.root.as_deref())?;
         Ok(modules)
     }
 
-    fn open_debug_info(&mut self, options: &Options) -> Result<(), Error> {
-        let options = Options { has_other_inputs: true, ..options.clone() };
+    fn open_debug_info(&mut self, options: &Options, root: Option<&Path>) -> Result<(), Error> {
         let mut executable_error = None;
         for (position, (module, path)) in self.loaded.iter_mut().zip(&self.paths).enumerate() {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            if position > 0 && C_RUNTIME.iter().any(|prefix| name.starts_with(prefix)) {
+            let recorded = &self.recorded_paths[position];
+            let name = recorded.file_name().unwrap_or_default().to_string_lossy();
+            let mut options = Options { has_other_inputs: true, ..options.clone() };
+            options
+                .debug_dirs
+                .extend(root.into_iter().flat_map(|root| debug_folders(root, recorded)));
+            let is_allocator = ALLOCATORS.iter().any(|(word, _)| name.contains(word));
+            if position > 0
+                && (is_allocator || C_RUNTIME.iter().any(|prefix| name.starts_with(prefix)))
+            {
                 continue;
             }
             match input::open(path, &options) {
@@ -128,26 +146,40 @@ impl Modules {
     /// Reads the types of the modules, and with them the process's variables and vtables.
     pub fn load(&mut self, snapshot: &Snapshot, loader: &Loader) -> Result<Loaded, Error> {
         let inputs = std::mem::take(&mut self.inputs);
-        let memory = &Mutex::new(Memory::new(snapshot).with_fallback(self.spans()));
-        let (machine, threads) = (snapshot.machine, &snapshot.threads);
-        loader.load_process(&Process { machine, modules: &self.loaded, threads, memory }, inputs)
+        let memory_of = |snapshot| Memory::new(snapshot).with_fallback(self.spans());
+        let snapshots = Vec::from_iter([snapshot].into_iter().chain(&snapshot.other_moments));
+        let memories: Vec<Memory> = snapshots.iter().copied().map(memory_of).collect();
+        let moments = snapshots.iter().zip(&memories).map(|(snapshot, memory)| Process {
+            machine: snapshot.machine,
+            modules: &self.loaded,
+            threads: &snapshot.threads,
+            memory,
+        });
+        loader.load_process(&Vec::from_iter(moments), inputs)
     }
 
     pub fn executable(&self) -> &Path {
         &self.paths[0]
     }
 
+    /// Each module's file name, as the process knows it, and its addresses.
+    pub fn named(&self) -> impl Iterator<Item = (String, Range<u64>)> {
+        self.recorded_paths.iter().zip(&self.loaded).map(|(path, module)| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            (name, module.addresses.clone())
+        })
+    }
+
+    pub fn segment_pages(&self) -> impl Iterator<Item = Range<u64>> {
+        self.loaded.iter().flat_map(|module| segment_pages(&module.image, module.addresses.start))
+    }
+
     /// The allocator that replaces glibc's, whether it is linked in or preloaded.
     pub fn allocator(&self) -> Option<AllocatorKind> {
-        use AllocatorKind::{Jemalloc, Mimalloc, Tcmalloc};
-        let is_loaded = |&(word, _): &(&str, _)| {
-            let names = self.paths[1..].iter().filter_map(|path| path.file_name()?.to_str());
-            names.into_iter().any(|name| name.contains(word))
-        };
-        let libraries = [("jemalloc", Jemalloc), ("tcmalloc", Tcmalloc), ("mimalloc", Mimalloc)];
-        let linked =
-            self.linked_allocator.filter(|kind| matches!(kind, Jemalloc | Tcmalloc | Mimalloc));
-        libraries.into_iter().find(is_loaded).map(|(_, kind)| kind).or(linked)
+        let is_loaded =
+            |&(word, _): &(&str, _)| self.named().skip(1).any(|(name, _)| name.contains(word));
+        let linked = self.linked_allocator.filter(|&kind| kind != AllocatorKind::Glibc);
+        ALLOCATORS.into_iter().find(is_loaded).map(|(_, kind)| kind).or(linked)
     }
 
     pub fn with_debug_info(&self) -> impl Iterator<Item = &Path> {
@@ -166,6 +198,31 @@ impl Modules {
         }
         spans
     }
+}
+
+/// Where a module's debug file may be, in the file system that the process sees.
+fn debug_folders(root: &Path, module: &Path) -> [PathBuf; 3] {
+    let folder = module.parent().and_then(|folder| folder.strip_prefix("/").ok());
+    let folder = root.join(folder.unwrap_or(Path::new("")));
+    [folder.join(".debug"), folder, root.join("usr/lib/debug")]
+}
+
+/// The pages of the modules' segments, as far as the snapshot holds their headers.
+pub fn module_addresses(snapshot: &Snapshot, memory: &Memory) -> impl Iterator<Item = Range<u64>> {
+    let starts =
+        snapshot.files.iter().filter(|file| file.offset == 0).map(|file| file.addresses.start);
+    starts
+        .flat_map(|start| segment_pages(memory.get(start, HEADER_BYTES).unwrap_or_default(), start))
+}
+
+/// Other mappings can lie in the gaps between a module's segments.
+fn segment_pages(image: &[u8], start: u64) -> impl Iterator<Item = Range<u64>> {
+    let base =
+        loadable(image).next().map(|first| first.p_vaddr(LE).wrapping_sub(first.p_offset(LE)));
+    loadable(image).filter_map(move |segment| {
+        let from = start.checked_add(segment.p_vaddr(LE).checked_sub(base?)?)?;
+        Some(from & !4095..from.checked_add(segment.p_memsz(LE))?.checked_next_multiple_of(4096)?)
+    })
 }
 
 fn not_loaded(path: &Path, snapshot: &Snapshot) -> Error {

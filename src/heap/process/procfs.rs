@@ -1,20 +1,10 @@
-//! What `/proc` tells about a process, and the copying of its memory.
+//! What `/proc` tells about a process.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
 
-use memmap2::MmapOptions;
-
-use super::snapshot::{FileMapping, Segment, words};
-
-/// Of a file that is only read, the first page is copied, for its build ID.
-const HEADER_BYTES: u64 = 4096;
-/// A page's entry in `pagemap` has one of these bits if the page is in memory or in swap.
-const HAS_CONTENT: u64 = 0b11 << 62;
-/// Pages whose entries are read at once.
-const PAGES_AT_ONCE: u64 = 1 << 16;
+use super::snapshot::FileMapping;
 
 pub fn threads(pid: i32) -> io::Result<Vec<i32>> {
     let entries = fs::read_dir(format!("/proc/{pid}/task"))?;
@@ -24,28 +14,33 @@ pub fn threads(pid: i32) -> io::Result<Vec<i32>> {
     Ok(threads)
 }
 
-/// The process, and every process that descends from it.
-pub fn family(pid: i32) -> Vec<i32> {
-    let (mut family, mut next) = (vec![pid], 0);
-    while let Some(&parent) = family.get(next) {
-        for thread in threads(parent).unwrap_or_default() {
-            let children = fs::read_to_string(format!("/proc/{parent}/task/{thread}/children"));
-            family.extend(
-                children.unwrap_or_default().split_whitespace().flat_map(str::parse::<i32>),
-            );
-        }
-        next += 1;
-    }
-    family
+fn status(thread: i32, key: &str) -> Option<String> {
+    let text = fs::read(format!("/proc/{thread}/status")).ok()?;
+    let text = String::from_utf8_lossy(&text);
+    let value = text.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))?;
+    Some(value.split_whitespace().next()?.to_owned())
 }
 
-/// The number and the first two arguments of the system call at which a thread has stopped.
-pub fn system_call(thread: i32) -> Option<[u64; 3]> {
-    let text = fs::read_to_string(format!("/proc/{thread}/syscall")).ok()?;
-    let mut columns = text.split(' ');
-    let number = columns.next()?.parse().ok()?;
-    let mut argument = || u64::from_str_radix(columns.next()?.strip_prefix("0x")?, 16).ok();
-    Some([number, argument()?, argument()?])
+/// The process that a thread belongs to.
+pub fn process_of(thread: i32) -> Option<i32> {
+    status(thread, "Tgid")?.parse().ok()
+}
+
+/// Whether the thread is on a processor, or is waiting for one.
+pub fn is_runnable(thread: i32) -> bool {
+    status(thread, "State").is_some_and(|state| state == "R")
+}
+
+/// The most anonymous memory that the process has had since it last called `exec`. The kernel's
+/// record of the peak includes files, and their pages are taken to have been resident then too.
+pub fn peak_anonymous_bytes(thread: i32) -> Option<u64> {
+    let bytes = |key| Some(status(thread, key)?.parse::<u64>().ok()? << 10);
+    bytes("VmHWM")?.checked_sub(bytes("RssFile")? + bytes("RssShmem")?)
+}
+
+/// The number of the system call in which a thread has stopped.
+pub fn system_call(thread: i32) -> Option<i64> {
+    fs::read_to_string(format!("/proc/{thread}/syscall")).ok()?.split(' ').next()?.parse().ok()
 }
 
 pub fn page_bytes() -> u64 {
@@ -53,42 +48,52 @@ pub fn page_bytes() -> u64 {
     unsafe { nix::libc::sysconf(nix::libc::_SC_PAGESIZE) as u64 }
 }
 
-/// Pages that are resident and belong to no file.
-pub fn anonymous_pages(pid: i32) -> Option<u64> {
-    let text = fs::read_to_string(format!("/proc/{pid}/statm")).ok()?;
+/// The bytes that are resident and belong to no file.
+pub fn anonymous_bytes(thread: i32) -> Option<u64> {
+    let text = fs::read_to_string(format!("/proc/{thread}/statm")).ok()?;
     let mut figures = text.split(' ').skip(1).map(str::parse::<u64>);
     let (resident, shared) = (figures.next()?.ok()?, figures.next()?.ok()?);
-    resident.checked_sub(shared)
+    Some(resident.checked_sub(shared)? * page_bytes())
 }
 
+#[derive(Default)]
 pub struct Mapping {
-    addresses: Range<u64>,
-    permissions: String,
-    offset: u64,
+    pub addresses: Range<u64>,
+    pub permissions: String,
+    pub offset: u64,
     /// A path, a name in brackets such as `[heap]`, or nothing.
     name: String,
-    /// Some of its pages hold what no file does.
-    is_dirty: bool,
-    page_bytes: u64,
+    pub resident_bytes: u64,
+    /// The resident bytes that no file holds.
+    pub anonymous_bytes: u64,
+    pub swapped_bytes: u64,
 }
 
 pub fn mappings(thread: i32) -> io::Result<Vec<Mapping>> {
-    let text = fs::read(format!("/proc/{thread}/smaps"))?;
+    Ok(parse_mappings(&String::from_utf8_lossy(&fs::read(format!("/proc/{thread}/smaps"))?)))
+}
+
+fn parse_mappings(smaps: &str) -> Vec<Mapping> {
     let mut mappings: Vec<Mapping> = Vec::new();
-    for line in String::from_utf8_lossy(&text).lines() {
-        if let Some(mapping) = Mapping::parse(line) {
-            mappings.push(mapping);
+    for line in smaps.lines() {
+        if !line.starts_with(|first: char| first.is_ascii_uppercase()) {
+            mappings.extend(Mapping::parse(line));
         } else if let Some((mapping, (key, value))) = mappings.last_mut().zip(line.split_once(':'))
         {
-            let kibibytes: u64 = value.trim_end_matches("kB").trim().parse().unwrap_or(0);
+            let bytes = || value.trim_end_matches("kB").trim().parse().unwrap_or(0u64) << 10;
             match key {
-                "Anonymous" | "Swap" | "Private_Hugetlb" => mapping.is_dirty |= kibibytes > 0,
-                "MMUPageSize" => mapping.page_bytes = kibibytes << 10,
+                "Rss" | "Shared_Hugetlb" => mapping.resident_bytes += bytes(),
+                "Anonymous" => mapping.anonymous_bytes += bytes(),
+                "Swap" => mapping.swapped_bytes += bytes(),
+                "Private_Hugetlb" => {
+                    mapping.resident_bytes += bytes();
+                    mapping.anonymous_bytes += bytes();
+                }
                 _ => {}
             }
         }
     }
-    Ok(mappings)
+    mappings
 }
 
 impl Mapping {
@@ -101,13 +106,12 @@ impl Mapping {
             permissions: columns.next()?.to_owned(),
             offset: hex(columns.next()?)?,
             name: columns.nth(2).unwrap_or_default().trim_start().to_owned(),
-            is_dirty: false,
-            page_bytes: 0,
+            ..Self::default()
         })
     }
 
-    fn is_file(&self) -> bool {
-        self.name.starts_with('/')
+    pub fn is_file(&self) -> bool {
+        FileMapping::names_a_file(&self.name)
     }
 
     pub fn file(&self, pid: i32) -> Option<FileMapping> {
@@ -123,65 +127,17 @@ impl Mapping {
     }
 }
 
-/// Copies the memory of a process that is stopped.
-pub struct Copier {
-    memory: File,
-    pagemap: Option<File>,
-}
-
-impl Copier {
-    pub fn open(thread: i32) -> io::Result<Self> {
-        let memory = File::open(format!("/proc/{thread}/mem"))?;
-        Ok(Self { memory, pagemap: File::open(format!("/proc/{thread}/pagemap")).ok() })
-    }
-
-    /// None for a mapping that holds nothing of the process's own. Shared ones are left alone,
-    /// since reading a device's memory can have effects.
-    pub fn copy(&self, mapping: &Mapping) -> io::Result<Option<Segment>> {
-        let Range { start, end } = mapping.addresses;
-        let is_private = mapping.permissions.starts_with('r') && mapping.permissions.ends_with('p');
-        let length = if is_private && mapping.is_dirty {
-            end - start
-        } else if is_private && mapping.is_file() && mapping.offset == 0 {
-            HEADER_BYTES
-        } else {
-            return Ok(None);
-        };
-        let mut copy = MmapOptions::new().len(length as usize).no_reserve_swap().map_anon()?;
-        let whole = || std::iter::once(0..length).collect();
-        for run in self.touched(mapping).unwrap_or_else(whole) {
-            let part = &mut copy[run.start as usize..run.end as usize];
-            match self.memory.read_exact_at(part, start + run.start) {
-                // A mapping may reach past the end of its file.
-                Err(_) if mapping.is_file() => {}
-                result => result?,
-            }
-        }
-        let is_writable = mapping.permissions.contains('w');
-        Ok(Some(Segment { start, bytes: copy.into(), is_writable }))
-    }
-
-    /// The offsets in an anonymous mapping that have been written. The rest reads as zeros, and
-    /// copying it would cost memory on both sides.
-    fn touched(&self, mapping: &Mapping) -> Option<Vec<Range<u64>>> {
-        let page = mapping.page_bytes;
-        if mapping.is_file() || !(1..=1 << 16).contains(&page) {
-            return None;
-        }
-        let pages = mapping.addresses.start / page..mapping.addresses.end / page;
-        let mut runs: Vec<Range<u64>> = Vec::new();
-        for first in pages.clone().step_by(PAGES_AT_ONCE as usize) {
-            let mut entries = vec![0; PAGES_AT_ONCE.min(pages.end - first) as usize * 8];
-            self.pagemap.as_ref()?.read_exact_at(&mut entries, first * 8).ok()?;
-            let touched =
-                (first..).zip(words(&entries)).filter(|(_, entry)| entry & HAS_CONTENT != 0);
-            for offset in touched.map(|(number, _)| (number - pages.start) * page) {
-                match runs.last_mut() {
-                    Some(run) if run.end == offset => run.end += page,
-                    _ => runs.push(offset..offset + page),
-                }
-            }
-        }
-        Some(runs)
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn huge_pages_count_as_resident_and_are_no_file() {
+        let smaps = "1000-3000 rw-p 00001000 08:01 7   /opt/my app\nRss:  8 kB\nAnonymous:  4 kB\n\
+                     a00000-c00000 rw-p 00000000 00:0f 9   /anon_hugepage (deleted)\nRss: 0 kB\n\
+                     Private_Hugetlb:  2048 kB\nVmFlags: rd wr\n";
+        let mappings = super::parse_mappings(smaps);
+        let facts =
+            mappings.iter().map(|one| (one.is_file(), one.resident_bytes, one.anonymous_bytes));
+        assert_eq!(Vec::from_iter(facts), [(true, 8192, 4096), (false, 2 << 20, 2 << 20)]);
+        assert_eq!(mappings[0].file(1).unwrap().path.to_str(), Some("/opt/my app"));
     }
 }

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
+use super::memory::Memory;
+use crate::heap::ranges::Ranges;
 use crate::input::Bytes;
 use crate::model::runtime::{Machine, Thread};
 
@@ -11,7 +13,11 @@ pub struct Snapshot {
     pub origin: PathBuf,
     pub machine: Machine,
     pub segments: Vec<Segment>,
+    /// None for a core, whose segments are all that is known.
+    pub uncopied: Option<Uncopied>,
     pub files: Vec<FileMapping>,
+    /// The root of a running process's file system, which in a container is not the host's.
+    pub root: Option<PathBuf>,
     pub threads: Vec<Thread>,
     /// The executable's entry point.
     pub entry: u64,
@@ -19,15 +25,76 @@ pub struct Snapshot {
     pub notes: Vec<String>,
     /// What is missing from it.
     pub damage: Vec<String>,
+    /// For a command: how much more anonymous memory it had at its peak.
+    pub missed_bytes: u64,
+    /// For a command: the stacks of its other samples.
+    pub other_moments: Vec<Snapshot>,
 }
 
-/// Gives the size of a sample's heap, from the sample and the process's resident bytes.
-pub type Weigh = fn(&Snapshot, u64) -> u64;
+impl Snapshot {
+    pub fn new(origin: PathBuf, machine: Machine) -> Self {
+        let (segments, files, threads, notes, damage, other_moments) = Default::default();
+        let (uncopied, root, entry, missed_bytes) = Default::default();
+        Self {
+            origin,
+            machine,
+            segments,
+            uncopied,
+            files,
+            root,
+            threads,
+            entry,
+            notes,
+            damage,
+            missed_bytes,
+            other_moments,
+        }
+    }
+
+    /// The registers and the innermost frames of its first threads.
+    pub fn stacks_only(&self) -> Self {
+        const MAX_THREADS: usize = 8;
+        const MAX_STACK_BYTES: u64 = 256 << 10;
+        let (memory, threads) = (Memory::new(self), self.threads.iter().take(MAX_THREADS));
+        let copy = |thread: &Thread| {
+            let Range { start, end } = memory.stack_of(thread)?.1;
+            let bytes = memory.get(start, MAX_STACK_BYTES.min(end - start))?;
+            Some(Segment::whole(start, bytes.to_vec().into(), true))
+        };
+        Self {
+            segments: threads.clone().filter_map(copy).collect(),
+            threads: threads.cloned().collect(),
+            ..Self::new(self.origin.clone(), self.machine)
+        }
+    }
+}
+
+/// Gives the bytes that a sample has in use.
+pub type Weigh = fn(&Snapshot) -> u64;
 
 pub struct Segment {
     pub start: u64,
     pub bytes: Bytes,
+    /// The addresses that take memory. The rest is zeros.
+    pub written: Ranges,
     pub is_writable: bool,
+}
+
+impl Segment {
+    pub fn whole(start: u64, bytes: Bytes, is_writable: bool) -> Self {
+        let written = (start..start.saturating_add(bytes.len() as u64)).into();
+        Self { start, bytes, written, is_writable }
+    }
+}
+
+/// The resident memory that no anonymous segment stands for.
+#[derive(Clone, Copy, Default)]
+pub struct Uncopied {
+    /// It is shared with other processes, or cannot be read.
+    pub anonymous_bytes: u64,
+    /// The pages of files that the process has changed for itself.
+    pub written_file_bytes: u64,
+    pub file_bytes: u64,
 }
 
 pub struct FileMapping {
@@ -40,13 +107,19 @@ pub struct FileMapping {
 }
 
 impl FileMapping {
+    /// The kernel gives some anonymous memory a name that looks like a path.
+    pub fn names_a_file(name: &str) -> bool {
+        let anonymous = ["/anon_hugepage", "/dev/zero", "/SYSV"];
+        name.starts_with('/') && !anonymous.iter().any(|prefix| name.starts_with(prefix))
+    }
+
     pub fn new(addresses: Range<u64>, offset: u64, path: &str) -> Self {
         let path = path.strip_suffix(" (deleted)").unwrap_or(path).into();
         Self { addresses, offset, path, other_paths: Vec::new() }
     }
 }
 
-pub fn words(bytes: &[u8]) -> impl Iterator<Item = u64> {
+pub fn words(bytes: &[u8]) -> impl Iterator<Item = u64> + Clone {
     bytes.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word))
 }
 

@@ -10,6 +10,7 @@ mod holders;
 mod infer;
 mod pointers;
 mod pools;
+mod recall;
 
 use foldhash::HashSet;
 
@@ -17,6 +18,7 @@ use super::blocks::Block;
 use super::containers::{Buffer, Sink};
 use super::ledger::{Basis, Claim, Ledger};
 use super::plan::{Action, Plans, Step, walk};
+use super::runtime::Lifetime;
 use super::site::{Owner, Site};
 use super::space::{Place, Space};
 use crate::heap::graph::NodeId;
@@ -45,10 +47,11 @@ pub fn trace<'a>(space: &'a Space, plans: &'a Plans<'a>, progress: &'a Progress)
         waiting_runs: Vec::new(),
         doubts: Vec::new(),
         is_inferring: false,
+        is_recalling: false,
         claimed: 0,
     };
-    tracer.trace_variables(false);
-    for block in space.blocks.iter(&space.memory) {
+    tracer.trace_variables(Lifetime::Static);
+    for block in space.blocks.iter() {
         if let Some((start, ty)) = space.complete_object(block.start)
             && start == block.start
         {
@@ -56,11 +59,9 @@ pub fn trace<'a>(space: &'a Space, plans: &'a Plans<'a>, progress: &'a Progress)
             tracer.finish_waiting();
         }
     }
-    tracer.trace_variables(true);
-    tracer.settle_doubts();
-    while tracer.settle_headers() {
-        tracer.settle_doubts();
-    }
+    tracer.trace_variables(Lifetime::Frame);
+    tracer.settle_all();
+    tracer.recall();
     pools::settle(&mut tracer.ledger, space);
     tracer.ledger
 }
@@ -101,22 +102,31 @@ struct Tracer<'a> {
     waiting_runs: Vec<(NodeId, u64, u64, Trail)>,
     doubts: Vec<Doubt<'a>>,
     is_inferring: bool,
+    /// The roots are from another sample, and may add to what is known but not change it.
+    is_recalling: bool,
     claimed: usize,
 }
 
 impl<'a> Tracer<'a> {
-    fn trace_variables(&mut self, are_local: bool) {
-        for (position, ty, address) in self.space.variables(are_local) {
+    fn trace_variables(&mut self, lifetime: Lifetime) {
+        for (position, ty, address) in self.space.variables(lifetime) {
             if self.visited.insert((address, ty)) {
-                let owner = Owner { site: Some(Site::Variable(position)), object: None };
-                self.values(
-                    ty,
-                    address,
-                    1,
-                    Trail { owner, may_be_stale: are_local, ..Trail::default() },
-                );
+                let trail = Trail {
+                    owner: Owner { site: Some(Site::Variable(position)), object: None },
+                    may_be_stale: lifetime != Lifetime::Static,
+                    is_inferred: lifetime == Lifetime::Remembered,
+                    ..Trail::default()
+                };
+                self.values(ty, address, 1, trail);
                 self.finish_waiting();
             }
+        }
+    }
+
+    fn settle_all(&mut self) {
+        self.settle_doubts();
+        while self.settle_headers() {
+            self.settle_doubts();
         }
     }
 
@@ -192,6 +202,13 @@ impl<'a> Tracer<'a> {
 
     /// Returns whether the block's contents must be traced.
     fn offer(&mut self, block: Block, new: Claim, trail: Trail) -> bool {
+        if self.is_recalling {
+            let is_possible =
+                || self.evidence(new.ty, block.start + u64::from(new.offset)).is_some();
+            if self.ledger.claim(block.index).is_some() || (new.is_one_object() && !is_possible()) {
+                return false;
+            }
+        }
         let Some(old) = self.ledger.claim(block.index) else {
             self.claimed += 1;
             if self.claimed.is_multiple_of(BLOCKS_PER_REPORT) {
@@ -216,7 +233,7 @@ impl<'a> Tracer<'a> {
         self.ledger.offer(block, new)
     }
 
-    /// Claims memory that is no block of glibc's. Returns whether it must be traced.
+    /// Claims memory that is no block of its own. Returns whether it must be traced.
     fn offer_loose(&mut self, start: u64, bytes: u64, claim: Claim) -> bool {
         self.space.memory.get(start, bytes).is_some()
             && self.ledger.offer_loose(start, bytes, claim)

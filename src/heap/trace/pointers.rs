@@ -5,11 +5,11 @@ use super::{Tracer, Trail};
 use crate::heap::blocks::{Block, Fit};
 use crate::heap::graph::{NodeId, TypeKind};
 use crate::heap::ledger::{Array, Basis, Claim};
-use crate::heap::plan::{Extent, Pointer};
+use crate::heap::plan::{Extent, Plan, Pointer};
 use crate::heap::space::Place;
 use crate::model::Language;
 
-/// Outside glibc's heap nothing bounds a string, and a longer run is not taken for one.
+/// Outside the blocks nothing bounds a string, and a longer run is not taken for one.
 const MAX_UNLISTED_TEXT: u64 = 1 << 20;
 
 impl<'a> Tracer<'a> {
@@ -29,7 +29,7 @@ impl<'a> Tracer<'a> {
         } else if plan.size == 0 && !matches!(plans.types[ty].shape, TypeKind::Declared) {
             return;
         }
-        // The vtable scan sees only glibc's blocks, so a class that is only declared is tried too.
+        // The vtable scan sees only blocks, so a class that is only declared is tried too.
         if (plan.is_polymorphic || plan.size == 0)
             && let Some((start, class)) = space.complete_object(address)
         {
@@ -96,6 +96,16 @@ impl<'a> Tracer<'a> {
             {
                 self.reach_block(ty, block, basis, trail);
             }
+            (Place::Block(block), _) if self.is_over_aligned(ty, address, block) => {
+                let offset = (address - block.start) as u16;
+                if self.offer(
+                    block,
+                    Claim { offset, ..Claim::new(ty, basis, trail.is_inferred) },
+                    trail,
+                ) {
+                    self.values(ty, address, 1, trail.on_heap());
+                }
+            }
             (Place::Block(block), _) => self.doubt(Doubt { ty, address, source, trail }, block),
             (Place::Unlisted, Some(Extent::Slice(_))) => {}
             (Place::Unlisted, _) if is_scalar => {
@@ -106,10 +116,30 @@ impl<'a> Tracer<'a> {
             }
             // A class whose vtable pointer is wrong has been freed.
             (Place::Unlisted, Some(_)) if plan.is_polymorphic => {}
+            (Place::Unlisted, Some(_)) if self.evidence(ty, address).is_none() => {}
+            // No block's size says that the object is not a larger type that starts with this one.
+            (Place::Unlisted, Some(_))
+                if self.holders.of(ty).iter().any(|holder| holder.offset == 0) =>
+            {
+                self.reach_known(ty, address, basis, trail.inferred())
+            }
             (Place::Unlisted, _) => self.reach_known(ty, address, basis, trail),
             (Place::Static, _) => self.anchor(ty, address, Trail { may_be_stale: true, ..trail }),
             (Place::Dead | Place::Nowhere, _) => {}
         }
+    }
+
+    /// To align an object, an allocator may leave a block larger, or give a place inside a larger one.
+    fn is_over_aligned(&self, ty: NodeId, address: u64, block: Block) -> bool {
+        let &Plan { size, align, .. } = self.plans.of(ty);
+        let (before, room) = (address - block.start, block.end() - address);
+        let spare = if before > 0 { size.max(2 * align) } else { size };
+        (32..=4096).contains(&align)
+            && address == block.start.next_multiple_of(align)
+            && room
+                .checked_sub(size)
+                .is_some_and(|rest| rest < spare || block.suits(size + align - 1))
+            && !self.holders.could_fill(ty, block)
     }
 
     /// Whether the block can only be one object. The smallest blocks have room for a short array.

@@ -100,7 +100,7 @@ fn fix(namer: &Namer, fix: &advice::Fix) -> Fix {
         size: fix.size,
         detail,
         assumes: assumptions(namer, &fix.assumes),
-        allocated_size: advisor.allocator.cost(fix.size),
+        allocated_size: advisor.allocator_of(namer.id).cost(fix.size),
         total_bytes: (advisor.has_counts() || saved > 0).then_some(saved),
         edits: if edits_members && kind != FixKind::WhatIf { steps } else { Vec::new() },
         order,
@@ -147,7 +147,8 @@ fn future(advisor: &Advisor, id: RecordId) -> Option<Future> {
 }
 
 fn allocation(advisor: &Advisor, id: RecordId, entry: &TypeEntry) -> Allocation {
-    let (allocator, advised) = (advisor.allocator, entry.advice.as_ref().map(|advice| advice.size));
+    let (allocator, advised) =
+        (advisor.allocator_of(id), entry.advice.as_ref().map(|advice| advice.size));
     let saved = || advisor.saving(id).map_or(0, |saving| saving.allocated_total);
     let next_class_at = allocator.next_class_at(entry.size);
     Allocation {

@@ -41,6 +41,47 @@ impl Counts {
     pub fn read(path: &Path) -> Result<Self, Error> {
         parse(path, &input::read_text(path)?).map_err(|cause| Error::new(path, cause, SHAPE))
     }
+
+    /// Writes each type's objects that have a block to themselves, and its other objects.
+    pub fn to_csv<'a>(counts: impl IntoIterator<Item = (&'a str, (u64, u64))>) -> String {
+        let mut text = "type,count,placement\n".to_owned();
+        for (name, (alone, inline)) in counts {
+            for (count, placement) in [(alone, "allocated"), (inline, "inline")] {
+                if count > 0 {
+                    text += &format!("{},{count},{placement}\n", as_text_cell(name));
+                }
+            }
+        }
+        text
+    }
+}
+
+/// A spreadsheet takes a cell that starts with one of these for a formula, unless `'` stands first.
+const FORMULA_MARKS: [char; 4] = ['=', '+', '-', '@'];
+
+/// A name is quoted if it holds what any spreadsheet splits cells at.
+fn as_text_cell(name: &str) -> String {
+    let name = name.replace(char::is_control, " ");
+    let guard = if name.trim_start().starts_with(FORMULA_MARKS) { "'" } else { "" };
+    match name.contains([',', ';', '|', '"']) {
+        true => format!("\"{guard}{}\"", name.replace('"', "\"\"")),
+        false => format!("{guard}{name}"),
+    }
+}
+
+/// The marks between a row's cells. Those inside quotes or brackets are a part of a name.
+fn separator_in(row: &str) -> char {
+    let (mut depth, mut is_quoted, mut marks) = (0u32, false, Vec::new());
+    for next in row.chars() {
+        match next {
+            '"' => is_quoted = !is_quoted,
+            _ if is_quoted => {}
+            '[' | '(' | '<' => depth += 1,
+            ']' | ')' | '>' => depth = depth.saturating_sub(1),
+            _ => marks.extend((depth == 0).then_some(next)),
+        }
+    }
+    ['\t', ';', '|'].into_iter().find(|mark| marks.contains(mark)).unwrap_or(',')
 }
 
 fn parse(path: &Path, text: &str) -> Result<Counts, String> {
@@ -50,7 +91,7 @@ fn parse(path: &Path, text: &str) -> Result<Counts, String> {
     let lines: Vec<&str> =
         text.split(['\n', '\r']).filter(|line| line.contains(char::is_alphanumeric)).collect();
     let last = lines.iter().rfind(|line| !line.starts_with('#')).copied().unwrap_or_default();
-    let separator = ['\t', ';', '|'].into_iter().find(|&mark| last.contains(mark)).unwrap_or(',');
+    let separator = separator_in(last);
     let (mut rows, mut titles, mut count_column) = (Vec::new(), Vec::new(), None);
     let mut size_heading = None::<String>;
     for line in lines.into_iter().filter(|line| !line.trim_start().starts_with('#')) {
@@ -78,7 +119,10 @@ fn parse(path: &Path, text: &str) -> Result<Counts, String> {
             Some((name, all)) => {
                 let is_inline = cells.iter().any(|cell| cell.eq_ignore_ascii_case("inline"));
                 let inline = if is_inline { all } else { 0 };
-                rows.push((name.clone(), ObjectCount { all, inline }));
+                let bare = name
+                    .strip_prefix('\'')
+                    .filter(|rest| rest.trim_start().starts_with(FORMULA_MARKS));
+                rows.push((bare.unwrap_or(name).to_owned(), ObjectCount { all, inline }));
             }
             None if rows.is_empty() && !has_figure && count_column.is_none() => {
                 count_column = counts_in(&cells).map(|column| (column, cells.len()));
@@ -184,6 +228,19 @@ mod tests {
         ] {
             assert_eq!(parse(text).as_deref(), Ok(&wanted[..]), "{text:?}");
         }
+    }
+
+    #[test]
+    fn written_names_are_no_formulas_and_are_read_back() {
+        for name in
+            ["=cmd|' /C calc'!A0", "+x", "-x", "@x", "Slot<[u8; 4]>", "a;=b", "Map<\"a\", b>"]
+        {
+            let text = super::Counts::to_csv([(name, (7, 0))]);
+            let cell = text.lines().nth(1).unwrap().trim_start_matches('"');
+            assert!(!cell.starts_with(super::FORMULA_MARKS), "{text}");
+            assert_eq!(parse(&text), Ok(vec![(name.to_owned(), 7)]));
+        }
+        assert_eq!(parse("Slot<[u8; 4]>,7"), Ok(vec![("Slot<[u8; 4]>".to_owned(), 7)]));
     }
 
     #[test]

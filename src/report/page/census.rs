@@ -5,9 +5,9 @@ use foldhash::HashMap;
 use super::index::{Other, RankedEdit, Total, Treemap};
 use super::line::{Line, Section, section};
 use super::links::Links;
-use crate::phrases::{counted, heap_saving, memory, share};
+use crate::phrases::{counted, heap_saving, memory, resident, typed_share};
 use crate::report::text::Tone;
-use crate::schema::{Heap, HeapSaving, Live};
+use crate::schema::{Heap, HeapSaving, Live, MemoryKind};
 
 pub struct Census<'a> {
     heap: &'a Heap,
@@ -50,10 +50,12 @@ impl<'a> Census<'a> {
         let heap = self.heap;
         let total = |figure, caption: &str| Total { figure, caption: caption.to_owned() };
         vec![
+            total(memory(heap.resident_bytes), resident(heap)),
             total(memory(heap.live_bytes), &format!("live, in {}", counted(heap.blocks, "block"))),
-            total(share(heap.typed_bytes, heap.live_bytes), "of that has a type"),
+            total(typed_share(heap), "of that has a type"),
             total(memory(freed(heap.savings.iter())), "could be freed"),
-            total(memory(heap.free_bytes), "free in the allocator"),
+            total(memory(heap.resident(MemoryKind::Allocator)), "the allocator's own"),
+            total(memory(heap.resident(MemoryKind::OtherAnonymous)), "not walked"),
         ]
     }
 

@@ -5,10 +5,11 @@ use std::cmp::Reverse;
 use super::page::plain;
 use super::{Kind, Page, Table, Tone};
 use crate::phrases::{
-    counted, heap_change, heap_saving, memory, number, observed, observed_edit, share, some_of,
+    below_peak, counted, heap_change, heap_saving, memory, memory_kind, number, observed,
+    observed_edit, resident, share, some_of, typed_share,
 };
 use crate::query::Findings;
-use crate::schema::{Heap, HeapAllocator, HeapSaving, Live, TypeEntry};
+use crate::schema::{Heap, HeapAllocator, HeapSaving, Live, MemoryKind, TypeEntry};
 
 /// Rows of each table, without `--top` or `--all`.
 const ROWS: usize = 10;
@@ -21,6 +22,7 @@ pub fn census(page: &mut Page, findings: &Findings) {
     let most = selection.top.unwrap_or(if is_whole { usize::MAX } else { ROWS });
     let least = if is_whole { 0 } else { heap.live_bytes / NEGLIGIBLE_PARTS };
     title(page, findings, heap);
+    parts(page, heap);
     savings(page, heap, is_whole, most, least);
 
     let mut listed = findings.listed.clone();
@@ -33,7 +35,7 @@ pub fn census(page: &mut Page, findings: &Findings) {
     left_out(page, listed.len() - entries.len(), "more type");
     if selection.types.is_empty() {
         buffers(page, heap, most.min(ROWS / 2), least);
-        untyped(page, heap, least);
+        untyped(page, heap, most.min(ROWS / 2), least);
         return;
     }
     for entry in &entries {
@@ -46,36 +48,68 @@ pub fn census(page: &mut Page, findings: &Findings) {
 fn title(page: &mut Page, findings: &Findings, heap: &Heap) {
     let (program, allocator) = (&heap.program, heap.allocator.name());
     let (live, blocks) = (memory(heap.live_bytes), counted(heap.blocks, "block"));
-    let typed = share(heap.typed_bytes, heap.live_bytes);
+    let whole = format!("{} {}", memory(heap.resident_bytes), resident(heap));
     let inferred = match heap.inferred_bytes * NEGLIGIBLE_PARTS / heap.live_bytes.max(1) {
         0 => String::new(),
-        _ => format!(" ({} by inference)", share(heap.inferred_bytes, heap.live_bytes)),
+        _ => format!(
+            " ({} by inference)",
+            share(heap.inferred_bytes, heap.live_bytes - heap.garbage_bytes())
+        ),
     };
-    let is_reached = heap.allocator != HeapAllocator::Glibc;
-    let title = if is_reached {
-        format!(
-            "{program}: {live} reached from its variables, in {blocks} (allocator: {allocator})"
-        )
-    } else {
-        format!("{program}: {live} live in {blocks} ({allocator}), {typed} typed{inferred}")
+    let walked = match heap.blocks {
+        0 => "no live block was found".to_owned(),
+        _ => {
+            format!("{live} live in {blocks} ({allocator}), {} typed{inferred}", typed_share(heap))
+        }
     };
-    page.say(Tone::Title, title);
-    if is_reached || heap.reached_bytes > heap.live_bytes / NEGLIGIBLE_PARTS {
+    let unknown = [
+        (heap.live_bytes - heap.typed_bytes - heap.garbage_bytes(), "untyped"),
+        (heap.garbage_bytes(), "garbage"),
+        (heap.resident(MemoryKind::OtherAnonymous), "not walked"),
+    ];
+    let unknown = unknown.into_iter().filter(|&(bytes, _)| bytes > heap.resident_bytes / 100);
+    let unknown: String =
+        unknown.map(|(bytes, what)| format!("; {} {what}", memory(bytes))).collect();
+    page.say(Tone::Title, format!("{program}: {whole}; {walked}{unknown}"));
+    if heap.reached_bytes > heap.live_bytes / 100 {
         let reached = memory(heap.reached_bytes);
         page.say(
             Tone::Waste,
             format!(
-                "{reached} lie outside glibc's heap. There, what no typed pointer reaches is \
-                 missed, and a freed object counts while a pointer to it is left."
+                "{reached} of the live bytes lie outside the allocator. There, what no typed pointer \
+                 reaches is missed, and a freed object counts while a pointer to it is left."
             ),
         );
     }
+    below_peak(heap).into_iter().for_each(|warning| page.say(Tone::Waste, warning));
     for note in findings.head.inputs.iter().flat_map(|input| &input.notes) {
         page.say(Tone::Faint, format!("note: {note}"));
     }
     if let Some(damage) = findings.head.damage().next() {
         page.say(Tone::Bad, format!("this report is partial: {damage}"));
     }
+}
+
+fn parts(page: &mut Page, heap: &Heap) {
+    let mut table =
+        Table::new([(resident(heap), Kind::Number), ("share", Kind::Number), ("use", Kind::Prose)]);
+    for part in heap.memory.iter().filter(|part| part.bytes > 0) {
+        let unwritten = heap.live_bytes.saturating_sub(part.bytes);
+        let remark = match part.kind {
+            MemoryKind::Live if unwritten > heap.live_bytes / 20 => {
+                format!(", whose other {} were never written", memory(unwritten))
+            }
+            _ => String::new(),
+        };
+        let (bytes, what) = (memory(part.bytes), memory_kind(part.kind));
+        table.row([
+            plain(bytes),
+            plain(share(part.bytes, heap.resident_bytes)),
+            plain(format!("{what}{remark}")),
+        ]);
+    }
+    page.gap();
+    page.table(table);
 }
 
 fn savings(page: &mut Page, heap: &Heap, is_whole: bool, most: usize, least: u64) {
@@ -102,7 +136,10 @@ fn savings(page: &mut Page, heap: &Heap, is_whole: bool, most: usize, least: u64
     let total: u64 = best.iter().map(|saving| saving.bytes).sum();
     page.gap();
     let found = match total {
-        0 => "No saving was found.".to_owned(),
+        0 if heap.typed_bytes == 0 => {
+            return page.line("Nothing has a type, so padscan could not look for savings.");
+        }
+        0 => format!("No saving was found in the {} that have a type.", memory(heap.typed_bytes)),
         _ => format!("Together they free about {}.", memory(total)),
     };
     page.line(match alternatives.len() {
@@ -118,6 +155,9 @@ fn savings(page: &mut Page, heap: &Heap, is_whole: bool, most: usize, least: u64
             Tone::Faint,
             "Values seen in one run are evidence, not proof: check what else the code can store.",
         );
+        if !heap.exact_values {
+            page.say(Tone::Faint, "Ranges are rounded outwards; --show-values gives them exactly.");
+        }
     }
 }
 
@@ -158,7 +198,13 @@ fn buffers(page: &mut Page, heap: &Heap, most: usize, least: u64) {
     page.table(table);
 }
 
-fn untyped(page: &mut Page, heap: &Heap, least: u64) {
+fn untyped(page: &mut Page, heap: &Heap, most: usize, least: u64) {
+    let mut table = Table::new([("untyped", Kind::Number), ("behind", Kind::Name)]);
+    for kept in heap.owners.iter().filter(|kept| kept.bytes > least).take(most) {
+        table.row([plain(memory(kept.bytes)), plain(&kept.owner)]);
+    }
+    page.gap();
+    page.table(table);
     page.gap();
     if !heap.untyped.is_empty() {
         let sizes = heap
@@ -167,6 +213,19 @@ fn untyped(page: &mut Page, heap: &Heap, least: u64) {
             .map(|group| format!("{} × {} B", number(group.blocks), number(group.size)));
         let bytes = memory(heap.live_bytes - heap.typed_bytes);
         page.line(format!("Untyped: {bytes}, in blocks of {}.", some_of(sizes, 4)));
+    }
+    if heap.unreached_bytes > 0 {
+        let (bytes, blocks) =
+            (memory(heap.unreached_bytes), counted(heap.unreached_blocks, "block"));
+        match heap.allocator {
+            HeapAllocator::Go => page.line(format!(
+                "Garbage: {bytes} of that, in {blocks} that the collector has yet to free."
+            )),
+            _ => page.say(
+                Tone::Waste,
+                format!("Probably leaked: {bytes} of that, in {blocks} that nothing points to."),
+            ),
+        }
     }
     if let Some(lead) = heap.leads.first().filter(|lead| lead.bytes > least) {
         let (pointer, bytes) = (&lead.pointer, memory(lead.bytes));
@@ -191,9 +250,11 @@ fn untyped(page: &mut Page, heap: &Heap, least: u64) {
             ),
         );
     }
-    if heap.free_bytes + heap.rounding_bytes > 0 {
-        let (rounding, free) = (memory(heap.rounding_bytes), memory(heap.free_bytes));
-        page.say(Tone::Faint, format!("Rounding takes {rounding} of the live bytes, and the allocator holds {free} more that is free."));
+    if heap.rounding_bytes > 0 {
+        page.say(
+            Tone::Faint,
+            format!("Rounding takes {} of the live bytes.", memory(heap.rounding_bytes)),
+        );
     }
 }
 

@@ -1,5 +1,8 @@
 //! `padscan heap`, on programs that print their own true counts.
 
+mod allocators;
+#[cfg(target_os = "linux")]
+mod commands;
 mod damaged;
 mod hints;
 mod recorded;
@@ -32,8 +35,18 @@ struct Census(Value);
 impl Census {
     #[track_caller]
     fn of(folder: &Folder, arguments: &str) -> Self {
-        let report = folder.json(&format!("heap {arguments}"));
+        Self::checked(folder.json(&format!("heap {arguments}")))
+    }
+
+    #[track_caller]
+    fn checked(report: Value) -> Self {
         let heap = &report["heap"];
+        let sum = |field| list(&heap[field]).iter().map(|part| number(&part["bytes"])).sum::<u64>();
+        assert_eq!(sum("memory"), number(&heap["resident_bytes"]));
+        assert_eq!(
+            number(&heap["typed_bytes"]) + sum("owners") + number(&heap["unreached_bytes"]),
+            number(&heap["live_bytes"])
+        );
         let untyped = list(&heap["untyped"])
             .iter()
             .map(|group| number(&group["size"]) * number(&group["blocks"]));

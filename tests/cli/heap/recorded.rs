@@ -83,7 +83,8 @@ fn filters_pick_types_and_show_their_members() {
     assert_eq!(each(&folder.json("heap core --type route")["types"], "name"), ["route"]);
     folder
         .padscan("heap core --type parcel")
-        .prints(&["grams 1,000 5 to 100", "insurer 1,000 always null"]);
+        .prints(&["grams 1,000 4 to 128", "insurer 1,000 always null"]);
+    folder.padscan("heap core --type parcel --show-values").prints(&["grams 1,000 5 to 100"]);
     folder.padscan("heap core --type parsel").refuses(&["parcel"]);
 }
 
@@ -92,7 +93,7 @@ fn show_tells_what_a_saved_census_saw() {
     let folder = recorded("idioms");
     folder.write("heap.json", folder.padscan("heap core --format json").out);
     let shown = folder.padscan("show idioms parcel freed --census heap.json");
-    shown.prints(&["has 1,000 objects", "grams 1,000 5 to 100", "has no object"]);
+    shown.prints(&["has 1,000 objects", "grams 1,000 4 to 128", "has no object"]);
     folder.write("audit.json", folder.padscan("idioms --format json").out);
     folder
         .padscan("show idioms parcel --census audit.json")

@@ -122,21 +122,27 @@ fn a_core_from_gcore_is_read_even_without_its_libc() {
 }
 
 #[test]
-#[ignore = "needs gcc and jemalloc"]
-fn under_another_allocator_what_the_roots_reach_is_counted() {
+#[ignore = "needs gcc and the allocators"]
+fn a_process_is_counted_exactly_under_each_allocator_and_its_resident_size_is_the_kernels() {
     let folder = sources();
-    folder.sh("gcc -O2 -g idioms.c -o idioms");
-    let waiting =
-        Waiting::start(Command::new(folder.path("idioms")).env("LD_PRELOAD", "libjemalloc.so.2"));
-    let census = waiting.census(&folder);
-    assert_eq!(census.0["heap"]["allocator"], "jemalloc");
-    assert_eq!(["parcel", "route", "in_frame"].map(|name| census.objects(name)), [1000, 60, 9]);
-    // Its classes are 48 and 32 bytes.
-    assert_eq!(census.saving("reorder", "parcel", None), 1000 * 16);
-    folder
-        .padscan(&format!("heap --pid {}", waiting.child.id()))
-        .prints(&["reached from its variables"]);
-    waiting.assert_goes_on();
+    folder.sh("gcc -O2 -g idioms.c -o idioms; cp hints.toml padscan.toml");
+    for (allocator, library) in [
+        ("glibc", ""),
+        ("jemalloc", "libjemalloc.so.2"),
+        ("tcmalloc", "libtcmalloc_minimal.so.4"),
+        ("mimalloc", "libmimalloc.so.2"),
+    ] {
+        let waiting =
+            Waiting::start(Command::new(folder.path("idioms")).env("LD_PRELOAD", library));
+        let census = waiting.census(&folder);
+        assert_eq!(census.0["heap"]["allocator"], allocator);
+        assert_eq!(census.misses(&waiting.truth), [].into(), "{allocator}");
+        let kibibytes = folder
+            .sh(&format!("awk '/^Rss/ {{ print $2 }}' /proc/{}/smaps_rollup", waiting.child.id()));
+        let resident = number(&census.0["heap"]["resident_bytes"]) >> 10;
+        assert!(resident.abs_diff(kibibytes.trim().parse().unwrap()) <= 64, "{allocator}");
+        waiting.assert_goes_on();
+    }
 }
 
 /// Its memory takes long enough to copy that the test sees it stopped.
@@ -189,14 +195,13 @@ int main(void) {
 fn a_command_is_reported_near_its_peak() {
     let folder = Folder::new();
     folder.write("peak.c", GROWS_AND_SHRINKS).sh("gcc -O2 -g peak.c -o peak");
-    // Only the command's own system calls are watched, and its children are sampled as they grow.
-    for (command, least) in [("./peak", 20_000), ("sh -c './peak; exit $?'", 17_000)] {
+    for command in ["./peak", "sh -c './peak; exit $?'"] {
         let ran = folder
             .padscan(&format!("heap --format json -- {command}"))
             .exits(0)
             .warns(&["its own output"]);
         let report = ran.json();
-        assert!((least..=20_000).contains(&number(&report["types"][0]["live"]["objects"])));
+        assert_eq!(report["types"][0]["live"]["objects"], 20_000);
         assert_eq!(report["inputs"][0]["notes"][0], "the command exited with status 3");
     }
 }

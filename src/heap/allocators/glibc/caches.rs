@@ -1,7 +1,8 @@
 //! Finds the freed blocks in fastbins and thread caches, whose chunks still look in use.
 
-use super::arenas::{Arena, FASTBINS};
-use crate::heap::blocks::{Block, Blocks, GRANULE};
+use super::GRANULE;
+use super::arenas::Arena;
+use crate::heap::allocators::Walk;
 use crate::heap::process::Memory;
 use crate::model::runtime::ReadMemory;
 
@@ -24,23 +25,18 @@ const MAX_CACHED_IN_BIN: usize = u16::MAX as usize;
 
 struct Lists<'a> {
     memory: &'a Memory<'a>,
-    blocks: &'a Blocks,
+    walk: &'a Walk,
 }
 
-/// Each block once.
-pub fn freed_blocks(
-    memory: &Memory,
-    blocks: &Blocks,
-    arenas: &[Arena],
-    damage: &mut Vec<String>,
-) -> Vec<Block> {
-    let lists = Lists { memory, blocks };
+/// The start of each, once. The walk's blocks must be sorted.
+pub fn freed_blocks(memory: &Memory, walk: &mut Walk, arenas: &[Arena]) -> Vec<u64> {
+    let (lists, mut damage) = (Lists { memory, walk }, Vec::new());
     let mut freed = Vec::new();
     for arena in arenas {
-        for (head, bin) in FASTBINS.step_by(8).zip(0..) {
+        for (head, bin) in arena.fastbins.clone().step_by(8).zip(0..) {
             // A fastbin points at chunks, and a thread's cache at the blocks in them.
-            let first = memory.field(arena.address, head);
-            if !lists.follow(first, GRANULE, bin, blocks.count(), &mut freed) {
+            let first = memory.field(head, 0);
+            if !lists.follow(first, GRANULE, bin, walk.blocks.len(), &mut freed) {
                 damage.push(format!(
                     "a list of freed blocks in the arena at {:#x} is corrupt, so some may count as live",
                     arena.address
@@ -48,7 +44,7 @@ pub fn freed_blocks(
             }
         }
     }
-    for block in blocks.iter(memory) {
+    for block in &walk.blocks {
         let fits = |layout: &&CacheLayout| {
             let request = layout.bins * (layout.count_bytes + 8);
             (request..request + 2 * GRANULE).contains(&block.usable)
@@ -57,16 +53,17 @@ pub fn freed_blocks(
             freed.extend(lists.thread_cache(block.start, layout).unwrap_or_default());
         }
     }
-    freed.sort_unstable_by_key(|block| block.start);
+    walk.damage.append(&mut damage);
+    freed.sort_unstable();
     freed.dedup();
     freed
 }
 
 impl Lists<'_> {
     /// The blocks in the cache at `cache`. None if any of its lists shows that it is not one.
-    fn thread_cache(&self, cache: u64, layout: &CacheLayout) -> Option<Vec<Block>> {
+    fn thread_cache(&self, cache: u64, layout: &CacheLayout) -> Option<Vec<u64>> {
         let mut freed = Vec::new();
-        for bin in 0..SMALL_BINS {
+        for bin in 0..layout.bins {
             let count =
                 self.memory.integer(cache + bin * layout.count_bytes, layout.count_bytes)?;
             let first = self.memory.word(cache + layout.bins * layout.count_bytes + bin * 8)?;
@@ -81,16 +78,16 @@ impl Lists<'_> {
 
     /// Adds a bin's blocks to `freed`. Each link points `lead` bytes before a block. Returns
     /// whether the list ends as it should, within `most` blocks.
-    fn follow(&self, first: u64, lead: u64, bin: u64, most: usize, freed: &mut Vec<Block>) -> bool {
+    fn follow(&self, first: u64, lead: u64, bin: u64, most: usize, freed: &mut Vec<u64>) -> bool {
         let block_at = |link: u64| {
-            let start = link.checked_add(lead)?;
-            let block = self.blocks.containing(start, self.memory)?;
-            (block.start == start && block.usable == 24 + bin * GRANULE).then_some(block)
+            let block = self.walk.block_at(link.checked_add(lead)?)?;
+            let size = 24 + bin.min(SMALL_BINS) * GRANULE;
+            (block.usable == size || (bin >= SMALL_BINS && block.usable > size)).then_some(block)
         };
         let mut link = first;
         for _ in 0..most {
             let Some(block) = block_at(link) else { break };
-            freed.push(block);
+            freed.push(block.start);
             // Since glibc 2.32, a link is mixed with its own address.
             let stored = self.memory.field(block.start, 0);
             let is_plain = stored == 0 || block_at(stored).is_some();

@@ -4,21 +4,21 @@
 //! flags, then the block. A chunk is in use if the next one's first flag is set.
 
 use super::arenas::{ALIGNMENT_LOSS, Heap};
-use crate::heap::blocks::{GRANULE, IS_MMAPPED, Region, chunk_bytes};
-use crate::heap::process::{Memory, Span};
+use super::{GRANULE, PAGE, chunk_bytes};
+use crate::heap::allocators::{Search, Walk};
+use crate::heap::blocks::Extent;
+use crate::heap::process::Memory;
 use crate::model::runtime::ReadMemory;
 
+const IS_MMAPPED: u64 = 2;
 const PREVIOUS_IN_USE: u64 = 1;
 const MIN_CHUNK_BYTES: u64 = 32;
-const PAGE: u64 = 4096;
 /// After damage, the walk goes on where this many chunks in a row look sound.
 const CHUNKS_TO_TRUST: usize = 16;
 
 pub struct WalkedHeap {
-    pub region: Region,
     /// Of all the chunks that were found, live or free.
     pub bytes: u64,
-    pub free_bytes: u64,
     /// Some chunks had to be stepped over.
     pub has_gap: bool,
 }
@@ -31,10 +31,9 @@ fn sound_size(memory: &Memory, chunk: u64, end: u64) -> Option<u64> {
     (fits && size.is_multiple_of(GRANULE) && header & IS_MMAPPED == 0).then_some(size)
 }
 
-pub fn walk_heap(memory: &Memory, heap: &Heap) -> WalkedHeap {
+pub fn walk_heap(memory: &Memory, heap: &Heap, walk: &mut Walk) -> WalkedHeap {
     let (mut chunk, end) = (heap.chunks.start, heap.chunks.end);
-    let mut walked =
-        WalkedHeap { region: Region::new(chunk..end), bytes: 0, free_bytes: 0, has_gap: false };
+    let mut walked = WalkedHeap { bytes: 0, has_gap: false };
     while chunk < end {
         let Some(size) = sound_size(memory, chunk, end) else {
             match next_trusted_chunk(memory, chunk, end) {
@@ -46,9 +45,10 @@ pub fn walk_heap(memory: &Memory, heap: &Heap) -> WalkedHeap {
         let next = chunk + size;
         // The last chunk is the top one, from which new chunks are cut.
         if next < end && memory.field(next, 8) & PREVIOUS_IN_USE != 0 {
-            walked.region.add(chunk + GRANULE);
+            // A block also uses the first word of the next chunk.
+            walk.blocks.push(Extent { start: chunk + GRANULE, usable: size - 8 });
         } else {
-            walked.free_bytes += size;
+            walk.free_bytes += size;
         }
         walked.bytes += size;
         chunk = next;
@@ -67,41 +67,50 @@ fn next_trusted_chunk(memory: &Memory, damaged: u64, end: u64) -> Option<u64> {
         }
         true
     };
-    let first = damaged + GRANULE;
-    let later = memory.spans().iter().map(Span::addresses);
-    let present =
-        later.map(|span| span.start.max(first).next_multiple_of(GRANULE)..span.end.min(end));
-    present.flat_map(|addresses| addresses.step_by(GRANULE as usize)).find(is_trusted)
+    let written = memory.anonymous.within(damaged + GRANULE..end);
+    let aligned = written.map(|part| part.start.next_multiple_of(GRANULE)..part.end);
+    aligned.flat_map(|addresses| addresses.step_by(GRANULE as usize)).find(is_trusted)
+}
+
+/// Where a piece of the main arena ends, if one starts at `start`.
+pub fn end_of_piece(memory: &Memory, start: u64, top: u64) -> Option<u64> {
+    (memory.field(start, 0) == 0 && memory.field(start, 8) & 7 == PREVIOUS_IN_USE).then_some(())?;
+    let mut chunk = start;
+    while let Some(size) = sound_size(memory, chunk, 1 << 48) {
+        if chunk == top {
+            return Some(top + size);
+        }
+        chunk += size;
+    }
+    // Chunks that are only a header close a piece.
+    let end = chunk.next_multiple_of(PAGE);
+    let is_closed = (1..ALIGNMENT_LOSS).contains(&(end - chunk))
+        && chunk_bytes(memory.field(chunk, 8)) == GRANULE
+        && memory.field(end - 8, 0) == GRANULE | PREVIOUS_IN_USE;
+    is_closed.then_some(end)
 }
 
 /// Such a chunk starts a page. The kernel joins neighbouring mappings, so every page is tried.
-pub fn find_mmapped(memory: &Memory, heaps: &[Region]) -> Vec<Region> {
-    let mut regions = Vec::new();
-    let mut page = 0;
-    for span in memory.spans().iter().filter(|span| span.is_anonymous && span.is_writable) {
-        let addresses = span.addresses();
-        if heaps.iter().any(|heap| heap.addresses.start / PAGE == addresses.start / PAGE) {
-            continue;
-        }
-        page = addresses.start.next_multiple_of(PAGE).max(page);
-        while page < addresses.end {
-            let header = memory.field(page, 8);
-            let size = chunk_bytes(header);
-            let is_chunk = header % PAGE == IS_MMAPPED
-                && memory.field(page, 0) == 0
-                && size > 0
-                && page.checked_add(size - 1).is_some_and(|last| memory.span(last).is_some())
-                && !heaps.iter().any(|heap| heap.addresses.contains(&page));
-            if is_chunk {
-                let start = aligned_start(memory, page, size).unwrap_or(page + GRANULE);
-                let mut region = Region::new(start - GRANULE..page + size);
-                region.add(start);
-                regions.push(region);
-            }
-            page += if is_chunk { size } else { PAGE };
+pub fn add_mmapped(search: &Search, walk: &mut Walk) {
+    let (memory, mut searched_to) = (search.memory, 0);
+    let taken = walk.owned.iter().cloned().chain(search.taken.iter()).collect();
+    for page in memory.anonymous.without(&taken).multiples_of(PAGE) {
+        let header = memory.field(page, 8);
+        let size = chunk_bytes(header);
+        // Since glibc 2.43, the size leaves out the last 16 bytes, and the block has 8 of them.
+        let lent_bytes = match header % PAGE {
+            _ if page < searched_to || size == 0 || memory.field(page, 0) != 0 => continue,
+            IS_MMAPPED => 0,
+            low if low == (PAGE - GRANULE) | IS_MMAPPED => 8,
+            _ => continue,
+        };
+        if page.checked_add(size - 1).is_some_and(|last| memory.span(last).is_some()) {
+            let start = aligned_start(memory, page, size).unwrap_or(page + GRANULE);
+            walk.blocks.push(Extent { start, usable: page + size + lent_bytes - start });
+            searched_to = (page + size).next_multiple_of(PAGE);
+            walk.owned.push(page..searched_to);
         }
     }
-    regions
 }
 
 /// `aligned_alloc` puts a second header further in, which says how far that is.
