@@ -12,6 +12,7 @@ mod types;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
+use crate::abi::Target;
 use crate::input::{BtfBase, Bytes, Declarations, Error, Input, Options};
 use crate::model::{Batch, Language, LeftOut};
 use table::{Entry, Fault, Kind, Table, Unread};
@@ -76,8 +77,36 @@ fn open<'a>(
         let fix = "Pass the kernel that it was built against: --debug-file vmlinux.";
         return Err(Error::new(&input.path, cause, fix));
     }
+    if let Some((cause, example)) = contradiction(&table, own, input.target) {
+        let cause = format!("{cause}, so it was not built for {}", input.target.name);
+        let fix = format!("Name its target, as in --target {example}.");
+        return Err(Error::new(&input.path, cause, fix));
+    }
     let is_base_distilled = matches!(base, BtfBase::Distilled(_));
     Ok((Types { table, target: input.target, first_own, is_base_distilled }, unread))
+}
+
+/// Raw BTF names no target, but it shows its byte order and the size of `long`. Returns what speaks
+/// against `target`, and a target that fits.
+fn contradiction(table: &Table, bytes: &[u8], target: &Target) -> Option<(String, &'static str)> {
+    let is_big_endian = bytes.first() == Some(&0xeb);
+    let is_long =
+        |name: &str| ["long", "long int", "unsigned long", "long unsigned int"].contains(&name);
+    let entries = (1..table.next_id()).filter_map(|id| table.get(id).ok());
+    let mut integers = entries.filter(|entry| entry.kind == Kind::Int);
+    let long = integers.find(|entry| table.text(entry.name).is_ok_and(|name| is_long(&name)));
+    let long = long.map_or(target.long, |entry| entry.value);
+    let example = match (is_big_endian, long) {
+        (false, 4) => "i686-linux-gnu or arm-linux-gnueabihf",
+        (false, _) => "x86_64-linux-gnu",
+        (true, 4) => "powerpc-linux-gnu",
+        (true, _) => "s390x-linux-gnu",
+    };
+    if is_big_endian != target.is_big_endian {
+        let order = if is_big_endian { "big" } else { "little" };
+        return Some((format!("its BTF is {order}-endian"), example));
+    }
+    (long != target.long).then(|| (format!("its `long` has {long} bytes"), example))
 }
 
 struct Reader<'a> {

@@ -33,7 +33,9 @@ fn blob(entries: &[&[u32]], encode: fn(u32) -> [u8; 4]) -> Vec<u8> {
 }
 
 fn read_blob(bytes: Vec<u8>) -> Result<Batch, input::Error> {
-    let input = input::open_bytes(Path::new("types.btf"), bytes)?.remove(0);
+    let triple = if bytes.first() == Some(&0xeb) { "s390x-linux-gnu" } else { "x86_64-linux-gnu" };
+    let mut input = input::open_bytes(Path::new("types.btf"), bytes)?.remove(0);
+    input.target = crate::abi::Target::from_triple(triple).unwrap();
     let DebugInfo::Btf { types, base } = &input.debug else { panic!("it was not taken for BTF") };
     super::read(&input, types, base, &Options::default())
 }

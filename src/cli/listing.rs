@@ -7,7 +7,6 @@ use clap::Args;
 use super::flags::{Common, Describing, Files, Input};
 use super::{Exit, Failure, Session, manual, output};
 use crate::query::{self, Group, StaticsOptions, WhatIf};
-use crate::schema::Status;
 use crate::{input, report};
 
 #[derive(Args)]
@@ -88,11 +87,11 @@ pub struct Verify {
 
 pub fn verify(args: Verify) -> Result<Exit, Failure> {
     let session = Session::new(args.common, args.input, &[])?;
-    let findings = session.ask(&args.files.files, query::verify)?;
+    let findings =
+        session.ask(&args.files.files, |scan, query| query::verify(scan, query, args.strict))?;
     session.print(findings, report::verify)?;
     refuse_damage(findings.head.damage())?;
-    let has = |status| findings.head.summary.count(status) > 0;
-    Ok(Exit::failing_if(has(Status::Mismatch) || (args.strict && has(Status::Assumed))))
+    Ok(Exit::failing_if(findings.details.passed == Some(false)))
 }
 
 /// A gate never passes on a scan that is not whole.

@@ -12,6 +12,7 @@ pub struct Suspect {
     name: String,
     /// The containing type shows that this type changed, so it is to blame even if filters hide it.
     has_visibly_changed: bool,
+    is_base: bool,
 }
 
 pub struct ChangeAndSuspects {
@@ -47,7 +48,8 @@ pub fn suspects(
         let is_resized = differs(was.part.bit_size, now.part.bit_size);
         match held_type(now.part) {
             Some(name) => {
-                suspects.push(Suspect { name: name.to_owned(), has_visibly_changed: is_resized });
+                let (name, is_base) = (name.to_owned(), is_base(now.part));
+                suspects.push(Suspect { name, has_visibly_changed: is_resized, is_base });
             }
             None if is_resized => return Vec::new(),
             None => {}
@@ -57,12 +59,37 @@ pub fn suspects(
 }
 
 /// Fills in each `caused_by` with the innermost types that changed.
-pub fn with_root_causes(found: Vec<ChangeAndSuspects>) -> Vec<Change> {
+pub fn with_root_causes(mut found: Vec<ChangeAndSuspects>) -> Vec<Change> {
+    let aligns: HashMap<&str, Option<u32>> =
+        found.iter().map(|one| (one.change.name.as_str(), one.change.new_align)).collect();
+    let is_own: Vec<bool> = found.iter().map(|one| has_a_reason_of_its_own(one, &aligns)).collect();
+    for (one, _) in found.iter_mut().zip(is_own).filter(|(_, is_own)| *is_own) {
+        one.suspects.clear();
+    }
     let changed: HashMap<&str, &[Suspect]> =
         found.iter().map(|one| (one.change.name.as_str(), &one.suspects[..])).collect();
     let causes: Vec<_> = found.iter().map(|one| root_causes(&one.suspects, &changed)).collect();
     let changes = found.into_iter().map(|one| one.change);
     changes.zip(causes).map(|(change, caused_by)| Change { caused_by, ..change }).collect()
+}
+
+/// Whether a type has a new virtual function or a stricter alignment that nothing inside it accounts
+/// for. `aligns` has the new alignment of each changed type.
+fn has_a_reason_of_its_own(one: &ChangeAndSuspects, aligns: &HashMap<&str, Option<u32>>) -> bool {
+    let ChangeAndSuspects { change, suspects } = one;
+    let culprits = || {
+        suspects.iter().filter(|held| held.has_visibly_changed || aligns.contains_key(&*held.name))
+    };
+    let may_align = |held: &Suspect| {
+        aligns
+            .get(&*held.name)
+            .copied()
+            .flatten()
+            .is_none_or(|align| Some(align) >= change.new_align)
+    };
+    let is_stricter = change.old_align.is_some() && change.new_align > change.old_align;
+    (!change.vtable.is_empty() && !culprits().any(|held| held.is_base))
+        || (is_stricter && !culprits().any(may_align))
 }
 
 /// `changed` has each changed type's own suspects.

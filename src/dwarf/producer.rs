@@ -87,18 +87,6 @@ pub fn unchecked_note(producer: &str) -> Option<String> {
     })
 }
 
-/// The crate of a Rust unit that was built from a registry, a git checkout or the toolchain.
-pub fn library_crate<'a>(unit_name: &'a str, build_folder: &str) -> Option<&'a str> {
-    let (path, unit) = unit_name
-        .replace('\\', "/")
-        .find("/@/")
-        .map(|at| (&unit_name[..at], &unit_name[at + 3..]))?;
-    let markers = ["/registry/src/", "/git/checkouts/", "/rustc/", "/rust/deps/", "/vendor/"];
-    let place = format!("{build_folder}/{path}").replace('\\', "/");
-    let (name, _) = unit.split_once('.')?;
-    markers.iter().any(|marker| place.contains(marker)).then_some(name)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

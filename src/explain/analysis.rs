@@ -1,12 +1,10 @@
 //! The types of one target, each with its verdict and its bits accounted for.
 
-use rayon::prelude::*;
-
 use super::bit_counts::BitCounts;
-use super::origin::{SystemFiles, origin};
+use super::origin::Ownership;
 use super::subobjects::{Outline, Subobject, subobjects};
 use crate::abi::Target;
-use crate::model::{Language, Program, Record, RecordId};
+use crate::model::{Language, Program, Provenance, Record, RecordId};
 use crate::schema::{Bits, Origin};
 use crate::verify::{Outcome, Verified};
 
@@ -14,24 +12,27 @@ pub struct Analysis {
     pub verified: Verified,
     counts: BitCounts,
     origins: Vec<Origin>,
+    pub ownership: Ownership,
     /// For a prediction: the target that the types were read for.
     pub predicted_from: Option<&'static Target>,
 }
 
 impl Analysis {
-    pub fn new(program: Program, target: &'static Target, library_crates: &[String]) -> Self {
+    pub fn new(program: Program, target: &'static Target, provenance: &Provenance) -> Self {
+        let ownership = Ownership::new(&program, provenance);
         let verified = Verified::new(program, target);
-        let records = verified.program.records.par_iter();
-        let origins = records
-            .map_init(SystemFiles::default, |known, record| origin(record, library_crates, known));
-        let (counts, origins) = rayon::join(|| BitCounts::new(&verified), || origins.collect());
-        Self { counts, verified, origins, predicted_from: None }
+        let (counts, origins) = rayon::join(
+            || BitCounts::new(&verified),
+            || ownership.origins(&verified.program, provenance),
+        );
+        Self { counts, verified, origins, ownership, predicted_from: None }
     }
 
     /// The same types, with the layouts that they have on another target.
     pub fn predicted(&self, verified: Verified) -> Self {
         let (counts, origins) = (BitCounts::new(&verified), self.origins.clone());
-        Self { verified, counts, origins, predicted_from: Some(self.verified.target) }
+        let (ownership, predicted_from) = (self.ownership.clone(), Some(self.verified.target));
+        Self { verified, counts, origins, ownership, predicted_from }
     }
 
     pub fn record(&self, id: RecordId) -> &Record {
@@ -57,7 +58,8 @@ impl Analysis {
 
     pub fn align(&self, id: RecordId) -> Option<u32> {
         let by_the_rules = self.verified.predictive_layout(id).map(|layout| layout.align);
-        by_the_rules.or(self.record(id).observed.align)
+        let is_certain = self.verified.outcome(id) == Outcome::Explained;
+        by_the_rules.filter(|_| is_certain).or(self.record(id).observed.align)
     }
 
     /// The byte at which a derived class may start, where the rules tell.

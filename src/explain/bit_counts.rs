@@ -68,6 +68,9 @@ impl BitCounts {
                 base.is_virtual || inherited.is_some_and(|base| base.has_virtual_bases);
         }
 
+        outline.is_open_ended = record.observed.is_regrouped
+            && subobjects.iter().any(|subobject| subobject.size.is_none());
+
         let mut bits = Bits::default();
         let end = subobjects.iter().filter_map(Subobject::end).max().unwrap_or(0).min(size);
         let direct = subobjects.iter().filter(|subobject| !subobject.is_virtual());
@@ -91,6 +94,9 @@ impl BitCounts {
             Tail::FlexibleArray => bits.data += size - end,
             Tail::Unknown => bits.unknown += size - end,
             Tail::Padding => bits.own_padding += size - end,
+        }
+        if has_lost_members(verified, id) {
+            bits.unknown += std::mem::take(&mut bits.own_padding);
         }
         trim_to(&mut bits, size);
 
@@ -156,6 +162,16 @@ impl BitCounts {
         let (data, hidden) = (end - without_data, without_data - own_padding);
         Bits { data, hidden, own_padding, ..Bits::default() }
     }
+}
+
+/// Whether a future, or a state of one, holds a local that the debug info leaves out. Any of its
+/// gaps may be that local.
+pub fn has_lost_members(verified: &Verified, id: RecordId) -> bool {
+    let program = &verified.program;
+    let mut states =
+        program[id].closure.into_iter().flat_map(|_| program[id].declaration.dependencies());
+    program[id].observed.has_lost_members
+        || states.any(|state| program[state].observed.has_lost_members)
 }
 
 /// How many of the first `end` bits lie in none of the ranges.

@@ -17,4 +17,3 @@ pub mod vtable;
 pub use analysis::Analysis;
 pub use declare::declare;
 pub use object::{Gap, GapKind, Object};
-pub use origin::is_system_source;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::analysis::Analysis;
-use super::bit_counts::{Tail, tail_owner};
+use super::bit_counts::{Tail, has_lost_members, tail_owner};
 use super::subobjects::{Subobject, SubobjectKind};
 use crate::abi::round_up;
 use crate::model::{Record, RecordId};
@@ -168,6 +168,9 @@ impl<'a> Object<'a> {
                     _ => GapKind::TailPadding,
                 };
             gaps.push(Gap { bits: reached..extent, kind });
+        }
+        if has_lost_members(&self.analysis.verified, self.id) {
+            gaps.iter_mut().for_each(|gap| gap.kind = GapKind::Unknown);
         }
         gaps
     }

@@ -75,6 +75,8 @@ pub struct Outline {
     /// The record has a base with no definition, which may bring virtual bases of its own.
     pub has_unknown_base: bool,
     pub has_virtual_bases: bool,
+    /// A PDB gives an anonymous member no size, so with an undefined member its end is not known.
+    pub is_open_ended: bool,
 }
 
 /// In order of offset. `outlines` covers the records that this one holds.
@@ -185,6 +187,7 @@ fn as_stated(verified: &Verified, outlines: &[Outline], id: RecordId) -> Vec<Sub
         declaration.fields.iter().zip(&observed.member_bits).enumerate()
     {
         let bytes = match field.ty.element {
+            Element::Record(class) if outlines[class.index()].is_open_ended => None,
             Element::Record(class) => Some(verified.size(class)),
             other => target.measure(other, &declaration.dialect).map(|(size, _)| size),
         };

@@ -15,7 +15,7 @@ fn analysed(file: &str, name: &str) -> (Analysis, RecordId) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("testbins/prebuilt").join(file);
     let (target, program) = Loader::default().load(&[path]).unwrap().programs.remove(0);
     let id = program.ids().find(|&id| program[id].name == format!("shop::{name}")).unwrap();
-    (Analysis::new(program, target, &[]), id)
+    (Analysis::new(program, target, &Default::default()), id)
 }
 
 #[test]

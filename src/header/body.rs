@@ -83,9 +83,11 @@ pub fn layout_of(verified: &Verified, id: RecordId) -> Result<&Layout, Refusal> 
     if !matches!(record.language(), Language::C | Language::Cpp) {
         return Err(Refusal::OtherLanguage(record.name.clone()));
     }
-    verified.explained(id).ok_or_else(|| match verified.outcome(id) {
-        Outcome::Incomplete => Refusal::Incomplete(record.name.clone()),
-        _ => Refusal::Unexplained(record.name.clone()),
+    verified.explained(id).or(verified.predictive_layout(id)).ok_or_else(|| {
+        match verified.outcome(id) {
+            Outcome::Incomplete => Refusal::Incomplete(record.name.clone()),
+            _ => Refusal::Unexplained(record.name.clone()),
+        }
     })
 }
 
@@ -203,6 +205,22 @@ impl Pass<'_, '_> {
                 return Err(Refusal::Unwritable(member.name.clone()));
             }
             self.catalogue.add_inner_name(&member.name);
+            if record.declaration.fields[position].ty.element == Element::Unknown
+                && let Element::Scalar(unit) = field.ty.element
+            {
+                let (unit, count) = (self.integer(unit.size, false), field.ty.extent.count());
+                let name = if member.name.is_empty() {
+                    format!("opaque{position}")
+                } else {
+                    member.name.clone()
+                };
+                let attributes = self.member_attributes(field);
+                body.members.push(format!(
+                    "{attributes}{unit} {name}[{count}]; /* Its type has no definition here. */"
+                ));
+                previous = None;
+                continue;
+            }
             let unnamed = self.unnamed(&member.ty);
             let after =
                 format!("{width}{}", if field.is_packed { " __attribute__((packed))" } else { "" });

@@ -50,12 +50,13 @@ fn open_slice(path: &Path, bytes: &Bytes, options: &Options) -> Result<Vec<Input
     }
     let file = file_kind::parse(path, bytes)?;
     let input = match file.format() {
-        BinaryFormat::Elf => elf::open(path, bytes, &file, options)?,
-        BinaryFormat::MachO => macho::open(path, bytes, &file, options)?,
-        BinaryFormat::Pe | BinaryFormat::Coff => pe::open(path, bytes, &file, options)?,
+        BinaryFormat::Elf => elf::open(path, bytes, &file, options),
+        BinaryFormat::MachO => macho::open(path, bytes, &file, options),
+        BinaryFormat::Pe | BinaryFormat::Coff => pe::open(path, bytes, &file, options),
         _ => Input::of_dwarf_in(path, bytes, &file)?.ok_or_else(|| {
             other_formats::refusal(path, &file).unwrap_or_else(|| Error::no_debug_info(path))
-        })?,
+        }),
     };
+    let input = input.map_err(|error| super::toolchain::with_cure(error, &file, bytes))?;
     Ok(vec![input.linked_as(&file, options).with_data_map(Some(bytes), options)])
 }

@@ -11,6 +11,8 @@ use object::{
 use super::allocator::{self, AllocatorEvidence};
 use super::export_table;
 use super::file_kind::source_name;
+use super::imports::Imports;
+use super::toolchain::Toolchain;
 use crate::model::ExportTable;
 
 /// Sections that nothing writes once the program has started. Their flags do not always show it:
@@ -23,6 +25,8 @@ pub struct Linkage {
     absolute: HashSet<Vec<u8>>,
     read_only: Vec<Range<u64>>,
     pub allocator: Option<AllocatorEvidence>,
+    pub imports: Imports,
+    pub toolchain: Option<Toolchain>,
     /// Read only on request.
     pub export_table: Option<ExportTable>,
 }
@@ -31,8 +35,9 @@ impl Linkage {
     /// `symbols` is the binary's debug file, or else the binary again.
     pub(super) fn read(binary: &object::File, symbols: &object::File) -> Self {
         let allocator = allocator::evidence_in(binary, symbols);
+        let toolchain = Toolchain::named_in(binary);
         if binary.kind() == ObjectKind::Relocatable {
-            return Self { allocator, ..Self::default() };
+            return Self { allocator, toolchain, ..Self::default() };
         }
         let constant = binary.sections().filter(is_constant);
         let read_only = constant
@@ -42,6 +47,8 @@ impl Linkage {
             absolute: absolute_names(symbols),
             read_only: read_only.collect(),
             allocator,
+            imports: Imports::read(binary),
+            toolchain,
             export_table: None,
         }
     }

@@ -6,9 +6,10 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use foldhash::{HashMap, quality::FixedState};
 use rayon::prelude::*;
 
-use super::node::Node;
+use super::node::{Edge, Node};
 use crate::model::{
-    Compiler, Element, Language, Naming, Qualifier, Record, ScalarKind, Specials, TypeExpr, names,
+    Compiler, Element, Language, Naming, Qualifier, Record, ScalarKind, Source, Specials, TypeExpr,
+    names,
 };
 
 /// Whether gcc and another compiler both described C or C++ types. They spell names differently,
@@ -24,8 +25,17 @@ pub fn is_mixed(nodes: &[Node]) -> bool {
 
 /// Sets each node's `identity`.
 pub fn assign(nodes: &mut [Node], is_mixed: bool) {
-    let parts = |node: &Node| (shape(node, is_mixed), pod_evidence(&node.record, is_mixed));
-    let parts: Vec<(u64, Option<PodEvidence>)> = nodes.par_iter().map(parts).collect();
+    let mut is_held = vec![false; nodes.len()];
+    for edge in nodes.iter().flat_map(|node| &node.edges) {
+        if let Edge::To(held) = edge {
+            is_held[*held as usize] = true;
+        }
+    }
+    let parts = |(node, &is_held): (&Node, &bool)| {
+        (shape(node, is_held, is_mixed), pod_evidence(&node.record, is_mixed))
+    };
+    let parts: Vec<(u64, Option<PodEvidence>)> =
+        nodes.par_iter().zip(&is_held).map(parts).collect();
     // A header may give a struct its constructors only in C++. The C++ class and the C struct are
     // still one type.
     let mut in_cpp: HashMap<u64, Option<PodEvidence>> = HashMap::default();
@@ -75,11 +85,16 @@ fn pod_evidence(record: &Record, is_mixed: bool) -> Option<PodEvidence> {
     })
 }
 
-fn shape(node: &Node, is_mixed: bool) -> u64 {
+fn shape(node: &Node, is_held: bool, is_mixed: bool) -> u64 {
     let record = &node.record;
     let (declaration, observed) = (&record.declaration, &record.observed);
     let state = &mut FixedState::default().build_hasher();
     hash_name(record, is_mixed, state);
+    // Only its folder tells an unnamed type from its like in another file of the same name. A type
+    // that another holds goes without, since units may reach its header by different paths.
+    if record.naming == Naming::Unnamed && !is_held {
+        record.source.as_ref().map(Source::path).hash(state);
+    }
     (declaration.is_union, observed.size, observed.vptr, observed.vbptr).hash(state);
     (&observed.member_bits, &observed.base_bytes, &record.variants, node.member_types).hash(state);
     // One instance of a template can say `size_t` in one unit, and `unsigned long` in another.

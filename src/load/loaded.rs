@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::statics;
+use super::{packages, statics};
 use crate::abi::Target;
 use crate::input::{AllocatorEvidence, DataMap, DebugFormat, Error};
 use crate::link::{LinkError, Linker};
 use crate::model::statics::StaticData;
-use crate::model::{Batch, Program};
+use crate::model::{Batch, Program, Provenance};
 
 /// What is known about one input, apart from its types.
 pub struct Described {
@@ -29,8 +29,7 @@ pub struct Loaded {
     pub programs: Vec<(&'static Target, Program)>,
     /// The static data of each input whose sections were read, with the position of that input.
     pub static_data: Vec<(usize, StaticData)>,
-    /// Sorted.
-    pub library_crates: Vec<String>,
+    pub provenance: Provenance,
 }
 
 /// An input's types, still unlinked.
@@ -57,7 +56,7 @@ impl Joiner {
             let (_, linker) = &mut self.linkers[position];
             self.loaded.inputs.push(described);
             for mut batch in batches {
-                self.loaded.library_crates.append(&mut batch.library_crates);
+                self.loaded.provenance.add(std::mem::take(&mut batch.provenance));
                 let input = self.loaded.inputs.len() - 1;
                 batch.statics.iter_mut().for_each(|variable| variable.input = input);
                 let added = linker.add(batch, input);
@@ -72,9 +71,10 @@ impl Joiner {
         for (target, linker) in linkers {
             let mut program = linker.finish().map_err(|error| loaded.past_limit(&error))?;
             loaded.place_statics(target, &mut program);
+            packages::add_dependencies(&program, &mut loaded.provenance);
+            program.found_sources = packages::find_sources(&program, &loaded.provenance);
             loaded.programs.push((target, program));
         }
-        loaded.library_crates.sort_unstable();
         Ok(loaded)
     }
 }

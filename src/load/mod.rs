@@ -1,6 +1,7 @@
 //! Turns the paths that a user gave into one program for each target.
 
 mod loaded;
+mod packages;
 mod read;
 mod statics;
 #[cfg(test)]

@@ -7,7 +7,9 @@ use rayon::prelude::*;
 use super::loaded::{Described, Read};
 use crate::abi::Target;
 use crate::dwarf::runtime::ModuleProbe;
-use crate::input::{DebugFormat, DebugInfo, Declarations, Error, Input, Options, Progress};
+use crate::input::{
+    DebugFormat, DebugInfo, Declarations, Error, Input, Options, Progress, Toolchain,
+};
 use crate::model::{Batch, Export, LeftOut, TypeExpr};
 use crate::{btf, dwarf, pdb};
 
@@ -37,6 +39,7 @@ pub fn read(
     let left_out = left_out_notes(left_out);
     if let Some(batch) = batches.first_mut() {
         batch.export_table = linkage.export_table;
+        batch.provenance.add(linkage.imports.provenance);
     }
     let has_types = |batch: &Batch| {
         let has_others = !batch.enums.is_empty() || !batch.typedefs.is_empty();
@@ -46,8 +49,11 @@ pub fn read(
     };
     if !options.needs_no_records && !batches.iter().any(has_types) {
         let cause = "its debug info describes no struct, union or class";
-        let fix = "Compile with -g (or /Zi, or debug = true in Cargo): -g1, line tables and a \
-                   stripped PDB hold no types.";
+        let fix = linkage.toolchain.map_or(
+            "Compile with -g (or /Zi, or debug = true in Cargo): -g1, line tables and a stripped \
+             PDB hold no types.",
+            Toolchain::cure,
+        );
         return Err(match (damage.first(), left_out.first()) {
             (Some(detail), _) => Error::damaged(&path, detail),
             (_, Some(note)) => {

@@ -2,7 +2,10 @@
 
 use super::runtime::Located;
 use super::statics::StaticVariable;
-use super::{Element, Enumeration, Export, ExportTable, Extent, Record, RecordId, Source, Typedef};
+use super::{
+    Element, Enumeration, Export, ExportTable, Extent, Provenance, Record, RecordId, Source,
+    Typedef,
+};
 
 #[derive(Debug, Default)]
 pub struct Batch {
@@ -21,8 +24,7 @@ pub struct Batch {
     pub units: Vec<Source>,
     /// Compilers, as they name themselves.
     pub producers: Vec<String>,
-    /// Rust crates that were built from a registry, and so are not the user's.
-    pub library_crates: Vec<String>,
+    pub provenance: Provenance,
     /// One sentence for each piece of the input that could not be read.
     pub damage: Vec<String>,
     /// Sound types that padscan cannot describe.

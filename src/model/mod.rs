@@ -15,6 +15,7 @@ mod named;
 pub mod names;
 pub mod paths;
 mod program;
+mod provenance;
 mod record;
 pub mod runtime;
 mod spelling;
@@ -31,6 +32,7 @@ pub use enumeration::{Enumeration, Enumerator};
 pub use export::{Export, ExportTable, Symbol, SymbolKind};
 pub use named::{EnumId, NamedType, TypeId, Typedef, TypedefId};
 pub use program::Program;
+pub use provenance::Provenance;
 pub use record::{
     Access, BaseInfo, ClosureKind, Member, Naming, Record, RecordKind, Source, Variant, Variants,
     VirtualFunction,

@@ -167,7 +167,25 @@ pub fn unqualified(name: &str) -> &str {
 /// The name without scopes or template arguments, as a constructor is spelled.
 pub fn identifier(name: &str) -> &str {
     let name = unqualified(name);
-    name.split('<').next().unwrap_or(name)
+    match name.split_once(['<', '[']) {
+        // Go has its arguments in square brackets. Its maps and arrays have more after them.
+        Some((generic, _)) if name.as_bytes()[generic.len()] == b'[' => {
+            if name.ends_with(']') && !generic.is_empty() && generic.chars().all(is_word_char) {
+                generic
+            } else {
+                name.split('<').next().unwrap_or(name)
+            }
+        }
+        Some((template, _)) => template,
+        None => name,
+    }
+}
+
+/// The Rust module or the Go package in a type's name.
+pub fn module(name: &str) -> Option<&str> {
+    let plain = name.split(['<', '[', '{']).next()?;
+    let scopes = &plain[..plain.len() - unqualified(plain).len()];
+    scopes.strip_suffix("::").or(scopes.strip_suffix('.')).filter(|module| !module.contains(' '))
 }
 
 /// What a name is filed under. Every spelling that a user may type for it has the same key.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::runtime::Located;
@@ -31,6 +32,8 @@ pub struct Program {
     pub statics: Vec<StaticVariable>,
     /// The main source file of each compilation unit, at line 0. Sorted.
     pub units: Vec<Source>,
+    /// Where `load` found the Rust and Go types, for which no compiler records a file.
+    pub found_sources: HashMap<RecordId, Source>,
 }
 
 impl Program {
@@ -57,6 +60,11 @@ impl Program {
             }
         }
         waves
+    }
+
+    /// Where a record is declared, whether the compiler said so or it was found.
+    pub fn source(&self, id: RecordId) -> Option<&Source> {
+        self[id].source.as_ref().or_else(|| self.found_sources.get(&id))
     }
 
     pub fn enumeration(&self, id: EnumId) -> &Enumeration {

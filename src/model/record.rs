@@ -214,6 +214,8 @@ pub struct Member {
     /// The member's type, or its array's element, is `bool` under any typedefs.
     pub is_bool: bool,
     pub is_volatile: bool,
+    /// A Go field that is declared by its type alone.
+    pub is_embedded: bool,
     /// None for a scalar, a function pointer, or a type that is only declared. `link` sets it.
     pub named: Option<NamedType>,
 }
@@ -221,7 +223,8 @@ pub struct Member {
 impl Member {
     pub fn new(name: String, ty: TypeExpr, access: Access) -> Self {
         let (is_bool, is_volatile) = (ty.is_bool(), ty.has(Qualifier::Volatile));
-        Self { name, ty, access, line: 0, column: 0, is_bool, is_volatile, named: None }
+        let (line, column, is_embedded, named) = (0, 0, false, None);
+        Self { name, ty, access, line, column, is_bool, is_volatile, is_embedded, named }
     }
 
     /// The enum that it is, or is an array of.
@@ -305,6 +308,8 @@ pub struct Observed {
     pub size: u64,
     /// A PDB flattens an anonymous struct or union, so `size` is only where its members end.
     pub is_regrouped: bool,
+    /// The debug info leaves out a member, as LLVM does with a shadowed local of a future.
+    pub has_lost_members: bool,
     /// Where the debug info states the record's exact alignment.
     pub align: Option<u32>,
     /// Bit offsets, parallel to the record's members.

@@ -109,14 +109,18 @@ pub fn short_place(source: &Option<SourceEntry>) -> String {
 
 /// The name that a row gives a type. rustc calls the future of `run` `run::{async_fn_env#0}`.
 pub fn row_name(name: &str) -> String {
-    let Some((function, rest)) = name.split_once("::{async_fn_env#0}") else {
+    let (path, arguments) = name.split_at(name.find("}<").map_or(name.len(), |at| at + 1));
+    if !path.ends_with('}') {
         return name.to_owned();
-    };
-    if function.contains('<') && !function.contains('>') {
-        name.to_owned()
-    } else {
-        format!("{function}(){rest}")
     }
+    let spelled = [
+        ("::{async_fn_env#0}", "()"),
+        ("::{async_fn#0}", "()"),
+        ("::{async_block_env#0}", "::{async}"),
+        ("::{async_block#0}", "::{async}"),
+        ("::{async_block_env#", "::{async#"),
+    ];
+    spelled.iter().fold(path.to_owned(), |path, (from, to)| path.replace(from, to)) + arguments
 }
 
 pub fn sentence(phrase: &str) -> String {

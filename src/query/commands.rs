@@ -118,12 +118,14 @@ pub fn list<'a>(scan: &'a Scan, query: &Query, options: &ListOptions) -> Answer<
 }
 
 /// The types with the worst verdict first. A mismatch is listed whoever declared the type.
-pub fn verify<'a>(scan: &'a Scan, query: &Query) -> Answer<'a> {
+pub fn verify<'a>(scan: &'a Scan, query: &Query, is_strict: bool) -> Answer<'a> {
     let mut selected = scan.select(&query.filter)?;
     let status = |at: TypeRef| scan.analysis(at).verified.status(at.id);
     selected.kept.extend(selected.folded.extract_if(.., |at| status(*at) == Status::Mismatch));
     let mut findings = Findings::new(scan, query, selected, Listed::by_order)?;
     findings.listed.par_sort_unstable_by_key(|one| (Reverse(one.status), scan.name_key(one.at)));
+    let has = |status| findings.head.summary.count(status) > 0;
+    findings.details.passed = Some(!(has(Status::Mismatch) || (is_strict && has(Status::Assumed))));
     Ok(findings.finish(SortedBy::Verdict, query.top))
 }
 

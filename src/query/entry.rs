@@ -23,7 +23,7 @@ pub fn describe(analysis: &Analysis, id: RecordId, tree: PartTreeBuilder) -> Typ
         language: language(record.language()),
         origin: analysis.origin(id),
         public: false,
-        source: record.source.as_ref().map(source),
+        source: verified.program.source(id).map(source),
         size,
         align: analysis.align(id),
         data_size: analysis.data_size(id),

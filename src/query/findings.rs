@@ -48,6 +48,8 @@ pub struct Details<'a> {
     pub only: Option<Group>,
     /// The audit is to fit one screen, so the report picks its rows from all the types.
     pub is_first_screen: bool,
+    /// What `verify` concludes.
+    pub passed: Option<bool>,
     /// How many variables `--top` has cut from `statics`.
     pub variables_left_out: usize,
     /// For each analysis, the edits of `--what-if`.

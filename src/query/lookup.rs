@@ -145,7 +145,9 @@ fn fit<K>(wanted: &str, name: &Name<K>) -> Option<Fit> {
             Fit::WithoutScopes,
             if is_in_template { Fit::AliasWithoutScopes } else { Fit::WithoutScopes },
         )
-    } else if names::suffixes(&names::without_arguments(&text)).any(|end| end == wanted) {
+    } else if names::suffixes(&names::without_arguments(&text)).any(|end| {
+        end.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with('['))
+    }) {
         (Fit::WithoutArguments, Fit::AliasWithoutArguments)
     } else if names::suffixes(&text).any(|end| end.eq_ignore_ascii_case(wanted)) {
         (Fit::OtherCase, Fit::AliasInOtherCase)

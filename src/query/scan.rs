@@ -46,7 +46,7 @@ impl Scan {
             notes: input.notes,
             damage: input.damage,
         };
-        let analysis = |(target, program)| Analysis::new(program, target, &loaded.library_crates);
+        let analysis = |(target, program)| Analysis::new(program, target, &loaded.provenance);
         let allocator = |target| {
             let inputs = loaded.inputs.iter().filter(|input| input.target == target);
             inputs.flat_map(|input| &input.allocator).next().cloned()
@@ -96,7 +96,7 @@ impl Scan {
                 key: at,
                 name: &record.name,
                 aliases: &record.aliases,
-                file: record.source.as_ref().map(|source| &*source.file),
+                file: self.analysis(at).verified.program.source(at.id).map(|source| &*source.file),
                 is_own: self.origin(at) == Origin::User,
             }
         };

@@ -10,7 +10,8 @@ use crate::advice::{Advisor, Edit};
 use crate::model::{Element, Extent, Field, Language, RecordId, ScalarKind, Type, names};
 
 const FORMS: &str = "Write a scalar (uint32_t), a pointer (T*), a type of the program, an array \
-                     (char[16]), a bit-field (:3), or `gone`.";
+                     (char[16]), a bit-field (:3), or `gone`. For Rust, write u32, Box<T>, \
+                     Option<&str> or [u8; 16].";
 
 #[derive(Clone, Debug)]
 pub struct WhatIf {
@@ -156,14 +157,60 @@ impl Owner<'_> {
         let spelled = spelled.trim().trim_start_matches("const ");
         if let Some((element, length)) =
             spelled.strip_suffix(']').and_then(|rest| rest.rsplit_once('['))
+            && let Ok(length) = length.trim().parse()
         {
             let element = self.ty(element)?;
-            let extent = element.extent.within(Extent::Array(length.trim().parse().ok()?));
+            let extent = element.extent.within(Extent::Array(length));
             return Some(Type { extent, ..element });
         }
         let (target, language) =
             (self.scan.analysis(self.at).verified.target, self.scan.record(self.at).language());
-        scalar(spelled, target, language).or_else(|| self.of_the_program(spelled))
+        let of_rust = || self.of_rust(spelled, target).filter(|_| language == Language::Rust);
+        of_rust()
+            .or_else(|| scalar(spelled, target, language))
+            .or_else(|| self.of_the_program(spelled))
+    }
+
+    /// Arrays, and the types of Rust's library whose size is the same in every program.
+    fn of_rust(&self, spelled: &str, target: &Target) -> Option<Type> {
+        let repeated = |element: Type, count| {
+            Some(Type { extent: element.extent.within(Extent::Array(count)), ..element })
+        };
+        let word = Type::scalar(ScalarKind::Pointer, target.pointer);
+        let pointer_to = |pointee: &str| {
+            let is_slice = pointee.starts_with('[') && !pointee.contains(';');
+            let is_unsized =
+                ["str", "Path", "OsStr", "CStr"].contains(&names::unqualified(pointee));
+            if is_slice || is_unsized || pointee.starts_with("dyn ") {
+                repeated(word, 2)
+            } else {
+                Some(word)
+            }
+        };
+        if let Some(array) = spelled.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+            let (element, length) = array.rsplit_once(';')?;
+            return repeated(self.ty(element)?, length.trim().parse().ok()?);
+        }
+        if let Some(rest) = spelled.strip_prefix(['&', '*']) {
+            let is_prefix = |word: &&str| word.starts_with('\'') || ["mut", "const"].contains(word);
+            return pointer_to(
+                &rest.split_whitespace().skip_while(is_prefix).collect::<Vec<_>>().join(" "),
+            );
+        }
+        let argument = spelled.split_once('<').and_then(|(_, rest)| rest.strip_suffix('>'));
+        match (names::identifier(spelled), argument.map(str::trim)) {
+            ("Box" | "Rc" | "Arc" | "Weak" | "NonNull", Some(pointee)) => pointer_to(pointee),
+            ("String" | "PathBuf", None) | ("Vec", Some(_)) => repeated(word, 3),
+            ("NonZero" | "Cell" | "Wrapping", Some(inner)) => self.ty(inner),
+            ("Option", Some(inner)) if has_a_spare_value(inner) => self.ty(inner),
+            ("Option", Some(inner)) => repeated(scalar(inner, target, Language::Rust)?, 2),
+            (name, None) => {
+                let number =
+                    name.strip_prefix("NonZero").or_else(|| name.strip_prefix("Atomic"))?;
+                scalar(&number.to_lowercase(), target, Language::Rust)
+            }
+            _ => None,
+        }
     }
 
     /// A record, an enum, or whatever some member is declared with.
@@ -182,6 +229,14 @@ impl Owner<'_> {
             program.records.iter().flat_map(|one| one.members.iter().zip(&one.declaration.fields));
         members.filter(|(member, _)| is_named(&member.ty.spell())).map(|(_, field)| field.ty).next()
     }
+}
+
+/// Whether Rust can store `None` in a value that this type never has.
+fn has_a_spare_value(spelled: &str) -> bool {
+    let name = names::identifier(spelled);
+    let owners =
+        ["Box", "Rc", "Arc", "Weak", "NonNull", "String", "PathBuf", "Vec", "bool", "char"];
+    spelled.starts_with('&') || name.starts_with("NonZero") || owners.contains(&name)
 }
 
 /// The scalars of C, C++, Rust and Go.

@@ -4,11 +4,12 @@ use std::fmt::Write as _;
 use std::io::{Result, Write};
 use std::ops::Range;
 
-use super::picture::{Fill, Lane, Line, Picture};
+use super::picture::{Cell, Fill, Lane, Line, Picture};
 use super::printable;
 use super::text::fit;
+use crate::model::names;
 use crate::phrases::{amount, bytes_and_bits, counted, label};
-use crate::schema::TypeEntry;
+use crate::schema::{PartKind, TypeEntry};
 
 const MARGIN: f64 = 64.0;
 const MAP_WIDTH: f64 = 832.0;
@@ -18,7 +19,8 @@ const CHARACTER: f64 = 7.3;
 
 /// Padding is hatched and unknown bytes are dotted, so that colour is never the only sign.
 const STYLE: &str = "<style>text{font:12px ui-monospace,Menlo,Consolas,monospace;fill:#1b1f24}\
-.title{font-size:14px;font-weight:bold}.faint{fill:#59636e}rect{stroke:#fff}\
+.title{font-size:14px;font-weight:bold}.faint{fill:#59636e}\
+.hole{stroke:#fff;stroke-width:4;paint-order:stroke}rect{stroke:#fff}\
 .data{fill:#c8e1ff}.data.odd{fill:#c6ecd2}.hidden{fill:#d9d4f5}.alternatives{fill:#e4e8ec}\
 .padding{fill:url(#hatch)}.unknown{fill:none;stroke:#59636e;stroke-dasharray:2}</style>\n\
 <pattern id=\"hatch\" width=\"6\" height=\"6\" patternUnits=\"userSpaceOnUse\" \
@@ -28,10 +30,7 @@ patternTransform=\"rotate(45)\"><path d=\"M1 0v6\" stroke=\"#e8a33d\" stroke-wid
 pub fn types(out: &mut dyn Write, entries: impl Iterator<Item = TypeEntry>) -> Result<()> {
     let mut canvas = Canvas { body: String::new(), top: 0.0 };
     entries.for_each(|entry| canvas.entry(&entry));
-    canvas.note(
-        "faint",
-        "Offsets are bytes, and 2:5 is 2 bytes and 5 bits. Hatched: padding. Dotted: unknown.",
-    );
+    canvas.note("faint", "Offsets are bytes. Hatched: padding. Dotted: unknown.");
     let (width, height) = (MARGIN + MAP_WIDTH + 16.0, canvas.top + 8.0);
     writeln!(
         out,
@@ -50,6 +49,16 @@ struct Canvas {
 fn safe(text: &str) -> String {
     let text = printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
+/// A part of a base also has the name of that base.
+fn cell_name(picture: &Picture, cell: &Cell) -> Option<String> {
+    let name = label(picture.part(cell.row)?);
+    let owner = picture.part(picture.rows[cell.row?].parent);
+    Some(match owner.filter(|owner| matches!(owner.kind, PartKind::Base | PartKind::VirtualBase)) {
+        Some(base) => format!("{name} · {}", names::unqualified(&base.name)),
+        None => name,
+    })
 }
 
 impl Canvas {
@@ -104,7 +113,7 @@ impl Canvas {
         for cell in lane.cells_in(bits) {
             let (left, right) =
                 (x(cell.bits.start.max(bits.start)), x(cell.bits.end.min(bits.end)));
-            let name = picture.part(cell.row).map(label);
+            let name = cell_name(picture, cell);
             let class = match cell.fill {
                 Fill::Data if cell.row.is_some_and(|row| row % 2 == 1) => "data odd",
                 Fill::Data => "data",
@@ -122,8 +131,11 @@ impl Canvas {
                 "<rect class=\"{class}\" x=\"{left}\" y=\"{top}\" width=\"{room}\" height=\"{height}\" rx=\"3\"><title>{tip}</title></rect>"
             );
             let columns = ((room - 6.0) / CHARACTER) as usize;
+            let starts_a_hole = cell.row.is_some() && cell.bits.start >= bits.start;
             if let Some(name) = name.filter(|name| columns >= name.len().min(3)) {
                 self.text(left + 4.0, "", &fit::name(&name, columns));
+            } else if cell.fill == Fill::Padding && starts_a_hole && size.len() <= columns {
+                self.text(left + 4.0, "hole", &size);
             }
         }
         self.top += LINE_HEIGHT;

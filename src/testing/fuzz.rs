@@ -42,7 +42,7 @@ pub fn read_and_report(bytes: &[u8]) -> bool {
             (query::audit(&scan, &all, None), report::audit, Format::Sarif),
             (query::show(&scan, &all, &Default::default()), report::show, Format::Text),
             (query::suggest(&scan, &all, &[]), report::suggest, Format::Text),
-            (query::verify(&scan, &all), report::verify, Format::Markdown),
+            (query::verify(&scan, &all, false), report::verify, Format::Markdown),
         ];
         for (findings, text, format) in reports {
             report::findings(&mut sink(), &findings.unwrap(), text, format, Terminal::PLAIN)

@@ -70,6 +70,7 @@ impl Verified {
                 verified.layouts.push(layout);
             }
         }
+        verified.add_stand_ins();
         verified
     }
 

@@ -14,6 +14,7 @@ mod hypotheses;
 mod inferred;
 mod judge;
 mod neighbourhood;
+mod opaque;
 mod packing;
 mod pod_ambiguity;
 mod random;

@@ -23,8 +23,8 @@ pub fn retargeted(read: &Verified, target: &'static Target) -> Verified {
             Some(read.program.enumeration(read.program[id].members[member].enumeration()?))
         };
         let declaration = abi::retarget(read.declaration(id), read.target, target, enumeration);
-        let is_predictable =
-            read.predictive_layout(id).is_some() && declaration.dialect.language != Language::Rust;
+        let is_predictable = read.outcome(id) == Outcome::Explained
+            && declaration.dialect.language != Language::Rust;
         let layout =
             if is_predictable { abi::lay_out(&declaration, target, &moved).ok() } else { None };
         moved.outcomes.push(if layout.is_some() {

@@ -9,7 +9,7 @@ use super::inferred::InferredDeclaration;
 use super::users::Users;
 use super::wide_record::WideRecord;
 use crate::abi::{Layout, Layouts, Target};
-use crate::model::{Declaration, Language, Naming, Program, RecordId};
+use crate::model::{Declaration, Element, Language, Naming, Program, RecordId};
 use crate::schema::Status;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +31,7 @@ pub struct Verified {
     pub outcomes: Vec<Outcome>,
     /// None where the declaration stands as it was read.
     pub(super) inferred: Vec<Option<Box<InferredDeclaration>>>,
-    /// A stand-in where the rules do not explain the type; none where it is incomplete.
+    /// A stand-in where the rules do not explain the type. An incomplete type may have none.
     pub layouts: Vec<Option<Layout>>,
     /// Made when the first "what if" is asked.
     pub(super) wide_records: OnceLock<HashMap<RecordId, WideRecord>>,
@@ -66,9 +66,23 @@ impl Verified {
     }
 
     /// The engine's layout, if the engine also reproduces every type inside the record. Only then
-    /// may the engine predict the effect of an edit.
+    /// may the engine predict the effect of an edit. An incomplete record has one if stand-ins
+    /// reproduce it, and it holds only while those stay in place.
     pub fn predictive_layout(&self, id: RecordId) -> Option<&Layout> {
-        if self.outcome(id) == Outcome::Explained { self.layout(id) } else { None }
+        match self.outcome(id) {
+            Outcome::Explained | Outcome::Incomplete => self.layout(id),
+            _ => None,
+        }
+    }
+
+    /// The members whose type is undefined, or holds an undefined one.
+    pub fn opaque_members(&self, id: RecordId) -> impl Iterator<Item = usize> {
+        let fields = &self.program[id].declaration.fields;
+        let count = if self.outcome(id) == Outcome::Incomplete { fields.len() } else { 0 };
+        (0..count).filter(move |&member| match fields[member].ty.element {
+            Element::Record(held) => self.outcome(held) == Outcome::Incomplete,
+            other => other == Element::Unknown,
+        })
     }
 
     pub fn size(&self, id: RecordId) -> u64 {

@@ -26,3 +26,10 @@ async fn download(buffer: [u8; 300]) -> u8 {
 pub fn keep(_: &Shape, _: &Niche, _: &Message) -> Box<dyn std::future::Future<Output = u8>> {
     Box::new(download([0; 300]))
 }
+
+pub mod wire {
+    pub struct Frame(pub [u64; 40]);
+
+    #[no_mangle]
+    pub fn send(_: &Frame) {}
+}

@@ -34,6 +34,7 @@ fn the_examples_on_prebuilt_binaries_are_current() {
     for page in ["README.md", "docs/advice.md", "docs/ci.md", "docs/predict.md"] {
         assert_current(page, &Folder::prebuilt());
     }
+    assert_current("docs/statics.md", &Folder::with(&["testbins/statics"]));
     assert_current("docs/lookup.md", &Folder::with(&["testbins/lookup"]));
 }
 

@@ -88,6 +88,12 @@ fn an_svg_fills_each_line_and_keeps_names_as_text() {
 }
 
 #[test]
+fn an_svg_names_the_bases_and_the_sizes_of_the_holes() {
+    let ran = Folder::prebuilt().padscan("show shop-gcc.so shop::Crate --format svg");
+    ran.exits(0).prints(&[">vptr · Item</text>", "<text class=\"hole\"", " bytes</text>"]);
+}
+
+#[test]
 fn a_hint_in_markdown_is_a_code_span() {
     let ran = Folder::prebuilt().padscan("shop-gcc.so --format markdown");
     assert!(!ran.prints(&[" `padscan suggest shop-gcc.so "]).out.contains("\\`"));
@@ -155,6 +161,10 @@ fn works_in(browser: &str) {
         ("classes-diff", "diff classes.o grown-classes.o"),
         ("predict", "predict kernel.so task --target i686-linux-gnu"),
         ("check", "check kernel.so --max-size task=8"),
+        ("passed", "check kernel.so --max-size task=9999"),
+        ("verify", "verify kernel.so"),
+        ("statics", "statics kernel.so"),
+        ("own-enums", "enums.o --type enums::*"),
     ];
     for (name, command) in reports {
         let made = |format: &str| folder.padscan(&format!("{command} --format {format}")).out;

@@ -66,7 +66,7 @@ function innermost(parts) {
   return parts.flatMap((part) => {
     if (part.parts) return innermost(part.parts);
     const [byte, bit] = [Math.floor(part.bit_offset / 8), part.bit_offset % 8];
-    const offset = part.bit_offset === null ? "?" : `${byte}${bit ? `:${bit}` : ""}`;
+    const offset = part.bit_offset === null ? "?" : bit ? `${byte ? `${byte}+` : ""}${bit}b` : `${byte}`;
     // A niche lies in another member's bytes, and only some variants have it.
     const takesRoom = part.bit_offset !== null && (part.taken_bits ?? part.bit_size) > 0 && part.kind !== "tag";
     return [{ name: part.name, offset, takesRoom }];

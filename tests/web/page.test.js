@@ -65,9 +65,9 @@ test("each alternative of a union has a lane of its own", async () => {
 test("a bit-field of a large type can be seen and picked, and its offset is explained", async () => {
   await open(page, "kernel.html", { type: "task" });
   await click(".bits .box", "policy");
-  assert.match(await text("[role=row][aria-selected]"), /^408:20:3policy/);
+  assert.match(await text("[role=row][aria-selected]"), /^408\+2b3bpolicy/);
   assert.match(await text(".picked"), /3 bits at byte 408 \(0x198\), bit 2/);
-  assert.match(await text(".legend"), /2:5 means 2 bytes and 5 bits/);
+  assert.match(await text(".legend"), /2\+5b means 2 bytes and 5 bits/);
   await press("+", "+", "+", "+", "+");
   assert.equal(await text(".scale"), "8 bits a line");
   assert.deepEqual(await texts(".marked"), ["policy"]);
@@ -211,6 +211,100 @@ test("the page has what the text has", async () => {
   await open(page, "enums.html", { only: "shrinkable", search: "Message" });
   await click("#rows a", "enums::Message");
   assert.match(await text(".callout.good"), /box/i, "a fix that is no order counts as shrinking");
+});
+
+const back = () => page.evaluate(() => new Promise((done) => (addEventListener("popstate", () => done()), history.back())));
+const isShown = (selector) => page.$eval(selector, (element) => element.offsetParent !== null);
+const styleOf = (selector, property) => page.$$eval(selector, (all, name) => all.map((one) => getComputedStyle(one).getPropertyValue(name)), property);
+
+test("the address of a type that the keys reached opens on that type in a narrow window", async () => {
+  await open(page, "kernel.html");
+  await press("/", ..."task", "Enter");
+  await page.waitForFunction(() => location.hash.includes("type=task"));
+  await open(page, "kernel.html", await page.evaluate(() => location.hash.slice(1)), 800);
+  assert.deepEqual([await isShown("#content"), await text("h2")], [true, "struct task"]);
+
+  await press("Escape", "Enter");
+  await back();
+  assert.ok(await isShown("#list"), "Back still returns to the list");
+});
+
+test("Back after a search returns to the type that was open", async () => {
+  for (const width of [1400, 800]) {
+    await open(page, "kernel.html", { type: "queue" }, width);
+    await press("/", ..."task", "Enter");
+    assert.equal(await text("h2"), "struct task");
+    await back();
+    assert.deepEqual([await isShown("#content"), await text("h2")], [true, "struct queue"]);
+  }
+});
+
+test("the list has the order that its heading names, and each bar has its saving's length", async () => {
+  await open(page, "kernel.html");
+  const totals = (await texts("tr.item td:nth-child(2)")).filter(Boolean).map((total) => Number(total.replace(",", "")));
+  assert.deepEqual(totals, totals.toSorted((one, other) => other - one));
+  const [saved, shares] = [await texts(".savings b"), await styleOf(".savings li", "--share")].map((all) => all.map(parseFloat));
+  assert.ok(new Set(saved).size > 1);
+  saved.forEach((bytes, at) => assert.ok(Math.abs(shares[at] - (100 * bytes) / Math.max(...saved)) < 0.1));
+});
+
+test("a failed check lists the failing types as links, under another badge than a pass", async () => {
+  await open(page, "passed.html");
+  const ofAPass = await styleOf(".badge", "background-color");
+  await open(page, "check.html");
+  assert.notDeepEqual(await styleOf(".badge", "background-color"), ofAPass);
+  await click("#rows a", "task");
+  assert.match(await text("#content"), /It fails max-size/);
+});
+
+test("verify says first whether it passed", async () => {
+  await open(page, "verify.html");
+  assert.deepEqual([await text(".badge"), (await texts(".totals b"))[0], await count(".treemap")], ["Verify passed", "Passed", 0]);
+});
+
+test("neighbouring unions stand apart, and the strip shows the padding inside members", async () => {
+  await open(page, "classes.html", { type: "Packet" });
+  assert.deepEqual((await texts(".union-title")).map((title) => title.split(" at ")[1]), ["0 is one of:", "4 is one of:"]);
+  await open(page, "kernel.html", { type: "task" });
+  assert.equal(await count(".strip .padding.nested"), 1);
+});
+
+test("a type that grew for two reasons has both", async () => {
+  for (const [type, own] of [["Cache", /vptr added/], ["Shard", /align 4 → 64/]]) {
+    await open(page, "classes-diff.html", { type });
+    assert.match(await text(".callout"), /counter resized/);
+    assert.match(await text(".callout"), own);
+  }
+});
+
+test("a search finds a library's type that a listed one holds", async () => {
+  await open(page, "classes.html", { search: "std::pair" });
+  await click("#rows a");
+  assert.match(await text("h2"), /^struct std::pair</);
+});
+
+test("on a phone, the picked row stays in view", async () => {
+  await open(page, "kernel.html", { view: "list", search: "task" }, 360);
+  await press("/", "ArrowDown", "Enter");
+  for (let row = 0; row < 20; row++) {
+    await press("ArrowDown");
+    assert.ok(await page.$eval("[role=row][aria-selected]", (picked) => picked.getBoundingClientRect().bottom <= innerHeight), `row ${row}`);
+  }
+});
+
+test("a Rust report has a tile for each module", async () => {
+  await open(page, "own-enums.html");
+  await click(".treemap a", "enums/wire");
+  assert.deepEqual(await texts("#rows a"), ["enums::wire::Frame"]);
+});
+
+test("the static data is a treemap of sections and variables", async () => {
+  for (const file of ["statics.html", "kernel.html"]) {
+    await open(page, file);
+    assert.match(await text(".totals"), /bytes of static data/);
+    await click(".statics .folder a.tile", "task");
+    assert.equal(await text("h2"), "struct task");
+  }
 });
 
 test("markup in a name stays text", async () => {

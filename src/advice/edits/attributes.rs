@@ -149,7 +149,7 @@ impl Advisor<'_> {
         {
             return None;
         }
-        let constraints = Constraints::default().fixing(fixed_members(&verified.program, id));
+        let constraints = Constraints::default().fixing(fixed_members(verified, id));
         let search = OrderSearch::new(&self.present, id, &constraints)?;
         let order = search.with_longest_tail()?;
         let instances = self.instances(id).into_iter();

@@ -149,7 +149,7 @@ impl<'a> Evaluator<'a> {
         }
         Some(self.constraints.as_ref().filter(|_| is_reorderable(verified, id)).map(|asked| {
             let sources: Vec<usize> = edited.fields.iter().filter_map(Field::member).collect();
-            asked.fixing(fixed_members(&verified.program, id)).renumbered(&sources)
+            asked.fixing(fixed_members(verified, id)).renumbered(&sources)
         }))
     }
 

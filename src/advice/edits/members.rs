@@ -4,7 +4,6 @@ use super::edit::Edit;
 use crate::abi::Layouts;
 use crate::advice::advisor::Advisor;
 use crate::advice::hazards::is_uapi;
-use crate::explain::is_system_source;
 use crate::model::{
     Element, EnumId, Enumeration, Extent, Field, Language, Naming, Program, Record, RecordId,
     RecordKind, Type, names,
@@ -114,7 +113,7 @@ impl Advisor<'_> {
             || enumeration
                 .source
                 .as_ref()
-                .is_some_and(|source| is_uapi(source) || is_system_source(source));
+                .is_some_and(|source| is_uapi(source) || self.analysis.ownership.is_theirs(source));
         !is_theirs && !self.users_of_enum(id).iter().any(is_fixed)
     }
 

@@ -122,7 +122,8 @@ impl Chooser<'_> {
         if is_as_read && !instances.iter().any(|&id| has_slack(self.analysis, id)) {
             return None;
         }
-        let constraints = asked.fixing(instances.iter().flat_map(|&id| fixed_members(program, id)));
+        let constraints =
+            asked.fixing(instances.iter().flat_map(|&id| fixed_members(verified, id)));
         let chosen = self.under(&instances, constraints)?;
         // A last array of one element may stand for a longer one, so it moves only if it must.
         if ends_in(program, first, &[Extent::Array(1)])

@@ -1,6 +1,7 @@
 //! Members that stay where they are, and that no other member crosses.
 
-use crate::model::{Extent, Language, Program, RecordId};
+use crate::model::{Element, Extent, Language, Program, RecordId};
+use crate::verify::Verified;
 
 /// A heuristic: words that mark a member as reserved on purpose.
 const RESERVED_WORDS: [&str; 7] = ["reserved", "rsvd", "rsv", "resv", "spare", "pad", "padding"];
@@ -14,8 +15,14 @@ fn is_reserved(name: &str) -> bool {
 }
 
 /// The members that the advice leaves in place.
-pub fn fixed_members(program: &Program, id: RecordId) -> impl Iterator<Item = usize> {
-    immovable_members(program, id).chain(reserved_members(program, id))
+pub fn fixed_members(verified: &Verified, id: RecordId) -> impl Iterator<Item = usize> {
+    let program = &*verified.program;
+    // The room of an undefined member may end in padding, which only the next member accounts for.
+    let opaque = verified.opaque_members(id).flat_map(move |member| {
+        let is_undefined = program[id].declaration.fields[member].ty.element == Element::Unknown;
+        member..(member + 1 + usize::from(is_undefined)).min(program[id].members.len())
+    });
+    immovable_members(program, id).chain(reserved_members(program, id)).chain(opaque)
 }
 
 /// The members that seem to hold a place on purpose: a reserved field, or a marker of no size.

@@ -47,7 +47,9 @@ impl<'a> OrderSearch<'a> {
         constraints: &'a Constraints,
     ) -> Option<Self> {
         let declaration = Cow::Borrowed(scenario.declaration(id));
-        let mut layout = Cow::Borrowed(scenario.verified.explained(id)?);
+        let mut layout = Cow::Borrowed(
+            scenario.verified.predictive_layout(id).or(scenario.verified.explained(id))?,
+        );
         if !scenario.is_unedited() {
             layout = Cow::Owned(scenario.lay_out(&declaration)?);
         }

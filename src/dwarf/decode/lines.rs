@@ -37,6 +37,12 @@ impl<'a> Files<'a> {
         Ok(Some(source(&self.build_folder, file, line as u32)))
     }
 
+    /// A file at line 0.
+    pub fn whole_file(&mut self, index: u64) -> Option<Source> {
+        let file = self.path(index)?.clone();
+        Some(source(&self.build_folder, file, 0))
+    }
+
     pub fn path(&mut self, index: u64) -> Option<&Arc<str>> {
         if !self.resolved.contains_key(&index) {
             self.resolved.insert(index, self.resolve(index).map(Arc::from));

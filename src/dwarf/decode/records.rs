@@ -40,7 +40,10 @@ impl Decoder<'_> {
         let mut draft = Draft::new(die.identity()?, record);
         let state =
             if dialect.language == Language::Rust { rust::members_of_state(die)? } else { None };
-        for child in state.unwrap_or_else(|| die.children().collect()) {
+        let children;
+        (children, draft.record.observed.has_lost_members) =
+            state.unwrap_or_else(|| (die.children().collect(), false));
+        for child in children {
             match child.tag() {
                 dw::DW_TAG_member
                     if child.flag(Attr::Declaration) || child.flag(Attr::External) => {}
@@ -105,6 +108,7 @@ impl Decoder<'_> {
         let field = Field { bit_width, align: alignment(&die)?, ..Field::new(0, reduced.ty) };
         let mut member =
             Member::new(text(name), self.namer.type_expr(ty)?, access(die, draft.record.kind));
+        member.is_embedded = die.flag(Attr::GoEmbedded);
         self.read_position(die, &mut member, &mut draft.record);
         draft.record.push_member(member, field, bit_offset(die, location, &field)?);
         Ok(())

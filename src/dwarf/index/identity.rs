@@ -72,7 +72,7 @@ impl View<'_> {
         Ok(hash)
     }
 
-    /// Each unit numbers its files differently, so a file counts by its name.
+    /// Each unit numbers its files differently, so a file counts by its path.
     #[inline]
     pub(super) fn file_hash(&self, file: Option<u64>) -> u64 {
         let View { dwarf, unit, index } = *self;
@@ -81,7 +81,9 @@ impl View<'_> {
             // Thousands of type units or partial units can share one table, and they hold no repeats.
             let table =
                 if root.names_its_compiler() { LineTable::read(dwarf, unit, &root)? } else { None };
-            Ok(table.map(|table| table.name_hashes(!dwarf.has_many_files)).unwrap_or_default())
+            Ok(table
+                .map(|table| table.path_hashes(root.build_folder(), !dwarf.has_many_files))
+                .unwrap_or_default())
         };
         let Some(file) = file else { return 0 };
         // The worker reports a damaged table.

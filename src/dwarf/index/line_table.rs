@@ -6,7 +6,7 @@ use super::root::Root;
 use super::unit::{Slice, Unit, slice};
 use super::units::Dwarf;
 use crate::dwarf::fault::{Fault, Result};
-use crate::dwarf::raw::{Attr, Reader, hash_text};
+use crate::dwarf::raw::{Attr, Reader, hash_text, mix};
 use crate::input::DwarfFile;
 
 pub struct LineTable<'a> {
@@ -42,12 +42,21 @@ impl<'a> LineTable<'a> {
         Some((folder, self.string(entry.path_name())?))
     }
 
-    /// A hash of each file's name, by its index. `by_offset` spares reading a string table.
-    pub fn name_hashes(&self, by_offset: bool) -> Vec<u64> {
+    /// A hash of each file's folder and name, by its index. `by_offset` spares reading a string
+    /// table.
+    pub fn path_hashes(&self, build_folder: &[u8], by_offset: bool) -> Vec<u64> {
         let header = self.program.header();
-        let hashes = header.file_names().iter().map(|entry| match entry.path_name() {
+        let hash = |text| match text {
             AttributeValue::DebugLineStrRef(offset) if by_offset => offset.0 as u64,
-            name => self.string(name).map_or(0, hash_text),
+            text => self.string(text).map_or(0, hash_text),
+        };
+        // Folder 0 is the build folder, which only DWARF 5 lists.
+        let listed = header.include_directories().iter().map(|folder| hash(*folder));
+        let unlisted = (header.version() < 5).then(|| hash_text(build_folder));
+        let folders: Vec<u64> = unlisted.into_iter().chain(listed).collect();
+        let hashes = header.file_names().iter().map(|entry| {
+            let folder = folders.get(entry.directory_index() as usize).copied().unwrap_or(0);
+            mix(folder, hash(entry.path_name()))
         });
         // Before DWARF 5, files count from 1.
         (header.version() < 5).then_some(0).into_iter().chain(hashes).collect()

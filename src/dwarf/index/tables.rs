@@ -84,7 +84,7 @@ pub struct Index {
     pub string_offsets_base: usize,
     /// Across files a name counts by its text, which the short cut for plain entries does not read.
     pub takes_short_cuts: bool,
-    /// A hash of each source file's name, worked out when the first is asked for.
+    /// A hash of each source file's path, worked out when the first is asked for.
     pub file_hashes: OnceLock<Result<Vec<u64>>>,
     pub tables: Tables,
 }

@@ -1,6 +1,10 @@
 //! The attributes that the reader uses, numbered densely.
 
-use gimli::{DwAt, constants as dw};
+#![allow(non_upper_case_globals)]
+
+use gimli::constants::*;
+
+const DW_AT_go_embedded_field: DwAt = DwAt(0x2903);
 
 macro_rules! attributes {
     ($($name:ident = $($code:ident)|+,)*) => {
@@ -12,7 +16,7 @@ macro_rules! attributes {
 
         pub fn wanted(code: DwAt) -> Option<Attr> {
             match code {
-                $($(dw::$code)|+ => Some(Attr::$name),)*
+                $($($code)|+ => Some(Attr::$name),)*
                 _ => None,
             }
         }
@@ -71,6 +75,7 @@ attributes! {
     StringOffsets = DW_AT_str_offsets_base,
     AddressBase = DW_AT_addr_base | DW_AT_GNU_addr_base,
     DwoName = DW_AT_dwo_name | DW_AT_GNU_dwo_name,
+    GoEmbedded = DW_AT_go_embedded_field,
     DwoId = DW_AT_GNU_dwo_id,
 }
 

@@ -7,8 +7,9 @@ use rayon::prelude::*;
 use super::dedup::{Decoded, Dedup, Found};
 use super::named::Named;
 use crate::dwarf::decode::{
-    Decoder, ImplName, Request, finish_rust, has_constructor_template, has_static_storage,
-    impl_names, is_absolute, is_alias, main_source, static_variables, symbol_hash, text,
+    Decoder, ImplName, ProvenanceReader, Request, finish_rust, has_constructor_template,
+    has_static_storage, impl_names, is_absolute, is_alias, main_source, static_variables,
+    symbol_hash, text,
 };
 use crate::dwarf::fault::{Fault, Result};
 use crate::dwarf::index::{
@@ -33,7 +34,7 @@ pub struct Worker<'w> {
     seen: HashSet<u64>,
     variables: Vec<Variable>,
     producers: HashSet<Vec<u8>>,
-    library_crates: Vec<String>,
+    provenance: ProvenanceReader,
     units: Vec<Source>,
     /// The keys of the classes that were seen to have a constructor template.
     constructor_templates: HashSet<u64>,
@@ -73,7 +74,7 @@ pub fn gather(workers: Vec<Worker>, dedup: &Dedup, batch: &mut Batch) {
         let notes =
             worker.producers.iter().filter_map(|name| producer::unchecked_note(&text(name)));
         batch.notes.extend(notes);
-        batch.library_crates.extend(worker.library_crates);
+        batch.provenance.add(worker.provenance.found);
         batch.units.extend(worker.units);
     }
     batch.located.extend(in_unit_order(located));
@@ -121,7 +122,7 @@ impl<'w> Worker<'w> {
             seen: HashSet::default(),
             variables: Vec::new(),
             producers: HashSet::default(),
-            library_crates: Vec::new(),
+            provenance: ProvenanceReader::default(),
             units: Vec::new(),
             constructor_templates: HashSet::default(),
             impls: Vec::new(),
@@ -164,16 +165,18 @@ impl<'w> Worker<'w> {
         self.producers.extend(producer.map(<[u8]>::to_vec));
         if index.dialect.language == Language::Rust {
             self.impls.extend(impl_names(view)?);
-            let name = text(root.text(Attr::Name).unwrap_or_default());
-            self.library_crates.extend(
-                producer::library_crate(&name, &text(root.build_folder())).map(str::to_owned),
-            );
         }
         self.units.extend(main_source(&root));
         let skeleton = skeleton(unit, &root);
         let result = self.read_subjects(view, &root, position, skipping);
         if let (Ok(()), Some(Err(fault))) = (result, index.file_hashes.get()) {
             let sentence = format!("{} gives its types no source: {fault}", unit.label());
+            self.damage.push((position, sentence));
+        }
+        if result.is_ok()
+            && let Err(fault) = self.provenance.read_unit(view, &root, self.request.linkage)
+        {
+            let sentence = format!("{} lost the files of its functions: {fault}", unit.label());
             self.damage.push((position, sentence));
         }
         if result.is_ok() && self.request.statics != Statics::None {

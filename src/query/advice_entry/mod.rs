@@ -49,7 +49,12 @@ fn reordering(namer: &Namer, advice: &Reordering, with_declaration: bool) -> Adv
         order: namer.members(&order.members),
         base_order: order.bases.as_ref().map(|bases| bases.iter().map(base_name).collect()),
         optimal: advice.is_optimal,
-        assumes: [assumptions(namer, &advice.assumes), unrecorded_alignments(namer)].concat(),
+        assumes: [
+            assumptions(namer, &advice.assumes),
+            unrecorded_alignments(namer),
+            opaque_members(namer),
+        ]
+        .concat(),
         moves: namer.moves(&advice.arrangement.moves),
         parts: advice.subobjects.iter().filter_map(placed).collect(),
         one_move: advice.one_move.map(one_move),
@@ -81,6 +86,17 @@ fn unrecorded_alignments(namer: &Namer) -> Vec<Assumption> {
         one.detail += ", and does not follow an anonymous struct, which a PDB flattens";
     }
     assumed
+}
+
+fn opaque_members(namer: &Namer) -> Vec<Assumption> {
+    let assumption = |member: usize| {
+        let name = &namer.labels[member];
+        let detail = format!(
+            "{name}, whose type is not wholly defined here, is aligned no more strictly than a pointer"
+        );
+        Assumption::new(AssumptionKind::Aligned, name.clone(), detail)
+    };
+    namer.advisor.verified().opaque_members(namer.id).map(assumption).collect()
 }
 
 fn fix(namer: &Namer, fix: &advice::Fix) -> Fix {

@@ -37,7 +37,14 @@ fn lines(analysis: &Analysis, id: RecordId, order: &Order) -> Vec<Line> {
                 vec!["}".to_owned()],
             )
         }
-        Language::Go => (vec![format!("type {name} struct {{")], vec!["}".to_owned()]),
+        Language::Go => {
+            // The debug info has an instance's arguments, and not the type's parameters.
+            let opening = match name.split_once('[') {
+                Some((generic, _)) => format!("type {generic} struct {{ // as {name}"),
+                None => format!("type {name} struct {{"),
+            };
+            (vec![opening], vec!["}".to_owned()])
+        }
         _ => {
             let head = format!(
                 "{} {}{name}{}",

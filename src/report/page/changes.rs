@@ -1,5 +1,6 @@
 //! The page of `diff` and `check`: the text report, and each change as a picture.
 
+use std::collections::BTreeMap;
 use std::io::{Result, Write};
 
 use super::advice::sizes;
@@ -12,7 +13,7 @@ use super::sides::{self, Side};
 use crate::phrases::{self, counted, place, sentence};
 use crate::report::Terminal;
 use crate::report::text::{self, Tone, heading};
-use crate::schema::{Change, Outcome};
+use crate::schema::{Change, Outcome, Violation};
 
 const COLUMNS: [Column; 3] = [
     Column { title: "old", hint: "Its old size, in bytes", unit: Unit::Count },
@@ -35,29 +36,80 @@ pub fn outcome(out: &mut dyn Write, outcome: &Outcome, most: Option<usize>) -> R
     } else {
         format!("{} compared", counted(outcome.compared + outcome.renames.len(), "type"))
     };
+    let passed = (!outcome.gates.is_empty()).then_some(outcome.passed);
     let damage = outcome.damage().cloned().collect();
-    let banner = Banner { files: files.clone(), badge, about, damage };
+    let banner = Banner { files: files.clone(), badge, passed, about, damage };
     let text = text::outcome(outcome, most.or(Some(usize::MAX)), Terminal::PLAIN);
     let links =
         Links::new(outcome.changes.iter().chain(&outcome.renames).map(|change| &change.target));
     let mut document = Document::start(out, banner, &text, links)?;
-    for change in outcome.paired_changes() {
+    let mut failures = failures(outcome);
+    let mut changes = outcome.paired_changes();
+    changes.sort_by_key(|change| !failures.contains_key(&*change.name));
+    let failing = changes.partition_point(|change| failures.contains_key(&*change.name));
+    let group = |fails: bool| (passed == Some(false)).then_some(usize::from(!fails));
+    let add_change = |document: &mut Document, change: &Change, broken: Vec<&Violation>| {
         let Change { name, target, source, .. } = change;
         let growth = Some(change.growth()).filter(|&bytes| bytes != 0);
         let figures =
             vec![change.old_size.map(i128::from), change.new_size.map(i128::from), growth];
         let item = Item::named(name, None, target, source, &mut document.links);
-        let sheet = sheet(change, &mut document.links);
-        document.add(Item { figures: Some(figures), ..item }, sheet)?;
+        let mut sheet = sheet(change, &mut document.links);
+        sheet.headlines.splice(0..0, broken.iter().map(|violation| broken_gate(violation)));
+        document
+            .add(Item { figures: Some(figures), group: group(!broken.is_empty()), ..item }, sheet)
+    };
+    for change in &changes[..failing] {
+        add_change(&mut document, change, failures[&*change.name].clone())?;
+    }
+    changes.iter().for_each(|change| drop(failures.remove(&*change.name)));
+    for (name, broken) in failures {
+        let target = outcome.inputs.first().map_or("", |input| &input.target);
+        let item = Item::named(name, None, target, &broken[0].source, &mut document.links);
+        let figures = Some(vec![None; COLUMNS.len()]);
+        document.add(Item { figures, group: group(true), ..item }, failure_sheet(&broken))?;
+    }
+    for change in &changes[failing..] {
+        add_change(&mut document, change, Vec::new())?;
     }
     document.finish(Index {
         title: files,
         notes: outcome.warnings.iter().map(|warning| Line::new(Tone::Waste, warning)).collect(),
         columns: COLUMNS.to_vec(),
-        order: Order { text: "growth, causes first", column: Some(2) },
+        order: match passed {
+            Some(false) => Order { text: "outcome, failures first", column: None },
+            _ => Order { text: "growth, causes first", column: Some(2) },
+        },
+        groups: ["Fails", "Changed, and passes"].map(str::to_owned).into(),
         cache_line: outcome.cache_line,
         ..Index::default()
     })
+}
+
+/// What each type or export fails for.
+fn failures(outcome: &Outcome) -> BTreeMap<&str, Vec<&Violation>> {
+    let mut failures: BTreeMap<&str, Vec<&Violation>> = BTreeMap::new();
+    for violation in outcome.violations.iter().filter(|violation| violation.accepted.is_none()) {
+        if let Some(name) = violation.renamed_to.as_ref().or(violation.name.as_ref()) {
+            failures.entry(name).or_default().push(violation);
+        }
+    }
+    failures
+}
+
+fn broken_gate(violation: &Violation) -> Line {
+    Line::new(Tone::Bad, format!("It fails {}: {}.", violation.gate.name(), violation.detail))
+}
+
+/// For what fails a gate without having changed.
+fn failure_sheet(broken: &[&Violation]) -> Sheet {
+    let lines = broken.iter().map(|violation| broken_gate(violation));
+    let sections = Vec::from_iter(section("Gates", lines));
+    Sheet {
+        source: place(&broken[0].source),
+        change: Some(sheet::Change { title: "Why it fails", sides: None, sections }),
+        ..Sheet::default()
+    }
 }
 
 fn sheet(change: &Change, links: &mut Links) -> Sheet {

@@ -63,6 +63,8 @@ pub struct Banner<'a> {
     pub files: String,
     /// What kind of report it is, such as "Predicted".
     pub badge: &'a str,
+    /// For a report that passes or fails.
+    pub passed: Option<bool>,
     pub about: String,
     pub damage: Vec<String>,
 }
@@ -72,6 +74,7 @@ pub struct Banner<'a> {
 struct PageStart<'a> {
     files: &'a str,
     badge: &'a str,
+    verdict: &'a str,
     about: &'a str,
     damage: &'a str,
     text: &'a Page,
@@ -107,7 +110,8 @@ impl<'a> Document<'a> {
         let damage = some_of(banner.damage, 5);
         let [files, badge, about, damage] =
             &[&banner.files, banner.badge, &banner.about, &damage].map(printable);
-        PageStart { files, badge, about, damage, text }.write_into(out)?;
+        let verdict = banner.passed.map_or("", |passed| if passed { "good" } else { "bad" });
+        PageStart { files, badge, verdict, about, damage, text }.write_into(out)?;
         Ok(Self { out, links, items: Vec::new(), waiting: Vec::new() })
     }
 

@@ -5,9 +5,11 @@ use serde::Serialize;
 
 use super::line::Line;
 use super::links::Links;
+use super::statics::StaticTile;
+use crate::model::names;
 use crate::phrases::place;
 use crate::report::text::fit;
-use crate::schema::{Part, SourceEntry, TypeEntry};
+use crate::schema::{Language, Part, SourceEntry, TypeEntry};
 
 /// A longer name is cut in lists.
 const NAME_COLUMNS: usize = 56;
@@ -27,6 +29,8 @@ pub struct Index {
     /// Headings for stretches of the list.
     pub groups: Vec<String>,
     pub treemap: Option<Treemap>,
+    /// Each section, with its variables.
+    pub statics: Vec<StaticTile>,
     pub savings: Vec<RankedEdit>,
     /// The page opens on this tab of the first type, or else on the overview.
     pub first_tab: Option<Tab>,
@@ -113,6 +117,11 @@ pub struct Item {
     pub aliases: Vec<String>,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub file: String,
+    /// For Rust and Go: its module, with slashes. The treemap takes it for a folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub module: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_risky: bool,
     /// A figure for each column. None for a type that is here only because a listed type contains
     /// it.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -156,6 +165,9 @@ impl Item {
         let TypeEntry { name, id, target, source, .. } = entry;
         let mut item = Self::named(name, id.as_deref(), target, source, links);
         item.aliases.clone_from(&entry.aliases);
+        if matches!(entry.language, Language::Rust | Language::Go) {
+            item.module = names::module(name).map(|module| module.replace("::", "/"));
+        }
         item.relate(&entry.parts, target, links);
         for related in [&mut item.holds, &mut item.points_to] {
             related.sort_unstable();

@@ -45,8 +45,8 @@ struct Row {
     /// The part lies in the tail padding of another part.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     is_reused: bool,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    holds_padding: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    padding_inside: Option<u64>,
 }
 
 #[derive(Serialize)]
@@ -117,7 +117,7 @@ impl Row {
                 is_base,
                 is_reused: row.depth == 0
                     && entry.tail_reuse.iter().any(|reuse| reuse.name == part.name),
-                holds_padding: part.padding_bits > 0,
+                padding_inside: Some(part.padding_bits).filter(|&bits| bits > 0),
                 ..common
             },
         }

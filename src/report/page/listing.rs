@@ -3,7 +3,7 @@
 use super::index::{Column, Index, Order, Unit};
 use crate::advice::Tier;
 use crate::phrases;
-use crate::query::{Abundance, Listed, SortKey, SortedBy};
+use crate::query::{Listed, SortKey, SortedBy};
 use crate::schema::TypeEntry;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -26,7 +26,7 @@ impl Figure {
             }
             Self::Saves => ("saves", "Bytes that its best edit saves in one object", Unit::Count),
             Self::Size => ("size", "Bytes", Unit::Count),
-            Self::Padding => ("padding", "Bytes; 2:5 means 2 bytes and 5 bits", Unit::Bits),
+            Self::Padding => ("padding", "Bytes; 2+5b means 2 bytes and 5 bits", Unit::Bits),
             Self::Holes => ("holes", "Gaps between its own parts", Unit::Count),
             Self::Frees => ("frees", "What all its savings would free", Unit::Memory),
             Self::Live => ("live", "What its objects take", Unit::Memory),
@@ -47,7 +47,11 @@ pub struct Listing {
 
 /// What a ranked type's best edit saves in all, which is the key of its rank.
 pub fn total(sorted_by: SortedBy, listed: &Listed) -> Option<u64> {
-    (sorted_by == SortedBy::Saving && listed.tier <= Tier::HasFix).then_some(listed.weight[0])
+    match sorted_by {
+        SortedBy::Saving => (listed.tier <= Tier::HasFix).then_some(listed.weight[0]),
+        SortedBy::StaticBytes => Some(listed.saving.total_bytes),
+        _ => None,
+    }
 }
 
 impl Listing {
@@ -55,6 +59,7 @@ impl Listing {
         use Figure::*;
         let order = match sorted_by {
             SortedBy::Saving => ("total bytes saved", Some(Total)),
+            SortedBy::StaticBytes => ("bytes freed in the static data", Some(Total)),
             SortedBy::FreedBytes => ("bytes that could be freed", Some(Frees)),
             SortedBy::Key(SortKey::Saves) => ("bytes saved", Some(Saves)),
             SortedBy::Key(SortKey::Size) => ("size", Some(Size)),
@@ -125,13 +130,11 @@ impl Listing {
 }
 
 fn rank_heading(listed: &Listed) -> String {
-    let detail = match (listed.tier, listed.abundance) {
-        (Tier::LargeFuture, _) => ", by size",
-        (Tier::Padded, _) => ", by padding",
-        (Tier::Tight, _) => ", by name",
-        (_, Abundance::Many) => "; seems to have many objects",
-        (_, Abundance::Constant) => "; only in constant tables",
-        (_, Abundance::Unknown) => "",
+    let detail = match listed.tier {
+        Tier::LargeFuture => ", by size",
+        Tier::Padded => ", by padding",
+        Tier::Tight => ", by name",
+        _ => return "Can shrink".to_owned(),
     };
     format!("{}{detail}", phrases::tier(listed.tier))
 }

@@ -16,6 +16,7 @@ mod live;
 mod predictions;
 mod sheet;
 mod sides;
+mod statics;
 mod types;
 
 pub use changes::outcome;

@@ -31,6 +31,7 @@ pub fn predictions(out: &mut dyn Write, predictions: &Predictions) -> Result<()>
     let banner = Banner {
         files: files.clone(),
         badge: "Predicted",
+        passed: None,
         about: format!("for {}, by the rules and not from a build", targets.join(", ")),
         damage: head.damage().cloned().collect(),
     };

@@ -12,11 +12,12 @@ use super::line::Line;
 use super::links::Links;
 use super::listing::{Listing, total};
 use super::sheet::Sheet;
+use super::statics;
 use crate::phrases::{allocator, counted, not_searched, noun, number, sentence, some_of};
-use crate::query::{Findings, Listed, SortedBy};
+use crate::query::{Findings, Group, Listed, SortedBy};
 use crate::report::Terminal;
 use crate::report::text::{self, Page, Tone, heading, named};
-use crate::schema::{AllocatorKind, Head, TypeEntry};
+use crate::schema::{AllocatorKind, Head, Status, TypeEntry};
 
 const DESCRIBED_AT_ONCE: usize = 512;
 const HELD: &str = "It is here because a listed type holds it, and was not searched for savings.";
@@ -25,7 +26,7 @@ pub fn findings(out: &mut dyn Write, findings: &Findings) -> Result<()> {
     let (head, sorted_by) = (&findings.head, findings.sorted_by);
     let census = head.heap.as_ref().map(Census::new);
     let links = Links::new(head.inputs.iter().map(|input| &input.target));
-    let document = Document::start(out, banner(head, sorted_by), &text(findings), links)?;
+    let document = Document::start(out, banner(findings), &text(findings), links)?;
     let listing = Listing::new(sorted_by);
     let mut writer = Writer {
         findings,
@@ -52,12 +53,14 @@ pub fn findings(out: &mut dyn Write, findings: &Findings) -> Result<()> {
     writer.finish(head)
 }
 
-/// A census is listed by what all of a type's savings free, and not by what its order does.
+/// A census is listed by what all of a type's savings free, and not by what its order does. An audit
+/// is listed by its column of totals, since its page can mark the risky rows.
 fn in_order(findings: &Findings) -> Vec<Listed> {
     let mut listed = findings.listed.clone();
     let live = |listed: &Listed| findings.live.get(&listed.at);
     listed.sort_by_key(|listed| {
-        Reverse(live(listed).map(|live| (live.could_save_bytes, live.bytes)))
+        let freed = live(listed).map(|live| (live.could_save_bytes, live.bytes));
+        Reverse((freed, total(findings.sorted_by, listed)))
     });
     listed
 }
@@ -66,6 +69,11 @@ fn in_order(findings: &Findings) -> Vec<Listed> {
 fn text(findings: &Findings) -> Page {
     if findings.head.heap.is_some() {
         return text::findings(text::census, findings, Terminal::PLAIN);
+    }
+    match findings.sorted_by {
+        SortedBy::Verdict => return text::findings(text::verify, findings, Terminal::PLAIN),
+        SortedBy::StaticBytes => return text::findings(text::statics, findings, Terminal::PLAIN),
+        _ => {}
     }
     let mut page = Page::new(Terminal::PLAIN);
     named::named(&mut page, &findings.head, findings.details.show.is_hex);
@@ -77,7 +85,8 @@ struct Writer<'a, 'out> {
     document: Document<'out>,
     listing: Listing,
     census: Option<Census<'a>>,
-    savings: Vec<RankedEdit>,
+    /// Each with whether it is risky.
+    savings: Vec<(bool, RankedEdit)>,
     /// Sums over the listed types.
     bytes: u64,
     padding_bits: u64,
@@ -93,6 +102,7 @@ impl Writer<'_, '_> {
         let item = Item {
             figures: Some(self.listing.figures(listed, entry, saved)),
             group: self.listing.group(listed),
+            is_risky: listed.is_in(Group::Risky),
             can_shrink: could_free.unwrap_or(edit.is_some()),
             bytes,
             wasted,
@@ -103,7 +113,8 @@ impl Writer<'_, '_> {
         if let Some(((_, text), bytes @ 1..)) =
             edit.zip(total(self.findings.sorted_by, listed).or(saved))
         {
-            self.savings.push(RankedEdit { link: Some(item.number), subject: None, bytes, text });
+            let edit = RankedEdit { link: Some(item.number), subject: None, bytes, text };
+            self.savings.push((item.is_risky, edit));
         }
         let mut sheet = Sheet::new(entry, self.findings.head.summary.cache_line, links);
         let measured = self.census.iter().flat_map(|census| census.headlines(&entry.name));
@@ -143,13 +154,21 @@ impl Writer<'_, '_> {
                     census.ranked_savings(&head.inputs[0].target, &mut self.document.links);
                 (census.totals(), census.treemap(self.bytes), savings)
             }
-            None => (totals(head, self.padding_bits), by_folder(self.findings), self.savings),
+            None => {
+                self.savings.sort_by_key(|&(is_risky, _)| is_risky);
+                let savings = self.savings.into_iter().map(|(_, edit)| edit).collect();
+                (totals(self.findings, self.padding_bits), by_folder(self.findings), savings)
+            }
         };
+        let maps_types =
+            !matches!(self.findings.sorted_by, SortedBy::Verdict | SortedBy::StaticBytes);
+        let statics = statics::tiles(head, &mut self.document.links);
         self.document.finish(Index {
             title: files(head),
             notes: notes(head),
             totals,
-            treemap: (self.bytes > 0 || self.census.is_some()).then_some(treemap),
+            treemap: (maps_types && self.bytes > 0 || self.census.is_some()).then_some(treemap),
+            statics,
             savings,
             first_tab: (self.findings.sorted_by == SortedBy::Patterns).then_some(Tab::Layout),
             cache_line: self.findings.head.summary.cache_line,
@@ -171,7 +190,8 @@ fn files(head: &Head) -> String {
     head.heap.as_ref().map_or_else(|| heading::files(&head.inputs), |heap| heap.program.clone())
 }
 
-fn banner(head: &Head, sorted_by: SortedBy) -> Banner<'static> {
+fn banner(findings: &Findings) -> Banner<'static> {
+    let (head, passed) = (&findings.head, findings.details.passed);
     let inputs = &head.inputs;
     let targets = BTreeSet::from_iter(inputs.iter().map(|input| input.target.clone()));
     let compilers = BTreeSet::from_iter(inputs.iter().flat_map(|input| input.compilers.clone()));
@@ -179,10 +199,13 @@ fn banner(head: &Head, sorted_by: SortedBy) -> Banner<'static> {
     about.retain(|fact| !fact.is_empty());
     Banner {
         files: files(head),
-        badge: match sorted_by {
+        passed,
+        badge: match findings.sorted_by {
             SortedBy::Saving => "Audit",
             SortedBy::FreedBytes => "Heap",
-            SortedBy::Verdict => "Verify",
+            SortedBy::StaticBytes => "Statics",
+            SortedBy::Verdict if passed == Some(false) => "Verify failed",
+            SortedBy::Verdict => "Verify passed",
             _ => "Layouts",
         },
         about: about.join(" · "),
@@ -190,12 +213,26 @@ fn banner(head: &Head, sorted_by: SortedBy) -> Banner<'static> {
     }
 }
 
-fn totals(head: &Head, padding_bits: u64) -> Vec<Total> {
-    let summary = &head.summary;
+fn totals(findings: &Findings, padding_bits: u64) -> Vec<Total> {
+    let summary = &findings.head.summary;
     let total = |count: u64, singular: &str, rest: &str| Total {
         figure: number(count),
         caption: format!("{} {rest}", noun(count, singular)),
     };
+    if let Some(passed) = findings.details.passed {
+        let mismatches = counted(summary.count(Status::Mismatch), "layout");
+        let caption = format!("with {mismatches} that the rules do not explain");
+        let figure = if passed { "Passed" } else { "Failed" }.to_owned();
+        return vec![Total { figure, caption }, total(summary.examined as u64, "type", "examined")];
+    }
+    if let Some(data) = summary.static_data.filter(|data| data.bytes > 0) {
+        return vec![
+            total(data.bytes, "byte", "of static data"),
+            total(data.padding_bytes, "byte", "of padding in it"),
+            total(data.saves_bytes, "byte", "that reordering frees"),
+            total(summary.shrinkable as u64, "type", "with a smaller order"),
+        ];
+    }
     vec![
         total(summary.examined as u64, "type", "examined"),
         total(padding_bits / 8, "byte", "of padding"),

@@ -55,8 +55,9 @@ pub fn recognise(die: Die, record: &mut Record, files: &mut Files) -> Result<()>
 /// None unless `record` is a state of a future. A state lists its locals, then the arguments.
 ///
 /// LLVM writes the first of two members with one name in place of the second. So an argument that
-/// is also held as a local is taken from the first state, and a shadowed local is lost.
-pub fn members_of_state(record: Die<'_>) -> Result<Option<Vec<Die<'_>>>> {
+/// is also held as a local is taken from the first state, and a shadowed local is lost. The
+/// flag tells whether one is.
+pub fn members_of_state(record: Die<'_>) -> Result<Option<(Vec<Die<'_>>, bool)>> {
     let Some(future) = record.scope().filter(|scope| scope.abbrev.role == Role::Record) else {
         return Ok(None);
     };
@@ -79,6 +80,7 @@ pub fn members_of_state(record: Die<'_>) -> Result<Option<Vec<Die<'_>>>> {
             distinct.push(local);
         }
     }
+    let has_lost_some = distinct.len() < locals;
     distinct.extend(arguments);
-    Ok(Some(distinct))
+    Ok(Some((distinct, has_lost_some)))
 }

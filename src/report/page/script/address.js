@@ -14,18 +14,24 @@ export function currentPlace() {
   return address.place;
 }
 
-export function readAddress() {
+/** @param {string} [view] The pane that was shown when this step was left. */
+export function readAddress(view = "") {
   clearTimeout(address.timer);
-  address.place = { ...NOWHERE, ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) };
+  address.place = { ...NOWHERE, view, ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) };
+}
+
+/** An address with a type opens on that type, even in a window that has room for only one pane. @param {Place} place */
+function shared(place) {
+  return addressOf(place.type ? { ...place, view: "" } : place);
 }
 
 /** @param {Place} place @param {boolean} isStep */
 export function writeAddress(place, isStep) {
-  const rewrite = () => history.replaceState(history.state, "", addressOf(address.place));
+  const rewrite = () => history.replaceState(history.state, "", shared(address.place));
   clearTimeout(address.timer);
   if (isStep) {
     rewrite();
-    history.pushState(null, "", addressOf(place));
+    history.pushState(null, "", shared(place));
   } else {
     address.timer = setTimeout(rewrite, WRITE_DELAY_MS);
   }

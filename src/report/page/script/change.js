@@ -28,7 +28,7 @@ function foldableRuns(slots) {
 function drawSlot({ name, start, size, fill, mark }) {
   const label = element("span.name", {}, element("b", {}, name), mark && element("em", {}, mark));
   const selector = `li.slot.${fill}${mark ? ".changed" : ""}`;
-  const length = element("span.length", { title: size === null ? undefined : amount(size) }, `${notation(size)} B`);
+  const length = element("span.length", { title: size === null ? undefined : amount(size) }, (size ?? 0) % 8 ? notation(size) : `${notation(size)} B`);
   return element(selector, {}, element("span.start", {}, notation(start)), label, length);
 }
 
@@ -99,11 +99,11 @@ export function drawChange(sides) {
 
   redraw();
   const [before, after] = sides.map((side) => element("h3", {}, side.title));
-  const style = `--figure:${notation(Math.max(sides[0].size, sides[1].size)).length + 1}ch`;
+  const style = `--figure:${notation(Math.max(sides[0].size, sides[1].size)).length + (sides.some(({ slots }) => slots.some(({ start }) => start % 8)) ? 4 : 1)}ch`;
   const columns = element("div.sides", { style }, before, element("span"), after, lists[0], element("div.ribbons", {}, canvas), lists[1]);
   // Names wrap and folds open, so the ribbons follow the size of the whole.
   const observer = new ResizeObserver(() => (columns.isConnected ? drawRibbons(canvas, [...joined]) : observer.disconnect()));
   observer.observe(columns);
-  const key = legend([["padding", "padding"], ["", "Offsets and sizes are bytes; 2:5 means 2 bytes and 5 bits."]]);
+  const key = legend([["padding", "padding"], ["", "Offsets and sizes are bytes; 2+5b means 2 bytes and 5 bits."]]);
   return element("div.change", {}, scaled(sides), columns, key);
 }

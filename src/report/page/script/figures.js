@@ -12,10 +12,11 @@ export function counted(count, noun) {
   return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** Bytes, and after a colon any bits. @param {number | null} bits */
+/** Bytes, and then any bits, as in 2+5b. @param {number | null} bits */
 export function notation(bits) {
   if (bits === null) return "?";
-  return bits % 8 ? `${Math.floor(bits / 8)}:${bits % 8}` : `${bits / 8}`;
+  if (bits % 8 === 0) return `${bits / 8}`;
+  return bits < 8 ? `${bits}b` : `${Math.floor(bits / 8)}+${bits % 8}b`;
 }
 
 /** @param {number} bits */

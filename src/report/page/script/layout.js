@@ -1,7 +1,7 @@
 // A type's strip, map and table, kept in step: what is picked in one is marked in all.
 
 import { index } from "padscan/data.js";
-import { around, button, element, reveal, stretch } from "padscan/dom.js";
+import { around, button, byId, element, reveal, stretch } from "padscan/dom.js";
 import { amount, counted, notation } from "padscan/figures.js";
 import { drawGradually, drawUntil, scrollPane } from "padscan/gradual.js";
 import { classesIn, drawMap } from "padscan/map.js";
@@ -69,7 +69,7 @@ export class LayoutView {
     const [tableTop, mapTop] = [this.table.scrollTop, this.map.scrollTop];
     this.strip.replaceChildren(this.marks.drawn);
     this.key.replaceChildren(this.legend());
-    this.table.style.setProperty("--figure", `${Math.max(notation(this.layout.size).length + 2, 6)}ch`);
+    this.table.style.setProperty("--figure", `${Math.max(notation(this.layout.size).length + 3, 6)}ch`);
     drawGradually(this.table, drawMembers(this.picture, this.table), () => this.markRow());
     scrollPane(this.table, tableTop);
     this.drawBytes(mapTop);
@@ -100,7 +100,7 @@ export class LayoutView {
       ["cache-line", `a cache line starts${linesPerTick > 1 ? ` (on the strip, one in ${linesPerTick})` : ""}`],
     ];
     const hasBits = this.picture.members.some(({ start, size }) => (start ?? 0) % 8 || (size ?? 0) % 8);
-    const units = `Offsets and sizes are bytes${hasBits ? "; 2:5 means 2 bytes and 5 bits" : ""}.`;
+    const units = `Offsets and sizes are bytes${hasBits ? "; 2+5b means 2 bytes and 5 bits" : ""}.`;
     const used = new Set(classesIn(this.picture.tracks));
     if (this.picture.size > index.cache_line * 8) used.add("cache-line");
     return legend([...marks.filter(([classes]) => classes.split(".").every((name) => used.has(name))), ["", units]]);
@@ -160,6 +160,8 @@ export class LayoutView {
       drawUntil(pane, marked);
       const target = marked();
       if (target) reveal(pane, target);
+      // In a narrow window the table lies below the map, in a pane that scrolls as well.
+      if (target && pane === this.table && document.activeElement === pane) reveal(byId("content"), target);
     }
   }
 

@@ -26,7 +26,8 @@ export function listAtLeast(count) {
       rows.append(element("tr.group", {}, element("td", { colspan: index.columns.length + 1 }, index.groups[item.group])));
     }
     const link = element("a", { href: addressOf({ type: keyOf(item) }), title: item.name, tabindex: -1 }, shortName(item));
-    rows.append(element("tr.item", {}, element("td.name", {}, link), item.figures?.map(figureCell)));
+    const figures = item.figures?.map(figureCell) ?? element("td.number.faint", { colspan: index.columns.length }, "held by another");
+    rows.append(element("tr.item", {}, element("td.name", {}, link, item.is_risky && element("span.waste", {}, " at a risk")), figures));
     list.links.push(link);
   }
 }
@@ -53,9 +54,11 @@ function drawHeadings(place) {
 
 /** @param {Place} place */
 function drawStatus(place) {
-  const count = list.items.length === listed.length ? "" : `${number(list.items.length)} of `;
+  const matched = list.items.filter((item) => item.figures).length;
+  const count = matched === listed.length ? "" : `${number(matched)} of `;
+  const held = list.items.length > matched ? `, and ${number(list.items.length - matched)} held by others` : "";
   const order = sorting(place.sort)?.title ?? (place.search.trim() ? "closest name" : index.order.text);
-  byId("count").textContent = `${count}${counted(listed.length, "type")}, by ${order}`;
+  byId("count").textContent = `${count}${counted(listed.length, "type")}${held}, by ${order}`;
   byId("folder").replaceChildren(place.folder && button(`in ${place.folder} ✕`, () => go({ folder: "" }, true), { title: "List every folder" }));
   byId("nothing").hidden = list.items.length > 0;
 }
@@ -86,11 +89,11 @@ export function focusList() {
 }
 
 /** Shows the type in a row, while the keys stay with the list. @param {number} position */
-export function preview(position) {
+export function preview(position, isStep = false) {
   const item = list.items[Math.max(0, Math.min(position, list.items.length - 1))];
   if (!item) return;
   listAtLeast(position + BATCH / 2);
-  go({ type: keyOf(item), view: "list" });
+  go({ type: keyOf(item), view: "list" }, isStep && keyOf(item) !== currentPlace().type);
   const link = list.links[list.items.indexOf(item)];
   link.focus({ preventScroll: true });
   reveal(byId("list"), link);

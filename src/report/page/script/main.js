@@ -13,7 +13,7 @@ const SCROLLED = ["list", "content", "map", "members"];
 const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
 const onlyBox = /** @type {HTMLInputElement} */ (byId("only"));
 
-/** @typedef {{viewpoint: Viewpoint, rows: number, scrolls: [id: string, top: number][]}} Memory */
+/** @typedef {{viewpoint: Viewpoint, view: string, rows: number, scrolls: [id: string, top: number][]}} Memory */
 /** By the number that each step of the history has as its state. @type {Map<number, Memory>} */
 const memories = new Map();
 const shown = { step: 0, content: "", type: "", viewpoint: freshViewpoint() };
@@ -47,7 +47,7 @@ function show(memory) {
 function remember() {
   /** @type {Memory["scrolls"]} */
   const scrolls = SCROLLED.filter(byId).map((id) => [id, byId(id).scrollTop]);
-  memories.set(shown.step, { viewpoint: shown.viewpoint, rows: listedRows(), scrolls });
+  memories.set(shown.step, { viewpoint: shown.viewpoint, view: currentPlace().view, rows: listedRows(), scrolls });
 }
 
 /** Gives the present step a number that no earlier one has, even before a reload. */
@@ -71,7 +71,7 @@ addEventListener("go", (event) => {
 
 addEventListener("popstate", () => {
   remember();
-  readAddress();
+  readAddress(memories.get(history.state)?.view);
   if (history.state) shown.step = history.state;
   else numberStep();
   show(memories.get(shown.step));
@@ -93,7 +93,10 @@ addEventListener("click", (event) => {
 addEventListener("keydown", (event) => {
   if (event.target === searchBox) {
     if (event.key !== "ArrowDown" && event.key !== "Enter") return;
-    preview(0);
+    // Back is to return to the type that was open before the search.
+    const wasOpen = Boolean(currentPlace().type) && listedRows() > 0;
+    if (wasOpen) go({ view: "" });
+    preview(0, wasOpen);
   } else if (event.key === "/") {
     searchBox.focus();
     searchBox.select();

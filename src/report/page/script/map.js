@@ -13,7 +13,7 @@ function cellName({ member, fill, isUnused }) {
 /** @param {Cell} cell */
 function classesOf({ member, fill, isUnused }) {
   const isData = fill === "data";
-  const classes = [fill, isData && `tint-${member?.tint}`, isUnused && "unused", isData && member?.holds_padding && "holds-padding", member?.is_reused && "reused"];
+  const classes = [fill, isData && `tint-${member?.tint}`, isUnused && "unused", isData && member?.padding_inside && "holds-padding", member?.is_reused && "reused"];
   return classes.filter(Boolean).join(".");
 }
 
@@ -87,8 +87,10 @@ function* drawTrack(pen, track, parent) {
       drawn.append(made, (pen.width > 8 && !isFolded && magnified(pen, here, track.divided, from)) || "");
       yield;
     }
-    for (const { start, tracks } of here) {
-      if (tracks && start >= from) yield* drawAlternatives(pen, tracks, drawn);
+    for (const union of here) {
+      if (!union.tracks || union.start < from) continue;
+      drawn.append(element("p.union-title", {}, `${cellName(union)} at ${notation(union.start)} is one of:`));
+      yield* drawAlternatives(pen, union.tracks, drawn);
     }
     from = to;
   }
@@ -103,7 +105,7 @@ function* drawAlternatives(pen, tracks, parent) {
 /** Draws a line at each step. @param {Pen} pen @param {Picture} picture @param {HTMLElement} pane */
 export function* drawMap(pen, { tracks, size }, pane) {
   const step = pen.width === 8 ? 1 : Math.max(pen.width / 8, 8);
-  const ticks = Array.from({ length: pen.width / step }, (_, tick) => element("span", {}, step === 1 ? `:${tick}` : `+${(tick * step) / 8}`));
+  const ticks = Array.from({ length: pen.width / step }, (_, tick) => element("span", {}, step === 1 ? `+${tick}b` : `+${(tick * step) / 8}`));
   const style = `--gutter:${Math.max(notation(size).length, 3) + 2}ch`;
   const drawn = pane.appendChild(element("div", { style }, element("div.ruler", {}, ticks)));
   yield* tracks[0].alternative ? drawAlternatives(pen, tracks, drawn) : drawTrack(pen, tracks[0], drawn);

@@ -18,16 +18,31 @@ function folderTiles(folder, namedFrom = folder) {
   const items = listed.filter((item) => isInFolder(item, folder));
   /** @type {Map<string, Tile>} */
   const tiles = new Map();
-  for (const { file = "", bytes = 0, wasted = 0 } of items) {
+  const placeOf = (/** @type {Item} */ item) => item.module ?? item.file ?? "";
+  // A module has types of its own beside its inner modules.
+  const own = items.filter((item) => folder && placeOf(item) === folder).map(typeTile);
+  for (const item of items.filter((inner) => !folder || placeOf(inner) !== folder)) {
+    const [file, { bytes = 0, wasted = 0 }] = [placeOf(item), item];
     const slash = file.indexOf("/", folder.length + 1);
     const path = slash < 0 ? file : file.slice(0, slash);
-    const name = path ? `${path.slice(namedFrom ? namedFrom.length + 1 : 0)}${slash < 0 ? "" : "/"}` : "no source file";
+    const name = path ? `${path.slice(namedFrom ? namedFrom.length + 1 : 0)}${slash < 0 || item.module ? "" : "/"}` : "no source file";
     const tile = tiles.get(path) ?? { name, bytes: 0, wasted: 0, ...(path && { to: { folder: path }, inside: () => folderTiles(path) }) };
     tiles.set(path, { ...tile, bytes: tile.bytes + bytes, wasted: tile.wasted + wasted });
   }
-  if (tiles.size > 1) return [...tiles.values()];
+  if (tiles.size > 1 || own.length) return [...tiles.values(), ...own];
   const [only = folder] = tiles.keys();
   return only === folder ? items.map(typeTile) : folderTiles(only, folder && namedFrom);
+}
+
+/** @param {StaticTile} tile @returns {Tile} */
+function staticTile({ name, bytes, wasted, link, inside }) {
+  const item = linked(link);
+  return { name, bytes, wasted, ...(item && { to: { type: keyOf(item) } }), ...(inside && { inside: () => inside.map(staticTile) }) };
+}
+
+function staticData() {
+  const key = legend([["padding", "padding"], ["", "An area is a variable's bytes. A coloured one leads to its type."]]);
+  return element("div.statics", {}, element("h2", {}, "Where the static data is"), treemap(index.statics.map(staticTile), "padding"), key);
 }
 
 /** @param {string} folder */
@@ -42,17 +57,18 @@ function breadcrumbs(folder) {
 function whereTheBytesAre({ caption, waste, by_folder: isByFolder, others }, folder) {
   const tiles = isByFolder ? folderTiles(folder) : [...listed.map(typeTile), ...others];
   const key = legend([["padding", waste], ["", caption]]);
-  return element("div", {}, element("h2", {}, "Where the bytes are"), folder && breadcrumbs(folder), treemap(tiles), key);
+  return element("div", {}, element("h2", {}, isByFolder ? "Where the types are declared" : "Where the bytes are"), folder && breadcrumbs(folder), treemap(tiles, waste), key);
 }
 
 /** @param {string} folder */
 function rankedSavings(folder) {
   const isHere = (/** @type {Item | undefined} */ item) => !item || isInFolder(item, folder);
   const savings = index.savings.filter(({ link }) => isHere(linked(link)));
+  const largest = savings.reduce((most, { bytes }) => Math.max(most, bytes), 1);
   const draw = (/** @type {Index["savings"][0]} */ { link, subject, bytes, text }) => {
     const item = linked(link);
     const name = item ? element("a", { href: addressOf({ type: keyOf(item), tab: "change" }), title: item.name }, shortName(item)) : element("code", {}, subject);
-    const style = `--share:${Math.min((100 * bytes) / savings[0].bytes, 100)}%`;
+    const style = `--share:${(100 * bytes) / largest}%`;
     return element("li", { style }, name, element("b.good", {}, memory(bytes)), element("span.faint", {}, text));
   };
   const ranking = savings.length ? shortList("ol.savings", savings, draw) : element("p.faint", {}, "No saving was found here.");
@@ -75,12 +91,13 @@ function textReport() {
 /** @param {Place} place */
 export function overview({ folder, type }) {
   const totals = index.totals.map(({ figure, caption }) => element("li", {}, element("b", {}, figure), " ", caption));
+  const maps = [index.statics.length > 0 && !folder && staticData(), index.treemap && whereTheBytesAre(index.treemap, folder)].filter(Boolean);
   return element(
     "div.overview",
     {},
     type && element("p.callout.bad", {}, "This report has no type ", element("code", {}, type), "."),
     totals.length > 0 && element("ul.totals", {}, totals),
-    index.treemap && element("div.answers", {}, whereTheBytesAre(index.treemap, folder), rankedSavings(folder)),
+    maps.length > 0 && element("div.answers", {}, element("div.maps", {}, maps), rankedSavings(folder)),
     textReport(),
     element("div.notes", {}, index.notes.map((note) => sentence(note))),
   );

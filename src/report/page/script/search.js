@@ -7,7 +7,7 @@ let lowered;
 
 /** Takes some time for a large report, so it is done once, before the first key. */
 export function prepareSearch() {
-  lowered ??= listed.map((item) => {
+  lowered ??= index.items.map((item) => {
     const names = [item.name, ...(item.aliases ?? [])].map((name) => name.toLowerCase());
     return { item, names, text: `${names.join(" ")} ${item.file?.toLowerCase() ?? ""}` };
   });
@@ -48,7 +48,7 @@ export function sorting(sort) {
 
 /** @param {Item} item @param {string} folder */
 export function isInFolder(item, folder) {
-  return !folder || `${item.file}/`.startsWith(`${folder}/`);
+  return !folder || `${item.module ?? item.file}/`.startsWith(`${folder}/`);
 }
 
 /** @param {Place} place */

@@ -16,6 +16,8 @@ type Index = {
   order: { text: string; column: number | null };
   groups: string[];
   treemap: { caption: string; waste: string; by_folder: boolean; others: Tile[] } | null;
+  /** Each section, with its variables. */
+  statics: StaticTile[];
   savings: { link: number | null; subject?: string; bytes: number; text: string }[];
   /** The page opens on this tab of the first type, or else on the overview. */
   first_tab: string | null;
@@ -23,6 +25,8 @@ type Index = {
   sheets_in_a_chunk: number;
   items: Item[];
 };
+
+type StaticTile = { name: string; bytes: number; wasted: number; link?: number; inside?: StaticTile[] };
 
 type Item = {
   number: number;
@@ -34,6 +38,9 @@ type Item = {
   differs?: string;
   aliases?: string[];
   file?: string;
+  /** For Rust and Go: its module, with slashes. The treemap takes it for a folder. */
+  module?: string;
+  is_risky?: boolean;
   /** Absent for a type that is here only because a listed one holds it. */
   figures?: (number | null)[];
   group?: number;
@@ -57,7 +64,7 @@ type Row = {
   opens?: boolean;
   is_base?: boolean;
   is_reused?: boolean;
-  holds_padding?: boolean;
+  padding_inside?: number;
 };
 
 type Lane = {

@@ -7,10 +7,16 @@ const MOST_TICKS = 80;
 /** With more lanes than this, each would be thinner than a pixel. */
 const MOST_BANDS = 28;
 
-/** @param {{start: number, end: number, fill: Fill, isUnused?: boolean}[]} cells @param {number} size */
+/** @param {{start: number, end: number, fill: Fill, isUnused?: boolean, member?: Member | null}[]} cells @param {number} size */
 export function band(cells, size) {
-  const marks = cells.filter((cell) => cell.fill !== "data");
-  return element("div.band", {}, marks.map((cell) => element(`i.${cell.fill}${cell.isUnused ? ".unused" : ""}`, { style: stretch(cell.start, cell.end - cell.start, size) })));
+  const mark = (/** @type {typeof cells[0]} */ { start, end, fill, isUnused, member }) => {
+    const style = stretch(start, end - start, size);
+    if (fill !== "data") return element(`i.${fill}${isUnused ? ".unused" : ""}`, { style });
+    // A closed member is hatched as high as its share of padding.
+    const share = (100 * (member?.padding_inside ?? 0)) / (member?.size || 1);
+    return share > 0 && element("i.padding.nested", { style: `${style};height:${share}%` });
+  };
+  return element("div.band", {}, cells.map(mark));
 }
 
 /** @param {Picture} picture @param {number} cacheLineBytes */

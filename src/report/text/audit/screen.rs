@@ -203,7 +203,8 @@ fn what_was_read(page: &mut Page, findings: &Findings) {
     let is_reproduced = head.summary.count(Status::Match) + head.summary.count(Status::Assumed)
         == head.summary.examined;
     let said = format!("Read {types} ({})", heading::built_with(head));
-    let with_verdict = format!("{said}; the ABI's rules reproduce them all.");
+    let all = if head.summary.examined == 1 { "it" } else { "them all" };
+    let with_verdict = format!("{said}; the ABI's rules reproduce {all}.");
     let tells_verdict = is_reproduced && notes.fits(&with_verdict);
     notes.say(Tone::Faint, if tells_verdict { with_verdict } else { said + "." });
     let allocators =
