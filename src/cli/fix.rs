@@ -8,7 +8,7 @@ use clap::{Args, ValueHint};
 
 use super::flags::{Common, Input, Weights};
 use super::{Exit, Failure, Session, listing, output};
-use crate::patch::{self, Action, Build, OtherFix, Request, Transaction, Warn};
+use crate::patch::{self, Action, Build, OtherFix, Request, Survey, Transaction, Warn};
 use crate::query;
 use crate::report::{self, Format};
 use crate::schema::EditCause;
@@ -67,8 +67,10 @@ pub fn fix(args: FixArgs) -> Result<Exit, Failure> {
         other_fixes: &args.also,
         top: session.query.top,
         compiler: session.loader.compiler.as_deref(),
+        progress: &session.loader.progress,
         warn: &*warn,
     };
+    let survey = session.phase("sources", || Survey::new(findings, &request))?;
     let reload = || {
         let programs = session.loader.load(files)?.programs;
         Ok(programs.into_iter().next().map(|(_, program)| program).unwrap_or_default())
@@ -83,7 +85,7 @@ pub fn fix(args: FixArgs) -> Result<Exit, Failure> {
         (None, _) => Action::Print,
     };
     let mut patch =
-        session.loader.progress.time("patch", || patch::fix(findings, &request, action))?;
+        session.loader.progress.time("patch", || patch::fix(&survey, &request, action))?;
     output::warn(&findings.head.warnings);
     let not_shown = patch.report.warnings.clone();
     patch.report.warnings.extend(shown.try_iter());

@@ -117,10 +117,14 @@ impl Compiler {
         Some(if value.contains("++") { Language::Cpp } else { Language::C })
     }
 
+    /// The program and its flags.
+    pub fn words(&self) -> Vec<String> {
+        [&[self.program.to_string_lossy().into_owned()], &self.flags[..]].concat()
+    }
+
     /// The target that the command itself names.
     pub fn named_triple(&self) -> Option<String> {
-        let first = self.program.to_string_lossy().into_owned();
-        let words = [&[first], &self.flags[..]].concat();
+        let words = self.words();
         let flags = flag::parse(&self.flags, Path::new(""), self.is_cl);
         triple::named_by(&words[triple::program_position(&words)], &flags)
     }

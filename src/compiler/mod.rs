@@ -18,3 +18,4 @@ pub use driver::{Compiler, CompilerError, Job};
 pub use languages::is_source;
 pub use process::run;
 pub use source::compile_source;
+pub use unit::Unit;

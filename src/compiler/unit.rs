@@ -1,6 +1,6 @@
 //! One entry of a compile database, and its flags as the user's compiler must be given them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::driver::Compiler;
 use super::flag::{self, Flag};
@@ -47,6 +47,13 @@ struct Parsed {
 impl Unit {
     pub(super) fn new(file: PathBuf, folder: PathBuf, recorded: Recorded) -> Self {
         Self { file, folder, recorded }
+    }
+
+    /// A command that no database lists, and that runs in the current folder.
+    pub fn of_words(file: &Path, arguments: Vec<String>) -> Self {
+        let (directory, command) = (String::new(), String::new());
+        let recorded = Recorded { database: file.to_owned(), directory, arguments, command };
+        Self::new(file.to_owned(), std::env::current_dir().unwrap_or_default(), recorded)
     }
 
     /// The language in which its command compiles it.

@@ -20,6 +20,11 @@ impl Progress {
         self.0.expected.fetch_add(amount as u64, Relaxed);
     }
 
+    /// Starts on work of another kind, whose amounts do not add up with the earlier ones.
+    pub fn restart(&self) {
+        [&self.0.expected, &self.0.done].into_iter().for_each(|count| count.store(0, Relaxed));
+    }
+
     pub fn advance(&self, amount: usize) {
         self.0.done.fetch_add(amount as u64, Relaxed);
     }

@@ -10,7 +10,7 @@ use super::text::{FileId, FileKind, Grammar, Node, Sources, Tree, trivia};
 pub fn parse_all(sources: &Sources, kind: FileKind, grammar: Grammar) -> Vec<Tree> {
     let files: Vec<FileId> = sources.ids().filter(|&file| sources[file].kind == kind).collect();
     let parse = |file: FileId| {
-        Tree::parse(file, grammar, String::from_utf8(sources[file].text.clone()).ok()?, Vec::new())
+        Tree::parse(file, grammar, String::from_utf8(sources[file].text.clone()).ok()?)
     };
     files.into_par_iter().filter_map(parse).collect()
 }

@@ -30,12 +30,11 @@ use std::path::Path;
 pub use other_fixes::OtherFix;
 pub use outcome::Patch;
 pub use proof::Build;
+pub use survey::Survey;
 pub use transaction::{Transaction, Warn, refuse_unfinished_patch};
 
-use crate::input::Error;
-use crate::query::Findings;
+use crate::input::{Error, Progress};
 use plan::Planner;
-use survey::Survey;
 
 /// The `[fix]` table of `padscan.toml`.
 #[derive(Debug, Default, serde::Deserialize)]
@@ -55,6 +54,7 @@ pub struct Request<'a> {
     pub top: Option<usize>,
     /// The user's `--cc`.
     pub compiler: Option<&'a str>,
+    pub progress: &'a Progress,
     /// For what the user must hear before a long build, and even if the run then fails.
     pub warn: &'a dyn Fn(&str),
 }
@@ -65,12 +65,10 @@ pub enum Action<'a> {
     Prove(Transaction, Build<'a>),
 }
 
-pub fn fix(findings: &Findings, request: &Request, action: Action) -> Result<Patch, Error> {
-    let survey = Survey::new(findings, request)?;
-    let planner = Planner { survey: &survey };
+pub fn fix(survey: &Survey, request: &Request, action: Action) -> Result<Patch, Error> {
+    let (planner, binary) = (Planner { survey }, survey.binary);
     let proposed = planner.propose(request.top);
-    let binary: &Path = findings.scan.inputs[0].path.as_ref();
-    if let Some(warning) = freshness::newer_sources(&survey, &proposed, binary) {
+    if let Some(warning) = freshness::newer_sources(survey, &proposed, binary) {
         (request.warn)(&warning);
     }
     let is_written = !matches!(action, Action::Print);

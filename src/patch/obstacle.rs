@@ -8,7 +8,7 @@ pub struct Obstacle {
     pub cause: Cause,
     pub place: Option<Place>,
     /// Evidence that has no place in the source, such as an exported symbol.
-    detail: String,
+    pub detail: String,
 }
 
 impl Obstacle {
@@ -78,7 +78,7 @@ impl Cause {
             Self::UneditableInitialiser => "an initialiser is in a file that may not be edited",
             Self::ElidedBraces => "this initialiser leaves out inner braces",
             Self::ConditionalInitialiser => "what this initialiser sets depends on an #if",
-            Self::UntypedInitialiser => "this list may be for the type, and nothing could tell",
+            Self::UntypedInitialiser => "this list is in code that could not be analysed",
             Self::DefaultValue => "this initialiser relies on a member's default value",
             Self::PositionalUse => "this use by position cannot be rewritten",
             Self::SideEffects => "these initialisers have side effects, and run in member order",
@@ -91,7 +91,10 @@ impl Cause {
             Self::Reinterpreted => "its memory is used as another type",
             Self::RawBytes => "its bytes are read or written as they lie",
             Self::AssertedLayout => "the code checks its size or an offset",
-            Self::ForeignCode => "it is shared with code outside these sources",
+            Self::AlignedLoad => "this code needs a member to be as aligned as it is today",
+            Self::SeparateBitFields => {
+                "bit-fields that lie apart stay apart, so that threads can each write their own"
+            }
             Self::FieldsInOrder => "its fields may be printed, hashed or encoded in their order",
             Self::Conversion => "another struct has the same fields, and may be converted to it",
             Self::Union => "a union overlays it with another type",

@@ -22,6 +22,15 @@ pub struct Wanted {
     /// Rust and Go record no position for a type.
     pub position: Option<(FileId, usize)>,
     pub members: Vec<WantedMember>,
+    pub is_cpp: bool,
+    /// The user named it on the command line.
+    pub is_named: bool,
+}
+
+impl Wanted {
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.aliases.iter().chain([&self.name]).map(String::as_str)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -30,15 +39,11 @@ pub struct WantedMember {
     pub type_name: String,
     /// Zero where the debug info gives none.
     pub line: usize,
-    pub shape: Shape,
-    /// All dimensions multiplied, for an array.
-    pub length: Option<u64>,
+    /// Its size, if it is a number, a pointer or an array of those.
+    pub scalar_bytes: Option<u64>,
     pub bit_width: Option<u32>,
     /// Set where the user asks for narrower enums, and no other type has a member of this one.
     pub narrow_type: Option<NarrowType>,
-    pub work: Work,
-    /// The same, if the project's own constructors are taken to do nothing.
-    pub library_work: Work,
 }
 
 /// The smallest integer that holds all of an enum's values.
@@ -55,26 +60,6 @@ pub struct Narrowing {
     pub member: usize,
     pub bytes: u32,
     pub edit: Edit,
-}
-
-/// A member's type, without its array dimensions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shape {
-    Scalar {
-        bytes: u32,
-    },
-    /// A record that takes its members' values in braces.
-    Aggregate,
-    Other,
-}
-
-/// What making and destroying a member does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Work {
-    None,
-    /// It owns something, and making it touches nothing else, as with a string.
-    Contained,
-    Unknown,
 }
 
 /// Members are counted as in the source, where a disabled `#if` may hold more than the binary has.

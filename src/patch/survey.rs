@@ -3,18 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::c::{self, Checker, Includes};
 use super::obstacle::{Cause, Obstacle};
 use super::other_fixes::Extras;
 use super::study::{Study, Wanted};
 use super::text::{Place, Sources};
 use super::wanted::{recorded_path, wanted};
 use super::warned::Warnings;
-use super::{Request, constraints, go, remarks, rust};
+use super::{Request, c, constraints, go, remarks, rust};
+use crate::abi::Target;
 use crate::advice::{Advisor, is_reorderable};
-use crate::compiler::Database;
 use crate::input::Error;
-use crate::model::{Language, Record, RecordId};
+use crate::model::{Language, Record, RecordId, Source};
 use crate::query::Findings;
 use crate::schema::Origin;
 
@@ -30,6 +29,7 @@ pub struct Candidate {
 
 pub struct Survey<'a> {
     pub advisor: &'a Advisor<'a>,
+    pub binary: &'a Path,
     pub sources: Sources,
     /// Those that matter most come first.
     pub candidates: Vec<Candidate>,
@@ -37,25 +37,21 @@ pub struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     pub fn new(findings: &'a Findings<'a>, request: &Request) -> Result<Self, Error> {
+        let binary: &Path = findings.scan.inputs[0].path.as_ref();
         let [advisor] = &findings.advisors[..] else {
-            let path = findings.scan.inputs[0].path.as_ref();
             return Err(Error::new(
-                path,
+                binary,
                 "it holds types for several targets",
                 "Give one binary, or choose a slice with --arch.",
             ));
         };
         let warnings = Warnings::new(findings, request)?;
         let mut sources = Sources::read(request.source_root)?;
-        let database = Database::above(&sources.root)?;
-        add_units(&mut sources, advisor, database.as_ref())?;
-        let includes = Includes::follow(&mut sources)?;
-        let standard = recorded_standard(&findings.scan.inputs[0].compilers);
-        let checker = Checker::new(request.compiler, database.as_ref(), standard.as_deref());
-
+        add_declaring_files(&mut sources, advisor)?;
         let mut candidates = pick(findings, request, &warnings);
         let wanted_of = |candidate: &Candidate| {
-            let mut wanted = wanted(advisor.analysis, &candidate.instances, &sources);
+            let record = advisor.analysis.record(candidate.instances[0]);
+            let mut wanted = wanted(record, warnings.is_named(&candidate.instances), &sources);
             for (member, to) in candidate.extras.narrow_types(advisor, candidate.instances[0]) {
                 wanted.members[member].narrow_type = Some(to);
             }
@@ -76,19 +72,26 @@ impl<'a> Survey<'a> {
             by_language.iter().enumerate().filter(|(_, indexes)| !indexes.is_empty())
         {
             let own: Vec<&Wanted> = indexes.iter().map(|&index| &wanted[index]).collect();
+            let mut exports_are_known = false;
             let studies = match family {
-                0 => go::study(&sources, findings.scan.inputs[0].path.as_ref(), &own),
+                0 => go::study(&sources, binary, &own),
                 1 => rust::study(&sources, &own),
-                _ => c::study(&sources, &includes, &checker, &own)?,
+                _ => {
+                    let found = c::study(&mut sources, &build_of(findings, request), &own)?;
+                    exports_are_known = found.exports_are_known;
+                    found.studies
+                }
             };
             for (&index, study) in indexes.iter().zip(studies) {
-                let candidate = &mut candidates[index];
-                candidate.study = study
-                    .and_then(|study| finish(study, &candidate.instances, &sources, &warnings));
+                let Candidate { instances, study: outcome, .. } = &mut candidates[index];
+                *outcome = match warnings.export(instances).filter(|_| !exports_are_known) {
+                    Some(obstacle) => Err(obstacle),
+                    None => study.and_then(|study| finish(study, instances, &sources, &warnings)),
+                };
             }
         }
-        refuse_stale_files(&mut candidates, &sources, findings.scan.inputs[0].path.as_ref());
-        Ok(Self { advisor, sources, candidates })
+        refuse_stale_files(&mut candidates, &sources, binary);
+        Ok(Self { advisor, binary, sources, candidates })
     }
 }
 
@@ -198,36 +201,36 @@ fn has_mixed_alignments(advisor: &Advisor, id: RecordId) -> bool {
     })
 }
 
-/// The program's units may lie outside the root, or in a folder that is not searched. They are read
-/// for what depends on an order.
-fn add_units(
-    sources: &mut Sources,
-    advisor: &Advisor,
-    database: Option<&Database>,
-) -> Result<(), Error> {
-    let program = &advisor.verified().program;
-    let own = program.ids().filter(|&id| advisor.analysis.origin(id) == Origin::User);
-    let recorded =
-        own.filter_map(|id| program[id].source.as_ref()).chain(&program.units).map(recorded_path);
-    let listed =
-        database.into_iter().flat_map(|database| &database.units).map(|unit| unit.file.clone());
-    for path in recorded.chain(listed).collect::<BTreeSet<_>>() {
+/// A declaration may lie outside the root, in a folder that is not searched, or in a file of any name.
+fn add_declaring_files(sources: &mut Sources, advisor: &Advisor) -> Result<(), Error> {
+    for path in own_sources(advisor).map(recorded_path).collect::<BTreeSet<_>>() {
         if sources.recorded_as(&path).is_none() {
-            sources.add(&path)?;
+            sources.add_included(&path)?;
         }
     }
     Ok(())
 }
 
-/// The C++ standard that gcc records with its version, as a flag or as in `GNU C++17`.
-fn recorded_standard(compilers: &[String]) -> Option<String> {
-    let is_standard = |name: &&str| {
-        name.contains("++") && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'+')
-    };
-    let words = || compilers.iter().flat_map(|producer| producer.split(' '));
-    let given = words().filter_map(|flag| flag.strip_prefix("-std=")).rfind(is_standard);
-    let years = words().filter_map(|word| word.strip_prefix("C++")?.parse::<u8>().ok());
-    given
-        .map(str::to_owned)
-        .or(years.max_by_key(|year| year % 98).map(|year| format!("gnu++{year:02}")))
+fn own_sources<'a>(advisor: &'a Advisor) -> impl Iterator<Item = &'a Source> {
+    let program = &advisor.verified().program;
+    let own = program.ids().filter(|&id| advisor.analysis.origin(id) == Origin::User);
+    own.filter_map(|id| program[id].source.as_ref())
+}
+
+fn build_of<'a>(findings: &'a Findings, request: &Request<'a>) -> c::Build<'a> {
+    let (input, advisor) = (&findings.scan.inputs[0], &findings.advisors[0]);
+    let (units, target) = (&advisor.verified().program.units, advisor.verified().target);
+    let build_folders =
+        units.iter().filter_map(|unit| unit.build_folder.as_deref()).map(PathBuf::from);
+    let header_folders =
+        own_sources(advisor).filter_map(|source| Some(recorded_path(source).parent()?.to_owned()));
+    c::Build {
+        binary: input.path.as_ref(),
+        units: units.iter().map(recorded_path).collect(),
+        folders: Vec::from_iter(BTreeSet::from_iter(build_folders.chain(header_folders))),
+        producers: &input.compilers,
+        triple: Target::host().is_none_or(|host| host.name != target.name).then_some(target.name),
+        compiler: request.compiler,
+        progress: request.progress,
+    }
 }

@@ -112,12 +112,7 @@ impl<'a> Warnings<'a> {
             Danger::Public(Exposure::Header) => {
                 Some(Cause::Public.nowhere().citing("its header is installed"))
             }
-            Danger::Public(Exposure::Export(export)) => Some(
-                Cause::Public
-                    .nowhere()
-                    .citing(format!("`{}` is exported", program.exports[export].symbol)),
-            ),
-            Danger::CommonHeader(_) => None,
+            Danger::Public(Exposure::Export(_)) | Danger::CommonHeader(_) => None,
         };
         let is_packed = declaration.is_packed || declaration.pack.is_some();
         self.advisor
@@ -125,6 +120,18 @@ impl<'a> Warnings<'a> {
             .into_iter()
             .find_map(obstacle)
             .or(is_packed.then(|| Cause::Packed.nowhere()))
+    }
+
+    /// The export that makes a type public, unless the sources show that nothing uses the exports.
+    pub fn export(&self, instances: &[RecordId]) -> Option<Obstacle> {
+        let mut dangers = instances.iter().flat_map(|&id| self.advisor.dangers(id));
+        let export = dangers.find_map(|danger| match danger {
+            Danger::Public(Exposure::Export(export)) => Some(export),
+            _ => None,
+        });
+        let export = &self.advisor.verified().program.exports
+            [export.filter(|_| !self.is_named(instances))?];
+        Some(Cause::Public.nowhere().citing(format!("`{}` is exported", export.symbol)))
     }
 
     pub fn restrict(&self, instances: &[RecordId], study: &mut Study) {

@@ -1,100 +1,87 @@
 //! C and C++: finds each type's declaration, and all the code that depends on its order.
 //!
-//! `parse` expands the project's macros and keeps every `#if` branch, and `index` gives names and
-//! expressions their types. The files from `initialisers` on each look for one kind of dependency.
+//! `project` decides which sources to parse, and with which flags. `clang` parses them, and `extract`
+//! reduces each to `facts`. `declaration` finds the text that may move. `flow` follows addresses,
+//! `unions` judges unions, and `rules` turns what they find, and every other use, into studies.
 
-mod branches;
-mod includes;
-mod lexer;
-mod macros;
-mod parse;
-
-mod class;
+mod clang;
 mod declaration;
-mod declarator;
-mod expressions;
-mod index;
-mod pointers;
-mod resolve;
-mod staleness;
-mod ty;
-
-mod addresses;
-mod bytes;
-mod claims;
-mod constructors;
-mod effects;
-mod enums;
-mod findings;
-mod initialisers;
-mod punning;
-mod scratch;
-mod witness;
-
-use std::collections::BTreeMap;
+mod extract;
+mod facts;
+mod finding;
+mod flow;
+mod project;
+mod punctuation;
+mod rules;
+#[cfg(test)]
+mod tests;
+mod unions;
 
 use foldhash::HashSet;
-use rayon::prelude::*;
+pub use project::Build;
 
-pub use includes::Includes;
-pub use scratch::Checker;
-
-use super::study::{Cause, Obstacle, Rule, Study, Wanted};
-use super::text::{FileId, Place, Sources, trivia};
+use super::study::{Obstacle, Study, Wanted};
+use super::text::Sources;
 use crate::input::Error;
-use findings::{Findings, Target};
-use index::Index;
-use parse::Project;
+use facts::{Key, Linked, UnitFacts};
+use finding::Finding;
+use project::{Project, key_of, programs};
+use rules::Plugins;
 
-pub fn study(
+pub struct Studies {
+    /// One for each wanted type.
+    pub studies: Vec<Result<Study, Obstacle>>,
+    /// The binary is a program whose exports are used by no plugin, or only by plugins whose headers
+    /// were found. An export alone then makes no type public.
+    pub exports_are_known: bool,
+}
+
+pub fn study(sources: &mut Sources, build: &Build, wanted: &[&Wanted]) -> Result<Studies, Error> {
+    let project = Project::parse(sources, build, wanted)?;
+    Ok(study_project(project, sources, wanted))
+}
+
+fn study_project(mut project: Project, sources: &Sources, wanted: &[&Wanted]) -> Studies {
+    let declared = declaration::find_all(&mut project, sources, wanted);
+    let plugins = Plugins::find(&project, sources);
+    let binary = programs::linked_with(&project.units, |unit| unit.is_in_binary);
+    let linked = Linked::new(&project.units, &binary);
+    let mut findings = flow::follow(&linked, plugins.files.as_ref());
+    findings.extend(follow_other_programs(&project, sources, wanted, &plugins));
+    findings.extend(unions::findings(&linked));
+    let has_main = linked.has_main();
+    let linked = Linked::new(&project.units, &(0..project.units.len()).collect());
+    Studies {
+        studies: rules::apply(&project, &linked, sources, declared, &plugins, findings),
+        exports_are_known: has_main && plugins.are_known,
+    }
+}
+
+/// Another program can depend only on the types whose definitions it sees. A plugin is left out, since
+/// it is already taken to use all that it is given.
+fn follow_other_programs(
+    project: &Project,
     sources: &Sources,
-    includes: &Includes,
-    checker: &Checker,
     wanted: &[&Wanted],
-) -> Result<Vec<Result<Study, Obstacle>>, Error> {
-    let declaring = wanted.iter().filter_map(|wanted| wanted.position).map(|(file, _)| file);
-    // A file may have a copy of a declaration, or get the real one by a flag and no `#include`.
-    let names: HashSet<&str> = wanted
-        .iter()
-        .flat_map(|wanted| wanted.aliases.iter().chain([&wanted.name]))
-        .map(String::as_str)
-        .collect();
-    let names_one = |&file: &FileId| {
-        sources[file].kind.is_c_family()
-            && trivia::words(&String::from_utf8_lossy(&sources[file].text))
-                .any(|word| names.contains(word))
+    plugins: &Plugins,
+) -> Vec<Finding> {
+    let declaring = wanted.iter().filter_map(|wanted| Some(key_of(sources, wanted.position?.0)));
+    let declaring: HashSet<Key> = declaring.filter(|&file| !plugins.include(file)).collect();
+    let is_user = |unit: &UnitFacts| {
+        !unit.is_in_binary && unit.files.iter().any(|file| declaring.contains(&file.key))
     };
-    let naming: Vec<FileId> =
-        sources.ids().collect::<Vec<_>>().into_par_iter().filter(names_one).collect();
-    let project = Project::new(sources, includes, declaring.chain(naming).collect());
-    let (trees, unread) = project.parse();
-    let index = Index::new(&project, &trees);
-    let mut findings = Findings { index: &index, targets: BTreeMap::new(), open: Vec::new() };
-    let mut classes = Vec::new();
-    for wanted in wanted {
-        classes.push(index.locate(wanted).and_then(|(class, study)| {
-            if findings.targets.contains_key(&class) {
-                return Err(Cause::SeveralLayouts.at(index[class].node.place()));
-            }
-            findings.add(class, wanted, study);
-            Ok(class)
-        }));
+    let users = project.units.iter().filter(|unit| is_user(unit) && unit.error.is_none());
+    let seen: HashSet<Key> = users.flat_map(|unit| &unit.files).map(|file| file.key).collect();
+    if seen.is_empty() {
+        return Vec::new();
     }
-    for file in unread {
-        let visible = includes.below(includes.above([file]));
-        let sees_it = |target: &&mut Target| visible.contains(&target.study.body.file);
-        for target in findings.targets.values_mut().filter(sees_it) {
-            target.study.restrict(Rule::Frozen, Cause::Unparsed.at(Place { file, offset: 0 }));
-        }
-    }
-    findings.read_keep_comments();
-    findings.read_initialisers();
-    findings.read_special_members();
-    findings.read_addresses();
-    findings.read_conversions();
-    findings.read_byte_uses();
-    findings.read_enums();
-    findings.settle_open(checker)?;
-    let study_of = |class| findings.targets[&class].study.clone();
-    Ok(classes.into_iter().map(|class| class.map(study_of)).collect())
+    let linked = Linked::new(&project.units, &programs::linked_with(&project.units, is_user))
+        .into_one_program();
+    let mut findings = flow::follow(&linked, plugins.files.as_ref());
+    findings.retain(|finding| {
+        linked
+            .record(finding.demand.record())
+            .is_some_and(|record| seen.contains(&record.site.file))
+    });
+    findings
 }

@@ -10,7 +10,7 @@ pub fn realigned(file: FileId, old: &[u8], new: Vec<u8>) -> Vec<u8> {
 }
 
 fn aligned(file: FileId, text: &[u8]) -> Option<Vec<u8>> {
-    let tree = Tree::parse(file, Grammar::Go, String::from_utf8(text.to_vec()).ok()?, Vec::new())?;
+    let tree = Tree::parse(file, Grammar::Go, String::from_utf8(text.to_vec()).ok()?)?;
     let mut gaps: Vec<(Span, usize)> = Vec::new();
     for ty in tree.root().descendants().filter(|node| node.is("struct_type")) {
         let fields = declarations(ty).filter(|field| trivia::starts_line(text, field.span().start));

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::{FileId, Place, Span, trivia};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(test, derive(serde::Serialize, serde::Deserialize))]
 pub enum Access {
     Public,
     Protected,

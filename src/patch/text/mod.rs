@@ -17,7 +17,7 @@ pub use fields::Fields;
 pub use list::{Filler, Item, List, Style};
 pub use moves::move_members;
 pub use sources::{FileId, FileKind, Place, Sources};
-pub use syntax::{Grammar, Node, NodeKey, Origin, Tree};
+pub use syntax::{Grammar, Node, NodeKey, Tree};
 
 /// Bytes of a file.
 pub type Span = std::ops::Range<usize>;

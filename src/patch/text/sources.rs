@@ -1,9 +1,10 @@
 //! The source files under the root, as bytes.
 
+use std::collections::VecDeque;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::input::Error;
 
@@ -30,6 +31,9 @@ pub enum FileKind {
     CppHeader,
     /// Makes sense only in the place where it is included, as a table's rows do.
     Fragment,
+    /// C or C++ is generated from it, as from `config.c.in` or a grammar.
+    Template,
+    Assembly,
     Rust,
     Go,
 }
@@ -44,10 +48,27 @@ impl FileKind {
             "h" => Self::Header,
             "hh" | "hpp" | "hxx" | "h++" | "ipp" | "tpp" | "tcc" | "cuh" => Self::CppHeader,
             "inc" | "inl" | "def" | "tbl" | "x" => Self::Fragment,
+            "y" | "yy" | "ypp" | "l" | "lex" | "re" | "rl" | "gperf" | "pyx" | "i" => {
+                Self::Template
+            }
+            "in" | "cmake" | "j2" | "jinja" | "tmpl" | "template" | "m4" => {
+                Self::of(path.file_stem()?.as_ref()).filter(|made| made.is_c_family())?;
+                Self::Template
+            }
+            "s" | "sx" | "asm" | "nasm" => Self::Assembly,
             "rs" => Self::Rust,
             "go" => Self::Go,
             _ => return None,
         })
+    }
+
+    /// Whether a C or C++ unit starts with it.
+    pub fn is_compiled(self) -> bool {
+        matches!(self, Self::C | Self::Cpp)
+    }
+
+    pub fn is_included(self) -> bool {
+        matches!(self, Self::Header | Self::CppHeader | Self::Fragment)
     }
 
     pub fn is_c_family(self) -> bool {
@@ -76,10 +97,6 @@ impl File {
         let lines = self.text.split_inclusive(|&byte| byte == b'\n');
         lines.take(line.saturating_sub(1)).map(<[u8]>::len).sum()
     }
-
-    pub fn mentions(&self, word: &str) -> bool {
-        memchr::memmem::find(&self.text, word.as_bytes()).is_some()
-    }
 }
 
 pub struct Sources {
@@ -98,17 +115,30 @@ impl Sources {
             by_path: HashMap::default(),
             by_name: HashMap::default(),
         };
-        let mut folders = vec![root];
-        while let Some(folder) = folders.pop() {
+        // Each folder says whether it is hidden or behind a link. Go and Cargo do not look there.
+        let (mut folders, mut seen) = (VecDeque::from([(root, false)]), HashSet::default());
+        while let Some((folder, is_aside)) = folders.pop_front() {
+            let real =
+                std::fs::canonicalize(&folder).map_err(|error| Error::io(&folder, &error))?;
+            if (is_aside && sources.root.starts_with(&real)) || !seen.insert(real) {
+                continue;
+            }
             let entries = folder.read_dir().and_then(Iterator::collect::<Result<Vec<_>, _>>);
             let mut entries = entries.map_err(|error| Error::io(&folder, &error))?;
             entries.sort_by_key(std::fs::DirEntry::file_name);
             for entry in entries {
-                let path = entry.path();
-                if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                    sources.add(&path)?;
-                } else if !is_hidden_or_cache(&path) {
-                    folders.push(path);
+                let (path, is_hidden) =
+                    (entry.path(), entry.file_name().as_encoded_bytes().starts_with(b"."));
+                if !path.is_dir() {
+                    if FileKind::of(&path).is_some_and(|kind| !is_aside || kind.is_c_family()) {
+                        sources.add(&path)?;
+                    }
+                } else if holds_no_sources(&path) {
+                    continue;
+                } else if is_aside || is_hidden || path.is_symlink() {
+                    folders.push_back((path, true));
+                } else {
+                    folders.push_front((path, false));
                 }
             }
             if sources.files.len() > MOST_FILES {
@@ -161,10 +191,6 @@ impl Sources {
         (0..self.files.len()).map(FileId)
     }
 
-    pub fn len(&self) -> usize {
-        self.files.len()
-    }
-
     pub fn at_path(&self, path: &Path) -> Option<FileId> {
         self.by_path.get(&std::fs::canonicalize(path).ok()?).copied()
     }
@@ -209,8 +235,9 @@ impl std::ops::Index<FileId> for Sources {
     }
 }
 
-fn is_hidden_or_cache(folder: &Path) -> bool {
-    folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+/// A version control system's own folder, or one that calls itself a cache, as Cargo's `target` does.
+fn holds_no_sources(folder: &Path) -> bool {
+    [".git", ".hg", ".svn", ".jj"].iter().any(|name| folder.ends_with(name))
         || folder.join("CACHEDIR.TAG").exists()
 }
 

@@ -1,4 +1,4 @@
-//! tree-sitter's parse of a file, as a flat tree whose nodes know where they were written.
+//! tree-sitter's parse of a file, as a flat tree.
 
 use super::{FileId, Place, Span};
 
@@ -10,15 +10,6 @@ pub enum Grammar {
     Go,
 }
 
-/// Where a token of the parsed text comes from.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Origin {
-    pub file: FileId,
-    /// The token itself, or the use of the macro that made it.
-    pub span: Span,
-    pub is_written: bool,
-}
-
 struct Entry {
     kind: &'static str,
     field: Option<&'static str>,
@@ -28,7 +19,6 @@ struct Entry {
     /// The entry that follows all of this one's descendants.
     after: u32,
     is_named: bool,
-    is_missing: bool,
     has_error: bool,
 }
 
@@ -38,17 +28,16 @@ pub struct Tree {
     text: String,
     /// In preorder, without comments.
     entries: Vec<Entry>,
-    /// Each token's start in `text`. Empty where `text` is the file itself.
-    origins: Vec<(usize, Origin)>,
 }
 
 impl Tree {
-    pub fn parse(
-        file: FileId,
-        grammar: Grammar,
-        text: String,
-        origins: Vec<(usize, Origin)>,
-    ) -> Option<Self> {
+    /// C and C++ may be in any encoding. A byte that is not ASCII is read as `_`, which keeps the offsets.
+    pub fn parse_bytes(file: FileId, grammar: Grammar, text: &[u8]) -> Option<Self> {
+        let ascii = text.iter().map(|&byte| if byte.is_ascii() { char::from(byte) } else { '_' });
+        Self::parse(file, grammar, ascii.collect())
+    }
+
+    pub fn parse(file: FileId, grammar: Grammar, text: String) -> Option<Self> {
         let language = match grammar {
             Grammar::C => tree_sitter_c::LANGUAGE,
             Grammar::Cpp => tree_sitter_cpp::LANGUAGE,
@@ -58,7 +47,7 @@ impl Tree {
         let mut parser = tree_sitter::Parser::new();
         parser.set_language(&language.into()).ok()?;
         let entries = flatten(&parser.parse(&text, None)?);
-        Some(Self { file, grammar, text, entries, origins })
+        Some(Self { file, grammar, text, entries })
     }
 
     pub fn root(&self) -> Node<'_> {
@@ -79,7 +68,6 @@ fn flatten(tree: &tree_sitter::Tree) -> Vec<Entry> {
                 parent: open.last().map_or(0, |&parent| parent as u32),
                 after: entries.len() as u32 + 1,
                 is_named: node.is_named(),
-                is_missing: node.is_missing(),
                 has_error: node.has_error(),
             });
             if cursor.goto_first_child() {
@@ -140,34 +128,13 @@ impl<'a> Node<'a> {
         self.entry().field.unwrap_or_default()
     }
 
-    /// The parser supplied it, to get past an error.
-    pub fn is_missing(self) -> bool {
-        self.entry().is_missing
-    }
-
     pub fn has_error(self) -> bool {
         self.entry().has_error
     }
 
-    /// As parsed, and so with macros expanded.
     pub fn text(self) -> &'a str {
         let Entry { start, end, .. } = *self.entry();
         self.tree.text.get(start as usize..end as usize).unwrap_or_default()
-    }
-
-    /// The parsed text from the last `;` up to this node.
-    pub fn lead_in(self) -> &'a str {
-        let before = self.tree.text.get(..self.entry().start as usize).unwrap_or_default();
-        before.rsplit(';').next().unwrap_or(before)
-    }
-
-    pub fn precedes(self, other: Self) -> bool {
-        self.index < other.index
-    }
-
-    pub fn contains(self, other: Self) -> bool {
-        std::ptr::eq(self.tree, other.tree)
-            && (self.index..self.entry().after).contains(&other.index)
     }
 
     pub fn parent(self) -> Option<Self> {
@@ -210,11 +177,6 @@ impl<'a> Node<'a> {
         self.field(role).map_or("", Self::text)
     }
 
-    /// For a node that is not its parent's first part.
-    pub fn token_before(self) -> Option<Self> {
-        Some(self.at(self.index.checked_sub(1)?))
-    }
-
     pub fn next_part(self) -> Option<Self> {
         let next = self.entry().after;
         (next < self.parent()?.entry().after).then(|| self.at(next))
@@ -235,28 +197,11 @@ impl<'a> Node<'a> {
         self.tokens().filter(|token| token.kind().ends_with("identifier")).map(Self::text)
     }
 
-    fn origin_at(self, offset: u32) -> Origin {
-        let (origins, offset) = (&self.tree.origins, offset as usize);
-        let token = origins.partition_point(|(start, _)| *start <= offset).saturating_sub(1);
-        let own = Origin { file: self.tree.file, span: offset..offset + 1, is_written: true };
-        origins.get(token).map_or(own, |(_, origin)| origin.clone())
-    }
-
-    pub fn first_origin(self) -> Origin {
-        self.origin_at(self.entry().start)
-    }
-
-    pub fn last_origin(self) -> Origin {
-        self.origin_at(self.entry().end.saturating_sub(1).max(self.entry().start))
-    }
-
-    /// Its text in the file, where a macro's use stands for all that the macro made.
     pub fn span(self) -> Span {
-        self.first_origin().span.start..self.last_origin().span.end
+        self.entry().start as usize..self.entry().end as usize
     }
 
     pub fn place(self) -> Place {
-        let origin = self.first_origin();
-        Place { file: origin.file, offset: origin.span.start }
+        Place { file: self.tree.file, offset: self.span().start }
     }
 }

@@ -46,12 +46,12 @@ fn an_edit_whose_size_is_off_is_taken_back() {
 #[cfg(unix)]
 fn a_command_that_builds_nothing_or_always_fails_leaves_the_files_as_they_were() {
     let folder = fixture("layout.c");
-    let report = fix(&folder, "layout.c.o --build true");
-    assert_eq!((fate(&report, "Flags"), text(&report["patch"])), ("not_rebuilt", ""));
+    let report = fix(&folder, "layout.c.o Optional --build true");
+    assert_eq!((fate(&report, "Optional"), text(&report["patch"])), ("not_rebuilt", ""));
     folder
-        .padscan("fix layout.c.o --build 'echo no rule; false'")
+        .padscan("fix layout.c.o Optional --build 'echo no rule; false'")
         .refuses(&["without any edit", "no rule"]);
-    folder.padscan("fix layout.c.o --build 'rm layout.c.o'").refuses(&["layout.c.o"]);
+    folder.padscan("fix layout.c.o Optional --build 'rm layout.c.o'").refuses(&["layout.c.o"]);
     assert_eq!(folder.text("layout.c"), fixture("layout.c").text("layout.c"));
 }
 

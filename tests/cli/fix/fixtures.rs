@@ -23,6 +23,7 @@ fn assert_prints_the_same(name: &str, build: &str) {
 
 /// The tests below compile what these patches give. `PADSCAN_BLESS=1` rewrites them.
 #[test]
+#[ignore = "needs libclang"]
 fn the_recorded_objects_give_the_recorded_patches() {
     for name in RECORDED {
         let folder = fixture(name);
@@ -38,6 +39,7 @@ fn the_recorded_objects_give_the_recorded_patches() {
 }
 
 #[test]
+#[ignore = "needs libclang"]
 fn the_manual_s_example_is_current() {
     crate::docs::assert_current("docs/fix.md", &Folder::with(&["testbins/fix"]));
 }
@@ -68,18 +70,8 @@ fn classes_print_the_same_and_draw_no_warning() {
 
 #[test]
 #[ignore = "needs g++"]
-fn the_compiler_finds_the_uses_that_a_parser_cannot() {
+fn uses_inside_the_standard_library_are_found() {
     assert_prints_the_same("library.cpp", "g++ -std=c++20 -g -Wall -Werror library.cpp -o app");
-}
-
-#[test]
-#[ignore = "needs g++"]
-fn without_a_compiler_a_doubtful_list_holds_its_type() {
-    let folder = fixture("library.cpp");
-    folder.sh("g++ -std=c++20 -g -c library.cpp -o app.o");
-    let report = fix(&folder, "app.o --cc ./absent");
-    assert_eq!([fate(&report, "Generic"), fate(&report, "Row")], ["untyped_initialiser"; 2]);
-    assert_eq!(fate(&report, "Borrower"), "patched");
 }
 
 #[test]

@@ -1,11 +1,13 @@
 //! `padscan fix`.
 
 mod building;
+mod causes;
 mod fixtures;
 mod go;
 mod orders;
 mod random;
 mod registers;
+mod routes;
 mod rust;
 mod text;
 #[cfg(unix)]
@@ -26,6 +28,13 @@ fn fix(folder: &Folder, arguments: &str) -> Value {
     let report = serde_json::from_str(&ran.out).unwrap();
     SCHEMA.validate(&report).unwrap();
     report
+}
+
+fn without_libclang(folder: &Folder, arguments: &str) -> Value {
+    let mut command = folder.command(env!("CARGO_BIN_EXE_padscan"));
+    command.env("LIBCLANG_PATH", folder.path("")).arg("fix").args(arguments.split(' '));
+    let ran = Ran::new(arguments, command.args(["--format", "json"]).output().unwrap());
+    serde_json::from_str(&ran.exits(0).out).unwrap()
 }
 
 #[track_caller]

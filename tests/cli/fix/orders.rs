@@ -3,6 +3,7 @@
 use super::*;
 
 #[test]
+#[ignore = "needs libclang"]
 fn a_departure_from_the_suggested_order_names_its_reason() {
     for (source, name, reason) in [
         ("initialisers.c", "Point", None),

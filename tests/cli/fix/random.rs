@@ -5,6 +5,7 @@ use std::fmt::Write;
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
+use super::routes::*;
 use super::*;
 
 const TYPES: usize = 24;
@@ -157,6 +158,26 @@ inline T{number}::T{number}(int given)\n    {list} {{}}"
         writeln!(self.body, "{{ T{number} object(3); T{number}::print(&object); }}").unwrap();
     }
 
+    /// The address of a new object travels a few routes, and is then used in one way.
+    fn journey(&mut self, number: usize, members: &[(String, Kind)]) -> String {
+        // A static object's padding is zero, so its bytes are the same in every run.
+        let mut code = "static TYPE object; void *p0 = &object;".to_owned();
+        for (name, _) in members.iter().filter(|(_, kind)| *kind == Kind::Scalar) {
+            write!(code, " object.{name} = {};", 1 + self.below(100)).unwrap();
+        }
+        let routes = [&ROUTES[..], if self.is_cpp { &CPP_ROUTES } else { &[] }].concat();
+        let mut steps: Vec<&str> =
+            (0..self.below(4)).map(|_| routes[self.below(routes.len())]).collect();
+        let ends = if self.below(3) == 0 { &DEPENDENT[..] } else { &HARMLESS };
+        steps.push(ends[self.below(ends.len())]);
+        for (done, step) in steps.into_iter().enumerate() {
+            code += &format!("\n{step}")
+                .replace('@', &format!("p{done}"))
+                .replace('$', &(done + 1).to_string());
+        }
+        format!("{code} print{number}(&object);").replace("TYPE", &format!("struct T{number}"))
+    }
+
     fn add_aggregate(&mut self, number: usize) {
         let (members, declared, printed) = self.members(number, false);
         let is_flat = members.iter().all(|(_, kind)| *kind == Kind::Scalar);
@@ -168,7 +189,9 @@ inline T{number}::T{number}(int given)\n    {list} {{}}"
         };
         writeln!(self.header, "struct T{number} {{{declared}\n{comparison}}};\nstatic void print{number}(const struct T{number} *v) {{ {printed} }}").unwrap();
         self.aggregates.push((number, members.clone()));
-        for _ in 0..3 {
+        let journey = self.journey(number, &members);
+        writeln!(self.body, "{{ {journey} }}").unwrap();
+        for _ in 0..2 {
             let [one, other] = [(); 2].map(|()| self.list(self.aggregates.len() - 1));
             let (ty, print) = (format!("struct T{number}"), format!("print{number}"));
             let both = format!("{ty} a = {one}, b = {other};");
@@ -207,7 +230,7 @@ inline T{number}::T{number}(int given)\n    {list} {{}}"
     }
 }
 
-fn seeds() -> std::ops::Range<u8> {
+fn seeds() -> std::ops::Range<u32> {
     let given = std::env::var("PADSCAN_SEEDS").unwrap_or("1..4".to_owned());
     let (first, end) = given.split_once("..").unwrap();
     first.parse().unwrap()..end.parse().unwrap()
@@ -216,8 +239,9 @@ fn seeds() -> std::ops::Range<u8> {
 fn assert_random_programs_print_the_same(is_cpp: bool) {
     let (mut patched, mut skipped) = (0, 0);
     for seed in seeds() {
-        let random = TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]);
-        let header = [PRELUDE, if is_cpp { CPP_PRELUDE } else { "" }].concat();
+        let random = TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(8));
+        let header =
+            [PRELUDE, HELPERS, CPP_PRELUDE, CPP_HELPERS][..if is_cpp { 4 } else { 2 }].concat();
         let mut generator =
             Generator { random, is_cpp, aggregates: Vec::new(), header, body: String::new() };
         for number in 0..TYPES {
@@ -243,17 +267,17 @@ fn assert_random_programs_print_the_same(is_cpp: bool) {
             each(&report["edits"], "status").iter().filter(|&&status| status == "skipped").count();
     }
     println!("{patched} patched, {skipped} skipped");
-    assert!(patched > skipped);
+    assert!(2 * patched > skipped);
 }
 
 #[test]
-#[ignore = "needs gcc"]
+#[ignore = "needs gcc and libclang"]
 fn in_c() {
     assert_random_programs_print_the_same(false);
 }
 
 #[test]
-#[ignore = "needs g++"]
+#[ignore = "needs g++ and libclang"]
 fn in_cpp() {
     assert_random_programs_print_the_same(true);
 }

@@ -29,6 +29,7 @@ const SAVED_AS: [Resaving; 4] = [
 ];
 
 #[test]
+#[ignore = "needs libclang"]
 fn line_ends_and_encodings_stay_as_they_are() {
     let plain = patched(<[u8]>::to_vec);
     assert_ne!(plain, fixture(SOURCE).bytes(SOURCE));
@@ -38,6 +39,20 @@ fn line_ends_and_encodings_stay_as_they_are() {
 }
 
 #[test]
+fn a_declaration_that_is_moved_without_libclang_keeps_its_line_ends() {
+    let patched = |save: Resaving| {
+        let folder = fixture("layout.c");
+        folder.write("layout.c", save(&folder.bytes("layout.c")));
+        without_libclang(&folder, "layout.c.o Optional --write");
+        folder.bytes("layout.c")
+    };
+    let plain = patched(<[u8]>::to_vec);
+    assert_ne!(plain, fixture("layout.c").bytes("layout.c"));
+    SAVED_AS.into_iter().for_each(|save| assert_eq!(patched(save), save(&plain)));
+}
+
+#[test]
+#[ignore = "needs libclang"]
 fn a_piped_diff_keeps_the_line_ends() {
     let folder = fixture(SOURCE);
     folder.write(SOURCE, SAVED_AS[0](&folder.bytes(SOURCE)));
@@ -56,6 +71,7 @@ fn git_applies_the_diff() {
 }
 
 #[test]
+#[ignore = "needs libclang"]
 fn a_source_that_has_changed_is_refused() {
     for (old, new) in [
         ("short layer;", "short layer; int added;"),
@@ -78,6 +94,7 @@ fn a_source_that_has_changed_is_refused() {
 }
 
 #[test]
+#[ignore = "needs libclang"]
 fn a_second_run_before_a_build_changes_nothing() {
     let folder = fixture(SOURCE);
     fix(&folder, "initialisers.c.o --write");
@@ -104,6 +121,7 @@ fn a_generated_file_is_left_alone() {
 }
 
 #[test]
+#[ignore = "needs libclang"]
 fn a_file_that_the_binary_does_not_hold_is_rewritten_too() {
     let folder = fixture(SOURCE);
     folder.write(
@@ -122,6 +140,7 @@ fn a_file_that_the_binary_does_not_hold_is_rewritten_too() {
 }
 
 #[test]
+#[ignore = "needs libclang"]
 fn the_configuration_keeps_types_and_members() {
     let folder = fixture(SOURCE);
     folder.write("padscan.toml", "[fix]\nkeep = ['Path', 'Computed.k2', 'InAnotherBinary']\n");
@@ -133,6 +152,7 @@ fn the_configuration_keeps_types_and_members() {
 }
 
 #[test]
+#[ignore = "needs libclang"]
 fn counts_choose_the_first_edits() {
     let folder = fixture(SOURCE);
     for name in ["Split", "Computed"] {
@@ -144,6 +164,7 @@ fn counts_choose_the_first_edits() {
 }
 
 #[test]
+#[ignore = "needs libclang"]
 fn source_that_is_nested_without_end_or_is_no_source_does_no_harm() {
     let folder = fixture(SOURCE);
     let [open, close, call, end] = ["{", "}", "SAME(", ")"].map(|text| text.repeat(500));
@@ -157,10 +178,17 @@ fn source_that_is_nested_without_end_or_is_no_source_does_no_harm() {
         "deep.c",
         format!("#include \"{SOURCE}\"\n#define SAME(x) x\nint x = {call}1{end};\n"),
     );
-    assert_eq!(fate(&fix(&folder, "initialisers.c.o"), "Computed"), "unparsed");
+    assert_eq!(fate(&fix(&folder, "initialisers.c.o"), "Computed"), "patched");
+    let sum = vec!["1"; 20_000].join(" + ");
+    folder.write(
+        SOURCE,
+        format!("{}\nint sum(int x) {{ return x + {sum}; }}\n", folder.text(SOURCE)),
+    );
+    assert_eq!(fate(&fix(&folder, "initialisers.c.o"), "Computed"), "unproven");
 }
 
 #[test]
+#[ignore = "needs libclang"]
 fn a_skip_is_listed_with_its_line() {
     let folder = fixture("addresses.c");
     let line =

@@ -3,7 +3,7 @@
 use super::*;
 
 /// The type is named, so that no tool is needed to patch it.
-const FIX: &str = "fix layout.c.o Flags";
+const FIX: &str = "fix layout.c.o Optional";
 
 fn original() -> String {
     fixture("layout.c").text("layout.c")
@@ -72,7 +72,7 @@ fn a_limit_on_file_size_is_an_error_that_changes_nothing() {
 #[test]
 fn a_written_patch_warns_that_the_binary_is_out_of_date() {
     let folder = fixture("layout.c");
-    let report = fix(&folder, "layout.c.o Flags --write");
+    let report = fix(&folder, "layout.c.o Optional --write");
     assert!(list(&report["warnings"]).iter().any(|line| text(line).contains("no longer matches")));
     assert_eq!(leftovers(&folder), [""; 0]);
 }

@@ -1,0 +1,77 @@
+//! Whether the enum of a member can be given a narrower type without any value changing.
+
+use foldhash::HashSet;
+
+use super::gaps::Gap;
+use super::targets::Targets;
+use crate::patch::c::facts::*;
+use crate::patch::c::punctuation::tokens;
+use crate::patch::study::{NarrowType, Narrowing};
+use crate::patch::text::Edit;
+
+pub fn read(targets: &mut Targets, gaps: &[Gap]) {
+    let requested: Vec<_> =
+        targets.declared().map(|declared| (declared.record, declared.wanted)).collect();
+    for (record, wanted) in requested {
+        for (member, built) in wanted.members.iter().enumerate() {
+            let Some(to) = built.narrow_type else { continue };
+            let field = targets
+                .linked
+                .record(record)
+                .and_then(|own| own.fields.iter().find(|field| field.name == built.name));
+            let edit = field.and_then(|field| narrowing(targets, gaps, record, field, to));
+            if let (Some(edit), Some(study)) = (edit, targets.study_mut(record)) {
+                study.narrowings.push(Narrowing { member, bytes: to.bytes, edit });
+            }
+        }
+    }
+}
+
+fn narrowing(
+    targets: &Targets,
+    gaps: &[Gap],
+    owner: Key,
+    field: &Field,
+    to: NarrowType,
+) -> Option<Edit> {
+    let (FieldClass::Enum(key), linked) = (field.class, targets.linked) else { return None };
+    let definitions: Vec<&Enum> = linked
+        .notes
+        .iter()
+        .filter_map(|note| if let Note::Enum(own) = note { Some(own) } else { None })
+        .filter(|own| own.key == key)
+        .collect();
+    let (definition, file) =
+        (definitions.first()?, targets.project.file(definitions.first()?.extent.start.file)?);
+    let source = &targets.sources[file];
+    let head: Vec<_> = tokens(&source.text, definition.extent.span())
+        .take_while(|token| token.first != b'{')
+        .collect();
+    let is_written = source.text[head.first()?.span.clone()] == *b"enum"
+        && head.iter().all(|token| token.first != b':');
+    let is_wide =
+        linked.notes.iter().any(|note| matches!(note, Note::WideEnum(own) if *own == key));
+    let is_elsewhere = |record: &&Record| {
+        targets.declaration_of(record.key) != targets.declaration_of(owner)
+            && record.fields.iter().any(|other| other.class == field.class)
+    };
+    let names = HashSet::from_iter([definition.name.as_bytes(), field.name.as_bytes()]);
+    let names_it = |gap: &Gap| {
+        let text = &targets.sources[gap.file].text;
+        tokens(text, gap.span.clone()).any(|token| names.contains(&text[token.span]))
+    };
+    if !is_written
+        || !source.is_editable
+        || is_wide
+        || linked.records.values().any(is_elsewhere)
+        || gaps.iter().any(names_it)
+    {
+        return None;
+    }
+    if definitions.iter().any(|own| !own.is_cpp) {
+        return Some(Edit::insert(file, head[0].span.end, " __attribute__((packed))"));
+    }
+    let sign = if to.is_signed { "signed" } else { "unsigned" };
+    let ty = if to.bytes == 1 { "char" } else { "short" };
+    Some(Edit::insert(file, head.last()?.span.end, format!(" : {sign} {ty}")))
+}

@@ -1,0 +1,79 @@
+// The uses that only C++ has. As in uses.c, there is no #include.
+extern "C" long write(int, const void *, unsigned long);
+
+template <class T> struct Owner {
+    T *object = new T;
+    T *get() const { return object; }
+    ~Owner() { delete object; }
+};
+template <class T> void save(const Owner<T> &owner) { write(1, owner.get(), sizeof(T)); }
+
+// expect Owned patched
+struct Owned { char o1; long o2; char o3; };
+// expect Saved raw_bytes
+struct Saved { char s1; long s2; char s3; };
+long templates() {
+    Owner<Owned> owned;
+    save(Owner<Saved>());
+    return owned.get()->o2;
+}
+
+template <class T, int Length> struct View {
+    View(const T *start, int) : start(start) {}
+    const T *start;
+};
+// expect Viewed raw_bytes
+struct Viewed { char w1; long w2; char w3; };
+char a_constructor_with_a_constant(Viewed &object) {
+    return View<char, 1 + 2>{reinterpret_cast<const char *>(&object), 3}.start[16];
+}
+
+struct Sink { virtual void take(const void *) = 0; };
+struct File : Sink { void take(const void *bytes) override { write(1, bytes, 24); } } file;
+// expect Taken raw_bytes
+struct Taken { char t1; long t2; char t3; };
+void a_virtual_call(Sink &sink, Taken &object) { sink.take(&object); }
+
+// expect Captured raw_bytes
+struct Captured { char c1; long c2; char c3; };
+void a_lambda(Captured &object) {
+    auto send = [](const void *bytes) { write(1, bytes, 24); };
+    send(&object);
+}
+
+// expect First positional_use
+struct First { char f1; long f2; char f3; };
+struct Second { long g1, g2, g3; };
+template <class T> T one_list_for_two_types() { return {1, 2, 3}; }
+long lists() { return one_list_for_two_types<First>().f2 + one_list_for_two_types<Second>().g2; }
+
+struct Counter { int next() { return ++count; } int count = 0; };
+// expect Counted side_effects
+struct Counted {
+    Counted(Counter &counter) : n1(counter.next()), n2(counter.next()), n3(counter.next()) {}
+    char n1; long n2; char n3;
+};
+// expect Computed patched
+struct Computed {
+    static int twice(int value) { return 2 * value; }
+    Computed(int value) : m1(twice(value)), m2(twice(value)), m3(twice(value)) {}
+    char m1; long m2; char m3;
+};
+long constructors(Counter &counter) { return Counted(counter).n2 + Computed(1).m2; }
+
+int limit;
+// expect Defaulted default_value
+struct Defaulted { char d1; long d2 = limit; char d3 = limit; };
+Defaulted a_short_list() { return {1}; }
+
+// expect Needing needs_declaration
+struct Needing {
+    char e1;
+    long e2;
+    decltype(e2) e3;
+    decltype(e1) e4[sizeof e3 / 8];
+    decltype(e1) first() const;
+    decltype(e4) *last();
+} needing;
+
+int main() {}
