@@ -9,7 +9,10 @@ use rayon::prelude::*;
 use crate::model::{Language, Naming, Program, Provenance, Record, Source, names, paths};
 use crate::schema::Origin;
 
-const SYSTEM_PREFIXES: [&str; 9] = [
+const SYSTEM_PREFIXES: [&str; 12] = [
+    "/lib/modules/",
+    "/usr/src/kernels/",
+    "/usr/src/linux-headers-",
     "/usr/include/",
     "/usr/lib/",
     "/usr/lib64/",
@@ -57,12 +60,11 @@ const SYSTEM_FOLDERS: [&str; 31] = [
 ];
 
 /// The names of folders that hold other projects' code, in lower case.
-const VENDORED_FOLDERS: [&str; 18] = [
+const VENDORED_FOLDERS: [&str; 17] = [
     "3rdparty",
     "_deps",
     "_vendor",
     "abseil-cpp",
-    "boost",
     "deps",
     "extern",
     "external",
@@ -77,6 +79,10 @@ const VENDORED_FOLDERS: [&str; 18] = [
     "thirdparty",
     "vendor",
 ];
+
+/// C++ libraries that projects often copy in, under a folder with the name of their namespace.
+const BUNDLED: [&str; 9] =
+    ["asio", "boost", "fmt", "leveldb", "nlohmann", "rapidjson", "rocksdb", "seastar", "spdlog"];
 
 const SYSTEM_SCOPES: [&str; 8] = [
     "std::",
@@ -167,6 +173,8 @@ pub struct Ownership {
     trees: BTreeSet<String>,
     /// Folders with a vendored name that hold the whole project, and so say nothing.
     around_project: Vec<String>,
+    /// The libraries of `BUNDLED` that are not the project itself.
+    bundled: Vec<&'static str>,
     /// Folders outside the trees, whose headers an import leads to.
     imported: BTreeSet<String>,
     imported_libraries: BTreeSet<String>,
@@ -183,7 +191,13 @@ impl Ownership {
 
         let first = units.first().map_or("", |(path, _)| path);
         let holds_all = |folder: &&str| units.iter().all(|(path, _)| path.starts_with(*folder));
+        let is_a_minor_part = |library: &&str| {
+            let is_inside =
+                |path: &str| outer_folders(path).any(|folder| is_named(folder, &[library]));
+            2 * units.iter().filter(|(path, _)| is_inside(path)).count() < units.len()
+        };
         let mut ownership = Self {
+            bundled: BUNDLED.into_iter().filter(is_a_minor_part).collect(),
             around_project: vendored_folders(first).filter(holds_all).map(str::to_owned).collect(),
             imported_libraries: provenance.imported_libraries.clone(),
             ..Self::default()
@@ -219,6 +233,12 @@ impl Ownership {
             || include_folder(&path).is_some_and(|folder| self.is_installed(folder))
     }
 
+    fn is_bundled(&self, name: &str, source: &Source) -> bool {
+        name.split_once("::").is_some_and(|(scope, _)| {
+            self.bundled.contains(&scope) && source.file.split('/').any(|folder| folder == scope)
+        })
+    }
+
     fn is_in_tree(&self, path: &str) -> bool {
         outer_folders(path).any(|folder| self.trees.contains(folder))
     }
@@ -243,10 +263,11 @@ impl Ownership {
     /// The origin of each record.
     pub fn origins(&self, program: &Program, provenance: &Provenance) -> Vec<Origin> {
         // Most files declare many types.
-        let origin = |known: &mut HashMap<_, _>, record| {
+        let origin = |known: &mut HashMap<_, _>, record: &Record| {
             origin(record, provenance, |source: &Source| {
                 let place = (source.file.clone(), source.build_folder.clone());
                 *known.entry(place).or_insert_with(|| self.is_theirs(source))
+                    || self.is_bundled(&record.name, source)
             })
         };
         let mut origins: Vec<Origin> =
@@ -406,6 +427,19 @@ mod tests {
             let built = (folder, &["src/a.c", "third_party/zip/zip.c"][..]);
             assert_eq!(theirs(built, &Provenance::default(), files), [false, true, true]);
         }
+    }
+
+    #[test]
+    fn a_well_known_library_is_bundled_unless_it_is_most_of_the_project() {
+        let is_bundled = |units: &[&str], name| {
+            let units = units.iter().map(|unit| source("/ci", unit)).collect();
+            let program = Program { units, ..Program::default() };
+            Ownership::new(&program, &Provenance::default())
+                .is_bundled(name, &source("/ci", "src/fmt/core.h"))
+        };
+        let app = ["src/a.cc", "src/b.cc", "src/fmt/format.cc"];
+        assert!(is_bundled(&app, "fmt::buffer") && !is_bundled(&app, "app::Formatter"));
+        assert!(!is_bundled(&app[1..], "fmt::buffer"));
     }
 
     #[test]

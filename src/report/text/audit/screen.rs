@@ -192,7 +192,7 @@ fn other_groups(page: &mut Page, findings: &Findings) {
     }
     if let folded @ 1.. = findings.head.summary.folded {
         let said =
-            format!("Left out are {} from the system and libraries", counted(folded, "type"));
+            format!("Folded away: {} from the system and libraries", counted(folded, "type"));
         with_command(page, findings, &said, "", "--all");
     }
 }
