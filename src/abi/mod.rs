@@ -19,6 +19,7 @@ mod sysv;
 mod table;
 mod target;
 mod triple;
+pub mod vtables;
 
 pub use cursor::{Cursor, Footprint};
 pub use layout::{Layout, LayoutError, Layouts, Placement, VirtualBase, round_up};

@@ -70,7 +70,7 @@ fn why_not_searched(verified: &Verified, id: RecordId) -> Option<NoAdvice> {
         }
         Outcome::Unpredicted | Outcome::HoldsUnexplained => Some(NoAdvice::NoRules),
         Outcome::Incomplete => Some(NoAdvice::Incomplete),
-        Outcome::Mismatch => Some(NoAdvice::Mismatch),
+        Outcome::Mismatch | Outcome::Undecided => Some(NoAdvice::Mismatch),
         Outcome::Explained => has_unnamed_bits.then_some(NoAdvice::DeliberateGap),
     }
 }

@@ -76,7 +76,7 @@ pub fn suggest(Suggest { file, mut names, what_if, flags }: Suggest) -> Result<E
 pub struct Verify {
     #[command(flatten)]
     files: Files,
-    /// Fail on an assumption too
+    /// Fail on an assumption too, and on a layout that is undecided
     #[arg(long)]
     strict: bool,
     #[command(flatten)]
@@ -86,7 +86,8 @@ pub struct Verify {
 }
 
 pub fn verify(args: Verify) -> Result<Exit, Failure> {
-    let session = Session::new(args.common, args.input, &[])?;
+    let mut session = Session::new(args.common, args.input, &[])?;
+    session.loader.options.reads_vtables = true;
     let findings =
         session.ask(&args.files.files, |scan, query| query::verify(scan, query, args.strict))?;
     session.print(findings, report::verify)?;

@@ -15,6 +15,9 @@ struct Probe { char c; } probe;
 struct NO_UNIQUE_ADDRESS { char c; } no_unique_address;
 #endif
 #endif
+#if !defined(_MSC_VER) && (defined(__cplusplus) ? __cplusplus < 201103L : __STDC_VERSION__ < 201112L)
+struct OldStandard { char c; } old_standard;
+#endif
 #ifdef __SIZEOF_INT128__
 struct INT128 { char c; } int128;
 #endif

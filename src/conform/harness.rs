@@ -9,7 +9,7 @@ use super::source::{class_name, source};
 use super::spec::Family;
 use crate::abi::Target;
 use crate::compiler::{Compiler, Job};
-use crate::input::ScratchFolder;
+use crate::input::{Options, ScratchFolder};
 use crate::load::{Loaded, Loader};
 use crate::model::{Dialect, Language, Program, RecordId};
 
@@ -17,12 +17,26 @@ pub struct Harness<'a> {
     pub compiler: &'a Compiler,
     pub target: &'static Target,
     pub dialect: Dialect,
+    /// The flag for the language standard, where the compiler's default is too old for the source.
+    pub standard: Option<&'static str>,
     abilities: Abilities,
 }
 
+#[cfg(test)]
 pub fn compile(compiler: &Compiler, language: Language, text: &str) -> Result<Loaded, Error> {
+    compile_with(compiler, language, text, None, false)
+}
+
+fn compile_with(
+    compiler: &Compiler,
+    language: Language,
+    text: &str,
+    standard: Option<&str>,
+    reads_vtables: bool,
+) -> Result<Loaded, Error> {
     // No layout depends on exceptions, and clang 19 crashes on them for MSVC on 32-bit ARM.
-    let flags = Vec::from_iter((!compiler.is_cl).then(|| "-fno-exceptions".to_owned()));
+    let flags = (!compiler.is_cl).then_some("-fno-exceptions").into_iter().chain(standard);
+    let flags: Vec<String> = flags.map(str::to_owned).collect();
     let folder = ScratchFolder::new()?;
     let (source, object) = (folder.path().join(file_name(language)), folder.path().join("types.o"));
     std::fs::write(&source, text)?;
@@ -33,7 +47,8 @@ pub fn compile(compiler: &Compiler, language: Language, text: &str) -> Result<Lo
         flags: &flags,
         folder: None,
     })?;
-    Ok(Loader::default().load(&[object])?)
+    let options = Options { reads_vtables, ..Options::default() };
+    Ok(Loader { options, ..Loader::default() }.load(&[object])?)
 }
 
 pub fn file_name(language: Language) -> &'static str {
@@ -43,10 +58,35 @@ pub fn file_name(language: Language) -> &'static str {
 impl<'a> Harness<'a> {
     /// The target and the compiler's version come from an object that it writes.
     pub fn new(compiler: &'a Compiler, language: Language) -> Result<Self, Error> {
-        let loaded = compile(compiler, language, &format!("{FEATURE_TEST}{BIT_INT_TEST}"))
-            .or_else(|_| compile(compiler, language, FEATURE_TEST))?;
+        let probe = |standard| {
+            compile_with(
+                compiler,
+                language,
+                &format!("{FEATURE_TEST}{BIT_INT_TEST}"),
+                standard,
+                false,
+            )
+            .or_else(|_| compile_with(compiler, language, FEATURE_TEST, standard, false))
+        };
+        let mut loaded = probe(None)?;
+        let mut records = loaded.programs.iter().flat_map(|(_, program)| &program.records);
+        let needed = if language == Language::Cpp { "-std=gnu++11" } else { "-std=gnu11" };
+        let standard = records.any(|record| record.name == "OldStandard").then_some(needed);
+        if standard.is_some() {
+            loaded = probe(standard)?;
+        }
         let abilities = Abilities::read(&loaded, language, compiler)?;
-        Ok(Self { compiler, target: abilities.target, dialect: abilities.dialect, abilities })
+        Ok(Self {
+            compiler,
+            target: abilities.target,
+            dialect: abilities.dialect,
+            standard,
+            abilities,
+        })
+    }
+
+    pub fn compile(&self, text: &str, reads_vtables: bool) -> Result<Loaded, Error> {
+        compile_with(self.compiler, self.dialect.language, text, self.standard, reads_vtables)
     }
 
     pub fn abilities(&self) -> Abilities {
@@ -61,7 +101,7 @@ impl<'a> Harness<'a> {
     /// How the compiler lays out each family.
     pub fn ask(&self, families: &[Family]) -> Result<Vec<Answers>, Error> {
         let text = source(families, &self.abilities());
-        let loaded = compile(self.compiler, self.dialect.language, &text)?;
+        let loaded = self.compile(&text, false)?;
         let (_, program) = &loaded.programs[0];
         let by_name: HashMap<&str, RecordId> =
             program.ids().map(|id| (program[id].name.as_str(), id)).collect();

@@ -3,12 +3,14 @@
 //! `random` makes a `spec`, which is written as `source` for the compiler and `declare`d for the
 //! engine. `harness` compiles, `comparison` holds the two against each other, and `shrink` reduces
 //! a disagreement. Nothing is assumed, and nothing that is compiled is run.
+//! `vtables` does the same for the tables of random `hierarchies`.
 
 mod abilities;
 mod comparison;
 mod declare;
 mod error;
 mod harness;
+mod hierarchies;
 mod leaf_types;
 #[cfg(test)]
 mod quirks;
@@ -29,6 +31,7 @@ mod shrink;
 mod source;
 mod spec;
 mod tally;
+mod vtables;
 
 use rayon::prelude::*;
 
@@ -99,7 +102,60 @@ pub fn run(
     tally.reproducers = failures.into_par_iter().map(reproduce).collect::<Result<_, _>>()?;
     tally.reproducers.sort_by_key(|found| (found.source.len(), found.source.clone()));
     tally.reproducers.dedup_by(|a, b| a.source == b.source);
+    if let Some(harness) = harnesses.iter().find(|harness| harness.dialect.is_cpp()) {
+        add_vtables(harness, count, &mut tally, progress)?;
+    }
     Ok(tally)
+}
+
+/// There is one hierarchy for each family of the `count` types.
+fn add_vtables(
+    harness: &Harness,
+    count: usize,
+    tally: &mut Conformance,
+    progress: &Progress,
+) -> Result<(), Error> {
+    let (seed, hierarchies) = (tally.seed, count.div_ceil(FAMILY));
+    let starts: Vec<usize> = (0..hierarchies).step_by(BATCH).collect();
+    progress.expect(starts.len());
+    let judge = |&start: &usize| {
+        vtables::judge(harness, seed, start..hierarchies.min(start + BATCH))
+            .inspect(|_| progress.advance(1))
+    };
+    let mut failures = Vec::new();
+    for wave in starts.chunks(WAVE) {
+        for class in
+            wave.par_iter().map(judge).collect::<Result<Vec<_>, _>>()?.into_iter().flatten()
+        {
+            tally::add_vtables(tally, &class);
+            failures.extend(class.failure);
+        }
+        failures.sort_by_key(|(_, source)| source.len());
+        failures.truncate(REPRODUCERS);
+    }
+    tally.hierarchies = hierarchies;
+    let file = harness::file_name(Language::Cpp);
+    tally.reproducers.extend(failures.into_iter().map(|(difference, source)| Reproducer {
+        file,
+        source,
+        layout: Vec::new(),
+        vtable_difference: Some(difference),
+        commands: commands(harness, "", seed, count),
+    }));
+    Ok(())
+}
+
+/// The commands that show a disagreement about the type `name` again.
+fn commands(harness: &Harness, name: &str, seed: u64, count: usize) -> Vec<String> {
+    let (file, given) = (harness::file_name(harness.dialect.language), &harness.compiler.command);
+    let whole = harness.standard.map_or(given.clone(), |flag| format!("{given} {flag}"));
+    let (given, whole) = (shell_words::quote(given), shell_words::quote(&whole));
+    let look =
+        if name.is_empty() { format!("verify {file}") } else { format!("show {file} {name}") };
+    vec![
+        format!("padscan {look} --cc {whole}"),
+        format!("padscan conform --cc {given} --seed {seed} --count {count}"),
+    ]
 }
 
 /// Returns a harness for each language that the compiler accepts, C first.
@@ -133,14 +189,11 @@ fn reproducer(
     let families = [shrink::shrink(harness, family)?];
     let last = families[0].classes.len() - 1;
     let (file, name) = (harness::file_name(harness.dialect.language), source::class_name(0, last));
-    let compiler = shell_words::quote(&harness.compiler.command);
     Ok(Reproducer {
         file,
         source: source::source(&families, &harness.abilities()),
         layout: harness.compare(&families)?.swap_remove(0).measurements.swap_remove(last),
-        commands: vec![
-            format!("padscan show {file} {name} --cc {compiler}"),
-            format!("padscan conform --cc {compiler} --seed {seed} --count {count}"),
-        ],
+        vtable_difference: None,
+        commands: commands(harness, &name, seed, count),
     })
 }

@@ -3,7 +3,8 @@
 use super::comparison::Compared;
 use super::rules::exercised;
 use super::spec::{Family, Probed};
-use crate::schema::{Conformance, RuleCount};
+use super::vtables::Judged;
+use crate::schema::{Conformance, RuleCount, VtableStatus};
 
 /// Adds a family to the counts, and returns its first disagreement.
 pub fn add(tally: &mut Conformance, probed: &Probed, compared: &Compared) -> Option<Family> {
@@ -26,6 +27,18 @@ pub fn add(tally: &mut Conformance, probed: &Probed, compared: &Compared) -> Opt
         }
     }
     (0..probes.len()).find_map(disputed).map(|at| family.cut_down_to(at))
+}
+
+/// Adds a class of a random hierarchy.
+pub fn add_vtables(tally: &mut Conformance, class: &Judged) {
+    *tally.vtables.entry(class.status).or_default() += 1;
+    tally.disagreed += usize::from(class.failure.is_some());
+    // Only a table in the object file shows the offsets and the thunks.
+    for rule in class.rules.iter().filter(|_| class.status != VtableStatus::SlotsMatch) {
+        let count = count_of(&mut tally.rules, rule);
+        count.exercised += 1;
+        count.held += usize::from(class.failure.is_none());
+    }
 }
 
 /// Keeps `counts` sorted by name.

@@ -51,6 +51,12 @@ pub fn read(
     if !input.target.is_msvc() && bases.any(|base| base.is_virtual) {
         batch.offset_tables = images.par_iter().flat_map_iter(input::offset_tables).collect();
     }
+    if options.reads_vtables {
+        let has_classes =
+            batch.drafts.iter().any(|draft| draft.record.declaration.dialect.is_cpp());
+        let images = images.par_iter().filter(|_| has_classes && !input.target.is_msvc());
+        batch.table_images = Some(images.flat_map_iter(input::itanium_images).collect());
+    }
     Ok(batch)
 }
 

@@ -54,6 +54,8 @@ pub struct Options {
     pub needs_no_records: bool,
     /// Read the export table, the type of each export and every enum, as the gates need.
     pub reads_interface: bool,
+    /// Read the binary's vtables whole, to check them against the rules.
+    pub reads_vtables: bool,
 }
 
 impl Options {

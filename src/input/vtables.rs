@@ -12,10 +12,23 @@ use super::opened::Image;
 use crate::model::{OffsetTable, names};
 
 /// More than any real vtable, and a bound for formats whose symbols have no size.
-const MAX_WORDS: usize = 1 << 14;
+pub const MAX_WORDS: usize = 1 << 14;
 
 /// A Mach-O chained fixup keeps its target in these bits.
-const FIXUP_TARGET: u64 = (1 << 36) - 1;
+pub const FIXUP_TARGET: u64 = (1 << 36) - 1;
+
+/// A debug file alone has the symbols, and none of the bytes.
+pub fn has_contents(file: &object::File) -> bool {
+    let has_code = |section: object::Section| {
+        section.file_range().is_some() && section.kind() == object::SectionKind::Text
+    };
+    file.kind() == ObjectKind::Relocatable || file.sections().any(has_code)
+}
+
+/// A mangled name without the underscore that Mach-O and 32-bit Windows put before it.
+pub fn unprefixed(name: &[u8]) -> &[u8] {
+    name.strip_prefix(b"_").filter(|rest| rest.starts_with(b"_")).unwrap_or(name)
+}
 
 pub fn offset_tables(image: &Image) -> Vec<OffsetTable> {
     let (Ok(data), Ok(symbols)) =
@@ -23,11 +36,7 @@ pub fn offset_tables(image: &Image) -> Vec<OffsetTable> {
     else {
         return Vec::new();
     };
-    // A debug file alone has the symbols, and none of the bytes.
-    let has_data = |section: object::Section| {
-        section.file_range().is_some() && section.kind() == object::SectionKind::Text
-    };
-    if data.kind() != ObjectKind::Relocatable && !data.sections().any(has_data) {
+    if !has_contents(&data) {
         return Vec::new();
     }
     let mut vtables = Vec::new();
@@ -35,8 +44,7 @@ pub fn offset_tables(image: &Image) -> Vec<OffsetTable> {
     for symbol in
         symbols.symbols().chain(data.dynamic_symbols()).filter(|symbol| !symbol.is_undefined())
     {
-        let name = symbol.name_bytes().unwrap_or_default();
-        let name = name.strip_prefix(b"_").filter(|rest| rest.starts_with(b"_")).unwrap_or(name);
+        let name = unprefixed(symbol.name_bytes().unwrap_or_default());
         if let Some(class) = name.strip_prefix(b"_ZTV") {
             vtables.push((class, symbol));
         } else if let Some(class) = name.strip_prefix(b"_ZTI") {
@@ -168,7 +176,7 @@ fn split_group(mangled: &[u8], words: &[Option<i64>], word_size: usize) -> Vec<O
     tables
 }
 
-fn demangle_class(mangled: &[u8]) -> Option<String> {
+pub fn demangle_class(mangled: &[u8]) -> Option<String> {
     let symbol = [b"_ZTI", mangled].concat();
     let text = cpp_demangle::Symbol::new(&symbol[..]).ok()?.demangle().ok()?;
     Some(names::canonical(text.strip_prefix("typeinfo for ")?))

@@ -6,7 +6,8 @@ use rayon::prelude::*;
 
 use super::error::LinkError;
 use crate::model::{
-    Declaration, Language, Naming, OffsetTable, Program, RecordId, Type, limits, names,
+    ByName, Declaration, Language, Naming, OffsetTable, Program, Record, RecordId, TableImage,
+    Type, limits, names,
 };
 
 pub fn complete(program: &mut Program, tables: Vec<OffsetTable>) -> Result<(), LinkError> {
@@ -30,6 +31,27 @@ pub fn complete(program: &mut Program, tables: Vec<OffsetTable>) -> Result<(), L
         read_virtual_base_offsets(program, with_virtual_bases, &tables);
     }
     Ok(())
+}
+
+/// A symbol cannot tell two classes of one name apart, so those get no image.
+pub fn images_by_class(
+    program: &Program,
+    images: Vec<TableImage>,
+) -> HashMap<RecordId, Vec<TableImage>> {
+    let may_be_dynamic =
+        |record: &Record| !record.bases.is_empty() || !record.virtual_functions.is_empty();
+    let canonical =
+        |record: &Record| may_be_dynamic(record).then(|| names::canonical(&record.name));
+    let canonical: Vec<_> = program.records.par_iter().map(canonical).collect();
+    let by_name = ByName::new(&canonical, Option::as_deref);
+    let mut by_class: HashMap<RecordId, Vec<TableImage>> = HashMap::default();
+    for image in images {
+        let namesakes: Vec<u32> = by_name.positions(&image.class).take(2).collect();
+        if let [only] = namesakes[..] {
+            by_class.entry(RecordId(only)).or_default().push(image);
+        }
+    }
+    by_class
 }
 
 fn classes_with_virtual_bases(program: &Program) -> Vec<RecordId> {

@@ -15,7 +15,8 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use crate::model::{
-    Batch, Definition, ExportTable, Link, OffsetTable, Program, RecordId, Source, TypeExpr, TypeId,
+    Batch, Definition, ExportTable, Link, OffsetTable, Program, RecordId, Source, TableImage,
+    TypeExpr, TypeId,
 };
 pub use error::LinkError;
 use node::{Edge, Node, Storage, Use};
@@ -28,6 +29,7 @@ pub struct Linker {
     others: Others,
     offset_tables: Vec<OffsetTable>,
     export_tables: Vec<ExportTable>,
+    table_images: Option<Vec<TableImage>>,
     units: Vec<Source>,
     /// How many nodes were left by the last merge.
     merged: usize,
@@ -81,6 +83,9 @@ impl Linker {
             }),
         }));
         self.offset_tables.extend(batch.offset_tables);
+        if let Some(images) = batch.table_images {
+            self.table_images.get_or_insert_default().extend(images);
+        }
         self.export_tables.extend(batch.export_table);
         self.units.extend(batch.units);
         if self.merged == 0 {
@@ -134,6 +139,8 @@ impl Linker {
         naming::attach_uses(&mut program, self.uses);
         naming::name_after_users(&mut program);
         hierarchy::complete(&mut program, self.offset_tables)?;
+        program.table_images =
+            self.table_images.map(|images| hierarchy::images_by_class(&program, images));
         Ok(program)
     }
 }

@@ -20,6 +20,8 @@ pub struct Batch {
     pub located: Vec<Located>,
     pub statics: Vec<StaticVariable>,
     pub offset_tables: Vec<OffsetTable>,
+    /// Read only on request.
+    pub table_images: Option<Vec<super::TableImage>>,
     /// The main source file of each compilation unit, at line 0.
     pub units: Vec<Source>,
     /// Compilers, as they name themselves.

@@ -6,6 +6,9 @@ pub const NESTING: usize = 1024;
 /// Base subobjects in one class. Repeated diamonds double this at each level.
 pub const SUBOBJECTS: u64 = 65_536;
 
+/// Dynamic base subobjects in a class whose vtables are derived.
+pub const VTABLE_SUBOBJECTS: usize = 512;
+
 /// Parts in the complete object of one type, with bases and anonymous members expanded.
 pub const PARTS: u64 = 1 << 20;
 

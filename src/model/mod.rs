@@ -21,6 +21,7 @@ pub mod runtime;
 mod spelling;
 mod standard_typedefs;
 pub mod statics;
+mod table_image;
 mod ty;
 mod type_expr;
 
@@ -38,5 +39,6 @@ pub use record::{
     VirtualFunction,
 };
 pub use standard_typedefs::*;
+pub use table_image::{TableImage, TableKind, Word};
 pub use ty::*;
 pub use type_expr::*;

@@ -26,6 +26,8 @@ pub struct Program {
     pub exports: Vec<Export>,
     /// One for each linked input. Read only on request.
     pub export_tables: Vec<ExportTable>,
+    /// Read only on request: the vtables and vbtables of each class whose tables the binary holds.
+    pub table_images: Option<foldhash::HashMap<RecordId, Vec<super::TableImage>>>,
     /// Read only for a process: its variables and its vtables.
     pub located: Vec<Located>,
     /// Read only on request. `load` takes them out again, to place them in their sections.

@@ -39,6 +39,8 @@ pub struct Record {
     pub template_arguments: Vec<Option<NamedType>>,
     /// The members that are declared in another file than the record, by position.
     pub member_files: Vec<(u32, Arc<str>)>,
+    /// By position: the members whose type is a typedef that each C library declares in its own way.
+    pub library_typedefs: Vec<(u32, &'static str)>,
     /// Set for the state of a Rust closure or future.
     pub closure: Option<ClosureKind>,
     /// Whether a function takes it by a hidden pointer, where more than its `specials` shows that.
@@ -70,6 +72,7 @@ impl Record {
             type_arguments: Vec::new(),
             template_arguments: Vec::new(),
             member_files: Vec::new(),
+            library_typedefs: Vec::new(),
             closure: None,
             is_passed_by_address: None,
             rival_enums: Vec::new(),
@@ -261,6 +264,8 @@ pub struct VirtualFunction {
     /// As the debug info states it.
     pub slot: Option<u32>,
     pub is_pure: bool,
+    /// The compiler declared it.
+    pub is_implicit: bool,
 }
 
 impl VirtualFunction {
@@ -274,6 +279,7 @@ impl VirtualFunction {
             is_const: false,
             slot: None,
             is_pure: false,
+            is_implicit: false,
         }
     }
 

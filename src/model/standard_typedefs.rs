@@ -29,3 +29,39 @@ pub fn go_alignment(name: &str) -> Option<u32> {
     matches!(package, "sync/atomic" | "runtime/internal/atomic" | "internal/runtime/atomic")
         .then_some(8)
 }
+
+/// The typedefs that each C library declares in its own way.
+const LIBRARY_TYPEDEFS: [&str; 26] = [
+    "time_t",
+    "clock_t",
+    "suseconds_t",
+    "useconds_t",
+    "off_t",
+    "ino_t",
+    "dev_t",
+    "mode_t",
+    "nlink_t",
+    "blksize_t",
+    "blkcnt_t",
+    "fsblkcnt_t",
+    "pid_t",
+    "uid_t",
+    "gid_t",
+    "socklen_t",
+    "sa_family_t",
+    "pthread_t",
+    "pthread_key_t",
+    "wint_t",
+    "wctype_t",
+    "int_fast16_t",
+    "uint_fast16_t",
+    "int_fast32_t",
+    "uint_fast32_t",
+    "rlim_t",
+];
+
+/// The typedef's usual name, if its size follows the target's C library and not its compiler.
+pub fn library_typedef(name: &[u8]) -> Option<&'static str> {
+    let name = name.strip_prefix(b"__").unwrap_or(name);
+    LIBRARY_TYPEDEFS.into_iter().find(|known| known.as_bytes() == name)
+}

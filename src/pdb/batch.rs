@@ -47,6 +47,9 @@ pub fn decode(
     }
     let damage = batch.damage.iter().chain(&symbols.damage);
     batch.damage = damage.map(|phrase| format!("{}: {phrase}", path.display())).collect();
+    batch.table_images = options
+        .reads_vtables
+        .then(|| super::table_images::with_classes(&types, symbols.table_images));
     batch.producers = symbols.producers;
     (batch, types.target)
 }

@@ -43,6 +43,9 @@ pub fn read_object(input: &Input, bytes: &Bytes, options: &Options) -> Result<Re
             Some((name, data.get(symbol.address() as usize..)?))
         })
         .collect();
+    if options.reads_vtables {
+        symbols.table_images = super::table_images::in_object(&file, &symbols);
+    }
     let (types, sources) = (Types::new(&table, input.target), Sources::new(&table, |_| None));
     Ok(batch::decode(&input.path, types, &sources, symbols, options))
 }

@@ -123,11 +123,20 @@ fn read_entry<'a>(
         }),
         cv::LF_METHOD => {
             let (name, mut overloads) = (reader.name()?, table.expect(ty, cv::LF_METHODLIST)?);
+            let first = entries.len();
             while overloads.0.len() >= 8 {
                 let (attributes, ty) =
                     (Attributes::from_bits_retain(overloads.u16()?), overloads.skip(2)?.u32()?);
                 let slot_offset = slot_offset(attributes, &mut overloads)?;
                 entries.push(Entry::Method(Method { attributes, ty, slot_offset, name }));
+            }
+            // clang lists overloads as they are declared. MSVC lists them the other way round, and so
+            // by rising slots.
+            let slot = |entry: &Entry| {
+                if let Entry::Method(method) = entry { method.slot_offset } else { None }
+            };
+            if entries[first..].iter().filter_map(slot).is_sorted() {
+                entries[first..].reverse();
             }
         }
         cv::LF_ONEMETHOD => {

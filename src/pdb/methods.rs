@@ -32,6 +32,7 @@ pub fn read_method(
             signature: signature(types, method.ty)?,
             ty: types.type_expr(method.ty)?,
             is_const: is_const(types, method.ty)?,
+            is_implicit: method.attributes.is_generated(),
             slot: method.slot_offset.map(|offset| offset / types.target.pointer),
             is_pure: method.attributes.is_pure(),
         });

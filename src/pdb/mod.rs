@@ -24,6 +24,7 @@ mod rust_enum;
 mod sources;
 mod streams;
 mod symbols;
+mod table_images;
 mod type_exprs;
 mod types;
 mod vbtables;

@@ -64,6 +64,7 @@ pub fn read(
         None | Some(Err(pdb::Error::GlobalSymbolsNotFound)) => None,
         Some(globals) => or_damage(globals, "the global symbols", &mut symbols),
     };
+    symbols.publics = options.reads_vtables.then(Vec::new);
     if let Some(globals) = &globals {
         let added = add_globals(globals, &mut symbols, input);
         or_damage(added, "the global symbols", &mut symbols);
@@ -81,6 +82,15 @@ pub fn read(
             Some((name, input::image_bytes_at(image, address.0)?))
         };
         symbols.vbtables = symbols.vbtable_places.iter().filter_map(table).collect();
+    }
+    if let Some((image, publics)) = image.as_ref().zip(symbols.publics.take())
+        && let Ok(addresses) = pdb.address_map()
+    {
+        let place = |(name, Address { offset, section })| {
+            Some((name, PdbInternalSectionOffset { offset, section }.to_rva(&addresses)?.0))
+        };
+        let publics: Vec<_> = publics.into_iter().filter_map(place).collect();
+        symbols.table_images = super::table_images::in_image(image, &publics);
     }
     // The modules are not read again.
     bytes.release_file_pages();

@@ -53,6 +53,9 @@ pub struct Symbols<'a> {
     pub vbtable_places: Vec<(&'a [u8], Address)>,
     /// Each vbtable's name, and the bytes from its start on.
     pub vbtables: HashMap<&'a [u8], &'a [u8]>,
+    /// Only on request: every public symbol, and then the tables among them.
+    pub publics: Option<Vec<(&'a [u8], Address)>>,
+    pub table_images: Vec<super::table_images::Found<'a>>,
     /// The tag's value for each variant of a Rust enum, by the name of its wrapper.
     pub discriminants: HashMap<&'a [u8], u64>,
     /// The names under which the image exports what is at each address.
@@ -77,6 +80,9 @@ impl<'a> Symbols<'a> {
             }
             cv::S_PUB32 => {
                 let address = Address::read(reader.skip(4)?)?;
+                if let Some(publics) = &mut self.publics {
+                    publics.push((Reader(reader.0).name()?, address));
+                }
                 if reader.0.starts_with(VBTABLE_PREFIX) {
                     self.vbtable_places.push((reader.name()?, address));
                 } else if linkage.has_exports() {

@@ -12,6 +12,7 @@ mod namer;
 mod risks;
 mod statics;
 mod verdict;
+mod vtables;
 
 pub use advice::*;
 pub use changes::*;
@@ -20,3 +21,4 @@ pub use heap::*;
 pub use namer::Namer;
 pub use statics::*;
 pub use verdict::*;
+pub use vtables::*;

@@ -30,7 +30,14 @@ pub fn verdict(entry: &TypeEntry, most: usize) -> String {
             "the debug info does not define {}",
             some_of(verdict.missing.iter().cloned(), most)
         ),
-        Status::Mismatch => some_of(verdict.differences.iter().map(difference), most),
+        Status::Mismatch => some_of(
+            verdict.differences.iter().map(difference).chain(verdict.vtable_difference.clone()),
+            most,
+        ),
+        Status::Undecided => format!(
+            "the search for hidden facts ran out of work; without them, {}",
+            some_of(verdict.differences.iter().map(difference), most)
+        ),
         Status::Unpredicted if entry.language == Language::Rust => {
             "Rust promises no layout".to_owned()
         }

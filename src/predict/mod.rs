@@ -45,6 +45,7 @@ impl<'a> Prediction<'a> {
             assumes.extend(verdict::assumptions_of(read, held));
             assumes.extend(self.template_assumption(held));
             assumes.extend(self.enum_assumptions(held));
+            assumes.extend(self.typedef_assumptions(held));
             waiting.extend(read.declaration(held).dependencies().filter(|&part| seen.insert(part)));
         }
         Some(assumes.into_iter().collect())
@@ -97,6 +98,19 @@ impl<'a> Prediction<'a> {
         let detail = format!("the target's library declares {subject} as this one does");
         let is_other = self.read.verified.target != self.analysis.verified.target;
         is_other.then(|| Assumption::new(AssumptionKind::LibraryType, subject, detail))
+    }
+
+    /// A typedef such as `off_t` is whatever the target's C library makes it.
+    fn typedef_assumptions(&self, id: RecordId) -> impl Iterator<Item = Assumption> {
+        let declaration = self.analysis.verified.declaration(id);
+        let is_other = self.read.verified.target != self.analysis.verified.target;
+        let assume = move |&(member, name): &(u32, &str)| {
+            let field = &declaration.fields[declaration.field_of(member as usize)?];
+            let Element::Scalar(scalar) = field.ty.element else { return None };
+            let detail = format!("the target's library gives {name} {} bytes", scalar.size);
+            is_other.then(|| Assumption::new(AssumptionKind::LibraryType, name.to_owned(), detail))
+        };
+        self.read.record(id).library_typedefs.iter().filter_map(assume)
     }
 
     /// Debug info keeps no typedef in a template's arguments.

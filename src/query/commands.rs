@@ -121,11 +121,19 @@ pub fn list<'a>(scan: &'a Scan, query: &Query, options: &ListOptions) -> Answer<
 pub fn verify<'a>(scan: &'a Scan, query: &Query, is_strict: bool) -> Answer<'a> {
     let mut selected = scan.select(&query.filter)?;
     let status = |at: TypeRef| scan.analysis(at).verified.status(at.id);
-    selected.kept.extend(selected.folded.extract_if(.., |at| status(*at) == Status::Mismatch));
+    selected.kept.extend(selected.folded.extract_if(.., |at| status(*at) >= Status::Undecided));
     let mut findings = Findings::new(scan, query, selected, Listed::by_order)?;
+    for check in findings
+        .listed
+        .iter()
+        .filter_map(|one| scan.analysis(one.at).verified.vtable_check(one.at.id))
+    {
+        *findings.head.summary.vtables.entry(check.status).or_default() += 1;
+    }
     findings.listed.par_sort_unstable_by_key(|one| (Reverse(one.status), scan.name_key(one.at)));
     let has = |status| findings.head.summary.count(status) > 0;
-    findings.details.passed = Some(!(has(Status::Mismatch) || (is_strict && has(Status::Assumed))));
+    let is_in_doubt = has(Status::Assumed) || has(Status::Undecided);
+    findings.details.passed = Some(!(has(Status::Mismatch) || (is_strict && is_in_doubt)));
     Ok(findings.finish(SortedBy::Verdict, query.top))
 }
 

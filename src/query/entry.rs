@@ -32,6 +32,7 @@ pub fn describe(analysis: &Analysis, id: RecordId, tree: PartTreeBuilder) -> Typ
         holes: tree.holes(&object, 0, size * 8),
         bits: *analysis.bits(id),
         vtable: slots(analysis, id, tree.meanings),
+        vtables: if tree.explains { super::vtables::vtables(analysis, id) } else { Vec::new() },
         tail_reuse: tail_reuse(&object),
         verdict: verdict::verdict(verified, id),
         advice: None,

@@ -30,6 +30,7 @@ mod scan;
 mod selection;
 mod static_changes;
 mod statics;
+mod vtables;
 mod what_if;
 
 pub use commands::{audit, fix, list, show, statics, suggest, verify};

@@ -15,6 +15,10 @@ pub struct Conformance {
     pub disagreed: usize,
     /// Types that hold one on which the two disagree.
     pub not_judged: usize,
+    /// The random hierarchies whose vtables were compared, apart from `types`.
+    pub hierarchies: usize,
+    /// How many of their classes have each verdict on their tables.
+    pub vtables: std::collections::BTreeMap<super::VtableStatus, usize>,
     pub rules: Vec<RuleCount>,
     pub reproducers: Vec<Reproducer>,
 }
@@ -34,6 +38,8 @@ pub struct Reproducer {
     pub source: String,
     /// Of the last type in the source.
     pub layout: Vec<Measurement>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vtable_difference: Option<String>,
     pub commands: Vec<String>,
 }
 

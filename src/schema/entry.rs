@@ -53,6 +53,9 @@ pub struct TypeEntry {
     /// The primary virtual function table.
     #[serde(default)]
     pub vtable: Vec<Slot>,
+    /// The table of each vptr and vbptr, where the rules can derive them. A baseline has none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub vtables: Vec<super::Vtable>,
     #[serde(default)]
     pub tail_reuse: Vec<TailReuse>,
     pub verdict: Verdict,

@@ -18,6 +18,7 @@ mod report;
 mod source;
 mod statics;
 mod verdict;
+mod vtable;
 
 pub use advice::*;
 pub use advice_future::*;
@@ -35,6 +36,7 @@ pub use report::*;
 pub use source::*;
 pub use statics::*;
 pub use verdict::*;
+pub use vtable::*;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

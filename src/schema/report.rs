@@ -154,6 +154,9 @@ pub struct Summary {
     pub folded: usize,
     /// How many examined types have each verdict.
     pub verdicts: BTreeMap<Status, usize>,
+    /// From `verify`: how many examined classes have each verdict on their vtables.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub vtables: BTreeMap<super::VtableStatus, usize>,
     /// How many examined types rest on each kind of assumption.
     pub assumptions: BTreeMap<String, usize>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -15,7 +15,9 @@ pub enum Status {
     Unpredicted,
     /// It depends on a type that has no definition.
     Incomplete,
-    /// No source explains it.
+    /// The search for a source that explains it ran out of work.
+    Undecided,
+    /// No source explains it, or its vtables are not those that the rules give.
     Mismatch,
 }
 
@@ -26,6 +28,7 @@ impl Status {
             Self::Assumed => "assumed",
             Self::Unpredicted => "unpredicted",
             Self::Incomplete => "incomplete",
+            Self::Undecided => "undecided",
             Self::Mismatch => "mismatch",
         }
     }
@@ -40,6 +43,26 @@ pub struct Verdict {
     /// For an incomplete type: the types that have no definition.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub missing: Vec<String>,
+    /// From `verify`, for a class that has a vptr or a vbptr.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub vtables: Option<VtableStatus>,
+    /// Where its tables first differ from those that the rules give.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub vtable_difference: Option<String>,
+}
+
+/// Whether the rules reproduce a class's vtables and vbtables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum VtableStatus {
+    /// They give the tables in the binary.
+    Match,
+    /// They give the slots that the debug info states. The binary's tables were not found.
+    SlotsMatch,
+    /// The layout of the class, or of a class that one of its functions returns, is not known.
+    NotDerived,
+    Mismatch,
 }
 
 /// What an assumption is about. Reports list the kinds in this order, which is that of their names.

@@ -14,7 +14,7 @@ use super::neighbourhood::neighbourhood;
 use super::packing::shows_packing;
 use super::random::Random;
 use super::trial::{Revision, Trial};
-use super::verified::Verified;
+use super::verified::{Outcome, Verified};
 use crate::abi::{self, Layouts};
 use crate::model::{Element, Record, RecordId};
 
@@ -56,6 +56,29 @@ impl Annealer {
         }
         found
     }
+}
+
+/// Whether the searches may have failed only for want of work. The facts about one record are few
+/// enough to be tried out. Those about the types inside it multiply, once one of them is known to
+/// hide something, or is an anonymous member whose extent a PDB does not record.
+pub fn may_have_explanation(verified: &Verified, id: RecordId) -> bool {
+    let hides_something = |&part: &RecordId| {
+        let record = &verified.program[part];
+        record.observed.is_regrouped
+            || (part != id
+                && (verified.outcome(part) == Outcome::Undecided
+                    || verified.assumed(part).next().is_some()))
+    };
+    let (mut inside, mut seen) = (vec![id], foldhash::HashSet::default());
+    let mut next = || {
+        let part = inside.pop()?;
+        inside.extend(
+            verified.program[part].declaration.dependencies().filter(|&held| seen.insert(held)),
+        );
+        Some(part)
+    };
+    may_stack_facts(verified, &verified.program[id])
+        && std::iter::from_fn(&mut next).any(|part| hides_something(&part))
 }
 
 /// Whether annealing could explain the record. In C it cannot, since a member's type shows only its
@@ -263,7 +286,7 @@ impl Walk {
 
 /// A mild `#pragma pack` misaligns no scalar, and so cannot explain just any offset.
 fn needs_evidence(fact: &HiddenFact) -> bool {
-    matches!(fact, HiddenFact::Packed | HiddenFact::Pack(..8) | HiddenFact::MemberPacked(_))
+    matches!(fact, HiddenFact::Packed | HiddenFact::Pack(_) | HiddenFact::MemberPacked(_))
 }
 
 fn present_facts(trial: &Trial, id: RecordId) -> Vec<HiddenFact> {
@@ -339,7 +362,7 @@ mod tests {
             let steps = (0..2000).filter_map(|_| walk.step(&state, &mut [None]));
             let facts: Vec<_> = steps.flatten().flat_map(|(_, facts)| facts).collect();
             assert_eq!(facts.contains(&HiddenFact::Pack(2)), has_evidence, "{size}");
-            assert!(facts.contains(&HiddenFact::Pack(8)));
+            assert_eq!(facts.contains(&HiddenFact::Pack(8)), has_evidence, "{size}");
         }
     }
 }

@@ -4,14 +4,14 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
-use super::anneal::Annealer;
+use super::anneal::{Annealer, may_have_explanation};
 use super::difference::first_difference;
 use super::hidden_fact::HiddenFact;
 use super::inferred::InferredDeclaration;
 use super::trial::Trial;
 use super::users::Users;
 use super::verified::{Outcome, Verified, stand_in};
-use super::{rust, search};
+use super::{rust, search, vtables};
 use crate::abi::{self, Layout, LayoutError, Target};
 use crate::model::{Language, Naming, Program, Record, RecordId};
 
@@ -44,6 +44,7 @@ impl Verified {
             outcomes: Vec::with_capacity(count),
             inferred: vec![None; count],
             layouts: Vec::with_capacity(count),
+            vtable_checks: Vec::new(),
             wide_records: OnceLock::new(),
         };
         for wave in waves {
@@ -71,6 +72,7 @@ impl Verified {
             }
         }
         verified.add_stand_ins();
+        verified.vtable_checks = vtables::check_all(&verified);
         verified
     }
 
@@ -119,7 +121,13 @@ impl Verified {
             found = annealer.explain(self, id);
         }
         let Some(revisions) = found.map(Trial::into_revisions) else {
-            let outcome = if is_generated { Outcome::Unpredicted } else { Outcome::Mismatch };
+            let outcome = if is_generated {
+                Outcome::Unpredicted
+            } else if may_have_explanation(self, id) {
+                Outcome::Undecided
+            } else {
+                Outcome::Mismatch
+            };
             return (outcome, Some(stand_in(plain, record.observed.size)));
         };
         let mut own_layout = None;

@@ -5,6 +5,7 @@
 //! proposes facts from the first difference. A fact about a type that this one holds is tried on
 //! every type judged so far (`trial`), so that all verdicts rest on one consistent source.
 //! Where that fails, `anneal` reconsiders the facts of several types together.
+//! On request, `vtables` also checks the tables of each class.
 
 mod anneal;
 mod difference;
@@ -26,11 +27,13 @@ mod spans;
 mod sweep;
 #[cfg(test)]
 mod tests;
+mod thunks;
 mod trial;
 mod unnamed_bitfields;
 mod users;
 pub mod verdict;
 mod verified;
+mod vtables;
 mod wide_record;
 
 pub use hidden_fact::{HiddenFact, edited};
@@ -39,3 +42,4 @@ pub use random::Random;
 pub use retarget::retargeted;
 pub use scenario::{Redeclared, Scenario, potentially_overlapping};
 pub use verified::{Outcome, Verified};
+pub use vtables::Explained;

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use super::inferred::InferredDeclaration;
 use super::verified::{Outcome, Verified};
 use crate::abi::{self, Target};
-use crate::model::Language;
+use crate::model::{Language, ScalarKind, Type};
 
 /// The same declarations on another target. What the rules do not explain gets no layout.
 pub fn retargeted(read: &Verified, target: &'static Target) -> Verified {
@@ -16,13 +16,27 @@ pub fn retargeted(read: &Verified, target: &'static Target) -> Verified {
         outcomes: Vec::new(),
         inferred: Vec::new(),
         layouts: Vec::new(),
+        vtable_checks: Vec::new(),
         wide_records: OnceLock::new(),
     };
     for id in read.program.ids() {
         let enumeration = |member: usize| {
             Some(read.program.enumeration(read.program[id].members[member].enumeration()?))
         };
-        let declaration = abi::retarget(read.declaration(id), read.target, target, enumeration);
+        let mut declaration = abi::retarget(read.declaration(id), read.target, target, enumeration);
+        // Windows has a `time_t` of 64 bits, though its `long` has 32.
+        let is_windows = target.is_msvc() || target.long < target.pointer;
+        for &(member, _) in read.program[id]
+            .library_typedefs
+            .iter()
+            .filter(|(_, name)| is_windows && *name == "time_t")
+        {
+            if let Some(field) =
+                declaration.field_of(member as usize).filter(|_| target != read.target)
+            {
+                declaration.fields[field].ty.element = Type::scalar(ScalarKind::Fixed, 8).element;
+            }
+        }
         let is_predictable = read.outcome(id) == Outcome::Explained
             && declaration.dialect.language != Language::Rust;
         let layout =

@@ -17,17 +17,20 @@ const MISSING: usize = 8;
 pub fn verdict(verified: &Verified, id: RecordId) -> Verdict {
     let status = verified.status(id);
     let (mut assumptions, mut differences) = (Vec::new(), Vec::new());
-    if matches!(status, Status::Assumed | Status::Mismatch) {
+    if matches!(status, Status::Assumed | Status::Undecided | Status::Mismatch) {
         let is_rust = verified.program[id].language() == Language::Rust;
         for part in if is_rust { vec![id] } else { verified.with_inline_members(id) } {
             assumptions.extend(assumptions_of(verified, part));
-            if verified.outcome(part) == Outcome::Mismatch {
+            if matches!(verified.outcome(part), Outcome::Mismatch | Outcome::Undecided) {
                 differences.extend(differences_of(verified, part));
             }
         }
     }
     let missing = if status == Status::Incomplete { missing(verified, id) } else { Vec::new() };
-    Verdict { status, assumptions, differences, missing }
+    let check = verified.vtable_check(id);
+    let (vtables, vtable_difference) =
+        (check.map(|one| one.status), check.and_then(|one| one.difference.clone()));
+    Verdict { status, assumptions, differences, missing, vtables, vtable_difference }
 }
 
 /// The assumptions about the whole record come first, and then the assumptions about each member in

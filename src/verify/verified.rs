@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use super::hidden_fact::HiddenFact;
 use super::inferred::InferredDeclaration;
 use super::users::Users;
+use super::vtables::VtableCheck;
 use super::wide_record::WideRecord;
 use crate::abi::{Layout, Layouts, Target};
 use crate::model::{Declaration, Element, Language, Naming, Program, RecordId};
@@ -20,6 +21,8 @@ pub enum Outcome {
     HoldsUnexplained,
     Incomplete,
     Mismatch,
+    /// The search for hidden facts ran out of work.
+    Undecided,
     Unpredicted,
 }
 
@@ -33,6 +36,8 @@ pub struct Verified {
     pub(super) inferred: Vec<Option<Box<InferredDeclaration>>>,
     /// A stand-in where the rules do not explain the type. An incomplete type may have none.
     pub layouts: Vec<Option<Layout>>,
+    /// Empty unless the binary's tables were read. None for a record that has no table.
+    pub(super) vtable_checks: Vec<Option<VtableCheck>>,
     /// Made when the first "what if" is asked.
     pub(super) wide_records: OnceLock<HashMap<RecordId, WideRecord>>,
 }
@@ -111,11 +116,19 @@ impl Verified {
         found
     }
 
+    pub fn vtable_check(&self, id: RecordId) -> Option<&VtableCheck> {
+        self.vtable_checks.get(id.index())?.as_ref()
+    }
+
     /// The worst verdict among the record and its anonymous members.
     pub fn status(&self, id: RecordId) -> Status {
         let own_status = |id| match self.outcome(id) {
             Outcome::Incomplete => Status::Incomplete,
             Outcome::Mismatch => Status::Mismatch,
+            Outcome::Undecided => Status::Undecided,
+            _ if self.vtable_check(id).is_some_and(|check| check.difference.is_some()) => {
+                Status::Mismatch
+            }
             Outcome::Unpredicted => Status::Unpredicted,
             _ if self.assumed(id).next().is_some() => Status::Assumed,
             _ => Status::Match,

@@ -42,3 +42,12 @@ fn a_missing_compiler_is_refused() {
 fn a_failing_compiler_is_quoted() {
     Folder::new().padscan("conform --cc 'gcc -fno-such-flag'").refuses(&["unrecognized"]);
 }
+
+#[test]
+#[ignore = "needs gcc"]
+fn a_compiler_with_an_old_default_is_asked_for_a_newer_standard() {
+    let folder = Folder::new();
+    folder.write("old-g++", "#!/bin/sh\nexec g++ -std=gnu++98 \"$@\"").sh("chmod +x old-g++");
+    let ran = folder.padscan("conform --cc ./old-g++ --count 20");
+    ran.exits(0).prints(&["vtable", "agree on 20 types"]);
+}

@@ -41,3 +41,4 @@ mod sources;
 mod statics;
 mod undefined;
 mod verdicts;
+mod vtables;

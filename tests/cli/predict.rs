@@ -43,3 +43,14 @@ fn standard_typedefs_follow_the_target_in_their_own_way() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs gcc"]
+fn a_typedef_of_the_c_library_is_an_assumption() {
+    let folder = Folder::new();
+    folder.write("a.c", "#include <time.h>\ntypedef time_t stamp_t; struct Stamp { char kind; stamp_t when; } stamp;");
+    folder.build("gcc", "a.c", "", "a.so");
+    let report = folder.json("predict a.so Stamp --target x86_64-pc-windows-msvc");
+    assert_eq!(report["types"][0]["size"], 16);
+    assert_eq!(each(&report["types"][0]["assumes"], "subject"), ["time_t"]);
+}

@@ -16,11 +16,14 @@ pub fn read_method(class: Die, method: Die, record: &mut Record, namer: &mut Nam
     if record.naming == Naming::Unnamed && is_closure_method(method.name()?) {
         record.naming = Naming::Generated;
     }
-    // Reading a name misses the cache, and a special function returns nothing or a reference.
+    // Reading a name misses the cache, and a special function returns nothing or a reference. On
+    // ARM, a constructor and a destructor return `this`.
     let returned = method.reference(Attr::Type)?;
     if !method.flag(Attr::Artificial)
         && !method.is(NodeFlags::FUNCTION_TEMPLATE)
-        && returned.is_none_or(|ty| ty.tag() == dw::DW_TAG_reference_type)
+        && returned.is_none_or(|ty| {
+            matches!(ty.tag(), dw::DW_TAG_reference_type | dw::DW_TAG_pointer_type)
+        })
     {
         record.declaration.specials |= special(class, method)?;
     }
@@ -136,6 +139,7 @@ fn virtual_function(method: Die, namer: &mut Namer) -> Result<VirtualFunction> {
         signature,
         ty: namer.function_type(method, method.ty()?)?,
         is_const,
+        is_implicit: method.flag(Attr::Artificial),
         is_pure: method.constant(Attr::Virtuality) == Some(dw::DW_VIRTUALITY_pure_virtual.0.into()),
     })
 }

@@ -109,6 +109,8 @@ impl Decoder<'_> {
         let mut member =
             Member::new(text(name), self.namer.type_expr(ty)?, access(die, draft.record.kind));
         member.is_embedded = die.flag(Attr::GoEmbedded);
+        let position = draft.record.members.len() as u32;
+        draft.record.library_typedefs.extend(reduced.library_typedef.map(|name| (position, name)));
         self.read_position(die, &mut member, &mut draft.record);
         draft.record.push_member(member, field, bit_offset(die, location, &field)?);
         Ok(())

@@ -6,8 +6,8 @@ use crate::dwarf::fault::{Fault, Result};
 use crate::dwarf::index::{Die, MAX_DEPTH};
 use crate::dwarf::raw::{Attr, Role};
 use crate::model::{
-    Element, Extent, Inheritance, Language, RecordKind, Scalar, ScalarKind, Type, limits,
-    standard_typedef,
+    Element, Extent, Inheritance, Language, RecordKind, Scalar, ScalarKind, Type, library_typedef,
+    limits, standard_typedef,
 };
 
 /// A member's type. Where its element is a record, that entry is given beside it, still unlinked.
@@ -15,6 +15,8 @@ pub struct Reduced<'a> {
     pub ty: Type,
     pub record: Option<Die<'a>>,
     pub is_const: bool,
+    /// A typedef on the way that each C library declares in its own way.
+    pub library_typedef: Option<&'static str>,
 }
 
 pub fn record_kind(die: &Die) -> RecordKind {
@@ -78,7 +80,8 @@ pub fn byte_size(die: &Die) -> Result<Option<u32>> {
 }
 
 pub fn reduce<'a>(start: Option<Die<'a>>) -> Result<Reduced<'a>> {
-    let mut reduced = Reduced { ty: Type::UNKNOWN, record: None, is_const: false };
+    let mut reduced =
+        Reduced { ty: Type::UNKNOWN, record: None, is_const: false, library_typedef: None };
     // A standard typedef, or an enum, says more about its integer than the integer does.
     let (mut named_kind, mut enum_size, mut lanes) = (None, None, None);
     let mut next = start;
@@ -103,7 +106,11 @@ pub fn reduce<'a>(start: Option<Die<'a>>) -> Result<Reduced<'a>> {
             ty.align = ty.align.or(alignment(&die)?);
         }
         match die.tag() {
-            dw::DW_TAG_typedef => named_kind = named_kind.or(standard_typedef(die.name()?)),
+            dw::DW_TAG_typedef => {
+                let name = die.name()?;
+                named_kind = named_kind.or(standard_typedef(name));
+                reduced.library_typedef = reduced.library_typedef.or_else(|| library_typedef(name));
+            }
             dw::DW_TAG_atomic_type => ty.is_atomic = true,
             dw::DW_TAG_enumeration_type => enum_size = byte_size(&die)?,
             dw::DW_TAG_array_type if !is_irregular(die) => {

@@ -73,7 +73,10 @@ fn verdict(entry: &TypeEntry, most: usize) -> Line {
 
 fn warnings(entry: &TypeEntry) -> Vec<Line> {
     let mut lines = Vec::new();
-    if matches!(entry.verdict.status, Status::Assumed | Status::Incomplete | Status::Mismatch) {
+    if matches!(
+        entry.verdict.status,
+        Status::Assumed | Status::Incomplete | Status::Undecided | Status::Mismatch
+    ) {
         lines.push(verdict(entry, IN_A_HEADLINE));
     }
     if entry.other_layouts > 0 {
@@ -84,7 +87,16 @@ fn warnings(entry: &TypeEntry) -> Vec<Line> {
 }
 
 fn details(entry: &TypeEntry, links: &mut Links) -> Vec<Section> {
-    let slots = entry.vtable.iter().map(|slot| {
+    let has_several_tables = phrases::has_several_tables(entry);
+    let tables = entry.vtables.iter().filter(|_| has_several_tables).flat_map(|table| {
+        let slots = table.slots.iter().map(|slot| {
+            let [holds, role, more] = phrases::table_slot(slot);
+            Line::new(Tone::Faint, format!("in slot {}, {role} {more}", slot.slot).trim_end())
+                .about(&holds)
+        });
+        [Line::plain(sentence(&phrases::table_title(table)))].into_iter().chain(slots)
+    });
+    let slots = entry.vtable.iter().filter(|_| !has_several_tables).map(|slot| {
         let from = if slot.owner == entry.name { "" } else { " from " };
         let owner = if from.is_empty() { "" } else { &slot.owner };
         let text = format!("in slot {}, {}{from}{owner}", slot.slot, slot.origin);
@@ -100,7 +112,7 @@ fn details(entry: &TypeEntry, links: &mut Links) -> Vec<Section> {
         section("Its objects", objects(entry)),
         section("The rules", [verdict(entry, usize::MAX)].into_iter().chain(explanation)),
         section("Cache lines", entry.cache.iter().flat_map(cache_lines)),
-        section("Virtual functions", slots),
+        section("Virtual functions", slots.chain(tables)),
         section("Typedefs", entry.aliases.iter().map(|alias| Line::plain("").about(alias))),
         section("Every type that holds it, however deeply", users),
     ];

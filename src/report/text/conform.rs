@@ -2,7 +2,7 @@
 
 use super::page::plain;
 use super::{Kind, Page, Table, Tone};
-use crate::phrases::{bytes_and_bits, counted, number};
+use crate::phrases::{bytes_and_bits, counted, number, vtable_verdicts};
 use crate::report::Terminal;
 use crate::schema::{Conformance, Reproducer};
 
@@ -21,6 +21,12 @@ pub fn conformance(tally: &Conformance, terminal: Terminal) -> Page {
     page.table(table);
     tally.reproducers.iter().for_each(|found| reproducer(&mut page, found));
     page.gap();
+    if tally.hierarchies > 0 {
+        page.line(format!(
+            "Classes with vtables, in random hierarchies: {}.",
+            vtable_verdicts(&tally.vtables)
+        ));
+    }
     if tally.disagreed == 0 {
         page.say(Tone::Good, format!("The compiler and the rules agree on {types}."));
     } else {
@@ -44,6 +50,7 @@ fn reproducer(page: &mut Page, found: &Reproducer) {
         table.row([tone.of(&measurement.subject), tone.of(predicted), tone.of(actual)]);
     }
     page.table(table);
+    found.vtable_difference.iter().for_each(|said| page.say(Tone::Bad, said));
     page.gap();
     page.line("To see it again:");
     page.verbatim(

@@ -84,6 +84,7 @@ pub fn reproduced(summary: &Summary) -> String {
     };
     let others = [
         (Status::Assumed, "with an assumption"),
+        (Status::Undecided, "undecided"),
         (Status::Incomplete, "not checked for a missing definition"),
         (Status::Unpredicted, "with a layout that the compiler is free to choose"),
     ];

@@ -18,6 +18,7 @@ mod show;
 pub mod statics;
 mod terminal;
 mod verify;
+mod vtables;
 
 pub use advice::suggest;
 pub use audit::audit;

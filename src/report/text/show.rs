@@ -7,7 +7,7 @@ use super::{Kind, Page, Table, Tone, advice, heading, named, statics};
 use crate::phrases::{self, Notation, amount, counted, number, sentence, some_of};
 use crate::query::Findings;
 use crate::report::picture::{Lane, Picture};
-use crate::schema::{MemberAt, SlotOrigin, Status, TypeEntry, TypeKind};
+use crate::schema::{MemberAt, Status, TypeEntry, TypeKind};
 
 /// Without `--all` or `--top`.
 const TYPES: usize = 6;
@@ -73,7 +73,7 @@ fn layout(page: &mut Page, entry: &TypeEntry, findings: &Findings, notation: Not
         page.say(Tone::Faint, format!("Key: {}.", legend.join("; ")));
         page.gap();
     }
-    vtable(page, entry, most(LISTED));
+    super::vtables::vtables(page, entry, most(LISTED));
     users(page, entry, most(LISTED));
     if !findings.details.show.census.is_empty() {
         super::heap::in_census(page, entry);
@@ -130,25 +130,6 @@ fn title(page: &mut Page, entry: &TypeEntry, names_target: bool) {
             format!("this name has {}", counted(entry.other_layouts, "other layout")),
         );
     }
-}
-
-fn vtable(page: &mut Page, entry: &TypeEntry, most: usize) {
-    let mut table = Table::new([
-        ("slot", Kind::Number),
-        ("virtual function", Kind::Name),
-        ("", Kind::Word),
-        ("from", Kind::Name),
-    ]);
-    for slot in &entry.vtable {
-        let (tone, owner) = if slot.origin == SlotOrigin::Inherited {
-            (Tone::Faint, slot.owner.as_str())
-        } else {
-            (Tone::Plain, "")
-        };
-        table.row([plain(slot.slot), plain(&slot.name), tone.of(slot.origin), tone.of(owner)]);
-    }
-    page.table(table.cut(most));
-    page.gap();
 }
 
 fn summary(page: &mut Page, entry: &TypeEntry, cache_line: u64) {

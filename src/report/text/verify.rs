@@ -23,14 +23,19 @@ pub fn verify(page: &mut Page, findings: &Findings) {
             ),
             Status::Unpredicted => "the language or the target promises no layout".to_owned(),
             Status::Incomplete => "a type in it has no definition here".to_owned(),
-            Status::Mismatch => "no source explains the layout".to_owned(),
+            Status::Undecided => "the search for an explanation ran out of work".to_owned(),
+            Status::Mismatch => "no source explains the layout, or the vtables".to_owned(),
         };
         counts.row([plain(number(count)), tone(status).of(status.name()), Tone::Faint.of(meaning)]);
     }
     page.table(counts);
+    if !summary.vtables.is_empty() {
+        let said = phrases::vtable_verdicts(&summary.vtables);
+        page.gap();
+        page.line(format!("Classes with vtables: {said}."));
+    }
 
-    let is_told =
-        |status| matches!(status, Status::Mismatch | Status::Assumed | Status::Incomplete);
+    let is_told = |status| !matches!(status, Status::Match | Status::Unpredicted);
     let sections = findings.listed.chunk_by(|a, b| a.status == b.status);
     for section in sections.filter(|section| is_told(section[0].status)) {
         let status = section[0].status;

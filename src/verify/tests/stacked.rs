@@ -27,7 +27,11 @@ fn explains_all(verified: &Verified, dropped: Option<(RecordId, &HiddenFact)>) -
 #[test]
 fn annealing_explains_what_the_search_cannot_with_no_fact_to_spare() {
     for object in ["stacked-itanium.o", "stacked-microsoft.o"] {
-        assert!(judged(object).outcomes.contains(&Outcome::Mismatch), "{object}");
+        let spent = judged(object).outcomes;
+        assert!(
+            spent.contains(&Outcome::Undecided) && !spent.contains(&Outcome::Mismatch),
+            "{object}"
+        );
         let verified = judged_with(object, Annealer::default());
         assert!(verified.outcomes.iter().all(|&outcome| outcome == Outcome::Explained), "{object}");
         assert!(explains_all(&verified, None), "{object}");
