@@ -9,6 +9,7 @@ use super::flags::{Common, Input};
 use super::{Exit, Failure, Session, output};
 use crate::heap::{self, Modules, Surveyor};
 use crate::input::{self, Bytes, Error};
+use crate::phrases::{counted, memory};
 use crate::query::{CensusFindings, Counts, SavedCensus, Scan};
 use crate::report;
 use crate::schema::{Report, TypeEntry};
@@ -33,6 +34,9 @@ pub struct HeapArgs {
     /// Save the live objects of each type, for --counts
     #[arg(long, value_name = "FILE")]
     write_counts: Option<PathBuf>,
+    /// Save the hints that would give more blocks a type, for --config
+    #[arg(long, value_name = "FILE")]
+    write_hints: Option<PathBuf>,
     /// Quote the string that each member repeats most; a heap can hold secrets
     #[arg(long)]
     show_strings: bool,
@@ -68,6 +72,7 @@ pub fn heap(args: HeapArgs) -> Result<Exit, Failure> {
         progress,
         target: scan.analyses[0].verified.target,
         shows_strings: args.show_strings,
+        proposes_hints: args.write_hints.is_some(),
     };
     let survey = output::with_progress(progress, || surveyor.survey(&snapshot, &modules))?;
     let census = CensusFindings::new(scan, &survey, args.show_values);
@@ -75,9 +80,26 @@ pub fn heap(args: HeapArgs) -> Result<Exit, Failure> {
     let findings = findings.map_err(|error| format!("{}: {error}", binaries[0].display()))?;
     // The report comes first, so that a wrong path for the counts does not lose a long run.
     session.print(&findings, report::census)?;
+    let inputs = Vec::from_iter(
+        binaries.iter().chain(&args.core).chain(&args.files).chain([&settings_path]),
+    );
     if let Some(path) = &args.write_counts {
-        let inputs = binaries.iter().chain(&args.core).chain(&args.files);
-        write_counts(path, &census, inputs)?;
+        save(path, &Counts::to_csv(census.counts()), &inputs)?;
+    }
+    if let Some(path) = &args.write_hints {
+        // A config file holds more than hints, and is the user's own work.
+        if input::read_text(path).is_ok_and(|text| !text.starts_with(heap::HINTS_BANNER)) {
+            let cause = "it exists and holds no proposed hints, so it is left as it is";
+            return Err(Error::new(
+                path,
+                cause,
+                "Name a new file, and copy the hints that you want.",
+            )
+            .into());
+        }
+        save(path, &heap::hints_file(&session.config.heap, &survey.proposals, memory), &inputs)?;
+        let (hints, path) = (counted(survey.proposals.len(), "proposed hint"), path.display());
+        output::inform(&format!("Wrote {hints} to {path}; --config applies them."));
     }
     Ok(Exit::Done)
 }
@@ -95,17 +117,13 @@ pub fn read_census(path: &Path) -> Result<SavedCensus, Error> {
     Ok(census)
 }
 
-fn write_counts<'a>(
-    path: &Path,
-    census: &CensusFindings,
-    mut inputs: impl Iterator<Item = &'a PathBuf>,
-) -> Result<(), Failure> {
-    let is_input = |real| inputs.any(|input| input.canonicalize().is_ok_and(|input| input == real));
+fn save(path: &Path, text: &str, inputs: &[&PathBuf]) -> Result<(), Error> {
+    let is_input =
+        |real| inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == real));
     if path.canonicalize().is_ok_and(is_input) {
-        let fix = "Name another file for the counts.";
-        return Err(Error::new(path, "it is an input, and is left as it is", fix).into());
+        return Err(Error::new(path, "it is an input, and is left as it is", "Name another file."));
     }
     let cannot_write =
         |error| Error::new(path, format!("it cannot be written: {error}"), "Check its folder.");
-    Ok(std::fs::write(path, Counts::to_csv(census.counts())).map_err(cannot_write)?)
+    std::fs::write(path, text).map_err(cannot_write)
 }

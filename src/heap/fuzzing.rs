@@ -42,6 +42,7 @@ pub fn survey_core(bytes: &[u8]) {
         progress: &progress,
         target,
         shows_strings: true,
+        proposes_hints: true,
     };
     if let Ok(survey) = surveyor.survey(&snapshot, &modules) {
         let untyped: u64 = survey.census.untyped.iter().map(|(size, blocks)| size * blocks).sum();

@@ -65,6 +65,8 @@ pub enum TypeKind {
 pub struct Composite {
     pub language: Language,
     pub is_union: bool,
+    /// It is a type that Go itself provides, such as a slice or a map.
+    pub is_built_in: bool,
     /// Where the debug info states it.
     pub align: Option<u64>,
     /// The bases and the vptr come first, and the members last.
@@ -73,6 +75,13 @@ pub struct Composite {
     pub arguments: Vec<NodeId>,
     /// The discriminant of a Rust enum.
     pub tag: Option<Field>,
+}
+
+impl Composite {
+    /// Whether its language lets an object run on past its type's end.
+    pub fn may_run_on(&self) -> bool {
+        !matches!(self.language, Language::Rust | Language::Go)
+    }
 }
 
 /// A member, a base, or a variant of a Rust enum.
@@ -148,6 +157,20 @@ impl TypeGraph {
         match self[id].shape {
             TypeKind::Pointer { target, .. } => Some(target),
             _ => None,
+        }
+    }
+
+    pub fn language(&self, id: NodeId) -> Option<Language> {
+        self.record(id).map(|record| record.language)
+    }
+
+    /// What is left of a type without its arrays and pointers.
+    pub fn innermost(&self, id: NodeId) -> NodeId {
+        match self[id].shape {
+            TypeKind::Pointer { target: inner, .. } | TypeKind::Array { element: inner, .. } => {
+                self.innermost(inner)
+            }
+            _ => id,
         }
     }
 

@@ -162,9 +162,14 @@ impl<'a> Ledger<'a> {
 
     /// The elements of the flexible array at `at`, and whether their number is a guess.
     pub fn tail_length(&self, space: &Space, tail: &Tail, at: u64) -> (u64, bool) {
-        let Place::Block(block) = space.place(at) else { return (tail.declared, false) };
+        let hinted = tail.length.as_ref().and_then(|length| length.read(&space.memory, at));
+        let Place::Block(block) = space.place(at) else {
+            let is_there =
+                |&length: &u64| space.memory.get(at, length.saturating_mul(tail.stride)).is_some();
+            return (hinted.filter(is_there).unwrap_or(tail.declared), false);
+        };
         let room = (block.end() - at) / tail.stride;
-        match tail.length.and_then(|length| length.read(&space.memory, at)) {
+        match hinted {
             Some(length) => (length.min(room), false),
             None if self.claim(block.index).is_some_and(|claim| claim.is_one_object()) => {
                 (room, room > tail.declared)

@@ -4,10 +4,11 @@ use std::sync::OnceLock;
 
 use super::containers::{self, Container, Reading};
 use super::graph::{Composite, NodeId, Slot, SlotKind, TypeGraph, TypeKind};
-use super::hints::{Hints, Length};
+use super::hints::{Effect, Figure, Frame, Hints, Outcome, SiteHint};
 use super::process::Memory;
 use super::shapes::{Field, Nested};
 use super::site::{Owner, Site};
+use super::space::Space;
 use crate::model::{Language, names};
 
 /// One plan takes in this many members at most. Only unions nested in unions come near it.
@@ -39,7 +40,23 @@ pub enum Action {
     /// A flexible array, which runs to the end of its block unless a hint gives its length.
     Tail(Tail),
     /// The members of a union that nothing tells apart.
-    Union(Vec<Vec<Step>>),
+    Union(Vec<UnionMember>),
+    /// The data word of a Go interface.
+    Interface {
+        has_table: bool,
+    },
+    /// The hint at this position is about the pointers in these steps.
+    Hinted {
+        hint: u32,
+        steps: Vec<Step>,
+    },
+    /// The hint at this position says what an array of bytes holds.
+    Embedded(u32),
+    /// As `Choice`, with the tag that a hint gives.
+    HintedChoice {
+        tag: Figure,
+        cases: Vec<(Option<u64>, Vec<Step>)>,
+    },
     Repeat {
         count: u64,
         stride: u64,
@@ -56,11 +73,14 @@ pub enum Action {
     },
 }
 
+/// A member's position in its union, and its steps.
+pub type UnionMember = (u32, Vec<Step>);
+
 pub struct Tail {
     /// Zero, or one in older C.
     pub declared: u64,
     pub stride: u64,
-    pub length: Option<Length>,
+    pub length: Option<Figure>,
     pub steps: Vec<Step>,
 }
 
@@ -90,16 +110,8 @@ pub struct Pointer {
 pub enum Extent {
     /// The integers beside it whose names suggest a length or a capacity.
     Unknown(Vec<Field>),
-    Hinted(Length),
     /// It may be a part of a larger array.
     Slice(Field),
-}
-
-impl Length {
-    pub fn read(&self, memory: &Memory, at: u64) -> Option<u64> {
-        let value = self.field.read(memory, at)?;
-        if self.is_log2 { 1u64.checked_shl(value.try_into().ok()?) } else { Some(value) }
-    }
 }
 
 /// Calls `visit` with each step that applies to the object at `base`, and with its address.
@@ -119,11 +131,10 @@ pub fn walk<'p>(
                 }
             }
             Action::Choice { tag, cases } => {
-                let Some(value) = tag.read(memory, at) else { continue };
-                let case = |number| cases.iter().find(|(case, _)| *case == number);
-                if let Some((_, steps)) = case(Some(value)).or_else(|| case(None)) {
-                    walk(steps, memory, at, visit);
-                }
+                walk(chosen(cases, tag.read(memory, at)), memory, at, visit)
+            }
+            Action::HintedChoice { tag, cases } => {
+                walk(chosen(cases, tag.read(memory, at)), memory, at, visit)
             }
             Action::VirtualBase { offset_slot, steps } => {
                 let offset = memory.field(memory.field(at, 0), offset_slot.wrapping_neg());
@@ -134,6 +145,12 @@ pub fn walk<'p>(
             _ => visit(step, at),
         }
     }
+}
+
+#[inline]
+fn chosen(cases: &[(Option<u64>, Vec<Step>)], tag: Option<u64>) -> &[Step] {
+    let case = |number| cases.iter().find(|(case, _)| *case == number);
+    tag.and_then(|_| case(tag).or_else(|| case(None))).map_or(&[], |(_, steps)| steps)
 }
 
 pub struct Plan {
@@ -148,6 +165,16 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// The bytes of the object at `address`, if a hint gives the length of its flexible array.
+    pub fn hinted_size(&self, memory: &Memory, address: u64) -> Option<u64> {
+        let (step, tail) = self.steps.iter().rev().find_map(|step| match &step.action {
+            Action::Tail(tail) => Some((step, tail)),
+            _ => None,
+        })?;
+        let length = tail.length.as_ref()?.read(memory, address.wrapping_add(step.offset))?;
+        length.checked_mul(tail.stride)?.checked_add(step.offset)
+    }
+
     /// Each type that counts in one value, with how many of it there is room for.
     pub fn objects(&self) -> Vec<(NodeId, u64)> {
         objects_in(&self.steps)
@@ -193,9 +220,43 @@ impl<'a> Plans<'a> {
         !self.of(id).leads_on && self.types.record(self.types.element(id)).is_none()
     }
 
+    /// Calls `visit` with the type, the address and the number of each run of values that the hint
+    /// puts in the array of bytes at `at`.
+    pub fn embedded(
+        &self,
+        hint: u32,
+        space: &Space,
+        at: u64,
+        visit: &mut dyn FnMut(NodeId, u64, u64),
+    ) {
+        let SiteHint { effect: Effect::Embedded(rule), offset, usage, .. } =
+            &self.hints.of_sites[hint as usize]
+        else {
+            return;
+        };
+        let frame = Frame { holder: at.wrapping_sub(*offset), this: at, index: 0 };
+        let end = space.blocks.containing(at).map_or(u64::MAX, |block| block.end());
+        rule.apply(
+            &space.memory,
+            frame,
+            Outcome::new(NodeId::VOID, at),
+            &mut |Outcome { ty, address, length, .. }| {
+                let bytes = self.of(ty).size.saturating_mul(length.unwrap_or(1));
+                // Values that lay before the array could hold the array again, without end.
+                let is_inside = address >= at && address.saturating_add(bytes) <= end;
+                let is_own_holder = address == at && self.types.has_bytes_at(ty, 0);
+                if is_inside && !is_own_holder && space.memory.get(address, bytes).is_some() {
+                    usage.note();
+                    visit(ty, address, length.unwrap_or(1));
+                }
+            },
+        );
+    }
+
     fn flatten(&self, id: NodeId) -> Plan {
         let types = self.types;
-        let mut builder = Builder { types, hints: self.hints, members: 0, objects: 0 };
+        let mut builder =
+            Builder { types, hints: self.hints, members: 0, objects: 0, enclosing: Vec::new() };
         let mut steps = builder.steps(id, Context { is_last: true, ..Context::default() });
         // A library's type counts as itself only if it carries none of the program's, and is more
         // than a pointer.
@@ -217,7 +278,9 @@ impl<'a> Plans<'a> {
 /// Where in the outermost type the builder is.
 #[derive(Clone, Copy, Default)]
 struct Context {
+    /// From the step that it is nested in, and from the start of the outermost type.
     offset: u64,
+    inside: u64,
     owner: Owner,
     is_in_library: bool,
     is_owning: bool,
@@ -228,12 +291,16 @@ struct Context {
 
 impl Context {
     fn at(self, offset: u64) -> Self {
-        Self { offset: self.offset.wrapping_add(offset), ..self }
+        Self {
+            offset: self.offset.wrapping_add(offset),
+            inside: self.inside.wrapping_add(offset),
+            ..self
+        }
     }
 
     /// For the steps inside another step.
     fn nested(self, offset: u64) -> Self {
-        Self { offset, is_last: false, ..self }
+        Self { offset, is_last: false, ..self.at(offset) }
     }
 
     fn step(self, action: Action) -> Step {
@@ -246,9 +313,32 @@ struct Builder<'a> {
     hints: &'a Hints,
     members: usize,
     objects: usize,
+    /// The records that the builder is in, each with its `Context::inside`.
+    enclosing: Vec<(NodeId, u64)>,
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    /// The hint for the member that `context` is at, with its position.
+    fn hint(&self, context: Context) -> Option<(u32, &'a SiteHint)> {
+        let is_inside = |holder, offset| {
+            self.enclosing.contains(&(holder, context.inside.wrapping_sub(offset)))
+        };
+        let position = self.hints.at(context.owner.site?, is_inside)?;
+        Some((position, &self.hints.of_sites[position as usize]))
+    }
+
+    fn within<T>(
+        &mut self,
+        record: NodeId,
+        context: Context,
+        build: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        self.enclosing.push((record, context.inside));
+        let built = build(self);
+        self.enclosing.pop();
+        built
+    }
+
     fn steps(&mut self, id: NodeId, context: Context) -> Vec<Step> {
         self.members += 1;
         if self.members > MAX_MEMBERS || context.depth > MAX_DEPTH {
@@ -265,17 +355,24 @@ impl Builder<'_> {
             &TypeKind::Array { element, count } => {
                 Vec::from_iter(self.array(element, count, context))
             }
-            TypeKind::Record(record) => self.record(id, record, context),
+            TypeKind::Record(record) => {
+                self.within(id, context, |builder| builder.record(id, record, context))
+            }
             _ => Vec::new(),
         }
     }
 
     fn array(&mut self, element: NodeId, count: u64, context: Context) -> Option<Step> {
         let (steps, stride) = (self.steps(element, context.nested(0)), self.types.size(element));
-        if steps.is_empty() || stride == 0 {
+        let length = self.hint(context).and_then(|(_, hint)| match &hint.effect {
+            Effect::Tail(length) | Effect::Pointers { tail: Some(length), .. } => {
+                Some(hint.figure(length))
+            }
+            _ => None,
+        });
+        if (steps.is_empty() && length.is_none()) || stride == 0 {
             return None;
         }
-        let length = context.owner.site.and_then(|site| self.hints.lengths.get(&site)).copied();
         let is_flexible = count <= 1 && context.is_last && !context.is_in_library;
         Some(context.step(if is_flexible && context.owner.site.is_some() {
             Action::Tail(Tail { declared: count, stride, length, steps })
@@ -306,6 +403,7 @@ impl Builder<'_> {
                 let slice = Pointer { target: element, owns: false, extent: Extent::Slice(length) };
                 context.at(pointer).step(Action::Pointer(slice))
             }
+            Reading::Interface { has_table } => context.at(8).step(Action::Interface { has_table }),
             Reading::Dyn { pointer, vtable, is_shared } => context
                 .at(pointer)
                 .step(Action::Dyn { vtable: vtable.wrapping_sub(pointer), is_shared }),
@@ -337,14 +435,21 @@ impl Builder<'_> {
                 context.step(Action::Choice { tag, cases: positions.filter_map(case).collect() }),
             );
         } else if record.is_union {
-            let members = positions.map(|position| self.slot(id, position, context.nested(0)));
-            let members: Vec<_> =
-                members.filter(|steps| steps.iter().any(Step::may_lead_on)).collect();
+            let members = positions
+                .map(|position| (position as u32, self.slot(id, position, context.nested(0))));
+            let members = members.filter(|(_, steps)| steps.iter().any(Step::may_lead_on));
+            // Without a tag, a member that has a hint is taken to be in use.
+            let (hinted, members): (Vec<_>, Vec<_>) =
+                members.partition(|(_, steps)| steps.iter().any(Step::is_hinted));
+            let hinted = hinted.into_iter().flat_map(|(_, steps)| steps).filter(Step::may_lead_on);
+            steps.extend(
+                hinted
+                    .map(|step| Step { offset: step.offset.wrapping_add(context.offset), ..step }),
+            );
             steps.extend((!members.is_empty()).then(|| context.step(Action::Union(members))));
         } else {
             for position in positions {
-                let is_last =
-                    position + 1 == record.slots.len() && record.language != Language::Rust;
+                let is_last = position + 1 == record.slots.len() && record.may_run_on();
                 let context = Context { is_last: context.is_last && is_last, ..context };
                 steps.extend(self.slot(id, position, context));
             }
@@ -364,7 +469,7 @@ impl Builder<'_> {
             SlotKind::Member | SlotKind::BitField { .. } if !context.is_in_library => {
                 let site = Site::Member(record, position as u32);
                 context.owner.site = Some(site);
-                let mut steps = self.member(record, slot, site, context.at(slot.offset));
+                let mut steps = self.member(record, slot, context.at(slot.offset));
                 let probe = self.probe(slot, &steps, context.offset);
                 steps.extend(probe.map(|probe| context.step(Action::Value(probe))));
                 steps
@@ -374,30 +479,34 @@ impl Builder<'_> {
     }
 
     /// A member that the program declares. `context` is its own.
-    fn member(&mut self, record: NodeId, slot: &Slot, site: Site, context: Context) -> Vec<Step> {
-        let (types, hints) = (self.types, self.hints);
-        if let Some(hint) = hints.tagged_unions.get(&site) {
-            let case =
-                |&(value, member)| (Some(value), self.slot(slot.ty, member, context.nested(0)));
-            let cases = hint.cases.iter().map(case).collect();
-            return vec![context.step(Action::Choice { tag: hint.tag, cases })];
-        } else if let Some(hint) = hints.tagged_pointers.get(&site) {
-            let case =
-                |&(value, ty)| (Some(value), vec![context.nested(0).step(pointer(ty, false))]);
-            let cases = hint.cases.iter().map(case).collect();
-            return vec![context.step(Action::Choice { tag: hint.tag, cases })];
-        }
-        let mut steps = self.steps(slot.ty, context);
-        let is_word = types.size(slot.ty) == 8;
-        if steps.is_empty() && is_word && hints.pointees.contains_key(&site) {
-            steps.push(context.step(pointer(NodeId::VOID, false)));
-        }
+    fn member(&mut self, record: NodeId, slot: &Slot, context: Context) -> Vec<Step> {
+        let Some((position, hint)) = self.hint(context) else {
+            return self.plain_member(record, slot, context);
+        };
+        vec![context.step(match &hint.effect {
+            Effect::Tail(_) => return self.plain_member(record, slot, context),
+            Effect::Embedded(_) => Action::Embedded(position),
+            Effect::Pointers { .. } => {
+                let steps = self.plain_member(record, slot, Context { offset: 0, ..context });
+                Action::Hinted { hint: position, steps }
+            }
+            Effect::Union { tag, cases } => self.within(slot.ty, context, |builder| {
+                let case =
+                    |&(value, member)| (value, builder.slot(slot.ty, member, context.nested(0)));
+                Action::HintedChoice {
+                    tag: hint.figure(tag),
+                    cases: cases.iter().map(case).collect(),
+                }
+            }),
+        })]
+    }
+
+    fn plain_member(&mut self, record: NodeId, slot: &Slot, context: Context) -> Vec<Step> {
+        let (types, mut steps) = (self.types, self.steps(slot.ty, context));
+        let may_be_array = types.size(slot.ty) == 8 && types.language(record) != Some(Language::Go);
         match &mut steps[..] {
-            [Step { action: Action::Pointer(pointer), .. }] if is_word => {
-                pointer.extent = match hints.lengths.get(&site) {
-                    Some(&length) => Extent::Hinted(length),
-                    None => Extent::Unknown(likely_lengths(types, record, slot)),
-                };
+            [Step { action: Action::Pointer(pointer), .. }] if may_be_array => {
+                pointer.extent = Extent::Unknown(likely_lengths(types, record, slot));
             }
             [Step { action: Action::Container { is_whole_member, .. }, .. }] => {
                 *is_whole_member = types.is_library(slot.ty);
@@ -442,6 +551,13 @@ impl Builder<'_> {
 }
 
 impl Step {
+    fn is_hinted(&self) -> bool {
+        matches!(
+            self.action,
+            Action::Hinted { .. } | Action::Embedded(_) | Action::HintedChoice { .. }
+        )
+    }
+
     fn may_lead_on(&self) -> bool {
         !matches!(self.action, Action::Object(_) | Action::Value(_))
     }

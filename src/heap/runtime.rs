@@ -8,6 +8,7 @@ use super::containers;
 use super::graph::{Composite, NodeId, Slot, SlotKind, TypeGraph, TypeKind, TypeNode};
 use super::process::Memory;
 use super::shapes::Field;
+use super::site::Site;
 use crate::model::runtime::{Place, Storage};
 use crate::model::{
     ArrayKind, BuiltinKind, Element, EnumId, Language, Naming, PointerKind, Program, Record,
@@ -82,6 +83,31 @@ impl Runtime {
         vtables.dedup_by_key(|vtable| (vtable.addresses.start, vtable.ty));
         let roots = roots.into_iter().map(|(_, root)| root).collect();
         Self { types: builder.graph, roots, vtables }
+    }
+
+    /// Makes a word, or each word of an array, a `void *`.
+    pub fn make_pointers(&mut self, site: Site) {
+        let types = &mut self.types;
+        let old = match site {
+            Site::Member(record, slot) => types.slots(record)[slot as usize].ty,
+            Site::Variable(root) => self.roots[root as usize].ty,
+        };
+        let shape = TypeKind::Pointer { target: NodeId::VOID, owns: false };
+        let mut new = types.add(TypeNode { name: String::new(), size: POINTER_BYTES, shape });
+        if let TypeKind::Array { count, .. } = types[old].shape {
+            new = types.add(TypeNode {
+                shape: TypeKind::Array { element: new, count },
+                ..types[old].clone()
+            });
+        }
+        match site {
+            Site::Member(record, slot) => {
+                if let TypeKind::Record(record) = &mut types.nodes[record.index()].shape {
+                    record.slots[slot as usize].ty = new;
+                }
+            }
+            Site::Variable(root) => self.roots[root as usize].ty = new,
+        }
     }
 }
 
@@ -220,12 +246,24 @@ impl<'p> Builder<'p> {
         Composite {
             language: record.language(),
             is_union: record.kind == RecordKind::Union,
+            is_built_in: record.language() == Language::Go && is_built_into_go(record),
             align: observed.align.or(declaration.align).map(u64::from),
             slots,
             arguments: record.type_arguments.iter().map(|argument| self.add(argument)).collect(),
             tag: tag.map(|(offset, size)| Field::new(offset, size)),
         }
     }
+}
+
+/// A slice or a string may have a name of the program's, and is known by its members.
+fn is_built_into_go(record: &Record) -> bool {
+    let members: Vec<&str> = record.members.iter().map(|member| &member.name[..]).collect();
+    record.naming == Naming::Generated
+        || matches!(
+            members[..],
+            ["array", "len", "cap"] | ["str", "len"] | ["_type" | "tab", "data"]
+        )
+        || record.name.starts_with("sync/atomic.Pointer[")
 }
 
 /// Empty for a C or C++ record whose name padscan made up, such as `Packet::(type of header)`.

@@ -62,7 +62,8 @@ impl TypeGraph {
         let name = &self[id].name;
         let is_rust = self.record(id).is_some_and(|record| record.language == Language::Rust);
         let is_tuple = is_rust && name.starts_with('(');
-        is_tuple || LIBRARY_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        let is_built_in = self.record(id).is_some_and(|record| record.is_built_in);
+        is_tuple || is_built_in || LIBRARY_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
     }
 
     pub fn is_byte(&self, id: NodeId) -> bool {
@@ -109,6 +110,22 @@ impl TypeGraph {
             ) => Some(Field::new(slot.offset, self[slot.ty].size)),
             _ => None,
         }
+    }
+
+    /// As `field`, for a value of this type by itself.
+    pub fn whole_field(&self, ty: NodeId) -> Option<Field> {
+        self.field(&Slot { name: String::new(), ty, offset: 0, kind: SlotKind::Member })
+    }
+
+    /// Whether a library's type is for pointers, as a container of them or a smart pointer is.
+    pub fn carries_pointer(&self, id: NodeId) -> bool {
+        let is_smart = names::identifier(&self[id].name).ends_with("_ptr");
+        let is_or_carries = |&argument: &NodeId| {
+            self.pointee(argument).is_some()
+                || (argument < id && self.is_library(argument) && self.carries_pointer(argument))
+                || names::identifier(&self[argument].name).ends_with("_ptr")
+        };
+        is_smart || self.record(id).is_some_and(|record| record.arguments.iter().any(is_or_carries))
     }
 
     /// The least deep member of this name.
@@ -188,7 +205,7 @@ impl TypeGraph {
     pub fn tail(&self, id: NodeId) -> Option<Nested> {
         match &self[id].shape {
             TypeKind::Array { element, count: 0 | 1 } => Some(Nested { offset: 0, ty: *element }),
-            TypeKind::Record(record) if record.language != Language::Rust && !record.is_union => {
+            TypeKind::Record(record) if record.may_run_on() && !record.is_union => {
                 let last = record.slots.last().filter(|_| !self.is_library(id))?;
                 let tail = self.tail(last.ty)?;
                 Some(Nested { offset: last.offset.wrapping_add(tail.offset), ..tail })

@@ -59,6 +59,11 @@ impl<'a> SiteNames<'a> {
         named_after_user().unwrap_or_else(|| self.runtime.types[id].name.clone())
     }
 
+    /// The member or variable that a record without a name is called after.
+    pub fn user_of(&self, id: NodeId) -> Option<Site> {
+        self.users.get(&id).copied()
+    }
+
     pub fn bare(&self, site: Site) -> &'a str {
         match site {
             Site::Member(record, slot) => &self.runtime.types.slots(record)[slot as usize].name,

@@ -10,8 +10,10 @@ use super::plan::Plans;
 use super::process::{Memory, Modules, Snapshot};
 use super::resident::{Areas, Resident};
 use super::runtime::Runtime;
+use super::site::SiteNames;
 use super::space::Space;
-use super::{allocators, trace};
+use super::trace::Proposal;
+use super::{allocators, proposals, trace};
 use crate::abi::Target;
 use crate::advice::Allocator;
 use crate::input::{Error, Progress};
@@ -27,6 +29,7 @@ pub struct Surveyor<'a> {
     pub progress: &'a Progress,
     pub target: &'static Target,
     pub shows_strings: bool,
+    pub proposes_hints: bool,
 }
 
 pub struct Survey {
@@ -41,6 +44,8 @@ pub struct Survey {
     pub census: Census,
     /// Of the kind `None` if it is not known.
     pub allocator: Allocator,
+    /// The largest first. Empty unless they were asked for.
+    pub proposals: Vec<Proposal>,
     pub notes: Vec<String>,
     /// What could not be read. With any, the census is not whole.
     pub damage: Vec<String>,
@@ -51,9 +56,10 @@ impl Surveyor<'_> {
         let (progress, memory) =
             (self.progress, Memory::new(snapshot).with_fallback(modules.spans()));
         let other_moments = Vec::from_iter(snapshot.other_moments.iter().map(Memory::new));
-        let runtime = progress.time("roots", || Runtime::new(self.program, &other_moments));
-        let hints = Hints::resolve(self.settings, self.program, &runtime).map_err(|cause| {
-            Error::new(self.settings_path, cause, "Correct it; docs/heap.md describes hints.")
+        let new_runtime = || Runtime::new(self.program, &other_moments);
+        let mut runtime = progress.time("roots", new_runtime);
+        let hints = Hints::resolve(self.settings, self.program, &mut runtime).map_err(|cause| {
+            Error::new(self.settings_path, cause, "Correct it; docs/heap-hints.md describes hints.")
         })?;
 
         let (names, addresses): (Vec<_>, Vec<_>) = modules.named().unzip();
@@ -68,6 +74,29 @@ impl Surveyor<'_> {
             (areas, resident, blocks, allocator)
         });
         progress.expect(2 * blocks.count());
+        let propose = |settings: &Settings| {
+            let mut runtime = new_runtime();
+            let hints = Hints::resolve(settings, self.program, &mut runtime).ok()?;
+            let space = Space::new(
+                memory.clone(),
+                snapshot,
+                addresses.clone(),
+                (&areas, &blocks),
+                &runtime,
+            );
+            Some(trace::propose(
+                &space,
+                &Plans::new(&runtime.types, &hints),
+                progress,
+                &SiteNames::new(&runtime),
+            ))
+        };
+        let is_sound = |settings: &Settings| {
+            Hints::resolve(settings, self.program, &mut new_runtime()).is_ok()
+        };
+        let proposals = self.proposes_hints.then(|| {
+            progress.time("propose", || proposals::gather(self.settings, propose, is_sound))
+        });
         let space = Space::new(memory, snapshot, addresses, (&areas, &blocks), &runtime);
         let plans = Plans::new(&runtime.types, &hints);
         let ledger = progress.time("trace", || trace::trace(&space, &plans, progress));
@@ -101,6 +130,8 @@ impl Surveyor<'_> {
             .map(|kind| allocators::unsupported(kind, "its structures were not found"));
         let damage =
             [&snapshot.damage, &modules.damage, &of_walks].into_iter().flatten().chain(&missed);
+        let unused =
+            hints.unused().map(|key| format!("the hint for `{key}` met no object in this process"));
         Ok(Survey {
             program: names[0].clone(),
             modules: names,
@@ -109,7 +140,8 @@ impl Surveyor<'_> {
             missed_bytes: snapshot.missed_bytes,
             census,
             allocator,
-            notes: snapshot.notes.clone(),
+            proposals: proposals.unwrap_or_default(),
+            notes: snapshot.notes.iter().cloned().chain(unused).collect(),
             damage: damage.map(|what| format!("{}: {what}", snapshot.origin.display())).collect(),
             runtime,
         })

@@ -85,6 +85,8 @@ pub struct ModuleProbe<'a> {
     thread_blocks: Vec<u64>,
     /// The offset of each thread-local in those blocks, by its symbol.
     thread_symbols: HashMap<&'a [u8], u64>,
+    /// Where a Go module's descriptors of its types start.
+    go_descriptors: Option<u64>,
 }
 
 impl<'a> Probe<'a> {
@@ -132,6 +134,7 @@ impl<'a> Probe<'a> {
         ModuleProbe {
             probe: self,
             bias: module.bias,
+            go_descriptors: module.address_of("runtime.types"),
             thread_blocks: process.threads.iter().filter_map(start).collect(),
             thread_symbols: thread_locals::symbols(module).unwrap_or_default(),
         }

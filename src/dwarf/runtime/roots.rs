@@ -34,7 +34,8 @@ impl ModuleProbe<'_> {
         };
         let (unit, namer) = (code.get(), Namer::default());
         let mut search = RootFinder { module: self, view, unit, namer, found: Vec::new() };
-        let mut outcome = Ok(());
+        let is_go = subjects.first().is_some_and(|die| die.language() == Language::Go);
+        let mut outcome = if is_go { search.add_go_types() } else { Ok(()) };
         for die in subjects {
             let is_function = die.abbrev.role == Role::Function;
             let added = if is_function { search.add_function(die) } else { search.add_static(die) };
@@ -70,6 +71,29 @@ impl<'a> RootFinder<'a> {
     fn add_variable(&mut self, variable: Die, place: Place) -> Result<()> {
         let name = variable.origin_with(Attr::Name)?.name()?;
         self.add(name, variable.origin_with(Attr::Type)?.ty()?, place)
+    }
+
+    /// Go's interfaces point to a descriptor of their value's type, as C++ objects point to a vtable.
+    fn add_go_types(&mut self) -> Result<()> {
+        const RUNTIME_TYPE: gimli::DwAt = gimli::DwAt(0x2904);
+        let Some(descriptors) = self.module.go_descriptors else { return Ok(()) };
+        for entry in self.children(&self.unit.entry(self.unit.header.root_offset())?)? {
+            let stated = match entry.attr_value(RUNTIME_TYPE) {
+                Some(AttributeValue::Addr(address)) => Some(address),
+                other => other.and_then(|value| value.udata_value()),
+            };
+            let Some(stated @ 1..) = stated else { continue };
+            // It is an offset from the first descriptor.
+            let start = descriptors.wrapping_add(stated);
+            if let Ok(position) = self.view.index.tables.find(entry.offset().0 as u64) {
+                self.add(
+                    b"",
+                    Some(self.view.die(position)),
+                    Place::Vtable(start..start.saturating_add(1)),
+                )?;
+            }
+        }
+        Ok(())
     }
 
     fn add_static(&mut self, variable: Die) -> Result<()> {

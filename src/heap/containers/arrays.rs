@@ -80,6 +80,7 @@ impl Container for Vector {
             holds: &element.at(self.header),
             slots: capacity,
             text_bytes: self.is_text.then_some(length),
+            is_view: false,
         };
         if buffer.bytes > 0 && length <= capacity && sink.buffer(&buffer) {
             sink.values(element.ty, start + self.header, length);
@@ -109,6 +110,7 @@ impl LongString {
                 holds: &character.at(self.header),
                 slots: self.allocated,
                 text_bytes: Some(character.bytes(self.length)),
+                is_view: false,
             });
         }
     }

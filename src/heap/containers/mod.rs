@@ -5,6 +5,7 @@
 //! pointer needs no entry, since its member is a typed pointer.
 
 mod arrays;
+mod go;
 mod libcxx;
 mod libstdcxx;
 mod nodes;
@@ -13,7 +14,7 @@ mod rust;
 use super::process::Memory;
 use super::shapes::{Field, Nested};
 use crate::heap::graph::{NodeId, TypeGraph};
-use crate::model::names;
+use crate::model::{Language, names};
 
 type Read = fn(&TypeGraph, NodeId) -> Option<Reading>;
 
@@ -82,11 +83,17 @@ pub enum Reading {
         vtable: u64,
         is_shared: bool,
     },
+    /// A Go interface, whose first word is a type or a table of methods.
+    Interface {
+        has_table: bool,
+    },
 }
 
 pub fn reading(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     if !types.is_library(id) {
         return None;
+    } else if types.language(id) == Some(Language::Go) {
+        return go::reading(types, id);
     }
     let name = template(&types[id].name);
     let mut entries = TABLE.iter().filter(|(known, _)| *known == name);
@@ -138,6 +145,9 @@ pub trait Sink {
     fn buffer(&mut self, buffer: &Buffer) -> bool;
 
     fn values(&mut self, ty: NodeId, first: u64, count: u64);
+
+    /// For a view whose buffer was declined: its values may be a part of a block, or static.
+    fn view(&mut self, _: NodeId, _first: u64, _count: u64) {}
 }
 
 /// A block that a container owns.
@@ -152,6 +162,8 @@ pub struct Buffer<'a> {
     pub slots: u64,
     /// For a string: the bytes of its text, which starts at the offset in `holds`.
     pub text_bytes: Option<u64>,
+    /// It is a Go slice or string, which may point anywhere.
+    pub is_view: bool,
 }
 
 impl<'a> Buffer<'a> {
@@ -160,7 +172,7 @@ impl<'a> Buffer<'a> {
     }
 
     fn full(start: u64, bytes: u64, holds: &'a [Nested], slots: u64) -> Self {
-        Self { start, bytes, needed: bytes, holds, slots, text_bytes: None }
+        Self { start, bytes, needed: bytes, holds, slots, text_bytes: None, is_view: false }
     }
 
     /// A table of pointers, such as a hash table's buckets.

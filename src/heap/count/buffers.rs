@@ -17,6 +17,7 @@ use crate::heap::space::Place;
 /// Only this many distinct strings are remembered, which bounds the memory that takes.
 const MAX_STRINGS: usize = 3 << 20;
 const EXAMPLE_BYTES: usize = 60;
+const MAX_HEADER_BYTES: u64 = 16;
 const PAGE: u64 = 4096;
 
 impl<'a> Counter<'a> {
@@ -40,6 +41,7 @@ impl<'a> Counter<'a> {
             holds: &[Nested { offset, ty: claim.ty }],
             slots: array.capacity,
             text_bytes: None,
+            is_view: false,
         };
         self.charge(&buffer, block, array.owner);
     }
@@ -59,15 +61,29 @@ impl<'a> Counter<'a> {
             }
             return;
         };
-        if claim.basis != Basis::Scalars || start != address || self.is_charged[index] {
+        // A string may follow a short header, and Go's pointers may lead anywhere in a block.
+        let may_own = start == address
+            || self.space.is_collected
+            || (address - start <= MAX_HEADER_BYTES && !claim.is_inferred);
+        if claim.basis != Basis::Scalars || !may_own || self.is_charged[index] {
             return;
         }
         self.is_charged[index] = true;
-        let is_text = self.plans.types.is_byte(claim.ty) && !claim.is_inferred;
+        let is_text =
+            self.plans.types.is_byte(claim.ty) && !claim.is_inferred && !self.space.is_collected;
         let text = if is_text { self.space.text(start, block.usable) } else { None };
-        let text_bytes = text.map(|text| text.len() as u64);
+        let text_bytes =
+            text.map(|text| text.len() as u64).filter(|length| block.suits(length + 1));
         let bytes = text_bytes.map_or(block.usable, |length| length + 1);
-        let buffer = Buffer { start, bytes, needed: bytes, holds: &[], slots: 0, text_bytes };
+        let buffer = Buffer {
+            start,
+            bytes,
+            needed: bytes,
+            holds: &[],
+            slots: 0,
+            text_bytes,
+            is_view: false,
+        };
         self.charge(&buffer, Some(block), owner);
     }
 
@@ -174,5 +190,9 @@ impl Sink for Charges<'_, '_> {
 
     fn values(&mut self, ty: NodeId, first: u64, count: u64) {
         self.counter.values(ty, first, count, self.scope);
+    }
+
+    fn view(&mut self, _: NodeId, first: u64, _: u64) {
+        self.counter.charge_pointer(first, self.scope.owner);
     }
 }

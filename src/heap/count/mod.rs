@@ -125,9 +125,15 @@ impl<'a> Counter<'a> {
         let is_allocated = block.is_some() || matches!(self.space.place(start), Place::Unlisted);
         if claim.is_one_object() {
             let bytes = plan.size.saturating_add(claim.offset.into());
-            let tail_bytes = block
-                .filter(|_| plan.tail.is_some())
-                .map_or(0, |block| block.usable.saturating_sub(bytes));
+            let tail_bytes = match block {
+                Some(block) if plan.tail.is_none() && (block.suits(bytes) || plan.align > 16) => 0,
+                Some(block) => block.usable.saturating_sub(bytes),
+                None => self
+                    .ledger
+                    .loose
+                    .get(&start)
+                    .map_or(0, |loose| loose.bytes.saturating_sub(bytes)),
+            };
             if tail_bytes > 0 {
                 self.population(claim.ty).tail_bytes += tail_bytes;
             } else if let Some(block) = block {
@@ -176,7 +182,14 @@ impl<'a> Counter<'a> {
                     population.alone += u64::from(scope.is_alone);
                 }
                 &Action::Value(probe) if scope.counts => self.observe(owner, probe, at),
-                Action::Pointer(_) | Action::Dyn { .. } => {
+                Action::Hinted { steps, .. } => self.steps(steps, at, scope),
+                &Action::Embedded(hint) => {
+                    let (plans, scope) = (self.plans, Scope { owner, is_alone: false, ..scope });
+                    plans.embedded(hint, space, at, &mut |ty, first, count| {
+                        self.values(ty, first, count, scope)
+                    });
+                }
+                Action::Pointer(_) | Action::Dyn { .. } | Action::Interface { .. } => {
                     self.charge_pointer(memory.field(at, 0), owner)
                 }
                 Action::Container { container, is_whole_member, .. } => {
@@ -198,9 +211,9 @@ impl<'a> Counter<'a> {
                     });
                 }
                 Action::Union(members) => {
-                    members
-                        .iter()
-                        .for_each(|steps| self.steps(steps, at, Scope { counts: false, ..scope }));
+                    members.iter().for_each(|(_, steps)| {
+                        self.steps(steps, at, Scope { counts: false, ..scope })
+                    });
                 }
                 _ => {}
             }

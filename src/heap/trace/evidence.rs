@@ -4,7 +4,7 @@ use super::Tracer;
 use crate::heap::containers::{Buffer, Sink};
 use crate::heap::graph::{NodeId, TypeKind};
 use crate::heap::ledger::{Basis, Claim};
-use crate::heap::plan::{Action, Pointer, Probe, Step, walk};
+use crate::heap::plan::{Action, Pointer, Probe, Step, UnionMember, walk};
 use crate::heap::space::{Place, Space};
 
 /// Programs mark pointers with small numbers such as 1 and -1.
@@ -23,14 +23,14 @@ impl<'a> Tracer<'a> {
     }
 
     /// The one member of a union that has the most evidence for it, if any has some.
-    pub(super) fn likeliest(&self, members: &'a [Vec<Step>], at: u64) -> Option<&'a [Step]> {
+    pub(super) fn likeliest(&self, members: &'a [UnionMember], at: u64) -> Option<&'a [Step]> {
         let weighed = members
             .iter()
-            .filter_map(|steps| Some((self.evidence_of_steps(steps, at)?, &steps[..])));
+            .filter_map(|(_, steps)| Some((self.evidence_of_steps(steps, at)?, &steps[..])));
         sole_best(weighed.filter(|&(evidence, _)| evidence > 0))
     }
 
-    fn evidence_of_steps(&self, steps: &[Step], base: u64) -> Option<u32> {
+    pub(super) fn evidence_of_steps(&self, steps: &[Step], base: u64) -> Option<u32> {
         let (memory, mut total) = (&self.space.memory, Some(0u32));
         walk(steps, memory, base, &mut |step, at| {
             let Some(so_far) = total else { return };
@@ -44,9 +44,10 @@ impl<'a> Tracer<'a> {
                     container.visit(memory, at, &mut sink);
                     sink.is_sound.map_or(Some(0), |is_sound| is_sound.then_some(2))
                 }
-                Action::Union(members) => {
-                    members.iter().map(|steps| self.evidence_of_steps(steps, at).unwrap_or(0)).max()
-                }
+                Action::Union(members) => members
+                    .iter()
+                    .map(|(_, steps)| self.evidence_of_steps(steps, at).unwrap_or(0))
+                    .max(),
                 Action::Tail(tail) if tail.declared > 0 => {
                     self.evidence_of_steps(&tail.steps, at).or(Some(0))
                 }
@@ -65,6 +66,10 @@ impl<'a> Tracer<'a> {
             return Some(0);
         }
         match self.space.place(address) {
+            // A pointer to a type with a hint may have a tag in it.
+            place if self.plans.hints.of_types.contains_key(&target) => {
+                Some((!matches!(place, Place::Nowhere)).into())
+            }
             Place::Static => Some(u32::from(is_function)),
             Place::Nowhere => None,
             _ if is_function || !address.is_multiple_of(plan.align.min(8)) => None,
@@ -107,6 +112,9 @@ struct FirstBuffer<'s> {
 
 impl Sink for FirstBuffer<'_> {
     fn buffer(&mut self, buffer: &Buffer) -> bool {
+        if buffer.is_view && matches!(self.space.place(buffer.start), Place::Static) {
+            return false;
+        }
         self.is_sound.get_or_insert_with(|| match self.space.place(buffer.start) {
             Place::Block(block) => buffer.bytes <= block.end() - buffer.start,
             place => matches!(place, Place::Unlisted),

@@ -15,19 +15,19 @@ use crate::heap::shapes::Field;
 use crate::heap::space::Place;
 
 /// A tag's type is judged by about this many of its blocks.
-const SAMPLE: usize = 256;
+pub const SAMPLE: usize = 256;
 /// One block in this many may contradict the type, since a member may be uninitialised.
-const TOLERATED_ONE_IN: usize = 50;
+pub const TOLERATED_ONE_IN: usize = 50;
 
-/// The header's first enum, or its first integer or pointer whose name says that it is a tag.
-fn tag_of(types: &TypeGraph, header: NodeId) -> Option<Field> {
-    let is_tag = |slot: &&Slot| {
+/// A record's enums, and its integers and pointers whose names say that they are tags.
+pub fn tags_of(types: &TypeGraph, header: NodeId) -> impl Iterator<Item = (&Slot, Field)> {
+    let is_tag = move |slot: &&Slot| {
         let name = slot.name.to_lowercase();
         matches!(types[slot.ty].shape, TypeKind::Enum { .. })
             || ["tag", "kind", "type"].iter().any(|word| name.contains(word))
             || matches!(name.trim_matches('_'), "tt" | "op")
     };
-    types.slots(header).iter().filter(is_tag).find_map(|slot| types.field(slot))
+    types.slots(header).iter().filter(is_tag).filter_map(|slot| Some((slot, types.field(slot)?)))
 }
 
 #[derive(Default)]
@@ -35,7 +35,8 @@ pub struct Headers {
     tags: foldhash::HashMap<NodeId, Option<Field>>,
     /// The starts of the blocks that wait, by their header and its tag.
     waiting: BTreeMap<(NodeId, u64), Vec<u64>>,
-    decided: BTreeMap<(NodeId, u64), NodeId>,
+    /// The type for each header and tag, with the bytes of its blocks.
+    pub decided: BTreeMap<(NodeId, u64), (NodeId, u64)>,
 }
 
 impl<'a> Tracer<'a> {
@@ -43,14 +44,20 @@ impl<'a> Tracer<'a> {
     /// followed at once, since they often lead to the other blocks of its kind.
     pub(super) fn postpone(&mut self, doubt: &Doubt, block: Block) -> bool {
         let (header, types) = (doubt.ty, self.plans.types);
-        let tag = *self.headers.tags.entry(header).or_insert_with(|| tag_of(types, header));
+        let tag = *self
+            .headers
+            .tags
+            .entry(header)
+            .or_insert_with(|| tags_of(types, header).next().map(|(_, field)| field));
         let Some(tag) = tag.and_then(|tag| tag.read(&self.space.memory, block.start)) else {
             return false;
         };
         if !self.may_start_a_holder(header, block) {
             return false;
         }
-        if let Some(&ty) = self.headers.decided.get(&(header, tag)) {
+        if let Some((ty, bytes)) = self.headers.decided.get_mut(&(header, tag)) {
+            *bytes += if self.ledger.claim(block.index).is_none() { block.usable } else { 0 };
+            let ty = *ty;
             self.claim_if_it_fits(ty, block);
         } else if self.visited.insert((block.start, header)) {
             self.headers.waiting.entry((header, tag)).or_default().push(block.start);
@@ -84,7 +91,8 @@ impl<'a> Tracer<'a> {
                 self.ledger.anchors.extend(starts.iter().map(|&start| (start, header)));
                 continue;
             };
-            self.headers.decided.insert((header, tag), ty);
+            let bytes = starts.iter().filter_map(block_at).map(|block| block.usable).sum();
+            self.headers.decided.insert((header, tag), (ty, bytes));
             for block in starts.iter().filter_map(block_at) {
                 self.claim_if_it_fits(ty, block);
                 self.finish_waiting();

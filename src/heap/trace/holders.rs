@@ -26,8 +26,7 @@ fn leading_names(types: &TypeGraph, id: NodeId) -> Option<[&str; 2]> {
     let leading = types.slots(id).first_chunk::<2>()?;
     let are_members =
         leading.iter().all(|slot| slot.kind != SlotKind::Base && !slot.name.is_empty());
-    let is_rust = types.record(id)?.language == crate::model::Language::Rust;
-    (are_members && !is_rust && !types.is_library(id))
+    (are_members && types.record(id)?.may_run_on() && !types.is_library(id))
         .then(|| leading.each_ref().map(|slot| &*slot.name))
 }
 

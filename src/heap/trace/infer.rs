@@ -18,6 +18,12 @@ const MAX_DOUBTS: usize = 1 << 19;
 /// A mapping of its own ends with up to this much that was never asked for.
 const PAGE: u64 = 4096;
 
+/// Whether the bytes before a null look like text, and not like a small number.
+pub fn is_printable(text: &[u8]) -> bool {
+    let is_letter = |&byte: &u8| byte >= b' ' || byte.is_ascii_whitespace() || byte == 0x1b;
+    !text.is_empty() && text.iter().all(is_letter) && str::from_utf8(text).is_ok()
+}
+
 pub struct Doubt<'a> {
     pub ty: NodeId,
     pub address: u64,
@@ -235,11 +241,8 @@ impl<'a> Tracer<'a> {
             (Some(tail), _) if self.plans.types.is_byte(tail.ty) => {
                 let room = block.usable.checked_sub(tail.offset)?;
                 let text = self.space.text(block.start + tail.offset, room)?;
-                let is_printable = !text.is_empty()
-                    && text.iter().all(|&byte| byte >= b'\t')
-                    && str::from_utf8(text).is_ok();
                 let fills = block.suits(tail.offset + text.len() as u64 + 1);
-                (is_printable && fills).then_some((Fit::Exact, 1))?
+                (is_printable(text) && fills).then_some((Fit::Exact, 1))?
             }
             (_, fit @ (Fit::Exact | Fit::Slack)) => (fit, 0),
             (Some(_), Fit::TooLarge) => (Fit::TooLarge, 0),

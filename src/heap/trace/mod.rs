@@ -5,27 +5,35 @@
 //! `holders` and `headers`. Nothing is counted here, since a later claim may replace an earlier one.
 
 mod evidence;
+mod go;
 mod headers;
+mod hinted;
 mod holders;
 mod infer;
 mod pointers;
 mod pools;
+mod propose;
 mod recall;
 
 use foldhash::HashSet;
 
 use super::blocks::Block;
 use super::containers::{Buffer, Sink};
+use super::hints::Outcome;
 use super::ledger::{Basis, Claim, Ledger};
 use super::plan::{Action, Plans, Step, walk};
 use super::runtime::Lifetime;
-use super::site::{Owner, Site};
+use super::site::{Owner, Site, SiteNames};
 use super::space::{Place, Space};
 use crate::heap::graph::NodeId;
 use crate::input::Progress;
+use go::View;
 use headers::Headers;
+use hinted::ActiveHint;
 use holders::Holders;
 use infer::Doubt;
+pub use propose::Proposal;
+use propose::Sightings;
 
 /// Pointers are followed by recursion this deep, and the rest waits on a list.
 pub const MAX_DEPTH: u8 = 48;
@@ -34,7 +42,31 @@ const ALIGNMENT_SLACK: u64 = 64;
 const BLOCKS_PER_REPORT: usize = 1 << 12;
 
 pub fn trace<'a>(space: &'a Space, plans: &'a Plans<'a>, progress: &'a Progress) -> Ledger<'a> {
+    traced(space, plans, progress, None).ledger
+}
+
+/// Traces, and returns the hints that would type more.
+pub fn propose<'a>(
+    space: &'a Space,
+    plans: &'a Plans<'a>,
+    progress: &'a Progress,
+    names: &SiteNames,
+) -> Vec<Proposal> {
+    let mut tracer = traced(space, plans, progress, Some(Sightings::default()));
+    let sightings = tracer.sightings.take().unwrap_or_default();
+    tracer.propose(&sightings, names)
+}
+
+fn traced<'a>(
+    space: &'a Space,
+    plans: &'a Plans<'a>,
+    progress: &'a Progress,
+    sightings: Option<Sightings<'a>>,
+) -> Tracer<'a> {
     let mut tracer = Tracer {
+        sightings,
+        interiors: Vec::new(),
+        views: Vec::new(),
         space,
         plans,
         progress,
@@ -63,7 +95,7 @@ pub fn trace<'a>(space: &'a Space, plans: &'a Plans<'a>, progress: &'a Progress)
     tracer.settle_all();
     tracer.recall();
     pools::settle(&mut tracer.ledger, space);
-    tracer.ledger
+    tracer
 }
 
 /// How the tracer came to a place.
@@ -74,6 +106,7 @@ struct Trail {
     /// The place is in a frame, where a value may be uninitialised or moved from.
     may_be_stale: bool,
     depth: u8,
+    hint: Option<ActiveHint>,
 }
 
 impl Trail {
@@ -101,6 +134,11 @@ struct Tracer<'a> {
     waiting: Vec<(u64, NodeId, bool)>,
     waiting_runs: Vec<(NodeId, u64, u64, Trail)>,
     doubts: Vec<Doubt<'a>>,
+    /// The hinted objects that start inside a block.
+    interiors: Vec<(Outcome, Trail)>,
+    views: Vec<View>,
+    /// It is there only while hints are proposed.
+    sightings: Option<Sightings<'a>>,
     is_inferring: bool,
     /// The roots are from another sample, and may add to what is known but not change it.
     is_recalling: bool,
@@ -111,7 +149,13 @@ impl<'a> Tracer<'a> {
     fn trace_variables(&mut self, lifetime: Lifetime) {
         for (position, ty, address) in self.space.variables(lifetime) {
             if self.visited.insert((address, ty)) {
+                let hint = self.plans.hints.at(Site::Variable(position), |_, _| false);
                 let trail = Trail {
+                    hint: hint.map(|position| ActiveHint {
+                        position,
+                        site: address,
+                        is_outermost: true,
+                    }),
                     owner: Owner { site: Some(Site::Variable(position)), object: None },
                     may_be_stale: lifetime != Lifetime::Static,
                     is_inferred: lifetime == Lifetime::Remembered,
@@ -124,9 +168,11 @@ impl<'a> Tracer<'a> {
     }
 
     fn settle_all(&mut self) {
-        self.settle_doubts();
-        while self.settle_headers() {
+        loop {
             self.settle_doubts();
+            if !(self.settle_headers() || self.settle_views() || self.settle_interiors()) {
+                return;
+            }
         }
     }
 
@@ -182,7 +228,16 @@ impl<'a> Tracer<'a> {
                         self.steps(&tail.steps, at.wrapping_add(index * tail.stride), trail);
                     }
                 }
+                &Action::Interface { has_table } => self.follow_interface(at, has_table, trail),
+                &Action::Embedded(hint) => self.trace_embedded(hint, at, trail),
+                &Action::Hinted { hint: position, ref steps } => {
+                    let hint = Some(ActiveHint { position, site: at, is_outermost: true });
+                    self.steps(steps, at, Trail { hint, ..trail });
+                }
                 Action::Union(members) => {
+                    if let Some((sightings, site)) = self.sightings.as_mut().zip(step.owner.site) {
+                        sightings.unions.entry(site).or_insert((members, Vec::new())).1.push(at);
+                    }
                     if let Some(steps) = self.likeliest(members, at) {
                         self.steps(steps, at, trail.inferred());
                     }
@@ -252,7 +307,8 @@ impl Sink for Claims<'_, '_> {
         let claim = Claim::new(buffer.element(), Basis::Container, self.trail.is_inferred);
         let fits = |block: Block| {
             let spare = block.usable.checked_sub(buffer.bytes);
-            block.suits(buffer.bytes) || spare.is_some_and(|spare| spare <= ALIGNMENT_SLACK)
+            block.suits(buffer.bytes)
+                || spare.is_some_and(|spare| spare <= ALIGNMENT_SLACK && !buffer.is_view)
         };
         match self.tracer.space.place(buffer.start) {
             Place::Block(block) if block.start == buffer.start && fits(block) => {
@@ -266,5 +322,9 @@ impl Sink for Claims<'_, '_> {
 
     fn values(&mut self, ty: NodeId, first: u64, count: u64) {
         self.tracer.values(ty, first, count, self.trail.on_heap());
+    }
+
+    fn view(&mut self, ty: NodeId, first: u64, length: u64) {
+        self.tracer.note_view(View { ty, first, length, trail: self.trail });
     }
 }

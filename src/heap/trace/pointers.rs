@@ -12,21 +12,36 @@ use crate::model::Language;
 /// Outside the blocks nothing bounds a string, and a longer run is not taken for one.
 const MAX_UNLISTED_TEXT: u64 = 1 << 20;
 
+/// An object that starts further into a block suggests a pool.
+const MAX_PREFIX: u64 = 64;
+
 impl<'a> Tracer<'a> {
     pub(super) fn follow(&mut self, pointer: &'a Pointer, at: u64, trail: Trail) {
-        let (space, plans) = (self.space, self.plans);
-        let address = space.memory.field(at, 0);
-        if address == 0 {
+        let (address, hints) = (self.space.memory.field(at, 0), self.plans.hints);
+        let may_have_hint = trail.hint.is_some() || !hints.of_types.is_empty();
+        if address == 0 || (may_have_hint && self.follow_by_hint(pointer, at, address, trail)) {
             return;
         }
-        let ty = self.pointee(pointer, trail);
-        let plan = plans.of(ty);
-        if let Extent::Hinted(length) = &pointer.extent {
-            let length = length.read(&space.memory, at).unwrap_or(0);
-            return self.reach_array(ty, address, length, trail);
-        } else if let Some(real) = self.tagged_type(ty, address) {
-            return self.reach_known(real, address, Basis::Pointer, trail);
-        } else if plan.size == 0 && !matches!(plans.types[ty].shape, TypeKind::Declared) {
+        if let Some((sightings, site)) = self.sightings.as_mut().zip(trail.owner.site)
+            && let Some(block) = self.space.blocks.containing(address)
+            && self.ledger.claim(block.index).is_none()
+        {
+            sightings.pointers.entry((site, pointer.target)).or_default().push((at, block));
+        }
+        self.follow_to(pointer.target, address, Some((pointer, at)), trail);
+    }
+
+    /// `source` is the pointer and its place. Without one, the type is beyond doubt.
+    #[inline]
+    pub(super) fn follow_to(
+        &mut self,
+        ty: NodeId,
+        address: u64,
+        source: Option<(&'a Pointer, u64)>,
+        trail: Trail,
+    ) {
+        let (space, plan) = (self.space, self.plans.of(ty));
+        if plan.size == 0 && !matches!(self.plans.types[ty].shape, TypeKind::Declared) {
             return;
         }
         // The vtable scan sees only blocks, so a class that is only declared is tried too.
@@ -39,8 +54,13 @@ impl<'a> Tracer<'a> {
             }
         } else if plan.size > 0 {
             match space.place(address) {
-                Place::Block(block) if self.is_settled(ty, block, pointer, trail) => {}
-                place => self.reach(ty, address, place, Some((pointer, at)), trail),
+                Place::Block(block)
+                    if source
+                        .is_some_and(|(pointer, _)| self.is_settled(ty, block, pointer, trail)) => {
+                }
+                Place::Block(block)
+                    if space.is_collected && self.reach_tiny(ty, address, block, trail) => {}
+                place => self.reach(ty, address, place, source, trail),
             }
         }
     }
@@ -53,19 +73,6 @@ impl<'a> Tracer<'a> {
         let basis = if pointer.owns { Basis::OwningPointer } else { Basis::Pointer };
         self.ledger.claim(block.index) == Some(Claim::new(ty, basis, false))
             && trail.owner.site.is_none_or(|site| self.single_sites.contains(&site))
-    }
-
-    /// A hint for a member is about the pointers at its end: for a `void **`, the inner ones.
-    fn pointee(&self, pointer: &Pointer, trail: Trail) -> NodeId {
-        let hinted = trail.owner.site.and_then(|site| self.plans.hints.pointees.get(&site));
-        let is_innermost = |_: &&NodeId| self.plans.types.pointee(pointer.target).is_none();
-        hinted.filter(is_innermost).copied().unwrap_or(pointer.target)
-    }
-
-    fn tagged_type(&self, header: NodeId, address: u64) -> Option<NodeId> {
-        let hint = self.plans.hints.headers.get(&header)?;
-        let tag = hint.tag.read(&self.space.memory, address)?;
-        hint.cases.iter().find(|(value, _)| *value == tag).map(|&(_, ty)| ty)
     }
 
     /// `source` is the pointer and its place. Without one, a vtable has confirmed the type.
@@ -152,6 +159,8 @@ impl<'a> Tracer<'a> {
             (_, Some(Extent::Slice(_))) => false,
             (_, Some(Extent::Unknown(lengths))) if has_room_for_two && !lengths.is_empty() => false,
             (Fit::Exact, _) => true,
+            // A Go channel's elements may follow it.
+            (Fit::TooLarge, _) if self.plans.types[ty].name.starts_with("hchan<") => true,
             (Fit::Slack, _) if is_rust => true,
             (Fit::Slack, _) => !has_room_for_two && !self.holders.could_fill(ty, block),
             _ => false,
@@ -180,24 +189,36 @@ impl<'a> Tracer<'a> {
 
     /// For an object whose type is beyond doubt, wherever in a block it lies.
     fn reach_known(&mut self, ty: NodeId, address: u64, basis: Basis, trail: Trail) {
-        /// A larger prefix suggests a pool.
-        const MAX_PREFIX: u64 = 64;
+        self.reach_sized(ty, address, None, basis, trail);
+    }
+
+    /// `size` is the object's, where a hint gives it.
+    pub(super) fn reach_sized(
+        &mut self,
+        ty: NodeId,
+        address: u64,
+        size: Option<u64>,
+        basis: Basis,
+        trail: Trail,
+    ) {
         let (plan, claim) = (self.plans.of(ty), Claim::new(ty, basis, trail.is_inferred));
+        let least = plan.tail.map_or(plan.size, |tail| tail.offset);
+        let bytes = size.or_else(|| plan.hinted_size(&self.space.memory, address));
+        let bytes = bytes.unwrap_or(plan.size).max(least);
         let is_new = match self.space.place(address) {
             Place::Block(block) => {
-                let (offset, least) =
-                    (address - block.start, plan.tail.map_or(plan.size, |tail| tail.offset));
-                let fills = block.usable <= plan.size.saturating_mul(2).saturating_add(MAX_PREFIX)
-                    || plan.tail.is_some();
+                let offset = address - block.start;
+                let fills = block.usable <= bytes.saturating_mul(2).saturating_add(MAX_PREFIX);
                 if block.end() - address < least {
                     false
-                } else if offset <= MAX_PREFIX && fills {
+                } else if offset <= MAX_PREFIX && (fills || (plan.tail.is_some() && size.is_none()))
+                {
                     self.offer(block, Claim { offset: offset as u16, ..claim }, trail)
                 } else {
-                    self.offer_loose(address, plan.size, claim)
+                    self.offer_loose(address, bytes.min(block.end() - address), claim)
                 }
             }
-            Place::Unlisted => self.offer_loose(address, plan.size, claim),
+            Place::Unlisted => self.offer_loose(address, bytes, claim),
             Place::Static => return self.anchor(ty, address, trail),
             Place::Dead | Place::Nowhere => false,
         };
@@ -222,12 +243,18 @@ impl<'a> Tracer<'a> {
     }
 
     /// A hint has given the length.
-    fn reach_array(&mut self, ty: NodeId, first: u64, length: u64, trail: Trail) {
+    pub(super) fn reach_array(&mut self, ty: NodeId, first: u64, length: u64, trail: Trail) {
         let size = self.plans.of(ty).size;
         let Some(bytes) = size.checked_mul(length).filter(|_| size > 0) else { return };
         match self.space.place(first) {
-            Place::Block(block) if block.start == first && bytes <= block.usable => {
-                let capacity = if block.suits(bytes) { length } else { block.usable / size };
+            Place::Block(block) if bytes > block.end() - first => {}
+            Place::Block(block)
+                if block.start == first
+                    || (first - block.start <= MAX_PREFIX
+                        && self.ledger.claim(block.index).is_none()) =>
+            {
+                let fills = block.suits(first - block.start + bytes);
+                let capacity = if fills { length } else { (block.end() - first) / size };
                 self.claim_array(
                     ty,
                     block,
@@ -236,7 +263,7 @@ impl<'a> Tracer<'a> {
                     trail,
                 );
             }
-            Place::Unlisted if bytes > 0 => {
+            Place::Block(_) | Place::Unlisted if bytes > 0 => {
                 let claim = Claim::new(ty, Basis::Array, trail.is_inferred);
                 if self.offer_loose(first, bytes, claim) {
                     self.ledger

@@ -230,7 +230,8 @@ fn untyped(page: &mut Page, heap: &Heap, most: usize, least: u64) {
     if let Some(lead) = heap.leads.first().filter(|lead| lead.bytes > least) {
         let (pointer, bytes) = (&lead.pointer, memory(lead.bytes));
         page.line(format!(
-            "A hint for {pointer} in padscan.toml would explain most: it leads to {bytes} of that."
+            "A hint for {pointer} in padscan.toml would explain most: it leads to {bytes} of that. \
+             --write-hints FILE proposes hints."
         ));
     }
     for conflict in heap.conflicts.iter().take(3) {

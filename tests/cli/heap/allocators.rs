@@ -41,3 +41,33 @@ fn the_report_opens_with_all_of_the_memory_and_says_what_has_no_type() {
         "Probably leaked: ",
     ]);
 }
+
+/// The counts of `garden.go` are for its own package.
+#[track_caller]
+pub fn assert_garden(census: &Census, truth: &str) {
+    assert_eq!(
+        census.misses(&truth.replace("{\"", "{\"main.").replace(", \"", ", \"main.")),
+        [].into()
+    );
+    assert_eq!(census.0["heap"]["allocator"], "go");
+    assert!((990..1100).contains(&number(&census.0["heap"]["unreached_blocks"])));
+}
+
+#[test]
+fn go_objects_are_counted_through_every_container_and_garbage_is_apart() {
+    let folder = recorded("garden");
+    let census = Census::of(&folder, "core");
+    assert_garden(&census, &folder.text("truth.json"));
+    assert_eq!(census.saving("reorder", "main.Behind", None), 500 * 8);
+    folder.padscan("heap core").prints(&["(go)", "Garbage: "]);
+}
+
+#[test]
+fn a_large_go_object_with_a_pointer_has_a_header() {
+    // 1,024 bytes are a size class, and with the header they take the next.
+    let folder = recorded("garden");
+    let cost = |name| {
+        folder.json(&format!("show garden {name}"))["types"][0]["allocation"]["size"].clone()
+    };
+    assert_eq!([cost("main.Large"), cost("main.Flat")], [1152, 1024]);
+}

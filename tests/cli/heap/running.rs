@@ -145,6 +145,49 @@ fn a_process_is_counted_exactly_under_each_allocator_and_its_resident_size_is_th
     }
 }
 
+#[test]
+#[ignore = "needs go"]
+fn a_go_process_is_counted_exactly() {
+    let folder = sources();
+    folder.sh("go build garden.go");
+    let waiting = Waiting::of(&folder, "garden");
+    super::allocators::assert_garden(&waiting.census(&folder), &waiting.truth);
+    waiting.assert_goes_on();
+}
+
+#[test]
+#[ignore = "needs compilers"]
+fn unusual_builds_and_modules_are_counted_exactly() {
+    let folder = Folder::new();
+    let plugin = "#include <stdlib.h>
+        struct NAME { char tag; struct NAME *next; };
+        static __thread struct NAME *head;
+        void fill(void) { for (int i = 0; i < 300; i++) { struct NAME *new = malloc(sizeof *new); new->next = head, head = new; } }";
+    let host = "#include <cstdio>\n#include <dlfcn.h>\n#include <list>\n#include <vector>
+        struct alignas(128) Aligned { long value; };
+        struct Listed { char tag; long value; };
+        std::vector<Aligned *> aligned;
+        std::list<Listed> listed(500);
+        int main() {
+            for (int i = 0; i < 700; i++) aligned.push_back(new Aligned), new char[24 + i % 5 * 16];
+            void *first = dlopen(\"./first.so\", RTLD_NOW), *second = dlopen(\"./second.so\", RTLD_NOW);
+            dlclose(first);
+            ((void (*)())dlsym(second, \"fill\"))();
+            std::puts(\"ready\"); std::fflush(stdout); std::getchar();
+        }";
+    folder.write("plugin.c", plugin).write("host.cpp", host);
+    folder.sh(
+        "for name in first second; do gcc -g -shared -fPIC -DNAME=$name plugin.c -o $name.so; done",
+    );
+    folder.sh("g++ -std=c++17 -g -D_GLIBCXX_DEBUG host.cpp -o host");
+    let waiting = Waiting::start(&mut folder.command("./host"));
+    std::fs::remove_file(folder.path("host")).unwrap();
+    let census = waiting.census(&folder);
+    assert_eq!(["Aligned", "Listed", "second"].map(|name| census.objects(name)), [700, 500, 300]);
+    assert_eq!(census.0["heap"]["program"], "host");
+    waiting.assert_goes_on();
+}
+
 /// Its memory takes long enough to copy that the test sees it stopped.
 const LARGE: &str = r#"
 #include <stdio.h>

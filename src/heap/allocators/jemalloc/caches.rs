@@ -1,6 +1,6 @@
 //! Finds the blocks in jemalloc's thread caches.
 //!
-//! A cache lies among its thread's thread-locals. It is an array with a bin for each size, and each
+//! A cache lies among its thread's thread-locals, or in a block if the program created it. It is an array with a bin for each size, and each
 //! bin points into one block that holds all the bins' stacks.
 
 use super::{SINCE_5_3, Version};
@@ -59,6 +59,7 @@ pub fn cached_blocks(search: &Search, walk: &Walk, version: Version) -> Vec<u64>
         search.thread_pointers.iter().map(|at| at.saturating_sub(REACH)..at.saturating_add(REACH));
     let places = memory.anonymous.intersection(&near.collect());
     let places = places.without(&Ranges::from_iter(walk.owned.iter().cloned()));
+    let places = places.union(&created_caches(search, walk));
     let (mut cached, mut searched_to) = (Vec::new(), 0);
     for first in places.multiples_of(8) {
         let Some(bin) = Bin::read(memory, first, version).filter(|_| first >= searched_to) else {
@@ -84,4 +85,20 @@ pub fn cached_blocks(search: &Search, walk: &Walk, version: Version) -> Vec<u64>
         }
     }
     cached
+}
+
+/// A static pointer leads to an array among jemalloc's own records, which points to each such cache.
+fn created_caches(search: &Search, walk: &Walk) -> Ranges {
+    const MAX_CREATED: u64 = 4096;
+    const CACHE_BYTES: u64 = 2048;
+    let arrays =
+        search.static_targets(64).into_iter().filter(|&array| walk.block_around(array).is_none());
+    let caches = arrays.flat_map(|array| {
+        let words = search.memory.words(array..array + 8 * MAX_CREATED);
+        words.map(|(_, cache)| cache).take_while(|&cache| cache != 0)
+    });
+    caches
+        .filter(|&cache| walk.block_around(cache).is_some())
+        .map(|cache| cache..cache + CACHE_BYTES)
+        .collect()
 }
