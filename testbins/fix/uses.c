@@ -129,6 +129,35 @@ struct Row { char row1; long row2; char row3; } rows[] = {
 struct Assembled { char y1; long y2; char y3; };
 void assembly(struct Assembled *object) { __asm__("nop" : : "r"(object)); }
 
+// expect Aliased unproven
+struct Aliased { char j1; long j2; char j3; } aliased;
+extern char aliased_bytes[24] __attribute__((alias("aliased")));
+
+// expect Cleaned unproven
+struct Cleaned { char f1; long f2; char f3; };
+void a_cleanup(void) { struct Cleaned object __attribute__((cleanup(library_keep))); }
+
+// expect Called raw_bytes
+struct Called { char q1; long q2; char q3; } called;
+static void send(void *bytes) { write(1, bytes, 24); }
+void a_function_as_a_number(void) { ((void (*)(void *))(size_t)send)(&called); }
+
+// expect Payload raw_bytes
+struct Payload { char pay1; long pay2; char pay3; };
+struct Packet { long length; char data[64]; };
+void inside_an_array(struct Packet *packet, struct Payload *payload) {
+    memcpy(packet->data, payload, sizeof *payload);
+    write(1, packet, sizeof *packet);
+}
+
+// expect Trailing raw_bytes
+struct Trailing { char tr1; long tr2; char tr3; };
+struct Header { long count; };
+void behind_a_header(struct Header *header) {
+    ((struct Trailing *)(header + 1))->tr2 = 1;
+    write(1, header, 32);
+}
+
 // expect Made macro_made_type
 PADDED(Made) made;
 

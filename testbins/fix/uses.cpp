@@ -61,6 +61,23 @@ struct Computed {
 };
 long constructors(Counter &counter) { return Counted(counter).n2 + Computed(1).m2; }
 
+// expect Cast reinterpreted
+struct Cast { char b1; long b2; char b3; };
+long a_bit_cast(Cast object) { return __builtin_bit_cast(Second, object).g2; }
+
+// expect Inherited elided_braces
+struct Inherited { char i1; long i2; char i3; };
+struct Heir : Inherited { int own; } heir{1, 2, 3, 4};
+
+// expect Declared positional_use
+struct Declared { char l1; long l2; char l3; };
+decltype(Declared{1, 100000, 3}) *declared;
+
+struct Converter { int count; operator char() { return ++count; } operator long() { return ++count; } };
+// expect Converted side_effects
+struct Converted { char v1; long v2; char v3; };
+Converted conversions(Converter &from) { return {from, from, from}; }
+
 int limit;
 // expect Defaulted default_value
 struct Defaulted { char d1; long d2 = limit; char d3 = limit; };

@@ -67,7 +67,12 @@ pub fn overlays(linked: &Linked) -> HashMap<Key, Site> {
         let view = fields()
             .find(is_view)
             .or(fields().next().filter(|_| !tagged.contains(&key) && !has_header));
-        found.extend(view.filter(|_| used.len() > 1).map(|(.., site)| (key, site)));
+        found.extend(
+            view.filter(|&(field, index, _)| {
+                used.len() > 1 || (field.led_to().is_none() && !written.contains_key(&index))
+            })
+            .map(|(.., site)| (key, site)),
+        );
     }
     found
 }

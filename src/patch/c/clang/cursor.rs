@@ -96,7 +96,9 @@ impl<'u> Cursor<'u> {
     }
 
     pub fn is_expression(self) -> bool {
-        unsafe { sys::clang_isExpression(self.0.kind) != 0 }
+        // libclang numbers `__builtin_bit_cast` among the statements.
+        self.is(sys::CXCursor_BuiltinBitCastExpr)
+            || unsafe { sys::clang_isExpression(self.0.kind) != 0 }
     }
 
     pub fn is_declaration(self) -> bool {

@@ -106,6 +106,16 @@ impl<'u> Lowering<'_, 'u> {
         if from.is_same(to) || to.is_dependent() || (from.is_array() && to.is_array()) {
             return self.value(expression);
         }
+        if from.is_record() && !to.is_record() {
+            // A conversion operator is called, and libclang does not show which.
+            self.effects.acts = true;
+            let object = self.value(expression);
+            self.expose(
+                object.filter(|_| to.target().is_some_and(Type::is_bytes)),
+                Outsider::Hidden,
+            );
+            return self.hidden_value(to);
+        }
         let place = self.convert(expression, to, Use::Read, false);
         self.read(place, to)
     }

@@ -19,6 +19,15 @@ impl<'u> Extractor<'u> {
         }
         let start = self.site(declaration.start());
         self.facts.compiled.push(start);
+        if self.names_symbols(declaration) {
+            // The extent ends before the attributes.
+            let mut extent = self.extent_of(declaration);
+            let text = declaration.start().map_or(&[][..], |start| self.unit.text(start.file));
+            extent.end +=
+                text.iter().skip(extent.end as usize).take_while(|&&byte| byte != b';').count()
+                    as u32;
+            self.facts.assembly.push(extent);
+        }
         match declaration.kind() {
             // An `extern "C"` block is unexposed before libclang 18.
             CXCursor_Namespace | CXCursor_LinkageSpec | CXCursor_FriendDecl => {
@@ -45,6 +54,20 @@ impl<'u> Extractor<'u> {
                 self.declarations_in(declaration);
             }
             _ => {}
+        }
+    }
+
+    /// Whether it is assembly outside a function, or a second name for some other variable's memory.
+    fn names_symbols(&mut self, declaration: Cursor<'u>) -> bool {
+        let is_renamed =
+            || [" asm(", "alias("].iter().any(|mark| declaration.printed().contains(mark));
+        match declaration.kind() {
+            CXCursor_UnexposedDecl => {
+                self.text_of(declaration).trim_ascii_start().starts_with(b"asm")
+                    || self.text_of(declaration).starts_with(b"__asm")
+            }
+            CXCursor_VarDecl => declaration.has_attributes() && is_renamed(),
+            _ => false,
         }
     }
 

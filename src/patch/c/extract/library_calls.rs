@@ -52,6 +52,13 @@ impl<'u> Lowering<'_, 'u> {
         self.stand_at(parts.whole);
         let result = self.var_for(parts.whole.ty());
         self.apply(model, &arguments, result, is_tested);
+        // What `getenv` or `strchr` returns is text, which no record wrote.
+        let returns_text =
+            matches!(model, Model::ReadText | Model::Bytes) && parts.whole.ty().is_pointer();
+        if let Some(text) = result.filter(|_| returns_text) {
+            self.mark(text, Mark::Data);
+            self.mark(text, Mark::Bytes);
+        }
         Some(Place::Value(result))
     }
 
@@ -188,10 +195,6 @@ impl<'u> Lowering<'_, 'u> {
                         let length = length.saturating_mul(count).unsigned_abs();
                         self.note_length(written, memory, length, Mark::PassedWith(length));
                     }
-                }
-                if let Some(text) = result.filter(|_| model != Model::Format && arguments.len() < 3)
-                {
-                    self.mark(text, Mark::Data);
                 }
             }
             Model::Map if constant(4) == Some(-1) => {

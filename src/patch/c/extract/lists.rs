@@ -118,6 +118,7 @@ impl<'u> Lowering<'_, 'u> {
             .filter(is_base)
             .map(|base| base.ty())
             .collect();
+        let own_variable = std::mem::take(&mut self.initialised);
         let (mut listed, mut next, mut is_lost) = (Vec::new(), 0, false);
         for (position, &written) in items.iter().enumerate() {
             let item = Item::new(written);
@@ -153,6 +154,16 @@ impl<'u> Lowering<'_, 'u> {
                     is_lost = true;
                 }
             });
+            // `this` is another object than the list's, but the list may name its own variable.
+            let names_itself =
+                |part: &VariablePart| part.variable == own_variable && part.member.is_some();
+            let uses_whole_object = effects.variables.iter().any(names_itself);
+            let effects = Effects {
+                uses_whole_object,
+                own_members: Vec::new(),
+                reads: effects.reads || !effects.own_members.is_empty(),
+                ..effects
+            };
             let is_placed =
                 base.is_none() && index < fields.len() && (!is_lost || designated.is_some());
             next = if base.is_some() { 0 } else { index + 1 };
@@ -205,6 +216,9 @@ impl<'u> Lowering<'_, 'u> {
             self.unit.record_key(ty).filter(|_| self.unit.is_cpp && !value.ty().is_same(ty));
         let Some(class) = class else { return self.initialise(target, ty, value) };
         self.effects.constructs.push(class);
+        // An object of another class may be converted by an operator of its own.
+        let source = value.ty().declaration().filter(|_| value.ty().is_record());
+        self.effects.acts |= source.is_some_and(|source| !self.unit.is_standard(source));
         let is_standard = ty.declaration().is_some_and(|class| self.unit.is_standard(class));
         let parts = if value.is(CXCursor_InitListExpr) && value.ty().is_void() {
             value.operands()

@@ -25,6 +25,8 @@ pub(super) struct Lowering<'e, 'u> {
     pub partly_skipped: Option<Extent>,
     /// The expression of which only the truth is used, while that is being lowered.
     pub tested: usize,
+    /// The variable that was last given its first value.
+    pub initialised: Key,
     /// The array that is being indexed, and whose address therefore goes nowhere else.
     pub indexed: usize,
     /// The pointer that was last followed, if a typedef says that it need not be aligned.
@@ -79,6 +81,7 @@ impl<'e, 'u> Lowering<'e, 'u> {
             partly_skipped: None,
             tested: 0,
             indexed: 0,
+            initialised: Key::default(),
             unaligned: None,
             sizes: Vec::new(),
             site,

@@ -100,6 +100,10 @@ impl<'u> Extractor<'u> {
         let methods = children.iter().filter(|method| method.is_virtual());
         let methods = methods.filter(|_| !is_standard && text.identity() == definition.identity());
         let slots = methods.flat_map(|&method| self.use_virtual_method(method)).collect();
+        // The members of an instance have their own copies of the template's default values.
+        if !is_standard && text.identity() != definition.identity() {
+            named.iter().for_each(|&field| self.queue(field));
+        }
         let name = definition.name();
         let record = Record {
             key,

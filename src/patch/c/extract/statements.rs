@@ -65,6 +65,12 @@ impl<'u> Lowering<'_, 'u> {
             ["main", "wmain", "WinMain", "wWinMain"].contains(&function.name().as_str());
         let types = parameters.iter().map(|parameter| parameter.ty()).chain([result]);
         self.function.passes_untyped_pointers = types.into_iter().any(is_untyped_pointer);
+        if let Some(&Some(arguments)) =
+            self.function.parameters.get(1).filter(|_| self.function.is_main)
+        {
+            let text = self.cell(arguments, Cell::Content);
+            self.mark(text, Mark::Bytes);
+        }
         if function.is_variadic() {
             self.function.rest = Some(self.untyped());
         }
@@ -281,6 +287,11 @@ impl<'u> Lowering<'_, 'u> {
         self.add_local(variable, place);
         self.stand_at(variable);
         self.declare(variable, value);
+        if variable.has_attributes() && variable.printed().contains("cleanup(") && !ty.is_pointer()
+        {
+            self.stand_at(variable);
+            self.expose(value, Outsider::Hidden);
+        }
         match value {
             // The step to the next element is not listed either.
             Some(value) if ty.is_pointer() && variable.name().starts_with("__begin") => {
@@ -303,6 +314,7 @@ impl<'u> Lowering<'_, 'u> {
             self.constants_in(variable);
         }
         if let Some(initialiser) = initialiser {
+            self.initialised = Key::of(self.unit.site_of(variable));
             self.initialise(value, ty, initialiser);
         }
     }
@@ -353,7 +365,16 @@ impl<'u> Lowering<'_, 'u> {
                     self.member(object, field, Use::Address)
                 }
                 (_, Some(array)) if ty.is_array() => Place::Behind(array),
-                _ => Place::Value(self.hidden_value(name.ty())),
+                _ => {
+                    // The call of `get` is not shown, so an untyped pointer in the object is lost from sight.
+                    let pointee = name.ty().without_reference().target();
+                    if pointee
+                        .is_some_and(|own| own.is_void() || (own.is_bytes() && !own.is_const()))
+                    {
+                        self.expose(object, Outsider::Hidden);
+                    }
+                    Place::Value(self.hidden_value(name.ty()))
+                }
             };
             self.add_local(name, place);
         }

@@ -150,6 +150,8 @@ recordable! {
         Access { size: u16, align: u16 },
         /// The bytes behind it are read or written as they lie.
         Bytes,
+        /// The same for the bytes of this record, and so for whatever its arrays hold.
+        BytesOf(Key),
         /// Something is added to it, or taken from it.
         Shifted,
         ShiftedBack,

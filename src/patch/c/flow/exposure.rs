@@ -1,7 +1,7 @@
 //! What code that was not analysed can reach: all that the values which it is given lead to.
 
 use super::graph::{Graph, Memory, Node};
-use super::shapes::Shapes;
+use super::shapes::{Shape, Shapes};
 use crate::patch::c::facts::*;
 use crate::patch::c::finding::{Demand, Finding};
 
@@ -23,6 +23,10 @@ pub fn spread(shapes: &Shapes, graph: &mut Graph, first_node: usize, enters_glob
         let is_called = || memory.marks().any(|(mark, _)| matches!(mark, Mark::Called(_)));
         let firmware = memory.site_of(Mark::FixedAddress).filter(|_| is_called());
         waiting.extend(firmware.map(|site| (node, Mark::Unseen(Outsider::Firmware), site)));
+        let access = memory.marks().find(|(mark, _)| matches!(mark, Mark::Access { .. }));
+        waiting.extend(
+            access.filter(|_| memory.has(Mark::Shifted)).map(|(_, site)| (node, Mark::Bytes, site)),
+        );
         let mut own: Vec<_> =
             memory.marks().filter(|&(mark, _)| kind_of_reach(mark).is_some()).collect();
         own.dedup_by_key(|(mark, _)| kind_of_reach(*mark));
@@ -45,7 +49,7 @@ fn kind_of_reach(mark: Mark) -> Option<Mark> {
         Mark::Unseen(outsider) => Some(Mark::Unseen(like(outsider))),
         Mark::Handed(outsider) => Some(Mark::Handed(like(outsider))),
         Mark::Exposed(record, outsider) => Some(Mark::Exposed(record, like(outsider))),
-        Mark::Bytes => Some(mark),
+        Mark::Bytes | Mark::BytesOf(_) => Some(mark),
         _ => None,
     }
 }
@@ -63,20 +67,61 @@ impl Spreader<'_> {
 
     fn pass_on(&mut self, node: Node, mark: Mark, site: Site) {
         // What is read or written from a header on may run into the memory behind it.
-        if let Some(tail) = self.graph[node].cell(Cell::Tail).filter(|_| mark == Mark::Bytes) {
-            self.reach(tail, mark, site);
+        if let (Some(tail), Mark::Bytes | Mark::BytesOf(_)) =
+            (self.graph[node].cell(Cell::Tail), mark)
+        {
+            self.reach(tail, Mark::Bytes, site);
         }
         match mark {
             // A program's numbers and strings merge with much else. Only the records that such
             // memory may be are in doubt, and not all that their pointers lead to.
             Mark::Handed(_) | Mark::Unseen(Outsider::Transfer) if !self.graph[node].is_small() => {}
             Mark::Unseen(_) | Mark::Handed(_) => self.enter_untyped(node, mark, site),
+            Mark::Bytes => {
+                for (object, record) in self.objects(node) {
+                    self.reach(object, Mark::BytesOf(record), site);
+                }
+            }
+            Mark::BytesOf(record) => self.enter_arrays(node, record, site),
             Mark::Exposed(record, outsider) => {
                 for record in self.shapes.linked.definitions(record) {
                     self.enter_record(node, record, outsider, site);
                 }
             }
             _ => {}
+        }
+    }
+
+    /// The records that some untyped memory is seen as, each with its node.
+    fn objects(&self, node: Node) -> Vec<(Node, Key)> {
+        let memory = &self.graph[node];
+        let object = |(mark, _)| {
+            let (Mark::MadeFrom(record) | Mark::TakenFor(record)) = mark else { return None };
+            Some((memory.cell(Cell::Object(self.shapes.get(record)?.head))?, record))
+        };
+        memory.marks().filter_map(object).collect()
+    }
+
+    /// What a member holds. It is `None` if nothing has used the member.
+    fn member(&self, object: Node, shape: &Shape, position: usize, field: &Field) -> Option<Node> {
+        let is_start = position == 0 && field.held().is_some();
+        if is_start {
+            Some(object)
+        } else {
+            self.graph[object].cell(Cell::Member(shape.members[position]))
+        }
+    }
+
+    fn enter_arrays(&mut self, node: Node, record: Key, site: Site) {
+        let Some((record, shape)) = self.shapes.linked.record(record).zip(self.shapes.get(record))
+        else {
+            return;
+        };
+        for (position, field) in record.fields.iter().enumerate().take(shape.members.len()) {
+            let mark = field.held().map(Mark::BytesOf).or(field.is_array.then_some(Mark::Bytes));
+            if let Some((member, mark)) = self.member(node, shape, position, field).zip(mark) {
+                self.reach(member, mark, site);
+            }
         }
     }
 
@@ -88,13 +133,10 @@ impl Spreader<'_> {
         // What a library finds behind a `void *` is most often a number. A plugin may find functions there.
         let is_data = |cell| cell == Cell::Content && outsider != Outsider::Plugin;
         let cells = memory.cells().filter(|&(cell, _)| is_open(cell));
-        let objects = memory.marks().filter_map(|(mark, _)| {
-            let (Mark::MadeFrom(record) | Mark::TakenFor(record)) = mark else { return None };
-            Some((
-                memory.cell(Cell::Object(self.shapes.get(record)?.head))?,
-                Mark::Exposed(record, outsider),
-            ))
-        });
+        let objects = self
+            .objects(node)
+            .into_iter()
+            .map(|(object, record)| (object, Mark::Exposed(record, outsider)));
         let reached: Vec<_> = cells
             .map(|(cell, inner)| (inner, if is_data(cell) { Mark::Handed(outsider) } else { mark }))
             .chain(objects)
@@ -111,10 +153,8 @@ impl Spreader<'_> {
             Outsider::Plugin => !shapes.is_known_to_plugins(inner),
             _ => matches!(outsider, Outsider::Beside(_)),
         };
-        for (position, (field, &cell)) in record.fields.iter().zip(&shape.members).enumerate() {
-            let is_start = position == 0 && field.held().is_some();
-            let value =
-                if is_start { Some(node) } else { self.graph[node].cell(Cell::Member(cell)) };
+        for (position, field) in record.fields.iter().enumerate() {
+            let value = self.member(node, shape, position, field);
             match field.led_to().and_then(|key| Some((key, shapes.linked.record(key)?))) {
                 Some((_, inner)) if field.held().is_none() && is_handle(inner) => {}
                 Some((key, inner)) => {
@@ -129,6 +169,13 @@ impl Spreader<'_> {
                     value.into_iter().for_each(|value| self.reach(value, mark, site));
                 }
             }
+        }
+        // libclang does not list the bases of a tuple, whose members share the tuple's node.
+        if record.is_standard && outsider == Outsider::Hidden {
+            let members: Vec<_> = self.graph[node].cells().collect();
+            members
+                .into_iter()
+                .for_each(|(_, member)| self.reach(member, Mark::Handed(outsider), site));
         }
         let arguments = record.template_arguments.iter().filter(|_| record.is_standard);
         for inner in

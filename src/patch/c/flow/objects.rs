@@ -46,7 +46,10 @@ pub fn judge<'a>(
         let (Mark::MadeFrom(key) | Mark::TakenFor(key)) = mark else { continue };
         let is_made = mark == Mark::MadeFrom(key);
         let is_read = mark == Mark::TakenFor(key) || memory.has(Mark::Copied);
-        let Some(record) = shapes.linked.record(key).filter(|&record| !is_storage(shapes, record))
+        let Some(record) = shapes
+            .linked
+            .record(key)
+            .filter(|_| shapes.get(key).is_some_and(|shape| !shape.is_storage))
         else {
             continue;
         };
@@ -70,17 +73,6 @@ pub fn judge<'a>(
         judge.uses(view);
         judge.lengths(view, lengths);
     }
-}
-
-/// Whether a library declares the record only as room for other objects, as `std::aligned_storage`.
-fn is_storage(shapes: &Shapes, record: &Record) -> bool {
-    let is_room = |field: &Field| match field.held().and_then(|inner| shapes.linked.record(inner)) {
-        Some(inner) => is_storage(shapes, inner),
-        None => field.is_array && field.align == 1,
-    };
-    record.is_standard
-        && record.bases.is_empty()
-        && (record.is_union || record.fields.iter().all(is_room))
 }
 
 impl<'a> Judge<'a> {

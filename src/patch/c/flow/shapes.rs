@@ -23,6 +23,8 @@ pub struct Shape {
     pub is_container: bool,
     /// It is a union whose members are views of one value.
     pub is_overlay: bool,
+    /// A library declares it only as room for other objects, as `std::aligned_storage`.
+    pub is_storage: bool,
     /// The file that defines it, if that file keeps tags in the low bits of pointers to it.
     pub tagged_in: Option<Key>,
 }
@@ -68,6 +70,7 @@ impl<'a> Shapes<'a> {
                 members: member_cells(linked, record),
                 is_told_apart: reached.is_some(),
                 is_container: { fields }.any(is_untyped),
+                is_storage: is_storage(linked, record),
                 is_overlay: overlays.contains(&record.key),
                 tagged_in: tagged.contains(&record.key).then_some(record.site.file),
             }
@@ -133,6 +136,16 @@ fn small_records_from<'a>(
         done += 1;
     }
     (found.len() <= MOST_RECORDS).then_some(found)
+}
+
+fn is_storage(linked: &Linked, record: &Record) -> bool {
+    let is_room = |field: &Field| match field.held().and_then(|inner| linked.record(inner)) {
+        Some(inner) => is_storage(linked, inner),
+        None => field.is_array && field.align == 1,
+    };
+    record.is_standard
+        && record.bases.is_empty()
+        && (record.is_union || record.fields.iter().all(is_room))
 }
 
 /// Only C's kind of struct is laid over another that merely starts alike.

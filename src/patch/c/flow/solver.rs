@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use foldhash::HashMap;
+
 use super::call_order::call_order;
 use super::graph::{Graph, Node};
 use super::shapes::Shapes;
@@ -44,6 +46,8 @@ pub struct Solver<'a> {
     /// For each function, the value of each variable. Once it is solved, only its signature is kept.
     variables: Vec<Vec<Value>>,
     signatures: Vec<Signature>,
+    /// The kind with which each global variable was first met.
+    kinds: HashMap<Key, Kind>,
     /// For each function, the nodes that a call copies. There are none until the function is solved.
     copied: Vec<Rc<[Node]>>,
 }
@@ -57,6 +61,7 @@ impl<'a> Solver<'a> {
             graph: Graph::default(),
             variables: vec![Vec::new(); count],
             signatures: vec![Signature::default(); count],
+            kinds: HashMap::default(),
             copied: vec![Rc::default(); count],
         };
         for function in (0..count).filter(|&function| order.is_shared[function]) {
@@ -212,6 +217,10 @@ impl<'a> Solver<'a> {
                 return self.graph.store(object, Cell::Content, untyped);
             }
         }
+        if shape.is_storage {
+            let content = self.graph.cell(object, Cell::Content);
+            self.graph.store(untyped, Cell::Content, content);
+        }
         self.graph.store(untyped, Cell::Object(shape.head), object);
     }
 
@@ -246,8 +255,10 @@ impl<'a> Solver<'a> {
     }
 
     fn variable(&mut self, key: Key, value: Value, site: Site) {
-        let (global, linked) = (self.graph.global(key), self.shapes.linked);
-        self.graph.join(global, value.node);
+        // Two units may declare one variable with different types.
+        let (node, linked) = (self.graph.global(key), self.shapes.linked);
+        let first = Some(Value { node, kind: *self.kinds.entry(key).or_insert(value.kind) });
+        self.flow(first, Some(value), site);
         let is_variable = |symbol: &&Symbol| matches!(symbol.kind, SymbolKind::Variable { .. });
         if linked.symbols.get(&key).is_some_and(is_variable) && !linked.defines_variable(key) {
             self.expose(value, Outsider::Symbol(key), site);

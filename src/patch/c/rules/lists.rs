@@ -6,7 +6,8 @@ use super::effects::Behaviour;
 use super::targets::Targets;
 use crate::patch::c::facts::*;
 use crate::patch::c::finding::Demand;
-use crate::patch::c::punctuation::{closing, has_directive, items, tokens};
+use crate::patch::c::project::key_of;
+use crate::patch::c::punctuation::{Token, closing, has_directive, items, tokens};
 use crate::patch::study::{Cause, Rule};
 use crate::patch::text::{FileId, Filler, Item, List, Span, Style};
 
@@ -37,6 +38,7 @@ pub fn read(targets: &mut Targets, behaviour: &Behaviour) {
     let is_shared = |site: Site| {
         meanings[&site].iter().map(|meaning| meaning.0).collect::<HashSet<_>>().len() > 1
     };
+    hold_unseen_lists(targets, |site| meanings.contains_key(&site));
     let mut seen = HashSet::default();
     for note in notes {
         match note {
@@ -58,6 +60,32 @@ pub fn read(targets: &mut Targets, behaviour: &Behaviour) {
             }
             Note::Binding(binding) => read_binding(targets, binding, is_shared(binding.site)),
             _ => {}
+        }
+    }
+}
+
+/// libclang does not show a list in a template's argument or in `decltype`. Such a list follows the
+/// name of its type.
+fn hold_unseen_lists(targets: &mut Targets, is_seen: impl Fn(Site) -> bool) {
+    let (project, sources) = (targets.project, targets.sources);
+    let aggregates =
+        targets.records().into_iter().filter(|record| record.is_cpp && !record.has_constructor);
+    let aggregates: HashMap<&[u8], Key> =
+        aggregates.map(|record| (record.name.as_bytes(), record.key)).collect();
+    for &file in project.concerned.iter().filter(|_| !aggregates.is_empty()) {
+        let text = &sources[file].text;
+        let code: Vec<Token> = tokens(text, 0..text.len()).collect();
+        for four in code.windows(4).filter(|four| {
+            b"<,(".contains(&four[0].first) && four[2].first == b'{' && four[3].first != b'}'
+        }) {
+            let site = Site { file: key_of(sources, file), offset: four[2].span.start as u32 };
+            if let Some(&record) =
+                aggregates.get(&text[four[1].span.clone()]).filter(|_| !is_seen(site))
+            {
+                targets.apply(
+                    Demand::StayFrom(FieldRef { record, index: 0 }, Cause::PositionalUse).at(site),
+                );
+            }
         }
     }
 }

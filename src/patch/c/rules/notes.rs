@@ -29,7 +29,15 @@ pub fn findings(linked: &Linked) -> Vec<Finding> {
                     .record(field.record)
                     .into_iter()
                     .flat_map(|own| own.fields.iter().skip(field.index as usize));
-                let inner = rest.filter_map(Field::held).flat_map(|held| linked.contents(held));
+                let bases = linked
+                    .record(field.record)
+                    .filter(|_| field.index == 0)
+                    .into_iter()
+                    .flat_map(|own| own.bases.clone());
+                let inner = rest
+                    .filter_map(Field::held)
+                    .chain(bases)
+                    .flat_map(|held| linked.contents(held));
                 inner.for_each(|inner| {
                     add(Demand::StayFrom(inner.field_ref(0), Cause::ElidedBraces), site)
                 });
