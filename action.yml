@@ -1,9 +1,12 @@
 name: padscan check
-description: Gates on the struct and class layouts in a binary, with a cached padscan
+description: Gates on the struct and class layouts in a binary, and on a library's ABI, with a cached padscan
 inputs:
   arguments:
     description: What follows `padscan check`, split at spaces, such as `build/app --baseline layouts.json`
     required: true
+  abi:
+    description: The last release of the library, or a baseline of it. The job fails if a program built against it could break
+    required: false
 runs:
   using: composite
   steps:
@@ -34,6 +37,7 @@ runs:
     - shell: bash
       env:
         ARGUMENTS: ${{ inputs.arguments }}
+        ABI: ${{ inputs.abi }}
       run: |
         read -ra arguments <<<"${ARGUMENTS//$'\n'/ }"
-        "$RUNNER_TEMP/padscan/bin/padscan" check "${arguments[@]}" --format markdown | tee -a "$GITHUB_STEP_SUMMARY"
+        "$RUNNER_TEMP/padscan/bin/padscan" check "${arguments[@]}" ${ABI:+"--abi=$ABI"} --format markdown | tee -a "$GITHUB_STEP_SUMMARY"

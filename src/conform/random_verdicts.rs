@@ -73,6 +73,9 @@ fn a_source_full_of_hidden_facts_is_no_mismatch() {
         let fault = |(name, family, at)| {
             let TypeEntry { verdict, bits, size, .. } = &found[&name];
             assert_eq!(bits.data + bits.hidden + bits.unknown + bits.padding(), size * 8);
+            if verdict.status == Status::Undecided {
+                println!("undecided: {name}, from {}", harness.compiler.command);
+            }
             let is_wrong = verdict.status == Status::Mismatch;
             is_wrong.then(|| format!("{}\n{}", json!(verdict), excerpt(harness, family, at)))
         };

@@ -2,7 +2,9 @@
 
 use super::Analysis;
 use crate::abi::passing::{Piece, RegisterClass, Value};
-use crate::model::{BuiltinKind, Element, Record, RecordId, ScalarKind, Specials, TypeExpr};
+use crate::model::{
+    BuiltinKind, Element, Language, Record, RecordId, ScalarKind, Specials, TypeExpr,
+};
 use crate::verify::HiddenFact;
 
 /// Unions inside unions can double the pieces at each level.
@@ -21,6 +23,7 @@ struct Traits {
     /// A POD status was assumed, for it or for a record that it holds.
     has_assumed_tail: bool,
     is_incomplete: bool,
+    is_rust_only: bool,
 }
 
 impl<'a> Values<'a> {
@@ -43,7 +46,12 @@ impl<'a> Values<'a> {
                 | Specials::REFERENCE_MEMBER;
             let is_about_tail =
                 |fact: &HiddenFact| matches!(fact, HiddenFact::Pod | HiddenFact::NonPod);
+            // rustc records no `repr`. These signs rule out `repr(C)`, or a twin in a C header.
+            let is_rust_only = !record.observed.member_bits.is_sorted()
+                || ["alloc::", "std::"].iter().any(|library| record.name.starts_with(library))
+                || held(|part| part.is_rust_only);
             let own = Traits {
+                is_rust_only: is_rust_only && record.language() == Language::Rust,
                 is_non_trivial: record.is_passed_by_address.unwrap_or(is_non_trivial),
                 is_class_like: declaration.specials.any(class_like)
                     || !declaration.bases.is_empty()
@@ -62,6 +70,11 @@ impl<'a> Values<'a> {
     /// build of the same source may lack the derived class that led to the assumption.
     pub fn certain_data_size(&self, id: RecordId) -> Option<u64> {
         self.analysis.data_size(id).filter(|_| !self.traits[id.index()].has_assumed_tail)
+    }
+
+    /// Whether it is a Rust type whose layout no other language can rely on.
+    pub fn is_rust_only(&self, id: RecordId) -> bool {
+        self.traits[id.index()].is_rust_only
     }
 
     /// None if it depends on a type that has no definition.

@@ -79,6 +79,7 @@ pub fn gated(scan: &Scan, wanted: Wanted) -> Result<Gated, QueryError> {
                 data_size: values.certain_data_size(at.id),
                 tags: tags(scan.record(at)),
                 reached: is_reached,
+                rust_only: is_reached && values.is_rust_only(at.id),
                 passed: passing(Direction::Argument),
                 returned: passing(Direction::Result),
             };

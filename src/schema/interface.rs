@@ -92,6 +92,9 @@ pub struct Contract {
     /// An export leads to it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub reached: bool,
+    /// For a reached Rust type: rustc reordered it, or it holds a type such as `Vec`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rust_only: bool,
     /// For a reached type: how a function takes it by value.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub passed: Option<String>,

@@ -25,7 +25,12 @@ static THREAD: LazyLock<rayon::ThreadPool> = LazyLock::new(|| load::thread_pool(
 static THREADS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| load::thread_pool(2).unwrap());
 
 fn scan(bytes: &[u8]) -> Option<Scan> {
-    let options = Options { declarations: Declarations::All, ..Options::default() };
+    let options = Options {
+        declarations: Declarations::All,
+        reads_interface: true,
+        reads_vtables: true,
+        ..Options::default()
+    };
     let inputs = input::open_bytes(Path::new("input"), bytes.to_vec()).ok()?;
     Loader { options, ..Loader::default() }.load_opened(inputs).ok().map(Scan::new)
 }

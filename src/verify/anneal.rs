@@ -15,7 +15,7 @@ use super::packing::shows_packing;
 use super::random::Random;
 use super::trial::{Revision, Trial};
 use super::verified::{Outcome, Verified};
-use crate::abi::{self, Layouts};
+use crate::abi::{self, Layout, Layouts};
 use crate::model::{Element, Record, RecordId};
 
 /// The annealer gives up on a record after this much work for each type in the neighbourhood. A
@@ -45,6 +45,11 @@ impl Annealer {
     #[cfg(test)]
     pub const SPENT: Self = Self { wasted_work: WASTED_WORK };
 
+    /// Whether it would try the record, if it had not given up on the program.
+    pub fn skips(&self, verified: &Verified, id: RecordId) -> bool {
+        self.wasted_work >= WASTED_WORK && may_stack_facts(verified, &verified.program[id])
+    }
+
     pub fn explain<'a>(&mut self, verified: &'a Verified, id: RecordId) -> Option<Trial<'a>> {
         if self.wasted_work >= WASTED_WORK || !may_stack_facts(verified, &verified.program[id]) {
             return None;
@@ -61,7 +66,13 @@ impl Annealer {
 /// Whether the searches may have failed only for want of work. The facts about one record are few
 /// enough to be tried out. Those about the types inside it multiply, once one of them is known to
 /// hide something, or is an anonymous member whose extent a PDB does not record.
-pub fn may_have_explanation(verified: &Verified, id: RecordId) -> bool {
+/// Under MSVC, virtual bases hide the effect of facts about the members, too.
+pub fn may_have_explanation(verified: &Verified, id: RecordId, plain: &Layout) -> bool {
+    let record = &verified.program[id];
+    let first = first_difference(record, &record.declaration, plain);
+    let is_obscured = verified.target.is_msvc()
+        && !plain.virtual_bases.is_empty()
+        && first.is_some_and(|difference| matches!(difference.subject, Subject::Member(_)));
     let hides_something = |&part: &RecordId| {
         let record = &verified.program[part];
         record.observed.is_regrouped
@@ -77,8 +88,8 @@ pub fn may_have_explanation(verified: &Verified, id: RecordId) -> bool {
         );
         Some(part)
     };
-    may_stack_facts(verified, &verified.program[id])
-        && std::iter::from_fn(&mut next).any(|part| hides_something(&part))
+    may_stack_facts(verified, record)
+        && (is_obscured || std::iter::from_fn(&mut next).any(|part| hides_something(&part)))
 }
 
 /// Whether annealing could explain the record. In C it cannot, since a member's type shows only its

@@ -117,13 +117,14 @@ impl Verified {
         // The compiler lays out a closure or a coroutine frame as it likes.
         let is_generated = record.naming == Naming::Generated;
         let mut found = search::explain(self, id);
+        let is_skipped = annealer.skips(self, id);
         if found.is_none() && !is_generated {
             found = annealer.explain(self, id);
         }
         let Some(revisions) = found.map(Trial::into_revisions) else {
             let outcome = if is_generated {
                 Outcome::Unpredicted
-            } else if may_have_explanation(self, id) {
+            } else if is_skipped || may_have_explanation(self, id, &plain) {
                 Outcome::Undecided
             } else {
                 Outcome::Mismatch

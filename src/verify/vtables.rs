@@ -11,7 +11,8 @@ use crate::abi::vtables::{
 };
 use crate::abi::{Layout, Layouts};
 use crate::model::{
-    Base, Language, Naming, RecordId, TableImage, TableKind, TypeExpr, VirtualFunction, Word, names,
+    Declaration, Language, Naming, RecordId, TableImage, TableKind, TypeExpr, VirtualFunction,
+    Word, names,
 };
 use crate::schema::VtableStatus;
 
@@ -31,8 +32,8 @@ impl Layouts for Explained<'_> {
 }
 
 impl Classes for Explained<'_> {
-    fn bases(&self, id: RecordId) -> &[Base] {
-        &self.0.program[id].declaration.bases
+    fn declaration(&self, id: RecordId) -> &Declaration {
+        &self.0.program[id].declaration
     }
 
     fn methods(&self, id: RecordId) -> Vec<Method<'_>> {

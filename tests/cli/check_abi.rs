@@ -169,3 +169,23 @@ fn a_header_that_looks_internal_is_named() {
     folder.padscan("check new.so --abi old.so").exits(0).warns(&["(State)", "--public-headers"]);
     folder.padscan("check new.so --abi old.so --public-headers state_impl.h").exits(1);
 }
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_rust_struct_is_public_unless_c_could_not_declare_it() {
+    let folder = Folder::new();
+    for (name, number, count) in [("old", "i32", 1), ("retyped", "f32", 1), ("inside", "i32", 9)] {
+        let source = format!(
+            "#[repr(C)] pub struct Point {{ x: i32, y: {number} }} pub struct Handle {{ all: Vec<u8>, more: [u8; {count}] }}
+             #[no_mangle] pub extern \"C\" fn get(point: &Point, handle: &Handle) -> i32 {{ point.x + handle.more[0] as i32 }}"
+        );
+        folder.write("lib.rs", source).build(
+            "rustc",
+            "lib.rs",
+            "-A warnings",
+            &format!("{name}.so"),
+        );
+    }
+    folder.padscan("check retyped.so --abi old.so").exits(1).prints(&["y changed type i32 → f32"]);
+    folder.padscan("check inside.so --abi old.so").exits(0);
+}

@@ -88,7 +88,7 @@ impl<'a> Hierarchy<'a> {
             is_virtual,
             derived: Vec::new(),
         });
-        for (base, placed) in classes.bases(class).iter().zip(&layout.bases) {
+        for (base, placed) in classes.declaration(class).bases.iter().zip(&layout.bases) {
             let id = base.class.record()?;
             let inner = match self.virtual_parts.get(&id) {
                 Some(&shared) if base.is_virtual => shared,
@@ -121,6 +121,10 @@ impl<'a> Hierarchy<'a> {
             self.declared.insert(class, Declared { methods, positions });
         }
         Some(part)
+    }
+
+    pub fn is_from_gcc(&self) -> bool {
+        self.classes.declaration(self[WHOLE].class).dialect.is_gcc()
     }
 
     pub fn methods(&self, part: PartId) -> &[Method<'a>] {
@@ -182,6 +186,18 @@ impl<'a> Hierarchy<'a> {
             .find_map(|&outer| Some((outer, self.method(outer, signature)?)))
     }
 
+    /// The same, in a complete object of the class of `outer`.
+    pub fn overrider_within(
+        &self,
+        outer: PartId,
+        part: PartId,
+        signature: Signature<'a>,
+    ) -> Option<Method<'a>> {
+        let inside =
+            self[part].derived.iter().rev().filter(|&&one| self[one].derived.contains(&outer));
+        inside.copied().find_map(|one| self.method(one, signature))
+    }
+
     /// A call of the method of `part`, from a slot that was made for `declared`.
     pub fn call(
         &self,
@@ -213,7 +229,12 @@ impl<'a> Hierarchy<'a> {
             if class == to {
                 return Some(false);
             }
-            let bases = self.classes.bases(class).iter().zip(&self.classes.layout(class)?.bases);
+            let bases = self
+                .classes
+                .declaration(class)
+                .bases
+                .iter()
+                .zip(&self.classes.layout(class)?.bases);
             let leading = bases.filter(|(base, placed)| !base.is_virtual && placed.bit_offset == 0);
             waiting.extend(
                 leading

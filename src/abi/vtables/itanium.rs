@@ -141,12 +141,16 @@ impl<'a> Builder<'_, 'a> {
             .rev()
             .take_while(|&part| hierarchy[part].offset == hierarchy[owner].offset);
         call.is_unused = !in_place.any(|part| hierarchy.method(part, signature).is_some());
-        let is_in_place = hierarchy[slot.part].offset == hierarchy[overrider].offset;
+        let mut caller = slot.part;
+        if call.adjusts_result && !call.is_unused && hierarchy.is_from_gcc() {
+            (caller, call.is_unused) = self.caller_for_gcc(owner, slot, overrider)?;
+        }
+        let is_in_place = hierarchy[caller].offset == hierarchy[overrider].offset;
         if call.is_unused || method.is_pure || (is_in_place && !call.adjusts_result) {
             return Some(call);
         }
-        let from = hierarchy[slot.part].offset;
-        call.this = match hierarchy.virtual_base_between(overrider, slot.part) {
+        let from = hierarchy[caller].offset;
+        call.this = match hierarchy.virtual_base_between(overrider, caller) {
             None => Adjustment { fixed: hierarchy[overrider].offset - from, stored: None },
             Some(base) => {
                 let is_its = |entry: &Entry| matches!(entry, Entry::CallOffset(one, _) if one.method.signature == signature);
@@ -158,5 +162,33 @@ impl<'a> Builder<'_, 'a> {
             }
         };
         Some(call)
+    }
+
+    /// The class through which gcc expects calls of a slot that converts its result, and whether
+    /// that class lies elsewhere. It is the first in the chain whose own table needs no conversion
+    /// there, where clang takes the last that declares the function for the slot.
+    fn caller_for_gcc(
+        self,
+        owner: PartId,
+        slot: &Slot<'a>,
+        overrider: PartId,
+    ) -> Option<(PartId, bool)> {
+        let (hierarchy, signature) = (self.hierarchy, slot.first.signature);
+        let mut part = self
+            .chain(owner)
+            .into_iter()
+            .rfind(|&part| hierarchy.method(part, signature).is_some())?;
+        if hierarchy[part].class == hierarchy[overrider].class {
+            part = hierarchy.primary(part)?;
+        }
+        let mut is_lost = false;
+        while let Some(own) = hierarchy.overrider_within(part, slot.part, signature)
+            && hierarchy.moves_result(&own, &slot.first)?
+        {
+            let primary = hierarchy.primary(part)?;
+            is_lost |= hierarchy[primary].offset != hierarchy[part].offset;
+            part = primary;
+        }
+        Some((part, is_lost))
     }
 }

@@ -9,12 +9,12 @@ mod msvc;
 
 use super::layout::Layouts;
 use super::target::{Family, Target};
-use crate::model::{Base, RecordId, TableKind};
+use crate::model::{Declaration, RecordId, TableKind};
 use hierarchy::Hierarchy;
 
 /// What the rules need to know about each class, besides its layout.
 pub trait Classes: Layouts {
-    fn bases(&self, id: RecordId) -> &[Base];
+    fn declaration(&self, id: RecordId) -> &Declaration;
     /// The virtual functions that its source declares, in that order.
     fn methods(&self, id: RecordId) -> Vec<Method<'_>>;
 }

@@ -44,7 +44,8 @@ pub fn check<'a>(
                 excluded.push(&was.name);
                 continue;
             }
-            now if was.class.as_ref().is_some_and(|class| walk.is_internal(class)) => {
+            now if walk.is_internal(was) => {
+                now.inspect(|now| walk.start_at_class(was, now));
                 internal.extend(now.is_none().then_some(&*was.name));
                 continue;
             }
@@ -131,9 +132,7 @@ fn difference<'a>(
     now: &'a ExportEntry,
     walk: &mut Walk<'a>,
 ) -> Option<String> {
-    if let Some(classes) = was.class.as_deref().zip(now.class.as_deref()) {
-        walk.start_at_class(classes.into(), was);
-    }
+    walk.start_at_class(was, now);
     if was.kind.zip(now.kind).is_some_and(|(old, new)| old != new) {
         return Some(format!("it was a {}, and is now a {}", noun(was.kind), noun(now.kind)));
     }

@@ -6,7 +6,7 @@ use crate::compare::error::Error;
 use crate::compare::snapshot::Snapshot;
 use crate::model::paths;
 use crate::query::{Filter, Selectable, path_matcher};
-use crate::schema::{Interface, Language, Origin, Status, TypeEntry};
+use crate::schema::{Interface, Origin, TypeEntry};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sight {
@@ -67,10 +67,7 @@ impl<'a> Visibility<'a> {
                 || self.source_folders.iter().any(|folder| file.starts_with(folder))
         };
         match (file, &self.named) {
-            // Only `repr(C)` gives a Rust type a layout that a header could repeat.
-            _ if entry.language == Language::Rust
-                && entry.verdict.status == Status::Unpredicted =>
-            {
+            _ if entry.contract.as_ref().is_some_and(|contract| contract.rust_only) => {
                 Sight::Opaque
             }
             (None, _) => Sight::Public,

@@ -90,11 +90,19 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Whether no program can have declared the old class, and so called its member functions.
-    pub fn is_internal(&self, class: &str) -> bool {
+    fn is_always(&self, class: &str, test: impl Fn(Sight) -> bool) -> bool {
         let definitions = self.sides[0].definitions(class);
-        !definitions.is_empty()
-            && definitions.iter().all(|entry| self.visibility.of(entry) != Sight::Public)
+        !definitions.is_empty() && definitions.iter().all(|entry| test(self.visibility.of(entry)))
+    }
+
+    /// Whether it is a member of a class that no program can have declared. A DLL exports a member
+    /// only when it is told to, which outweighs the look of a header's name.
+    pub fn is_internal(&self, export: &ExportEntry) -> bool {
+        let is_hidden = |sight| match sight {
+            Sight::PresumablyOpaque => !export.symbol.starts_with('?'),
+            _ => sight == Sight::Opaque,
+        };
+        export.class.as_ref().is_some_and(|class| self.is_always(class, is_hidden))
     }
 
     /// Returns false if the export's own type changed.
@@ -102,8 +110,11 @@ impl<'a> Walk<'a> {
         self.fit(meanings).map(|pairs| self.add(pairs, export)).is_some()
     }
 
-    pub fn start_at_class(&mut self, names: [&'a str; 2], export: &'a ExportEntry) {
-        self.add([Pair::Records(names, Reach::Pointer)], export);
+    /// Follows the class that the export is a member of.
+    pub fn start_at_class(&mut self, was: &'a ExportEntry, now: &'a ExportEntry) {
+        let reach = if self.is_internal(was) { Reach::Pointer } else { Reach::Value };
+        let classes = was.class.as_deref().zip(now.class.as_deref());
+        self.add(classes.map(|names| Pair::Records(names.into(), reach)), was);
     }
 
     fn add(&mut self, pairs: impl IntoIterator<Item = Pair<'a>>, export: &'a ExportEntry) {
@@ -126,7 +137,8 @@ impl<'a> Walk<'a> {
     /// A name that went, in the place of one that came, may be the same type. Their layouts tell.
     fn is_renaming(&self, [old, new]: [&str; 2]) -> bool {
         let [before, after] = &self.sides;
-        let is_hidden = self.is_internal(old) || before.definitions(old).is_empty();
+        let is_hidden = self.is_always(old, |sight| sight != Sight::Public)
+            || before.definitions(old).is_empty();
         !after.named.contains(old)
             && !before.named.contains(new)
             && names::without_arguments(old) != names::without_arguments(new)
