@@ -73,6 +73,17 @@ pub struct Population {
     pub rooms: Vec<(Room, u64)>,
 }
 
+impl Population {
+    /// Adds the figures of other objects. Rooms are shared out later.
+    pub fn add(&mut self, other: &Self) {
+        self.objects += other.objects;
+        self.inferred += other.inferred;
+        self.alone += other.alone;
+        self.tail_bytes += other.tail_bytes;
+        self.owned_bytes += other.owned_bytes;
+    }
+}
+
 /// A block, as far as it decides what a smaller type would save.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Room {
@@ -98,6 +109,17 @@ pub struct Observed {
     pub duplicate_bytes: u64,
     /// The start of the string that is repeated most, with its copies. Kept only on request.
     pub commonest: Option<(u32, String)>,
+}
+
+impl Observed {
+    /// Adds what other objects hold. Duplicates are found later.
+    pub fn add(&mut self, other: &Self) {
+        self.samples += other.samples;
+        self.values.add(other.values);
+        self.owned_bytes += other.owned_bytes;
+        self.spare_bytes += other.spare_bytes;
+        self.unwritten_bytes += other.unwritten_bytes;
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::blocks::{Block, Blocks};
 use super::graph::NodeId;
 use super::process::{Memory, Snapshot, Span};
@@ -101,6 +103,22 @@ impl<'a> Space<'a> {
             self.vtables[..after].last().filter(|vtable| pointer <= vtable.addresses.end)?;
         let offset = (self.memory.word(offset_at)? as i64).checked_neg()?;
         Some((address.checked_sub(offset.try_into().ok()?)?, vtable.ty))
+    }
+
+    /// The start and the class of each block that is an object with a vtable, in order.
+    pub fn blocks_with_vtables(&self) -> Vec<(u64, NodeId)> {
+        // The entries for Rust and Go are one address each, which no object starts with.
+        if self.vtables.iter().all(|vtable| vtable.addresses.end - vtable.addresses.start <= 1) {
+            return Vec::new();
+        }
+        let object = |block: Block| {
+            self.complete_object(block.start).filter(|&(start, _)| start == block.start)
+        };
+        self.blocks
+            .shares()
+            .into_par_iter()
+            .flat_map_iter(|share| self.blocks.range(share).filter_map(object))
+            .collect()
     }
 
     /// The type behind a Rust vtable, and whether the linker has merged it with another's.

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use super::blocks::{Blocks, Rounding};
 use super::census::Census;
-use super::count::Counter;
 use super::hints::{Hints, Settings};
 use super::plan::Plans;
 use super::process::{Memory, Modules, Snapshot};
@@ -13,7 +12,7 @@ use super::runtime::Runtime;
 use super::site::SiteNames;
 use super::space::Space;
 use super::trace::Proposal;
-use super::{allocators, proposals, trace};
+use super::{allocators, count, proposals, trace};
 use crate::abi::Target;
 use crate::advice::Allocator;
 use crate::input::{Error, Progress};
@@ -100,8 +99,9 @@ impl Surveyor<'_> {
         let space = Space::new(memory, snapshot, addresses, (&areas, &blocks), &runtime);
         let plans = Plans::new(&runtime.types, &hints);
         let ledger = progress.time("trace", || trace::trace(&space, &plans, progress));
-        let counter = Counter::new(&space, &plans, &ledger, allocator, self.shows_strings);
-        let mut census = progress.time("count", || counter.count(progress));
+        let count =
+            || count::count(&space, &plans, &ledger, allocator, self.shows_strings, progress);
+        let mut census = progress.time("count", count);
         census.totals.free_bytes = areas.walks.iter().map(|walk| walk.free_bytes).sum();
         let reached = census.reached_resident_bytes;
         let resident = Resident {

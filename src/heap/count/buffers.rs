@@ -1,9 +1,10 @@
-//! Charges buffers to their owners, and finds the spare capacity and the duplicate strings in them.
+//! Charges buffers to their owners, and finds the spare capacity in them.
 
 use std::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
 
+use super::strings::Text;
 use super::{Counter, Scope};
 use crate::heap::blocks::Block;
 use crate::heap::census::Target;
@@ -14,9 +15,6 @@ use crate::heap::shapes::Nested;
 use crate::heap::site::Owner;
 use crate::heap::space::Place;
 
-/// Only this many distinct strings are remembered, which bounds the memory that takes.
-const MAX_STRINGS: usize = 3 << 20;
-const EXAMPLE_BYTES: usize = 60;
 const MAX_HEADER_BYTES: u64 = 16;
 const PAGE: u64 = 4096;
 
@@ -55,8 +53,7 @@ impl<'a> Counter<'a> {
             return;
         };
         let Some(claim) = self.ledger.claim(index) else {
-            if let Some(site) = owner.site.filter(|_| !self.is_charged[index]) {
-                self.is_charged[index] = true;
+            if let Some(site) = owner.site.filter(|_| self.marks.take(index, self.turn)) {
                 self.census.untyped_targets.push(Target { site, address });
             }
             return;
@@ -65,10 +62,9 @@ impl<'a> Counter<'a> {
         let may_own = start == address
             || self.space.is_collected
             || (address - start <= MAX_HEADER_BYTES && !claim.is_inferred);
-        if claim.basis != Basis::Scalars || !may_own || self.is_charged[index] {
+        if claim.basis != Basis::Scalars || !may_own || !self.marks.take(index, self.turn) {
             return;
         }
-        self.is_charged[index] = true;
         let is_text =
             self.plans.types.is_byte(claim.ty) && !claim.is_inferred && !self.space.is_collected;
         let text = if is_text { self.space.text(start, block.usable) } else { None };
@@ -103,39 +99,29 @@ impl<'a> Counter<'a> {
         }
         let first = buffer.start + buffer.holds.first().map_or(0, |held| held.offset);
         let text = buffer.text_bytes.and_then(|length| self.space.memory.get(first, length));
-        let copies = text.filter(|text| !text.is_empty()).map_or(1, |text| self.note_copy(text));
         let spare = if buffer.needed < buffer.bytes {
             cost(buffer.bytes).saturating_sub(cost(buffer.needed))
         } else {
             0
         };
-        let (unwritten, shows_strings) =
-            (self.unwritten_bytes(buffer).min(spare), self.shows_strings);
+        let unwritten = self.unwritten_bytes(buffer).min(spare);
+        if let Some((text, cost)) =
+            text.filter(|text| !text.is_empty()).zip(cost(buffer.bytes).try_into().ok())
+        {
+            let (hash, site) = (FixedState::default().hash_one(text), owner.site);
+            self.texts.all.push(Text {
+                hash,
+                site,
+                cost,
+                spare_bytes: spare as u32,
+                unwritten_bytes: unwritten as u32,
+            });
+            self.texts.contents.extend(self.shows_strings.then_some(text));
+        }
         let Some(observed) = self.observed(owner) else { return };
         observed.owned_bytes += usable;
-        if copies == 1 {
-            observed.spare_bytes += spare;
-            observed.unwritten_bytes += unwritten;
-            return;
-        }
-        observed.duplicate_bytes += cost(buffer.bytes);
-        if shows_strings && observed.commonest.as_ref().is_none_or(|(most, _)| copies > *most) {
-            let start =
-                text.map(|text| String::from_utf8_lossy(&text[..text.len().min(EXAMPLE_BYTES)]));
-            observed.commonest = start.map(|start| (copies, start.into_owned()));
-        }
-    }
-
-    /// Returns how many copies of it have been seen, this one included.
-    fn note_copy(&mut self, text: &[u8]) -> u32 {
-        let hash = FixedState::default().hash_one(text);
-        if let Some(copies) = self.copies.get_mut(&hash) {
-            *copies = copies.saturating_add(1);
-            return *copies;
-        } else if self.copies.len() < MAX_STRINGS {
-            self.copies.insert(hash, 1);
-        }
-        1
+        observed.spare_bytes += spare;
+        observed.unwritten_bytes += unwritten;
     }
 
     /// The whole pages of spare capacity that hold only zeros, as untouched ones do.
@@ -164,7 +150,7 @@ impl Sink for Charges<'_, '_> {
         let (claim, block) =
             match (counter.ledger.loose.get(&buffer.start), counter.space.place(buffer.start)) {
                 (Some(loose), _) if is_ours(&loose.claim) && buffer.bytes <= loose.bytes => {
-                    if !counter.charged_loose.insert(buffer.start) {
+                    if !counter.marks.take_loose(buffer.start, counter.turn) {
                         return false;
                     }
                     (loose.claim, None)
@@ -175,7 +161,7 @@ impl Sink for Charges<'_, '_> {
                     let Some(claim) = counter.ledger.claim(block.index).filter(is_ours) else {
                         return false;
                     };
-                    if std::mem::replace(&mut counter.is_charged[block.index], true) {
+                    if !counter.marks.take(block.index, counter.turn) {
                         return false;
                     }
                     (claim, Some(block))

@@ -1,13 +1,16 @@
 //! Reads every typed block once: counts the objects, notes their members' values, and charges each
-//! buffer to its owner. `buffers` does the charging, `totals` sums up, and `keepers` finds what
-//! keeps the untyped blocks alive.
+//! buffer to its owner. `turns` shares the work among the cores, `buffers` and `strings` do the
+//! charging, `totals` sums up, and `keepers` finds what keeps the untyped blocks alive.
 
 mod buffers;
 mod keepers;
+mod strings;
 mod totals;
+mod turns;
 mod unowned;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::blocks::Block;
 use super::census::{Census, Observed, Population, Room, Values};
@@ -20,11 +23,72 @@ use super::trace::MAX_DEPTH;
 use crate::advice::Allocator;
 use crate::heap::graph::NodeId;
 use crate::input::Progress;
+use strings::Texts;
+use turns::{MAX_TURNS, Marks, Turn};
 use unowned::UnownedPages;
 
-const BLOCKS_PER_REPORT: usize = 1 << 12;
+/// A turn of fewer blocks is not worth a thread's while.
+const LEAST_BLOCKS_IN_TURN: usize = 1 << 15;
 
-pub struct Counter<'a> {
+pub fn count(
+    space: &Space,
+    plans: &Plans,
+    ledger: &Ledger,
+    allocator: Allocator,
+    shows_strings: bool,
+    progress: &Progress,
+) -> Census {
+    let blocks = space.blocks.count();
+    let (marks, unowned) =
+        &rayon::join(|| Marks::new(blocks, ledger), || UnownedPages::new(space, ledger));
+    let new = |turn| {
+        let (census, rooms, texts, waiting) = Default::default();
+        let populations = plans.types.ids().map(|_| None).collect();
+        Counter {
+            space,
+            plans,
+            ledger,
+            allocator,
+            shows_strings,
+            census,
+            populations,
+            rooms,
+            marks,
+            turn,
+            unowned,
+            texts,
+            waiting,
+        }
+    };
+    // Locals come last, since one that was moved from may still describe another's buffer.
+    let each = blocks.div_ceil(MAX_TURNS - 2).max(LEAST_BLOCKS_IN_TURN);
+    let last = blocks.div_ceil(each) + 1;
+    let take = |number: usize, turn| {
+        let mut counter = new(turn);
+        match number {
+            0 => counter.read_variables(Lifetime::Static),
+            _ if number == last => counter.read_the_rest(),
+            _ => counter.read_blocks((number - 1) * each..blocks.min(number * each), progress),
+        }
+        counter
+    };
+    let numbers = (0..last + 1).into_par_iter().with_max_len(1);
+    let mut counters: Vec<Counter> =
+        numbers.map(|number| take(number, Turn::first_try(number))).collect();
+    let spoilt = counters.par_iter_mut().enumerate().filter(|&(number, _)| marks.is_spoilt(number));
+    spoilt.for_each(|(number, counter)| *counter = take(number, Turn::second_try(number)));
+
+    let mut total = new(Turn::first_try(last));
+    let texts: Vec<Texts> = counters.into_iter().map(|counter| total.absorb(counter)).collect();
+    // Neither reads what the other writes.
+    let mut observed =
+        Census { members: std::mem::take(&mut total.census.members), ..Census::default() };
+    rayon::join(|| strings::charge_duplicates(&texts, &mut observed), || total.finish());
+    Census { members: observed.members, ..total.census }
+}
+
+/// Counts one turn.
+struct Counter<'a> {
     space: &'a Space<'a>,
     plans: &'a Plans<'a>,
     ledger: &'a Ledger<'a>,
@@ -35,12 +99,11 @@ pub struct Counter<'a> {
     populations: Vec<Option<Box<Population>>>,
     /// The number of blocks with each type of value, request and number of slots.
     rooms: HashMap<(NodeId, Option<u64>, u64), u64>,
-    /// By the block's index: it has been charged to an owner or, if untyped, a pointer to it is known.
-    is_charged: Vec<bool>,
-    charged_loose: HashSet<u64>,
-    unowned: UnownedPages,
-    /// The copies of each string, by its hash.
-    copies: HashMap<u64, u32>,
+    /// A block is marked once it has been charged to an owner or, if untyped, a pointer to it is known.
+    marks: &'a Marks,
+    turn: Turn,
+    unowned: &'a UnownedPages,
+    texts: Texts<'a>,
     waiting: Vec<(NodeId, u64, u64, Scope)>,
 }
 
@@ -56,42 +119,17 @@ struct Scope {
 }
 
 impl<'a> Counter<'a> {
-    pub fn new(
-        space: &'a Space,
-        plans: &'a Plans,
-        ledger: &'a Ledger,
-        allocator: Allocator,
-        shows_strings: bool,
-    ) -> Self {
-        Self {
-            space,
-            plans,
-            ledger,
-            allocator,
-            shows_strings,
-            census: Census::default(),
-            populations: plans.types.ids().map(|_| None).collect(),
-            rooms: HashMap::default(),
-            is_charged: vec![false; space.blocks.count()],
-            charged_loose: HashSet::default(),
-            unowned: UnownedPages::new(space, ledger),
-            copies: HashMap::default(),
-            waiting: Vec::new(),
-        }
-    }
-
-    /// Locals come last, since one that was moved from may still describe another's buffer.
-    pub fn count(mut self, progress: &Progress) -> Census {
-        let (space, ledger) = (self.space, self.ledger);
-        self.read_variables(Lifetime::Static);
-        for block in space.blocks.iter() {
-            if let Some(claim) = ledger.claim(block.index) {
+    fn read_blocks(&mut self, indexes: std::ops::Range<usize>, progress: &Progress) {
+        for block in self.space.blocks.range(indexes.clone()) {
+            if let Some(claim) = self.ledger.claim(block.index) {
                 self.read_claimed(claim, block.start, Some(block));
             }
-            if block.index.is_multiple_of(BLOCKS_PER_REPORT) {
-                progress.advance(BLOCKS_PER_REPORT);
-            }
         }
+        progress.advance(indexes.len());
+    }
+
+    fn read_the_rest(&mut self) {
+        let (space, ledger) = (self.space, self.ledger);
         for (&start, loose) in &ledger.loose {
             if !matches!(space.place(start), Place::Static) {
                 self.read_claimed(loose.claim, start, None);
@@ -102,13 +140,32 @@ impl<'a> Counter<'a> {
         for &(address, ty) in &ledger.anchors {
             self.read(ty, address, 1, Scope::default());
         }
+    }
+
+    /// Adds another turn's figures, and returns its strings.
+    fn absorb(&mut self, other: Self) -> Texts<'a> {
+        for (ty, population) in self.plans.types.ids().zip(other.populations) {
+            population.into_iter().for_each(|population| self.population(ty).add(&population));
+        }
+        other
+            .rooms
+            .into_iter()
+            .for_each(|(room, count)| *self.rooms.entry(room).or_default() += count);
+        for (site, observed) in other.census.members {
+            self.census.members.entry(site).or_default().add(&observed);
+        }
+        self.census.untyped_targets.extend(other.census.untyped_targets);
+        self.census.totals.rounding_bytes += other.census.totals.rounding_bytes;
+        other.texts
+    }
+
+    fn finish(&mut self) {
         self.sum_up();
         self.find_keepers();
         self.share_out_rooms();
-        let populations = self.plans.types.ids().zip(self.populations);
+        let populations = self.plans.types.ids().zip(std::mem::take(&mut self.populations));
         self.census.populations =
             populations.filter_map(|(ty, found)| Some((ty, *found?))).collect();
-        self.census
     }
 
     fn read_variables(&mut self, lifetime: Lifetime) {

@@ -9,7 +9,7 @@ impl Counter<'_> {
     /// A buffer that no container has owned up to was claimed by a type that was replaced.
     pub(super) fn standing_claim(&self, block: Block) -> Option<Claim> {
         let stands =
-            |claim: &Claim| claim.basis != Basis::Container || self.is_charged[block.index];
+            |claim: &Claim| claim.basis != Basis::Container || self.marks.is_charged(block.index);
         self.ledger.claim(block.index).filter(stands)
     }
 

@@ -183,7 +183,11 @@ impl Sampler<'_> {
         for process in Vec::from_iter(self.watched.keys().copied()) {
             let now = self.started.elapsed();
             let Some((bytes, Some(reason))) = self.look(process) else { continue };
-            if bytes > self.best_weight.load(Relaxed) && self.budget.allows(reason, bytes, now) {
+            // A process that sleeps well above its last sample loses little by another.
+            let is_free = || reason == Reason::HighPlateau && self.tracees.is_asleep(process);
+            if bytes > self.best_weight.load(Relaxed)
+                && (self.budget.allows(reason, bytes, now) || is_free())
+            {
                 let is_growing = matches!(reason, Reason::Creep | Reason::Growth);
                 let moment = if is_growing { Moment::Growing } else { Moment::Steady };
                 self.sample(process, None, moment, Some(reason));

@@ -31,6 +31,11 @@ pub fn is_runnable(thread: i32) -> bool {
     status(thread, "State").is_some_and(|state| state == "R")
 }
 
+/// Whether the thread waits for something of its own accord.
+pub fn is_asleep(thread: i32) -> bool {
+    status(thread, "State").is_some_and(|state| state == "S")
+}
+
 /// The most anonymous memory that the process has had since it last called `exec`. The kernel's
 /// record of the peak includes files, and their pages are taken to have been resident then too.
 pub fn peak_anonymous_bytes(thread: i32) -> Option<u64> {

@@ -1,8 +1,11 @@
 //! Weighs a command's samples while it runs on, and keeps the one with most memory in use.
 
+use std::ops::Range;
 use std::sync::mpsc::Receiver;
 
-use super::snapshot::{Snapshot, Weigh};
+use super::memory::Memory;
+use super::snapshot::{Segment, Snapshot, Weigh};
+use crate::model::runtime::Thread;
 
 /// The stacks of this many other samples are kept for their local variables.
 const OTHER_MOMENTS: usize = 12;
@@ -59,4 +62,23 @@ pub fn choose(samples: Receiver<Sample>, weigh: Weigh, on_weight: impl Fn(u64)) 
     let own = stacks.into_iter().filter(|&(_, program, _)| program == best.program);
     best.snapshot.other_moments = own.map(|(.., snapshot)| snapshot).collect();
     Some(best)
+}
+
+impl Snapshot {
+    /// The registers and the innermost frames of its first threads.
+    fn stacks_only(&self) -> Self {
+        const MAX_THREADS: usize = 8;
+        const MAX_STACK_BYTES: u64 = 256 << 10;
+        let (memory, threads) = (Memory::new(self), self.threads.iter().take(MAX_THREADS));
+        let copy = |thread: &Thread| {
+            let Range { start, end } = memory.stack_of(thread)?.1;
+            let bytes = memory.get(start, MAX_STACK_BYTES.min(end - start))?;
+            Some(Segment::whole(start, bytes.to_vec().into(), true))
+        };
+        Self {
+            segments: threads.clone().filter_map(copy).collect(),
+            threads: threads.cloned().collect(),
+            ..Self::new(self.origin.clone(), self.machine)
+        }
+    }
 }

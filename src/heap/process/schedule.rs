@@ -12,6 +12,8 @@ const FREE_TIME: Duration = Duration::from_millis(100);
 const SETTLING: [Duration; 2] = [Duration::from_millis(2), Duration::from_millis(100)];
 /// A steady process may reuse freed memory, so it is sampled each time that it has doubled its age.
 const FIRST_REVIEW: Duration = Duration::from_millis(500);
+/// A sample of a small process takes its time for other things than copying.
+const FIXED_COST_BYTES: u64 = 16 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
@@ -74,29 +76,29 @@ impl Growth {
 #[derive(Default)]
 pub struct Budget {
     spent: Duration,
-    /// The size and the time of the last sample, from which the next one's time is estimated.
-    last: Option<(u64, Duration)>,
+    /// The best rate that a sample has had. A slower one may only have waited for a processor.
+    seconds_per_byte: Option<f64>,
 }
 
 impl Budget {
     pub fn allows(&self, reason: Reason, bytes: u64, now: Duration) -> bool {
-        /// A sample of a small process takes its time for other things than copying.
-        const FIXED_COST_BYTES: u64 = 16 << 20;
         let (free_share, percent) = match reason {
             Reason::Creep | Reason::Review => (0.3, 2),
             Reason::Growth => (0.7, 6),
             Reason::Plateau => (1.0, 8),
             Reason::HighPlateau => (1.5, 18),
         };
-        let cost = self.last.map_or(Duration::ZERO, |(sampled, took)| {
-            took.mul_f64((bytes + FIXED_COST_BYTES) as f64 / (sampled + FIXED_COST_BYTES) as f64)
-        });
+        let cost = Duration::from_secs_f64(
+            self.seconds_per_byte.unwrap_or(0.0) * (bytes + FIXED_COST_BYTES) as f64,
+        );
         let running = now.saturating_sub(self.spent);
         self.spent + cost <= FREE_TIME.mul_f64(free_share) + running * percent / 100
     }
 
     pub fn spend(&mut self, bytes: u64, took: Duration) {
-        (self.spent, self.last) = (self.spent + took, Some((bytes, took)));
+        let rate = took.as_secs_f64() / (bytes + FIXED_COST_BYTES) as f64;
+        self.seconds_per_byte = Some(self.seconds_per_byte.map_or(rate, |best| best.min(rate)));
+        self.spent += took;
     }
 }
 

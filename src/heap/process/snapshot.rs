@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use super::memory::Memory;
 use crate::heap::ranges::Ranges;
 use crate::input::Bytes;
 use crate::model::runtime::{Machine, Thread};
@@ -48,23 +47,6 @@ impl Snapshot {
             damage,
             missed_bytes,
             other_moments,
-        }
-    }
-
-    /// The registers and the innermost frames of its first threads.
-    pub fn stacks_only(&self) -> Self {
-        const MAX_THREADS: usize = 8;
-        const MAX_STACK_BYTES: u64 = 256 << 10;
-        let (memory, threads) = (Memory::new(self), self.threads.iter().take(MAX_THREADS));
-        let copy = |thread: &Thread| {
-            let Range { start, end } = memory.stack_of(thread)?.1;
-            let bytes = memory.get(start, MAX_STACK_BYTES.min(end - start))?;
-            Some(Segment::whole(start, bytes.to_vec().into(), true))
-        };
-        Self {
-            segments: threads.clone().filter_map(copy).collect(),
-            threads: threads.cloned().collect(),
-            ..Self::new(self.origin.clone(), self.machine)
         }
     }
 }

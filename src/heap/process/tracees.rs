@@ -74,6 +74,12 @@ impl Tracees {
         threads.get(&process).or(threads.first()).copied()
     }
 
+    pub fn is_asleep(&self, process: i32) -> bool {
+        self.threads
+            .get(&process)
+            .is_some_and(|all| all.iter().all(|&thread| procfs::is_asleep(thread)))
+    }
+
     /// Deals with one event, if one comes in time.
     pub fn next(&mut self, patience: Duration) -> io::Result<Option<News>> {
         let next = self.backlog.pop_front().map_or_else(|| self.events.recv_timeout(patience), Ok);

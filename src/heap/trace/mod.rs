@@ -83,11 +83,9 @@ fn traced<'a>(
         claimed: 0,
     };
     tracer.trace_variables(Lifetime::Static);
-    for block in space.blocks.iter() {
-        if let Some((start, ty)) = space.complete_object(block.start)
-            && start == block.start
-        {
-            tracer.reach_by_vtable(block, ty);
+    for (start, class) in space.blocks_with_vtables() {
+        if let Some(block) = space.blocks.containing(start) {
+            tracer.reach_by_vtable(block, class);
             tracer.finish_waiting();
         }
     }

@@ -277,3 +277,27 @@ fn a_process_or_a_command_that_is_not_there_is_named() {
     folder.padscan("heap --pid 2147483647").refuses(&["process 2147483647", "no such process"]);
     folder.padscan("heap -- ./absent").refuses(&["./absent", "cannot be run"]);
 }
+
+#[test]
+#[ignore = "needs g++"]
+fn a_large_heap_with_shared_buffers_is_counted_alike_on_any_number_of_threads() {
+    let source = "#include <cstdio>\n#include <cstring>\n#include <vector>
+        struct Early { char *name; long id; };
+        struct Late { long id; char *name; };
+        std::vector<Early *> early;
+        std::vector<Late *> late;
+        int main() {
+            for (long id = 0; id < 40000; id++) early.push_back(new Early{strdup(\"one name for all\"), id});
+            for (long id = 0; id < 40000; id++) late.push_back(new Late{id, early[id]->name});
+            std::puts(\"ready\"); std::fflush(stdout); std::getchar();
+        }";
+    let folder = Folder::new();
+    folder.write("shared.cpp", source).sh("g++ -g shared.cpp -o shared");
+    let waiting = Waiting::of(&folder, "shared");
+    let on = |threads| Census::of(&folder, &format!("--pid {} -j{threads}", waiting.child.id()));
+    let (one, many) = (on(1), on(8));
+    assert_eq!(one.0["types"], many.0["types"]);
+    let owned = |name| number(&many.live(name)["owned_bytes"]);
+    assert!((40_000 * 24..41_000 * 24).contains(&(owned("Early") + owned("Late"))));
+    waiting.assert_goes_on();
+}
