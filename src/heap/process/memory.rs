@@ -137,8 +137,10 @@ impl<'a> Memory<'a> {
         let near = self
             .get(addresses.start, length)
             .filter(|_| !is_large && addresses.start.is_multiple_of(8));
-        let parts = near.is_none().then(|| self.anonymous.within(addresses.clone()));
-        let far = parts.into_iter().flatten().flat_map(|part| self.words(part));
+        // A module's data runs on from its file's pages into anonymous ones.
+        let whole = (near.is_none() && !is_large).then(|| addresses.clone());
+        let parts = is_large.then(|| self.anonymous.within(addresses.clone()));
+        let far = parts.into_iter().flatten().chain(whole).flat_map(|part| self.words(part));
         (addresses.start..).step_by(8).zip(words(near.unwrap_or_default())).chain(far)
     }
 

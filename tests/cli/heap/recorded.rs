@@ -115,3 +115,11 @@ fn written_counts_rank_an_audit() {
     folder.padscan("heap core --write-counts core").refuses(&["it is an input"]);
     assert!(folder.bytes("core") == core);
 }
+
+#[test]
+fn a_block_that_only_a_librarys_data_points_to_is_no_leak() {
+    // libstdc++ keeps a pool for exceptions.
+    let census = Census::of(&recorded("libstdcxx"), "core");
+    let pool = &census.0["heap"]["owners"][0];
+    assert!(number(&pool["bytes"]) >= 72_704 && text(&pool["owner"]).contains("data"), "{pool}");
+}
