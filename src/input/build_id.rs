@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use object::{Object, ObjectSection};
 
+use super::debuginfod::{self, SERVERS_VARIABLE};
 use super::download::{self, Offer, Wanted};
 use super::error::{Error, hex};
 use super::file_kind;
@@ -12,7 +13,6 @@ use super::places::{cache_home, from_variable, home};
 use super::progress::Progress;
 use super::section_names::SectionName;
 
-const SERVERS_VARIABLE: &str = "DEBUGINFOD_URLS";
 const SYSTEM_DEBUG_DIR: &str = "/usr/lib/debug";
 
 pub fn build_id<'data>(file: &object::File<'data>) -> Option<&'data [u8]> {
@@ -39,15 +39,15 @@ pub fn download(binary: &Path, id: &[u8], progress: &Progress) -> Result<PathBuf
         let cause = "there is no folder to download its debug info into";
         return Err(Error::new(binary, cause, "Set DEBUGINFOD_CACHE_PATH or HOME."));
     };
-    let (servers, key) = (std::env::var(SERVERS_VARIABLE).unwrap_or_default(), hex(id));
-    let offer = |server: &str| Offer {
-        url: format!("{}/buildid/{key}/debuginfo", server.trim_end_matches('/')),
+    let key = hex(id);
+    let offer = |server: String| Offer {
+        urls: vec![format!("{server}/buildid/{key}/debuginfo")],
         destination: cache.join(&key).join("debuginfo"),
     };
-    // Among the servers may stand a policy for signatures, such as `ima:enforcing`.
-    let servers = servers.split_whitespace().filter(|word| !word.starts_with("ima:"));
-    let wanted =
-        Wanted { binary, variable: SERVERS_VARIABLE, offers: servers.map(offer).collect() };
+    let offers = debuginfod::servers().into_iter().map(offer).collect();
+    let terms = debuginfod::terms()
+        .map_err(|cause| Error::new(binary, cause, "Correct it, or unset the variable."))?;
+    let wanted = Wanted { binary, variable: SERVERS_VARIABLE, offers, terms };
     download::fetch(wanted, progress, |place, bytes| {
         let file = file_kind::parse(place, bytes)?;
         let theirs = build_id(&file).map_or("none".to_owned(), hex);

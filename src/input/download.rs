@@ -1,27 +1,22 @@
-//! Fetches a debug file into a cache. Nothing else in padscan uses the network.
+//! Fetches a debug file into a cache.
 
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::Duration;
 
-use ureq::tls::TlsConfig;
+use percent_encoding::percent_decode_str;
+use ureq::http::HeaderMap;
 
 use super::bytes::Bytes;
 use super::error::Error;
+use super::http::{self, Content, Failure};
 use super::interrupt::{on_interrupt, uninterrupted};
 use super::progress::Progress;
 use crate::model::limits;
 
-/// Seconds for which a server may be silent, unless the variable gives others.
-const SILENCE_SECONDS: u64 = 90;
-const SILENCE_VARIABLE: &str = "DEBUGINFOD_TIMEOUT";
-/// A server that never falls silent and never ends is given up on after this.
-const WHOLE_DOWNLOAD: Duration = Duration::from_secs(3600);
-
 /// Where a file may be had, and where it is then kept.
 pub struct Offer {
-    pub url: String,
+    /// The places on one server. The next is asked for if the server does not have the last.
+    pub urls: Vec<String>,
     pub destination: PathBuf,
 }
 
@@ -31,13 +26,20 @@ pub struct Wanted<'a> {
     /// The variable of the environment that names the servers.
     pub variable: &'static str,
     pub offers: Vec<Offer>,
+    pub terms: Terms,
 }
 
-type Failure = Box<dyn std::error::Error>;
+/// What the user has set for every request.
+#[derive(Default)]
+pub struct Terms {
+    pub headers: HeaderMap,
+    /// The size of the largest file to take, and the variable that gives it.
+    pub most_bytes: Option<(u64, &'static str)>,
+}
 
 /// Takes the first offer that passes `check`, and returns where it is now. Nothing else is kept.
 pub fn fetch(
-    Wanted { binary, variable, offers }: Wanted,
+    Wanted { binary, variable, offers, terms }: Wanted,
     progress: &Progress,
     check: impl Fn(&Path, &Bytes) -> Result<(), Error>,
 ) -> Result<PathBuf, Error> {
@@ -46,30 +48,61 @@ pub fn fetch(
         return Err(Error::no_types(binary, cause, format!("Set {variable} for --download.")));
     }
     let (mut answers, mut is_only_absent) = (String::new(), true);
-    for offer in offers {
-        let Err(failure) = fetch_one(&offer, progress, &check) else {
-            return Ok(offer.destination);
-        };
-        let answer = match failure.downcast_ref() {
-            Some(ureq::Error::StatusCode(404)) => "the server does not have it".to_owned(),
-            _ => {
-                is_only_absent = false;
-                failure.to_string()
+    for Offer { urls, destination } in offers {
+        for url in urls {
+            let kept = open(&url, &terms).and_then(|content| {
+                content.map(|it| keep(it, &destination, &terms, progress, &check)).transpose()
+            });
+            let url = without_password(&url);
+            match kept {
+                Ok(Some(())) => return Ok(destination),
+                Ok(None) => answers += &format!("  {url}: the server does not have it\n"),
+                Err(failure) => {
+                    answers += &format!("  {url}: {failure}\n");
+                    is_only_absent = false;
+                    break;
+                }
             }
-        };
-        answers += &format!("  {}: {answer}\n", without_password(&offer.url));
+        }
     }
     let fix = format!("{answers}Check {variable}, or name the file with --debug-file.");
     let error = Error::no_types(binary, "its debug info could not be downloaded", fix);
     Err(if is_only_absent { error } else { error.unusable() })
 }
 
-fn fetch_one(
-    Offer { url, destination }: &Offer,
+fn open(url: &str, terms: &Terms) -> Result<Option<Content>, Failure> {
+    let Some(path) = url.strip_prefix("file://") else {
+        if !http::is_url(url) {
+            return Err("it is not an http, https or file URL".into());
+        }
+        return http::get(url, &terms.headers);
+    };
+    let path = percent_decode_str(path.strip_prefix("localhost").unwrap_or(path)).decode_utf8()?;
+    // A drive letter follows a slash, as in `file:///C:/symbols`.
+    let has_drive = cfg!(windows) && path.get(2..3) == Some(":");
+    let path = Path::new(path.strip_prefix('/').filter(|_| has_drive).unwrap_or(&path));
+    if !path.is_file() {
+        return Ok(None);
+    }
+    let file = std::fs::File::open(path)?;
+    Ok(Some(Content { length: Some(file.metadata()?.len()), reader: Box::new(file) }))
+}
+
+fn keep(
+    Content { mut reader, length }: Content,
+    destination: &Path,
+    terms: &Terms,
     progress: &Progress,
     check: impl Fn(&Path, &Bytes) -> Result<(), Error>,
 ) -> Result<(), Failure> {
-    let body = agent().get(url).call()?.into_body();
+    let check_size = |size: u64| match terms.most_bytes {
+        Some((most, name)) if size > most => Err(format!("it is larger than {name}, {most} bytes")),
+        _ if size > limits::INFLATED_BYTES => {
+            Err(format!("it is larger than {} GiB", limits::INFLATED_BYTES >> 30))
+        }
+        _ => Ok(()),
+    };
+    check_size(length.unwrap_or(0))?;
     // The download is written beside the cache's folders, so that a failure leaves no empty folder.
     let folder = destination.parent().unwrap_or(destination);
     let cache = folder.parent().unwrap_or(folder);
@@ -82,14 +115,11 @@ fn fetch_one(
     })
     .map_err(unwritable)?;
 
-    let length = body.content_length();
-    if length.is_some_and(|length| length > limits::INFLATED_BYTES) {
-        return Err(format!("it is larger than {} GiB", limits::INFLATED_BYTES >> 30).into());
-    }
     progress.expect(length.unwrap_or(0) as usize);
-    let mut reader = body.into_with_config().limit(limits::INFLATED_BYTES).reader();
-    let mut buffer = vec![0; 1 << 16];
+    let (mut buffer, mut size) = (vec![0; 1 << 16], 0);
     while let count @ 1.. = reader.read(&mut buffer)? {
+        size += count as u64;
+        check_size(size)?;
         partial.write_all(&buffer[..count]).map_err(unwritable)?;
         progress.advance(if length.is_some() { count } else { 0 });
     }
@@ -100,29 +130,8 @@ fn fetch_one(
     Ok(())
 }
 
-fn agent() -> ureq::Agent {
-    let given = std::env::var(SILENCE_VARIABLE).ok().and_then(|seconds| seconds.parse().ok());
-    let seconds = given.filter(|&seconds| seconds > 0).unwrap_or(SILENCE_SECONDS);
-    let silence = Some(Duration::from_secs(seconds).min(WHOLE_DOWNLOAD));
-    #[allow(deprecated, reason = "the other provider is a large C library")]
-    let ciphers = Arc::new(rustls::crypto::ring::default_provider());
-    let config = ureq::Agent::config_builder()
-        .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(ciphers).build())
-        .user_agent(concat!("padscan/", env!("CARGO_PKG_VERSION")))
-        .timeout_resolve(silence)
-        .timeout_connect(silence)
-        .timeout_per_read(silence)
-        .timeout_global(Some(WHOLE_DOWNLOAD));
-    config.build().into()
-}
-
 fn without_password(url: &str) -> String {
     let (scheme, rest) = url.split_once("://").unwrap_or(("", url));
     let user = rest.split('/').next().and_then(|authority| authority.rfind('@'));
     user.map_or(url.to_owned(), |end| format!("{scheme}://{}", &rest[end + 1..]))
-}
-
-pub fn is_url(text: &str) -> bool {
-    let scheme = text.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
-    matches!(scheme.as_deref(), Some("http" | "https"))
 }

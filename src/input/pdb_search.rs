@@ -1,11 +1,12 @@
 //! Finds the PDB that an image or an object names.
 
+use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::bytes::Bytes;
-use super::download::{self, Offer, Wanted};
+use super::download::{self, Offer, Terms, Wanted};
 use super::error::Error;
 use super::file_kind;
 use super::options::Options;
@@ -69,13 +70,18 @@ fn download(binary: &Path, link: &PdbLink, progress: &Progress) -> Result<PathBu
     if !matches!(name.components().collect::<Vec<_>>()[..], [Component::Normal(_)]) {
         return Err(Error::damaged(binary, "the name of its PDB is no file name"));
     }
-    let escaped = utf8_percent_encode(&name.to_string_lossy(), ESCAPED).to_string();
-    let offer = |(server, store): (String, PathBuf)| Offer {
-        url: format!("{server}/{escaped}/{key}/{escaped}"),
-        destination: store.join(&name).join(&key).join(&name),
+    let escape = |text: &str| utf8_percent_encode(text, ESCAPED).to_string();
+    let path = format!("{0}/{key}/{0}", escape(&name.to_string_lossy()));
+    let offer = |(server, store): (String, PathBuf)| {
+        let two_tier = tier(&name).map(|tier| format!("{server}/{}/{path}", escape(&tier)));
+        Offer {
+            urls: [format!("{server}/{path}")].into_iter().chain(two_tier).collect(),
+            destination: folder_in_store(&store, &name, &key).join(&name),
+        }
     };
     let offers = SymbolPath::from_environment().servers.into_iter().map(offer).collect();
-    let wanted = Wanted { binary, variable: symbol_path::VARIABLE, offers };
+    let wanted =
+        Wanted { binary, variable: symbol_path::VARIABLE, offers, terms: Terms::default() };
     download::fetch(wanted, progress, |place, pdb| {
         check_identity(binary, place, pdb, link.identity)
     })
@@ -90,11 +96,16 @@ fn places(binary: &Path, link: &PdbLink, options: &Options) -> Vec<PathBuf> {
     for root in [&folder].into_iter().chain(&options.debug_dirs) {
         places.extend([root.join(&name), root.join(file_name(binary).with_extension("pdb"))]);
     }
-    let in_store = name.join(link.identity.store_key()).join(&name);
-    places.extend(options.debug_dirs.iter().map(|store| store.join(&in_store)));
+    let may_open = |path: &Path| options.download.is_some() || !is_remote(path);
+    let in_store = |store: &Path| {
+        let folder = folder_in_store(store, &name, &link.identity.store_key());
+        let pointed = pointed_to(&folder).filter(|path| may_open(path));
+        [folder.join(&name)].into_iter().chain(pointed)
+    };
+    places.extend(options.debug_dirs.iter().flat_map(|store| in_store(store)));
     for folder in SymbolPath::from_environment().folders {
-        if options.download.is_some() || !is_remote(&folder) {
-            places.extend([folder.join(&in_store), folder.join(&name)]);
+        if may_open(&folder) {
+            places.extend(in_store(&folder).chain([folder.join(&name)]));
         }
     }
     if !is_remote(&link.path) && link.path != name {
@@ -102,4 +113,29 @@ fn places(binary: &Path, link: &PdbLink, options: &Options) -> Vec<PathBuf> {
     }
     places.dedup();
     places
+}
+
+/// A store with `index2.txt` at its root has two tiers.
+fn folder_in_store(store: &Path, name: &Path, key: &str) -> PathBuf {
+    let tier = tier(name).filter(|_| store.join("index2.txt").is_file());
+    let in_either_case = |tier: String| {
+        let (exact, lower) = (store.join(&tier), store.join(tier.to_lowercase()));
+        if !exact.is_dir() && lower.is_dir() { lower } else { exact }
+    };
+    tier.map_or(store.to_owned(), in_either_case).join(name).join(key)
+}
+
+/// The folder for a file in a store of two tiers: the first two letters of its name.
+fn tier(name: &Path) -> Option<String> {
+    Some(name.to_string_lossy().chars().take(2).collect::<String>()).filter(|tier| tier != "..")
+}
+
+/// `symstore /p` leaves a `file.ptr` in place of the file, with `PATH:` and where the file is.
+fn pointed_to(folder: &Path) -> Option<PathBuf> {
+    const LONGEST_POINTER: u64 = 1 << 16;
+    let pointer = Some(folder.join("file.ptr")).filter(|pointer| pointer.is_file())?;
+    let file = std::fs::File::open(pointer).ok()?;
+    let text = std::io::read_to_string(file.take(LONGEST_POINTER)).ok()?;
+    let line = text.trim_start_matches('\u{feff}').lines().next()?.trim();
+    (!line.starts_with("MSG:")).then(|| line.strip_prefix("PATH:").unwrap_or(line).into())
 }

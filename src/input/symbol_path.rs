@@ -4,7 +4,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::download::is_url;
+use super::http::is_url;
 use super::places::{cache_home, from_variable};
 
 pub const VARIABLE: &str = "_NT_SYMBOL_PATH";
