@@ -14,8 +14,10 @@ runs:
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
-        hash=$(find Cargo.toml Cargo.lock src -type f | LC_ALL=C sort | xargs cat | git hash-object --stdin)
-        echo "key=padscan-$RUNNER_OS-$RUNNER_ARCH-$hash" >>"$GITHUB_OUTPUT"
+        hash=$(find Cargo.toml Cargo.lock src templates -type f | LC_ALL=C sort | xargs cat | git hash-object --stdin)
+        # A binary that was built against a new C library does not start on an old one.
+        libc=$(getconf GNU_LIBC_VERSION 2>/dev/null || sw_vers -productVersion 2>/dev/null || echo other)
+        echo "key=padscan-$RUNNER_OS-$RUNNER_ARCH-${libc// /-}-$hash" >>"$GITHUB_OUTPUT"
     - id: cache
       uses: actions/cache/restore@v4
       with:
