@@ -15,7 +15,7 @@ mod templates;
 mod weight;
 
 pub use advisor::{Advisor, Options};
-pub use edits::{Edit, Evaluator, Fix, KeptValue, NewOrder, drop_needless, has_negative};
+pub use edits::{Edit, Evaluator, Fix, KeptValue, NewOrder, drop_needless, has_negative, payload};
 pub use hazards::{Danger, Exposure, Risk, SharedRun, exposures};
 pub use knock_on::Resized;
 pub use order::{Bond, Constraints, Departure, Move, Order, ends_in, is_reorderable};

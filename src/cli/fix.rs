@@ -7,8 +7,9 @@ use std::sync::{Arc, mpsc};
 use clap::{Args, ValueHint};
 
 use super::flags::{Common, Input, Weights};
-use super::{Exit, Failure, Session, listing, output};
-use crate::patch::{self, Action, Build, OtherFix, Request, Survey, Transaction, Warn};
+use super::measure::Workload;
+use super::{Exit, Failure, Session, heap, listing, output};
+use crate::patch::{self, Action, Build, Measure, OtherFix, Request, Survey, Transaction, Warn};
 use crate::query;
 use crate::report::{self, Format};
 use crate::schema::EditCause;
@@ -26,6 +27,12 @@ pub struct FixArgs {
     /// Edit the files, run this to rebuild FILE and test it, and take back the edits that fail
     #[arg(long, value_name = "COMMAND", value_hint = ValueHint::CommandString)]
     build: Option<String>,
+    /// Make the safe edits that shrink this workload's heap, and take back those that do not
+    #[arg(long, value_name = "COMMAND", requires = "build", value_hint = ValueHint::CommandString)]
+    measure: Option<String>,
+    /// Make the safe edits that have weight in this report of `heap --format json`
+    #[arg(long, value_name = "FILE", conflicts_with = "measure")]
+    census: Option<PathBuf>,
     /// The folder of the sources. Nothing outside it is edited
     #[arg(long, value_name = "DIR", default_value = ".", value_hint = ValueHint::DirPath)]
     source_root: PathBuf,
@@ -42,7 +49,9 @@ pub struct FixArgs {
 
 pub fn fix(args: FixArgs) -> Result<Exit, Failure> {
     let named = [&args.names[..], &args.common.filter.types].concat();
-    let session = Session::new(args.common.or_local_config(), args.input, &args.names)?;
+    let common = args.common.or_local_config();
+    let settings_path = &common.config.clone().unwrap_or_default();
+    let session = Session::new(common, args.input, &args.names)?;
     let (format, session) = (session.format, session.weighing(args.weights)?);
     // These warnings are shown at once, and then listed in the report too.
     let (sender, shown) = mpsc::channel();
@@ -60,7 +69,15 @@ pub fn fix(args: FixArgs) -> Result<Exit, Failure> {
     let files = std::slice::from_ref(&args.file);
     let findings = session.ask(files, query::fix)?;
     listing::refuse_damage(findings.head.damage())?;
+    let workload = args.measure.as_deref().map(|command| Workload {
+        session: &session,
+        settings_path,
+        command,
+    });
+    let (unpatched, taken) = workload.as_ref().map(Workload::try_first).transpose()?.unzip();
+    let census = taken.or(args.census.as_deref().map(heap::read_savings).transpose()?);
     let request = Request {
+        census: census.as_ref(),
         source_root: &args.source_root,
         named: &named,
         settings: &session.config.fix,
@@ -76,10 +93,22 @@ pub fn fix(args: FixArgs) -> Result<Exit, Failure> {
         Ok(programs.into_iter().next().map(|(_, program)| program).unwrap_or_default())
     };
     let announce = |edits: usize| output::inform(&format!("building with {edits} of the edits"));
+    let repeat = || match &workload {
+        Some(workload) => {
+            workload.try_out().map(|(trial, _)| trial).map_err(|error| error.to_string())
+        }
+        None => Err("there is no workload".to_owned()),
+    };
+    let measure = unpatched.as_ref().map(|unpatched| Measure { unpatched, repeat: &repeat });
+    if census.is_some() && survey.candidates.is_empty() {
+        warn(
+            "no safe edit to the selected types frees as much as 0.2% of this heap, so nothing is built",
+        );
+    }
     let action = match (transaction, &args.build) {
         (Some(transaction), Some(command)) => Action::Prove(
             transaction,
-            Build { command, binary: &args.file, reload: &reload, announce: &announce },
+            Build { command, binary: &args.file, reload: &reload, announce: &announce, measure },
         ),
         (Some(transaction), None) => Action::Write(transaction),
         (None, _) => Action::Print,

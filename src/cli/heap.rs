@@ -7,12 +7,12 @@ use clap::{ArgGroup, Args};
 
 use super::flags::{Common, Input};
 use super::{Exit, Failure, Session, output};
-use crate::heap::{self, Modules, Surveyor};
+use crate::heap::{self, Modules, Snapshot, Survey, Surveyor};
 use crate::input::{self, Bytes, Error};
 use crate::phrases::{counted, memory};
-use crate::query::{CensusFindings, Counts, SavedCensus, Scan};
+use crate::query::{CensusFindings, Counts, Query, SavedCensus, Scan};
 use crate::report;
-use crate::schema::{Report, TypeEntry};
+use crate::schema::{Heap, HeapSavingKind, Report, TypeEntry};
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("process").required(true).args(["core", "pid", "command"])))]
@@ -61,21 +61,15 @@ pub fn heap(args: HeapArgs) -> Result<Exit, Failure> {
     // A command has the terminal to itself.
     let snapshot =
         if args.command.is_empty() { output::with_progress(progress, take) } else { take() }?;
-    let mut modules = Modules::open(&snapshot, &args.files, &session.loader.options)?;
-    let binaries: Vec<PathBuf> = modules.with_debug_info().map(Path::to_owned).collect();
-    let loaded = output::with_progress(progress, || modules.load(&snapshot, &session.loader))?;
-    let scan = &session.phase("verify", || Scan::new(loaded));
-    let surveyor = Surveyor {
-        settings: &session.config.heap,
-        settings_path: &settings_path,
-        program: &scan.analyses[0].verified.program,
-        progress,
-        target: scan.analyses[0].verified.target,
-        shows_strings: args.show_strings,
-        proposes_hints: args.write_hints.is_some(),
-    };
-    let survey = output::with_progress(progress, || surveyor.survey(&snapshot, &modules))?;
-    let census = CensusFindings::new(scan, &survey, args.show_values);
+    let (scan, survey, binaries) = &survey(
+        &session,
+        &settings_path,
+        &snapshot,
+        &args.files,
+        args.show_strings,
+        args.write_hints.is_some(),
+    )?;
+    let census = CensusFindings::new(scan, survey, args.show_values);
     let findings = session.phase("weigh", || census.findings(&session.query));
     let findings = findings.map_err(|error| format!("{}: {error}", binaries[0].display()))?;
     // The report comes first, so that a wrong path for the counts does not lose a long run.
@@ -104,15 +98,72 @@ pub fn heap(args: HeapArgs) -> Result<Exit, Failure> {
     Ok(Exit::Done)
 }
 
+/// The types of a snapshot's modules, its census, and the files that had debug info.
+fn survey(
+    session: &Session,
+    settings_path: &Path,
+    snapshot: &Snapshot,
+    files: &[PathBuf],
+    shows_strings: bool,
+    proposes_hints: bool,
+) -> Result<(Scan, Survey, Vec<PathBuf>), Failure> {
+    let progress = &session.loader.progress;
+    let mut modules = Modules::open(snapshot, files, &session.loader.options)?;
+    let binaries: Vec<PathBuf> = modules.with_debug_info().map(Path::to_owned).collect();
+    let loaded = output::with_progress(progress, || modules.load(snapshot, &session.loader))?;
+    let scan = session.phase("verify", || Scan::new(loaded));
+    let surveyor = Surveyor {
+        settings: &session.config.heap,
+        settings_path,
+        program: &scan.analyses[0].verified.program,
+        progress,
+        target: scan.analyses[0].verified.target,
+        shows_strings,
+        proposes_hints,
+    };
+    let survey = output::with_progress(progress, || surveyor.survey(snapshot, &modules))?;
+    Ok((scan, survey, binaries))
+}
+
+/// Runs a command, and returns the totals and the savings of its heap, for all types.
+pub fn census_of_command(
+    session: &Session,
+    settings_path: &Path,
+    command: &[OsString],
+) -> Result<Heap, Failure> {
+    let snapshot = heap::run_command(command, heap::weigh)?;
+    let (scan, survey, _) = survey(session, settings_path, &snapshot, &[], false, false)?;
+    let query = Query { advice: session.query.advice.clone(), ..Query::default() };
+    Ok(CensusFindings::new(&scan, &survey, false).findings(&query)?.head.heap.unwrap_or_default())
+}
+
+fn refusal(path: &Path, cause: impl Into<String>) -> Error {
+    Error::new(path, cause.into(), "Save one with `padscan heap --format json`.")
+}
+
+fn read_report(path: &Path) -> Result<Report, Error> {
+    serde_json::from_str(&input::read_text(path)?)
+        .map_err(|error| refusal(path, format!("it is not a JSON report: {error}")))
+}
+
+pub fn read_savings(path: &Path) -> Result<Heap, Error> {
+    let mut heap =
+        read_report(path)?.head.heap.ok_or_else(|| refusal(path, "it is no report of a heap"))?;
+    // A report of version 1 does not say which savings are safe, but their kinds do.
+    for saving in &mut heap.savings {
+        let is_box = saving.edits.iter().all(|edit| edit.kind == HeapSavingKind::MostlyEmpty);
+        saving.safe |=
+            saving.kind == HeapSavingKind::Reorder || (is_box && !saving.edits.is_empty());
+    }
+    Ok(heap)
+}
+
 pub fn read_census(path: &Path) -> Result<SavedCensus, Error> {
-    let refusal =
-        |cause: String| Error::new(path, cause, "Save one with `padscan heap --format json`.");
-    let report: Report = serde_json::from_str(&input::read_text(path)?)
-        .map_err(|error| refusal(format!("it is not a JSON report: {error}")))?;
+    let report = read_report(path)?;
     let counted = |entry: TypeEntry| Some(((entry.name, entry.size), entry.live?));
     let census: SavedCensus = report.types.into_iter().filter_map(counted).collect();
     if census.is_empty() {
-        return Err(refusal("it counts no live objects".to_owned()));
+        return Err(refusal(path, "it counts no live objects"));
     }
     Ok(census)
 }

@@ -10,6 +10,7 @@ mod heap;
 mod listing;
 mod lookup;
 mod manual;
+mod measure;
 mod output;
 mod session;
 

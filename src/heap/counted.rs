@@ -31,4 +31,9 @@ impl Counted {
         }
         counted
     }
+
+    /// The samples of all of a record's members. For an enum, that is the number of its values.
+    pub fn samples_of_all(&self, id: RecordId) -> u64 {
+        self.members.get(&id).into_iter().flatten().map(|(_, seen)| seen.samples).sum()
+    }
 }

@@ -11,6 +11,9 @@ use super::site::{Owner, Site};
 use super::space::Space;
 use crate::model::{Language, names};
 
+/// No box makes a Rust enum of this size smaller, so its variants are not counted.
+const LEAST_BOXED_BYTES: u64 = 16;
+
 /// One plan takes in this many members at most. Only unions nested in unions come near it.
 const MAX_MEMBERS: usize = 200_000;
 /// A library's template arguments could lead in a circle where its members cannot.
@@ -426,7 +429,19 @@ impl<'a> Builder<'a> {
         if let Some(tag) = record.tag {
             let case = |position: usize| match record.slots[position].kind {
                 SlotKind::Variant { discriminant } => {
-                    let steps = self.slot(id, position, context.nested(0));
+                    let mut steps = self.slot(id, position, context.nested(0));
+                    if !context.is_in_library && self.types.size(id) > LEAST_BOXED_BYTES {
+                        // Each sample of a variant is one object that has it.
+                        let owner = Owner {
+                            site: Some(Site::Member(id, position as u32)),
+                            ..context.owner
+                        };
+                        steps.push(Step {
+                            offset: 0,
+                            owner,
+                            action: Action::Value(Probe::Bool(tag)),
+                        });
+                    }
                     Some((discriminant.map(|value| value & tag.mask), steps))
                 }
                 _ => None,

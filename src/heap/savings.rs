@@ -1,29 +1,17 @@
 //! Weighs edits to a type by the objects that exist, after the allocator's rounding.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use super::census::{LEAST_SAMPLES, Observed, Room, Values};
+use super::census::{LEAST_SAMPLES, Room};
 use super::counted::Counted;
+use super::observed_edits::{ObservedEdits, observed_effect};
 use crate::advice::{Advisor, Constraints, Edit, Evaluator, drop_needless};
-use crate::model::{Element, Extent, RecordId};
+use crate::model::RecordId;
 use crate::schema::HeapSavingKind as Kind;
 use crate::verify::Scenario;
 
 const WORD: u64 = 8;
-/// A container is nearly always empty if it is in use in at most one object of this many.
-const IN_USE_ONE_IN: u64 = 10;
-/// Each edit costs several searches for an order, so only this many of a type's are tried.
-const MAX_EDITS: usize = 24;
-
-/// The kind of saving that an edit to an observed member is, and the member's size afterwards.
-pub fn observed_effect(edit: &Edit) -> (Kind, u64) {
-    match *edit {
-        Edit::Resize { bytes, .. } => (Kind::Narrow, bytes.into()),
-        Edit::Box { .. } => (Kind::MostlyEmpty, WORD),
-        _ => (Kind::AlwaysNull, 0),
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct MeasuredSaving {
@@ -31,21 +19,46 @@ pub struct MeasuredSaving {
     pub edits: Vec<Edit>,
     pub new_size: u64,
     pub bytes: u64,
+    /// What the safe saving that it builds on frees. That is no part of `bytes`.
+    pub safe_part: u64,
+    pub is_safe: bool,
     pub is_alternative: bool,
     /// The bytes that it frees in the objects of each type, before any cost is deducted.
     gains: BTreeMap<RecordId, u64>,
 }
 
-/// Two edits that shrink the same blocks do not add up. If most of a saving is in blocks that a
-/// larger saving shrinks, it becomes an alternative.
+impl MeasuredSaving {
+    /// What is left of it once `safe`, which is to the same type, has been made.
+    fn beyond(mut self, safe: Option<&Self>) -> Option<Self> {
+        if let Some(safe) = safe {
+            self.edits.retain(|edit| !safe.edits.contains(edit));
+            (self.bytes, self.safe_part) = (self.bytes.saturating_sub(safe.bytes), safe.bytes);
+            for (id, bytes) in &mut self.gains {
+                *bytes = bytes.saturating_sub(safe.gains.get(id).copied().unwrap_or(0));
+            }
+        }
+        if let [only] = &self.edits[..] {
+            self.kind = observed_effect(only, false).0;
+        }
+        (self.bytes > 0).then_some(Self { is_safe: false, ..self })
+    }
+}
+
+/// Edits to two types that shrink the same blocks do not add up. The larger saving keeps those blocks.
+/// The smaller loses them, and becomes an alternative if they are most of it.
 pub fn mark_overlaps(savings: &mut [(RecordId, MeasuredSaving)]) {
-    savings.sort_by_key(|(_, saving)| Reverse(saving.bytes));
-    let mut shrunk = BTreeSet::new();
-    for (_, saving) in savings.iter_mut().filter(|(_, saving)| !saving.is_alternative) {
-        let shared = saving.gains.iter().filter(|(id, _)| shrunk.contains(*id));
-        saving.is_alternative = shared.map(|(_, bytes)| bytes).sum::<u64>() > saving.bytes / 2;
+    savings.sort_by_key(|(_, saving)| (!saving.is_safe, Reverse(saving.bytes)));
+    let mut shrunk_by: BTreeMap<RecordId, RecordId> = BTreeMap::new();
+    for (id, saving) in savings.iter_mut().filter(|(_, saving)| !saving.is_alternative) {
+        let shared = saving
+            .gains
+            .iter()
+            .filter(|(holder, _)| shrunk_by.get(holder).is_some_and(|by| by != id));
+        let shared = shared.map(|(_, bytes)| bytes).sum::<u64>();
+        saving.is_alternative = shared > saving.bytes / 2;
         if !saving.is_alternative {
-            shrunk.extend(saving.gains.keys().copied());
+            saving.bytes -= shared;
+            saving.gains.keys().for_each(|&holder| _ = shrunk_by.entry(holder).or_insert(*id));
         }
     }
 }
@@ -53,6 +66,8 @@ pub fn mark_overlaps(savings: &mut [(RecordId, MeasuredSaving)]) {
 pub struct Weigher<'a> {
     pub advisor: &'a Advisor<'a>,
     pub counted: &'a Counted,
+    /// A narrower type is proposed even for what looks like a count, an id or a time.
+    pub narrows_anything: bool,
 }
 
 impl Weigher<'_> {
@@ -68,75 +83,65 @@ impl Weigher<'_> {
         (saving.bytes > 0).then_some(saving)
     }
 
-    /// Every edit that adds to what the best order frees, and the best set of them. All but the
-    /// largest are alternatives.
+    /// The safe savings, and then those that rest on the values seen and add to the best safe one.
+    /// In each group, all but the largest are alternatives.
     pub fn savings(&self, id: RecordId) -> Vec<MeasuredSaving> {
         if self.advisor.is_register_block(id) {
             return Vec::new();
         }
         let mut savings = Vec::from_iter(self.reorder(id));
-        let (floor, edits) = (savings.first().map_or(0, |reorder| reorder.bytes), self.edits(id));
-        let singles = edits.iter().filter_map(|edit| self.weigh(id, std::slice::from_ref(edit)));
-        let singles = singles.filter(|saving| saving.bytes > floor);
-        savings.extend(singles.map(|saving| self.mildest(id, saving)));
+        let floor = savings.first().map_or(0, |reorder| reorder.bytes);
+        savings.extend(self.additions(id, &[], &self.observed().safe(id), floor));
+        let best = choose_largest(&mut savings).cloned();
+        let (made, floor) = best.as_ref().map_or((&[][..], 0), |best| (&best.edits, best.bytes));
+        let mut doubtful = self.observed().doubtful(id, self.narrows_anything);
+        let record = self.advisor.analysis.record(id);
+        doubtful
+            .retain(|edit| made.iter().all(|safe| safe.members(record) != edit.members(record)));
+        let additions = self.additions(id, made, &doubtful, floor).into_iter();
+        let mut questions: Vec<_> =
+            additions.filter_map(|saving| saving.beyond(best.as_ref())).collect();
+        choose_largest(&mut questions);
+        questions.extend(self.size_class(id).and_then(|saving| saving.beyond(None)));
+        [savings, questions].concat()
+    }
+
+    /// Each of `edits` that frees more than `floor` on top of `made`, and the best set of them.
+    fn additions(
+        &self,
+        id: RecordId,
+        made: &[Edit],
+        edits: &[Edit],
+        floor: u64,
+    ) -> Vec<MeasuredSaving> {
+        let with = |edits: &[Edit]| {
+            self.weigh(id, &[made, edits].concat()).filter(|saving| saving.bytes > floor)
+        };
+        let singles = edits.chunks(1).filter_map(with);
+        let mut savings: Vec<_> = singles.map(|saving| self.mildest(id, saving)).collect();
         let best_alone = savings.iter().map(|saving| saving.bytes).max().unwrap_or(0);
-        let together = self.weigh(id, &edits).map(|all| self.mildest(id, all));
+        let together = with(edits).filter(|_| edits.len() > 1).map(|all| self.mildest(id, all));
         savings.extend(together.filter(|saving| saving.bytes > best_alone));
-        if let Some(best) = savings.iter_mut().min_by_key(|saving| Reverse(saving.bytes)) {
-            best.is_alternative = false;
-        }
-        savings.extend(self.size_class(id));
         savings
     }
 
-    /// The edits that the observed values allow, with the largest gain first. An integer that always
-    /// had one value comes last, since this run may just not have used it.
-    fn edits(&self, id: RecordId) -> Vec<Edit> {
-        let edit = |(&member, seen): (&usize, &Observed)| {
-            let size = self.size_of_plain(id, member).filter(|_| seen.samples >= LEAST_SAMPLES)?;
-            let edit = match seen.values {
-                Values::Nullable { null } if null == seen.samples => Edit::Remove { member },
-                Values::Container { empty }
-                    if (seen.samples - empty) * IN_USE_ONE_IN <= seen.samples =>
-                {
-                    Edit::Box { member }
-                }
-                Values::Range { min, max, is_signed } => {
-                    Edit::Resize { member, bytes: bytes_for(min, max, is_signed) }
-                }
-                _ => return None,
-            };
-            let gain = size.checked_sub(observed_effect(&edit).1).filter(|&gain| gain > 0)?;
-            let is_constant = matches!(seen.values, Values::Range { min, max, .. } if min == max);
-            Some(((is_constant, Reverse(gain)), edit))
+    /// What a saving frees in room that no object uses, and that trimming the capacity frees too.
+    pub fn in_spare_capacity(&self, saving: &MeasuredSaving) -> u64 {
+        let unused = |(id, &bytes): (&RecordId, &u64)| {
+            let population = &self.counted.populations[id];
+            let room: u64 = population
+                .rooms
+                .iter()
+                .map(|(room, count)| count * room.slots * room.objects_each)
+                .sum();
+            (u128::from(bytes) * u128::from(room.saturating_sub(population.objects))
+                / u128::from(room.max(1))) as u64
         };
-        let observed = self.counted.members.get(&id).into_iter().flatten();
-        let mut edits: Vec<_> = observed.filter_map(edit).collect();
-        edits.sort_by_key(|&(rank, _)| rank);
-        edits.into_iter().take(MAX_EDITS).map(|(_, edit)| edit).collect()
+        saving.gains.iter().map(unused).sum()
     }
 
-    /// The size of a member that is no bit-field, array, atomic or alternative of a union.
-    fn size_of_plain(&self, id: RecordId, member: usize) -> Option<u64> {
-        let verified = self.advisor.verified();
-        let declaration = verified.declaration(id);
-        let field = declaration.fields[declaration.field_of(member)?];
-        let is_plain =
-            field.bit_width.is_none() && field.ty.extent == Extent::Single && !field.ty.is_atomic;
-        match field.ty.element {
-            _ if !is_plain || declaration.is_union => None,
-            Element::Scalar(scalar) => Some(scalar.size.into()),
-            Element::Record(record) => Some(verified.size(record)),
-            _ => None,
-        }
-    }
-
-    /// What an edit adds elsewhere: a block for each boxed member that is in use.
-    fn cost(&self, id: RecordId, edit: &Edit) -> Option<u64> {
-        let Edit::Box { member } = *edit else { return None };
-        let seen = &self.counted.members[&id][&member];
-        let Values::Container { empty } = seen.values else { return None };
-        Some((seen.samples - empty) * self.advisor.allocator.cost(self.size_of_plain(id, member)?))
+    fn observed(&self) -> ObservedEdits<'_> {
+        ObservedEdits { advisor: self.advisor, counted: self.counted }
     }
 
     fn evaluator(&self, id: RecordId) -> Evaluator<'_> {
@@ -147,7 +152,7 @@ impl Weigher<'_> {
     fn weigh(&self, id: RecordId, edits: &[Edit]) -> Option<MeasuredSaving> {
         let kind = match edits {
             [] => return None,
-            [only] => observed_effect(only).0,
+            [only] => observed_effect(only, self.advisor.analysis.record(id).variants.is_some()).0,
             _ => Kind::Combined,
         };
         // A containing type may gain even from a smaller data size or alignment.
@@ -162,7 +167,7 @@ impl Weigher<'_> {
             self.evaluator(id).size(edits)?
         };
         let saving = self.saving(kind, id, new_size, sizes);
-        let cost = edits.iter().filter_map(|edit| self.cost(id, edit)).sum();
+        let cost = edits.iter().filter_map(|edit| self.observed().cost(id, edit)).sum();
         Some(MeasuredSaving {
             edits: edits.to_vec(),
             bytes: saving.bytes.saturating_sub(cost),
@@ -180,7 +185,7 @@ impl Weigher<'_> {
         let mut edits = drop_needless(all, &mut frees_as_much);
         for position in 0..edits.len() {
             while let Edit::Resize { member, bytes } = edits[position]
-                && Some(u64::from(bytes) * 2) < self.size_of_plain(id, member)
+                && Some(u64::from(bytes) * 2) < self.observed().size_of_plain(id, member)
             {
                 edits[position] = Edit::Resize { member, bytes: bytes * 2 };
                 if !frees_as_much(&edits) {
@@ -222,7 +227,16 @@ impl Weigher<'_> {
         };
         let gains: BTreeMap<RecordId, u64> = sizes.iter().filter_map(gain).collect();
         let bytes = gains.values().sum();
-        MeasuredSaving { kind, edits: Vec::new(), new_size, bytes, is_alternative: true, gains }
+        MeasuredSaving {
+            kind,
+            edits: Vec::new(),
+            new_size,
+            bytes,
+            safe_part: 0,
+            is_safe: true,
+            is_alternative: true,
+            gains,
+        }
     }
 
     /// What one block gives back if each of its objects sheds `shed` bytes.
@@ -235,11 +249,8 @@ impl Weigher<'_> {
     }
 }
 
-/// The size of the narrowest integer of this signedness that holds the range.
-fn bytes_for(min: i128, max: i128, is_signed: bool) -> u32 {
-    let holds = |bytes: &u32| {
-        let limit = 1i128 << (8 * bytes - u32::from(is_signed));
-        -limit <= min && max < limit
-    };
-    [1, 2, 4].into_iter().find(holds).unwrap_or(8)
+fn choose_largest(savings: &mut [MeasuredSaving]) -> Option<&MeasuredSaving> {
+    let best = savings.iter_mut().min_by_key(|saving| Reverse(saving.bytes))?;
+    best.is_alternative = false;
+    Some(best)
 }

@@ -11,6 +11,7 @@ mod c;
 mod constraints;
 mod freshness;
 mod go;
+mod lazy;
 mod obstacle;
 mod other_fixes;
 mod outcome;
@@ -24,16 +25,20 @@ mod text;
 mod transaction;
 mod wanted;
 mod warned;
+mod weights;
+mod workload;
 
 use std::path::Path;
 
 pub use other_fixes::OtherFix;
 pub use outcome::Patch;
-pub use proof::Build;
+pub use proof::{Build, Measure};
 pub use survey::Survey;
 pub use transaction::{Transaction, Warn, refuse_unfinished_patch};
+pub use workload::Trial;
 
 use crate::input::{Error, Progress};
+use crate::schema::Heap;
 use plan::Planner;
 
 /// The `[fix]` table of `padscan.toml`.
@@ -50,6 +55,8 @@ pub struct Request<'a> {
     pub named: &'a [String],
     pub settings: &'a Settings,
     pub other_fixes: &'a [OtherFix],
+    /// With a census, the types are chosen by what they free in it, and get its safe edits.
+    pub census: Option<&'a Heap>,
     /// At most this many declarations are edited.
     pub top: Option<usize>,
     /// The user's `--cc`.

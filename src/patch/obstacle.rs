@@ -53,6 +53,10 @@ impl Cause {
                 "a 64-bit field may be used atomically, and must stay aligned on 32-bit targets"
             }
             Self::BuildFailed => "the build command fails with this edit",
+            Self::LastingUse => "a member cannot move behind a pointer",
+            Self::OutputChanged => "the workload prints or ends otherwise with this edit",
+            Self::NoSaving => "the workload frees less than half of what this edit promised",
+            Self::Slower => "the workload is clearly slower with this edit",
             Self::NotRebuilt => {
                 "the binary still has the old layout, so the command did not rebuild all of it"
             }

@@ -7,7 +7,7 @@ use super::study::Doubt;
 use super::survey::Survey;
 use super::text::{Sources, unified_diff};
 use crate::model::RecordId;
-use crate::schema::{EditStatus, PatchReport, SCHEMA, TypeEdit, UncheckedUse};
+use crate::schema::{EditStatus, Measured, PatchReport, SCHEMA, TypeEdit, UncheckedUse};
 
 pub struct Patch {
     /// In the encoding of the files, which JSON cannot always hold.
@@ -67,6 +67,8 @@ impl Patch {
                 order_changed_by: plan.departures.get(&index).cloned(),
                 held_back_by: words.clone().filter(|_| status == EditStatus::Patched),
                 unchecked: unchecked.clone(),
+                changes: plan.changes.get(&index).cloned().unwrap_or_default(),
+                saves_bytes: planner.freed(plan, id, status == EditStatus::Patched),
             };
             edits.extend(candidate.instances.iter().map(edit));
         }
@@ -76,7 +78,15 @@ impl Patch {
         let patch = String::from_utf8_lossy(&diff).into_owned();
         let lossy = "a file is not UTF-8, so `patch` does not apply as it is; use --write or the text format";
         let warnings = Vec::from_iter((patch.as_bytes() != diff).then(|| lossy.to_owned()));
-        Self { diff, report: PatchReport { schema: SCHEMA, patch, written, edits, warnings } }
+        let trials = proof.and_then(|proof| proof.trials.as_ref());
+        let measured = trials.map(|[before, after]| Measured {
+            before: before.measurement,
+            after: after.measurement,
+        });
+        Self {
+            diff,
+            report: PatchReport { schema: SCHEMA, patch, written, edits, measured, warnings },
+        }
     }
 }
 

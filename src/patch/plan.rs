@@ -20,6 +20,8 @@ pub struct Plan {
     pub patched: BTreeMap<usize, Option<Obstacle>>,
     /// Why the order of a patched candidate is not the one that `suggest` shows.
     pub departures: BTreeMap<usize, String>,
+    /// What is done to each patched candidate, in a few words each.
+    pub changes: BTreeMap<usize, Vec<String>>,
     pub skipped: BTreeMap<usize, Obstacle>,
     /// The new size of each record that the edits reach.
     pub sizes: BTreeMap<RecordId, u64>,
@@ -35,6 +37,7 @@ pub struct Planner<'a> {
 struct PlannedEdit {
     declarations: Redeclared,
     text: Vec<Edit>,
+    changes: Vec<String>,
     departure: Option<String>,
     held_back_by: Option<Obstacle>,
 }
@@ -51,6 +54,16 @@ impl<'a> Planner<'a> {
         plan
     }
 
+    /// What a census says that a plan frees in one type. A skipped type has what it would free.
+    pub fn freed(&self, plan: &Plan, id: RecordId, is_patched: bool) -> Option<u64> {
+        let (weights, record) = (self.survey.weights?, self.survey.advisor.analysis.record(id));
+        if is_patched {
+            weights.freed(record, *plan.sizes.get(&id)?)
+        } else {
+            Some(weights.best(record)?.bytes)
+        }
+    }
+
     pub fn plan(&self, chosen: impl IntoIterator<Item = usize>) -> Plan {
         let Survey { advisor, sources, candidates, .. } = self.survey;
         let mut chosen: Vec<usize> = chosen.into_iter().collect();
@@ -62,7 +75,10 @@ impl<'a> Planner<'a> {
             match self.edit(&scenario, &candidates[index]) {
                 Ok(edit) => {
                     scenario.apply(edit.declarations, |_| true);
-                    edits.extend(edit.text);
+                    // Two types may narrow one enum.
+                    let is_new = |new: &Edit| !new.span.is_empty() || !edits.contains(new);
+                    edits.extend(edit.text.into_iter().filter(is_new).collect::<Vec<_>>());
+                    plan.changes.insert(index, edit.changes);
                     plan.patched.insert(index, edit.held_back_by);
                     plan.departures.extend(edit.departure.map(|reason| (index, reason)));
                 }
@@ -86,18 +102,26 @@ impl<'a> Planner<'a> {
         let (instances, rules) = (&candidate.instances, in_binary(study, &study.restrictions));
         let (advisor, mut extras) = (self.survey.advisor, candidate.extras.clone());
         let head = study.body.place(study.body.head.start);
-        let refused = extras.refuses_an_enum(advisor, instances[0], study);
-        let extra_text = extras.write(advisor, before, instances[0], study, &rules);
+        let refused = extras.refusal(advisor, instances[0], study);
+        let extra_text = extras.write(
+            advisor,
+            before,
+            instances[0],
+            study,
+            &rules,
+            &self.survey.sources[head.file].text,
+        );
         let redeclared = extras.apply(before, instances);
         let (order, departure) = match &extras.free_tail {
             Some(order) => (order.clone(), None),
             None => self.order(&redeclared, instances[0], study, &rules),
         };
-        let declarations = order.apply_to_all(&redeclared, instances.iter().copied());
+        let mut declarations = order.apply_to_all(&redeclared, instances.iter().copied());
+        declarations.append(&mut extras.sharers(advisor, before, instances));
         let after = before.edited(declarations.clone(), |_| true);
         let held_back_by =
             self.held_back_by(&redeclared, instances, study, total_size(&after, instances));
-        let held_back_by = held_back_by.or(refused.then(|| Cause::EnumWidth.at(head)));
+        let held_back_by = held_back_by.or(refused);
         if total_size(&after, instances) >= total_size(before, instances)
             && extras.free_tail.is_none()
         {
@@ -109,7 +133,13 @@ impl<'a> Planner<'a> {
             return Err(Cause::HolderGrows.at(head).citing(&advisor.analysis.record(grown).name));
         }
         let text = [self.reordering(study, &order)?, extra_text].concat();
-        Ok(PlannedEdit { declarations, text, departure, held_back_by })
+        let reorders = (!order.members.is_sorted()).then(|| "reorder".to_owned());
+        let changes = extras
+            .describe(advisor.analysis.record(instances[0]))
+            .into_iter()
+            .chain(reorders)
+            .collect();
+        Ok(PlannedEdit { declarations, text, changes, departure, held_back_by })
     }
 
     /// The order to write, and the reason if it is not the order that `suggest` shows.

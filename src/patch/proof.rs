@@ -7,6 +7,7 @@ use std::process::Command;
 use super::obstacle::{Cause, Obstacle};
 use super::plan::{Plan, Planner};
 use super::transaction::Transaction;
+use super::workload::Trial;
 use crate::compiler;
 use crate::input::Error;
 use crate::model::{Program, Record, RecordId};
@@ -22,6 +23,13 @@ pub struct Build<'a> {
     pub reload: &'a dyn Fn() -> Result<Program, Error>,
     /// Told how many edits each run of the command tries.
     pub announce: &'a dyn Fn(usize),
+    pub measure: Option<Measure<'a>>,
+}
+
+pub struct Measure<'a> {
+    pub unpatched: &'a Trial,
+    /// Runs the workload again. The error says why that failed.
+    pub repeat: &'a dyn Fn() -> Result<Trial, String>,
 }
 
 #[derive(Default)]
@@ -31,6 +39,8 @@ pub struct Proof {
     pub reverted: BTreeMap<usize, Obstacle>,
     /// Each edited type's size in the last build that had its edit.
     pub measured: BTreeMap<RecordId, u64>,
+    /// The workload before any edit, and with the edits that held.
+    pub trials: Option<[Trial; 2]>,
 }
 
 struct Prover<'a> {
@@ -54,7 +64,13 @@ pub fn prove(
         planner,
         build,
         transaction,
-        proof: Proof::default(),
+        proof: Proof {
+            trials: build
+                .measure
+                .as_ref()
+                .map(|measure| [(); 2].map(|()| measure.unpatched.clone())),
+            ..Proof::default()
+        },
         is_current: true,
         has_succeeded: false,
     };
@@ -81,14 +97,7 @@ impl Prover<'_> {
             if !self.has_succeeded {
                 self.must_build(&Plan::default())?;
             }
-            if let &[culprit] = group {
-                self.proof
-                    .reverted
-                    .insert(culprit, Cause::BuildFailed.nowhere().citing(first_error(&output)));
-                return Ok(());
-            }
-            let (inner, outer) = group.split_at(group.len() / 2);
-            return self.try_out(inner).and_then(|()| self.try_out(outer));
+            return self.blame(group, Cause::BuildFailed.nowhere().citing(first_error(&output)));
         }
         let rebuilt = (self.build.reload)()?;
         let wrong = self.measure(&plan, &rebuilt);
@@ -107,6 +116,9 @@ impl Prover<'_> {
         let (mut at_fault, mut rest): (Vec<usize>, Vec<usize>) =
             group.iter().partition(|index| is_at_fault(index));
         if wrong.is_empty() {
+            if let Some(fault) = self.try_workload(&plan, group) {
+                return self.blame(group, fault);
+            }
             (self.proof.plan, self.is_current) = (plan, true);
             return Ok(());
         } else if at_fault.is_empty() {
@@ -118,6 +130,37 @@ impl Prover<'_> {
                 .insert(index, wrong.get(&index).unwrap_or(&Cause::WrongSize).nowhere());
         }
         self.try_out(&rest)
+    }
+
+    /// Takes back a single edit, and tries the halves of a larger group.
+    fn blame(&mut self, group: &[usize], fault: Obstacle) -> Result<(), Error> {
+        if let &[culprit] = group {
+            self.proof.reverted.insert(culprit, fault);
+            return Ok(());
+        }
+        let (inner, outer) = group.split_at(group.len() / 2);
+        self.try_out(inner).and_then(|()| self.try_out(outer))
+    }
+
+    /// What is wrong with the workload, now that `plan` has added the edits of `group`.
+    fn try_workload(&mut self, plan: &Plan, group: &[usize]) -> Option<Obstacle> {
+        let (measure, [unpatched, accepted]) =
+            self.build.measure.as_ref().zip(self.proof.trials.as_mut())?;
+        let trial = match (measure.repeat)() {
+            Ok(trial) => trial,
+            Err(error) => return Some(Cause::OutputChanged.nowhere().citing(error)),
+        };
+        let added = group.iter().filter(|index| plan.patched.contains_key(index));
+        let added = added.flat_map(|&index| &self.planner.survey.candidates[index].instances);
+        let fault = trial.fault(
+            unpatched,
+            accepted,
+            added.filter_map(|&id| self.planner.freed(plan, id, true)).sum(),
+        );
+        if fault.is_none() {
+            *accepted = trial;
+        }
+        fault
     }
 
     /// The inner error is the output of a command that failed.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use foldhash::HashSet;
 
+use super::lazy::Method;
 pub use super::obstacle::{Cause, Obstacle};
 use super::text::{Body, Edit, FileId, List, Place, Span};
 
@@ -42,8 +43,10 @@ pub struct WantedMember {
     /// Its size, if it is a number, a pointer or an array of those.
     pub scalar_bytes: Option<u64>,
     pub bit_width: Option<u32>,
-    /// Set where the user asks for narrower enums, and no other type has a member of this one.
+    /// Set where the member's enum is to be narrowed.
     pub narrow_type: Option<NarrowType>,
+    /// It is to move behind a pointer.
+    pub is_boxed: bool,
 }
 
 /// The smallest integer that holds all of an enum's values.
@@ -51,6 +54,8 @@ pub struct WantedMember {
 pub struct NarrowType {
     pub bytes: u32,
     pub is_signed: bool,
+    /// Other types may have members of the enum too.
+    pub may_be_shared: bool,
 }
 
 /// The edit that narrows a member's enum. Members of one enum have equal edits.
@@ -60,6 +65,15 @@ pub struct Narrowing {
     pub member: usize,
     pub bytes: u32,
     pub edit: Edit,
+}
+
+/// The edits that move a member behind a pointer: to its declaration, and to each of its uses.
+#[derive(Clone, Debug)]
+pub struct Boxing {
+    /// As the binary counts them.
+    pub member: usize,
+    pub edits: Vec<Edit>,
+    pub methods: Vec<Method>,
 }
 
 /// Members are counted as in the source, where a disabled `#if` may hold more than the binary has.
@@ -104,6 +118,8 @@ pub struct Study {
     pub restrictions: Vec<Restriction>,
     pub lists: Vec<List>,
     pub narrowings: Vec<Narrowing>,
+    /// One for each member that is to be boxed, or the reason why it cannot be.
+    pub boxings: Vec<Result<Boxing, Obstacle>>,
     /// A type that has any of these is unproven.
     pub doubts: Vec<Doubt>,
     /// Those of `restrictions`, for telling at once whether one is new.
@@ -133,6 +149,7 @@ impl Study {
             restrictions: Vec::new(),
             lists: Vec::new(),
             narrowings: Vec::new(),
+            boxings: Vec::new(),
             doubts: Vec::new(),
             rules,
             listed,

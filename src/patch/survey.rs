@@ -9,6 +9,7 @@ use super::study::{Study, Wanted};
 use super::text::{Place, Sources};
 use super::wanted::{recorded_path, wanted};
 use super::warned::Warnings;
+use super::weights::Weights;
 use super::{Request, c, constraints, go, remarks, rust};
 use crate::abi::Target;
 use crate::advice::{Advisor, is_reorderable};
@@ -31,12 +32,13 @@ pub struct Survey<'a> {
     pub advisor: &'a Advisor<'a>,
     pub binary: &'a Path,
     pub sources: Sources,
+    pub weights: Option<Weights<'a>>,
     /// Those that matter most come first.
     pub candidates: Vec<Candidate>,
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(findings: &'a Findings<'a>, request: &Request) -> Result<Self, Error> {
+    pub fn new(findings: &'a Findings<'a>, request: &Request<'a>) -> Result<Self, Error> {
         let binary: &Path = findings.scan.inputs[0].path.as_ref();
         let [advisor] = &findings.advisors[..] else {
             return Err(Error::new(
@@ -55,6 +57,10 @@ impl<'a> Survey<'a> {
             for (member, to) in candidate.extras.narrow_types(advisor, candidate.instances[0]) {
                 wanted.members[member].narrow_type = Some(to);
             }
+            candidate
+                .extras
+                .boxed_members()
+                .for_each(|member| wanted.members[member].is_boxed = true);
             wanted
         };
         let wanted: Vec<Wanted> = candidates.iter().map(wanted_of).collect();
@@ -91,7 +97,7 @@ impl<'a> Survey<'a> {
             }
         }
         refuse_stale_files(&mut candidates, &sources, binary);
-        Ok(Self { advisor, binary, sources, candidates })
+        Ok(Self { advisor, binary, sources, weights: request.census.map(Weights), candidates })
     }
 }
 
@@ -144,7 +150,12 @@ fn pick(findings: &Findings, request: &Request, warnings: &Warnings) -> Vec<Cand
     let is_wanted = |&id: &RecordId| {
         warnings.is_named(&[id]) || (advisor.analysis.origin(id) == Origin::User && has_advice(id))
     };
-    let expected: Vec<RecordId> = selected().filter(is_wanted).collect();
+    let weight = |id: RecordId| Weights(request.census?).best(&verified.program[id]);
+    let mut expected: Vec<RecordId> = match request.census {
+        Some(_) => selected().filter(|&id| weight(id).is_some()).collect(),
+        None => selected().filter(is_wanted).collect(),
+    };
+    expected.sort_by_key(|&id| std::cmp::Reverse(weight(id).map(|saving| saving.bytes)));
     let mut is_reached = vec![false; verified.program.records.len()];
     expected
         .iter()
@@ -155,7 +166,8 @@ fn pick(findings: &Findings, request: &Request, warnings: &Warnings) -> Vec<Cand
             verified.declaration(id).dependencies().any(|held| is_reached[held.index()]);
     }
     let may_gain = |&id: &RecordId| {
-        is_reached[id.index()]
+        request.census.is_none()
+            && is_reached[id.index()]
             && has_mixed_alignments(advisor, id)
             && advisor.analysis.origin(id) == Origin::User
             && is_reorderable(verified, id)
@@ -179,7 +191,10 @@ fn pick(findings: &Findings, request: &Request, warnings: &Warnings) -> Vec<Cand
         if !seen.contains(&id) {
             seen.extend(instances.iter().copied());
             candidates.push(Candidate {
-                extras: Extras::offered(advisor, request.other_fixes, &instances),
+                extras: match request.census {
+                    Some(census) => Extras::weighed(advisor, id, Weights(census)),
+                    None => Extras::offered(advisor, request.other_fixes, &instances),
+                },
                 instances,
                 is_expected,
                 study: Err(Cause::NotFound.nowhere()),

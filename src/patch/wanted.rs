@@ -23,6 +23,7 @@ pub fn wanted(record: &Record, is_named: bool, sources: &Sources) -> Wanted {
             },
             bit_width: field.bit_width,
             narrow_type: None,
+            is_boxed: false,
         }
     };
     let own_name = names::unqualified(&record.name);

@@ -45,6 +45,13 @@ pub fn observed_edit(edit: &ObservedEdit) -> String {
     match edit.kind {
         HeapSavingKind::AlwaysNull => format!("remove {name} ({seen})"),
         HeapSavingKind::MostlyEmpty => format!("put {name} behind a pointer ({seen})"),
+        HeapSavingKind::NarrowEnum => {
+            format!("narrow the enum of {name} to {}", counted(edit.size, "byte"))
+        }
+        HeapSavingKind::BoxVariant => {
+            let in_use = edit.member.samples - edit.member.empty.unwrap_or(0);
+            format!("box {name} ({} of the values)", share(in_use, edit.member.samples))
+        }
         _ => format!("narrow {name} to {} ({seen})", counted(edit.size, "byte")),
     }
 }
@@ -74,7 +81,13 @@ pub fn heap_change(saving: &HeapSaving) -> String {
 pub fn heap_saving(saving: &HeapSaving) -> String {
     let edits: Vec<String> = saving.edits.iter().map(observed_edit).collect();
     let colon = if edits.is_empty() { "" } else { ": " };
-    format!("{}{colon}{}", heap_change(saving), edits.join("; "))
+    format!("{}{colon}{}{}", heap_change(saving), edits.join("; "), heap_risks(saving))
+}
+
+/// A clause that follows a change, or nothing.
+pub fn heap_risks(saving: &HeapSaving) -> String {
+    let risks: Vec<String> = saving.risks.iter().filter_map(super::danger).collect();
+    if risks.is_empty() { String::new() } else { format!(" (risky: {})", risks.join("; ")) }
 }
 
 /// What a part of the resident memory is for.

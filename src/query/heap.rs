@@ -12,12 +12,13 @@ use super::options::{Query, QueryError};
 use super::ranking::Listed;
 use super::scan::{Scan, TypeRef};
 use super::selection::Filter;
-use crate::advice::{Edit, ObjectCount};
+use crate::advice::{Advisor, Edit, ObjectCount};
 use crate::heap::{
     Counted, Keeper, LEAST_SAMPLES, MeasuredSaving, Observed, Resident, Site, SiteNames, Survey,
     Values, Weigher, mark_overlaps, observed_effect,
 };
 use crate::model::{Naming, RecordId};
+use crate::phrases::Namer;
 use crate::schema::{
     AllocatorKind, Heap, HeapAllocator, HeapSaving, HeapSavingKind, Lead, Live, LiveMember,
     MemoryKind, MemoryPart, ObservedEdit, Origin, OwnedBuffers, TypeConflict, UntypedBlocks,
@@ -73,8 +74,12 @@ impl<'a> CensusFindings<'a> {
         let mut findings =
             Findings::counted(scan, query, selected, Listed::by_edits, vec![allocator], counts);
         findings.advisors[0].allocator = self.survey.allocator;
-        let weigher = Weigher { advisor: &findings.advisors[0], counted: &self.counted };
-        let savings = self.savings(&weigher, &query.filter, &passing);
+        let weigher = Weigher {
+            advisor: &findings.advisors[0],
+            counted: &self.counted,
+            narrows_anything: query.filter.all,
+        };
+        let (savings, counted_twice) = self.savings(&weigher, &query.filter, &passing);
 
         for &Listed { at, .. } in &findings.listed {
             let saves_bytes = weigher.reorder(at.id).map_or(0, |reorder| reorder.bytes);
@@ -82,7 +87,7 @@ impl<'a> CensusFindings<'a> {
         }
         for (id, saving) in savings.iter().filter(|(_, saving)| !saving.alternative) {
             if let Some(live) = id.and_then(|id| findings.live.get_mut(&at(id))) {
-                live.could_save_bytes += saving.bytes;
+                live.could_save_bytes += saving.added_bytes();
             }
         }
         findings.listed.sort_by_key(|listed| {
@@ -90,7 +95,7 @@ impl<'a> CensusFindings<'a> {
             (Reverse((saves_bytes, could_save_bytes, bytes)), scan.name_key(listed.at))
         });
         let savings = savings.into_iter().map(|(_, saving)| saving);
-        findings.head.heap = Some(self.heap(savings.collect()));
+        findings.head.heap = Some(self.heap(savings.collect(), counted_twice));
         findings.head.inputs[0].notes.extend(self.survey.notes.iter().cloned());
         findings.head.inputs[0].damage.extend(self.survey.damage.iter().cloned());
         // A report for people has tables in several orders, and cuts each of them itself.
@@ -98,13 +103,14 @@ impl<'a> CensusFindings<'a> {
     }
 
     /// The savings in the types that pass the filters, largest first, each with its record. A
-    /// library's type gets savings only with `--all`, or when it is named.
+    /// library's type gets savings only with `--all`, or when it is named. The number is the bytes
+    /// that both a smaller type and a trimmed capacity would free.
     fn savings(
         &self,
         weigher: &Weigher,
         filter: &Filter,
         passing: &BTreeSet<RecordId>,
-    ) -> Vec<(Option<RecordId>, HeapSaving)> {
+    ) -> (Vec<(Option<RecordId>, HeapSaving)>, u64) {
         let is_named = filter.names_types();
         let is_wanted = |id: &RecordId| {
             let is_inline = self.scan.record(at(*id)).naming == Naming::Inline;
@@ -116,20 +122,27 @@ impl<'a> CensusFindings<'a> {
         let of_type = |&id: &RecordId| weigher.savings(id).into_iter().map(move |one| (id, one));
         let mut layouts: Vec<_> = seen.par_iter().flat_map_iter(of_type).collect();
         mark_overlaps(&mut layouts);
-        let layouts = layouts.into_iter().map(|(id, one)| (Some(id), self.layout_saving(id, one)));
+        let chosen = layouts.iter().filter(|(_, one)| !one.is_alternative);
+        let in_spare_capacity: u64 = chosen.map(|(_, one)| weigher.in_spare_capacity(one)).sum();
+        let layouts = layouts
+            .into_iter()
+            .map(|(id, one)| (Some(id), self.layout_saving(weigher.advisor, id, one)));
         let buffers = self.buffer_savings();
         let buffers = buffers.filter(|(id, _)| id.as_ref().map_or(!is_named, is_wanted));
         let mut savings: Vec<_> = layouts.chain(buffers).collect();
         savings.sort_by_cached_key(|(_, one)| {
             (
-                Reverse(one.bytes),
+                !one.safe,
+                Reverse(one.added_bytes()),
                 one.alternative,
                 one.type_name.clone(),
                 one.kind,
                 one.member.clone(),
             )
         });
-        savings
+        let spare = savings.iter().filter(|(_, one)| one.kind == HeapSavingKind::SpareCapacity);
+        let counted_twice = in_spare_capacity.min(spare.map(|(_, one)| one.bytes).sum());
+        (savings, counted_twice)
     }
 
     fn live(&self, id: RecordId) -> Live {
@@ -154,6 +167,7 @@ impl<'a> CensusFindings<'a> {
             ..LiveMember::default()
         };
         match observed.values {
+            _ if self.scan.record(at(id)).variants.is_some() => {}
             Values::Range { min, max, .. } if observed.samples >= LEAST_SAMPLES => {
                 let (min, max) =
                     if self.shows_values { (min, max) } else { rounded_outwards(min, max) };
@@ -166,19 +180,34 @@ impl<'a> CensusFindings<'a> {
         entry
     }
 
-    fn layout_saving(&self, id: RecordId, saving: MeasuredSaving) -> HeapSaving {
+    fn layout_saving(&self, advisor: &Advisor, id: RecordId, saving: MeasuredSaving) -> HeapSaving {
+        let record = self.scan.record(at(id));
         let edit = |edit: &Edit| {
-            let ((kind, size), member) =
-                (observed_effect(edit), edit.members(self.scan.record(at(id)))[0]);
-            let member = self.member(id, member, &self.counted.members[&id][&member]);
+            let ((kind, size), position) =
+                (observed_effect(edit, record.variants.is_some()), edit.members(record)[0]);
+            let seen = self.counted.members[&id].get(&position).cloned().unwrap_or_default();
+            let mut member = self.member(id, position, &seen);
+            if kind == HeapSavingKind::BoxVariant {
+                member.samples = self.counted.samples_of_all(id);
+                member.empty = Some(member.samples - seen.samples);
+            }
             ObservedEdit { kind, size, member }
+        };
+        let namer = Namer::new(advisor, id);
+        let dangers = if saving.edits.is_empty() {
+            advisor.dangers(id)
+        } else {
+            advisor.dangers_of_edits(id)
         };
         let edits: Vec<ObservedEdit> = saving.edits.iter().map(edit).collect();
         HeapSaving {
             kind: saving.kind,
             type_name: Some(self.scan.record(at(id)).name.clone()),
             member: if let [only] = &edits[..] { Some(only.member.name.clone()) } else { None },
-            bytes: saving.bytes,
+            bytes: saving.bytes + saving.safe_part,
+            safe_part_bytes: saving.safe_part,
+            safe: saving.is_safe,
+            risks: dangers.iter().map(|danger| namer.danger(danger)).collect(),
             alternative: saving.is_alternative,
             old_size: Some(self.scan.analyses[0].verified.size(id)),
             new_size: Some(saving.new_size),
@@ -204,6 +233,9 @@ impl<'a> CensusFindings<'a> {
                 type_name: type_name.clone(),
                 member: Some(self.names.bare(site).to_owned()),
                 bytes,
+                safe_part_bytes: 0,
+                safe: false,
+                risks: Vec::new(),
                 alternative: false,
                 old_size: None,
                 new_size: None,
@@ -242,7 +274,16 @@ impl<'a> CensusFindings<'a> {
         }
     }
 
-    fn heap(&self, savings: Vec<HeapSaving>) -> Heap {
+    fn heap(&self, savings: Vec<HeapSaving>, counted_twice: u64) -> Heap {
+        let total = |is_safe: bool| -> u64 {
+            savings
+                .iter()
+                .filter(|one| !one.alternative && one.safe == is_safe)
+                .map(HeapSaving::added_bytes)
+                .sum()
+        };
+        let (safe_bytes, possible_bytes) =
+            (total(true), total(true) + total(false) - counted_twice);
         let (census, kind) = (&self.survey.census, self.survey.allocator.kind);
         let totals = &census.totals;
         let allocator = match kind {
@@ -300,6 +341,8 @@ impl<'a> CensusFindings<'a> {
             rounding_bytes: totals.rounding_bytes,
             free_bytes: totals.free_bytes,
             untyped,
+            safe_bytes,
+            possible_bytes,
             savings,
             buffers: buffers.map(|(owner, bytes)| OwnedBuffers { owner, bytes }).collect(),
             conflicts,

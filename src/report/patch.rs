@@ -6,7 +6,8 @@ use anstyle::{AnsiColor, Style};
 
 use super::{Format, Terminal, json, printable};
 use crate::patch::Patch;
-use crate::schema::{EditStatus, PatchReport, TypeEdit, UncheckedUse};
+use crate::phrases::memory;
+use crate::schema::{EditCause, EditStatus, Measured, PatchReport, TypeEdit, UncheckedUse};
 
 /// `terminal` is none for a pipe or a file, which gets the exact bytes that `git apply` needs.
 pub fn patch(
@@ -66,12 +67,40 @@ pub fn patch_summary(report: &PatchReport) -> Vec<String> {
         (false, true) => "The files are edited. Build and test them.",
     };
     let counts = if counts.is_empty() {
-        "No type here has a smaller order".to_owned()
+        "No type here has an edit that is worth making".to_owned()
     } else {
         counts.join(", ")
     };
+    let public = with(EditStatus::Skipped).filter(|edit| edit.cause == Some(EditCause::Public));
+    let weights = || report.edits.iter().map(|edit| edit.saves_bytes);
+    if let Some(largest) = public
+        .filter(|edit| edit.saves_bytes.is_some())
+        .find(|edit| weights().max() == Some(edit.saves_bytes))
+    {
+        let (name, bytes) = (&largest.name, memory(largest.saves_bytes.unwrap_or(0)));
+        lines.push(format!("The largest saving, {bytes}, lies in the public type {name}. Naming it accepts a change of the ABI."));
+    }
+    lines.extend(report.measured.as_ref().filter(|_| !report.patch.is_empty()).map(measured));
     lines.push(format!("{counts}. {next}"));
     lines.iter().map(|line| printable(line).into_owned()).collect()
+}
+
+fn measured(Measured { before, after }: &Measured) -> String {
+    let change = |old: u64, new: u64| {
+        format!(
+            "{} -> {} ({:+.0}%)",
+            memory(old),
+            memory(new),
+            (new as f64 / old.max(1) as f64 - 1.0) * 100.0
+        )
+    };
+    format!(
+        "peak memory {}; live heap {}; CPU time {:.2} -> {:.2} s",
+        change(before.resident_bytes, after.resident_bytes),
+        change(before.live_bytes, after.live_bytes),
+        before.cpu_seconds,
+        after.cpu_seconds
+    )
 }
 
 fn describe(edit: &TypeEdit) -> String {
@@ -83,7 +112,15 @@ fn describe(edit: &TypeEdit) -> String {
         (None, Some(reason)) => Some(format!("not in the suggested order, since {reason}")),
         (None, None) => None,
     };
-    let facts =
-        [Some(sizes.join(", ")).filter(|sizes| !sizes.is_empty()), edit.reason.clone(), limit];
+    let weight = edit.saves_bytes.map(|bytes| match edit.status {
+        EditStatus::Patched => format!("{}; frees {}", edit.changes.join(", "), memory(bytes)),
+        _ => format!("would free {}", memory(bytes)),
+    });
+    let facts = [
+        Some(sizes.join(", ")).filter(|sizes| !sizes.is_empty()),
+        weight,
+        edit.reason.clone(),
+        limit,
+    ];
     format!("{}: {}", edit.name, facts.into_iter().flatten().collect::<Vec<_>>().join("; "))
 }

@@ -44,7 +44,13 @@ pub struct Heap {
     pub exact_values: bool,
     /// The largest total first.
     pub untyped: Vec<UntypedBlocks>,
-    /// The largest first.
+    /// What the safe savings free together. No byte counts twice.
+    #[serde(default)]
+    pub safe_bytes: u64,
+    /// The same for all the savings.
+    #[serde(default)]
+    pub possible_bytes: u64,
+    /// The safe ones first, and then the largest first.
     pub savings: Vec<HeapSaving>,
     /// The members and variables whose buffers take most, the largest first.
     pub buffers: Vec<OwnedBuffers>,
@@ -157,8 +163,12 @@ pub enum HeapSavingKind {
     Reorder,
     /// Remove a pointer or an optional value that is never set.
     AlwaysNull,
-    /// Move a container that is nearly always empty behind a pointer.
+    /// Move a container or an optional value that is nearly always empty behind a pointer.
     MostlyEmpty,
+    /// Give an enum the smallest type that holds all its enumerators.
+    NarrowEnum,
+    /// Box a Rust enum's variant, or the future that a future awaits in one of its states.
+    BoxVariant,
     /// Give an integer a type that just holds the values seen.
     Narrow,
     /// Several of those edits together.
@@ -180,6 +190,16 @@ pub struct HeapSaving {
     pub member: Option<String>,
     /// An edit to a member includes the best order that follows.
     pub bytes: u64,
+    /// For a saving that is not safe: the part of `bytes` that the type's safe saving frees by itself.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub safe_part_bytes: u64,
+    /// The edited type can still hold every value that it can hold today. Any other saving rests on
+    /// the values of one run.
+    #[serde(default)]
+    pub safe: bool,
+    /// What other code may depend on the type's layout.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub risks: Vec<super::Risk>,
     /// Another saving frees the same bytes or more, or no edit is known that reaches this one.
     #[serde(default)]
     pub alternative: bool,
@@ -196,6 +216,13 @@ pub struct HeapSaving {
     /// With `--show-strings`: the start of the string that is repeated most.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub example: Option<String>,
+}
+
+impl HeapSaving {
+    /// What it frees beyond the safe saving that it builds on.
+    pub fn added_bytes(&self) -> u64 {
+        self.bytes.saturating_sub(self.safe_part_bytes)
+    }
 }
 
 /// An edit to one member, with the evidence for it.

@@ -15,7 +15,28 @@ pub struct PatchReport {
     pub written: bool,
     /// In the order of `suggest`.
     pub edits: Vec<TypeEdit>,
+    /// With `--measure`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub measured: Option<Measured>,
     pub warnings: Vec<String>,
+}
+
+/// The workload without the patch, and with the edits that stay.
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Measured {
+    pub before: WorkloadCost,
+    pub after: WorkloadCost,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct WorkloadCost {
+    /// On the heap, near the peak.
+    pub live_bytes: u64,
+    /// At the peak.
+    pub resident_bytes: u64,
+    pub cpu_seconds: f64,
 }
 
 /// What became of one type's advice. Sizes are bytes.
@@ -40,6 +61,10 @@ pub struct TypeEdit {
     pub order_changed_by: Option<String>,
     /// The uses that padscan could not follow. A type that has any is patched only when it is named.
     pub unchecked: Vec<UncheckedUse>,
+    /// For a patched type: what is done to it.
+    pub changes: Vec<String>,
+    /// With `--measure` or `--census`: what the edit frees on that heap, or would free if it were made.
+    pub saves_bytes: Option<u64>,
 }
 
 /// Code that may depend on a type's member order, and that padscan could not analyse.
@@ -118,4 +143,8 @@ pub enum EditCause {
     BuildFailed,
     NotRebuilt,
     WrongSize,
+    LastingUse,
+    OutputChanged,
+    NoSaving,
+    Slower,
 }

@@ -14,7 +14,8 @@ fn variants(analysis: &Analysis, id: RecordId) -> Option<Vec<RecordId>> {
     analysis.record(id).declaration.fields.iter().map(|field| field.ty.single_record()).collect()
 }
 
-fn payload(analysis: &Analysis, variant: RecordId) -> u64 {
+/// The bytes of data in a variant's record.
+pub fn payload(analysis: &Analysis, variant: RecordId) -> u64 {
     let subobjects = analysis.subobjects(variant);
     subobjects.iter().map(|subobject| subobject.taken / 8).fold(0, u64::saturating_add)
 }

@@ -43,6 +43,12 @@ impl Advisor<'_> {
         &users[enumeration.0 as usize]
     }
 
+    /// The edit that gives a member's enum a smaller underlying type, if there is one.
+    pub fn narrower_enum(&self, id: RecordId, member: usize) -> Option<Edit> {
+        let (edit, _) = self.member_edit(id, member)?;
+        matches!(edit, Edit::NarrowEnum { .. }).then_some(edit)
+    }
+
     /// The edits for the members from `first` on, with the least disturbing first, and the most
     /// bytes that they free together.
     pub(super) fn member_edits(&self, id: RecordId, first: usize) -> (Vec<Edit>, u64) {

@@ -13,6 +13,7 @@ mod future_layout;
 mod futures;
 mod members;
 
+pub use boxing::payload;
 pub use edit::Edit;
 pub use evaluator::{Evaluator, Fix, NewOrder, drop_needless};
 pub use futures::KeptValue;

@@ -38,6 +38,7 @@ fn assert_expected(name: &str, units: Vec<UnitFacts>) {
             scalar_bytes: None,
             bit_width: field.bit_width,
             narrow_type: None,
+            is_boxed: false,
         };
         Wanted {
             name: name.to_owned(),

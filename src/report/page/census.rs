@@ -15,7 +15,7 @@ pub struct Census<'a> {
 }
 
 fn freed<'a>(savings: impl Iterator<Item = &'a HeapSaving>) -> u64 {
-    savings.filter(|saving| !saving.alternative).map(|saving| saving.bytes).sum()
+    savings.filter(|saving| !saving.alternative).map(HeapSaving::added_bytes).sum()
 }
 
 impl<'a> Census<'a> {
@@ -53,7 +53,8 @@ impl<'a> Census<'a> {
             total(memory(heap.resident_bytes), resident(heap)),
             total(memory(heap.live_bytes), &format!("live, in {}", counted(heap.blocks, "block"))),
             total(typed_share(heap), "of that has a type"),
-            total(memory(freed(heap.savings.iter())), "could be freed"),
+            total(memory(heap.safe_bytes), "safe to free"),
+            total(memory(heap.possible_bytes), "could be freed"),
             total(memory(heap.resident(MemoryKind::Allocator)), "the allocator's own"),
             total(memory(heap.resident(MemoryKind::OtherAnonymous)), "not walked"),
         ]
@@ -80,7 +81,7 @@ impl<'a> Census<'a> {
         let ranked = |saving: &HeapSaving| RankedEdit {
             link: saving.type_name.as_ref().map(|name| links.to(name, target)),
             subject: Some(saving.type_name.clone().unwrap_or("(a variable)".to_owned())),
-            bytes: saving.bytes,
+            bytes: saving.added_bytes(),
             text: heap_saving(saving),
         };
         let savings = self.heap.savings.iter();
@@ -89,7 +90,10 @@ impl<'a> Census<'a> {
 }
 
 fn saving_line(saving: &HeapSaving) -> Line {
-    let (tone, lead) =
-        if saving.alternative { (Tone::Faint, "Or, for") } else { (Tone::Good, "To free") };
-    Line::new(tone, format!("{lead} {}: {}.", memory(saving.bytes), heap_saving(saving)))
+    let (tone, lead) = match (saving.alternative, saving.safe) {
+        (true, _) => (Tone::Faint, "Or, for"),
+        (false, true) => (Tone::Good, "To free"),
+        (false, false) => (Tone::Faint, "If this run is typical, to free"),
+    };
+    Line::new(tone, format!("{lead} {}: {}.", memory(saving.added_bytes()), heap_saving(saving)))
 }

@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use super::page::plain;
 use super::{Kind, Page, Table, Tone};
 use crate::phrases::{
-    below_peak, counted, heap_change, heap_saving, memory, memory_kind, number, observed,
-    observed_edit, resident, share, some_of, typed_share,
+    below_peak, counted, heap_change, heap_risks, heap_saving, memory, memory_kind, number,
+    observed, observed_edit, resident, share, some_of, typed_share,
 };
 use crate::query::Findings;
 use crate::schema::{Heap, HeapAllocator, HeapSaving, Live, MemoryKind, TypeEntry};
@@ -112,28 +112,65 @@ fn parts(page: &mut Page, heap: &Heap) {
     page.table(table);
 }
 
-fn savings(page: &mut Page, heap: &Heap, is_whole: bool, most: usize, least: u64) {
-    let (alternatives, best): (Vec<_>, Vec<_>) =
-        heap.savings.iter().partition(|saving| saving.alternative);
-    let listed = if is_whole { heap.savings.iter().collect() } else { best.clone() };
-    let shown: Vec<&HeapSaving> =
-        listed.iter().copied().filter(|saving| saving.bytes > least).take(most).collect();
+fn savings_table(savings: &[&HeapSaving]) -> Table {
     let mut table =
         Table::new([("saves", Kind::Number), ("type", Kind::Name), ("change", Kind::Prose)]);
-    for saving in &shown {
+    for saving in savings {
         let (tone, or) = if saving.alternative { (Tone::Faint, "or ") } else { (Tone::Good, "") };
         let is_long = saving.edits.len() > 1;
-        let change = if is_long { heap_change(saving) + ":" } else { heap_saving(saving) };
+        let change = if is_long {
+            heap_change(saving) + &heap_risks(saving) + ":"
+        } else {
+            heap_saving(saving)
+        };
         let name = saving.type_name.as_deref().unwrap_or("(a variable)");
-        table.row([tone.of(memory(saving.bytes)), plain(name), plain(format!("{or}{change}"))]);
+        table.row([
+            tone.of(memory(saving.added_bytes())),
+            plain(name),
+            plain(format!("{or}{change}")),
+        ]);
         for edit in saving.edits.iter().filter(|_| is_long) {
             table.row([plain(""), plain(""), plain(format!("- {}", observed_edit(edit)))]);
         }
     }
-    page.gap();
-    page.table(table);
-    left_out(page, listed.len() - shown.len(), "smaller saving");
-    let total: u64 = best.iter().map(|saving| saving.bytes).sum();
+    table
+}
+
+fn savings(page: &mut Page, heap: &Heap, is_whole: bool, most: usize, least: u64) {
+    let alternatives: Vec<_> = heap.savings.iter().filter(|saving| saving.alternative).collect();
+    let (mut shown, mut smaller) = (Vec::new(), 0);
+    for (is_safe, heading) in [
+        (
+            true,
+            format!(
+                "Safe savings, after which each type holds every value that it does today: {}",
+                memory(heap.safe_bytes)
+            ),
+        ),
+        (
+            false,
+            "Questions for you, which rest on this run alone, and what each would add:".to_owned(),
+        ),
+    ] {
+        let is_listed =
+            |saving: &&HeapSaving| saving.safe == is_safe && (is_whole || !saving.alternative);
+        let listed: Vec<&HeapSaving> = heap.savings.iter().filter(is_listed).collect();
+        let rows: Vec<&HeapSaving> = listed
+            .iter()
+            .copied()
+            .filter(|saving| saving.added_bytes() > least)
+            .take(most)
+            .collect();
+        if !rows.is_empty() {
+            page.gap();
+            page.line(heading);
+            page.table(savings_table(&rows));
+        }
+        smaller += listed.len() - rows.len();
+        shown.extend(rows);
+    }
+    left_out(page, smaller, "smaller saving");
+    let total = heap.possible_bytes;
     page.gap();
     let found = match total {
         0 if heap.typed_bytes == 0 => {
@@ -150,7 +187,7 @@ fn savings(page: &mut Page, heap: &Heap, is_whole: bool, most: usize, least: u64
             counted(count, "alternative")
         ),
     });
-    if shown.iter().any(|saving| !saving.edits.is_empty()) {
+    if shown.iter().any(|saving| !saving.safe && !saving.edits.is_empty()) {
         page.say(
             Tone::Faint,
             "Values seen in one run are evidence, not proof: check what else the code can store.",

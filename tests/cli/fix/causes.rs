@@ -72,6 +72,19 @@ fn a_unit_that_does_not_parse_is_named_until_its_flags_are_given() {
 
 #[test]
 #[ignore = "needs gcc and libclang"]
+fn a_guessed_header_does_not_hide_the_one_in_a_given_folder() {
+    let header = "#include \"options.h\"\nstruct Rec { char a; long b[SLOTS]; char c; };\n";
+    let files = [
+        ("rec.h", header),
+        ("port/options.h", "#define SLOTS 1\n"),
+        ("port/board/options.h", "#define SLOTS 2\n"),
+    ];
+    let folder = project_with(&files, "gcc -g -Iport/board main.c -o app");
+    assert_eq!(fate(&fix(&folder, "app --cc 'gcc -Iport/board'"), "Rec"), "patched");
+}
+
+#[test]
+#[ignore = "needs gcc and libclang"]
 fn a_program_s_exports_make_public_only_what_its_plugins_include() {
     let host = "#include <dlfcn.h>\n#include \"rec.h\"\n#include \"api.h\"\nstruct Rec rec;\nstruct Api api;
 int main(void) { return !dlsym(dlopen(\"./plugin.so\", RTLD_NOW), \"start\"); }\n";

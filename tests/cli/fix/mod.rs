@@ -4,6 +4,8 @@ mod building;
 mod causes;
 mod fixtures;
 mod go;
+#[cfg(target_os = "linux")]
+mod measuring;
 mod orders;
 mod random;
 mod registers;

@@ -230,7 +230,7 @@ inline T{number}::T{number}(int given)\n    {list} {{}}"
     }
 }
 
-fn seeds() -> std::ops::Range<u32> {
+pub fn seeds() -> std::ops::Range<u32> {
     let given = std::env::var("PADSCAN_SEEDS").unwrap_or("1..4".to_owned());
     let (first, end) = given.split_once("..").unwrap();
     first.parse().unwrap()..end.parse().unwrap()

@@ -36,8 +36,24 @@ fn buffers_are_charged_to_the_members_that_own_them() {
 #[test]
 fn the_text_gives_the_evidence_and_says_that_it_is_no_proof() {
     recorded("idioms").padscan("heap core").prints(&[
-        "32.0 kB parcel 48 → 24 bytes, in the best order: remove insurer (always null)",
+        "16.0 kB parcel 48 → 32 bytes: reorder its members",
+        "16.0 kB parcel 48 → 24 bytes, in the best order: remove insurer (always null)",
         "evidence, not proof",
         "A hint for depot.handles",
     ]);
+}
+
+#[test]
+fn the_safe_savings_come_first_and_no_byte_counts_twice() {
+    use crate::support::{list, number};
+    let heap = &recorded("idioms").json("heap core")["heap"];
+    let safe: Vec<bool> =
+        list(&heap["savings"]).iter().map(|saving| saving["safe"] == true).collect();
+    assert!(safe.is_sorted_by(|one, next| one >= next) && safe.contains(&false));
+    // A new order frees 16 bytes of each parcel, and 8 in each slot for a stop.
+    assert_eq!(heap["safe_bytes"], 1000 * 16 + 200 * 8);
+    // The 150 spare slots cannot both shrink and be trimmed.
+    let questions = 1000 * 16 + 150 * (24 - 8) + 59 * 48;
+    assert!(number(&heap["possible_bytes"]) - number(&heap["safe_bytes"]) >= questions);
+    assert!(number(&heap["possible_bytes"]) < number(&heap["live_bytes"]));
 }

@@ -138,8 +138,11 @@ impl<'u> Extractor<'u> {
         let is_function = declaration.is_function() && declaration.is_definition();
         let key = if is_function { self.key_of(declaration) } else { Key::of(("code at", site)) };
         let is_shared = is_function && self.is_cpp && declaration.is_external();
-        if is_shared && !self.claims.is_first(key, site) {
+        if is_shared && !self.context.is_first(key, site) {
             return;
+        }
+        if !self.context.watched.is_empty() && !self.is_system(declaration) {
+            self.find_member_uses(declaration);
         }
         let is_pattern = self.is_pattern(declaration);
         let function = Lowering::new(self, key, site, is_pattern).run(declaration);

@@ -17,6 +17,7 @@ mod library_calls;
 mod lists;
 mod lowering;
 mod measures;
+mod member_uses;
 mod outline;
 mod records;
 mod statements;
@@ -31,29 +32,33 @@ pub use known::{Model, is_self_contained, model_of};
 use super::clang::{Cursor, File, Position, Type, Unit, sys::*};
 use super::facts::{Extent, Key, Note, Site, SourceFile, Symbol, SymbolKind, UnitFacts};
 
-/// The inline functions and template instances that some unit has already lowered. Many units of a
-/// C++ program hold the same ones.
-#[derive(Default)]
-pub struct Claims(Mutex<HashSet<(Key, Site)>>);
+/// What all units share.
+pub struct Context<'a> {
+    root: &'a Path,
+    /// The names of the members that are to move behind a pointer.
+    watched: HashSet<String>,
+    /// The inline functions and template instances that some unit has already lowered. Many units of a
+    /// C++ program hold the same ones.
+    lowered: Mutex<HashSet<(Key, Site)>>,
+}
 
-impl Claims {
+impl<'a> Context<'a> {
+    pub fn new(root: &'a Path, watched: HashSet<String>) -> Self {
+        Self { root, watched, lowered: Mutex::default() }
+    }
+
     fn is_first(&self, function: Key, definition: Site) -> bool {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert((function, definition))
+        self.lowered.lock().unwrap_or_else(PoisonError::into_inner).insert((function, definition))
     }
 }
 
-/// `root` is the source root, and `main_file` the unit's own source.
-pub fn extract(
-    unit: &Unit,
-    main_file: &Path,
-    is_cpp: bool,
-    root: &Path,
-    claims: &Claims,
-) -> UnitFacts {
+/// `main_file` is the unit's own source.
+pub fn extract(unit: &Unit, main_file: &Path, is_cpp: bool, context: &Context) -> UnitFacts {
+    let root = context.root;
     let mut extractor = Extractor {
         unit,
         root,
-        claims,
+        context,
         is_cpp,
         pointer_bytes: unit.pointer_bytes(),
         facts: UnitFacts { main_file: file_key(main_file, root), ..UnitFacts::default() },
@@ -83,7 +88,7 @@ struct KnownFile {
 struct Extractor<'u> {
     unit: &'u Unit,
     root: &'u Path,
-    claims: &'u Claims,
+    context: &'u Context<'u>,
     is_cpp: bool,
     pointer_bytes: u64,
     facts: UnitFacts,

@@ -43,9 +43,33 @@ recordable! {
         LoadsLibraries,
         /// The program looks for a symbol of this name in them.
         LooksUp(String),
+        MemberUse(MemberUse),
         Enum(Enum),
         /// The code shows an enum's width, or may store a value in it that is no enumerator's.
         WideEnum(Key),
+    }
+
+    /// The name of a member that is to move behind a pointer.
+    #[derive(Copy)]
+    pub struct MemberUse {
+        /// Where the thing that it names is declared, which may be another of the same name.
+        pub declaration: Site,
+        pub site: Site,
+        pub need: Need,
+    }
+
+    /// What a use needs of a container, from the least to the most.
+    #[derive(Copy, PartialEq, Eq, PartialOrd, Ord)]
+    pub enum Need {
+        Nothing,
+        Initialise,
+        Clear,
+        Read,
+        /// It may change the elements that are there, and adds none.
+        Existing,
+        Write,
+        /// It keeps a reference or an iterator, so the container must stay where it is.
+        Lasting,
     }
 
     /// What evaluating some code may do.

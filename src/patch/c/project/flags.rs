@@ -109,7 +109,7 @@ impl<'a> Commands<'a> {
             );
         }
         flags.extend(
-            guessed.into_iter().chain(cross_headers(&flags)).chain(ALWAYS.map(str::to_owned)),
+            cross_headers(&flags).into_iter().chain(guessed).chain(ALWAYS.map(str::to_owned)),
         );
         let others = OTHER_STANDARDS.iter().filter(|_| is_cpp && own_entry.is_none());
         let others = others.map(|&standard| [&flags[..], &[standard.to_owned()]].concat());
@@ -124,23 +124,24 @@ impl<'a> Commands<'a> {
         self.build.producers.iter().rfind(is_own).map(String::as_str)
     }
 
-    /// A guess never hides a system header, as a project's `<time.h>` for another system would.
+    /// A guess never hides a system header, as a project's `<time.h>` for another system would. Nor does
+    /// it hide a header in the folders that the user gave.
     fn guessed_folders(&self, file: FileId, includes: &Includes) -> Vec<String> {
         let directives = includes.below(file).into_iter().flat_map(|file| includes.of(file));
         let found =
             directives.filter_map(|include| Some((include.folder.as_deref()?, include.is_quoted)));
+        let has_given_folders = self.given.iter().any(|word| word.starts_with("-I"));
         let own = self.sources[file].path.parent();
         let known =
             self.folders.iter().map(PathBuf::as_path).chain(own).map(|folder| (folder, false));
         let flag = |(folder, is_quoted): (&Path, bool)| {
             let is_built_with = self.folders.iter().any(|used| used.starts_with(folder))
                 && folder.ends_with("include");
-            let option = if is_built_with {
-                "-I"
-            } else if is_quoted {
-                "-iquote"
-            } else {
-                "-idirafter"
+            let option = match (is_built_with, is_quoted) {
+                _ if has_given_folders => "-idirafter",
+                (true, _) => "-I",
+                (false, true) => "-iquote",
+                (false, false) => "-idirafter",
             };
             format!("{option}{}", folder.display())
         };

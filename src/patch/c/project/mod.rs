@@ -11,7 +11,7 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::clang::{Library, Unit};
-use super::extract::{Claims, extract, file_key};
+use super::extract::{Context, extract, file_key};
 use super::facts::{Key, Site, SourceFile, Symbol, SymbolKind, UnitFacts};
 use crate::input::{Error, Progress};
 use crate::patch::study::Wanted;
@@ -65,12 +65,19 @@ impl Project {
         }
         match Library::load() {
             Ok(library) => {
+                let boxed = wanted
+                    .iter()
+                    .flat_map(|wanted| &wanted.members)
+                    .filter(|member| member.is_boxed);
                 let parser = Parser {
                     library,
                     sources,
                     commands,
                     includes: &project.includes,
-                    claims: Claims::default(),
+                    context: Context::new(
+                        &sources.root,
+                        boxed.map(|member| member.name.clone()).collect(),
+                    ),
                     build,
                 };
                 project.units = parser.parse_all(&in_binary, &project.concerned)?;
@@ -136,7 +143,7 @@ struct Parser<'a> {
     sources: &'a Sources,
     commands: Commands<'a>,
     includes: &'a Includes,
-    claims: Claims,
+    context: Context<'a>,
     build: &'a Build<'a>,
 }
 
@@ -175,29 +182,38 @@ impl Parser<'_> {
         Ok(units)
     }
 
-    /// The sources that include the header of a function which the units call and do not define. A
-    /// library in the project's own tree is often built without debug info.
+    /// The sources that include the header of a function which the units call and do not define, and
+    /// that seem to define one. A library in the project's own tree is often built without debug info.
     fn libraries_beside(&self, units: &[UnitFacts]) -> BTreeSet<FileId> {
         let defined: HashSet<Key> =
             units.iter().flat_map(|unit| &unit.functions).map(|function| function.key).collect();
         let is_missing = |symbol: &&Symbol| {
             matches!(symbol.kind, SymbolKind::Function { .. }) && !defined.contains(&symbol.key)
         };
-        let headers: HashSet<Key> = units
-            .iter()
-            .flat_map(|unit| &unit.symbols)
-            .filter(is_missing)
-            .map(|symbol| symbol.site.file)
-            .collect();
-        self.includes
-            .above(self.sources.ids().filter(|&file| headers.contains(&key_of(self.sources, file))))
+        let missing = || units.iter().flat_map(|unit| &unit.symbols).filter(is_missing);
+        let headers: HashSet<Key> = missing().map(|symbol| symbol.site.file).collect();
+        let names: HashSet<&str> =
+            missing().flat_map(|symbol| symbol.name.rsplit(':').next()).collect();
+        // A definition's head starts in the first column, and does not end as a statement does.
+        let defines_one = |line: &str| {
+            let is_head = line.starts_with(|first: char| first.is_alphabetic() || first == '_')
+                && !line.trim_end().ends_with(';');
+            is_head && line.contains('(') && trivia::words(line).any(|word| names.contains(word))
+        };
+        let headers =
+            self.sources.ids().filter(|&file| headers.contains(&key_of(self.sources, file)));
+        let mut includers = self.includes.above(headers);
+        includers.retain(|&file| {
+            String::from_utf8_lossy(&self.sources[file].text).lines().any(defines_one)
+        });
+        includers
     }
 
     /// The first of a job's commands that gives no error counts, or else the first.
     fn parse(&self, job: &flags::Job) -> UnitFacts {
         let (path, main_file) = (&self.sources[job.file].path, key_of(self.sources, job.file));
         let attempt = |flags: &Vec<String>| match Unit::parse(&self.library, path, flags) {
-            Some(unit) => extract(&unit, path, job.is_cpp, &self.sources.root, &self.claims),
+            Some(unit) => extract(&unit, path, job.is_cpp, &self.context),
             None => {
                 let error = Some((
                     Site { file: main_file, offset: 0 },

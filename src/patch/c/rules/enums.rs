@@ -5,11 +5,12 @@ use foldhash::HashSet;
 use super::gaps::Gap;
 use super::targets::Targets;
 use crate::patch::c::facts::*;
+use crate::patch::c::finding::Finding;
 use crate::patch::c::punctuation::tokens;
 use crate::patch::study::{NarrowType, Narrowing};
 use crate::patch::text::Edit;
 
-pub fn read(targets: &mut Targets, gaps: &[Gap]) {
+pub fn read(targets: &mut Targets, gaps: &[Gap], findings: &[Finding]) {
     let requested: Vec<_> =
         targets.declared().map(|declared| (declared.record, declared.wanted)).collect();
     for (record, wanted) in requested {
@@ -19,7 +20,8 @@ pub fn read(targets: &mut Targets, gaps: &[Gap]) {
                 .linked
                 .record(record)
                 .and_then(|own| own.fields.iter().find(|field| field.name == built.name));
-            let edit = field.and_then(|field| narrowing(targets, gaps, record, field, to));
+            let edit =
+                field.and_then(|field| narrowing(targets, gaps, findings, record, field, to));
             if let (Some(edit), Some(study)) = (edit, targets.study_mut(record)) {
                 study.narrowings.push(Narrowing { member, bytes: to.bytes, edit });
             }
@@ -30,6 +32,7 @@ pub fn read(targets: &mut Targets, gaps: &[Gap]) {
 fn narrowing(
     targets: &Targets,
     gaps: &[Gap],
+    findings: &[Finding],
     owner: Key,
     field: &Field,
     to: NarrowType,
@@ -51,20 +54,27 @@ fn narrowing(
         && head.iter().all(|token| token.first != b':');
     let is_wide =
         linked.notes.iter().any(|note| matches!(note, Note::WideEnum(own) if *own == key));
-    let is_elsewhere = |record: &&Record| {
-        targets.declaration_of(record.key) != targets.declaration_of(owner)
-            && record.fields.iter().any(|other| other.class == field.class)
+    // Another record that has the enum changes with it, so nothing may depend on that one's layout.
+    let has_it = |record: &&Record| record.fields.iter().any(|other| other.class == field.class);
+    let is_other =
+        |record: &&Record| targets.declaration_of(record.key) != targets.declaration_of(owner);
+    let is_depended_on = if to.may_be_shared {
+        let records: HashSet<Key> =
+            findings.iter().map(|finding| finding.demand.record()).collect();
+        records
+            .into_iter()
+            .flat_map(|record| linked.contents(record))
+            .filter(is_other)
+            .any(|record| has_it(&record))
+    } else {
+        linked.records.values().filter(|record| is_other(record)).any(has_it)
     };
     let names = HashSet::from_iter([definition.name.as_bytes(), field.name.as_bytes()]);
     let names_it = |gap: &Gap| {
         let text = &targets.sources[gap.file].text;
         tokens(text, gap.span.clone()).any(|token| names.contains(&text[token.span]))
     };
-    if !is_written
-        || !source.is_editable
-        || is_wide
-        || linked.records.values().any(is_elsewhere)
-        || gaps.iter().any(names_it)
+    if !is_written || !source.is_editable || is_wide || is_depended_on || gaps.iter().any(names_it)
     {
         return None;
     }

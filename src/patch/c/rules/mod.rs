@@ -1,5 +1,6 @@
 //! Turns every use of a wanted type into a rule for its order, a list to rewrite, or a doubt.
 
+mod boxes;
 mod constructors;
 mod effects;
 mod enums;
@@ -44,7 +45,8 @@ pub fn apply<'a>(
     });
     findings.dedup();
     findings.extend(mentions::findings(&targets, &gaps));
+    enums::read(&mut targets, &gaps, &findings);
     findings.into_iter().for_each(|finding| targets.apply(finding));
-    enums::read(&mut targets, &gaps);
+    boxes::read(&mut targets);
     targets.finish()
 }
