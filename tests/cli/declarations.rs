@@ -40,6 +40,19 @@ fn what_cannot_be_declared_says_why() {
     folder.padscan("show odd.o task --declaration").refuses(&["odd.o", "x;int y;", "cannot be"]);
 }
 
+/// A header's virtual functions only hold their slots, so each keeps its name and loses its signature.
+fn has_only_other_signatures(change: &serde_json::Value) -> bool {
+    let is_kept = |figure: &str| change[format!("old_{figure}")] == change[format!("new_{figure}")];
+    let keeps_name = |slot: &serde_json::Value| {
+        let [old, new] = ["old", "new"].map(|side| text(&slot[side]).split(" (").next());
+        old == new
+    };
+    change["change"] == "changed"
+        && ["size", "align", "padding_bits"].into_iter().all(is_kept)
+        && list(&change["members"]).is_empty()
+        && optional_list(change, "vtable").iter().all(keeps_name)
+}
+
 #[test]
 #[ignore = "needs compilers"]
 fn a_header_compiles_to_the_same_layouts() {
@@ -64,6 +77,7 @@ fn a_header_compiles_to_the_same_layouts() {
         let mut changes = list(&outcome["changes"]).to_vec();
         // The two structs that the macro writes on one line are one type, and in the header two.
         changes.retain(|change| change["name"] != "grouped::(anonymous 1)::(type of both)");
+        changes.retain(|change| !has_only_other_signatures(change));
         assert!(changes.is_empty(), "{file}: {changes:?}");
     }
 }

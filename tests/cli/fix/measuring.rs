@@ -92,7 +92,8 @@ fn an_edit_that_does_not_hold_on_the_workload_is_taken_back() {
 fn a_saved_census_chooses_the_edits_and_a_lasting_reference_refuses_them() {
     let folder = Folder::new();
     let references = "const std::list<int> &all() const { return waits; } auto first() { return notes.begin(); }";
-    for (methods, expected) in [("", "patched"), (references, "lasting_use")] {
+    let search = "template <class K> bool has(K key) { return std::find(waits.begin(), waits.end(), key) != waits.end(); } auto first() { return notes.begin(); }";
+    for (methods, expected) in [(search, "patched"), (references, "lasting_use")] {
         folder.write("main.cpp", waiting(methods, "")).sh(BUILD);
         folder.sh("$PADSCAN heap --format json -- ./app > census.json");
         let report = fix(&folder, "app --census census.json");

@@ -144,7 +144,7 @@ impl<'a> Targets<'a> {
                 for inner in self.wanted_in(record) {
                     let is_inside = !outer.is_empty() && !self.linked.is_same(inner, record);
                     let reason = if is_inside {
-                        format!("`{outer}` holds it, and {}", reason.replace(" it", " that"))
+                        format!("it is part of `{outer}`, which is unproven: {reason}")
                     } else {
                         reason.clone()
                     };
