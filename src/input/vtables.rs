@@ -20,7 +20,9 @@ pub const FIXUP_TARGET: u64 = (1 << 36) - 1;
 /// A debug file alone has the symbols, and none of the bytes.
 pub fn has_contents(file: &object::File) -> bool {
     let has_code = |section: object::Section| {
-        section.file_range().is_some() && section.kind() == object::SectionKind::Text
+        // A dSYM keeps each section's size, and puts it at offset zero.
+        section.file_range().is_some_and(|(offset, _)| offset > 0)
+            && section.kind() == object::SectionKind::Text
     };
     file.kind() == ObjectKind::Relocatable || file.sections().any(has_code)
 }

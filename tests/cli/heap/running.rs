@@ -253,7 +253,7 @@ fn a_command_is_reported_near_its_peak() {
 #[ignore = "needs gcc"]
 fn edits_that_shrink_the_same_blocks_are_not_added_up() {
     let source = "#include <stdlib.h>
-        struct place { long line, column; };
+        struct place { long row, column; };
         struct token { struct token *next; struct place place; void *unused, *a, *b, *c, *d; } *tokens;
         int main(void) {
             for (int i = 0; i < 5000; i++) {
