@@ -28,7 +28,12 @@ impl Trial {
                 || (first.stderr == second.stderr && run.stderr != first.stderr)
         };
         let (before, after) = (unpatched.measurement.cpu_seconds, self.measurement.cpu_seconds);
-        let freed = accepted.measurement.live_bytes.saturating_sub(self.measurement.live_bytes);
+        // Two censuses need not catch the same moment, and an allocator need not give pages back. So
+        // either figure may show the saving.
+        let fall = |figure: fn(&WorkloadCost) -> u64| {
+            figure(&accepted.measurement).saturating_sub(figure(&self.measurement))
+        };
+        let freed = fall(|cost| cost.live_bytes).max(fall(|cost| cost.resident_bytes));
         if self.outputs.iter().any(differs) {
             Some(Cause::OutputChanged.nowhere())
         } else if freed < bytes / 2 {

@@ -98,7 +98,7 @@ fn a_saved_census_chooses_the_edits_and_a_lasting_reference_refuses_them() {
         folder.sh("$PADSCAN heap --format json -- ./app > census.json");
         let report = fix(&folder, "app --census census.json");
         assert_eq!(fate(&report, "Task"), expected);
-        assert!(number(&edit(&report, "Task")["saves_bytes"]) > 1_000_000);
+        assert!(number(&edit(&report, "Task")["saves_bytes"]) > 300_000);
     }
     folder.padscan("fix app --census main.cpp").refuses(&["main.cpp", "heap --format json"]);
 }

@@ -3,7 +3,7 @@
 //! Until the first write, a shared empty container stands in for the member. So a use may be given that
 //! one only if nothing that it yields is still held when the member gets its own.
 
-use super::{Extractor, bare};
+use super::Extractor;
 use crate::patch::c::clang::{Cursor, Type, sys::*};
 use crate::patch::c::facts::{MemberUse, Need, Note, Site};
 use crate::patch::c::punctuation::tokens;
@@ -90,12 +90,9 @@ impl<'u> Extractor<'u> {
         match call.referenced().filter(|callee| callee.is_function()) {
             Some(callee) => !self.is_system(callee),
             None => {
-                let operands = call.operands();
-                let is_operator =
-                    operands.iter().any(|operand| bare(*operand).name().starts_with("operator"));
-                operands.len() > call.arguments().len()
-                    && !is_operator
-                    && !self.text_of(call).starts_with(b"std::")
+                // An operator's call starts with its first argument, as such a copy does.
+                let first = call.arguments().first().map(|argument| self.site(argument.start()));
+                first != Some(self.site(call.start())) && !self.text_of(call).starts_with(b"std::")
             }
         }
     }
