@@ -27,8 +27,9 @@ pub fn move_members(body: &Body, text: &[u8], order: &[usize]) -> Option<(Vec<Ed
     }
     let mut edits = mover.removals(&is_removed, &arrivals);
     edits.extend(mover.emptied_labels(&is_removed, &arrivals, &edits));
+    let removals = edits.clone();
     for (&gap, runs) in &arrivals {
-        edits.extend(mover.insertion(gap, runs, &is_removed));
+        edits.extend(mover.insertion(gap, runs, &is_removed, &removals));
     }
     Some((edits, runs.into_iter().flat_map(|run| run.members).collect()))
 }
@@ -273,11 +274,23 @@ impl Mover<'_> {
         }
     }
 
-    fn insertion(&self, gap: usize, runs: &[Run], is_removed: &[bool]) -> Vec<Edit> {
+    fn insertion(
+        &self,
+        gap: usize,
+        runs: &[Run],
+        is_removed: &[bool],
+        removals: &[Edit],
+    ) -> Vec<Edit> {
         let (text, file) = (self.text, self.body.file);
         let (neighbour, is_after) = (&self.body.statements[gap / 2], gap % 2 == 1);
         let (extent, is_on_own_line) = (self.extent(neighbour), self.has_own_lines(neighbour));
         let at = if is_after { extent.end } else { extent.start };
+        // Two statements on one line share the space between them, and a removal may take it.
+        let around = removals
+            .iter()
+            .map(|removal| &removal.span)
+            .find(|span| span.start < at && at < span.end);
+        let at = around.map_or(at, |span| if is_after { span.start } else { span.end });
         let (indentation, newline) =
             (trivia::indentation(text, neighbour.code.start), trivia::newline(text, at));
         let is_spaced = self.with_blank_line(&extent).is_some() && !is_removed[gap / 2];

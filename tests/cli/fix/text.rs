@@ -114,6 +114,18 @@ fn nothing_outside_the_root_is_written_even_through_a_link() {
 }
 
 #[test]
+#[ignore = "needs gcc and libclang"]
+fn no_member_is_lost_where_all_share_a_line() {
+    let folder = Folder::new();
+    folder.write(
+        "a.c",
+        "struct Line { char a; /* b */ char b; char c, d; /* e */ long e; char f; short g; char h;\n} line;\nint main(void) {}\n",
+    );
+    patch_and_compare(&folder, "gcc -g a.c -o app");
+    assert_eq!(member_names(&folder.types("app")["Line"]).len(), 8);
+}
+
+#[test]
 fn a_generated_file_is_left_alone() {
     let folder = fixture(SOURCE);
     folder.write(SOURCE, format!("/* Generated. Do not edit. */{}", folder.text(SOURCE)));
