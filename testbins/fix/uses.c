@@ -158,6 +158,11 @@ void behind_a_header(struct Header *header) {
     write(1, header, 32);
 }
 
+// expect Twice macro_initialiser
+struct Twice { char tw1; long tw2; char tw3; };
+#define BY_NAME_AND_BY_POSITION {{ .tw1 = 1, .tw2 = 2, .tw3 = 3 }, { 1, 2, 3 }}
+struct Twice twice[] = BY_NAME_AND_BY_POSITION;
+
 // expect Made macro_made_type
 PADDED(Made) made;
 

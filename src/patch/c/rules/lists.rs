@@ -39,22 +39,9 @@ pub fn read(targets: &mut Targets, behaviour: &Behaviour) {
         meanings[&site].iter().map(|meaning| meaning.0).collect::<HashSet<_>>().len() > 1
     };
     hold_unseen_lists(targets, |site| meanings.contains_key(&site));
-    let mut seen = HashSet::default();
     for note in notes {
         match note {
-            Note::List(list)
-                if targets.study(list.record).is_some()
-                    && seen.insert((
-                        list.record,
-                        list.extent,
-                        Key::of(
-                            list.items
-                                .iter()
-                                .map(|item| (item.field, item.start))
-                                .collect::<Vec<_>>(),
-                        ),
-                    )) =>
-            {
+            Note::List(list) if targets.study(list.record).is_some() => {
                 let is_cpp = meanings[&list.extent.start].iter().any(|meaning| meaning.1);
                 read_list(targets, behaviour, list, is_cpp, is_shared(list.extent.start));
             }
