@@ -163,6 +163,9 @@ struct Twice { char tw1; long tw2; char tw3; };
 #define BY_NAME_AND_BY_POSITION {{ .tw1 = 1, .tw2 = 2, .tw3 = 3 }, { 1, 2, 3 }}
 struct Twice twice[] = BY_NAME_AND_BY_POSITION;
 
+// expect Numbers macro_initialiser
+struct Numbers { char nu1; long nu2; char nu3; } numbers = { __COUNTER__, __COUNTER__, __COUNTER__ };
+
 // expect Made macro_made_type
 PADDED(Made) made;
 

@@ -94,6 +94,13 @@ fn written(
     if tokens(&source.text, inside.clone()).any(|token| token.is(b'#')) {
         return Err(Cause::ConditionalInitialiser);
     }
+    // These macros give another value in another place.
+    let is_placed = |token: &Token| {
+        [&b"__COUNTER__"[..], b"__LINE__"].contains(&&source.text[token.span.clone()])
+    };
+    if tokens(&source.text, inside.clone()).filter(is_placed).count() > 1 {
+        return Err(Cause::MacroInitialiser);
+    }
     let positions: Vec<usize> = starts
         .iter()
         .filter(|site| site.file == open.file)
