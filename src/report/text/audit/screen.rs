@@ -167,9 +167,10 @@ fn describe(findings: &Findings, picked: [Vec<Listed>; 3]) -> Vec<(Basis, Vec<Ro
 
 fn other_groups(page: &mut Page, findings: &Findings) {
     let in_group = |group| findings.listed.iter().filter(move |listed| listed.is_in(group));
-    let risky = in_group(Group::Risky);
+    let risky = in_group(Group::Risky).filter(|listed| !listed.is_repeat);
     if let Some(most) = risky.clone().map(|listed| listed.saving.bytes).max() {
-        let (types, most) = (counted(risky.count(), "type"), phrases::bytes(most));
+        let count: usize = risky.map(|listed| 1 + listed.twins).sum();
+        let (types, most) = (counted(count, "type"), phrases::bytes(most));
         let said = format!("{types} can shrink at a risk, by up to {most} each");
         with_command(page, findings, &said, "", "--only risky");
     }
