@@ -5,6 +5,8 @@
 
 use std::fmt;
 
+use itertools::Itertools;
+
 use super::platform::Arch;
 use super::target::Target;
 
@@ -64,11 +66,7 @@ impl fmt::Display for Passing {
             Self::InMemory => out.write_str("in memory"),
             Self::AsBytes => out.write_str("as plain bytes"),
             Self::InRegisters(classes) => {
-                write!(
-                    out,
-                    "in registers ({})",
-                    classes.iter().map(name).collect::<Vec<_>>().join(", ")
-                )
+                write!(out, "in registers ({})", classes.iter().map(name).join(", "))
             }
         }
     }

@@ -80,7 +80,7 @@ impl Target {
     /// Whether the enum has the size that the compiler would give it unasked. Debug info does not
     /// record `packed`, nor always a fixed underlying type.
     pub fn chose_size_of(&self, enumeration: &Enumeration, dialect: &Dialect) -> bool {
-        matches!(dialect.language, Language::C | Language::Cpp)
+        dialect.language.is_c_or_cpp()
             && !enumeration.has_fixed_type
             && !enumeration.enumerators.is_empty()
             && enumeration.size == self.enum_scalar(least_size(enumeration), dialect).size

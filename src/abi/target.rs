@@ -133,6 +133,15 @@ impl Target {
         self.family == Family::Msvc
     }
 
+    /// This target's spelling of `[[no_unique_address]]`, or nothing for a member that lacks it.
+    pub fn overlap_attribute(&self, no_unique_address: bool) -> &'static str {
+        match (no_unique_address, self.is_msvc()) {
+            (false, _) => "",
+            (true, false) => "[[no_unique_address]] ",
+            (true, true) => "[[msvc::no_unique_address]] ",
+        }
+    }
+
     /// The rules that this compiler follows for this target.
     pub(super) fn built_by(&self, dialect: &Dialect) -> &Self {
         match self.with_clang {

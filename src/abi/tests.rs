@@ -3,6 +3,8 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
+
 use super::pod::NonPodReason;
 use super::*;
 use crate::model::{
@@ -96,8 +98,7 @@ fn layout(triple: &str, declaration: &Declaration) -> Layout {
 /// The rule behind each base and then each member.
 fn rules(triple: &str, declaration: &Declaration) -> String {
     let layout = layout(triple, declaration);
-    let names = layout.bases.iter().chain(&layout.fields).map(|placed| placed.rule.name());
-    names.collect::<Vec<_>>().join(" ")
+    layout.bases.iter().chain(&layout.fields).map(|placed| placed.rule.name()).join(" ")
 }
 
 #[test]

@@ -10,7 +10,7 @@ use super::templates::Templates;
 use super::weight::{Allocator, ObjectCounts, Objects, Usage, usages};
 use crate::abi::Target;
 use crate::explain::Analysis;
-use crate::model::RecordId;
+use crate::model::{RecordId, reachable};
 use crate::schema::AllocatorKind;
 use crate::verify::{Scenario, Verified, retargeted};
 
@@ -59,12 +59,8 @@ impl<'a> Advisor<'a> {
         let ((kin, templates), (usages, exposures)) =
             rayon::join(of_templates, || rayon::join(|| usages(analysis), || exposures(analysis)));
         let registers = register_blocks(program);
-        let (mut kept, mut waiting) = (registers.clone(), options.kept);
-        while let Some(id) = waiting.pop() {
-            if kept.insert(id) {
-                waiting.extend(verified.declaration(id).dependencies());
-            }
-        }
+        let mut kept = reachable(options.kept, |id| verified.declaration(id).dependencies());
+        kept.extend(&registers);
         Self {
             analysis,
             present: Scenario::new(verified),

@@ -3,10 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
+
 use super::advisor::Advisor;
 use super::order::Order;
 use crate::abi::Target;
-use crate::model::{Declaration, Naming, RecordId};
+use crate::model::{Declaration, Naming, RecordId, reachable};
 use crate::verify::{PodAmbiguity, Redeclared, Scenario, Verified, potentially_overlapping};
 
 /// Sizes before and after an edit, of another record or on another target.
@@ -78,13 +80,8 @@ impl Advisor<'_> {
         declaration: &Declaration,
     ) -> Vec<PodAmbiguity> {
         let verified = self.verified();
-        let mut classes = BTreeSet::new();
-        let mut waiting: Vec<RecordId> = potentially_overlapping(declaration).collect();
-        while let Some(class) = waiting.pop() {
-            if classes.insert(class) {
-                waiting.extend(potentially_overlapping(verified.declaration(class)));
-            }
-        }
+        let overlapping = |class| potentially_overlapping(verified.declaration(class));
+        let classes = reachable(potentially_overlapping(declaration), overlapping);
         let size_given = |mut edits: Redeclared| {
             edits.insert(id, declaration.clone());
             self.present.edited(edits, |user| classes.contains(&user)).size(id)
@@ -96,6 +93,6 @@ impl Advisor<'_> {
             (matters && *is_open.get_or_init(|| ambiguity.is_open_in(verified)))
                 .then_some(ambiguity)
         };
-        classes.iter().filter_map(assumption).collect()
+        classes.iter().sorted().filter_map(assumption).collect()
     }
 }

@@ -116,7 +116,7 @@ impl<'a> Accepts<'a> {
                 (Err(unknown), _) => format!("no type matches it. {}", unknown.hint()),
                 _ if is_used.get() => return None,
                 (_, Some(gate)) if !gates.contains(&gate) => return None,
-                (_, Some(gate)) => format!("it passes {}. Remove its [[accept]].", gate.name()),
+                (_, Some(gate)) => format!("it passes {gate}. Remove its [[accept]]."),
                 (_, None) => "it fails no gate. Remove its [[accept]].".to_owned(),
             };
             Some(format!("`{}` is accepted, but {problem}", accepted.pattern))

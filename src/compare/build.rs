@@ -90,7 +90,7 @@ impl<'a> Binaries<'a> {
     pub fn size_of(&self, name: &str) -> Option<u64> {
         let found =
             self.find(name).ok()?.into_iter().filter(|&at| self.scan.record(at).name == name);
-        found.map(|at| self.scan.analysis(at).verified.size(at.id)).max()
+        found.map(|at| self.scan.size(at)).max()
     }
 
     /// The types that a pattern matches. Where some are the user's, only those.
@@ -108,7 +108,7 @@ impl<'a> Binaries<'a> {
         if self.scan.analyses.iter().any(|analysis| analysis.verified.target.has_rules) {
             return Ok(());
         }
-        let (gate, target) = (gate.name(), &self.scan.inputs[0].target);
+        let target = &self.scan.inputs[0].target;
         Err(Error::new(
             self.path(),
             format!(

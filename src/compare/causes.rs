@@ -1,10 +1,10 @@
 //! Which type is to blame where a type changed and its own declaration did not.
 
-use std::collections::BTreeSet;
+use foldhash::HashMap;
+use itertools::Itertools;
 
-use foldhash::{HashMap, HashSet};
-
-use super::differ::{Differ, differs, held_type, is_base};
+use super::differ::{Differ, differs, held_type};
+use crate::model::reachable;
 use crate::schema::{Change, PartKind, TypeEntry};
 
 /// A type that a changed type holds, as a base or a member.
@@ -30,7 +30,9 @@ pub fn suspects(
 ) -> Vec<Suspect> {
     let [before, after] = [old, new].map(|entry| {
         let mut parts = differ.declared(entry);
-        parts.retain(|declared| declared.part.kind == PartKind::Member || is_base(declared.part));
+        parts.retain(|declared| {
+            declared.part.kind == PartKind::Member || declared.part.kind.is_base()
+        });
         parts
     });
     if before.len() != after.len() {
@@ -41,14 +43,14 @@ pub fn suspects(
         let old_name = held_type(now.part).and_then(|held| old_names.get(held).copied());
         let follows_rename = old_name.is_some()
             && old_name == held_type(was.part)
-            && (was.key == now.key || is_base(now.part));
+            && (was.key == now.key || now.part.kind.is_base());
         if !follows_rename && (was.key != now.key || differ.is_retyped(was.part, now.part)) {
             return Vec::new();
         }
         let is_resized = differs(was.part.bit_size, now.part.bit_size);
         match held_type(now.part) {
             Some(name) => {
-                let (name, is_base) = (name.to_owned(), is_base(now.part));
+                let (name, is_base) = (name.to_owned(), now.part.kind.is_base());
                 suspects.push(Suspect { name, has_visibly_changed: is_resized, is_base });
             }
             None if is_resized => return Vec::new(),
@@ -81,11 +83,8 @@ fn has_a_reason_of_its_own(one: &ChangeAndSuspects, aligns: &HashMap<&str, Optio
         suspects.iter().filter(|held| held.has_visibly_changed || aligns.contains_key(&*held.name))
     };
     let may_align = |held: &Suspect| {
-        aligns
-            .get(&*held.name)
-            .copied()
-            .flatten()
-            .is_none_or(|align| Some(align) >= change.new_align)
+        let align = aligns.get(&*held.name).copied().flatten();
+        align.is_none() || align >= change.new_align
     };
     let is_stricter = change.old_align.is_some() && change.new_align > change.old_align;
     (!change.vtable.is_empty() && !culprits().any(|held| held.is_base))
@@ -99,15 +98,8 @@ fn root_causes<'a>(suspects: &'a [Suspect], changed: &HashMap<&str, &'a [Suspect
             |held: &&Suspect| held.has_visibly_changed || changed.contains_key(&*held.name);
         suspects.iter().filter(has_changed).map(|held| held.name.as_str()).collect()
     };
-    let (mut roots, mut seen, mut waiting) =
-        (BTreeSet::new(), HashSet::default(), culprits(suspects));
-    while let Some(name) = waiting.pop() {
-        let deeper = changed.get(name).map(|suspects| culprits(suspects)).unwrap_or_default();
-        if deeper.is_empty() {
-            roots.insert(name);
-        } else if seen.insert(name) {
-            waiting.extend(deeper);
-        }
-    }
-    roots.into_iter().map(str::to_owned).collect()
+    let deeper = |name| changed.get(name).map(|suspects| culprits(suspects)).unwrap_or_default();
+    let roots =
+        reachable(culprits(suspects), deeper).into_iter().filter(|&name| deeper(name).is_empty());
+    roots.sorted().map(str::to_owned).collect()
 }

@@ -1,8 +1,7 @@
 //! Every change between two snapshots.
 
-use std::collections::BTreeSet;
-
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 
 use super::causes::{ChangeAndSuspects, suspects, with_root_causes};
 use super::differ::{Differ, is_too_deep, outline};
@@ -13,6 +12,7 @@ use super::shallow::LEVELS;
 use super::snapshot::{Snapshot, select};
 use super::unjudged::Notes;
 use crate::model::names;
+use crate::phrases::KEEP_DEFINITIONS;
 use crate::query::Query;
 use crate::schema::{Change, Outcome, TypeEntry};
 
@@ -55,7 +55,7 @@ pub fn compare(old: &Snapshot, new: &Snapshot, notes: &mut Notes) {
             .filter(|pair| pair.iter().any(|entry| !entry.vtable.is_empty()))
             .map(|[_, new]| new),
     );
-    let reason = "only one side has the whole definition. -fstandalone-debug (clang) or -femit-class-debug-always (gcc) keeps every definition.";
+    let reason = &format!("only one side has the whole definition. {KEEP_DEFINITIONS}");
     notes.types(undefined.iter().map(|entry| &*entry.name), reason);
     let too_deep = pairs.both.iter().filter(|[_, new]| is_too_deep(new));
     notes.types(
@@ -93,8 +93,7 @@ pub fn compare(old: &Snapshot, new: &Snapshot, notes: &mut Notes) {
 }
 
 fn targets(side: &Snapshot) -> String {
-    let targets: BTreeSet<&str> = side.inputs.iter().map(|input| &*input.target).collect();
-    Vec::from_iter(targets).join(", ")
+    side.inputs.iter().map(|input| &input.target).sorted().dedup().join(", ")
 }
 
 fn undefined(side: &Snapshot) -> HashSet<String> {

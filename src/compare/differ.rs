@@ -64,13 +64,9 @@ pub fn outline(entry: &TypeEntry, old: Option<&TypeEntry>, new: Option<&TypeEntr
     }
 }
 
-pub fn is_base(part: &Part) -> bool {
-    matches!(part.kind, PartKind::Base | PartKind::VirtualBase)
-}
-
 /// The type that a base is, or that a member holds by value.
 pub fn held_type(part: &Part) -> Option<&str> {
-    if is_base(part) { Some(&part.name) } else { part.holds.as_deref() }
+    if part.kind.is_base() { Some(&part.name) } else { part.holds.as_deref() }
 }
 
 /// A value that one side does not know does not count as a difference.
@@ -88,7 +84,7 @@ fn open<'a>(parts: &'a [Part], prefix: &str, levels: usize, found: &mut Vec<(Str
             PartKind::Variant if levels > 1 && !part.children().is_empty() => {
                 open(part.children(), &format!("{prefix}{}.", part.name), levels - 1, found);
             }
-            _ if is_base(part) => found.push((format!("base {}", part.name), part)),
+            _ if part.kind.is_base() => found.push((format!("base {}", part.name), part)),
             _ => found.push((format!("{prefix}{}", part.name), part)),
         }
     }
@@ -98,7 +94,7 @@ fn open<'a>(parts: &'a [Part], prefix: &str, levels: usize, found: &mut Vec<(Str
 pub fn is_too_deep(entry: &TypeEntry) -> bool {
     let mut found = Vec::new();
     open(&entry.parts, "", LEVELS, &mut found);
-    found.iter().any(|(_, part)| !is_base(part) && !part.children().is_empty())
+    found.iter().any(|(_, part)| !part.kind.is_base() && !part.children().is_empty())
 }
 
 /// An alignment that rests on an assumption is no more than a lower bound.
@@ -116,7 +112,7 @@ pub fn is_certain(part: &Part, sides: [&TypeEntry; 2]) -> bool {
 /// How the part's place changed, if it did.
 pub fn displacement(old: &Part, new: &Part) -> Option<PartChangeKind> {
     // How much of a base counts as its data can rest on an unrecorded POD status.
-    if differs(old.bit_size, new.bit_size) && !is_base(new) {
+    if differs(old.bit_size, new.bit_size) && !new.kind.is_base() {
         return Some(PartChangeKind::Resized);
     }
     differs(old.bit_offset, new.bit_offset).then_some(PartChangeKind::Moved)
@@ -203,7 +199,7 @@ impl<'d> Differ<'d> {
         let (mut labelled, mut counts) = (Vec::new(), HashMap::<String, usize>::default());
         open(&entry.parts, "", LEVELS, &mut labelled);
         let keyed = |(label, part): (String, &'a Part)| {
-            let name = if is_base(part) {
+            let name = if part.kind.is_base() {
                 format!("base {}", self.spelling(&part.name))
             } else {
                 label.clone()
@@ -273,10 +269,9 @@ impl<'d> Differ<'d> {
 
     fn part_changes(&self, old: &TypeEntry, new: &TypeEntry) -> Vec<PartChange> {
         let is_certain = |part: &Part| is_certain(part, [old, new]);
-        let mut unpaired: BTreeMap<PartKey, (String, &Part)> = BTreeMap::new();
-        for Declared { key, label, part } in self.declared(old) {
-            unpaired.insert(key, (label, part));
-        }
+        let before = self.declared(old).into_iter();
+        let mut unpaired: BTreeMap<_, _> =
+            before.map(|was| (was.key, (was.label, was.part))).collect();
         let mut changes = Vec::new();
         for Declared { key, label, part } in self.declared(new) {
             match unpaired.remove(&key) {

@@ -1,12 +1,14 @@
 //! Which types of a baseline may not change at all.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
+use itertools::Itertools;
 
 use super::differ::held_type;
 use super::error::Error;
 use super::settings::Gates;
 use super::snapshot::{LeftOut, Snapshot};
 use super::unjudged::Notes;
+use crate::model::reachable;
 use crate::query::{Filter, Selectable, path_matcher};
 use crate::schema::{Part, TypeEntry};
 
@@ -47,11 +49,10 @@ pub fn note_unjudged(
 ) {
     let paths: Vec<_> = gates.freeze_path.iter().map(|pattern| path_matcher(pattern)).collect();
     left_out.note(notes, |entry| {
-        let file = entry.source.as_ref().map(|source| &*source.file);
         gates.frozen
             || (gates.freeze_public && entry.public)
             || frozen.contains(&*entry.name)
-            || file.is_some_and(|file| paths.iter().any(|matches| matches(file)))
+            || entry.file().is_some_and(|file| paths.iter().any(|matches| matches(file)))
     });
     let names = |test: &dyn Fn(&TypeEntry) -> bool| -> Vec<&str> {
         baseline.types.iter().filter(|entry| test(entry)).map(|entry| &*entry.name).collect()
@@ -67,21 +68,15 @@ pub fn note_unjudged(
     notes.types(names(&|entry| is_frozen(entry) && entry.contract.is_none()), reason);
 }
 
-fn with_held_types<'a>(mut waiting: Vec<&'a str>, baseline: &'a Snapshot) -> HashSet<&'a str> {
-    let mut parts_by_name: HashMap<&str, Vec<&Part>> = HashMap::default();
-    for entry in &baseline.types {
-        parts_by_name.entry(&entry.name).or_default().extend(&entry.parts);
-    }
-    let mut frozen = HashSet::default();
-    while let Some(name) = waiting.pop() {
-        frozen.insert(name);
-        let mut parts = parts_by_name.remove(name).unwrap_or_default();
-        while let Some(part) = parts.pop() {
-            match held_type(part) {
-                Some(held) => waiting.push(held),
-                None => parts.extend(part.children()),
-            }
-        }
-    }
-    frozen
+fn with_held_types<'a>(named: Vec<&'a str>, baseline: &'a Snapshot) -> HashSet<&'a str> {
+    let by_name = baseline.types.iter().into_group_map_by(|entry| &*entry.name);
+    let entries = |name| by_name.get(name).into_iter().flatten();
+    reachable(named, |name| entries(name).flat_map(|&entry| held_types(&entry.parts)))
+}
+
+/// The types that these parts hold by value, also inside anonymous members.
+fn held_types(parts: &[Part]) -> Vec<&str> {
+    let held =
+        |part| held_type(part).map_or_else(|| held_types(part.children()), |name| vec![name]);
+    parts.iter().flat_map(held).collect()
 }

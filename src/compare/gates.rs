@@ -83,8 +83,7 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     fn fail(&mut self, gate: Gate, entry: &TypeEntry, detail: String) {
-        let (name, source) = (Some(entry.name.clone()), entry.source.clone());
-        let violation = Violation { name, source, ..Violation::new(gate, detail) };
+        let violation = Violation::about(gate, &entry.name, &entry.source, detail);
         self.outcome.violations.push(self.accepts.judge(violation));
     }
 
@@ -104,7 +103,7 @@ impl Checker<'_> {
     ) -> Result<(), Error> {
         self.outcome.gates.push(gate);
         let entries = self.build.entries(pattern).map_err(|unknown| {
-            let cause = format!("the {} gate `{pattern}` matches no type", gate.name());
+            let cause = format!("the {gate} gate `{pattern}` matches no type");
             Error::new(self.build.path(), cause, unknown.hint())
         })?;
         for entry in entries {

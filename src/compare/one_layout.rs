@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
+
 use super::alignment::{Rigour, renumbering};
 use super::differ::{Differ, differs};
 use super::snapshot::Snapshot;
@@ -89,10 +91,10 @@ fn difference(one: &TypeEntry, other: &TypeEntry) -> Option<[String; 2]> {
     let (ours, theirs) = (members(&one.parts), members(&other.parts));
     let by_name: BTreeMap<&str, &Part> =
         theirs.iter().rev().map(|&member| (member.name.as_str(), member)).collect();
-    let mut seen = BTreeSet::new();
+
     let mut counterparts: Vec<[&Part; 2]> = ours
         .iter()
-        .filter(|member| seen.insert(&member.name))
+        .unique_by(|member| &member.name)
         .filter_map(|&member| Some([member, *by_name.get(member.name.as_str())?]))
         .collect();
     // Rust has no bit-fields or anonymous members, so its struct may spell those in its own way.

@@ -51,7 +51,7 @@ pub fn pairs<'a>(old: &'a [TypeEntry], new: &'a [TypeEntry], differ: &Differ) ->
 
 /// Without its folder, which a baseline and a binary give from different roots.
 pub fn file_name(entry: &TypeEntry) -> Option<&str> {
-    entry.source.as_ref().and_then(|source| source.file.rsplit('/').next())
+    entry.file()?.rsplit('/').next()
 }
 
 pub fn line(entry: &TypeEntry) -> Option<u32> {

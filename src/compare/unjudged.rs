@@ -43,12 +43,9 @@ impl<'a> Notes<'a> {
         if count == 0 {
             return;
         }
-        let judge = self.gate.map_or("diff".to_owned(), |gate| format!("the {} gate", gate.name()));
-        let examples = if names.is_empty() {
-            String::new()
-        } else {
-            format!(" ({})", some_of(names.iter().cloned(), 3))
-        };
+        let judge = self.gate.map_or("diff".to_owned(), |gate| format!("the {gate} gate"));
+        let examples =
+            if names.is_empty() { String::new() } else { format!(" ({})", some_of(&names, 3)) };
         let sentence = format!(
             "{judge} could not judge {}{examples}, since {reason}",
             counted(count, subject)

@@ -2,7 +2,8 @@
 
 use std::cmp::Reverse;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
+use itertools::Itertools;
 
 use super::accepts::Accepts;
 use super::build::Binaries;
@@ -26,11 +27,9 @@ pub fn within_budget(build: &Binaries, budget: u64, accepts: &Accepts) -> Result
     let mut violations = Vec::new();
     if total > budget {
         let largest = savings.iter().take(3);
-        let largest: Vec<_> = largest.map(|(name, bytes)| format!("{bytes} in {name}")).collect();
-        let detail = format!(
-            "reordering can save {total} bytes, over the budget of {budget}: {}",
-            largest.join(", ")
-        );
+        let largest = largest.map(|(name, bytes)| format!("{bytes} in {name}")).join(", ");
+        let detail =
+            format!("reordering can save {total} bytes, over the budget of {budget}: {largest}");
         violations.push(Violation::new(gate, detail));
     }
     Ok(Judged { violations, not_searched })
@@ -47,10 +46,7 @@ pub fn no_new_waste(
     let mut changes = outcome.paired_changes();
     changes.retain(|change| may_bring_waste(change));
     let names: HashSet<&str> = changes.iter().map(|change| change.name.as_str()).collect();
-    let mut advised: HashMap<String, Vec<TypeEntry>> = HashMap::default();
-    for entry in build.with_advice(&names)? {
-        advised.entry(entry.name.clone()).or_default().push(entry);
-    }
+    let advised = build.with_advice(&names)?.into_iter().into_group_map_by(|one| one.name.clone());
     let mut judged = Judged { violations: Vec::new(), not_searched: 0 };
     for change in changes {
         let is_changed_one = |entry: &&TypeEntry| {

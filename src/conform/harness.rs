@@ -7,24 +7,18 @@ use super::comparison::{Answers, Compared, Subject, subjects};
 use super::error::Error;
 use super::source::{class_name, source};
 use super::spec::Family;
-use crate::abi::Target;
+
 use crate::compiler::{Compiler, Job};
 use crate::input::{Options, ScratchFolder};
 use crate::load::{Loaded, Loader};
-use crate::model::{Dialect, Language, Program, RecordId};
+use crate::model::{Language, Program, RecordId};
 
 pub struct Harness<'a> {
     pub compiler: &'a Compiler,
-    pub target: &'static Target,
-    pub dialect: Dialect,
+
     /// The flag for the language standard, where the compiler's default is too old for the source.
     pub standard: Option<&'static str>,
-    abilities: Abilities,
-}
-
-#[cfg(test)]
-pub fn compile(compiler: &Compiler, language: Language, text: &str) -> Result<Loaded, Error> {
-    compile_with(compiler, language, text, None, false)
+    pub abilities: Abilities,
 }
 
 fn compile_with(
@@ -59,14 +53,8 @@ impl<'a> Harness<'a> {
     /// The target and the compiler's version come from an object that it writes.
     pub fn new(compiler: &'a Compiler, language: Language) -> Result<Self, Error> {
         let probe = |standard| {
-            compile_with(
-                compiler,
-                language,
-                &format!("{FEATURE_TEST}{BIT_INT_TEST}"),
-                standard,
-                false,
-            )
-            .or_else(|_| compile_with(compiler, language, FEATURE_TEST, standard, false))
+            let compile = |text: &str| compile_with(compiler, language, text, standard, false);
+            compile(&format!("{FEATURE_TEST}{BIT_INT_TEST}")).or_else(|_| compile(FEATURE_TEST))
         };
         let mut loaded = probe(None)?;
         let mut records = loaded.programs.iter().flat_map(|(_, program)| &program.records);
@@ -76,31 +64,29 @@ impl<'a> Harness<'a> {
             loaded = probe(standard)?;
         }
         let abilities = Abilities::read(&loaded, language, compiler)?;
-        Ok(Self {
-            compiler,
-            target: abilities.target,
-            dialect: abilities.dialect,
-            standard,
-            abilities,
-        })
+        Ok(Self { compiler, standard, abilities })
     }
 
     pub fn compile(&self, text: &str, reads_vtables: bool) -> Result<Loaded, Error> {
-        compile_with(self.compiler, self.dialect.language, text, self.standard, reads_vtables)
-    }
-
-    pub fn abilities(&self) -> Abilities {
-        self.abilities
+        compile_with(
+            self.compiler,
+            self.abilities.dialect.language,
+            text,
+            self.standard,
+            reads_vtables,
+        )
     }
 
     pub fn compare(&self, families: &[Family]) -> Result<Vec<Compared>, Error> {
-        let compare = |(family, answers)| Compared::new(family, answers, self.dialect, self.target);
+        let compare = |(family, answers)| {
+            Compared::new(family, answers, self.abilities.dialect, self.abilities.target)
+        };
         Ok(families.iter().zip(&self.ask(families)?).map(compare).collect())
     }
 
     /// How the compiler lays out each family.
     pub fn ask(&self, families: &[Family]) -> Result<Vec<Answers>, Error> {
-        let text = source(families, &self.abilities());
+        let text = source(families, &self.abilities);
         let loaded = self.compile(&text, false)?;
         let (_, program) = &loaded.programs[0];
         let by_name: HashMap<&str, RecordId> =

@@ -1,5 +1,8 @@
 //! Seeded random class hierarchies, made to exercise the rules for vtables.
 
+use itertools::Itertools;
+
+use crate::model::reachable;
 use crate::verify::Random;
 
 /// Classes in one hierarchy.
@@ -76,14 +79,9 @@ impl Hierarchy {
 
     /// The source of one class and of its bases.
     pub fn excerpt(&self, class: usize) -> String {
-        let mut needed = [false; CLASSES];
-        needed[class] = true;
-        for outer in (0..=class).rev() {
-            for &(base, _) in &self.classes[outer].bases {
-                needed[base] |= needed[outer];
-            }
-        }
-        (0..CLASSES).filter(|&class| needed[class]).map(|class| self.definition(class)).collect()
+        let needed =
+            reachable([class], |outer| self.classes[outer].bases.iter().map(|base| base.0));
+        needed.into_iter().sorted().map(|class| self.definition(class)).collect()
     }
 
     /// A constructor, or a `new`, brings the class's tables into the object file.

@@ -65,11 +65,11 @@ pub fn run(
     progress: &Progress,
 ) -> Result<Conformance, Error> {
     let harnesses = harnesses(compiler)?;
-    let language = |harness: &Harness| harness.dialect.language.name().to_uppercase();
+    let language = |harness: &Harness| harness.abilities.dialect.language.name().to_uppercase();
     let mut tally = Conformance {
         schema: SCHEMA,
         compiler: compiler.command.clone(),
-        target: harnesses[0].target.name,
+        target: harnesses[0].abilities.target.name,
         languages: harnesses.iter().map(language).collect(),
         seed,
         ..Conformance::default()
@@ -77,8 +77,8 @@ pub fn run(
     let compare = |&Compilation { harness, ref numbers }: &Compilation| {
         let family = |&number: &usize| {
             let size = FAMILY.min(count - number * FAMILY);
-            let family = rarities::family(&harness.abilities(), seed, number as u64, size);
-            Probed::new(family, harness.dialect.is_cpp())
+            let family = rarities::family(&harness.abilities, seed, number as u64, size);
+            Probed::new(family, harness.abilities.is_cpp)
         };
         let probed: Vec<Probed> = numbers.iter().map(family).collect();
         let families: Vec<Family> = probed.iter().map(|probed| probed.family.clone()).collect();
@@ -102,7 +102,7 @@ pub fn run(
     tally.reproducers = failures.into_par_iter().map(reproduce).collect::<Result<_, _>>()?;
     tally.reproducers.sort_by_key(|found| (found.source.len(), found.source.clone()));
     tally.reproducers.dedup_by(|a, b| a.source == b.source);
-    if let Some(harness) = harnesses.iter().find(|harness| harness.dialect.is_cpp()) {
+    if let Some(harness) = harnesses.iter().find(|harness| harness.abilities.is_cpp) {
         add_vtables(harness, count, &mut tally, progress)?;
     }
     Ok(tally)
@@ -147,7 +147,8 @@ fn add_vtables(
 
 /// The commands that show a disagreement about the type `name` again.
 fn commands(harness: &Harness, name: &str, seed: u64, count: usize) -> Vec<String> {
-    let (file, given) = (harness::file_name(harness.dialect.language), &harness.compiler.command);
+    let (file, given) =
+        (harness::file_name(harness.abilities.dialect.language), &harness.compiler.command);
     let whole = harness.standard.map_or(given.clone(), |flag| format!("{given} {flag}"));
     let (given, whole) = (shell_words::quote(given), shell_words::quote(&whole));
     let look =
@@ -188,10 +189,11 @@ fn reproducer(
 ) -> Result<Reproducer, Error> {
     let families = [shrink::shrink(harness, family)?];
     let last = families[0].classes.len() - 1;
-    let (file, name) = (harness::file_name(harness.dialect.language), source::class_name(0, last));
+    let (file, name) =
+        (harness::file_name(harness.abilities.dialect.language), source::class_name(0, last));
     Ok(Reproducer {
         file,
-        source: source::source(&families, &harness.abilities()),
+        source: source::source(&families, &harness.abilities),
         layout: harness.compare(&families)?.swap_remove(0).measurements.swap_remove(last),
         vtable_difference: None,
         commands: commands(harness, &name, seed, count),

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
+use itertools::Itertools;
 
 use super::harness::Harness;
 use super::random::Abilities;
-use super::samples::{READERS, assert_at_most, compiler, entries, excerpt, families, read};
+use super::samples::{
+    assert_no_faults, compiler, entries, excerpt, families, for_each_reader, read,
+};
 use super::source::{class_name, member_name};
 use super::spec::{Class, Family, Member};
 use crate::model::Language;
-use crate::testing::scale;
 
 /// Positions in the original class.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,15 +20,8 @@ struct Order {
     bases: Vec<usize>,
 }
 
-fn permutations(count: usize) -> Vec<Vec<usize>> {
-    let mut orders = vec![Vec::new()];
-    for item in 0..count {
-        let insert = |order: Vec<usize>| {
-            (0..=item).map(move |at| [&order[..at], &[item], &order[at..]].concat())
-        };
-        orders = orders.into_iter().flat_map(insert).collect();
-    }
-    orders
+fn permutations(count: usize) -> impl Iterator<Item = Vec<usize>> + Clone {
+    (0..count).permutations(count)
 }
 
 fn last_class(family: &Family) -> &Class {
@@ -35,11 +29,9 @@ fn last_class(family: &Family) -> &Class {
 }
 
 fn every_order(class: &Class) -> Vec<Order> {
-    let with_bases = |members: Vec<usize>| {
-        let bases = permutations(class.bases.len()).into_iter();
-        bases.map(move |bases| Order { members: members.clone(), bases })
-    };
-    permutations(class.members.len()).into_iter().flat_map(with_bases).collect()
+    let orders =
+        permutations(class.members.len()).cartesian_product(permutations(class.bases.len()));
+    orders.map(|(members, bases)| Order { members, bases }).collect()
 }
 
 /// The family, and after it its last class in every order.
@@ -78,7 +70,7 @@ fn judge(command: &str, batch: u64) -> Vec<Option<String>> {
     let language = if batch % 4 == 1 { Language::C } else { Language::Cpp };
     let harness = Harness::new(&compiler, language).unwrap();
     let mut families =
-        families(&Abilities { may_hide_facts: false, ..harness.abilities() }, batch, 100, 5);
+        families(&Abilities { may_hide_facts: false, ..harness.abilities }, batch, 100, 5);
     families.retain(can_try_every_order);
     let advised = entries(read(&harness, &families));
     let permuted = read(&harness, &families.iter().map(with_every_order).collect::<Vec<_>>());
@@ -107,7 +99,7 @@ fn judge(command: &str, batch: u64) -> Vec<Option<String>> {
         }
         let size = entry.advice.as_ref().map_or(entry.size, |advice| advice.size);
         let fault = fault(&order, size, &compiled)?;
-        Some(format!("{command}: {fault}\n{}", excerpt(&harness, family, last)))
+        Some(format!("{fault}\n{}", excerpt(&harness, family, last)))
     };
     families.iter().enumerate().map(judge_family).collect()
 }
@@ -115,11 +107,7 @@ fn judge(command: &str, batch: u64) -> Vec<Option<String>> {
 #[test]
 #[ignore = "needs compilers"]
 fn advice_is_the_least_that_any_order_compiles_to() {
-    let batches = |command| (0..2 * scale()).map(move |batch| (command, batch));
-    let jobs: Vec<_> = READERS.into_iter().flat_map(batches).collect();
-    let results: Vec<_> =
-        jobs.into_par_iter().flat_map(|(command, batch)| judge(command, batch)).collect();
-    assert_at_most(0, results.iter().flatten().cloned().collect(), results.len());
+    assert_no_faults(for_each_reader(2, judge));
 }
 
 #[test]

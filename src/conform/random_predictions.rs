@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::harness::Harness;
 use super::random::Abilities;
-use super::samples::{assert_at_most, compiler, entries, excerpt, families, named, read};
+use super::samples::{assert_no_faults, compiler, entries, excerpt, families, named, read};
 use crate::abi::Target;
 use crate::model::Language;
 use crate::query::{Query, Scan, predict};
@@ -44,7 +44,7 @@ fn judge(host: &str, batch: u64) -> Vec<Option<String>> {
     let host = compiler(host);
     let harness = Harness::new(&host, Language::Cpp).unwrap();
     let families =
-        families(&Abilities { may_hide_facts: false, ..harness.abilities() }, batch, 40, 10);
+        families(&Abilities { may_hide_facts: false, ..harness.abilities }, batch, 40, 10);
     let scan = Scan::new(read(&harness, &families));
     let mut query = Query::default();
     query.advice.targets = TRIPLES.map(|triple| Target::from_triple(triple).unwrap()).into();
@@ -72,5 +72,5 @@ fn judge(host: &str, batch: u64) -> Vec<Option<String>> {
 fn predictions_are_what_clang_gives() {
     let on_host = |host| (0..scale()).flat_map(move |batch| judge(host, batch));
     let results: Vec<_> = ["gcc", "clang"].into_iter().flat_map(on_host).collect();
-    assert_at_most(0, results.iter().flatten().cloned().collect(), results.len());
+    assert_no_faults(results);
 }

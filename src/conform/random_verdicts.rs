@@ -1,36 +1,32 @@
 //! The verdicts on random types, which a real compiler laid out.
 
-use rayon::prelude::*;
 use serde_json::json;
 
 use super::harness::Harness;
 use super::random::Abilities;
-use super::samples::{READERS, assert_at_most, compiler, entries, excerpt, families, named, read};
+use super::samples::{
+    assert_no_faults, compiler, entries, excerpt, families, for_each_reader, named, read,
+};
 use super::source::class_name;
 use crate::abi::Layout;
 use crate::model::Language;
 use crate::schema::{PartKind, Status, TypeEntry};
-use crate::testing::scale;
 
 /// Four batches of 200 types from each compiler, one of them in C. For each type, `judge` gives
 /// its fault, if it has one.
 fn for_each_batch(
     judge: impl Fn(&Harness, u64) -> Vec<Option<String>> + Sync,
 ) -> Vec<Option<String>> {
-    let batches = |command| (0..4 * scale()).map(move |batch| (command, batch));
-    let jobs: Vec<_> = READERS.into_iter().flat_map(batches).collect();
-    let run = |(command, batch): (&'static str, u64)| {
+    for_each_reader(4, |command, batch| {
         let language = if batch % 4 == 3 { Language::C } else { Language::Cpp };
-        let faults = judge(&Harness::new(&compiler(command), language).unwrap(), batch);
-        faults.into_iter().map(move |fault| Some(format!("{command}: {}", fault?)))
-    };
-    jobs.into_par_iter().flat_map_iter(run).collect()
+        judge(&Harness::new(&compiler(command), language).unwrap(), batch)
+    })
 }
 
 fn abilities(harness: &Harness, may_hide_facts: bool) -> Abilities {
     // A PDB shows a vector as an array, and no assumption stands for that.
-    let has_gnu_extensions = !harness.target.is_msvc();
-    Abilities { may_hide_facts, has_gnu_extensions, ..harness.abilities() }
+    let has_gnu_extensions = !harness.abilities.target.is_msvc();
+    Abilities { may_hide_facts, has_gnu_extensions, ..harness.abilities }
 }
 
 fn has_virtual_bases_of(entry: &TypeEntry, truth: &Layout) -> bool {
@@ -61,7 +57,7 @@ fn a_source_that_hides_nothing_is_a_match() {
         }
         faults
     });
-    assert_at_most(0, results.iter().flatten().cloned().collect(), results.len());
+    assert_no_faults(results);
 }
 
 #[test]
@@ -81,5 +77,5 @@ fn a_source_full_of_hidden_facts_is_no_mismatch() {
         };
         named(&families).map(fault).collect()
     });
-    assert_at_most(0, results.iter().flatten().cloned().collect(), results.len());
+    assert_no_faults(results);
 }

@@ -7,12 +7,13 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::abilities::{Abilities, FEATURE_TEST, Features};
 use super::comparison::{Answers, Compared};
 use super::harness::{Harness, file_name};
-use super::samples::assert_at_most;
+use super::samples::assert_no_faults;
 use super::source::source;
 use super::spec::{Family, Probed};
 use super::{BATCH, FAMILY, quirks, rarities};
@@ -106,10 +107,10 @@ impl Recording {
                 harness => harness.unwrap(),
             };
             text += &format!("{}:", language.name());
-            bitflags::parser::to_writer(&harness.abilities().features, &mut text).unwrap();
+            bitflags::parser::to_writer(&harness.abilities.features, &mut text).unwrap();
             text.push('\n');
             let (names, families): (Vec<_>, Vec<_>) =
-                self.cases(&harness.abilities()).into_iter().unzip();
+                self.cases(&harness.abilities).into_iter().unzip();
             let answers = families.chunks(3 * BATCH).flat_map(|batch| harness.ask(batch).unwrap());
             for (name, answers) in names.iter().zip(answers) {
                 text += &format!("{name}:{}\n", written(&answers));
@@ -138,8 +139,7 @@ impl Recording {
 
 fn written(answers: &Answers) -> String {
     let number = |bits: &Option<u64>| bits.map_or(" -".to_owned(), |bits| format!(" {bits}"));
-    let classes = answers.iter().map(|class| class.iter().map(number).collect::<String>());
-    classes.collect::<Vec<_>>().join(",")
+    answers.iter().map(|class| class.iter().map(number).join("")).join(",")
 }
 
 fn parse(line: &str) -> Answers {
@@ -150,7 +150,7 @@ fn parse(line: &str) -> Answers {
 #[test]
 fn the_rules_give_every_recorded_answer() {
     let results: Vec<_> = recordings().par_iter().flat_map(Recording::faults).collect();
-    assert_at_most(0, results.iter().flatten().cloned().collect(), results.len());
+    assert_no_faults(results);
 }
 
 #[test]

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::harness::{Harness, compile};
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::harness::Harness;
 use super::random::{self, Abilities};
 use super::source::{class_name, source};
 use super::spec::Family;
@@ -10,10 +13,10 @@ use crate::compiler::Compiler;
 use crate::load::Loaded;
 use crate::query::{Query, Scan, audit};
 use crate::schema::TypeEntry;
-use crate::testing::clang;
+use crate::testing::{clang, scale};
 
 /// Compilers that between them cover both ABI families, both pointer sizes and both debug formats.
-pub const READERS: [&str; 5] = [
+const READERS: [&str; 5] = [
     "gcc",
     "clang",
     "i686-linux-gnu-gcc",
@@ -38,8 +41,8 @@ pub fn entries(loaded: Loaded) -> BTreeMap<String, TypeEntry> {
 }
 
 pub fn read(harness: &Harness, families: &[Family]) -> Loaded {
-    let text = source(families, &harness.abilities());
-    compile(harness.compiler, harness.dialect.language, &text).unwrap()
+    let text = source(families, &harness.abilities);
+    harness.compile(&text, false).unwrap()
 }
 
 /// Each class that has a name, with its family and its position there.
@@ -52,13 +55,25 @@ pub fn named(families: &[Family]) -> impl Iterator<Item = (String, &Family, usiz
 
 /// The source of one class and of what it holds.
 pub fn excerpt(harness: &Harness, family: &Family, at: usize) -> String {
-    source(&[family.cut_down_to(at)], &harness.abilities())
+    source(&[family.cut_down_to(at)], &harness.abilities)
 }
 
-/// Fails with the shortest of the faults, if there are too many or nothing was tried.
-pub fn assert_at_most(tolerated: usize, mut faults: Vec<String>, tried: usize) {
-    println!("{} faults in {tried} types", faults.len());
-    faults.sort_by_key(String::len);
-    let shortest = &faults[..faults.len().min(10)];
-    assert!(tried > 0 && faults.len() <= tolerated, "{}", shortest.join("\n"));
+/// Runs `judge` on a number of batches from each of the `READERS`, and names the compiler in each fault.
+pub fn for_each_reader(
+    batches: u64,
+    judge: impl Fn(&str, u64) -> Vec<Option<String>> + Sync,
+) -> Vec<Option<String>> {
+    let jobs = READERS.into_iter().cartesian_product(0..batches * scale()).collect_vec();
+    let run = |(command, batch): (&'static str, u64)| {
+        judge(command, batch).into_iter().map(move |fault| Some(format!("{command}: {}", fault?)))
+    };
+    jobs.into_par_iter().flat_map_iter(run).collect()
+}
+
+/// `results` has the fault of each type that was tried, if it has one. Fails with the shortest
+/// faults, or if no type was tried.
+pub fn assert_no_faults(results: Vec<Option<String>>) {
+    let faults = results.iter().flatten().sorted_by_key(|fault| fault.len()).collect_vec();
+    println!("{} faults in {} types", faults.len(), results.len());
+    assert!(!results.is_empty() && faults.is_empty(), "{}", faults.iter().take(10).join("\n"));
 }

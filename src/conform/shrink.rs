@@ -9,7 +9,7 @@ use crate::model::Extent;
 /// The family's last class is the one in dispute, before and after.
 pub fn shrink(harness: &Harness, mut family: Family) -> Result<Family, Error> {
     loop {
-        let candidates = simpler(&family, harness.dialect.is_cpp());
+        let candidates = simpler(&family, harness.abilities.is_cpp);
         if candidates.is_empty() {
             return Ok(family);
         }

@@ -1,5 +1,7 @@
 //! Writes families as C or C++.
 
+use itertools::Itertools;
+
 use super::leaf_types;
 use super::random::Abilities;
 use super::spec::{Base, Class, Family, Kind, Member, Special};
@@ -92,7 +94,7 @@ impl Writer<'_> {
         let base = |&Base { class: base, is_virtual }| {
             format!("{}{}", if is_virtual { "virtual " } else { "" }, class_name(self.number, base))
         };
-        let bases = class.bases.iter().map(base).collect::<Vec<_>>().join(", ");
+        let bases = class.bases.iter().map(base).join(", ");
         let bases = if bases.is_empty() { bases } else { format!(" : {bases}") };
         let user = if self.needs_object(at) {
             format!("void *make_{name}() {{ return new (0) {name}; }}\n")
@@ -173,11 +175,7 @@ impl Writer<'_> {
             Kind::Reference => format!("char &{name}"),
             Kind::Initialised => format!("char {name} = 0"),
         };
-        let overlap = match (member.no_unique_address, self.abilities.target.is_msvc()) {
-            (false, _) => "",
-            (true, false) => "[[no_unique_address]] ",
-            (true, true) => "[[msvc::no_unique_address]] ",
-        };
+        let overlap = self.abilities.target.overlap_attribute(member.no_unique_address);
         let packed = if member.is_packed { " __attribute__((packed))" } else { "" };
         format!("{overlap}{}{declared}{packed}", self.aligned(member.align, true))
     }

@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use super::leaf_types::{CHAR, LeafType};
-use crate::model::{BitFieldLayout, Extent, VtordispMode};
+use crate::model::{BitFieldLayout, Extent, VtordispMode, reachable};
 
 /// Classes that refer to earlier ones by position.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -122,13 +124,7 @@ impl Class {
 impl Family {
     /// The class and all that it holds, in order.
     pub fn closure(&self, class: usize) -> Vec<usize> {
-        let mut found = BTreeSet::from([class]);
-        for at in (0..=class).rev() {
-            if found.contains(&at) {
-                found.extend(self.classes[at].dependencies());
-            }
-        }
-        found.into_iter().collect()
+        reachable([class], |at| self.classes[at].dependencies()).into_iter().sorted().collect()
     }
 
     /// Only `class` and what it holds, with `class` last.
@@ -184,11 +180,8 @@ impl Family {
     }
 
     fn ancestors(&self, class: usize) -> BTreeSet<usize> {
-        self.classes[class]
-            .bases
-            .iter()
-            .flat_map(|base| self.ancestors(base.class).into_iter().chain([base.class]))
-            .collect()
+        let bases = |at: usize| self.classes[at].bases.iter().map(|base| base.class);
+        reachable(bases(class), bases).into_iter().collect()
     }
 
     /// Direct and indirect.

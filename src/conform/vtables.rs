@@ -23,7 +23,7 @@ pub struct Judged {
 
 /// Compiles the hierarchies that have these numbers.
 pub fn judge(harness: &Harness, seed: u64, numbers: Range<usize>) -> Result<Vec<Judged>, Error> {
-    let random = |number| Hierarchy::random(seed, number, harness.target.is_msvc());
+    let random = |number| Hierarchy::random(seed, number, harness.abilities.target.is_msvc());
     let hierarchies: Vec<Hierarchy> = numbers.map(random).collect();
     let text: String = hierarchies.iter().map(Hierarchy::source).collect();
     let (_, mut program) =
@@ -31,7 +31,7 @@ pub fn judge(harness: &Harness, seed: u64, numbers: Range<usize>) -> Result<Vec<
     for record in &mut program.records {
         harness.compiler.flags.iter().for_each(|flag| record.declaration.dialect.apply_flag(flag));
     }
-    let verified = Verified::new(program, harness.target);
+    let verified = Verified::new(program, harness.abilities.target);
     let (program, classes) = (&verified.program, Explained(&verified));
     let by_name: HashMap<&str, RecordId> =
         program.ids().map(|id| (&*program[id].name, id)).collect();
@@ -79,22 +79,19 @@ fn exercised<'t>(table: &'t Table) -> impl Iterator<Item = &'static str> + 't {
 
 #[cfg(test)]
 mod tests {
-    use rayon::prelude::*;
 
     use super::*;
-    use crate::conform::samples::{READERS, assert_at_most, compiler};
+    use crate::conform::samples::{assert_no_faults, compiler, for_each_reader};
     use crate::model::Language;
 
     #[test]
     #[ignore = "needs compilers"]
     fn every_table_is_the_compilers() {
-        let batches =
-            |command| (0..crate::testing::scale() as usize).map(move |batch| (command, batch));
-        let jobs: Vec<_> = READERS.into_iter().flat_map(batches).collect();
-        let run = |(command, batch): (&'static str, usize)| {
+        assert_no_faults(for_each_reader(1, |command, batch| {
             let compiler = compiler(command);
             let harness = Harness::new(&compiler, Language::Cpp).unwrap();
-            let classes = judge(&harness, 7, batch * 50..(batch + 1) * 50).unwrap();
+            let classes =
+                judge(&harness, 7, batch as usize * 50..(batch as usize + 1) * 50).unwrap();
             // clang emits no table for an abstract class that has virtual bases.
             let in_binary = classes.iter().filter(|class| class.status == VtableStatus::Match);
             assert!(in_binary.count() * 10 > classes.len() * 8, "{command}");
@@ -102,10 +99,8 @@ mod tests {
                 classes.iter().all(|class| class.status != VtableStatus::NotDerived),
                 "{command}"
             );
-            let fault = move |(difference, source)| format!("{command}: {difference}\n{source}");
-            classes.into_iter().map(move |class| class.failure.map(fault))
-        };
-        let results: Vec<_> = jobs.into_par_iter().flat_map_iter(run).collect();
-        assert_at_most(0, results.iter().flatten().cloned().collect(), results.len());
+            let fault = |(difference, source)| format!("{difference}\n{source}");
+            classes.into_iter().map(|class| class.failure.map(fault)).collect()
+        }));
     }
 }

@@ -45,7 +45,7 @@ impl<'a> Object<'a> {
     pub fn inner(&self, subobject: &Subobject) -> Option<Self> {
         let role = self.kind(subobject);
         let mut inner = Self { role: Some(role), ..Self::new(self.analysis, subobject.class?) };
-        if matches!(role, PartKind::Base | PartKind::VirtualBase) {
+        if role.is_base() {
             inner.subobjects.retain(|subobject| !subobject.is_virtual());
         }
         Some(inner)

@@ -311,7 +311,7 @@ fn origin(
 /// Microsoft's runtime and SDK libraries give their types no file. Where the user's types do have
 /// files, a type with none is the user's only if it shares their scope or one of them holds it.
 fn settle_the_placeless(program: &Program, origins: &mut [Origin]) {
-    let is_native = |record: &Record| matches!(record.language(), Language::C | Language::Cpp);
+    let is_native = |record: &Record| record.language().is_c_or_cpp();
     let scope = |record: &'_ Record| {
         let outermost = names::suffixes(&record.name).nth(1)?;
         Some(names::without_arguments(&record.name[..record.name.len() - outermost.len()]))

@@ -8,6 +8,9 @@ use crate::model::{Language, Naming, RecordId, names};
 use crate::schema::{PartKind, Status};
 use crate::verify::HiddenFact;
 
+const BETWEEN_EMPTY_BASES: &str =
+    "MSVC leaves a gap between empty bases, unless the class is __declspec(empty_bases)";
+
 /// A part's name, as short as is still clear beside the table that shows it in full.
 fn short<'a>(object: &'a Object, subobject: &Subobject) -> &'a str {
     match subobject.kind {
@@ -156,8 +159,7 @@ fn between(object: &Object, previous: Option<&Subobject>, next: &Subobject) -> S
             layout.align
         ),
         _ if is_past_alignment && verified.target.is_msvc() && has_zero_sized_gap(layout) => {
-            "MSVC leaves a gap between empty bases, unless the class is __declspec(empty_bases)"
-                .to_owned()
+            BETWEEN_EMPTY_BASES.to_owned()
         }
         _ if is_past_alignment && next.is_virtual() => {
             "the non-virtual part is rounded up to its alignment".to_owned()
@@ -165,8 +167,7 @@ fn between(object: &Object, previous: Option<&Subobject>, next: &Subobject) -> S
         _ if is_past_alignment => format!("before {name}"),
         _ if !end.is_multiple_of(8) && align == 1 => format!("{name} starts on a whole byte"),
         _ if verified.target.is_msvc() && previous.is_none() && has_zero_sized_gap(layout) => {
-            "MSVC leaves a gap between empty bases, unless the class is __declspec(empty_bases)"
-                .to_owned()
+            BETWEEN_EMPTY_BASES.to_owned()
         }
         _ => format!("{name} needs alignment {align}"),
     }

@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashSet;
-
-use crate::model::{RecordId, VirtualFunction};
+use crate::model::{RecordId, VirtualFunction, reachable};
 use crate::schema::SlotOrigin;
 use crate::verify::Verified;
 
@@ -90,14 +88,11 @@ fn extend<'a>(table: &mut Vtable<'a>, verified: &'a Verified, class: RecordId) {
 }
 
 fn is_declared_above(verified: &Verified, id: RecordId, function: &VirtualFunction) -> bool {
-    let (mut seen, mut waiting) = (HashSet::default(), vec![id]);
-    while let Some(class) = waiting.pop() {
-        let record = &verified.program[class];
-        if class != id && record.virtual_functions.iter().any(|other| function.overrides(other)) {
-            return true;
-        }
-        let bases = record.declaration.bases.iter().filter_map(|base| base.class.record());
-        waiting.extend(bases.filter(|&base| seen.insert(base)));
-    }
-    false
+    let program = &verified.program;
+    let bases = |class: RecordId| {
+        program[class].declaration.bases.iter().filter_map(|base| base.class.record())
+    };
+    let ancestors = reachable(bases(id), bases);
+    let mut declared = ancestors.iter().flat_map(|&class| &program[class].virtual_functions);
+    declared.any(|other| function.overrides(other))
 }

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::catalogue::ItemId;
-use super::pass::{Level, Pass, Refusal, indented, wrapped};
+use super::pass::{Level, Pass, Refusal, braced, wrapped};
 use super::spelling::is_identifier;
 use crate::abi::{self, Layout};
 use crate::model::{
@@ -16,6 +16,7 @@ use crate::verify::{Outcome, Verified};
 const BINARY_OPERATORS: &str = "= == != < > <= >= + - * / % += -= *= /= << >> [] & | ^ && ||";
 
 /// A record's definition, apart from its name.
+#[derive(Default)]
 pub struct Body {
     keyword: &'static str,
     attributes: String,
@@ -25,7 +26,8 @@ pub struct Body {
     pragmas: Vec<(String, &'static str)>,
     /// The class is not POD, and needs a constructor in the header to stay so.
     constructs: bool,
-    has_virtual_destructor_at: Option<usize>,
+    /// If it has a virtual destructor: how many virtual functions are declared after that.
+    functions_after_destructor: Option<usize>,
 }
 
 impl Body {
@@ -33,27 +35,14 @@ impl Body {
         let members = vec![
             "/* Only its nested types are needed here, so its members are left out. */".to_owned(),
         ];
-        Self { members, ..Self::new(keyword) }
-    }
-
-    fn new(keyword: &'static str) -> Self {
-        let (bases, members, pragmas) = (Vec::new(), Vec::new(), Vec::new());
-        Self {
-            keyword,
-            attributes: String::new(),
-            bases,
-            members,
-            pragmas,
-            constructs: false,
-            has_virtual_destructor_at: None,
-        }
+        Self { keyword, members, ..Self::default() }
     }
 
     /// Returns the definition, with no semicolon after the closing brace. `name` is empty for an
     /// unnamed type.
     pub fn lines(mut self, prefix: &str, name: &str) -> Vec<String> {
         let short = names::identifier(name);
-        if let Some(from_end) = self.has_virtual_destructor_at {
+        if let Some(from_end) = self.functions_after_destructor {
             self.members.insert(self.members.len() - from_end, format!("virtual ~{short}() {{}}"));
         }
         if self.constructs && !name.is_empty() {
@@ -69,10 +58,7 @@ impl Body {
         };
         let head = format!("{prefix}{} {}{name}{bases}", self.keyword, self.attributes);
         let (before, after): (Vec<_>, Vec<_>) = self.pragmas.into_iter().unzip();
-        let braces = [format!("{} {{", head.trim_end())]
-            .into_iter()
-            .chain(indented(self.members))
-            .chain(["}".to_owned()]);
+        let braces = braced(&head, self.members, "");
         before.into_iter().chain(braces).chain(after.into_iter().map(str::to_owned)).collect()
     }
 }
@@ -80,7 +66,7 @@ impl Body {
 /// Only a layout that the rules reproduce is known to follow from a declaration.
 pub fn layout_of(verified: &Verified, id: RecordId) -> Result<&Layout, Refusal> {
     let record = &verified.program[id];
-    if !matches!(record.language(), Language::C | Language::Cpp) {
+    if !record.language().is_c_or_cpp() {
         return Err(Refusal::OtherLanguage(record.name.clone()));
     }
     verified.explained(id).or(verified.predictive_layout(id)).ok_or_else(|| {
@@ -107,7 +93,8 @@ impl Pass<'_, '_> {
         if is_cpp_only || declaration.fields.iter().any(|field| field.no_unique_address) {
             self.catalogue.require_cpp();
         }
-        let mut body = Body::new(if declaration.is_union { "union" } else { "struct" });
+        let keyword = if declaration.is_union { "union" } else { "struct" };
+        let mut body = Body { keyword, ..Body::default() };
         self.add_attributes(&mut body, record, declaration);
         for base in &declaration.bases {
             let class =
@@ -125,7 +112,7 @@ impl Pass<'_, '_> {
             *repeat += 1;
         }
         let destructor = record.virtual_functions.iter().position(VirtualFunction::is_destructor);
-        body.has_virtual_destructor_at =
+        body.functions_after_destructor =
             destructor.map(|at| record.virtual_functions.len() - 1 - at);
         body.constructs = self.catalogue.is_cpp && self.needs_constructor(declaration, layout);
         Ok(body)
@@ -243,12 +230,8 @@ impl Pass<'_, '_> {
     }
 
     fn member_attributes(&self, field: &Field) -> String {
-        let overlap = match (field.no_unique_address, self.verified.target.is_msvc()) {
-            (false, _) => "",
-            (true, false) => "[[no_unique_address]] ",
-            (true, true) => "[[msvc::no_unique_address]] ",
-        };
-        format!("{overlap}{}", self.aligned(field.align))
+        self.verified.target.overlap_attribute(field.no_unique_address).to_owned()
+            + &self.aligned(field.align)
     }
 
     /// The record or enum with no name at all that a type is built from.
@@ -261,7 +244,8 @@ impl Pass<'_, '_> {
         ty.layers().find_map(TypeExpr::name)?.id().filter(is_unnamed)
     }
 
-    /// Declares `name`. An `unnamed` type is defined in place, unless the last member's serves.
+    /// Declares `name`. An `unnamed` type is defined in place, unless the member `is_joined` to the
+    /// declaration of the previous member. `holds` says that a value of `ty` must be complete.
     fn declarator(
         &mut self,
         ty: &TypeExpr,
@@ -359,7 +343,7 @@ impl Pass<'_, '_> {
             "enum {}{name}",
             if enumeration.is_scoped && !name.is_empty() { "class " } else { "" }
         );
-        let mut closing = "}".to_owned();
+        let mut attribute = String::new();
         if self.catalogue.is_cpp {
             let is_signed = enumeration.is_signed
                 || enumeration.enumerators.iter().any(|enumerator| enumerator.value < 0);
@@ -367,17 +351,13 @@ impl Pass<'_, '_> {
         } else if enumeration.size != self.verified.target.int {
             let mode =
                 ["QI", "HI", "SI", "DI", "TI"][enumeration.size.trailing_zeros().min(4) as usize];
-            closing += &format!(" __attribute__((mode({mode})))");
+            attribute = format!(" __attribute__((mode({mode})))");
         }
-        Ok([format!("{} {{", head.trim_end())]
-            .into_iter()
-            .chain(indented(values))
-            .chain([closing])
-            .collect())
+        Ok(braced(&head, values, &attribute))
     }
 
     /// The record or enum in `typedef struct Node Node;` or `typedef struct { … } Node;`.
-    fn namesake(&self, item: ItemId) -> Option<TypeId> {
+    pub fn namesake(&self, item: ItemId) -> Option<TypeId> {
         let Some(TypeId::Typedef(id)) = self.catalogue.items[item].id else { return None };
         let (program, typedef) = (&self.verified.program, self.verified.program.typedef(id));
         let mut unqualified = typedef.written.layers();
@@ -389,10 +369,6 @@ impl Pass<'_, '_> {
         let target = named.id();
         let (name, _) = super::catalogue::describe(program, target?);
         target.filter(|_| name == typedef.name)
-    }
-
-    pub fn is_typedef_of_namesake(&self, item: ItemId) -> bool {
-        self.namesake(item).is_some()
     }
 
     pub fn typedef(

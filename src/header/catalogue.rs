@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 
 use super::spelling::{Name, flattened};
 use crate::model::{EnumId, Program, RecordKind, TypeId, TypeName, TypedefId, names};
@@ -17,6 +18,7 @@ pub enum Key {
 /// A position in the catalogue.
 pub type ItemId = usize;
 
+#[derive(Default)]
 pub struct Item {
     pub id: Option<TypeId>,
     pub name: String,
@@ -43,15 +45,13 @@ impl Template {
     /// instances have become one pack.
     pub fn parameters(&self) -> String {
         let kind = |is_value: &bool| if *is_value { "auto" } else { "class" };
-        let mut list: Vec<String> =
-            self.longest[..self.fewest].iter().map(|is_value| kind(is_value).to_owned()).collect();
-        if self.longest.len() > self.fewest || list.is_empty() {
-            list.push(format!("{}...", kind(self.longest.get(self.fewest).unwrap_or(&false))));
-        }
-        list.join(", ")
+        let (common, optional) = self.longest.split_at(self.fewest);
+        let pack = optional.first().or(common.is_empty().then_some(&false));
+        let pack = pack.map(|is_value| format!("{}...", kind(is_value)));
+        common.iter().map(kind).chain(pack.as_deref()).join(", ")
     }
 
-    /// None if no one template takes these arguments too.
+    /// Widens the template to accept arguments of these `kinds` too. None if C++ cannot declare that.
     fn with(&self, kinds: &[bool]) -> Option<Self> {
         let longest = if kinds.len() > self.longest.len() { kinds } else { &self.longest };
         let fewest = self.fewest.min(kinds.len());
@@ -102,17 +102,8 @@ impl<'a> Catalogue<'a> {
             }
             Key::Undefined(ref name) => (None, name.clone(), Some(RecordKind::Struct)),
         };
-        let (item, nested) = (self.items.len(), Vec::new());
-        let is_writable = Name::parse(&name).is_some();
-        self.items.push(Item {
-            id,
-            name,
-            kind,
-            flat_name: None,
-            is_held: false,
-            is_bare: false,
-            nested,
-        });
+        let (item, is_writable) = (self.items.len(), Name::parse(&name).is_some());
+        self.items.push(Item { id, name, kind, ..Item::default() });
         self.positions.insert(key, item);
         self.has_changed = true;
         if !is_writable {

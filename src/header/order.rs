@@ -75,17 +75,14 @@ impl Pass<'_, '_> {
                 self.catalogue.flatten(item);
             }
         }
-        if self
-            .written
-            .insert(item, self.written.get(&item).copied().unwrap_or(Level::Declared))
-            .is_some()
-        {
+        if self.written.contains_key(&item) {
             let is_unfinished = self.is_open(item) && self.catalogue.items[item].kind.is_none();
             if is_unfinished {
                 self.flatten_innermost_nested()?;
             }
             return Ok(());
         }
+        self.written.insert(item, Level::Declared);
         self.claim_name(item);
         self.open.push(OpenType { item, within: parent, lines: Vec::new() });
         let lines = self.first_declaration(item);
@@ -140,8 +137,7 @@ impl Pass<'_, '_> {
             None => !self.catalogue.templates.contains_key(&template_key(&parsed)),
         };
         let is_c_tag = kind.is_some() && !self.catalogue.is_cpp;
-        let is_same = self.is_typedef_of_namesake(item);
-        if !is_same
+        if self.namesake(item).is_none()
             && (!fits || *self.owners.entry((name.clone(), is_c_tag)).or_insert(item) != item)
         {
             self.catalogue.flatten(item);
@@ -308,11 +304,8 @@ impl Pass<'_, '_> {
             if !is_tag && !keyword.is_empty() {
                 self.catalogue.learn(item, |item| &mut item.is_bare);
             }
-            return Ok(if is_tag && !keyword.is_empty() {
-                format!("{keyword} {name}")
-            } else {
-                name
-            });
+            let has_keyword = is_tag && !keyword.is_empty();
+            return Ok(if has_keyword { format!("{keyword} {name}") } else { name });
         }
         let mut path = split(&namespace, "::");
         path.retain(|scope| !["", ANONYMOUS_NAMESPACE].contains(scope));

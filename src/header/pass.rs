@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 
 use super::catalogue::{Catalogue, ItemId};
 use super::spelling::{ANONYMOUS_NAMESPACE, split};
@@ -114,10 +115,8 @@ impl<'a, 'program> Pass<'a, 'program> {
                 ANONYMOUS_NAMESPACE => "namespace {".to_owned(),
                 name => format!("namespace {name} {{"),
             };
-            let (opening, closing) = (
-                scopes.iter().map(opening).collect::<Vec<_>>().join(" "),
-                "}".repeat(scopes.len()),
-            );
+            let opening = scopes.iter().map(opening).join(" ");
+            let closing = "}".repeat(scopes.len());
             let paragraphs = run.iter().map(|(_, lines)| {
                 if lines.len() > 1 { format!("\n{}\n", lines.join("\n")) } else { lines.concat() }
             });
@@ -128,11 +127,16 @@ impl<'a, 'program> Pass<'a, 'program> {
     }
 }
 
-/// Lines as they stand between braces. A preprocessor line stays at the margin.
-pub fn indented(lines: Vec<String>) -> impl Iterator<Item = String> {
-    lines
+/// `head { lines }tail`, with the lines indented. A preprocessor line stays at the margin.
+pub fn braced(head: &str, lines: Vec<String>, tail: &str) -> Vec<String> {
+    let indented =
+        |line: String| if line.starts_with('#') { line } else { format!("{INDENT}{line}") };
+    let opening = format!("{} {{", head.trim_end());
+    [opening]
         .into_iter()
-        .map(|line| if line.starts_with('#') { line } else { format!("{INDENT}{line}") })
+        .chain(lines.into_iter().map(indented))
+        .chain([format!("}}{tail}")])
+        .collect()
 }
 
 /// Puts text before the first line and after the last, inside any `#pragma` lines around them.

@@ -3,6 +3,8 @@
 //! A member's type is a tree, and is never parsed. A template's arguments must be parsed: for a
 //! type that is only declared, and for every type in a PDB, they exist only as text in the name.
 
+use itertools::Itertools;
+
 /// The words of a spelling that name nothing which a header must declare.
 const KEYWORDS: &str = "void char short int long signed unsigned float double _Bool const volatile \
     __restrict _Atomic _Complex complex __int128 _Float16 _Float32 _Float64 _Float128 _Float32x \
@@ -164,7 +166,7 @@ pub fn is_value(argument: &str) -> bool {
 /// An identifier that recalls any name.
 pub fn flattened(name: &str) -> String {
     let words = name.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    let mut flat = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_");
+    let mut flat = words.filter(|word| !word.is_empty()).join("_");
     flat.truncate(60);
     if is_identifier(&flat) { flat } else { format!("type_{flat}") }
 }

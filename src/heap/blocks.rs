@@ -16,7 +16,7 @@ const MAX_REGION_BYTES: u64 = GRANULE << 31;
 
 /// A block as a walk of its allocator finds it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Extent {
+pub struct RawBlock {
     pub start: u64,
     /// As `malloc_usable_size` gives it.
     pub usable: u64,
@@ -177,22 +177,22 @@ pub struct Blocks {
 
 impl Blocks {
     /// Each list is one allocator's, and is sorted. A block that overlaps an earlier one is dropped.
-    pub fn new(mut lists: Vec<(&Rounding, &[Extent])>) -> Self {
+    pub fn new(mut lists: Vec<(&Rounding, &[RawBlock])>) -> Self {
         let mut blocks = Self::default();
         blocks.class_of.reserve(lists.iter().map(|(_, list)| list.len()).sum());
         let (mut classes, mut previous) = (HashMap::default(), 0);
-        let head = |list: &[Extent]| list.first().map_or(u64::MAX, |extent| extent.start);
+        let head = |list: &[RawBlock]| list.first().map_or(u64::MAX, |block| block.start);
         while let Some(next) = (0..lists.len()).min_by_key(|&at| head(lists[at].1)) {
             let others = (0..lists.len()).filter(|&at| at != next).map(|at| head(lists[at].1));
             let (limit, (rounding, list)) = (others.min().unwrap_or(u64::MAX), lists[next]);
-            let (run, rest) = list.split_at(list.partition_point(|extent| extent.start <= limit));
-            for &extent in run {
-                let class = *classes.entry((next, extent.usable)).or_insert_with(|| {
-                    blocks.classes.push((extent.usable, rounding.requests(extent.usable)));
+            let (run, rest) = list.split_at(list.partition_point(|block| block.start <= limit));
+            for &block in run {
+                let class = *classes.entry((next, block.usable)).or_insert_with(|| {
+                    blocks.classes.push((block.usable, rounding.requests(block.usable)));
                     blocks.classes.len() as u32 - 1
                 });
-                if blocks.push(extent, class, previous) {
-                    previous = extent.start;
+                if blocks.push(block, class, previous) {
+                    previous = block.start;
                 }
             }
             if run.is_empty() {
@@ -203,7 +203,7 @@ impl Blocks {
         blocks
     }
 
-    fn push(&mut self, Extent { start, usable }: Extent, class: u32, previous: u64) -> bool {
+    fn push(&mut self, RawBlock { start, usable }: RawBlock, class: u32, previous: u64) -> bool {
         let Some(end) = start.checked_add(usable).filter(|&end| end > start && end < 1 << 56)
         else {
             return false;
@@ -284,8 +284,8 @@ impl Blocks {
 mod tests {
     use super::*;
 
-    fn extents(list: &[(u64, u64)]) -> Vec<Extent> {
-        list.iter().map(|&(start, usable)| Extent { start, usable }).collect()
+    fn extents(list: &[(u64, u64)]) -> Vec<RawBlock> {
+        list.iter().map(|&(start, usable)| RawBlock { start, usable }).collect()
     }
 
     #[test]

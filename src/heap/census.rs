@@ -6,24 +6,26 @@ use foldhash::HashMap;
 
 use super::graph::NodeId;
 use super::site::Site;
+use crate::schema::Heap;
 
-/// What fewer objects than this hold is no evidence, and may be somebody's secret.
+/// The values in fewer objects than this are too little evidence, and may be somebody's secret.
 pub const LEAST_SAMPLES: u64 = 10;
 
 #[derive(Default)]
 pub struct Census {
-    pub totals: Totals,
+    /// The report, with only its counts of blocks and bytes filled in.
+    pub totals: Heap,
     pub populations: HashMap<NodeId, Population>,
     pub members: HashMap<Site, Observed>,
     /// The number of blocks of each usable size.
     pub untyped: BTreeMap<u64, u64>,
-    /// The number of blocks that each pair of types claims. The first has them.
+    /// The number of blocks that each pair of types claims. The blocks count as the first type.
     pub conflicts: BTreeMap<[NodeId; 2], u64>,
-    /// The bytes of untyped blocks that each keeps alive.
+    /// The bytes of untyped blocks that each keeper keeps alive.
     pub kept: HashMap<Keeper, u64>,
     /// The first declared pointer to each untyped block.
     pub untyped_targets: Vec<Target>,
-    /// The part of `Totals::reached_bytes` that is resident.
+    /// The part of `Heap::reached_bytes` that is resident.
     pub reached_resident_bytes: u64,
 }
 
@@ -43,20 +45,6 @@ pub enum Keeper {
 pub struct Target {
     pub site: Site,
     pub address: u64,
-}
-
-/// Each is a field of the report's `heap`.
-#[derive(Default)]
-pub struct Totals {
-    pub blocks: u64,
-    pub live_bytes: u64,
-    pub typed_bytes: u64,
-    pub inferred_bytes: u64,
-    pub reached_bytes: u64,
-    pub rounding_bytes: u64,
-    pub free_bytes: u64,
-    pub unreached_blocks: u64,
-    pub unreached_bytes: u64,
 }
 
 /// The objects of one type.

@@ -29,11 +29,11 @@ pub struct TypeNode {
     pub name: String,
     /// Bytes. Zero where the debug info does not say.
     pub size: u64,
-    pub shape: TypeKind,
+    pub kind: NodeKind,
 }
 
 #[derive(Clone, Debug)]
-pub enum TypeKind {
+pub enum NodeKind {
     Void,
     Function,
     /// A record that is declared and never defined.
@@ -59,6 +59,12 @@ pub enum TypeKind {
         count: u64,
     },
     Record(Box<Composite>),
+}
+
+impl NodeKind {
+    pub fn is_signed(&self) -> bool {
+        matches!(self, Self::Integer { is_signed: true } | Self::Enum { is_signed: true, .. })
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -138,10 +144,14 @@ impl TypeGraph {
     }
 
     pub fn record(&self, id: NodeId) -> Option<&Composite> {
-        match &self[id].shape {
-            TypeKind::Record(record) => Some(record),
+        match &self[id].kind {
+            NodeKind::Record(record) => Some(record),
             _ => None,
         }
+    }
+
+    pub fn is_union(&self, id: NodeId) -> bool {
+        self.record(id).is_some_and(|record| record.is_union)
     }
 
     /// The program's id for a type that is a record.
@@ -154,8 +164,8 @@ impl TypeGraph {
     }
 
     pub fn pointee(&self, id: NodeId) -> Option<NodeId> {
-        match self[id].shape {
-            TypeKind::Pointer { target, .. } => Some(target),
+        match self[id].kind {
+            NodeKind::Pointer { target, .. } => Some(target),
             _ => None,
         }
     }
@@ -166,8 +176,8 @@ impl TypeGraph {
 
     /// What is left of a type without its arrays and pointers.
     pub fn innermost(&self, id: NodeId) -> NodeId {
-        match self[id].shape {
-            TypeKind::Pointer { target: inner, .. } | TypeKind::Array { element: inner, .. } => {
+        match self[id].kind {
+            NodeKind::Pointer { target: inner, .. } | NodeKind::Array { element: inner, .. } => {
                 self.innermost(inner)
             }
             _ => id,

@@ -160,6 +160,11 @@ impl<'a> Ledger<'a> {
         }
     }
 
+    /// Whether the block has no type yet, or a type with an array of bytes at `address`.
+    pub fn has_room_at(&self, block: Block, address: u64) -> bool {
+        self.claim(block.index).is_none_or(|claim| self.is_storage(claim, address - block.start))
+    }
+
     /// The elements of the flexible array at `at`, and whether their number is a guess.
     pub fn tail_length(&self, space: &Space, tail: &Tail, at: u64) -> (u64, bool) {
         let hinted = tail.length.as_ref().and_then(|length| length.read(&space.memory, at));

@@ -1,6 +1,7 @@
 //! Gathers proposed hints in rounds, since each hint may uncover the evidence for more, and writes
 //! them as a config file.
 
+use itertools::Itertools;
 use toml::Value;
 
 use super::hints::Settings;
@@ -61,11 +62,8 @@ pub fn hints_file(given: &Settings, proposals: &[Proposal], spell: fn(u64) -> St
     );
     text.extend(given.hints.iter().map(|(key, hint)| line(key, hint)));
     for Proposal { key, hint, bytes } in proposals {
-        text += &format!(
-            "\n# It explains {}, and whatever that leads to.\n{}",
-            spell(*bytes),
-            line(key, hint)
-        );
+        text += &format!("\n# It explains {}, and whatever that leads to.\n", spell(*bytes));
+        text += &line(key, hint);
     }
     text
 }
@@ -78,11 +76,8 @@ fn spelled(hint: &Value) -> String {
     let entry = |(key, value): (&String, &Value)| {
         let is_bare =
             !key.is_empty() && key.chars().all(|next| next.is_ascii_alphanumeric() || next == '_');
-        format!(
-            "{} = {}",
-            if is_bare { key.clone() } else { Value::from(&key[..]).to_string() },
-            spelled(value)
-        )
+        let key = if is_bare { key.clone() } else { Value::from(&key[..]).to_string() };
+        format!("{key} = {}", spelled(value))
     };
-    format!("{{ {} }}", Vec::from_iter(entries.into_iter().map(entry)).join(", "))
+    format!("{{ {} }}", entries.into_iter().map(entry).join(", "))
 }

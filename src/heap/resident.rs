@@ -1,7 +1,7 @@
 //! Says what each part of a process's resident memory is for.
 
 use super::allocators::{self, Walk};
-use super::blocks::Extent;
+use super::blocks::RawBlock;
 use super::process::{Memory, Snapshot, Uncopied, module_addresses};
 use super::ranges::Ranges;
 use super::runtime::Runtime;
@@ -100,11 +100,11 @@ impl Areas {
 }
 
 /// The bytes of sorted blocks that lie in `area`.
-fn bytes_within(blocks: &[Extent], area: &Ranges) -> u64 {
+fn bytes_within(blocks: &[RawBlock], area: &Ranges) -> u64 {
     let in_range = |range: std::ops::Range<u64>| {
         let first = blocks.partition_point(|block| block.start < range.start).saturating_sub(1);
         let near = blocks[first..].iter().take_while(|block| block.start < range.end);
-        let overlap = |&Extent { start, usable }: &Extent| {
+        let overlap = |&RawBlock { start, usable }: &RawBlock| {
             start.saturating_add(usable).min(range.end).saturating_sub(start.max(range.start))
         };
         near.map(overlap).sum::<u64>()
@@ -130,7 +130,7 @@ mod tests {
     #[test]
     fn only_the_written_part_of_a_block_is_resident() {
         let blocks =
-            [(100, 20), (130, 1000), (2000, 8)].map(|(start, usable)| Extent { start, usable });
+            [(100, 20), (130, 1000), (2000, 8)].map(|(start, usable)| RawBlock { start, usable });
         let written = Ranges::from_iter([0..140, 500..510, 1120..2004]);
         assert_eq!(bytes_within(&blocks, &written), 20 + 10 + 10 + 10 + 4);
     }

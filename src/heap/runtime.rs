@@ -5,7 +5,7 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 
 use super::containers;
-use super::graph::{Composite, NodeId, Slot, SlotKind, TypeGraph, TypeKind, TypeNode};
+use super::graph::{Composite, NodeId, NodeKind, Slot, SlotKind, TypeGraph, TypeNode};
 use super::process::Memory;
 use super::shapes::Field;
 use super::site::Site;
@@ -92,17 +92,17 @@ impl Runtime {
             Site::Member(record, slot) => types.slots(record)[slot as usize].ty,
             Site::Variable(root) => self.roots[root as usize].ty,
         };
-        let shape = TypeKind::Pointer { target: NodeId::VOID, owns: false };
-        let mut new = types.add(TypeNode { name: String::new(), size: POINTER_BYTES, shape });
-        if let TypeKind::Array { count, .. } = types[old].shape {
+        let kind = NodeKind::Pointer { target: NodeId::VOID, owns: false };
+        let mut new = types.add(TypeNode { name: String::new(), size: POINTER_BYTES, kind });
+        if let NodeKind::Array { count, .. } = types[old].kind {
             new = types.add(TypeNode {
-                shape: TypeKind::Array { element: new, count },
+                kind: NodeKind::Array { element: new, count },
                 ..types[old].clone()
             });
         }
         match site {
             Site::Member(record, slot) => {
-                if let TypeKind::Record(record) = &mut types.nodes[record.index()].shape {
+                if let NodeKind::Record(record) = &mut types.nodes[record.index()].kind {
                     record.slots[slot as usize].ty = new;
                 }
             }
@@ -128,17 +128,17 @@ struct Builder<'p> {
 
 impl<'p> Builder<'p> {
     fn new(program: &'p Program) -> Self {
-        let void = TypeNode { name: "void".to_owned(), size: 0, shape: TypeKind::Void };
+        let void = TypeNode { name: "void".to_owned(), size: 0, kind: NodeKind::Void };
         let records = program.records.iter().map(|record| TypeNode {
             name: own_name(record).to_owned(),
             size: record.observed.size,
-            shape: TypeKind::Declared,
+            kind: NodeKind::Declared,
         });
         let graph = TypeGraph { nodes: [void].into_iter().chain(records).collect() };
         let mut builder = Self { program, graph, known: HashMap::default() };
         for id in program.ids() {
-            let shape = TypeKind::Record(Box::new(builder.composite(&program[id])));
-            builder.graph.nodes[NodeId::of_record(id).index()].shape = shape;
+            let kind = NodeKind::Record(Box::new(builder.composite(&program[id])));
+            builder.graph.nodes[NodeId::of_record(id).index()].kind = kind;
         }
         builder
     }
@@ -148,22 +148,22 @@ impl<'p> Builder<'p> {
             TypeExpr::Void | TypeExpr::Unknown | TypeExpr::Ellipsis => NodeId::VOID,
             TypeExpr::Typedef(typedef) => self.add(&typedef.1),
             TypeExpr::Qualified(_, inner) => self.add(inner),
-            TypeExpr::Function { .. } => self.leaf("function", 0, TypeKind::Function),
+            TypeExpr::Function { .. } => self.leaf("function", 0, NodeKind::Function),
             TypeExpr::Builtin(builtin) => {
-                let shape = match builtin.kind {
-                    BuiltinKind::Bool => TypeKind::Bool,
-                    BuiltinKind::Signed => TypeKind::Integer { is_signed: true },
-                    BuiltinKind::Unsigned => TypeKind::Integer { is_signed: false },
-                    BuiltinKind::Other => TypeKind::Plain,
+                let kind = match builtin.kind {
+                    BuiltinKind::Bool => NodeKind::Bool,
+                    BuiltinKind::Signed => NodeKind::Integer { is_signed: true },
+                    BuiltinKind::Unsigned => NodeKind::Integer { is_signed: false },
+                    BuiltinKind::Other => NodeKind::Plain,
                 };
-                self.leaf(&builtin.name, builtin.size.into(), shape)
+                self.leaf(&builtin.name, builtin.size.into(), kind)
             }
             TypeExpr::Named(name) => match name.id() {
                 Some(TypeId::Record(id)) => NodeId::of_record(id),
                 Some(TypeId::Enum(id)) => {
                     let own = self.program.enumeration(id);
-                    let shape = TypeKind::Enum { is_signed: own.is_signed, id };
-                    self.intern(Identity::Enum(id), &own.name, own.size.into(), shape)
+                    let kind = NodeKind::Enum { is_signed: own.is_signed, id };
+                    self.intern(Identity::Enum(id), &own.name, own.size.into(), kind)
                 }
                 _ => self.declared(&name.text),
             },
@@ -174,40 +174,40 @@ impl<'p> Builder<'p> {
             TypeExpr::MemberPointer { member, .. } => {
                 let member = self.add(member);
                 let words =
-                    if matches!(self.graph[member].shape, TypeKind::Function) { 2 } else { 1 };
-                self.leaf("pointer to member", words * POINTER_BYTES, TypeKind::Plain)
+                    if matches!(self.graph[member].kind, NodeKind::Function) { 2 } else { 1 };
+                self.leaf("pointer to member", words * POINTER_BYTES, NodeKind::Plain)
             }
             // The slice that ends an unsized Rust struct is read through a wide pointer, which
             // needs the type of one element.
             TypeExpr::Array { kind: ArrayKind::Rust, length: None, element } => self.add(element),
             TypeExpr::Array { length, element, .. } => {
                 let (mut element, mut count) = (self.add(element), length.unwrap_or(0));
-                if let TypeKind::Array { element: inner, count: each } = self.graph[element].shape {
+                if let NodeKind::Array { element: inner, count: each } = self.graph[element].kind {
                     (element, count) = (inner, count.saturating_mul(each));
                 }
                 let size = self.graph[element].size.saturating_mul(count);
-                let shape = TypeKind::Array { element, count };
-                self.intern(Identity::Array { element, count }, "", size, shape)
+                let kind = NodeKind::Array { element, count };
+                self.intern(Identity::Array { element, count }, "", size, kind)
             }
         }
     }
 
-    fn intern(&mut self, identity: Identity<'p>, name: &str, size: u64, shape: TypeKind) -> NodeId {
-        let add = || self.graph.add(TypeNode { name: name.to_owned(), size, shape });
+    fn intern(&mut self, identity: Identity<'p>, name: &str, size: u64, kind: NodeKind) -> NodeId {
+        let add = || self.graph.add(TypeNode { name: name.to_owned(), size, kind });
         *self.known.entry(identity).or_insert_with(add)
     }
 
-    fn leaf(&mut self, name: &'p str, size: u64, shape: TypeKind) -> NodeId {
-        self.intern(Identity::Leaf { name, size }, name, size, shape)
+    fn leaf(&mut self, name: &'p str, size: u64, kind: NodeKind) -> NodeId {
+        self.intern(Identity::Leaf { name, size }, name, size, kind)
     }
 
     fn declared(&mut self, name: &'p str) -> NodeId {
-        self.leaf(name, containers::declared_size(name), TypeKind::Declared)
+        self.leaf(name, containers::declared_size(name), NodeKind::Declared)
     }
 
     fn pointer(&mut self, target: NodeId, owns: bool) -> NodeId {
-        let shape = TypeKind::Pointer { target, owns };
-        self.intern(Identity::Pointer { target, owns }, "", POINTER_BYTES, shape)
+        let kind = NodeKind::Pointer { target, owns };
+        self.intern(Identity::Pointer { target, owns }, "", POINTER_BYTES, kind)
     }
 
     fn composite(&mut self, record: &'p Record) -> Composite {

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::graph::{NodeId, Slot, SlotKind, TypeGraph, TypeKind};
+use super::graph::{NodeId, NodeKind, Slot, SlotKind, TypeGraph};
 use super::process::Memory;
 use super::site::Site;
 use crate::model::runtime::ReadMemory;
@@ -52,23 +52,28 @@ pub struct Nested {
 impl TypeGraph {
     /// An array's element, or else the type itself.
     pub fn element(&self, id: NodeId) -> NodeId {
-        match self[id].shape {
-            TypeKind::Array { element, .. } => element,
+        match self[id].kind {
+            NodeKind::Array { element, .. } => element,
             _ => id,
         }
     }
 
     pub fn is_library(&self, id: NodeId) -> bool {
         let name = &self[id].name;
-        let is_rust = self.record(id).is_some_and(|record| record.language == Language::Rust);
-        let is_tuple = is_rust && name.starts_with('(');
+        let is_tuple = self.language(id) == Some(Language::Rust) && name.starts_with('(');
         let is_built_in = self.record(id).is_some_and(|record| record.is_built_in);
         is_tuple || is_built_in || LIBRARY_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
     }
 
+    /// Whether it is a struct or a class that the program itself declares and names.
+    pub fn is_own_struct(&self, id: NodeId) -> bool {
+        let is_struct = self.record(id).is_some_and(|record| !record.is_union);
+        is_struct && !self[id].name.is_empty() && !self.is_library(id)
+    }
+
     pub fn is_byte(&self, id: NodeId) -> bool {
         self[id].size == 1
-            && matches!(self[id].shape, TypeKind::Integer { .. } | TypeKind::Enum { .. })
+            && matches!(self[id].kind, NodeKind::Integer { .. } | NodeKind::Enum { .. })
     }
 
     pub fn argument(&self, id: NodeId, position: usize) -> Option<NodeId> {
@@ -84,7 +89,7 @@ impl TypeGraph {
                 let members = record.slots.iter().map(|slot| self.align(slot.ty));
                 members.max().unwrap_or(1)
             }),
-            None if matches!(self[id].shape, TypeKind::Declared) => 8,
+            None if matches!(self[id].kind, NodeKind::Declared) => 8,
             None => 16,
         }
         .clamp(1, most)
@@ -92,22 +97,15 @@ impl TypeGraph {
 
     /// Where an integer, an enum or a pointer is.
     pub fn field(&self, slot: &Slot) -> Option<Field> {
-        match (slot.kind, &self[slot.ty].shape) {
+        let whole = Field::new(slot.offset, self[slot.ty].size);
+        match (slot.kind, &self[slot.ty].kind) {
             (SlotKind::BitField { shift, width: width @ 1.. }, _) => {
                 let bytes = (u64::from(shift) + u64::from(width)).div_ceil(8);
-                Some(Field {
-                    shift,
-                    mask: u64::MAX >> (64 - width),
-                    ..Field::new(slot.offset, bytes)
-                })
+                let mask = u64::MAX >> (64 - width);
+                Some(Field { shift, mask, ..Field::new(slot.offset, bytes) })
             }
-            (
-                _,
-                TypeKind::Bool
-                | TypeKind::Integer { .. }
-                | TypeKind::Enum { .. }
-                | TypeKind::Pointer { .. },
-            ) => Some(Field::new(slot.offset, self[slot.ty].size)),
+            (_, NodeKind::Bool | NodeKind::Integer { .. }) => Some(whole),
+            (_, NodeKind::Enum { .. } | NodeKind::Pointer { .. }) => Some(whole),
             _ => None,
         }
     }
@@ -130,21 +128,13 @@ impl TypeGraph {
 
     /// The least deep member of this name.
     pub fn find(&self, id: NodeId, name: &str) -> Option<Nested> {
-        self.search(id, |slot| slot.name == name)
-    }
-
-    pub fn offset_of(&self, id: NodeId, name: &str) -> Option<u64> {
-        Some(self.find(id, name)?.offset)
-    }
-
-    pub fn search(&self, id: NodeId, is_wanted: impl Fn(&Slot) -> bool) -> Option<Nested> {
         let mut waiting = VecDeque::from([Nested { offset: 0, ty: id }]);
         for _ in 0..MAX_SEARCHED {
             let holder = waiting.pop_front()?;
             for slot in self.slots(holder.ty) {
                 let nested =
                     Nested { offset: holder.offset.wrapping_add(slot.offset), ty: slot.ty };
-                if is_wanted(slot) {
+                if slot.name == name {
                     return Some(nested);
                 }
                 waiting.extend(self.record(slot.ty).map(|_| nested));
@@ -153,20 +143,29 @@ impl TypeGraph {
         None
     }
 
+    pub fn offset_of(&self, id: NodeId, name: &str) -> Option<u64> {
+        Some(self.find(id, name)?.offset)
+    }
+
     /// Whether the type of something that covers `offset` passes `test`, which is also told how far
     /// into that thing the offset is.
     fn any_at(&self, id: NodeId, offset: u64, test: &impl Fn(NodeId, u64) -> bool) -> bool {
         if test(id, offset) {
             return true;
         }
-        if let TypeKind::Array { element, .. } = self[id].shape {
+        if let NodeKind::Array { element, .. } = self[id].kind {
             return self.any_at(element, offset % self[element].size.max(1), test);
         }
+        self.slots_at(id, offset).any(|(_, slot)| self.any_at(slot.ty, offset - slot.offset, test))
+    }
+
+    /// The slots that cover `offset`, each with its position. A flexible array covers all after it.
+    fn slots_at(&self, id: NodeId, offset: u64) -> impl Iterator<Item = (usize, &Slot)> {
         let slots = self.slots(id);
-        slots.iter().enumerate().any(|(position, slot)| {
+        slots.iter().enumerate().filter(move |&(position, slot)| {
             let Some(inside) = offset.checked_sub(slot.offset) else { return false };
-            let is_open_ended = position + 1 == slots.len() && self.tail(slot.ty).is_some();
-            (inside < self.size(slot.ty) || is_open_ended) && self.any_at(slot.ty, inside, test)
+            inside < self.size(slot.ty)
+                || (position + 1 == slots.len() && self.tail(slot.ty).is_some())
         })
     }
 
@@ -174,14 +173,7 @@ impl TypeGraph {
     pub fn member_at(&self, id: NodeId, offset: u64) -> Option<Site> {
         let element = self.element(id);
         let offset = if element == id { offset } else { offset.checked_rem(self.size(element))? };
-        let slots = self.slots(element);
-        let covers = |&(position, slot): &(usize, &Slot)| {
-            let is_open_ended = position + 1 == slots.len() && self.tail(slot.ty).is_some();
-            offset
-                .checked_sub(slot.offset)
-                .is_some_and(|inside| inside < self.size(slot.ty) || is_open_ended)
-        };
-        let (position, slot) = slots.iter().enumerate().find(covers)?;
+        let (position, slot) = self.slots_at(element, offset).next()?;
         let is_own = !slot.name.is_empty() && !self.is_library(element);
         let own = is_own.then_some(Site::Member(element, position as u32));
         self.member_at(slot.ty, offset - slot.offset).or(own)
@@ -203,9 +195,9 @@ impl TypeGraph {
 
     /// The first element of its flexible array, or of the array of one that older C writes.
     pub fn tail(&self, id: NodeId) -> Option<Nested> {
-        match &self[id].shape {
-            TypeKind::Array { element, count: 0 | 1 } => Some(Nested { offset: 0, ty: *element }),
-            TypeKind::Record(record) if record.may_run_on() && !record.is_union => {
+        match &self[id].kind {
+            NodeKind::Array { element, count: 0 | 1 } => Some(Nested { offset: 0, ty: *element }),
+            NodeKind::Record(record) if record.may_run_on() && !record.is_union => {
                 let last = record.slots.last().filter(|_| !self.is_library(id))?;
                 let tail = self.tail(last.ty)?;
                 Some(Nested { offset: last.offset.wrapping_add(tail.offset), ..tail })

@@ -1,12 +1,10 @@
 //! The process as a census sees it: what kind of memory an address is in, and what a vtable says.
 
-use std::ops::Range;
-
 use rayon::prelude::*;
 
 use super::blocks::{Block, Blocks};
 use super::graph::NodeId;
-use super::process::{Memory, Snapshot, Span};
+use super::process::{Memory, Modules, Snapshot, Span};
 use super::resident::Areas;
 use super::runtime::{Lifetime, Root, Runtime, Vtable};
 use crate::model::runtime::{ReadMemory, Storage, Thread};
@@ -36,15 +34,14 @@ pub struct Space<'a> {
     pub threads: &'a [Thread],
     /// A garbage collector manages the heap, and keeps its own records outside it.
     pub is_collected: bool,
-    /// The addresses of each executable and library.
-    modules: Vec<Range<u64>>,
+    modules: &'a Modules,
 }
 
 impl<'a> Space<'a> {
     pub fn new(
         memory: Memory<'a>,
         snapshot: &'a Snapshot,
-        modules: Vec<Range<u64>>,
+        modules: &'a Modules,
         (areas, blocks): (&'a Areas, &'a Blocks),
         runtime: &'a Runtime,
     ) -> Self {
@@ -72,7 +69,8 @@ impl<'a> Space<'a> {
     }
 
     pub fn module_at(&self, address: u64) -> Option<u32> {
-        Some(self.modules.iter().position(|module| module.contains(&address))? as u32)
+        Some(self.modules.loaded.iter().position(|module| module.addresses.contains(&address))?
+            as u32)
     }
 
     #[inline]

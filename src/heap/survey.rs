@@ -61,7 +61,7 @@ impl Surveyor<'_> {
             Error::new(self.settings_path, cause, "Correct it; docs/heap-hints.md describes hints.")
         })?;
 
-        let (names, addresses): (Vec<_>, Vec<_>) = modules.named().unzip();
+        let names: Vec<String> = modules.names().collect();
         let (areas, resident, blocks, allocator) = progress.time("walk", || {
             let mut areas =
                 Areas::new(snapshot, &memory, modules.segment_pages().collect(), Some(&runtime));
@@ -76,19 +76,9 @@ impl Surveyor<'_> {
         let propose = |settings: &Settings| {
             let mut runtime = new_runtime();
             let hints = Hints::resolve(settings, self.program, &mut runtime).ok()?;
-            let space = Space::new(
-                memory.clone(),
-                snapshot,
-                addresses.clone(),
-                (&areas, &blocks),
-                &runtime,
-            );
-            Some(trace::propose(
-                &space,
-                &Plans::new(&runtime.types, &hints),
-                progress,
-                &SiteNames::new(&runtime),
-            ))
+            let space = Space::new(memory.clone(), snapshot, modules, (&areas, &blocks), &runtime);
+            let plans = Plans::new(&runtime.types, &hints);
+            Some(trace::propose(&space, &plans, progress, &SiteNames::new(&runtime)))
         };
         let is_sound = |settings: &Settings| {
             Hints::resolve(settings, self.program, &mut new_runtime()).is_ok()
@@ -96,7 +86,7 @@ impl Surveyor<'_> {
         let proposals = self.proposes_hints.then(|| {
             progress.time("propose", || proposals::gather(self.settings, propose, is_sound))
         });
-        let space = Space::new(memory, snapshot, addresses, (&areas, &blocks), &runtime);
+        let space = Space::new(memory, snapshot, modules, (&areas, &blocks), &runtime);
         let plans = Plans::new(&runtime.types, &hints);
         let ledger = progress.time("trace", || trace::trace(&space, &plans, progress));
         let count =

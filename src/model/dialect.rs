@@ -11,6 +11,10 @@ pub enum Language {
 }
 
 impl Language {
+    pub fn is_c_or_cpp(self) -> bool {
+        matches!(self, Self::C | Self::Cpp)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::C => "c",

@@ -16,6 +16,7 @@ pub mod names;
 pub mod paths;
 mod program;
 mod provenance;
+mod reach;
 mod record;
 pub mod runtime;
 mod spelling;
@@ -34,6 +35,7 @@ pub use export::{Export, ExportTable, Symbol, SymbolKind};
 pub use named::{EnumId, NamedType, TypeId, Typedef, TypedefId};
 pub use program::Program;
 pub use provenance::Provenance;
+pub use reach::reachable;
 pub use record::{
     Access, BaseInfo, ClosureKind, Member, Naming, Record, RecordKind, Source, Variant, Variants,
     VirtualFunction,

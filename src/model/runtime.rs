@@ -36,8 +36,9 @@ pub enum Storage {
 }
 
 /// The processors whose processes can be read. Both are little-endian, with 64-bit pointers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Machine {
+    #[default]
     X86_64,
     Aarch64,
 }

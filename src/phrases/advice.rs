@@ -1,5 +1,7 @@
 //! A type's advice in words.
 
+use itertools::Itertools;
+
 use super::figures::{counted, number};
 use crate::advice::Tier;
 use crate::model::names;
@@ -12,24 +14,25 @@ pub fn one_move(step: &Move) -> String {
     format!("{} {} {}", step.member, step.side, step.anchor)
 }
 
-pub fn with_one_move(one: &OneMove) -> String {
-    format!("with one move, {}: {}", one_move(&one.step), counted(one.size, "byte"))
-}
-
-pub fn other_instances(advice: &Advice) -> String {
+/// What one move alone saves, and which other instances of a template an order reaches.
+pub fn scope_of(advice: &Advice) -> impl Iterator<Item = String> {
+    let with_one_move = advice.one_move.iter().map(|OneMove { step, size }| {
+        format!("with one move, {}: {}", one_move(step), counted(size, "byte"))
+    });
     let others = counted(advice.other_instances, "other instance");
-    format!("the edit reaches {others} of this template, and makes none larger")
+    let others = format!("the edit reaches {others} of this template, and makes none larger");
+    with_one_move.chain((advice.other_instances > 0).then_some(others))
 }
 
 /// The edit, with at most `most` moves spelled out.
 pub fn edit(advice: &Advice, most: usize) -> String {
-    let bases = advice.base_order.as_ref().map(|bases| {
-        let short = bases
-            .iter()
-            .map(|base| if most == usize::MAX { base } else { names::identifier(base) }.to_owned());
-        format!("order the bases {}", short.collect::<Vec<_>>().join(", "))
-    });
-    bases.into_iter().chain(moves(&advice.moves, most)).collect::<Vec<_>>().join("; ")
+    let short = |base| if most == usize::MAX { base } else { names::identifier(base) };
+    let bases =
+        advice.base_order.iter().map(|bases| bases.iter().map(|base| short(base)).join(", "));
+    bases
+        .map(|bases| format!("order the bases {bases}"))
+        .chain(moves(&advice.moves, most))
+        .join("; ")
 }
 
 /// At most `most` moves are spelled out. None if there are none.
@@ -108,12 +111,13 @@ pub fn allocated(entry: &TypeEntry, size: u64, allocated_size: u64) -> Option<St
         _ if allocated_size != cost => {
             format!("{} → {} bytes", number(cost), number(allocated_size))
         }
-        Some((at, cheaper)) if at < size => format!(
-            "no saving after rounding to {}; {} fewer would save {}",
-            number(cost),
-            counted(size - at, "byte"),
-            number(cost - cheaper)
-        ),
+        Some((at, cheaper)) if at < size => {
+            let (fewer, saved) = (counted(size - at, "byte"), number(cost - cheaper));
+            format!(
+                "no saving after rounding to {}; {fewer} fewer would save {saved}",
+                number(cost)
+            )
+        }
         _ => format!("no saving after rounding to {}", number(cost)),
     };
     Some(format!("allocated alone ({allocator}): {outcome}"))
@@ -143,13 +147,8 @@ pub fn next_class(allocation: &Allocation, size: u64) -> Option<String> {
     let next = allocation.next_class_at.zip(allocation.next_class_size).map(|(at, cheaper)| {
         format!("; {} fewer would save {}", counted(size - at, "byte"), number(cost - cheaper))
     });
-    (allocator != AllocatorKind::None).then(|| {
-        format!(
-            "allocated alone ({allocator}): {}{}",
-            counted(cost, "byte"),
-            next.unwrap_or_default()
-        )
-    })
+    let cost = counted(cost, "byte") + &next.unwrap_or_default();
+    (allocator != AllocatorKind::None).then(|| format!("allocated alone ({allocator}): {cost}"))
 }
 
 pub fn allocator(choice: &AllocatorChoice) -> String {

@@ -14,7 +14,7 @@ pub fn change(change: &Change, most: usize) -> String {
     }
     let renamed = change.renamed_from.iter().map(|name| format!("renamed from {name}"));
     if !change.caused_by.is_empty() {
-        let causes = some_of(change.caused_by.iter().cloned(), most);
+        let causes = some_of(&change.caused_by, most);
         return some_of(renamed.chain([format!("because {causes} changed")]), 2);
     }
     let old_names: HashSet<&String> =
@@ -24,13 +24,13 @@ pub fn change(change: &Change, most: usize) -> String {
     // Most moves only follow from another change.
     members.sort_by_key(|member| member.change == PartChangeKind::Moved);
     let align = change.old_align.zip(change.new_align).filter(|(old, new)| old != new);
-    let items =
-        (renamed.chain(members.into_iter().map(part_change)))
-            .chain(change.vtable.iter().map(slot_change))
-            .chain(change.data_sizes.map(|[old, new]| {
-                format!("a derived class starts at byte {new}, no longer at {old}")
-            }))
-            .chain(align.map(|(old, new)| format!("align {old} → {new}")));
+    let starts =
+        |[old, new]: [u64; 2]| format!("a derived class starts at byte {new}, no longer at {old}");
+    let items = renamed
+        .chain(members.into_iter().map(part_change))
+        .chain(change.vtable.iter().map(slot_change))
+        .chain(change.data_sizes.map(starts))
+        .chain(align.map(|(old, new)| format!("align {old} → {new}")));
     some_of(items, most)
 }
 
@@ -78,19 +78,14 @@ pub fn part_change(part: &PartChange) -> String {
             let detail = part.detail.as_deref().unwrap_or_default();
             format!("{name} changed{}: {detail}", spelling.unwrap_or_default())
         }
-        PartChangeKind::Retyped => format!(
-            "{name} changed type {} → {}",
-            part.old_type.as_deref().unwrap_or_default(),
-            part.new_type.as_deref().unwrap_or_default()
-        ),
+        PartChangeKind::Retyped => {
+            let [old, new] = [&part.old_type, &part.new_type].map(|ty| ty.as_deref().unwrap_or(""));
+            format!("{name} changed type {old} → {new}")
+        }
     }
 }
 
 pub fn slot_change(slot: &SlotChange) -> String {
-    format!(
-        "vtable slot {} {} → {}",
-        slot.slot,
-        slot.old.as_deref().unwrap_or("none"),
-        slot.new.as_deref().unwrap_or("none")
-    )
+    let [old, new] = [&slot.old, &slot.new].map(|name| name.as_deref().unwrap_or("none"));
+    format!("vtable slot {} {old} → {new}", slot.slot)
 }

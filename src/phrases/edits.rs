@@ -1,5 +1,7 @@
 //! Each kind of edit in words, with the name that it has in JSON.
 
+use itertools::Itertools;
+
 use super::advice::one_move;
 use super::namer::Namer;
 use crate::advice::{Edit, Fix, has_negative};
@@ -97,20 +99,16 @@ impl Namer<'_> {
             } else {
                 (FixKind::OtherTargets, "for the other targets")
             };
-            let said = moves.iter().map(one_move).collect::<Vec<_>>().join(", ");
+            let said = moves.iter().map(one_move).join(", ");
             let subjects = moves.iter().map(|step| step.member.clone()).collect();
-            return FixStep {
-                kind,
-                subjects,
-                detail: format!("move {said}, {purpose}"),
-                bits: None,
-            };
+            let detail = format!("move {said}, {purpose}");
+            return FixStep { kind, subjects, detail, bits: None };
         };
         let is_one_kind = steps.iter().all(|step| step.kind == first.kind);
         FixStep {
             kind: if is_one_kind { first.kind } else { FixKind::Combined },
             subjects: steps.iter().flat_map(|step| step.subjects.clone()).collect(),
-            detail: steps.iter().map(|step| &*step.detail).collect::<Vec<_>>().join("; "),
+            detail: steps.iter().map(|step| &*step.detail).join("; "),
             bits: None,
         }
     }
@@ -123,6 +121,6 @@ impl Namer<'_> {
             }
             None => self.labels[state].clone(),
         };
-        states.iter().map(place).collect::<Vec<_>>().join(", ")
+        states.iter().map(place).join(", ")
     }
 }

@@ -1,9 +1,12 @@
 //! Numbers, lists and places in words.
 
+use std::fmt::Display;
 use std::sync::LazyLock;
 
+use itertools::Itertools;
+
 use crate::model::paths;
-use crate::schema::{Part, PartKind, SourceEntry};
+use crate::schema::{Part, PartKind, SourceEntry, TypeEntry, TypeKind};
 
 /// With commas between the thousands.
 pub fn number(value: impl ToString) -> String {
@@ -81,10 +84,33 @@ pub fn amount(bits: u64) -> String {
     }
 }
 
+/// What a type's bytes are used for, as in "8 bytes of data".
+pub fn shares(entry: &TypeEntry) -> impl Iterator<Item = String> {
+    let bits = &entry.bits;
+    let shares = [
+        (bits.data, "of data"),
+        (bits.hidden, if entry.kind == TypeKind::Enum { "of tag" } else { "of hidden pointers" }),
+        (bits.own_padding, "of padding"),
+        (bits.inherited_padding, "of padding in bases"),
+        (bits.nested_padding, "of padding in members"),
+        (bits.unknown, "unknown"),
+    ];
+    let shares = shares.into_iter().filter(|&(bits, _)| bits > 0);
+    shares.map(|(bits, what)| format!("{} {what}", amount(bits)))
+}
+
+/// Joins the parts that are not empty.
+pub fn join_filled(
+    parts: impl IntoIterator<Item: AsRef<str> + Display>,
+    separator: &str,
+) -> String {
+    parts.into_iter().filter(|part| !part.as_ref().is_empty()).join(separator)
+}
+
 /// The first `most` items, and how many more there are.
-pub fn some_of(items: impl IntoIterator<Item = String>, most: usize) -> String {
+pub fn some_of(items: impl IntoIterator<Item: Display>, most: usize) -> String {
     let mut items = items.into_iter();
-    let said = items.by_ref().take(most).collect::<Vec<_>>().join(", ");
+    let said = items.by_ref().take(most).join(", ");
     match items.count() {
         0 => said,
         more => format!("{said}, and {} more", number(more)),
@@ -103,8 +129,7 @@ pub fn place(source: &Option<SourceEntry>) -> String {
 
 /// The file's own name and the line, for a column that has no room for folders.
 pub fn short_place(source: &Option<SourceEntry>) -> String {
-    let place = place(source);
-    place.rsplit('/').next().unwrap_or_default().to_owned()
+    place(source).rsplit('/').next().unwrap_or_default().to_owned()
 }
 
 /// The name that a row gives a type. rustc calls the future of `run` `run::{async_fn_env#0}`.

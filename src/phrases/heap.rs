@@ -115,10 +115,8 @@ pub fn typed_share(heap: &Heap) -> String {
 /// A warning, if the command's peak was clearly above the sample.
 pub fn below_peak(heap: &Heap) -> Option<String> {
     let anonymous = heap.resident_bytes.saturating_sub(heap.resident(MemoryKind::Files));
-    (heap.below_peak_bytes > (anonymous / 8).max(1 << 20)).then(|| {
-        format!(
-            "This sample may be short of the peak: at another time, the command had {} more resident.",
-            memory(heap.below_peak_bytes)
-        )
-    })
+    let more = memory(heap.below_peak_bytes);
+    let warning = format!("at another time, the command had {more} more resident");
+    (heap.below_peak_bytes > (anonymous / 8).max(1 << 20))
+        .then(|| format!("This sample may be short of the peak: {warning}."))
 }

@@ -34,10 +34,8 @@ impl<'a> Namer<'a> {
 
     /// The members in their order after an edit, and the moves that give that order. The flag of a
     /// split optional starts just after its value.
-    pub fn new_order(
-        &self,
-        NewOrder { fields, arrangement }: &NewOrder,
-    ) -> (Vec<String>, Vec<Move>) {
+    pub fn new_order(&self, order: &NewOrder) -> (Vec<String>, Vec<Move>) {
+        let NewOrder { fields, arrangement } = order;
         let label = |position: usize| match fields[position].member() {
             Some(member) if position > 0 && fields[position - 1].member() == Some(member) => {
                 format!("has_{}", self.labels[member])

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::figures::number;
 use crate::schema::{PartKind, SlotKind, TableSlot, TypeEntry, Vtable, VtableStatus};
 
@@ -21,10 +23,7 @@ pub fn table_title(table: &Vtable) -> String {
 pub fn table_slot(slot: &TableSlot) -> [String; 3] {
     let TableSlot { name, parameters, .. } = slot;
     let function = format!("{}::{name}{parameters}", slot.owner.as_deref().unwrap_or_default());
-    let (offset, origin) = (
-        slot.offset.unwrap_or(0).to_string(),
-        slot.origin.map(|origin| origin.to_string()).unwrap_or_default(),
-    );
+    let (offset, origin) = (slot.offset.unwrap_or(0).to_string(), slot.origin.iter().join(""));
     let thunk = slot.thunk.as_ref().map(|steps| format!("thunk: {steps}")).unwrap_or_default();
     match slot.kind {
         SlotKind::Function => [function, origin, thunk],
@@ -41,7 +40,7 @@ pub fn table_slot(slot: &TableSlot) -> [String; 3] {
 
 /// How many classes have each verdict on their tables.
 pub fn vtable_verdicts(counts: &BTreeMap<VtableStatus, usize>) -> String {
-    let tables = counts.iter().map(|(status, count)| {
+    let mut tables = counts.iter().map(|(status, count)| {
         let meaning = match status {
             VtableStatus::Match => "as in the binary",
             VtableStatus::SlotsMatch => "as in the debug info, with no table in the binary",
@@ -50,5 +49,5 @@ pub fn vtable_verdicts(counts: &BTreeMap<VtableStatus, usize>) -> String {
         };
         format!("{} {meaning}", number(count))
     });
-    tables.collect::<Vec<_>>().join("; ")
+    tables.join("; ")
 }

@@ -4,13 +4,13 @@ mod lookalike;
 
 use std::collections::BTreeSet;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 pub use lookalike::closest_target;
 
 use crate::abi::{self, Layout, Target};
 use crate::explain::Analysis;
-use crate::model::{Element, Member, RecordId, ScalarKind, names};
+use crate::model::{Element, Member, RecordId, ScalarKind, names, reachable};
 use crate::schema::{Assumption, AssumptionKind, Origin};
 use crate::verify::{
     PodAmbiguity, Scenario, Verified, potentially_overlapping, retargeted, verdict,
@@ -34,11 +34,13 @@ impl<'a> Prediction<'a> {
     pub fn assumptions(&self, id: RecordId) -> Option<Vec<Assumption>> {
         self.analysis.verified.predictive_layout(id)?;
         let (read, mut assumes) = (&self.read.verified, BTreeSet::new());
-        let (mut seen, mut waiting) = (HashSet::default(), vec![id]);
+        // A library's type is assumed as a whole, so nothing inside it is listed.
+        let is_library = |held| held != id && self.read.origin(held) == Origin::System;
+        let parts = |held| read.declaration(held).dependencies().filter(move |_| !is_library(held));
         assumes.extend(self.pod_assumptions.get(&id).into_iter().flatten().cloned());
         assumes.extend(self.flag_assumptions(id));
-        while let Some(held) = waiting.pop() {
-            if held != id && self.read.origin(held) == Origin::System {
+        for held in reachable([id], parts) {
+            if is_library(held) {
                 assumes.extend(self.library_assumption(held));
                 continue;
             }
@@ -46,7 +48,6 @@ impl<'a> Prediction<'a> {
             assumes.extend(self.template_assumption(held));
             assumes.extend(self.enum_assumptions(held));
             assumes.extend(self.typedef_assumptions(held));
-            waiting.extend(read.declaration(held).dependencies().filter(|&part| seen.insert(part)));
         }
         Some(assumes.into_iter().collect())
     }

@@ -60,15 +60,13 @@ pub fn statics<'a>(scan: &'a Scan, query: &Query, options: &StaticsOptions) -> A
     findings.head.summary.static_data = weigher.totals(&findings);
     let mut statics = weigher.statics(variables);
     statics.sections.retain(|section| options.wants(&section.name));
-    findings.details.variables_left_out = statics
-        .variables
-        .drain(query.top.unwrap_or(usize::MAX).min(statics.variables.len())..)
-        .len();
+    let all = statics.variables.len();
+    statics.variables.truncate(query.top.unwrap_or(all));
+    findings.details.variables_left_out = all - statics.variables.len();
     findings.head.statics = Some(statics);
-    findings.listed.retain(|listed| listed.saving.total_bytes > 0);
-    findings
-        .listed
-        .sort_by_key(|listed| (Reverse(listed.saving.total_bytes), scan.name_key(listed.at)));
+    let listed = &mut findings.listed;
+    listed.retain(|one| one.saving.total_bytes > 0);
+    listed.sort_by_key(|one| (Reverse(one.saving.total_bytes), scan.name_key(one.at)));
     Ok(findings.finish(SortedBy::StaticBytes, None))
 }
 
@@ -123,11 +121,8 @@ pub fn verify<'a>(scan: &'a Scan, query: &Query, is_strict: bool) -> Answer<'a> 
     let status = |at: TypeRef| scan.analysis(at).verified.status(at.id);
     selected.kept.extend(selected.folded.extract_if(.., |at| status(*at) >= Status::Undecided));
     let mut findings = Findings::new(scan, query, selected, Listed::by_order)?;
-    for check in findings
-        .listed
-        .iter()
-        .filter_map(|one| scan.analysis(one.at).verified.vtable_check(one.at.id))
-    {
+    let check = |one: &Listed| scan.analysis(one.at).verified.vtable_check(one.at.id);
+    for check in findings.listed.iter().filter_map(check) {
         *findings.head.summary.vtables.entry(check.status).or_default() += 1;
     }
     findings.listed.par_sort_unstable_by_key(|one| (Reverse(one.status), scan.name_key(one.at)));
@@ -150,12 +145,13 @@ fn refuse_what_cannot_be_shown(
         return Err(QueryError::TooManyParts(scan.record(at).name.clone()));
     }
     let Some((byte, &first)) = options.at.zip(types.first()) else { return Ok(()) };
-    let size = |at: TypeRef| scan.analysis(at).verified.size(at.id);
     // A flexible array runs on past the size.
-    let reaches =
-        |&at: &TypeRef| byte < size(at) || !at::covering(scan.analysis(at), at.id, byte).is_empty();
+    let reaches = |&at: &TypeRef| {
+        byte < scan.size(at) || !at::covering(scan.analysis(at), at.id, byte).is_empty()
+    };
     if types.iter().any(reaches) {
         return Ok(());
     }
-    Err(QueryError::PastTheEnd { byte, name: scan.record(first).name.clone(), size: size(first) })
+    let (name, size) = (scan.record(first).name.clone(), scan.size(first));
+    Err(QueryError::PastTheEnd { byte, name, size })
 }

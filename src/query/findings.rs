@@ -1,6 +1,7 @@
 //! The types that a command lists. Each is described only when a report asks for it.
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::advice_entry::add_advice;
@@ -16,7 +17,7 @@ use super::scan::{Scan, TypeRef};
 use super::selection::Selected;
 use super::what_if::Asked;
 use crate::advice::{Advisor, ObjectCounts};
-use crate::model::Naming;
+use crate::model::{Naming, reachable};
 use crate::schema::{AllocatorChoice, Head, Live, Status, Summary, TypeEntry};
 use crate::verify::verdict;
 
@@ -183,18 +184,16 @@ impl<'a> Findings<'a> {
     /// The unlisted types that listed types hold at any depth, without advice. A page needs them to
     /// open a member in place.
     pub fn held_entries(&self) -> impl Iterator<Item = TypeEntry> {
-        let mut waiting: Vec<TypeRef> = self.listed.iter().map(|listed| listed.at).collect();
-        let (mut seen, mut held) = (HashSet::from_iter(waiting.iter().copied()), Vec::new());
-        while let Some(outer) = waiting.pop() {
+        let listed: HashSet<TypeRef> = self.listed.iter().map(|listed| listed.at).collect();
+        let inner = |outer: TypeRef| {
             let elements = self.scan.record(outer).declaration.elements();
-            let inner = elements.filter_map(|one| Some(TypeRef { id: one.record()?, ..outer }));
-            for at in inner.filter(|&at| seen.insert(at)) {
-                waiting.push(at);
-                held.extend((self.scan.record(at).naming != Naming::Inline).then_some(at));
-            }
-        }
-        held.sort_by_key(|&at| self.scan.name_key(at));
-        held.into_iter().map(|at| entry::describe(self.scan.analysis(at), at.id, self.tree(at)))
+            elements.filter_map(move |one| Some(TypeRef { id: one.record()?, ..outer }))
+        };
+        let is_new =
+            |at: &TypeRef| !listed.contains(at) && self.scan.record(*at).naming != Naming::Inline;
+        let held = reachable(listed.iter().copied(), inner).into_iter().filter(is_new);
+        held.sorted_by_key(|&at| (self.scan.name_key(at), at.analysis, at.id))
+            .map(|at| entry::describe(self.scan.analysis(at), at.id, self.tree(at)))
     }
 }
 
@@ -211,7 +210,7 @@ pub fn head<'a>(scan: &'a Scan, query: &Query, selected: &Selected<TypeRef>) -> 
         *summary.verdicts.entry(verified.status(at.id)).or_default() += 1;
         if verified.status(at.id) == Status::Assumed {
             let assumptions = verdict::verdict(verified, at.id).assumptions.into_iter();
-            for kind in assumptions.map(|assumption| assumption.kind).collect::<HashSet<_>>() {
+            for kind in assumptions.map(|assumption| assumption.kind).unique() {
                 *summary.assumptions.entry(kind).or_default() += 1;
             }
         }

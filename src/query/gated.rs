@@ -41,17 +41,12 @@ pub fn gated(scan: &Scan, wanted: Wanted) -> Result<Gated, QueryError> {
         let program = &analysis.verified.program;
         if wanted.interfaces && !program.export_tables.is_empty() {
             let (exports, is_reached) = interface::exports(program, enums.meanings(scan, position));
-            reached.extend(
-                scan.types().filter(|at| at.analysis == position && is_reached[at.id.index()]),
-            );
-            let sonames = program.export_tables.iter().filter_map(|table| table.soname.clone());
+            let own = scan.types().filter(|at| at.analysis == position);
+            reached.extend(own.filter(|at| is_reached[at.id.index()]));
+            let tables = program.export_tables.iter();
+            let sonames = tables.filter_map(|table| table.soname.clone()).collect();
             let target = analysis.verified.target.name.to_owned();
-            interfaces.push(Interface {
-                target,
-                sonames: sonames.collect(),
-                exports,
-                types: Vec::new(),
-            });
+            interfaces.push(Interface { target, sonames, exports, types: Vec::new() });
         }
     }
     let describe = |mut types: Vec<TypeRef>| -> Vec<TypeEntry> {
@@ -59,22 +54,13 @@ pub fn gated(scan: &Scan, wanted: Wanted) -> Result<Gated, QueryError> {
         let rivals = Rivals::new(scan, &types);
         let describe = |&at: &TypeRef| {
             let (meanings, values) = (enums.meanings(scan, at.analysis), &values[at.analysis]);
-            let tree = PartTreeBuilder {
-                explains: false,
-                meanings: Some(meanings),
-                ..PartTreeBuilder::EXPLAINING
-            };
+            let mut tree = PartTreeBuilder::EXPLAINING;
+            (tree.explains, tree.meanings) = (false, Some(meanings));
             let (entry, is_reached) =
                 (rivals.describe(at, tree), reached.binary_search(&at).is_ok());
             let value = is_reached.then(|| values.value(at.id)).flatten();
-            let passing = |direction| {
-                Some(
-                    value
-                        .as_ref()?
-                        .passing(direction, scan.analysis(at).verified.target)
-                        .to_string(),
-                )
-            };
+            let target = scan.analysis(at).verified.target;
+            let passing = |direction| Some(value.as_ref()?.passing(direction, target).to_string());
             let contract = Contract {
                 data_size: values.certain_data_size(at.id),
                 tags: tags(scan.record(at)),

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use serde_json::Number;
 
@@ -74,11 +75,8 @@ impl<'a> CensusFindings<'a> {
         let mut findings =
             Findings::counted(scan, query, selected, Listed::by_edits, vec![allocator], counts);
         findings.advisors[0].allocator = self.survey.allocator;
-        let weigher = Weigher {
-            advisor: &findings.advisors[0],
-            counted: &self.counted,
-            narrows_anything: query.filter.all,
-        };
+        let (advisor, counted) = (&findings.advisors[0], &self.counted);
+        let weigher = Weigher { advisor, counted, narrows_anything: query.filter.all };
         let (savings, counted_twice) = self.savings(&weigher, &query.filter, &passing);
 
         for &Listed { at, .. } in &findings.listed {
@@ -131,14 +129,8 @@ impl<'a> CensusFindings<'a> {
         let buffers = buffers.filter(|(id, _)| id.as_ref().map_or(!is_named, is_wanted));
         let mut savings: Vec<_> = layouts.chain(buffers).collect();
         savings.sort_by_cached_key(|(_, one)| {
-            (
-                !one.safe,
-                Reverse(one.added_bytes()),
-                one.alternative,
-                one.type_name.clone(),
-                one.kind,
-                one.member.clone(),
-            )
+            let rank = (!one.safe, Reverse(one.added_bytes()), one.alternative);
+            (rank, one.type_name.clone(), one.kind, one.member.clone())
         });
         let spare = savings.iter().filter(|(_, one)| one.kind == HeapSavingKind::SpareCapacity);
         let counted_twice = in_spare_capacity.min(spare.map(|(_, one)| one.bytes).sum());
@@ -151,8 +143,7 @@ impl<'a> CensusFindings<'a> {
         Live {
             objects: population.objects,
             inferred: population.inferred,
-            bytes: population.objects * self.scan.analyses[0].verified.size(id)
-                + population.tail_bytes,
+            bytes: population.objects * self.scan.size(at(id)) + population.tail_bytes,
             owned_bytes: population.owned_bytes,
             members: members.map(|(&member, observed)| self.member(id, member, observed)).collect(),
             ..Live::default()
@@ -202,18 +193,17 @@ impl<'a> CensusFindings<'a> {
         let edits: Vec<ObservedEdit> = saving.edits.iter().map(edit).collect();
         HeapSaving {
             kind: saving.kind,
-            type_name: Some(self.scan.record(at(id)).name.clone()),
+            type_name: Some(record.name.clone()),
             member: if let [only] = &edits[..] { Some(only.member.name.clone()) } else { None },
             bytes: saving.bytes + saving.safe_part,
             safe_part_bytes: saving.safe_part,
             safe: saving.is_safe,
             risks: dangers.iter().map(|danger| namer.danger(danger)).collect(),
             alternative: saving.is_alternative,
-            old_size: Some(self.scan.analyses[0].verified.size(id)),
+            old_size: Some(self.scan.size(at(id))),
             new_size: Some(saving.new_size),
             edits,
-            unwritten_bytes: 0,
-            example: None,
+            ..HeapSaving::default()
         }
     }
 
@@ -222,26 +212,17 @@ impl<'a> CensusFindings<'a> {
         self.survey.census.members.iter().flat_map(|(&site, observed)| {
             let holder = if let Site::Member(ty, _) = site { Some(ty) } else { None };
             let id = holder.and_then(|ty| self.survey.runtime.types.record_id(ty));
-            let listed = id
-                .map(|id| self.scan.record(at(id)))
-                .filter(|record| record.naming != Naming::Inline);
-            let type_name = listed
-                .map(|record| record.name.clone())
-                .or_else(|| Some(self.names.of_type(holder?)));
+            let record = id.map(|id| self.scan.record(at(id)));
+            let type_name = match record.filter(|record| record.naming != Naming::Inline) {
+                Some(record) => Some(record.name.clone()),
+                None => holder.map(|ty| self.names.of_type(ty)),
+            };
             let saving = |kind, bytes| HeapSaving {
                 kind,
                 type_name: type_name.clone(),
                 member: Some(self.names.bare(site).to_owned()),
                 bytes,
-                safe_part_bytes: 0,
-                safe: false,
-                risks: Vec::new(),
-                alternative: false,
-                old_size: None,
-                new_size: None,
-                edits: Vec::new(),
-                unwritten_bytes: 0,
-                example: None,
+                ..HeapSaving::default()
             };
             let spare = HeapSaving {
                 unwritten_bytes: observed.unwritten_bytes,
@@ -251,10 +232,8 @@ impl<'a> CensusFindings<'a> {
                 example: observed.commonest.clone().map(|(_, text)| text),
                 ..saving(HeapSavingKind::DuplicateStrings, observed.duplicate_bytes)
             };
-            [spare, duplicates]
-                .into_iter()
-                .filter(|saving| saving.bytes > 0)
-                .map(move |saving| (id, saving))
+            let savings = [spare, duplicates].into_iter().filter(|saving| saving.bytes > 0);
+            savings.map(move |saving| (id, saving))
         })
     }
 
@@ -276,16 +255,12 @@ impl<'a> CensusFindings<'a> {
 
     fn heap(&self, savings: Vec<HeapSaving>, counted_twice: u64) -> Heap {
         let total = |is_safe: bool| -> u64 {
-            savings
-                .iter()
-                .filter(|one| !one.alternative && one.safe == is_safe)
-                .map(HeapSaving::added_bytes)
-                .sum()
+            let chosen = savings.iter().filter(|one| !one.alternative && one.safe == is_safe);
+            chosen.map(HeapSaving::added_bytes).sum()
         };
         let (safe_bytes, possible_bytes) =
             (total(true), total(true) + total(false) - counted_twice);
         let (census, kind) = (&self.survey.census, self.survey.allocator.kind);
-        let totals = &census.totals;
         let allocator = match kind {
             AllocatorKind::Glibc => HeapAllocator::Glibc,
             AllocatorKind::Musl => HeapAllocator::Musl,
@@ -330,16 +305,7 @@ impl<'a> CensusFindings<'a> {
             from_core: self.survey.is_from_core,
             below_peak_bytes: self.survey.missed_bytes,
             owners: owners.map(|(owner, bytes)| OwnedBuffers { owner, bytes }).collect(),
-            unreached_bytes: totals.unreached_bytes,
-            unreached_blocks: totals.unreached_blocks,
             exact_values: self.shows_values,
-            blocks: totals.blocks,
-            live_bytes: totals.live_bytes,
-            typed_bytes: totals.typed_bytes,
-            inferred_bytes: totals.inferred_bytes,
-            reached_bytes: totals.reached_bytes,
-            rounding_bytes: totals.rounding_bytes,
-            free_bytes: totals.free_bytes,
             untyped,
             safe_bytes,
             possible_bytes,
@@ -347,6 +313,7 @@ impl<'a> CensusFindings<'a> {
             buffers: buffers.map(|(owner, bytes)| OwnedBuffers { owner, bytes }).collect(),
             conflicts,
             leads: leads.map(|(pointer, bytes)| Lead { pointer, bytes }).collect(),
+            ..census.totals.clone()
         }
     }
 }
@@ -354,11 +321,8 @@ impl<'a> CensusFindings<'a> {
 /// Sums the figures that are spelled alike, such as each thread's copy of a variable. The largest
 /// comes first.
 fn by_name(figures: impl Iterator<Item = (String, u64)>) -> impl Iterator<Item = (String, u64)> {
-    let mut sums: BTreeMap<String, u64> = BTreeMap::new();
-    figures.for_each(|(name, bytes)| *sums.entry(name).or_default() += bytes);
-    let mut sums: Vec<_> = sums.into_iter().collect();
-    sums.sort_by_key(|&(_, bytes)| Reverse(bytes));
-    sums.into_iter()
+    let sums = figures.into_grouping_map().sum().into_iter();
+    sums.sorted_by_cached_key(|(name, bytes)| (Reverse(*bytes), name.clone()))
 }
 
 /// Hides the values, which may be keys, and keeps their magnitudes. No JSON number holds 2^64.

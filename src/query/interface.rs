@@ -1,6 +1,7 @@
 //! Lists a library's exports, with their types and with what they are to the programs that use it.
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::meanings::Meanings;
@@ -13,12 +14,12 @@ const OF_A_CLASS: [&str; 4] = ["{vtable(", "{vtt(", "typeinfo for ", "typeinfo n
 const STANDARD: [&str; 3] = ["std::", "__gnu_cxx::", "__cxxabiv1::"];
 
 /// The exports in order of their symbols, and for each record whether they lead to it.
-pub fn exports(program: &Program, meanings: Meanings) -> (Vec<ExportEntry>, Vec<bool>) {
+pub fn exports<'a>(program: &'a Program, meanings: Meanings) -> (Vec<ExportEntry>, Vec<bool>) {
     let described = ByName::new(&program.exports, |export| Some(&export.linkage_name));
     let records = ByName::new(&program.records, |record| Some(&record.name));
     let symbols: Vec<&Symbol> =
         program.export_tables.iter().flat_map(|table| &table.symbols).collect();
-    let list = |&symbol: &&'_ Symbol| {
+    let list = |&symbol: &&'a Symbol| {
         let positions = symbol.definitions.iter().flat_map(|name| described.positions(name));
         let mut found = positions.map(|position| &program.exports[position as usize]);
         let export = found.find(|export| export.ty != TypeExpr::Unknown);
@@ -27,18 +28,9 @@ pub fn exports(program: &Program, meanings: Meanings) -> (Vec<ExportEntry>, Vec<
         let scope =
             name.strip_suffix(names::unqualified(&name)).and_then(|rest| rest.strip_suffix("::"));
         let class = this.or_else(|| records.positions(scope?).next().map(RecordId));
-        (name, export, class)
+        Listed { symbol, export, name, class, role: ExportRole::Definition }
     };
-    let listed: Vec<_> = symbols.par_iter().map(list).collect();
-    let mut listed: Vec<Listed> = (symbols.into_iter().zip(listed))
-        .map(|(symbol, (name, export, class))| Listed {
-            symbol,
-            export,
-            name,
-            class,
-            role: ExportRole::Definition,
-        })
-        .collect();
+    let mut listed: Vec<Listed> = symbols.par_iter().map(list).collect();
     assign_roles(program, &mut listed);
     // A program has its own copy of the standard library's instances, whatever becomes of these.
     listed.retain(|one| one.role != ExportRole::Copy || !is_standard(&one.name));
@@ -46,10 +38,8 @@ pub fn exports(program: &Program, meanings: Meanings) -> (Vec<ExportEntry>, Vec<
     let roots = listed.iter().filter(|one| one.role != ExportRole::Copy);
     let roots =
         roots.flat_map(|one| one.export.into_iter().flat_map(Export::records).chain(one.class));
-    (
-        listed.par_iter().map(|one| one.entry(meanings)).collect(),
-        reached(program, roots.collect(), &listed),
-    )
+    let reached = reached(program, roots.collect(), &listed);
+    (listed.par_iter().map(|one| one.entry(meanings)).collect(), reached)
 }
 
 struct Listed<'a> {
@@ -104,9 +94,8 @@ fn source_name(symbol: &Symbol, export: Option<&Export>) -> String {
 
 /// Vtables, type information, thunks and guards, and under MSVC the closures of constructors.
 fn is_generated(symbol: &Symbol) -> bool {
-    ["_ZT", "_ZG", "??_7", "??_8", "??_D", "??_F", "??_O"]
-        .iter()
-        .any(|start| symbol.name.starts_with(start))
+    let starts = ["_ZT", "_ZG", "??_7", "??_8", "??_D", "??_F", "??_O"];
+    starts.iter().any(|start| symbol.name.starts_with(start))
 }
 
 fn is_standard(name: &str) -> bool {
@@ -128,13 +117,9 @@ fn assign_roles(program: &Program, listed: &mut [Listed]) {
         let own = names::unqualified(&one.name);
         program[class].virtual_functions.iter().any(|function| function.name == own)
     };
-    let keyed = listed
-        .iter()
-        .filter(is_strong)
-        .filter_map(|one| one.class.filter(|&id| is_virtual(one, id)));
-    let keyed: HashSet<RecordId> = keyed.collect();
-    let keyed: HashMap<String, RecordId> =
-        keyed.into_iter().map(|id| (names::canonical(&program[id].name), id)).collect();
+    let strong = listed.iter().filter(is_strong);
+    let keyed = strong.filter_map(|one| one.class.filter(|&id| is_virtual(one, id))).unique();
+    let keyed: HashMap<_, _> = keyed.map(|id| (names::canonical(&program[id].name), id)).collect();
     for one in listed {
         let is_foreign = is_standard(&one.name) && !is_standard_library;
         one.role = if is_generated(one.symbol) {

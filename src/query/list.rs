@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use foldhash::HashSet;
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::lookup::wildcards;
@@ -84,15 +85,13 @@ impl<'a> Filters<'a> {
     }
 
     pub fn passes(&self, at: TypeRef) -> bool {
-        self.scan.analysis(at).verified.size(at.id) >= self.min_size
+        self.scan.size(at) >= self.min_size
             && self.tests.iter().all(|test| !self.matching(test, at).is_empty())
     }
 
     /// The members and bases through which a type passes the filters.
     pub fn through(&self, at: TypeRef) -> Vec<String> {
-        let (mut seen, all) = (HashSet::default(), self.tests.iter());
-        let all = all.flat_map(|test| self.matching(test, at));
-        all.filter(|label| seen.insert(label.clone())).collect()
+        self.tests.iter().flat_map(|test| self.matching(test, at)).unique().collect()
     }
 
     fn matching(&self, test: &MemberTest, at: TypeRef) -> Vec<String> {

@@ -141,10 +141,8 @@ fn fit<K>(wanted: &str, name: &Name<K>) -> Option<Fit> {
     } else if names::suffixes(&text).any(|end| end == wanted) {
         // A typedef in a plain namespace or class is as good a name as a tag.
         let is_in_template = text[..text.len() - wanted.len()].contains('<');
-        (
-            Fit::WithoutScopes,
-            if is_in_template { Fit::AliasWithoutScopes } else { Fit::WithoutScopes },
-        )
+        let as_alias = if is_in_template { Fit::AliasWithoutScopes } else { Fit::WithoutScopes };
+        (Fit::WithoutScopes, as_alias)
     } else if names::suffixes(&names::without_arguments(&text)).any(|end| {
         end.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with('['))
     }) {

@@ -1,6 +1,7 @@
 //! Reduces a type as it is written to what it means, for the gates.
 
 use foldhash::HashMap;
+use itertools::Itertools;
 
 use super::named::enum_entry;
 use super::scan::Scan;
@@ -22,12 +23,11 @@ impl Enums {
         let (mut entries, mut known) = (Vec::new(), HashMap::default());
         let mut position_of = |one: &Enumeration| {
             // A header gives one enum to C and to C++.
-            *known.entry((one.name.clone(), one.size, one.enumerators.clone())).or_insert_with(
-                || {
-                    entries.push(enum_entry(one));
-                    entries.len() - 1
-                },
-            )
+            let identity = (one.name.clone(), one.size, one.enumerators.clone());
+            *known.entry(identity).or_insert_with(|| {
+                entries.push(enum_entry(one));
+                entries.len() - 1
+            })
         };
         let programs = scan.analyses.iter().map(|analysis| &analysis.verified.program);
         let positions =
@@ -45,10 +45,7 @@ impl Enums {
 
 /// An enum with no name, or with another's, goes by its first enumerator.
 fn give_ids(entries: &mut [EnumEntry]) {
-    let mut counts: HashMap<String, usize> = HashMap::default();
-    for entry in entries.iter() {
-        *counts.entry(entry.name.clone()).or_default() += 1;
-    }
+    let counts = entries.iter().counts_by(|entry| entry.name.clone());
     let mut taken: HashMap<String, usize> = HashMap::default();
     for entry in entries.iter_mut().filter(|entry| entry.name.is_empty() || counts[&entry.name] > 1)
     {
@@ -126,9 +123,8 @@ impl Meanings<'_> {
                 (Qualifier::Volatile, Term::Volatile),
                 (Qualifier::Atomic, Term::Atomic),
             ];
-            terms.extend(
-                order.into_iter().filter(|(one, _)| qualifiers.contains(one)).map(|(_, term)| term),
-            );
+            let present = order.into_iter().filter(|(one, _)| qualifiers.contains(one));
+            terms.extend(present.map(|(_, term)| term));
             terms.push(term);
             qualifiers.clear();
             keeps_qualifiers = true;

@@ -1,6 +1,7 @@
 //! The types that have a name and no layout of members: enums, and typedefs of all but records.
 
 use foldhash::HashSet;
+use itertools::Itertools;
 
 use super::entry::source;
 use super::lookup::Names;
@@ -63,10 +64,9 @@ impl<'a> Shown<'a> {
                 variables.extend(named);
                 continue;
             }
-            let (records, rest): (Vec<Found>, Vec<_>) = names
-                .find(pattern)?
-                .into_iter()
-                .partition(|found| matches!(found.id, TypeId::Record(_)));
+            let is_record = |found: &Found| matches!(found.id, TypeId::Record(_));
+            let (records, rest): (Vec<_>, Vec<_>) =
+                names.find(pattern)?.into_iter().partition(is_record);
             if !records.is_empty() {
                 types.push(pattern.clone());
             }
@@ -93,23 +93,18 @@ impl<'a> Shown<'a> {
             let mut meant = Some(id);
             if let TypeId::Typedef(id) = id {
                 let typedef = verified.program.typedef(id);
-                meant = typedef
-                    .written
-                    .named()
-                    .filter(|named| named.is_by_value())
-                    .map(|named| named.target);
+                let named = typedef.written.named().filter(|named| named.is_by_value());
+                meant = named.map(|named| named.target);
                 typedefs.push(typedef_entry(verified, typedef));
             }
-            if let Some(TypeId::Enum(id)) = meant
-                && !enums.contains(&(analysis, id))
-            {
+            if let Some(TypeId::Enum(id)) = meant {
                 enums.push((analysis, id));
             }
         }
         let entry = |(analysis, id): (usize, _)| {
             enum_entry(scan.analyses[analysis].verified.program.enumeration(id))
         };
-        (enums.into_iter().map(entry).collect(), typedefs)
+        (enums.into_iter().unique().map(entry).collect(), typedefs)
     }
 }
 

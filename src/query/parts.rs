@@ -102,8 +102,8 @@ impl PartTreeBuilder<'_> {
         }
         if let Some(tree) = self.inside(object, subobject) {
             // A base's members are compared in the base's own entry.
-            let is_base = matches!(part.kind, PartKind::Base | PartKind::VirtualBase);
-            let tree = Self { meanings: tree.meanings.filter(|_| !is_base), ..tree };
+            let meanings = tree.meanings.filter(|_| !part.kind.is_base());
+            let tree = Self { meanings, ..tree };
             tree.open(&mut part, object, subobject);
         }
         part
@@ -169,11 +169,8 @@ fn offset_source(object: &Object, subobject: &Subobject) -> Option<OffsetSource>
     }
     let mut read = object.record().observed.virtual_bases.iter();
     let is_read = read.any(|&(class, _)| Some(class) == subobject.class);
-    if is_read && object.analysis.predicted_from.is_none() {
-        Some(OffsetSource::Vtable)
-    } else {
-        Some(OffsetSource::Rules)
-    }
+    let is_read = is_read && object.analysis.predicted_from.is_none();
+    Some(if is_read { OffsetSource::Vtable } else { OffsetSource::Rules })
 }
 
 pub fn tail_reuse(object: &Object) -> Vec<TailReuse> {

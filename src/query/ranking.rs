@@ -165,13 +165,11 @@ fn set_risky_apart(listed: &mut [Listed], advisors: &[Advisor], wanted: usize) {
     while safe.len() < wanted && judged < shrinking {
         let end = judged.saturating_add(wanted - safe.len()).saturating_add(SPARE);
         let batch = &mut listed[judged..shrinking.min(end)];
-        batch.par_iter_mut().with_max_len(1).for_each(
-            |Listed { at, tier, leads_with_edit, .. }| {
-                if !*leads_with_edit && advisors[at.analysis].risks_false_sharing(at.id) {
-                    *tier = Tier::ShrinksAtARisk;
-                }
-            },
-        );
+        batch.par_iter_mut().with_max_len(1).for_each(|one| {
+            if !one.leads_with_edit && advisors[one.at.analysis].risks_false_sharing(one.at.id) {
+                one.tier = Tier::ShrinksAtARisk;
+            }
+        });
         for Listed { at, .. } in batch.iter().filter(|listed| listed.tier == Tier::Shrinks) {
             safe.insert((at.analysis, advisors[at.analysis].first_instance(at.id)));
         }

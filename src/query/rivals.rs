@@ -22,20 +22,15 @@ impl<'a> Rivals<'a> {
     pub fn new(scan: &'a Scan, scope: &[TypeRef]) -> Self {
         let (mut layouts, mut seen) = (HashMap::<_, usize>::default(), HashSet::default());
         let name = |&at: &TypeRef| {
-            Some(scan.record(at))
-                .filter(|record| record.naming == Naming::Named)
-                .map(|record| &*record.name)
+            let record = scan.record(at);
+            (record.naming == Naming::Named).then_some(&*record.name)
         };
         for (_, positions) in ByName::new(scope, name).shared() {
             seen.clear();
             for at in positions.into_iter().map(|position| scope[position as usize]) {
                 let Record { name, observed, .. } = scan.record(at);
-                if seen.insert((
-                    at.analysis,
-                    observed.size,
-                    &observed.member_bits,
-                    &observed.base_bytes,
-                )) {
+                let layout = (observed.size, &observed.member_bits, &observed.base_bytes);
+                if seen.insert((at.analysis, layout)) {
                     *layouts.entry((at.analysis, name.as_str())).or_default() += 1;
                 }
             }

@@ -75,6 +75,10 @@ impl Scan {
         self.analysis(at).record(at.id)
     }
 
+    pub fn size(&self, at: TypeRef) -> u64 {
+        self.analysis(at).verified.size(at.id)
+    }
+
     pub fn origin(&self, at: TypeRef) -> Origin {
         self.analysis(at).origin(at.id)
     }

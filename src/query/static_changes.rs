@@ -37,11 +37,11 @@ impl Sizes {
     }
 
     fn changes(self) -> Vec<SizeChange> {
-        let change = |(name, (section, [old_size, new_size])): (_, (_, [_; 2]))| SizeChange {
+        let change = |(name, (section, sizes)): (_, (_, [_; 2]))| SizeChange {
             name,
             section,
-            old_size,
-            new_size,
+            old_size: sizes[0],
+            new_size: sizes[1],
         };
         let mut changes: Vec<SizeChange> = self.0.into_iter().map(change).collect();
         changes.retain(|change| change.growth() != 0);

@@ -45,6 +45,11 @@ impl<'a> Variable<'a> {
         Some(TypeRef { analysis: self.data.program, id: self.placed.objects?.0 })
     }
 
+    /// Its record, and how many objects of that record it holds.
+    fn objects(self) -> Option<(TypeRef, u64)> {
+        Some((self.record()?, self.placed.objects?.1))
+    }
+
     fn name(self) -> String {
         match self.placed.ty {
             Some(_) => self.placed.name.clone(),
@@ -91,27 +96,21 @@ impl<'a> Weigher<'a> {
                     && advisor.objects_at_any_depth(listed.at.id) > 0
             };
             let ids = findings.listed.par_iter().filter(is_counted).map(|listed| listed.at.id);
-            advisor
-                .sizes_after_orders(&ids.filter(|&id| is_applied(advisor, id)).collect::<Vec<_>>())
+            let applied: Vec<RecordId> = ids.filter(|&id| is_applied(advisor, id)).collect();
+            advisor.sizes_after_orders(&applied)
         };
-        Self {
-            scan: findings.scan,
-            sizes: findings.advisors.iter().enumerate().map(sizes).collect(),
-        }
+        let sizes = findings.advisors.iter().enumerate().map(sizes).collect();
+        Self { scan: findings.scan, sizes }
     }
 
     fn padding(&self, variable: Variable) -> u64 {
-        let Some((at, (_, count))) = variable.record().zip(variable.placed.objects) else {
-            return 0;
-        };
+        let Some((at, count)) = variable.objects() else { return 0 };
         self.scan.analysis(at).bits(at.id).padding().saturating_mul(count) / 8
     }
 
     fn saves(&self, variable: Variable) -> u64 {
-        let Some((at, (_, count))) = variable.record().zip(variable.placed.objects) else {
-            return 0;
-        };
-        let size = self.scan.analysis(at).verified.size(at.id);
+        let Some((at, count)) = variable.objects() else { return 0 };
+        let size = self.scan.size(at);
         let advised = self.sizes[at.analysis].get(&at.id).copied().unwrap_or(size);
         size.saturating_sub(advised).saturating_mul(count)
     }

@@ -9,10 +9,8 @@ use crate::verify::Explained;
 /// In order of their pointers' offsets.
 pub fn vtables(analysis: &Analysis, id: RecordId) -> Vec<Vtable> {
     // A PDB does not keep the order in which overloads were declared among other functions.
-    if analysis
-        .predicted_from
-        .is_some_and(|from| from.is_msvc() && !analysis.verified.target.is_msvc())
-    {
+    let target = analysis.verified.target;
+    if analysis.predicted_from.is_some_and(|from| from.is_msvc() && !target.is_msvc()) {
         return Vec::new();
     }
     let classes = Explained(&analysis.verified);

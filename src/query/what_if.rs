@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
+use itertools::Itertools;
+
 use super::lookup::Names;
 use super::scan::{Scan, TypeRef};
 use crate::abi::{self, Target};
@@ -29,14 +31,10 @@ impl FromStr for WhatIf {
             let (owner, member) = path.rsplit_once('.').or_else(|| path.rsplit_once("::"))?;
             Some([owner, member, new].map(|part| part.trim().to_owned()))
         });
-        match parts {
-            Some([owner, member, new])
-                if [&owner, &member, &new].iter().all(|part| !part.is_empty()) =>
-            {
-                Ok(Self { owner, member, new })
-            }
-            _ => Err("write TYPE.MEMBER=NEW, such as Node.id=uint32_t or Node.cache=gone"),
-        }
+        let filled = parts.filter(|parts| parts.iter().all(|part| !part.is_empty()));
+        let form = "write TYPE.MEMBER=NEW, such as Node.id=uint32_t or Node.cache=gone";
+        let [owner, member, new] = filled.ok_or(form)?;
+        Ok(Self { owner, member, new })
     }
 }
 
@@ -50,11 +48,8 @@ pub struct WhatIfError {
 
 impl WhatIf {
     fn refused(&self, cause: impl ToString, fix: impl ToString) -> WhatIfError {
-        WhatIfError {
-            asked: Box::new(self.clone()),
-            cause: cause.to_string(),
-            fix: fix.to_string(),
-        }
+        let (cause, fix) = (cause.to_string(), fix.to_string());
+        WhatIfError { asked: Box::new(self.clone()), cause, fix }
     }
 }
 
@@ -83,9 +78,8 @@ pub fn edits_asked(
         if advisors[at.analysis].what_if(at.id, &asked[at.analysis]).is_none() {
             let name = &scan.record(at).name;
             let cause = format!("the rules do not give the size of {name} after that edit");
-            return Err(
-                what_if.refused(cause, "`padscan show` tells what is known about each type.")
-            );
+            let fix = "`padscan show` tells what is known about each type.";
+            return Err(what_if.refused(cause, fix));
         }
     }
     Ok(asked)
@@ -149,7 +143,7 @@ impl Owner<'_> {
             abi::field_bits(&Field::new(0, ty), &record.declaration, verified.target, verified);
         is_integer
             && ty.extent == Extent::Single
-            && matches!(record.language(), Language::C | Language::Cpp)
+            && record.language().is_c_or_cpp()
             && bits.is_ok_and(|bits| (1..=bits.size).contains(&width.into()))
     }
 
@@ -159,9 +153,7 @@ impl Owner<'_> {
             spelled.strip_suffix(']').and_then(|rest| rest.rsplit_once('['))
             && let Ok(length) = length.trim().parse()
         {
-            let element = self.ty(element)?;
-            let extent = element.extent.within(Extent::Array(length));
-            return Some(Type { extent, ..element });
+            return repeated(self.ty(element)?, length);
         }
         let (target, language) =
             (self.scan.analysis(self.at).verified.target, self.scan.record(self.at).language());
@@ -173,19 +165,13 @@ impl Owner<'_> {
 
     /// Arrays, and the types of Rust's library whose size is the same in every program.
     fn of_rust(&self, spelled: &str, target: &Target) -> Option<Type> {
-        let repeated = |element: Type, count| {
-            Some(Type { extent: element.extent.within(Extent::Array(count)), ..element })
-        };
         let word = Type::scalar(ScalarKind::Pointer, target.pointer);
         let pointer_to = |pointee: &str| {
             let is_slice = pointee.starts_with('[') && !pointee.contains(';');
             let is_unsized =
                 ["str", "Path", "OsStr", "CStr"].contains(&names::unqualified(pointee));
-            if is_slice || is_unsized || pointee.starts_with("dyn ") {
-                repeated(word, 2)
-            } else {
-                Some(word)
-            }
+            let is_wide = is_slice || is_unsized || pointee.starts_with("dyn ");
+            if is_wide { repeated(word, 2) } else { Some(word) }
         };
         if let Some(array) = spelled.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
             let (element, length) = array.rsplit_once(';')?;
@@ -193,9 +179,7 @@ impl Owner<'_> {
         }
         if let Some(rest) = spelled.strip_prefix(['&', '*']) {
             let is_prefix = |word: &&str| word.starts_with('\'') || ["mut", "const"].contains(word);
-            return pointer_to(
-                &rest.split_whitespace().skip_while(is_prefix).collect::<Vec<_>>().join(" "),
-            );
+            return pointer_to(&rest.split_whitespace().skip_while(is_prefix).join(" "));
         }
         let argument = spelled.split_once('<').and_then(|(_, rest)| rest.strip_suffix('>'));
         match (names::identifier(spelled), argument.map(str::trim)) {
@@ -229,6 +213,10 @@ impl Owner<'_> {
             program.records.iter().flat_map(|one| one.members.iter().zip(&one.declaration.fields));
         members.filter(|(member, _)| is_named(&member.ty.spell())).map(|(_, field)| field.ty).next()
     }
+}
+
+fn repeated(element: Type, count: u64) -> Option<Type> {
+    Some(Type { extent: element.extent.within(Extent::Array(count)), ..element })
 }
 
 /// Whether Rust can store `None` in a value that this type never has.

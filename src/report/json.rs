@@ -136,11 +136,8 @@ pub fn report<'a>(
 }
 
 pub fn findings(out: &mut dyn Write, findings: &Findings) -> Result<()> {
-    Style::Plain.report(
-        out,
-        &findings.head,
-        findings.map_entries(|entry| Style::Plain.text(&entry)),
-    )
+    let entries = findings.map_entries(|entry| Style::Plain.text(&entry));
+    Style::Plain.report(out, &findings.head, entries)
 }
 
 pub fn document(out: &mut dyn Write, value: &impl Serialize) -> Result<()> {

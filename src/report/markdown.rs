@@ -2,6 +2,8 @@
 
 use std::io::{Result, Write};
 
+use itertools::Itertools;
+
 use super::text::{Block, Cell, Kind, Page, Table, Tone};
 
 pub fn write(out: &mut dyn Write, page: &Page) -> Result<()> {
@@ -70,19 +72,14 @@ fn code(text: &str) -> String {
 fn table(out: &mut dyn Write, table: &Table) -> Result<()> {
     let shown = table.filled_columns();
     let mut row = |cell: &dyn Fn(usize) -> String| {
-        writeln!(out, "| {} |", shown.iter().map(|&at| cell(at)).collect::<Vec<_>>().join(" | "))
+        writeln!(out, "| {} |", shown.iter().map(|&at| cell(at)).join(" | "))
     };
     row(&|at| escape(table.columns[at].0.text()))?;
     row(&|at| if table.columns[at].1 == Kind::Number { "--:" } else { "---" }.to_owned())?;
     for cells in &table.rows {
         row(&|at| match (&cells[..], table.columns[at].1) {
-            ([only], _) => {
-                if at == shown[0] {
-                    escape(only.text())
-                } else {
-                    String::new()
-                }
-            }
+            ([only], _) if at == shown[0] => escape(only.text()),
+            ([_], _) => String::new(),
             (_, Kind::Name | Kind::Path) => code(cells[at].text().trim()),
             _ => escape(cells[at].text().trim()),
         })?;

@@ -3,6 +3,7 @@
 use std::io::{Result, Write};
 
 use anstyle::{AnsiColor, Style};
+use itertools::Itertools;
 
 use super::{Format, Terminal, json, printable};
 use crate::patch::Patch;
@@ -71,12 +72,10 @@ pub fn patch_summary(report: &PatchReport) -> Vec<String> {
     } else {
         counts.join(", ")
     };
-    let public = with(EditStatus::Skipped).filter(|edit| edit.cause == Some(EditCause::Public));
+    let mut public = with(EditStatus::Skipped).filter(|edit| edit.cause == Some(EditCause::Public));
     let weights = || report.edits.iter().map(|edit| edit.saves_bytes);
-    if let Some(largest) = public
-        .filter(|edit| edit.saves_bytes.is_some())
-        .find(|edit| weights().max() == Some(edit.saves_bytes))
-    {
+    let largest = weights().max().flatten();
+    if let Some(largest) = public.find(|edit| largest.is_some() && edit.saves_bytes == largest) {
         let (name, bytes) = (&largest.name, memory(largest.saves_bytes.unwrap_or(0)));
         lines.push(format!("The largest saving, {bytes}, lies in the public type {name}. Naming it accepts a change of the ABI."));
     }
@@ -87,12 +86,8 @@ pub fn patch_summary(report: &PatchReport) -> Vec<String> {
 
 fn measured(Measured { before, after }: &Measured) -> String {
     let change = |old: u64, new: u64| {
-        format!(
-            "{} -> {} ({:+.0}%)",
-            memory(old),
-            memory(new),
-            (new as f64 / old.max(1) as f64 - 1.0) * 100.0
-        )
+        let percent = (new as f64 / old.max(1) as f64 - 1.0) * 100.0;
+        format!("{} -> {} ({percent:+.0}%)", memory(old), memory(new))
     };
     format!(
         "peak memory {}; live heap {}; CPU time {:.2} -> {:.2} s",
@@ -122,5 +117,5 @@ fn describe(edit: &TypeEdit) -> String {
         edit.reason.clone(),
         limit,
     ];
-    format!("{}: {}", edit.name, facts.into_iter().flatten().collect::<Vec<_>>().join("; "))
+    format!("{}: {}", edit.name, facts.into_iter().flatten().join("; "))
 }

@@ -46,9 +46,10 @@ pub struct Cell {
     pub row: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Fill {
+    #[default]
     Data,
     /// A vptr, vbptr, vtordisp or tag.
     Hidden,
@@ -83,11 +84,8 @@ impl<'a> Picture<'a> {
         if entry.kind.is_layered() && parts.iter().any(|part| part.kind != PartKind::Tag) {
             picture.add_alternatives(&whole);
         } else {
-            picture.lanes.push(Lane {
-                alternative: None,
-                bits: whole.bits.clone(),
-                cells: Vec::new(),
-            });
+            let lane = Lane { alternative: None, bits: whole.bits.clone(), cells: Vec::new() };
+            picture.lanes.push(lane);
             picture.add_sequence(&whole, 0);
         }
         picture.lanes.iter_mut().for_each(Lane::close_gaps);
@@ -131,13 +129,8 @@ impl<'a> Picture<'a> {
         let is_tail = is_last && bits.end == owner.bits.end;
         let row = self.add_row(owner, Subject::Hole { hole, is_tail });
         if let Some(lane) = lane {
-            self.add_cell(
-                lane,
-                owner,
-                bits,
-                if hole.unknown { Fill::Unknown } else { Fill::Padding },
-                row,
-            );
+            let fill = if hole.unknown { Fill::Unknown } else { Fill::Padding };
+            self.add_cell(lane, owner, bits, fill, row);
         }
     }
 

@@ -9,7 +9,7 @@ use super::printable;
 use super::text::fit;
 use crate::model::names;
 use crate::phrases::{amount, bytes_and_bits, counted, label};
-use crate::schema::{PartKind, TypeEntry};
+use crate::schema::TypeEntry;
 
 const MARGIN: f64 = 64.0;
 const MAP_WIDTH: f64 = 832.0;
@@ -55,7 +55,7 @@ fn safe(text: &str) -> String {
 fn cell_name(picture: &Picture, cell: &Cell) -> Option<String> {
     let name = label(picture.part(cell.row)?);
     let owner = picture.part(picture.rows[cell.row?].parent);
-    Some(match owner.filter(|owner| matches!(owner.kind, PartKind::Base | PartKind::VirtualBase)) {
+    Some(match owner.filter(|owner| owner.kind.is_base()) {
         Some(base) => format!("{name} · {}", names::unqualified(&base.name)),
         None => name,
     })
@@ -65,17 +65,13 @@ impl Canvas {
     fn entry(&mut self, entry: &TypeEntry) {
         let (size, padding) = (counted(entry.size, "byte"), amount(entry.bits.padding()));
         self.top += 8.0;
-        self.note(
-            "title",
-            &format!("{} {}: {size}, {padding} of padding", entry.kind, fit::name(&entry.name, 56)),
-        );
+        let (kind, name) = (entry.kind, fit::name(&entry.name, 56));
+        self.note("title", &format!("{kind} {name}: {size}, {padding} of padding"));
         let picture = Picture::new(entry);
-        let width = if entry.size <= 64 {
-            64
-        } else if entry.size <= 512 {
-            128
-        } else {
-            256
+        let width = match entry.size {
+            ..=64 => 64,
+            65..=512 => 128,
+            _ => 256,
         };
         for lane in &picture.lanes {
             if let Some(part) = picture.part(lane.alternative) {

@@ -121,12 +121,6 @@ pub enum Side {
     After,
 }
 
-impl std::fmt::Display for Side {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.serialize(formatter)
-    }
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct OneMove {
@@ -296,11 +290,4 @@ pub enum AllocatorKind {
     Go,
     Kmalloc,
     None,
-}
-
-/// The name that it has in JSON.
-impl std::fmt::Display for AllocatorKind {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.serialize(formatter)
-    }
 }

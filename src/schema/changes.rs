@@ -213,21 +213,6 @@ pub enum Gate {
     Abi,
 }
 
-impl Gate {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Baseline => "baseline",
-            Self::Frozen => "frozen",
-            Self::NoNewWaste => "no-new-waste",
-            Self::MaxSize => "max-size",
-            Self::MaxReclaimable => "max-reclaimable",
-            Self::NoPadding => "no-padding",
-            Self::OneLayout => "one-layout",
-            Self::Abi => "abi",
-        }
-    }
-}
-
 #[derive(Debug, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Violation {
@@ -272,13 +257,15 @@ impl Violation {
         }
     }
 
+    pub fn about(gate: Gate, name: &str, source: &Option<SourceEntry>, detail: String) -> Self {
+        Self { name: Some(name.to_owned()), source: source.clone(), ..Self::new(gate, detail) }
+    }
+
     pub fn of(gate: Gate, change: &Change, detail: impl Into<String>) -> Self {
         Self {
-            name: Some(change.name.clone()),
-            source: change.source.clone(),
             renamed_from: change.renamed_from.clone(),
             member_source: change.member_source(),
-            ..Self::new(gate, detail.into())
+            ..Self::about(gate, &change.name, &change.source, detail.into())
         }
     }
 }

@@ -1,7 +1,5 @@
 //! What is found out about one type.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 use super::advice::{Advice, Fix, NoAdvice};
@@ -106,6 +104,10 @@ pub struct TypeEntry {
 }
 
 impl TypeEntry {
+    pub fn file(&self) -> Option<&str> {
+        Some(&self.source.as_ref()?.file)
+    }
+
     pub fn is_reached(&self) -> bool {
         self.contract.as_ref().is_some_and(|contract| contract.reached)
     }
@@ -142,12 +144,6 @@ impl TypeKind {
     /// Whether its members are alternatives, which all start at its beginning.
     pub fn is_layered(self) -> bool {
         matches!(self, Self::Union | Self::Enum)
-    }
-}
-
-impl fmt::Display for TypeKind {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.serialize(out)
     }
 }
 

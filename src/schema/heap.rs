@@ -73,20 +73,6 @@ pub enum HeapAllocator {
     Unknown,
 }
 
-impl HeapAllocator {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Glibc => "glibc",
-            Self::Jemalloc => "jemalloc",
-            Self::Tcmalloc => "tcmalloc",
-            Self::Mimalloc => "mimalloc",
-            Self::Musl => "musl",
-            Self::Go => "go",
-            Self::Unknown => "unknown",
-        }
-    }
-}
-
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct MemoryPart {
@@ -156,10 +142,11 @@ pub struct Lead {
     pub bytes: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum HeapSavingKind {
+    #[default]
     Reorder,
     /// Remove a pointer or an optional value that is never set.
     AlwaysNull,
@@ -180,7 +167,7 @@ pub enum HeapSavingKind {
 }
 
 /// An edit, and what it would free after the allocator's rounding.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct HeapSaving {
     pub kind: HeapSavingKind,

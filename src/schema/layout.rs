@@ -1,7 +1,5 @@
 //! Where the bits of a type are.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 use super::is_default;
@@ -83,6 +81,12 @@ pub struct Part {
     pub holes: Vec<Hole>,
 }
 
+impl PartKind {
+    pub fn is_base(self) -> bool {
+        matches!(self, Self::Base | Self::VirtualBase)
+    }
+}
+
 impl Part {
     pub fn is_named_member(&self) -> bool {
         self.kind == PartKind::Member && (self.parts.is_none() || self.holds.is_some())
@@ -156,12 +160,6 @@ pub enum SlotOrigin {
     Inherited,
     Overridden,
     New,
-}
-
-impl fmt::Display for SlotOrigin {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.serialize(out)
-    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

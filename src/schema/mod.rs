@@ -38,6 +38,19 @@ pub use statics::*;
 pub use verdict::*;
 pub use vtable::*;
 
+/// Displays each variant of these enums by the name that it has in JSON.
+macro_rules! display_as_in_json {
+    ($($name:ty),*) => {$(
+        impl std::fmt::Display for $name {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+                serde::Serialize::serialize(self, formatter)
+            }
+        }
+    )*};
+}
+
+display_as_in_json!(AllocatorKind, AssumptionKind, Gate, HeapAllocator, Side, SlotOrigin, TypeKind);
+
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }

@@ -28,7 +28,7 @@ pub struct Report {
     pub types: Vec<TypeEntry>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Head {
     pub schema: u32,
@@ -62,21 +62,7 @@ pub struct Head {
 
 impl Head {
     pub fn new(inputs: Vec<InputEntry>, selection: Selection, summary: Summary) -> Self {
-        let (warnings, enums, typedefs, variables, statics, heap) = Default::default();
-        Self {
-            schema: SCHEMA,
-            reader: READER,
-            interfaces: None,
-            inputs,
-            selection,
-            summary,
-            warnings,
-            enums,
-            typedefs,
-            variables,
-            statics,
-            heap,
-        }
+        Self { schema: SCHEMA, reader: READER, inputs, selection, summary, ..Self::default() }
     }
 
     /// Each piece of an input that could not be read.

@@ -94,13 +94,6 @@ pub enum AssumptionKind {
     Other,
 }
 
-/// The name that it has in JSON.
-impl std::fmt::Display for AssumptionKind {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.serialize(formatter)
-    }
-}
-
 impl PartialEq<AssumptionKind> for String {
     fn eq(&self, kind: &AssumptionKind) -> bool {
         kind.to_string().as_str() == self.as_str()

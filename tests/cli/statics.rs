@@ -12,7 +12,7 @@ fn folder() -> Folder {
 
 fn sizes(report: &Value) -> BTreeMap<&str, u64> {
     let variables = list(&report["statics"]["variables"]).iter();
-    let described = variables.filter(|variable| !variable["type"].is_null());
+    let described = variables.filter(|variable| optional(variable, "type").is_some());
     described.map(|variable| (text(&variable["name"]), number(&variable["size"]))).collect()
 }
 

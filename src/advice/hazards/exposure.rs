@@ -39,7 +39,7 @@ pub fn exposures(analysis: &Analysis) -> Vec<Option<Exposure>> {
         let id = RecordId::new(position);
         let source = program[id].source.as_ref();
         let is_installed = analysis.origin(id) == Origin::System
-            && matches!(program[id].language(), Language::C | Language::Cpp)
+            && program[id].language().is_c_or_cpp()
             && source.is_some_and(|source| is_header(&source.file));
         if is_installed || source.is_some_and(is_uapi) {
             *exposure = Some(Exposure::Header);

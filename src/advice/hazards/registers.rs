@@ -3,12 +3,12 @@
 use foldhash::HashSet;
 
 use crate::advice::order::reserved_members;
-use crate::model::{Naming, Program, RecordId};
+use crate::model::{Naming, Program, RecordId, reachable};
 
 /// The register blocks, and all that they hold by value.
 pub fn register_blocks(program: &Program) -> HashSet<RecordId> {
     let mut blocks = HashSet::default();
-    // A record comes after those that it holds, so one pass in each direction is enough.
+    // A record comes after those that it holds, so one pass is enough.
     for id in program.ids() {
         // One volatile member alone is the usual way to write a lock or a counter.
         let is_volatile = program[id].members.len() > 1 && is_all_volatile(program, id, &blocks);
@@ -16,14 +16,7 @@ pub fn register_blocks(program: &Program) -> HashSet<RecordId> {
             blocks.insert(id);
         }
     }
-    if !blocks.is_empty() {
-        for id in program.ids().rev() {
-            if blocks.contains(&id) {
-                blocks.extend(program[id].declaration.dependencies());
-            }
-        }
-    }
-    blocks
+    reachable(blocks, |id| program[id].declaration.dependencies())
 }
 
 /// Reserved members do not count, since vendors' headers leave `volatile` off them.

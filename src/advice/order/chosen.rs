@@ -10,8 +10,7 @@ use super::permutation::Order;
 use super::search::OrderSearch;
 use crate::explain::Analysis;
 use crate::model::{Extent, Naming, RecordId, RecordKind};
-use crate::verify::Scenario;
-use crate::verify::Verified;
+use crate::verify::{Scenario, Verified};
 
 /// Whether the source declares the members in an order, and the rules can size any other order.
 pub fn is_reorderable(verified: &Verified, id: RecordId) -> bool {

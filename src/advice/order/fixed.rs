@@ -28,7 +28,7 @@ pub fn fixed_members(verified: &Verified, id: RecordId) -> impl Iterator<Item = 
 /// The members that seem to hold a place on purpose: a reserved field, or a marker of no size.
 pub fn reserved_members(program: &Program, id: RecordId) -> impl Iterator<Item = usize> {
     let record = &program[id];
-    let is_c = matches!(record.language(), Language::C | Language::Cpp);
+    let is_c = record.language().is_c_or_cpp();
     (0..record.members.len()).filter(move |&member| {
         let ty = record.declaration.fields[member].ty;
         let class = ty.single_record().map(|class| &program[class]);
@@ -45,7 +45,7 @@ pub fn reserved_members(program: &Program, id: RecordId) -> impl Iterator<Item =
 /// The members that cannot move: a flexible array, and a last member that ends in one.
 pub fn immovable_members(program: &Program, id: RecordId) -> impl Iterator<Item = usize> {
     let record = &program[id];
-    let is_c = matches!(record.language(), Language::C | Language::Cpp);
+    let is_c = record.language().is_c_or_cpp();
     let open_ends: &[Extent] =
         if is_c { &[Extent::Flexible, Extent::Array(0)] } else { &[Extent::Flexible] };
     (0..record.members.len()).filter(move |&member| {

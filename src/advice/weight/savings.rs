@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::advice::advisor::Advisor;
 use crate::advice::order::ChosenOrder;
 use crate::advice::{Fix, Resized};
-use crate::model::RecordId;
+use crate::model::{RecordId, reachable};
 use crate::verify::Verified;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -111,18 +111,12 @@ impl Advisor<'_> {
     pub fn sizes_after_orders(&self, ids: &[RecordId]) -> BTreeMap<RecordId, u64> {
         let (verified, is_counted) =
             (self.verified(), |id: RecordId| self.objects.is_counted[id.index()]);
-        let mut holds_an_edit = vec![false; verified.program.records.len()];
-        let mut waiting = ids.to_vec();
-        while let Some(held) = waiting.pop() {
-            let users = verified.users.of(held);
-            waiting.extend(
-                users.filter(|user| !std::mem::replace(&mut holds_an_edit[user.index()], true)),
-            );
-        }
+        let users = |held| verified.users.of(held);
+        let holding_an_edit = reachable(ids.iter().flat_map(|&id| users(id)), users);
         let edits = |&id: &RecordId| {
             let (chosen, _) = self.smaller(id).filter(|_| is_counted(id))?;
             // The order itself is slow to find, and matters only where sizes around it change.
-            let order_matters = holds_an_edit[id.index()] || self.lends_its_tail(id);
+            let order_matters = holding_an_edit.contains(&id) || self.lends_its_tail(id);
             let order = if order_matters { chosen.order(&self.present) } else { &chosen.known };
             Some(order.apply_to_all(&self.present, [id]))
         };

@@ -1,6 +1,7 @@
 //! Looks for each old export in the new library, as the dynamic linker would.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
+use itertools::Itertools;
 
 use super::walk::Walk;
 use crate::compare::accepts::Accepts;
@@ -30,10 +31,7 @@ pub fn check<'a>(
     accepts: &Accepts,
     outcome: &mut Outcome,
 ) {
-    let mut by_symbol: HashMap<&str, Vec<&ExportEntry>> = HashMap::default();
-    for export in &new.exports {
-        by_symbol.entry(&export.symbol).or_default().push(export);
-    }
+    let by_symbol = new.exports.iter().into_group_map_by(|export| &*export.symbol);
     let [mut untyped, mut internal, mut instances, mut excluded] =
         [const { Vec::<&str>::new() }; 4];
     let mut count = 0;

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use crate::compare::alignment::{Pair, Reach};
 use crate::compare::differ::{
-    Declared, Differ, displacement, is_base, is_certain, is_realigned, outline, paired_change,
-    part_change, slot_change, slot_pairs, tag_change,
+    Declared, Differ, displacement, is_certain, is_realigned, outline, paired_change, part_change,
+    slot_change, slot_pairs, tag_change,
 };
 use crate::schema::{
     Change, Meaning, Part, PartChange, PartChangeKind, PartKind, Slot, SlotChange, TypeEntry,
@@ -77,7 +77,7 @@ struct Comparer<'a, 'c> {
 impl<'a> Comparer<'a, '_> {
     /// Whether the new part has the old one's type. If so, the types inside them are compared later.
     fn follow(&mut self, old: &'a Part, new: &'a Part) -> bool {
-        if is_base(old) {
+        if old.kind.is_base() {
             self.next.push(Pair::Records([&old.name, &new.name], Reach::Value));
             return true;
         }

@@ -61,12 +61,11 @@ impl<'a> Visibility<'a> {
     }
 
     pub fn of(&self, entry: &TypeEntry) -> Sight {
-        let file = entry.source.as_ref().map(|source| &*source.file);
         let is_internal = |file: &str| {
             paths::is_private(file)
                 || self.source_folders.iter().any(|folder| file.starts_with(folder))
         };
-        match (file, &self.named) {
+        match (entry.file(), &self.named) {
             _ if entry.contract.as_ref().is_some_and(|contract| contract.rust_only) => {
                 Sight::Opaque
             }

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 
 use super::layouts::{self, Comparison};
 use super::visibility::{Sight, Visibility};
@@ -14,7 +15,7 @@ use crate::compare::pairing::file_name;
 use crate::compare::snapshot::FILTERED;
 use crate::compare::unjudged::Notes;
 use crate::model::names;
-use crate::phrases;
+use crate::phrases::{self, KEEP_DEFINITIONS};
 use crate::schema::{
     Change, ExportEntry, Gate, Interface, Meaning, Origin, Outcome, TypeEntry, Violation,
 };
@@ -31,10 +32,8 @@ struct Side<'a> {
 
 impl<'a> Side<'a> {
     fn new(interface: &'a Interface) -> Self {
-        let mut by_key: HashMap<&str, Vec<&TypeEntry>> = HashMap::default();
-        for entry in &interface.types {
-            by_key.entry(entry.id.as_ref().unwrap_or(&entry.name)).or_default().push(entry);
-        }
+        let key = |entry: &&'a TypeEntry| entry.id.as_deref().unwrap_or(&entry.name);
+        let by_key = interface.types.iter().into_group_map_by(key).into_iter().collect();
         let exported = interface.exports.iter().flat_map(|export| &export.meaning);
         let meanings = interface.types.iter().flat_map(TypeEntry::meanings).chain(exported);
         Self { named: meanings.flat_map(Meaning::records).collect(), by_key }
@@ -183,7 +182,10 @@ impl<'a> Walk<'a> {
         found.presumably_opaque.retain(|key| !found.compared.contains(&[*key; 2]));
         let notes = &mut Notes::of(Gate::Abi, outcome);
         notes.types(found.presumably_opaque, "a change in a header that looks internal is taken for harmless. Name the public headers with --public-headers.");
-        notes.types(found.undefined, "a side lacks the whole definition. -fstandalone-debug (clang) or -femit-class-debug-always (gcc) keeps every definition.");
+        notes.types(
+            found.undefined,
+            &format!("a side lacks the whole definition. {KEEP_DEFINITIONS}"),
+        );
         notes.types(found.too_deep, "anonymous members nest too deeply");
         notes.types(found.excluded, FILTERED);
     }
@@ -198,11 +200,8 @@ impl<'a> Walk<'a> {
         let resized = (old.size != new.size)
             .then(|| format!("it changed from {} to {} bytes", old.size, new.size));
         if let Some(detail) = resized.or_else(|| renumbering(&old.values, &new.values)) {
-            let (name, source) = (Some(old.key().to_owned()), new.source.clone());
-            found.others.push(through(
-                export,
-                Violation { name, source, ..Violation::new(Gate::Abi, detail) },
-            ));
+            let violation = Violation::about(Gate::Abi, old.key(), &new.source, detail);
+            found.others.push(through(export, violation));
         }
     }
 
@@ -292,9 +291,7 @@ impl<'a> Walk<'a> {
 fn breakage(change: &Change) -> String {
     let sizes = change.old_size.zip(change.new_size).filter(|(old, new)| old != new);
     let resized = sizes.map(|(old, new)| format!("it changed from {old} to {new} bytes"));
-    let said =
-        resized.into_iter().chain([phrases::change(change, 4)]).filter(|said| !said.is_empty());
-    said.collect::<Vec<_>>().join(": ")
+    phrases::join_filled(resized.into_iter().chain([phrases::change(change, 4)]), ": ")
 }
 
 /// A record that keeps its layout may still move out of the registers, as when it gains a destructor.
@@ -306,10 +303,6 @@ fn passing(old: &TypeEntry, new: &TypeEntry, reach: Reach) -> Option<Violation> 
         Reach::Pointer | Reach::Value => return None,
     };
     let detail = format!("it was {verb} {was}, and is now {verb} {now}");
-    let violation = Violation {
-        name: Some(new.name.clone()),
-        source: new.source.clone(),
-        ..Violation::new(Gate::Abi, detail)
-    };
+    let violation = Violation::about(Gate::Abi, &new.name, &new.source, detail);
     (was != now && old.size == new.size).then_some(violation)
 }

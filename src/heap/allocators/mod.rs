@@ -15,9 +15,10 @@ mod tcmalloc;
 
 use std::ops::Range;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::blocks::{Extent, Rounding};
+use super::blocks::{RawBlock, Rounding};
 use super::process::Memory;
 use super::ranges::Ranges;
 use super::runtime::Runtime;
@@ -46,7 +47,7 @@ pub struct Walk {
     pub kind: AllocatorKind,
     pub rounding: Rounding,
     /// The live blocks. They are sorted when `walk_all` returns.
-    pub blocks: Vec<Extent>,
+    pub blocks: Vec<RawBlock>,
     /// Its blocks, its free space and its own records.
     pub owned: Vec<Range<u64>>,
     /// The stacks that it has cut from its memory.
@@ -92,11 +93,11 @@ impl Search<'_> {
     /// The distinct targets of the static pointers that are multiples of `alignment`.
     fn static_targets(&self, alignment: u64) -> Vec<u64> {
         let targets = self.static_pointers.iter().map(|&(_, target)| target);
-        let mut targets: Vec<u64> =
-            targets.filter(|target| target.is_multiple_of(alignment)).collect();
-        targets.sort_unstable();
-        targets.dedup();
         targets
+            .filter(|target| target.is_multiple_of(alignment))
+            .sorted_unstable()
+            .dedup()
+            .collect()
     }
 
     /// The words of a table that are not zero, each with its position.
@@ -106,7 +107,7 @@ impl Search<'_> {
         words.filter(|&(_, word)| word != 0).map(move |(at, word)| ((at - table) / 8, word))
     }
 
-    /// Whether nine in ten of the first judgements are true, and there is one.
+    /// Whether at least nine in ten of the first 64 judgements are true. False if there are none.
     fn is_convincing(judgements: impl Iterator<Item = bool>) -> bool {
         let (mut seen, mut wrong) = (0, 0);
         for is_right in judgements.take(64) {
@@ -136,12 +137,20 @@ impl Walk {
         self.blocks.iter().map(|block| block.usable).sum()
     }
 
-    /// Adds a run of `count` slots of one size.
-    fn add_slots(&mut self, first: u64, size: u64, count: u64, is_live: impl Fn(u64) -> bool) {
+    /// Adds a run of `count` slots of one size, and returns how many of them are live.
+    fn add_slots(
+        &mut self,
+        first: u64,
+        size: u64,
+        count: u64,
+        is_live: impl Fn(u64) -> bool,
+    ) -> u64 {
         let known = self.blocks.len();
         let live = (0..count).filter(|&slot| is_live(slot));
-        self.blocks.extend(live.map(|slot| Extent { start: first + slot * size, usable: size }));
-        self.free_bytes += (count - (self.blocks.len() - known) as u64) * size;
+        self.blocks.extend(live.map(|slot| RawBlock { start: first + slot * size, usable: size }));
+        let live = (self.blocks.len() - known) as u64;
+        self.free_bytes += (count - live) * size;
+        live
     }
 
     /// Marks the page of one of the allocator's own records.
@@ -160,13 +169,19 @@ impl Walk {
     }
 
     /// The blocks must be sorted.
-    fn block_around(&self, address: u64) -> Option<Extent> {
+    fn block_around(&self, address: u64) -> Option<RawBlock> {
         let earlier = &self.blocks[..self.blocks.partition_point(|block| block.start <= address)];
         earlier.last().copied().filter(|block| address - block.start < block.usable)
     }
 
-    fn block_at(&self, start: u64) -> Option<Extent> {
+    fn block_at(&self, start: u64) -> Option<RawBlock> {
         self.block_around(start).filter(|block| block.start == start)
+    }
+
+    /// The blocks on a list in which each starts with the address of the next. It may never end.
+    fn linked_blocks(&self, memory: &Memory, head: u64) -> impl Iterator<Item = u64> {
+        let links = std::iter::successors(Some(head), |&link| Some(memory.field(link, 0)));
+        links.take_while(|&link| self.block_at(link).is_some())
     }
 
     /// Drops the blocks that wait in a cache. The blocks must be sorted.

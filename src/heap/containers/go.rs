@@ -81,12 +81,8 @@ impl Group {
     }
 
     fn buffer(&self, start: u64, groups: u64) -> Buffer<'_> {
-        Buffer::full(
-            start,
-            self.bytes.saturating_mul(groups),
-            &self.holds,
-            groups.saturating_mul(GROUP_SLOTS),
-        )
+        let slots = groups.saturating_mul(GROUP_SLOTS);
+        Buffer::full(start, self.bytes.saturating_mul(groups), &self.holds, slots)
     }
 }
 
@@ -184,13 +180,8 @@ fn swiss_map(types: &TypeGraph, id: NodeId) -> Option<Reading> {
 impl SwissMap {
     fn visit_groups(&self, memory: &Memory, first: u64, count: u64, sink: &mut dyn Sink) {
         if first != 0 && sink.buffer(&self.group.buffer(first, count)) {
-            for index in 0..count {
-                self.group.visit(
-                    memory,
-                    first + index * self.group.bytes,
-                    |mark| mark < 0x80,
-                    sink,
-                );
+            for group in (0..count).map(|index| first + index * self.group.bytes) {
+                self.group.visit(memory, group, |mark| mark < 0x80, sink);
             }
         }
     }
@@ -228,11 +219,8 @@ struct Channel {
 fn channel(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     let waiter = types.pointee(types.find(types.find(id, "recvq")?.ty, "first")?.ty)?;
     let element = Element::of(types, types.pointee(types.find(waiter, "elem")?.ty)?)?;
-    container(Channel {
-        element,
-        bytes: types.size(id),
-        next_to_receive: types.offset_of(id, "recvx")?,
-    })
+    let next_to_receive = types.offset_of(id, "recvx")?;
+    container(Channel { element, bytes: types.size(id), next_to_receive })
 }
 
 impl Container for Channel {

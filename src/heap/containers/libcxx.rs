@@ -4,7 +4,7 @@
 use super::arrays::{Bounds, Chunks, Element, LongString, Vector, character};
 use super::nodes::{Linked, Node};
 use super::{Buffer, Container, Reading, Sink, container, one_of, present_unless};
-use crate::heap::graph::{NodeId, TypeGraph, TypeKind};
+use crate::heap::graph::{NodeId, NodeKind, TypeGraph};
 use crate::heap::process::Memory;
 use crate::heap::shapes::{Field, Nested};
 
@@ -13,15 +13,15 @@ pub const STRING: &str = "std::__1::basic_string";
 pub fn vector(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     let element = Element::of(types, types.pointee(types.find(id, "__begin_")?.ty)?)?;
     // `vector<bool>` counts its words, and all are taken to be in use.
-    let bounds = match types[types.argument(id, 0)?].shape {
-        TypeKind::Bool => Bounds::Counts { length: 16, capacity: 16 },
+    let bounds = match types[types.argument(id, 0)?].kind {
+        NodeKind::Bool => Bounds::Counts { length: 16, capacity: 16 },
         _ => Bounds::Ends { elements: 8, buffer: 16 },
     };
     container(Vector::new(element, 0, bounds))
 }
 
-/// With its lowest bit set: the buffer's size, a length and a pointer. Otherwise the first byte
-/// holds twice the length, and the text follows.
+/// A long string has its lowest bit set, and holds the buffer's size, a length and a pointer. In a
+/// short string, the first byte holds twice the length, and the text follows.
 struct SmallString(Element);
 
 pub fn string(types: &TypeGraph, id: NodeId) -> Option<Reading> {
@@ -59,35 +59,20 @@ pub fn forward_list(types: &TypeGraph, id: NodeId) -> Option<Reading> {
 }
 
 /// A node starts with its two children, its parent and a byte for its colour.
-fn tree(types: &TypeGraph, id: NodeId, values: usize) -> Option<Reading> {
-    let node = Node::new(types, 25, &[0, 8], arguments(types, id, values)?)?;
+/// `VALUES` is 1 for a set, and 2 for a map.
+pub fn tree<const VALUES: usize>(types: &TypeGraph, id: NodeId) -> Option<Reading> {
+    let node = Node::new(types, 25, &[0, 8], arguments(types, id, VALUES)?)?;
     // The root follows the leftmost node and any allocator that has a state.
     let with_allocator = types.find(id, "__pair1_").or_else(|| types.find(id, "__end_node_"));
     container(Linked::new(node, with_allocator.map_or(8, |end_node| end_node.offset)))
 }
 
-pub fn set(types: &TypeGraph, id: NodeId) -> Option<Reading> {
-    tree(types, id, 1)
-}
-
-pub fn map(types: &TypeGraph, id: NodeId) -> Option<Reading> {
-    tree(types, id, 2)
-}
-
 /// A node starts with its next one and its hash.
-fn hash_table(types: &TypeGraph, id: NodeId, values: usize) -> Option<Reading> {
-    let node = Node::new(types, 16, &[0], arguments(types, id, values)?)?;
+pub fn hash_table<const VALUES: usize>(types: &TypeGraph, id: NodeId) -> Option<Reading> {
+    let node = Node::new(types, 16, &[0], arguments(types, id, VALUES)?)?;
     let first = types.find(id, "__p1_").or_else(|| types.find(id, "__first_node_"));
     let first = first.map_or(16, |first| first.offset);
     container(Linked { buckets: Some((0, 8)), ..Linked::new(node, first) })
-}
-
-pub fn unordered_set(types: &TypeGraph, id: NodeId) -> Option<Reading> {
-    hash_table(types, id, 1)
-}
-
-pub fn unordered_map(types: &TypeGraph, id: NodeId) -> Option<Reading> {
-    hash_table(types, id, 2)
 }
 
 /// The map's start, the two ends of its used part and its end; then at `start` the position of the

@@ -136,10 +136,8 @@ impl Container for Deque {
 
 /// What `make_shared` allocates. Weak pointers keep it after its value is gone.
 pub fn shared_block(types: &TypeGraph, id: NodeId) -> Option<Reading> {
-    let value = Nested { offset: types.offset_of(id, "_M_impl")?, ty: types.argument(id, 0)? };
-    let value =
-        Nested { offset: types.offset_of(id, "_M_storage").unwrap_or(value.offset), ..value };
-    present_unless(Field::new(8, 4), 0, value)
+    let offset = types.offset_of(id, "_M_storage").or_else(|| types.offset_of(id, "_M_impl"))?;
+    present_unless(Field::new(8, 4), 0, Nested { offset, ty: types.argument(id, 0)? })
 }
 
 pub fn optional(types: &TypeGraph, id: NodeId) -> Option<Reading> {

@@ -11,6 +11,7 @@ mod libstdcxx;
 mod nodes;
 mod rust;
 
+use super::hints::Cases;
 use super::process::Memory;
 use super::shapes::{Field, Nested};
 use crate::heap::graph::{NodeId, TypeGraph};
@@ -36,14 +37,14 @@ const TABLE: &[(&str, Read)] = &[
     (libcxx::STRING, libcxx::string),
     ("std::__1::list", libcxx::list),
     ("std::__1::forward_list", libcxx::forward_list),
-    ("std::__1::set", libcxx::set),
-    ("std::__1::multiset", libcxx::set),
-    ("std::__1::map", libcxx::map),
-    ("std::__1::multimap", libcxx::map),
-    ("std::__1::unordered_set", libcxx::unordered_set),
-    ("std::__1::unordered_multiset", libcxx::unordered_set),
-    ("std::__1::unordered_map", libcxx::unordered_map),
-    ("std::__1::unordered_multimap", libcxx::unordered_map),
+    ("std::__1::set", libcxx::tree::<1>),
+    ("std::__1::multiset", libcxx::tree::<1>),
+    ("std::__1::map", libcxx::tree::<2>),
+    ("std::__1::multimap", libcxx::tree::<2>),
+    ("std::__1::unordered_set", libcxx::hash_table::<1>),
+    ("std::__1::unordered_multiset", libcxx::hash_table::<1>),
+    ("std::__1::unordered_map", libcxx::hash_table::<2>),
+    ("std::__1::unordered_multimap", libcxx::hash_table::<2>),
     ("std::__1::deque", libcxx::deque),
     ("std::__1::__shared_ptr_emplace", libcxx::shared_block),
     ("std::__1::optional", libcxx::optional),
@@ -64,10 +65,10 @@ const TABLE: &[(&str, Read)] = &[
 /// How to read a library's type.
 pub enum Reading {
     Container(Box<dyn Container>),
-    /// It holds one value in place, or none. A case without a number takes all other tags.
+    /// It holds one value in place, or none.
     Tagged {
         tag: Field,
-        cases: Vec<(Option<u64>, Option<Nested>)>,
+        cases: Cases<Option<Nested>>,
     },
     /// It holds a value in place, or else bytes that lead nowhere.
     Wrapper(Nested),
@@ -171,7 +172,8 @@ impl<'a> Buffer<'a> {
         self.holds.first().map_or(NodeId::VOID, |held| held.ty)
     }
 
-    fn full(start: u64, bytes: u64, holds: &'a [Nested], slots: u64) -> Self {
+    /// A buffer with no spare capacity.
+    pub fn full(start: u64, bytes: u64, holds: &'a [Nested], slots: u64) -> Self {
         Self { start, bytes, needed: bytes, holds, slots, text_bytes: None, is_view: false }
     }
 

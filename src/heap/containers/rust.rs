@@ -2,7 +2,7 @@
 
 use super::arrays::{Bounds, Element, Vector};
 use super::{Buffer, Container, Reading, Sink, container, present_unless};
-use crate::heap::graph::{NodeId, TypeGraph, TypeKind};
+use crate::heap::graph::{NodeId, NodeKind, TypeGraph};
 use crate::heap::process::Memory;
 use crate::heap::shapes::{Field, Nested};
 
@@ -114,7 +114,7 @@ pub fn btree_map(types: &TypeGraph, id: NodeId) -> Option<Reading> {
     let root = types.find(id, "node")?;
     let leaf = types.pointee(types.find(root.ty, "pointer")?.ty)?;
     let (keys, values) = (types.find(leaf, "keys")?, types.find(leaf, "vals")?);
-    let TypeKind::Array { count: capacity, .. } = types[keys.ty].shape else { return None };
+    let NodeKind::Array { count: capacity, .. } = types[keys.ty].kind else { return None };
     let mut arrays = vec![
         Nested { ty: types.argument(id, 0)?, ..keys },
         Nested { ty: types.argument(id, 1)?, ..values },
@@ -158,15 +158,18 @@ impl Container for BTree {
 
 /// Weak pointers keep the block after its value is gone.
 pub fn shared_block(types: &TypeGraph, id: NodeId) -> Option<Reading> {
-    let value = types.slots(id).iter().find(|slot| matches!(&*slot.name, "data" | "value"))?;
-    let strong = Field::new(types.offset_of(id, "strong")?, 8);
-    present_unless(strong, 0, Nested { offset: value.offset, ty: value.ty })
+    present_unless(Field::new(types.offset_of(id, "strong")?, 8), 0, wrapped_value(types, id)?)
+}
+
+/// The member that holds a wrapper's value. Its name differs between types and releases.
+fn wrapped_value(types: &TypeGraph, id: NodeId) -> Option<Nested> {
+    let slot = types.slots(id).iter().find(|slot| matches!(&*slot.name, "data" | "value"))?;
+    Some(Nested { offset: slot.offset, ty: slot.ty })
 }
 
 /// Until it is set, a lazy value in a static holds zeros or a pointer to code.
 pub fn lazy(types: &TypeGraph, id: NodeId) -> Option<Reading> {
-    let slot = types.slots(id).iter().find(|slot| matches!(&*slot.name, "data" | "value"))?;
-    Some(Reading::Wrapper(Nested { offset: slot.offset, ty: types.argument(id, 0)? }))
+    Some(Reading::Wrapper(Nested { ty: types.argument(id, 0)?, ..wrapped_value(types, id)? }))
 }
 
 /// rustc describes a pointer to a slice, a `str` or a `dyn` value as a struct of two words.

@@ -32,15 +32,9 @@ impl<'a> Counter<'a> {
         array: &Array,
     ) {
         let (size, offset) = (self.plans.of(claim.ty).size, u64::from(claim.offset));
-        let buffer = Buffer {
-            start,
-            bytes: offset + size * array.capacity,
-            needed: offset + size * array.length,
-            holds: &[Nested { offset, ty: claim.ty }],
-            slots: array.capacity,
-            text_bytes: None,
-            is_view: false,
-        };
+        let holds = [Nested { offset, ty: claim.ty }];
+        let full = Buffer::full(start, offset + size * array.capacity, &holds, array.capacity);
+        let buffer = Buffer { needed: offset + size * array.length, ..full };
         self.charge(&buffer, block, array.owner);
     }
 
@@ -71,15 +65,7 @@ impl<'a> Counter<'a> {
         let text_bytes =
             text.map(|text| text.len() as u64).filter(|length| block.suits(length + 1));
         let bytes = text_bytes.map_or(block.usable, |length| length + 1);
-        let buffer = Buffer {
-            start,
-            bytes,
-            needed: bytes,
-            holds: &[],
-            slots: 0,
-            text_bytes,
-            is_view: false,
-        };
+        let buffer = Buffer { text_bytes, ..Buffer::full(start, bytes, &[], 0) };
         self.charge(&buffer, Some(block), owner);
     }
 
@@ -109,13 +95,8 @@ impl<'a> Counter<'a> {
             text.filter(|text| !text.is_empty()).zip(cost(buffer.bytes).try_into().ok())
         {
             let (hash, site) = (FixedState::default().hash_one(text), owner.site);
-            self.texts.all.push(Text {
-                hash,
-                site,
-                cost,
-                spare_bytes: spare as u32,
-                unwritten_bytes: unwritten as u32,
-            });
+            let (spare_bytes, unwritten_bytes) = (spare as u32, unwritten as u32);
+            self.texts.all.push(Text { hash, site, cost, spare_bytes, unwritten_bytes });
             self.texts.contents.extend(self.shows_strings.then_some(text));
         }
         let Some(observed) = self.observed(owner) else { return };

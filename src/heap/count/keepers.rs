@@ -25,24 +25,16 @@ impl Counter<'_> {
         let by_site = declared.iter().map(|target| (target.address, Keeper::Site(target.site)));
         self.keep(by_site.collect(), &mut is_kept);
         self.census.untyped_targets = declared;
-        for lifetime in [Lifetime::Static, Lifetime::Frame] {
-            self.keep(self.words_of_variables(lifetime), &mut is_kept);
-            if lifetime == Lifetime::Static {
-                self.keep(self.words_of_objects(&is_kept), &mut is_kept);
-            }
-        }
-        let areas = space.areas;
-        self.keep(
-            self.words_of(&areas.static_data, |at| Keeper::StaticData(space.module_at(at))),
-            &mut is_kept,
-        );
-        let stacks =
+        self.keep(self.words_of_variables(Lifetime::Static), &mut is_kept);
+        self.keep(self.words_of_objects(&is_kept), &mut is_kept);
+        self.keep(self.words_of_variables(Lifetime::Frame), &mut is_kept);
+        let (areas, in_module) = (space.areas, |at| Keeper::StaticData(space.module_at(at)));
+        self.keep(self.words_of(&areas.static_data, in_module), &mut is_kept);
+        let mut stacks =
             self.words_of(&areas.frames.intersection(&space.memory.anonymous), |_| Keeper::Stacks);
         let registers = space.threads.iter().flat_map(|thread| thread.registers);
-        self.keep(
-            stacks.into_iter().chain(registers.map(|word| (word, Keeper::Stacks))).collect(),
-            &mut is_kept,
-        );
+        stacks.extend(registers.map(|word| (word, Keeper::Stacks)));
+        self.keep(stacks, &mut is_kept);
         // Go's collector does not look there, and its own records point to garbage too.
         if !space.is_collected {
             self.keep(self.words_of(&areas.other, |_| Keeper::OtherMemory), &mut is_kept);

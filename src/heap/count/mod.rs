@@ -75,6 +75,7 @@ pub fn count(
     let numbers = (0..last + 1).into_par_iter().with_max_len(1);
     let mut counters: Vec<Counter> =
         numbers.map(|number| take(number, Turn::first_try(number))).collect();
+    // A turn that lost a buffer to an earlier turn is counted again.
     let spoilt = counters.par_iter_mut().enumerate().filter(|&(number, _)| marks.is_spoilt(number));
     spoilt.for_each(|(number, counter)| *counter = take(number, Turn::second_try(number)));
 
@@ -253,9 +254,8 @@ impl<'a> Counter<'a> {
                     if let Some(observed) =
                         self.observed(owner).filter(|_| *is_whole_member && scope.counts)
                     {
-                        observed.values.add(Values::Container {
-                            empty: container.is_empty(memory, at).into(),
-                        });
+                        let empty = container.is_empty(memory, at).into();
+                        observed.values.add(Values::Container { empty });
                         observed.samples += 1;
                     }
                     self.charge_container(&**container, at, Scope { owner, ..scope });
@@ -268,9 +268,8 @@ impl<'a> Counter<'a> {
                     });
                 }
                 Action::Union(members) => {
-                    members.iter().for_each(|(_, steps)| {
-                        self.steps(steps, at, Scope { counts: false, ..scope })
-                    });
+                    let scope = Scope { counts: false, ..scope };
+                    members.iter().for_each(|(_, steps)| self.steps(steps, at, scope));
                 }
                 _ => {}
             }

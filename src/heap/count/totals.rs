@@ -6,7 +6,8 @@ use crate::heap::ledger::{Basis, Claim};
 use crate::heap::space::Place;
 
 impl Counter<'_> {
-    /// A buffer that no container has owned up to was claimed by a type that was replaced.
+    /// The block's claim, unless the block is a buffer that no container has been charged with. The
+    /// container that claimed such a buffer was in an object whose type has since been replaced.
     pub(super) fn standing_claim(&self, block: Block) -> Option<Claim> {
         let stands =
             |claim: &Claim| claim.basis != Basis::Container || self.marks.is_charged(block.index);

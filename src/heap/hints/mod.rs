@@ -20,7 +20,7 @@ use super::graph::NodeId;
 use super::process::Memory;
 use super::site::Site;
 pub use formula::{Formula, Frame};
-pub use rule::{Outcome, Rule};
+pub use rule::{Cases, Outcome, Rule, case_for};
 
 /// The `[heap]` table.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -30,7 +30,7 @@ pub struct Settings {
     pub hints: BTreeMap<String, toml::Value>,
 }
 
-/// Whether a hint has met an object. All that is made of one hint shares it.
+/// Whether a hint has met an object. Every rule and figure that comes from one hint shares the flag.
 #[derive(Clone, Debug, Default)]
 pub struct Usage(Arc<AtomicBool>);
 
@@ -58,7 +58,7 @@ pub enum Effect {
     /// `tail` is the number of pointers, if the site is a flexible array.
     Pointers { length: Option<Formula>, rule: Rule, tail: Option<Formula> },
     /// The position of the union's member that is in use, for each tag or for all others.
-    Union { tag: Formula, cases: Vec<(Option<u64>, usize)> },
+    Union { tag: Formula, cases: Cases<usize> },
     /// The length of a flexible array.
     Tail(Formula),
     /// What an array of bytes holds.

@@ -2,7 +2,9 @@
 
 use std::cell::OnceCell;
 
-use crate::heap::graph::{NodeId, Slot, SlotKind, TypeGraph, TypeKind};
+use itertools::Itertools;
+
+use crate::heap::graph::{NodeId, NodeKind, Slot, SlotKind, TypeGraph};
 use crate::heap::runtime::{Lifetime, Root, Runtime};
 use crate::heap::site::Site;
 use crate::model::runtime::Storage;
@@ -76,8 +78,8 @@ impl<'a> Names<'a> {
 
     /// The enum `own` is searched first, since an enumerator's name need not be unique.
     pub fn enumerator(&self, name: &str, own: Option<NodeId>) -> Option<u64> {
-        let own = own.and_then(|ty| match self.types[ty].shape {
-            TypeKind::Enum { id, .. } => Some(self.program.enumeration(id)),
+        let own = own.and_then(|ty| match self.types[ty].kind {
+            NodeKind::Enum { id, .. } => Some(self.program.enumeration(id)),
             _ => None,
         });
         let mut all = own.into_iter().chain(&self.program.enums).flat_map(|one| &one.enumerators);
@@ -96,10 +98,11 @@ impl<'a> Names<'a> {
         let named = all.filter(|(full, _)| {
             full.ends_with(name) && names::suffixes(full).any(|suffix| suffix == name)
         });
-        let mut named: Vec<NodeId> = named.map(|(_, id)| id).filter(|_| !name.is_empty()).collect();
-        named.sort_by_key(|&id| (std::cmp::Reverse(self.users()[id.index()]), id));
-        named.dedup();
+        let named = named.map(|(_, id)| id).filter(|_| !name.is_empty());
         named
+            .sorted_by_key(|&id| (std::cmp::Reverse(self.users()[id.index()]), id))
+            .dedup()
+            .collect()
     }
 
     fn users(&self) -> &[u32] {
@@ -133,7 +136,7 @@ impl<'a> Names<'a> {
 
     /// The definition of a type that is only declared, or else the type itself.
     pub fn defined(&self, ty: NodeId) -> NodeId {
-        let is_declared = matches!(self.types[ty].shape, TypeKind::Declared);
+        let is_declared = matches!(self.types[ty].kind, NodeKind::Declared);
         is_declared.then(|| self.named_type(&self.types[ty].name).ok()).flatten().unwrap_or(ty)
     }
 }

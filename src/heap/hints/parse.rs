@@ -2,13 +2,15 @@
 
 use super::formula::{Formula, Operator};
 use super::names::Names;
-use crate::heap::graph::{NodeId, TypeKind};
+use crate::heap::graph::NodeId;
 use crate::heap::shapes::Field;
 
 /// It bounds how deep a formula can nest.
 const MAX_TOKENS: usize = 200;
 
-/// From the loosest to the tightest, as in C.
+pub const SHIFT_LEFT: Operator = |a, b| a.checked_shl(b.try_into().ok()?);
+
+/// The binary operators, from the lowest precedence to the highest, as in C.
 const LEVELS: [&[(&str, Operator)]; 8] = [
     &[("|", |a, b| Some(a | b))],
     &[("^", |a, b| Some(a ^ b))],
@@ -18,10 +20,7 @@ const LEVELS: [&[(&str, Operator)]; 8] = [
         ("<", |a, b| Some(((a as i64) < b as i64).into())),
         (">", |a, b| Some((a as i64 > b as i64).into())),
     ],
-    &[
-        ("<<", |a, b| a.checked_shl(b.try_into().ok()?)),
-        (">>", |a, b| a.checked_shr(b.try_into().ok()?)),
-    ],
+    &[("<<", SHIFT_LEFT), (">>", |a, b| a.checked_shr(b.try_into().ok()?))],
     &[("+", |a, b| Some(a.wrapping_add(b))), ("-", |a, b| Some(a.wrapping_sub(b)))],
     &[("*", |a, b| Some(a.wrapping_mul(b))), ("/", u64::checked_div), ("%", u64::checked_rem)],
 ];
@@ -109,10 +108,7 @@ impl<'a> Parser<'a> {
         match term {
             Term::Value(formula, _) => Ok(formula),
             Term::Object { address, ty, field: Some(field) } => {
-                let is_signed = matches!(
-                    self.names.types[ty].shape,
-                    TypeKind::Integer { is_signed: true } | TypeKind::Enum { is_signed: true, .. }
-                );
+                let is_signed = self.names.types[ty].kind.is_signed();
                 Ok(Formula::Load { object: address.into(), field, is_signed })
             }
             Term::Object { ty, .. } if self.names.types.element(ty) != ty => Err(format!(
@@ -153,10 +149,8 @@ impl<'a> Parser<'a> {
             return self.postfix();
         };
         let (operand, subtract) = (self.unary()?, |a: u64, b| Some(a.wrapping_sub(b)));
-        Ok(Term::Value(
-            Formula::binary(subtract, Formula::Number(minuend), self.value(operand)?),
-            None,
-        ))
+        let difference = Formula::binary(subtract, Formula::Number(minuend), self.value(operand)?);
+        Ok(Term::Value(difference, None))
     }
 
     fn postfix(&mut self) -> Result<Term, String> {
@@ -198,11 +192,8 @@ impl<'a> Parser<'a> {
     fn member(&self, holder: Formula, ty: NodeId, name: &str) -> Option<Term> {
         let member = self.names.direct_member(self.names.defined(ty), name)?;
         let field = self.names.types.field(member.slot).map(|field| Field { offset: 0, ..field });
-        Some(Term::Object {
-            address: holder.plus(Formula::Number(member.offset)),
-            ty: member.slot.ty,
-            field,
-        })
+        let address = holder.plus(Formula::Number(member.offset));
+        Some(Term::Object { address, ty: member.slot.ty, field })
     }
 
     fn primary(&mut self) -> Result<Term, String> {
@@ -244,11 +235,8 @@ impl<'a> Parser<'a> {
             "u64" => 8,
             _ => return Err(format!("`{function}` is none of sizeof, abs, u8, u16, u32 and u64")),
         };
-        Ok(Formula::Load {
-            object: self.inner_value(")")?.into(),
-            field: Field::new(0, size),
-            is_signed: false,
-        })
+        let object = self.inner_value(")")?.into();
+        Ok(Formula::Load { object, field: Field::new(0, size), is_signed: false })
     }
 }
 

@@ -8,10 +8,10 @@ use toml::Value;
 
 use super::formula::Formula;
 use super::names::{Member, Names};
-use super::parse::{Scope, number, parse};
+use super::parse::{SHIFT_LEFT, Scope, number, parse};
 use super::rule::{Cases, Meaning, Rule};
 use super::{Effect, Hints, Settings, SiteHint, Usage};
-use crate::heap::graph::{NodeId, SlotKind, TypeKind};
+use crate::heap::graph::{NodeId, SlotKind};
 use crate::heap::runtime::Runtime;
 use crate::heap::site::Site;
 use crate::model::Program;
@@ -113,8 +113,8 @@ impl Resolver<'_> {
         }
         let variables = Vec::from_iter(names.variables(key));
         let (record, is_tagged) = (records(key).next(), hint.get("tag").is_some());
-        // Several may have the name. One that takes the hint is enough, and else the cause is
-        // given for the likeliest that has the member.
+        // Several types may have the name, and it is enough that one takes the hint. If none does,
+        // the error is that of the most used type that has the member.
         members.sort_by_key(|(_, member)| member.is_err());
         let mut results = Vec::new();
         for (holder, member) in members {
@@ -180,7 +180,7 @@ impl Resolver<'_> {
                 .to_owned());
         } else if matches!(member.slot.kind, SlotKind::BitField { .. }) {
             return Err("a bit-field holds no pointer".to_owned());
-        } else if types.record(ty).is_some_and(|record| record.is_union)
+        } else if types.is_union(ty)
             && names_members(hint, |name| {
                 types.slots(ty).iter().any(|slot| slot.name == name)
                     || self.names.named_type(name).is_err()
@@ -279,10 +279,8 @@ impl Resolver<'_> {
         if depth > MAX_DEPTH || self.rules.get() > MAX_RULES {
             return Err("its named hints use each other in a circle, or too often".to_owned());
         }
-        let (inner, only) = (
-            |value| self.rule(value, scope, depth + 1),
-            |meaning| Rule { meaning, ..Rule::default() },
-        );
+        let inner = |value| self.rule(value, scope, depth + 1);
+        let only = |meaning| Rule { meaning, ..Rule::default() };
         let by_name =
             |name: &String| match self.settings.hints.get(name).filter(|_| name.starts_with('@')) {
                 Some(named) => {
@@ -303,13 +301,7 @@ impl Resolver<'_> {
         let formula = |value: &Option<Value>| {
             value.as_ref().map(|value| Ok::<_, String>(self.formula(value, scope)?.0)).transpose()
         };
-        let power = |exponent| {
-            Formula::binary(
-                |one, by| one.checked_shl(by.try_into().ok()?),
-                Formula::Number(1),
-                exponent,
-            )
-        };
+        let power = |exponent| Formula::binary(SHIFT_LEFT, Formula::Number(1), exponent);
         let meaning = match &hint.type_name {
             Some(name) if name.starts_with('@') => Meaning::All(vec![by_name(name)?]),
             Some(name) => Meaning::Type(self.type_in(scope, name)?),
@@ -355,17 +347,11 @@ impl Resolver<'_> {
             self.formula(hint.tag.as_ref().ok_or("a union needs a `tag` and `cases`")?, scope)?;
         let width = if let Formula::Load { field, .. } = tag { field.mask } else { u64::MAX };
         let (mask, mut cases) = (width & hint.mask.unwrap_or(u64::MAX), Vec::new());
-        let is_pointer =
-            ty.is_some_and(|ty| matches!(self.names.types[ty].shape, TypeKind::Pointer { .. }));
+        let is_pointer = ty.is_some_and(|ty| self.names.types.pointee(ty).is_some());
         for (name, case) in &hint.cases {
-            let variable = || {
-                Some(
-                    self.names
-                        .global(name.trim_start_matches('&'))
-                        .filter(|_| is_pointer || name.starts_with('&'))?
-                        .0,
-                )
-            };
+            let may_be_variable = is_pointer || name.starts_with('&');
+            let global = || self.names.global(name.trim_start_matches('&'));
+            let variable = || Some(may_be_variable.then(global)??.0);
             let value = number(name).or_else(variable).or_else(|| self.names.enumerator(name, ty));
             let value = value.map(|value| value & width);
             if value.is_none() && name != "_" {

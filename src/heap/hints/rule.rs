@@ -7,6 +7,12 @@ use crate::heap::process::Memory;
 /// What each value of a tag means. A case without a number takes all other tags.
 pub type Cases<T> = Vec<(Option<u64>, T)>;
 
+#[inline]
+pub fn case_for<T>(cases: &Cases<T>, tag: u64) -> Option<&T> {
+    let case = |number| cases.iter().find(|(case, _)| *case == number);
+    case(Some(tag)).or_else(|| case(None)).map(|(_, meaning)| meaning)
+}
+
 /// The default leads to the pointer's own type.
 #[derive(Clone, Debug, Default)]
 pub struct Rule {
@@ -80,9 +86,7 @@ impl Rule {
                 rules.iter().for_each(|rule| _ = rule.apply(memory, frame, outcome, reach))
             }
             Meaning::Tagged { tag, cases } => {
-                let case = |number| cases.iter().find(|(case, _)| *case == number);
-                let found = read(tag).and_then(|value| case(Some(value)).or_else(|| case(None)));
-                return found.is_some_and(|(_, rule)| {
+                return read(tag).and_then(|tag| case_for(cases, tag)).is_some_and(|rule| {
                     rule.apply(memory, frame, Outcome { is_one: true, ..outcome }, reach)
                 });
             }

@@ -1,33 +1,15 @@
 //! The three ways to a process's memory: a core dump, a running process, and a command.
 
-#[cfg(target_os = "linux")]
-mod command;
-#[cfg(target_os = "linux")]
-mod copier;
 mod core_dump;
 #[cfg(target_os = "linux")]
-mod live;
+mod linux;
 mod memory;
 mod modules;
-#[cfg(target_os = "linux")]
-mod pagemap;
-#[cfg(target_os = "linux")]
-mod procfs;
-#[cfg(target_os = "linux")]
-mod ptrace;
-#[cfg(target_os = "linux")]
-mod samples;
-#[cfg(target_os = "linux")]
-mod schedule;
 mod snapshot;
-#[cfg(target_os = "linux")]
-mod tracees;
 
-#[cfg(target_os = "linux")]
-pub use command::run_command;
 pub use core_dump::read_core;
 #[cfg(target_os = "linux")]
-pub use live::copy_process;
+pub use linux::{copy_process, run_command};
 pub use memory::{Memory, Span};
 pub use modules::{Modules, module_addresses};
 pub use snapshot::{Snapshot, Uncopied};

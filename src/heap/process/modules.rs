@@ -162,12 +162,10 @@ impl Modules {
         &self.paths[0]
     }
 
-    /// Each module's file name, as the process knows it, and its addresses.
-    pub fn named(&self) -> impl Iterator<Item = (String, Range<u64>)> {
-        self.recorded_paths.iter().zip(&self.loaded).map(|(path, module)| {
-            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            (name, module.addresses.clone())
-        })
+    /// Each module's file name, as the process knows it.
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        let paths = self.recorded_paths.iter();
+        paths.map(|path| path.file_name().unwrap_or_default().to_string_lossy().into_owned())
     }
 
     pub fn segment_pages(&self) -> impl Iterator<Item = Range<u64>> {
@@ -177,7 +175,7 @@ impl Modules {
     /// The allocator that replaces glibc's, whether it is linked in or preloaded.
     pub fn allocator(&self) -> Option<AllocatorKind> {
         let is_loaded =
-            |&(word, _): &(&str, _)| self.named().skip(1).any(|(name, _)| name.contains(word));
+            |&(word, _): &(&str, _)| self.names().skip(1).any(|name| name.contains(word));
         let linked = self.linked_allocator.filter(|&kind| kind != AllocatorKind::Glibc);
         ALLOCATORS.into_iter().find(is_loaded).map(|(_, kind)| kind).or(linked)
     }

@@ -7,6 +7,7 @@ use crate::heap::ranges::Ranges;
 use crate::input::Bytes;
 use crate::model::runtime::{Machine, Thread};
 
+#[derive(Default)]
 pub struct Snapshot {
     /// What messages call it: the core's path, or `process 12`.
     pub origin: PathBuf,
@@ -32,22 +33,7 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub fn new(origin: PathBuf, machine: Machine) -> Self {
-        let (segments, files, threads, notes, damage, other_moments) = Default::default();
-        let (uncopied, root, entry, missed_bytes) = Default::default();
-        Self {
-            origin,
-            machine,
-            segments,
-            uncopied,
-            files,
-            root,
-            threads,
-            entry,
-            notes,
-            damage,
-            missed_bytes,
-            other_moments,
-        }
+        Self { origin, machine, ..Self::default() }
     }
 }
 

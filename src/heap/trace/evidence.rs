@@ -1,8 +1,10 @@
 //! Judges whether some bytes could be a value of some type.
 
+use itertools::Itertools;
+
 use super::Tracer;
 use crate::heap::containers::{Buffer, Sink};
-use crate::heap::graph::{NodeId, TypeKind};
+use crate::heap::graph::{NodeId, NodeKind};
 use crate::heap::ledger::{Basis, Claim};
 use crate::heap::plan::{Action, Pointer, Probe, Step, UnionMember, walk};
 use crate::heap::space::{Place, Space};
@@ -61,7 +63,7 @@ impl<'a> Tracer<'a> {
     fn evidence_of_pointer(&self, pointer: &Pointer, address: u64) -> Option<u32> {
         let (types, target) = (self.plans.types, pointer.target);
         let (plan, is_function) =
-            (self.plans.of(target), matches!(types[target].shape, TypeKind::Function));
+            (self.plans.of(target), matches!(types[target].kind, NodeKind::Function));
         if address.wrapping_add(MARKS) <= 2 * MARKS || (plan.size == 0 && !is_function) {
             return Some(0);
         }
@@ -91,17 +93,8 @@ impl<'a> Tracer<'a> {
 
 /// The item with the highest score, unless another has it too.
 pub fn sole_best<S: Ord, T>(scored: impl Iterator<Item = (S, T)>) -> Option<T> {
-    let (mut best, mut is_tied): (Option<(S, T)>, _) = (None, false);
-    for (score, item) in scored {
-        match best.as_ref().map(|(highest, _)| score.cmp(highest)) {
-            None | Some(std::cmp::Ordering::Greater) => {
-                (best, is_tied) = (Some((score, item)), false)
-            }
-            Some(std::cmp::Ordering::Equal) => is_tied = true,
-            Some(std::cmp::Ordering::Less) => {}
-        }
-    }
-    best.filter(|_| !is_tied).map(|(_, item)| item)
+    let best = scored.max_set_by(|(one, _), (other, _)| one.cmp(other));
+    best.into_iter().exactly_one().ok().map(|(_, item)| item)
 }
 
 /// Looks at a container's first block, and goes no further.

@@ -2,7 +2,7 @@
 
 use super::{Tracer, Trail};
 use crate::heap::blocks::Block;
-use crate::heap::graph::{NodeId, TypeKind};
+use crate::heap::graph::{NodeId, NodeKind};
 use crate::heap::ledger::{Array, Basis, Claim};
 use crate::heap::space::Place;
 
@@ -39,9 +39,9 @@ impl Tracer<'_> {
     fn is_pointer_shaped(&self, ty: NodeId) -> bool {
         let types = self.plans.types;
         types.size(ty) == 8
-            && match &types[ty].shape {
-                TypeKind::Pointer { .. } => true,
-                &TypeKind::Array { element, .. } => self.is_pointer_shaped(element),
+            && match &types[ty].kind {
+                NodeKind::Pointer { .. } => true,
+                &NodeKind::Array { element, .. } => self.is_pointer_shaped(element),
                 _ => types.slots(ty).iter().any(|slot| self.is_pointer_shaped(slot.ty)),
             }
     }
@@ -63,14 +63,12 @@ impl Tracer<'_> {
         }
     }
 
-    /// The elements before a view's first are kept alive by it too. Returns whether any was waiting.
+    /// Gives each waiting view its block, with the elements before the view's first, which it keeps
+    /// alive too. Returns whether any view was waiting.
     pub(super) fn settle_views(&mut self) -> bool {
         let mut views = std::mem::take(&mut self.views);
-        views.sort_by_key(|view| {
-            std::cmp::Reverse(
-                view.first.saturating_add(view.length.saturating_mul(self.plans.of(view.ty).size)),
-            )
-        });
+        let bytes = |view: &View| view.length.saturating_mul(self.plans.of(view.ty).size);
+        views.sort_by_key(|view| std::cmp::Reverse(view.first.saturating_add(bytes(view))));
         for &View { ty, first, length, trail } in &views {
             let Place::Block(block) = self.space.place(first) else { continue };
             let (size, before) = (self.plans.of(ty).size, first - block.start);
@@ -82,13 +80,8 @@ impl Tracer<'_> {
                 self.offer(block, Claim::new(ty, Basis::Scalars, trail.is_inferred), trail);
             } else if before.is_multiple_of(size) {
                 let array = Array { length, capacity, owner: trail.owner };
-                self.claim_array(
-                    ty,
-                    block,
-                    block.start,
-                    array,
-                    Trail { depth: 0, ..trail }.inferred(),
-                );
+                let trail = Trail { depth: 0, ..trail }.inferred();
+                self.claim_array(ty, block, block.start, array, trail);
                 self.finish_waiting();
             }
         }

@@ -10,9 +10,8 @@ use super::evidence::sole_best;
 use super::infer::Doubt;
 use super::{Tracer, Trail};
 use crate::heap::blocks::{Block, Fit};
-use crate::heap::graph::{NodeId, Slot, TypeGraph, TypeKind};
+use crate::heap::graph::{NodeId, NodeKind, Slot, TypeGraph};
 use crate::heap::shapes::Field;
-use crate::heap::space::Place;
 
 /// A tag's type is judged by about this many of its blocks.
 pub const SAMPLE: usize = 256;
@@ -23,7 +22,7 @@ pub const TOLERATED_ONE_IN: usize = 50;
 pub fn tags_of(types: &TypeGraph, header: NodeId) -> impl Iterator<Item = (&Slot, Field)> {
     let is_tag = move |slot: &&Slot| {
         let name = slot.name.to_lowercase();
-        matches!(types[slot.ty].shape, TypeKind::Enum { .. })
+        matches!(types[slot.ty].kind, NodeKind::Enum { .. })
             || ["tag", "kind", "type"].iter().any(|word| name.contains(word))
             || matches!(name.trim_matches('_'), "tt" | "op")
     };
@@ -80,10 +79,7 @@ impl<'a> Tracer<'a> {
     /// Returns whether any block was waiting. One whose tag stays undecided is left untyped.
     pub(super) fn settle_headers(&mut self) -> bool {
         let (waiting, space) = (std::mem::take(&mut self.headers.waiting), self.space);
-        let block_at = |&start: &u64| match space.place(start) {
-            Place::Block(block) => Some(block),
-            _ => None,
-        };
+        let block_at = |&start: &u64| space.blocks.containing(start);
         for (&(header, tag), starts) in &waiting {
             let sample: Vec<Block> =
                 starts.iter().step_by(starts.len().div_ceil(SAMPLE)).filter_map(block_at).collect();

@@ -1,7 +1,6 @@
 //! Follows the pointers that a hint is about.
 
 use super::{Tracer, Trail};
-use crate::heap::graph::NodeId;
 use crate::heap::hints::{Effect, Frame, Outcome, SiteHint};
 use crate::heap::ledger::{Basis, Claim};
 use crate::heap::plan::Pointer;
@@ -41,23 +40,16 @@ impl<'a> Tracer<'a> {
         else {
             return self.refine(declared, source, plain, MAX_REFINEMENTS);
         };
-        let frame = Frame {
-            holder: site.wrapping_sub(*offset),
-            this: address,
-            index: at.wrapping_sub(site) / 8,
-        };
+        let index = at.wrapping_sub(site) / 8;
+        let frame = Frame { holder: site.wrapping_sub(*offset), this: address, index };
         if plans.types.pointee(pointer.target).is_some() {
             let Some(length) = length.as_ref().filter(|_| active.is_outermost) else {
                 return false;
             };
             let trail = Trail { hint: Some(ActiveHint { is_outermost: false, ..active }), ..trail };
             usage.note();
-            self.reach_array(
-                pointer.target,
-                address,
-                length.read(memory, frame).unwrap_or(0),
-                trail,
-            );
+            let length = length.read(memory, frame).unwrap_or(0);
+            self.reach_array(pointer.target, address, length, trail);
             return true;
         }
         rule.apply(memory, frame, declared, &mut |outcome| {
@@ -111,11 +103,7 @@ impl<'a> Tracer<'a> {
             }
             // A pointer to the block's start may still come, and says more.
             Place::Block(block) if is_one && block.start != address => {
-                if self
-                    .ledger
-                    .claim(block.index)
-                    .is_none_or(|claim| self.ledger.is_storage(claim, address - block.start))
-                {
+                if self.ledger.has_room_at(block, address) {
                     self.interiors.push((outcome, trail));
                 }
             }
@@ -127,28 +115,17 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    /// Returns whether any was waiting.
+    /// Claims the hinted objects that start inside a block. Returns whether any were waiting.
     pub(super) fn settle_interiors(&mut self) -> bool {
         let waiting = std::mem::take(&mut self.interiors);
         for &(Outcome { ty, address, size, .. }, trail) in &waiting {
             if let Place::Block(block) = self.space.place(address)
-                && self
-                    .ledger
-                    .claim(block.index)
-                    .is_none_or(|claim| self.ledger.is_storage(claim, address - block.start))
+                && self.ledger.has_room_at(block, address)
             {
                 self.reach_sized(ty, address, size, Basis::Pointer, Trail { depth: 0, ..trail });
                 self.finish_waiting();
             }
         }
         !waiting.is_empty()
-    }
-
-    /// Traces the values that an array of bytes holds.
-    pub(super) fn trace_embedded(&mut self, hint: u32, at: u64, trail: Trail) {
-        let (plans, space) = (self.plans, self.space);
-        plans.embedded(hint, space, at, &mut |ty: NodeId, first, count| {
-            self.values(ty, first, count, trail)
-        });
     }
 }

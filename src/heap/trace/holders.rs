@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 
 use crate::heap::blocks::{Block, Fit};
 use crate::heap::graph::{NodeId, SlotKind, TypeGraph};
@@ -79,9 +80,7 @@ impl<'a> Holders<'a> {
                 next += 1;
             }
             found.retain(|&Nested { ty, .. }| {
-                let is_struct = types.record(ty).is_some_and(|record| !record.is_union);
-                let is_own = !types[ty].name.is_empty() && !types.is_library(ty);
-                is_struct && is_own && !wrappers.contains(&ty) && !types.is_polymorphic(ty)
+                types.is_own_struct(ty) && !wrappers.contains(&ty) && !types.is_polymorphic(ty)
             });
             found
         })
@@ -92,10 +91,7 @@ impl<'a> Holders<'a> {
     pub fn could_fill(&self, inner: NodeId, block: Block) -> bool {
         let sizes = self.sizes[inner.index()].get_or_init(|| {
             let leading = self.of(inner).iter().filter(|holder| holder.offset == 0);
-            let mut sizes: Vec<u64> = leading.map(|holder| self.types[holder.ty].size).collect();
-            sizes.sort_unstable();
-            sizes.dedup();
-            sizes
+            leading.map(|holder| self.types[holder.ty].size).unique().collect()
         });
         sizes.iter().any(|&size| block.fit(size) == Fit::Exact)
     }

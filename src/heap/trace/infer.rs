@@ -8,9 +8,8 @@ use super::{Tracer, Trail};
 use crate::heap::blocks::{Block, Fit};
 use crate::heap::graph::NodeId;
 use crate::heap::ledger::{Array, Basis, Claim, Loose};
-use crate::heap::plan::{Extent, Pointer};
+use crate::heap::plan::{Length, Pointer};
 use crate::heap::shapes::{Field, Nested};
-use crate::heap::space::Place;
 use crate::model::Language;
 
 /// With this many doubts waiting, they are settled early, to bound the memory that they take.
@@ -57,7 +56,7 @@ impl<'a> Tracer<'a> {
             // A pointer to a block's start says most, unless others show the block to be a pool.
             doubts.sort_by_key(|doubt| (Reverse(doubt.address), doubt.trail.is_inferred));
             for doubt in doubts {
-                if let Place::Block(block) = self.space.place(doubt.address)
+                if let Some(block) = self.space.blocks.containing(doubt.address)
                     && self.is_open(&doubt, block)
                 {
                     self.settle(Doubt { trail: Trail { depth: 0, ..doubt.trail }, ..doubt }, block);
@@ -71,11 +70,11 @@ impl<'a> Tracer<'a> {
     fn settle(&mut self, doubt: Doubt<'a>, block: Block) {
         let Doubt { ty, address, source, trail } = doubt;
         let (plan, offset) = (self.plans.of(ty), address - block.start);
-        let (extent, at) = source.map(|(pointer, at)| (&pointer.extent, at)).unzip();
+        let (elements, at) = source.map(|(pointer, at)| (&pointer.length, at)).unzip();
         let read = |field: &Field| field.read(&self.space.memory, at?);
         let array = |length, capacity| Array { length, capacity, owner: trail.owner };
-        let figures: Vec<u64> = match extent {
-            Some(Extent::Slice(length)) => {
+        let figures: Vec<u64> = match elements {
+            Some(Length::Slice(length)) => {
                 let length =
                     read(length).filter(|&length| block.suits(plan.size.saturating_mul(length)));
                 if let (Some(length @ 1..), 0) = (length, offset) {
@@ -83,7 +82,7 @@ impl<'a> Tracer<'a> {
                 }
                 return;
             }
-            Some(Extent::Unknown(lengths)) => lengths.iter().filter_map(read).collect(),
+            Some(Length::Unknown(lengths)) => lengths.iter().filter_map(read).collect(),
             _ => Vec::new(),
         };
         if self.plans.is_scalar(ty) {
@@ -137,9 +136,7 @@ impl<'a> Tracer<'a> {
     }
 
     pub(super) fn claim_inferred(&mut self, ty: NodeId, block: Block, trail: Trail) {
-        if self.offer(block, Claim::new(ty, Basis::Pointer, true), trail) {
-            self.values(ty, block.start, 1, trail.inferred().on_heap());
-        }
+        self.claim_object(block, Claim::new(ty, Basis::Pointer, true), trail.inferred());
     }
 
     /// Whether the object counts is decided later, by what else is found in the block.

@@ -148,12 +148,9 @@ impl<'a> Tracer<'a> {
         for (position, ty, address) in self.space.variables(lifetime) {
             if self.visited.insert((address, ty)) {
                 let hint = self.plans.hints.at(Site::Variable(position), |_, _| false);
+                let active = |position| ActiveHint { position, site: address, is_outermost: true };
                 let trail = Trail {
-                    hint: hint.map(|position| ActiveHint {
-                        position,
-                        site: address,
-                        is_outermost: true,
-                    }),
+                    hint: hint.map(active),
                     owner: Owner { site: Some(Site::Variable(position)), object: None },
                     may_be_stale: lifetime != Lifetime::Static,
                     is_inferred: lifetime == Lifetime::Remembered,
@@ -210,13 +207,9 @@ impl<'a> Tracer<'a> {
             match &step.action {
                 Action::Pointer(pointer) => self.follow(pointer, at, trail),
                 &Action::Dyn { vtable, is_shared } => self.follow_dyn(at, vtable, is_shared, trail),
-                Action::Container { container, has_own_allocator, .. } => {
-                    let has_own_allocator = *has_own_allocator;
-                    container.visit(
-                        &space.memory,
-                        at,
-                        &mut Claims { tracer: self, trail, has_own_allocator },
-                    );
+                &Action::Container { ref container, has_own_allocator, .. } => {
+                    let mut claims = Claims { tracer: self, trail, has_own_allocator };
+                    container.visit(&space.memory, at, &mut claims);
                 }
                 Action::Tail(tail) => {
                     let (length, is_guess) = self.ledger.tail_length(space, tail, at);
@@ -227,7 +220,11 @@ impl<'a> Tracer<'a> {
                     }
                 }
                 &Action::Interface { has_table } => self.follow_interface(at, has_table, trail),
-                &Action::Embedded(hint) => self.trace_embedded(hint, at, trail),
+                &Action::Embedded(hint) => {
+                    self.plans.embedded(hint, space, at, &mut |ty, first, count| {
+                        self.values(ty, first, count, trail)
+                    })
+                }
                 &Action::Hinted { hint: position, ref steps } => {
                     let hint = Some(ActiveHint { position, site: at, is_outermost: true });
                     self.steps(steps, at, Trail { hint, ..trail });

@@ -3,9 +3,9 @@
 use super::infer::Doubt;
 use super::{Tracer, Trail};
 use crate::heap::blocks::{Block, Fit};
-use crate::heap::graph::{NodeId, TypeKind};
+use crate::heap::graph::{NodeId, NodeKind};
 use crate::heap::ledger::{Array, Basis, Claim};
-use crate::heap::plan::{Extent, Plan, Pointer};
+use crate::heap::plan::{Length, Plan, Pointer};
 use crate::heap::space::Place;
 use crate::model::Language;
 
@@ -41,7 +41,7 @@ impl<'a> Tracer<'a> {
         trail: Trail,
     ) {
         let (space, plan) = (self.space, self.plans.of(ty));
-        if plan.size == 0 && !matches!(self.plans.types[ty].shape, TypeKind::Declared) {
+        if plan.size == 0 && !matches!(self.plans.types[ty].kind, NodeKind::Declared) {
             return;
         }
         // The vtable scan sees only blocks, so a class that is only declared is tried too.
@@ -86,35 +86,30 @@ impl<'a> Tracer<'a> {
     ) {
         let (plan, types) = (self.plans.of(ty), self.plans.types);
         let is_scalar = self.plans.is_scalar(ty);
-        let extent = source.map(|(pointer, _)| &pointer.extent);
+        let elements = source.map(|(pointer, _)| &pointer.length);
         let owns = source.is_some_and(|(pointer, _)| pointer.owns);
         let basis = if owns { Basis::OwningPointer } else { Basis::Pointer };
-        match (place, extent) {
+        match (place, elements) {
             (Place::Block(block), _) if is_scalar => {
                 self.reach_scalars(ty, address, block, trail);
                 // A length and a capacity beside the pointer would show spare room.
-                if matches!(extent, Some(Extent::Unknown(lengths)) if lengths.len() > 1 && address == block.start && !types.is_byte(ty))
+                if matches!(elements, Some(Length::Unknown(lengths)) if lengths.len() > 1 && address == block.start && !types.is_byte(ty))
                 {
                     self.doubt(Doubt { ty, address, source, trail }, block);
                 }
             }
             (Place::Block(block), _)
-                if block.start == address && self.is_alone(ty, block, extent) =>
+                if block.start == address && self.is_alone(ty, block, elements) =>
             {
                 self.reach_block(ty, block, basis, trail);
             }
             (Place::Block(block), _) if self.is_over_aligned(ty, address, block) => {
                 let offset = (address - block.start) as u16;
-                if self.offer(
-                    block,
-                    Claim { offset, ..Claim::new(ty, basis, trail.is_inferred) },
-                    trail,
-                ) {
-                    self.values(ty, address, 1, trail.on_heap());
-                }
+                let claim = Claim::new(ty, basis, trail.is_inferred);
+                self.claim_object(block, Claim { offset, ..claim }, trail);
             }
             (Place::Block(block), _) => self.doubt(Doubt { ty, address, source, trail }, block),
-            (Place::Unlisted, Some(Extent::Slice(_))) => {}
+            (Place::Unlisted, Some(Length::Slice(_))) => {}
             (Place::Unlisted, _) if is_scalar => {
                 let text =
                     self.space.text(address, MAX_UNLISTED_TEXT).filter(|_| types.is_byte(ty));
@@ -128,9 +123,9 @@ impl<'a> Tracer<'a> {
             (Place::Unlisted, Some(_))
                 if self.holders.of(ty).iter().any(|holder| holder.offset == 0) =>
             {
-                self.reach_known(ty, address, basis, trail.inferred())
+                self.reach_sized(ty, address, None, basis, trail.inferred())
             }
-            (Place::Unlisted, _) => self.reach_known(ty, address, basis, trail),
+            (Place::Unlisted, _) => self.reach_sized(ty, address, None, basis, trail),
             (Place::Static, _) => self.anchor(ty, address, Trail { may_be_stale: true, ..trail }),
             (Place::Dead | Place::Nowhere, _) => {}
         }
@@ -150,14 +145,13 @@ impl<'a> Tracer<'a> {
     }
 
     /// Whether the block can only be one object. The smallest blocks have room for a short array.
-    fn is_alone(&self, ty: NodeId, block: Block, extent: Option<&Extent>) -> bool {
+    fn is_alone(&self, ty: NodeId, block: Block, elements: Option<&Length>) -> bool {
         let size = self.plans.of(ty).size;
         let has_room_for_two = block.usable / 2 >= size;
-        let is_rust =
-            self.plans.types.record(ty).is_some_and(|record| record.language == Language::Rust);
-        match (block.fit(size), extent) {
-            (_, Some(Extent::Slice(_))) => false,
-            (_, Some(Extent::Unknown(lengths))) if has_room_for_two && !lengths.is_empty() => false,
+        let is_rust = self.plans.types.language(ty) == Some(Language::Rust);
+        match (block.fit(size), elements) {
+            (_, Some(Length::Slice(_))) => false,
+            (_, Some(Length::Unknown(lengths))) if has_room_for_two && !lengths.is_empty() => false,
             (Fit::Exact, _) => true,
             // A Go channel's elements may follow it.
             (Fit::TooLarge, _) if self.plans.types[ty].name.starts_with("hchan<") => true,
@@ -173,8 +167,13 @@ impl<'a> Tracer<'a> {
         // Its members are certain even where the block may be a larger type that starts with it.
         let has_rival = basis == Basis::Pointer && self.holders.could_fill(ty, block);
         let is_inferred = trail.is_inferred || has_rival || plan.is_polymorphic;
-        if self.offer(block, Claim::new(ty, basis, is_inferred), trail) {
-            self.values(ty, block.start, 1, trail.on_heap());
+        self.claim_object(block, Claim::new(ty, basis, is_inferred), trail);
+    }
+
+    /// Offers a claim to one object, and traces the object if the claim is new.
+    pub(super) fn claim_object(&mut self, block: Block, claim: Claim, trail: Trail) {
+        if self.offer(block, claim, trail) {
+            self.values(claim.ty, block.start + u64::from(claim.offset), 1, trail.on_heap());
         }
     }
 
@@ -187,12 +186,8 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    /// For an object whose type is beyond doubt, wherever in a block it lies.
-    fn reach_known(&mut self, ty: NodeId, address: u64, basis: Basis, trail: Trail) {
-        self.reach_sized(ty, address, None, basis, trail);
-    }
-
-    /// `size` is the object's, where a hint gives it.
+    /// Claims an object whose type is beyond doubt, wherever in a block it lies. `size` is the
+    /// object's size, where a hint gives it.
     pub(super) fn reach_sized(
         &mut self,
         ty: NodeId,
@@ -255,13 +250,8 @@ impl<'a> Tracer<'a> {
             {
                 let fills = block.suits(first - block.start + bytes);
                 let capacity = if fills { length } else { (block.end() - first) / size };
-                self.claim_array(
-                    ty,
-                    block,
-                    first,
-                    Array { length, capacity, owner: trail.owner },
-                    trail,
-                );
+                let array = Array { length, capacity, owner: trail.owner };
+                self.claim_array(ty, block, first, array, trail);
             }
             Place::Block(_) | Place::Unlisted if bytes > 0 => {
                 let claim = Claim::new(ty, Basis::Array, trail.is_inferred);
@@ -287,12 +277,8 @@ impl<'a> Tracer<'a> {
         array: Array,
         trail: Trail,
     ) {
-        let offset = (first - block.start) as u16;
-        if self.offer(
-            block,
-            Claim { offset, ..Claim::new(ty, Basis::Array, trail.is_inferred) },
-            trail,
-        ) {
+        let claim = Claim::new(ty, Basis::Array, trail.is_inferred);
+        if self.offer(block, Claim { offset: (first - block.start) as u16, ..claim }, trail) {
             self.ledger.arrays.insert(first, array);
             self.values(ty, first, array.length, trail.on_heap());
         }
@@ -314,12 +300,10 @@ impl<'a> Tracer<'a> {
                 if block.start == start && block.suits(size.saturating_add(offset)) =>
             {
                 let claim = Claim::new(ty, Basis::Vtable, trail.is_inferred);
-                if self.offer(block, Claim { offset: offset as u16, ..claim }, trail) {
-                    self.values(ty, address, 1, trail.on_heap());
-                }
+                self.claim_object(block, Claim { offset: offset as u16, ..claim }, trail);
             }
             Place::Block(_) => {}
-            _ => self.reach_known(ty, address, Basis::Vtable, trail),
+            _ => self.reach_sized(ty, address, None, Basis::Vtable, trail),
         }
     }
 }

@@ -2,12 +2,12 @@
 
 use crate::heap::graph::NodeId;
 use crate::heap::ledger::{Basis, Claim, Ledger, Loose};
-use crate::heap::space::{Place, Space};
+use crate::heap::space::Space;
 
 /// A block with fewer objects is likelier to be an unknown type that holds them.
 const LEAST_IN_POOL: usize = 8;
 
-/// Those that do not count become anchors. A block that its objects half fill is typed as a pool.
+/// The objects that do not count become anchors. A block that is half full of objects is a pool.
 pub fn settle(ledger: &mut Ledger, space: &Space) {
     let mut loose: Vec<(u64, Loose)> = std::mem::take(&mut ledger.loose).into_iter().collect();
     // An object that was found before the one that holds it is only a member.
@@ -15,10 +15,7 @@ pub fn settle(ledger: &mut Ledger, space: &Space) {
         *start - *outer_start < outer.bytes
             && !ledger.is_storage(outer.claim, *start - *outer_start)
     });
-    let host = |start: u64| match space.place(start) {
-        Place::Block(block) => Some(block),
-        _ => None,
-    };
+    let host = |start: u64| space.blocks.containing(start);
     for group in loose.chunk_by(|(one, _), (other, _)| host(*one) == host(*other)) {
         let Some(block) = host(group[0].0) else {
             ledger.loose.extend(group.iter().copied());
@@ -27,8 +24,7 @@ pub fn settle(ledger: &mut Ledger, space: &Space) {
         let claim = ledger.claim(block.index);
         let is_pool = group.len() >= LEAST_IN_POOL;
         for &(start, object) in group {
-            let is_in_storage =
-                claim.is_none_or(|claim| ledger.is_storage(claim, start - block.start));
+            let is_in_storage = ledger.has_room_at(block, start);
             if is_in_storage && (is_pool || claim.is_some() || !object.claim.is_one_object()) {
                 ledger.loose.insert(start, object);
             } else if is_in_storage {

@@ -13,7 +13,7 @@ use super::evidence::sole_best;
 use super::headers::{SAMPLE, TOLERATED_ONE_IN, tags_of};
 use super::infer::is_printable;
 use crate::heap::blocks::{Block, Fit};
-use crate::heap::graph::{NodeId, Slot, SlotKind, TypeKind};
+use crate::heap::graph::{NodeId, NodeKind, Slot, SlotKind};
 use crate::heap::plan::UnionMember;
 use crate::heap::site::{Site, SiteNames};
 
@@ -60,32 +60,33 @@ fn is_nearly_all(some: usize, all: usize) -> bool {
 impl Tracer<'_> {
     pub(super) fn propose(&self, sightings: &Sightings, names: &SiteNames) -> Vec<Proposal> {
         let mut proposals = self.propose_headers(names);
-        for (&(site, declared), seen) in &sightings.pointers {
-            let is_open = |&(_, block): &(u64, Block)| self.ledger.claim(block.index).is_none();
-            let untyped: Vec<(u64, Block)> = seen.iter().copied().filter(is_open).collect();
-            let holder = self.holder_of(site, names);
-            let hint = || match self.plans.types.size(declared) {
-                0 => self
-                    .propose_type(&untyped, names)
-                    .or_else(|| self.propose_cases(&untyped, holder.as_ref()?, names)),
-                size => self.propose_length(&untyped, size, holder.as_ref()?),
-            };
-            let found = (!untyped.is_empty()).then(hint).flatten();
+        let mut add = |site, found: Option<(Value, u64)>| {
             proposals.extend(found.map(|(hint, bytes)| Proposal {
                 key: names.path(site),
                 hint,
                 bytes,
             }));
+        };
+        for (&(site, declared), seen) in &sightings.pointers {
+            let is_open = |&(_, block): &(u64, Block)| self.ledger.claim(block.index).is_none();
+            let untyped: Vec<(u64, Block)> = seen.iter().copied().filter(is_open).collect();
+            let holder = self.holder_of(site, names);
+            let for_all = |hint| (hint, bytes_of(untyped.iter().map(|&(_, block)| block)));
+            let hint = || match self.plans.types.size(declared) {
+                0 => match self.likeliest_type(&sample(&untyped)) {
+                    Some(ty) => Some(for_all(table([("type", names.of_type(ty).into())]))),
+                    None => self.propose_cases(&untyped, holder.as_ref()?, names),
+                },
+                size => self.propose_length(&untyped, size, holder.as_ref()?).map(for_all),
+            };
+            let found = (!untyped.is_empty()).then(hint).flatten();
+            add(site, found);
         }
         for (&site, (members, places)) in &sightings.unions {
             let found = self
                 .holder_of(site, names)
                 .and_then(|holder| self.propose_union(site, members, places, &holder));
-            proposals.extend(found.map(|(hint, bytes)| Proposal {
-                key: names.path(site),
-                hint,
-                bytes,
-            }));
+            add(site, found);
         }
         proposals
     }
@@ -116,14 +117,6 @@ impl Tracer<'_> {
             Some(Proposal { key: names.of_type(header), hint, bytes })
         };
         by_header.into_iter().filter_map(proposal).collect()
-    }
-
-    fn propose_type(&self, untyped: &[(u64, Block)], names: &SiteNames) -> Option<(Value, u64)> {
-        let ty = self.likeliest_type(&sample(untyped))?;
-        Some((
-            table([("type", names.of_type(ty).into())]),
-            bytes_of(untyped.iter().map(|&(_, block)| block)),
-        ))
     }
 
     /// A type for each value of a tag beside the pointer.
@@ -166,12 +159,8 @@ impl Tracer<'_> {
             return types.ids().find(|&id| types[id].name == "char");
         }
         let is_candidate = |&ty: &NodeId| {
-            types.record(ty).is_some_and(|record| !record.is_union)
-                && !(types[ty].name.is_empty() || types.is_library(ty))
-                && is_nearly_all(
-                    blocks.iter().filter(|block| block.suits(types.size(ty))).count(),
-                    sample.len(),
-                )
+            let fitting = blocks.iter().filter(|block| block.suits(types.size(ty)));
+            types.is_own_struct(ty) && is_nearly_all(fitting.count(), sample.len())
         };
         let score = |ty: NodeId| {
             let found: Vec<u32> =
@@ -191,12 +180,12 @@ impl Tracer<'_> {
         untyped: &[(u64, Block)],
         size: u64,
         holder: &Holder,
-    ) -> Option<(Value, u64)> {
+    ) -> Option<Value> {
         let (types, memory, sample) = (self.plans.types, &self.space.memory, sample(untyped));
         let explains = |slot: &&Slot| {
             let Some(field) = types
                 .field(slot)
-                .filter(|_| matches!(types[slot.ty].shape, TypeKind::Integer { .. }))
+                .filter(|_| matches!(types[slot.ty].kind, NodeKind::Integer { .. }))
             else {
                 return false;
             };
@@ -209,10 +198,7 @@ impl Tracer<'_> {
             is_nearly_all(fits.count(), sample.len())
         };
         let length = types.slots(holder.ty).iter().find(explains)?;
-        Some((
-            table([("length", length.name.clone().into())]),
-            bytes_of(untyped.iter().map(|&(_, block)| block)),
-        ))
+        Some(table([("length", length.name.clone().into())]))
     }
 
     /// A member of the union for each value of a tag beside it.
@@ -224,8 +210,8 @@ impl Tracer<'_> {
         holder: &Holder,
     ) -> Option<(Value, u64)> {
         let (Site::Member(record, position), types) = (site, self.plans.types) else { return None };
-        let union = Some(types.slots(record)[position as usize].ty)
-            .filter(|&ty| types.record(ty).is_some_and(|ty| ty.is_union))?;
+        let union =
+            Some(types.slots(record)[position as usize].ty).filter(|&ty| types.is_union(ty))?;
         let (tag, field) = tags_of(types, holder.ty).next()?;
         let mut groups: BTreeMap<u64, Vec<u64>> = BTreeMap::new();
         for &at in places {

@@ -4,6 +4,8 @@
 //! may still show the variable, and the objects that it led to then are often still there. All that
 //! is found this way is marked as inferred.
 
+use itertools::Itertools;
+
 use super::{Tracer, Trail};
 use crate::heap::blocks::{Block, Fit};
 use crate::heap::graph::NodeId;
@@ -18,9 +20,7 @@ impl Tracer<'_> {
         let locals = [Lifetime::Frame, Lifetime::Remembered].map(|one| self.space.variables(one));
         let pointees =
             locals.into_iter().flatten().filter_map(|(_, ty, _)| self.plans.types.pointee(ty));
-        let mut linked: Vec<(NodeId, u64)> = pointees.flat_map(|ty| self.links(ty)).collect();
-        linked.sort_unstable();
-        linked.dedup();
+        let linked = pointees.flat_map(|ty| self.links(ty)).sorted_unstable().dedup().collect_vec();
         if !linked.is_empty() {
             self.extend_backwards(&linked);
             self.settle_all();
@@ -56,9 +56,8 @@ impl Tracer<'_> {
                 .and_then(claim)
                 .is_some_and(|claim| claim.ty == ty && claim.is_one_object())
         };
-        let mut waiting: Vec<_> =
-            leading.iter().map(|&(target, ty, _)| (target, ty)).filter(is_typed).collect();
-        waiting.dedup();
+        let targets = leading.iter().map(|&(target, ty, _)| (target, ty));
+        let mut waiting = targets.filter(is_typed).dedup().collect_vec();
         while let Some(node) = waiting.pop() {
             let first = leading.partition_point(|&(target, ty, _)| (target, ty) < node);
             for &(_, ty, start) in leading[first..].iter().take_while(|one| (one.0, one.1) == node)

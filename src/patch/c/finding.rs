@@ -28,6 +28,11 @@ pub enum Demand {
 }
 
 impl Demand {
+    /// Every member keeps its position. Unlike `Freeze`, this leaves the members' own types free.
+    pub fn keep_order(record: Key, cause: Cause) -> Self {
+        Self::StayFrom(FieldRef { record, index: 0 }, cause)
+    }
+
     pub fn record(&self) -> Key {
         match *self {
             Self::Freeze(record, _) | Self::Doubt(record, _) | Self::KeepAligned(record) => record,

@@ -44,13 +44,12 @@ pub fn study(sources: &mut Sources, build: &Build, wanted: &[&Wanted]) -> Result
 fn study_project(mut project: Project, sources: &Sources, wanted: &[&Wanted]) -> Studies {
     let declared = declaration::find_all(&mut project, sources, wanted);
     let plugins = Plugins::find(&project, sources);
-    let binary = programs::linked_with(&project.units, |unit| unit.is_in_binary);
-    let linked = Linked::new(&project.units, &binary);
-    let mut findings = flow::follow(&linked, plugins.files.as_ref());
-    findings.extend(follow_other_programs(&project, sources, wanted, &plugins));
+    let mut linked = Linked::new(&project.units);
+    linked.link(programs::linked_with(&project.units, |unit| unit.is_in_binary));
+    let (mut findings, has_main) = (flow::follow(&linked, &plugins), linked.has_main());
+    findings.extend(follow_other_programs(&mut linked, sources, wanted, &plugins));
     findings.extend(unions::findings(&linked));
-    let has_main = linked.has_main();
-    let linked = Linked::new(&project.units, &(0..project.units.len()).collect());
+    linked.link(0..project.units.len());
     Studies {
         studies: rules::apply(&project, &linked, sources, declared, &plugins, findings),
         exports_are_known: has_main && plugins.are_known,
@@ -60,7 +59,7 @@ fn study_project(mut project: Project, sources: &Sources, wanted: &[&Wanted]) ->
 /// Another program can depend only on the types whose definitions it sees. A plugin is left out, since
 /// it is already taken to use all that it is given.
 fn follow_other_programs(
-    project: &Project,
+    linked: &mut Linked,
     sources: &Sources,
     wanted: &[&Wanted],
     plugins: &Plugins,
@@ -70,18 +69,16 @@ fn follow_other_programs(
     let is_user = |unit: &UnitFacts| {
         !unit.is_in_binary && unit.files.iter().any(|file| declaring.contains(&file.key))
     };
-    let users = project.units.iter().filter(|unit| is_user(unit) && unit.error.is_none());
+    let users = linked.units.iter().filter(|unit| is_user(unit) && unit.error.is_none());
     let seen: HashSet<Key> = users.flat_map(|unit| &unit.files).map(|file| file.key).collect();
     if seen.is_empty() {
         return Vec::new();
     }
-    let linked = Linked::new(&project.units, &programs::linked_with(&project.units, is_user))
-        .into_one_program();
-    let mut findings = flow::follow(&linked, plugins.files.as_ref());
-    findings.retain(|finding| {
-        linked
-            .record(finding.demand.record())
-            .is_some_and(|record| seen.contains(&record.site.file))
-    });
+    linked.link(programs::linked_with(linked.units, is_user));
+    // No binary of these programs was given, so each source that was found counts as their own.
+    linked.functions.iter_mut().for_each(|definition| definition.is_in_binary = true);
+    let mut findings = flow::follow(linked, plugins);
+    let is_seen = |key| linked.record(key).is_some_and(|own| seen.contains(&own.site.file));
+    findings.retain(|finding| is_seen(finding.demand.record()));
     findings
 }

@@ -59,14 +59,8 @@ fn assert_expected(name: &str, units: Vec<UnitFacts>) {
     assert!(studies.len() > 5);
     for ((name, expected), study) in expected.into_iter().zip(studies) {
         let causes = causes(study, &text);
-        assert!(
-            if expected == "patched" {
-                causes.is_empty()
-            } else {
-                causes.iter().any(|cause| cause == expected)
-            },
-            "{name}: {causes:?}"
-        );
+        let is_patched = expected == "patched" && causes.is_empty();
+        assert!(is_patched || causes.iter().any(|cause| cause == expected), "{name}: {causes:?}");
     }
 }
 
@@ -110,11 +104,8 @@ fn libclang_still_gives_those_findings() {
         let units = Project::parse(&mut sources, &build, &[]).unwrap().units;
         if std::env::var_os("PADSCAN_BLESS").is_some() {
             let file = std::fs::File::create(recording(name)).unwrap();
-            serde_json::to_writer(
-                flate2::write::GzEncoder::new(file, flate2::Compression::best()),
-                &units,
-            )
-            .unwrap();
+            let compressed = flate2::write::GzEncoder::new(file, flate2::Compression::best());
+            serde_json::to_writer(compressed, &units).unwrap();
         }
         assert_expected(name, units);
     }

@@ -40,10 +40,8 @@ pub fn overlays(linked: &Linked) -> HashMap<Key, Site> {
     let is_tag = |field: &Field| {
         !field.is_array && matches!(field.class, FieldClass::Integer | FieldClass::Enum(_))
     };
-    let holders = linked
-        .records
-        .values()
-        .filter(|holder| !holder.is_union && holder.fields.iter().any(is_tag));
+    let holders =
+        linked.records.values().filter(|own| !own.is_union && own.fields.iter().any(is_tag));
     let tagged: HashSet<Key> = holders.flat_map(|holder| holder.held()).collect();
     let mut found = HashMap::default();
     for (key, Uses { read, written }) in uses(linked) {
@@ -64,15 +62,13 @@ pub fn overlays(linked: &Linked) -> HashMap<Key, Site> {
                 written.contains_key(&index) || (has_header && is_header(linked, union, field));
             is_raw || !is_set
         };
-        let view = fields()
-            .find(is_view)
-            .or(fields().next().filter(|_| !tagged.contains(&key) && !has_header));
-        found.extend(
-            view.filter(|&(field, index, _)| {
-                used.len() > 1 || (field.led_to().is_none() && !written.contains_key(&index))
-            })
-            .map(|(.., site)| (key, site)),
-        );
+        let is_untagged = !tagged.contains(&key) && !has_header;
+        if let Some((field, index, site)) =
+            fields().find(is_view).or(fields().next().filter(|_| is_untagged))
+            && (used.len() > 1 || (field.led_to().is_none() && !written.contains_key(&index)))
+        {
+            found.insert(key, site);
+        }
     }
     found
 }
@@ -83,22 +79,16 @@ fn records_in<'a>(linked: &Linked<'a>, union: &Record) -> Vec<&'a Record> {
 
 /// How many members at the start of two records have the same types.
 pub fn common_start(one: &Record, other: &Record) -> usize {
-    one.fields
-        .iter()
-        .zip(&other.fields)
-        .take_while(|(one, other)| one.type_key == other.type_key)
-        .count()
+    let pairs = one.fields.iter().zip(&other.fields);
+    pairs.take_while(|(one, other)| one.type_key == other.type_key).count()
 }
 
 /// How many members all the records in a union start with, by name and by type.
 fn shared_members(linked: &Linked, union: &Record) -> usize {
     let records = records_in(linked, union);
     let same_names = |pair: &[&Record]| {
-        let names = pair[0]
-            .fields
-            .iter()
-            .zip(&pair[1].fields)
-            .take_while(|(one, other)| one.name == other.name);
+        let fields = pair[0].fields.iter().zip(&pair[1].fields);
+        let names = fields.take_while(|(one, other)| one.name == other.name);
         names.count().min(common_start(pair[0], pair[1]))
     };
     records.windows(2).map(same_names).min().unwrap_or(0)
@@ -113,9 +103,9 @@ fn is_header(linked: &Linked, union: &Record, field: &Field) -> bool {
 }
 
 pub fn findings(linked: &Linked) -> Vec<Finding> {
-    let (overlays, mut findings) = (overlays(linked), Vec::new());
+    let mut findings = Vec::new();
     for union in uses(linked).into_keys().filter_map(|key| linked.record(key)) {
-        if let Some(&site) = overlays.get(&union.key) {
+        if let Some(&site) = linked.overlays.get(&union.key) {
             findings.push(Demand::Freeze(union.key, Cause::Union).at(site));
             continue;
         }
@@ -123,14 +113,9 @@ pub fn findings(linked: &Linked) -> Vec<Finding> {
         let records = records_in(linked, union);
         for record in &records {
             let others = records.iter().filter(|other| other.key != record.key);
-            if let Some(last) = others
-                .map(|other| common_start(record, other))
-                .max()
-                .and_then(|count| count.checked_sub(1))
-            {
-                findings
-                    .push(Demand::StayUpTo(record.field_ref(last), Cause::Union).at(union.site));
-            }
+            let count = others.map(|other| common_start(record, other)).max().unwrap_or(0);
+            let stay = |last| Demand::StayUpTo(record.field_ref(last), Cause::Union).at(union.site);
+            findings.extend(count.checked_sub(1).map(stay));
         }
     }
     findings

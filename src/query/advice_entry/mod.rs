@@ -44,17 +44,14 @@ fn reordering(namer: &Namer, advice: &Reordering, with_declaration: bool) -> Adv
     };
     let one_move = |(step, size)| OneMove { step: namer.moves(&[step]).remove(0), size };
     let risks = advice.risks.iter().map(|risk| namer.risk(risk));
+    let mut assumes = assumptions(namer, &advice.assumes);
+    assumes.extend(unrecorded_alignments(namer).into_iter().chain(opaque_members(namer)));
     Advice {
         size: advice.size,
         order: namer.members(&order.members),
         base_order: order.bases.as_ref().map(|bases| bases.iter().map(base_name).collect()),
         optimal: advice.is_optimal,
-        assumes: [
-            assumptions(namer, &advice.assumes),
-            unrecorded_alignments(namer),
-            opaque_members(namer),
-        ]
-        .concat(),
+        assumes,
         moves: namer.moves(&advice.arrangement.moves),
         parts: advice.subobjects.iter().filter_map(placed).collect(),
         one_move: advice.one_move.map(one_move),

@@ -1,5 +1,7 @@
 //! Writes a type's data members as a declaration in its own language.
 
+use itertools::Itertools;
+
 use crate::advice::Order;
 use crate::explain::{Analysis, declare};
 use crate::model::{Access, Language, Naming, Record, RecordId, RecordKind, names};
@@ -11,10 +13,8 @@ pub fn rewrite(analysis: &Analysis, id: RecordId, order: &Order) -> Rewrite {
     let source = Order::source(order.members.len());
     let labels = analysis.record(id).member_labels();
     let labelled = |order| {
-        lines(analysis, id, order)
-            .into_iter()
-            .map(|(line, member)| (line, member.map(|member| labels[member].clone())))
-            .unzip()
+        let label = |(line, member): Line| (line, member.map(|member| labels[member].clone()));
+        lines(analysis, id, order).into_iter().map(label).unzip()
     };
     let ((old, old_members), (new, new_members)) = (labelled(&source), labelled(order));
     Rewrite { old, new, old_members, new_members }
@@ -32,10 +32,8 @@ fn lines(analysis: &Analysis, id: RecordId, order: &Order) -> Vec<Line> {
             let align =
                 declaration.align.map(|align| format!(", align({align})")).unwrap_or_default();
             let pack = declaration.pack.map(|pack| format!(", packed({pack})")).unwrap_or_default();
-            (
-                vec![format!("#[repr(C{align}{pack})]"), format!("struct {name} {{")],
-                vec!["}".to_owned()],
-            )
+            let attribute = format!("#[repr(C{align}{pack})]");
+            (vec![attribute, format!("struct {name} {{")], vec!["}".to_owned()])
         }
         Language::Go => {
             // The debug info has an instance's arguments, and not the type's parameters.
@@ -46,18 +44,15 @@ fn lines(analysis: &Analysis, id: RecordId, order: &Order) -> Vec<Line> {
             (vec![opening], vec!["}".to_owned()])
         }
         _ => {
-            let head = format!(
-                "{} {}{name}{}",
-                record.kind.keyword(),
-                attributes(analysis, id),
-                bases(analysis, id, order)
-            );
-            let push = declaration.pack.map(|pack| format!("#pragma pack(push, {pack})"));
-            let pop = declaration.pack.map(|_| "#pragma pack(pop)".to_owned());
-            (
-                push.into_iter().chain([format!("{} {{", head.trim_end())]).collect(),
-                ["};".to_owned()].into_iter().chain(pop).collect(),
-            )
+            let (attributes, bases) = (attributes(analysis, id), bases(analysis, id, order));
+            let head = format!("{} {attributes}{name}{bases}", record.kind.keyword());
+            let (mut opening, mut closing) =
+                (vec![format!("{} {{", head.trim_end())], vec!["};".to_owned()]);
+            if let Some(pack) = declaration.pack {
+                opening.insert(0, format!("#pragma pack(push, {pack})"));
+                closing.push("#pragma pack(pop)".to_owned());
+            }
+            (opening, closing)
         }
     };
     let frame = |lines: Vec<String>| lines.into_iter().map(|line| (line, None));
@@ -96,11 +91,9 @@ fn bases(analysis: &Analysis, id: RecordId, order: &Order) -> String {
     let spelled = |base: usize| {
         let access =
             Some(record.bases[base].access).filter(|&access| access != default_access(record));
-        let words = access
-            .map(keyword)
-            .into_iter()
-            .chain(record.declaration.bases[base].is_virtual.then_some("virtual"));
-        words.chain([analysis.verified.program.base_name(id, base)]).collect::<Vec<_>>().join(" ")
+        let virtuality = record.declaration.bases[base].is_virtual.then_some("virtual");
+        let name = analysis.verified.program.base_name(id, base);
+        access.map(keyword).into_iter().chain(virtuality).chain([name]).join(" ")
     };
     let order = order.bases.clone().unwrap_or_else(|| (0..record.bases.len()).collect());
     let list: Vec<String> = order.into_iter().map(spelled).collect();
@@ -112,18 +105,13 @@ fn body(analysis: &Analysis, id: RecordId, members: &[usize]) -> Vec<Line> {
     let (mut lines, mut access) = (Vec::new(), default_access(record));
     for &position in members {
         let member = &record.members[position];
-        if record.language() == Language::Cpp
-            && record.naming != Naming::Inline
-            && member.access != access
-        {
+        let has_labels = record.language() == Language::Cpp && record.naming != Naming::Inline;
+        if has_labels && member.access != access {
             access = member.access;
             lines.push((format!("{}:", keyword(access)), None));
         }
-        lines.extend(
-            member_lines(analysis, id, position)
-                .into_iter()
-                .map(|line| (format!("{INDENT}{line}"), Some(position))),
-        );
+        let own = member_lines(analysis, id, position).into_iter();
+        lines.extend(own.map(|line| (format!("{INDENT}{line}"), Some(position))));
     }
     lines
 }
@@ -135,11 +123,7 @@ fn member_lines(analysis: &Analysis, id: RecordId, position: usize) -> Vec<Strin
         return Vec::new();
     };
     let text = declare(record, position);
-    let overlap = match (field.no_unique_address, analysis.verified.target.is_msvc()) {
-        (false, _) => "",
-        (true, false) => "[[no_unique_address]] ",
-        (true, true) => "[[msvc::no_unique_address]] ",
-    };
+    let overlap = analysis.verified.target.overlap_attribute(field.no_unique_address);
     let packed = if field.is_packed { " __attribute__((packed))" } else { "" };
     let before = format!("{overlap}{}", aligned(record, field.align));
     let unnamed =
@@ -149,20 +133,13 @@ fn member_lines(analysis: &Analysis, id: RecordId, position: usize) -> Vec<Strin
         (Language::Go, _) => vec![text],
         (_, None) => vec![format!("{before}{text}{packed};")],
         (_, Some(inner)) => {
-            let opening = format!(
-                "{before}{} {}{{",
-                analysis.record(inner).kind.keyword(),
-                attributes(analysis, inner)
-            );
+            let keyword = analysis.record(inner).kind.keyword();
+            let opening = format!("{before}{keyword} {}{{", attributes(analysis, inner));
             let declarator = member.ty.spelling().declarator(&member.name);
             let closing = format!("}}{declarator}{packed}").trim_end().to_owned() + ";";
             let members: Vec<usize> = (0..analysis.record(inner).members.len()).collect();
-            [
-                vec![opening],
-                body(analysis, inner, &members).into_iter().map(|(line, _)| line).collect(),
-                vec![closing],
-            ]
-            .concat()
+            let inside = body(analysis, inner, &members).into_iter().map(|(line, _)| line);
+            [opening].into_iter().chain(inside).chain([closing]).collect()
         }
     }
 }

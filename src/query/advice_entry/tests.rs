@@ -172,11 +172,8 @@ fn a_type_without_advice_says_why() {
         ("classes-gcc", "Reserving", NoAdvice::DeliberateGap),
         ("variants-rustc", "variants::Event", NoAdvice::CompilerOrders),
     ] {
-        assert_eq!(
-            Build::new(build, &Query::everything()).entry(name).no_advice,
-            Some(reason),
-            "{name}"
-        );
+        let build = Build::new(build, &Query::everything());
+        assert_eq!(build.entry(name).no_advice, Some(reason), "{name}");
     }
     let all = Build::new("classes-gcc", &Query::everything()).0;
     assert!(all.iter().all(|entry| entry.advice.is_some() != entry.no_advice.is_some()));

@@ -29,10 +29,8 @@ pub fn parse(text: &str) -> Option<Result<Vec<Cache>, String>> {
         Some(Cache { name: name.to_owned(), objects, object_size })
     };
     let rows = lines.filter(|line| !is_heading(line));
-    Some(
-        rows.map(|line| cache(line).ok_or(format!("the row `{line}` is no row of slabinfo")))
-            .collect(),
-    )
+    let row = |line| cache(line).ok_or(format!("the row `{line}` is no row of slabinfo"));
+    Some(rows.map(row).collect())
 }
 
 pub struct Kernel<'a> {
@@ -53,7 +51,7 @@ impl<'a> Kernel<'a> {
         let stems = CACHE_SUFFIXES.iter().filter_map(|suffix| name.strip_suffix(suffix));
         let guesses = stems.flat_map(|stem| TYPE_SUFFIXES.map(|suffix| format!("{stem}{suffix}")));
         let fits = |&at: &TypeRef| {
-            let spare = cache.object_size.checked_sub(self.scan.analysis(at).verified.size(at.id));
+            let spare = cache.object_size.checked_sub(self.scan.size(at));
             spare.is_some_and(|spare| spare < ROUNDING && spare < cache.object_size / 2)
         };
         guesses.filter_map(|guess| self.by_name.get(guess.as_str())).flatten().copied().find(fits)

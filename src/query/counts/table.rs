@@ -10,22 +10,8 @@ const SHAPE: &str =
     "Give one type name and one whole number in each row, such as `shop::Crate,1200`.";
 const PLACEMENTS: [&str; 2] = ["inline", "allocated"];
 /// Words in the heading of a column of counts, and of a column of sizes.
-const COUNT_WORDS: [&str; 10] = [
-    "count",
-    "counts",
-    "objects",
-    "objs",
-    "instances",
-    "live",
-    "number",
-    "num",
-    "blocks",
-    "allocations",
-];
-const SIZE_WORDS: [&str; 14] = [
-    "byte", "bytes", "size", "sizes", "sizeof", "memory", "mem", "rss", "kb", "kib", "mb", "mib",
-    "gb", "gib",
-];
+const COUNT_WORDS: &str = "count counts objects objs instances live number num blocks allocations";
+const SIZE_WORDS: &str = "byte bytes size sizes sizeof memory mem rss kb kib mb mib gb gib";
 
 #[derive(Clone, Debug, Default)]
 pub struct Counts {
@@ -99,9 +85,8 @@ fn parse(path: &Path, text: &str) -> Result<Counts, String> {
         let numbers: Vec<u64> = cells.iter().filter_map(|cell| number(cell)).collect();
         let is_placement =
             |cell: &str| PLACEMENTS.iter().any(|word| word.eq_ignore_ascii_case(cell));
-        let mut words = cells
-            .iter()
-            .filter(|cell| cell.contains(char::is_alphabetic) && number(cell).is_none());
+        let is_word = |cell: &&String| cell.contains(char::is_alphabetic) && number(cell).is_none();
+        let mut words = cells.iter().filter(is_word);
         let name = words.clone().find(|cell| !is_placement(cell)).or_else(|| words.next());
         let has_figure =
             cells.iter().any(|cell| cell.starts_with(|c: char| c.is_ascii_digit() || c == '-'));
@@ -119,14 +104,13 @@ fn parse(path: &Path, text: &str) -> Result<Counts, String> {
             Some((name, all)) => {
                 let is_inline = cells.iter().any(|cell| cell.eq_ignore_ascii_case("inline"));
                 let inline = if is_inline { all } else { 0 };
-                let bare = name
-                    .strip_prefix('\'')
-                    .filter(|rest| rest.trim_start().starts_with(FORMULA_MARKS));
+                let bare = name.strip_prefix('\'');
+                let bare = bare.filter(|rest| rest.trim_start().starts_with(FORMULA_MARKS));
                 rows.push((bare.unwrap_or(name).to_owned(), ObjectCount { all, inline }));
             }
             None if rows.is_empty() && !has_figure && count_column.is_none() => {
                 count_column = counts_in(&cells).map(|column| (column, cells.len()));
-                let sizes = cells.iter().find(|cell| has_word(cell, &SIZE_WORDS));
+                let sizes = cells.iter().find(|cell| has_word(cell, SIZE_WORDS));
                 // A title has one cell, and may speak of sizes without heading a column of them.
                 let heads_sizes = cells.len() > 1 && count_column.is_none();
                 size_heading = if heads_sizes { sizes.cloned() } else { None };
@@ -135,10 +119,8 @@ fn parse(path: &Path, text: &str) -> Result<Counts, String> {
                 }
             }
             None => {
-                return Err(format!(
-                    "the row `{}` does not hold one name and one count",
-                    line.trim()
-                ));
+                let row = line.trim();
+                return Err(format!("the row `{row}` does not hold one name and one count"));
             }
         }
     }
@@ -149,21 +131,23 @@ fn parse(path: &Path, text: &str) -> Result<Counts, String> {
 }
 
 /// Words are runs of letters, and each capital after a small letter starts one.
-fn has_word(heading: &str, words: &[&str]) -> bool {
+fn has_word(heading: &str, words: &str) -> bool {
     let is_joined = |one: &u8, next: &u8| {
-        one.is_ascii_alphabetic()
-            && next.is_ascii_alphabetic()
-            && !(one.is_ascii_lowercase() && next.is_ascii_uppercase())
+        let starts_word = one.is_ascii_lowercase() && next.is_ascii_uppercase();
+        one.is_ascii_alphabetic() && next.is_ascii_alphabetic() && !starts_word
     };
-    let mut own = heading.as_bytes().chunk_by(is_joined);
-    own.any(|own| words.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(own)))
+    heading.as_bytes().chunk_by(is_joined).any(|own| is_one_of(own, words))
+}
+
+fn is_one_of(word: &[u8], words: &str) -> bool {
+    words.split(' ').any(|listed| listed.as_bytes().eq_ignore_ascii_case(word))
 }
 
 /// The column of counts in a row of headings. One that is headed by a single word is preferred.
 fn counts_in(headings: &[String]) -> Option<usize> {
-    let is_plain = |cell: &String| COUNT_WORDS.iter().any(|word| word.eq_ignore_ascii_case(cell));
+    let is_plain = |cell: &String| is_one_of(cell.as_bytes(), COUNT_WORDS);
     let is_worded = |cell: &String| {
-        headings.len() > 1 && has_word(cell, &COUNT_WORDS) && !has_word(cell, &SIZE_WORDS)
+        headings.len() > 1 && has_word(cell, COUNT_WORDS) && !has_word(cell, SIZE_WORDS)
     };
     headings.iter().position(is_plain).or_else(|| headings.iter().rposition(is_worded))
 }

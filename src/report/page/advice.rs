@@ -6,7 +6,9 @@ use super::sheet::Change;
 use super::sides;
 use crate::phrases::{self, counted, place, sentence};
 use crate::report::text::Tone;
-use crate::schema::{Advice, Assumption, Fix, FixKind, Future, Kept, Resized, Risk, TypeEntry};
+use crate::schema::{
+    Advice, Assumption, Fix, FixKind, Future, Kept, Move, Resized, Risk, TypeEntry,
+};
 
 /// Moves that a summary spells out.
 const MOVES: usize = 2;
@@ -96,10 +98,9 @@ fn large_future(future: &Future, entry: &TypeEntry, links: &mut Links) -> Vec<Se
 fn reordering(entry: &TypeEntry, advice: &Advice) -> impl Iterator<Item = Section> {
     let bases =
         advice.base_order.iter().map(|bases| format!("order the bases {}", bases.join(", ")));
-    let moves = advice
-        .moves
-        .iter()
-        .map(|step| Line::plain(format!("{} {}", step.side, step.anchor)).about(&step.member));
+    let step =
+        |step: &Move| Line::plain(format!("{} {}", step.side, step.anchor)).about(&step.member);
+    let moves = advice.moves.iter().map(step);
     let cautious = advice.cautious.iter().map(phrases::cautious);
     let cautious = cautious.map(|text| Line::new(Tone::Good, sentence(&text)));
     let sections = [
@@ -132,18 +133,12 @@ fn gains(entry: &TypeEntry, advice: &Advice) -> Vec<Line> {
     let allocated = entry.allocation.and_then(|cost| cost.advised_size);
     let total = entry.allocation.and_then(|cost| cost.total_bytes).unwrap_or(advice.total_bytes);
     gains.extend(weight(entry, advice.size, allocated, Some(total)));
+    let mut remarks = Vec::new();
     if advice.cache_lines_saved > 0 {
-        gains.push(Line::plain(format!(
-            "{} fewer.",
-            counted(advice.cache_lines_saved, "cache line")
-        )));
+        remarks.push(format!("{} fewer", counted(advice.cache_lines_saved, "cache line")));
     }
-    if let Some(one) = &advice.one_move {
-        gains.push(Line::plain(sentence(&phrases::with_one_move(one))));
-    }
-    if advice.other_instances > 0 {
-        gains.push(Line::plain(sentence(&phrases::other_instances(advice))));
-    }
+    remarks.extend(phrases::scope_of(advice));
+    gains.extend(remarks.iter().map(|remark| Line::plain(sentence(remark))));
     gains
 }
 

@@ -1,6 +1,8 @@
 //! What a heap census adds: live bytes on the first screen, and the measured savings.
 
-use foldhash::HashMap;
+use std::collections::HashMap;
+
+use itertools::Itertools;
 
 use super::index::{Other, RankedEdit, Total, Treemap};
 use super::line::{Line, Section, section};
@@ -20,13 +22,8 @@ fn freed<'a>(savings: impl Iterator<Item = &'a HeapSaving>) -> u64 {
 
 impl<'a> Census<'a> {
     pub fn new(heap: &'a Heap) -> Self {
-        let mut savings_by_type: HashMap<_, Vec<_>> = HashMap::default();
-        for saving in &heap.savings {
-            if let Some(name) = &saving.type_name {
-                savings_by_type.entry(name.as_str()).or_default().push(saving);
-            }
-        }
-        Self { heap, savings_by_type }
+        let named = heap.savings.iter().filter_map(|one| Some((one.type_name.as_deref()?, one)));
+        Self { heap, savings_by_type: named.into_group_map() }
     }
 
     fn savings_of(&self, name: &str) -> impl Iterator<Item = &'a HeapSaving> {

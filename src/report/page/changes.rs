@@ -29,12 +29,12 @@ pub fn outcome(out: &mut dyn Write, outcome: &Outcome, most: Option<usize>) -> R
         (false, true) => (new, "Check passed"),
         (false, false) => (new, "Check failed"),
     };
-    let about = if let Some(summary) = outcome.abi.as_ref().filter(|_| old.is_empty()) {
-        format!("{} compared", counted(summary.exports, "export"))
-    } else if old.is_empty() {
-        String::new()
-    } else {
-        format!("{} compared", counted(outcome.compared + outcome.renames.len(), "type"))
+    let about = match &outcome.abi {
+        _ if !old.is_empty() => {
+            format!("{} compared", counted(outcome.compared + outcome.renames.len(), "type"))
+        }
+        Some(summary) => format!("{} compared", counted(summary.exports, "export")),
+        None => String::new(),
     };
     let passed = (!outcome.gates.is_empty()).then_some(outcome.passed);
     let damage = outcome.damage().cloned().collect();
@@ -98,7 +98,7 @@ fn failures(outcome: &Outcome) -> BTreeMap<&str, Vec<&Violation>> {
 }
 
 fn broken_gate(violation: &Violation) -> Line {
-    Line::new(Tone::Bad, format!("It fails {}: {}.", violation.gate.name(), violation.detail))
+    Line::new(Tone::Bad, format!("It fails {}: {}.", violation.gate, violation.detail))
 }
 
 /// For what fails a gate without having changed.
@@ -124,23 +124,19 @@ fn sheet(change: &Change, links: &mut Links) -> Sheet {
     };
     let tone = if change.growth() > 0 { Tone::Bad } else { Tone::Plain };
     let cause = |name: &String| Line::plain("").about_type(name, &change.target, links);
+    let slots = change.vtable.iter().map(phrases::slot_change);
+    let headline = sentence(&format!("{size}: {}", phrases::change(change, 3)));
     let sections = [
         section("Because these changed", change.caused_by.iter().map(cause)),
         section("Members", change.members.iter().map(phrases::part_change).map(Line::plain)),
-        section(
-            "Virtual functions",
-            change.vtable.iter().map(phrases::slot_change).map(Line::plain),
-        ),
+        section("Virtual functions", slots.map(Line::plain)),
     ];
     let sections = sections.into_iter().flatten().collect();
     Sheet {
         kind: new.or(old).map(|entry| entry.kind.to_string()).unwrap_or_default(),
         facts: vec![size.clone(), change.target.clone()],
         source: place(&change.source),
-        headlines: vec![Line::new(
-            tone,
-            sentence(&format!("{size}: {}", phrases::change(change, 3))),
-        )],
+        headlines: vec![Line::new(tone, headline)],
         change: Some(sheet::Change { title: "Old and new", sides: Some(sides), sections }),
         ..Sheet::default()
     }

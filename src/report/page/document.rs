@@ -124,9 +124,8 @@ impl<'a> Document<'a> {
     fn write_chunks(&mut self) -> Result<()> {
         let first = (self.items.len() - self.waiting.len()) / SHEETS_IN_A_CHUNK;
         let chunks = self.waiting.par_drain(..).chunks(SHEETS_IN_A_CHUNK).enumerate();
-        let texts: Vec<_> = chunks
-            .map(|(chunk, sheets)| data(&format!("sheets-{}", first + chunk), &sheets))
-            .collect();
+        let json = |(chunk, sheets)| data(&format!("sheets-{}", first + chunk), &sheets);
+        let texts: Vec<_> = chunks.map(json).collect();
         texts.into_iter().try_for_each(|text| self.out.write_all(&text?))
     }
 

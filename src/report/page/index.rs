@@ -1,6 +1,6 @@
 //! What the page reads when it opens: a line for each type, and the first screen.
 
-use foldhash::HashMap;
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::line::Line;
@@ -222,10 +222,7 @@ impl Index {
 /// Cuts long names, and adds to those that then look alike whatever sets them apart.
 fn tell_apart(items: &mut [Item]) {
     let names: Vec<&str> = items.iter().map(|item| item.name.as_str()).collect();
-    let mut sharing: HashMap<_, usize> = HashMap::default();
-    for item in &*items {
-        *sharing.entry((&item.name, &item.target)).or_default() += 1;
-    }
+    let sharing = items.iter().counts_by(|item| (&item.name, &item.target));
     let describe = |(item, (short, differences)): (&Item, (String, Vec<&str>))| {
         let is_shared = sharing[&(&item.name, &item.target)] > 1 && !item.file.is_empty();
         let differs = [
@@ -233,8 +230,7 @@ fn tell_apart(items: &mut [Item]) {
             is_shared.then(|| format!("in {}", fit::path(&item.file, NAME_COLUMNS))),
             item.target.as_ref().map(|target| format!("on {target}")),
         ];
-        let differs: Vec<String> = differs.into_iter().flatten().collect();
-        ((short != item.name).then_some(short), differs.join(" "))
+        ((short != item.name).then_some(short), differs.into_iter().flatten().join(" "))
     };
     let labels: Vec<_> = items.iter().zip(fit::names(&names, NAME_COLUMNS)).map(describe).collect();
     for (item, label) in items.iter_mut().zip(labels) {

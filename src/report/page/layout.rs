@@ -5,10 +5,10 @@ use serde::Serialize;
 
 use super::links::Links;
 use super::live::seen;
-use crate::phrases::label;
+use crate::phrases::{join_filled, label};
 use crate::report::picture::{self, Fill, Picture, Subject, notes};
 use crate::report::text::fit;
-use crate::schema::{PartKind, TypeEntry};
+use crate::schema::TypeEntry;
 
 /// A row cuts a type name that is longer than this. The row's link leads to the whole name.
 const TYPE_COLUMNS: usize = 120;
@@ -69,14 +69,8 @@ impl Layout {
             live.map(|member| (&member.name, seen(member))).collect();
         let row = |source: &picture::Row| {
             let mut row = Row::new(source, entry, links);
-            if let Some(seen) =
-                live.get(&row.name).filter(|seen| source.depth == 0 && !seen.is_empty())
-            {
-                row.note = if row.note.is_empty() {
-                    seen.clone()
-                } else {
-                    format!("{}; {seen}", row.note)
-                };
+            if let Some(seen) = live.get(&row.name).filter(|_| source.depth == 0) {
+                row.note = join_filled([&row.note, seen], "; ");
             }
             row
         };
@@ -91,7 +85,8 @@ impl Layout {
 impl Row {
     fn new(row: &picture::Row, entry: &TypeEntry, links: &mut Links) -> Self {
         let common = Self { parent: row.parent, ..Self::default() };
-        let is_base = matches!(row.subject, Subject::Part(part) if matches!(part.kind, PartKind::Base | PartKind::VirtualBase));
+        let is_base = matches!(row.subject, Subject::Part(part) if part.kind.is_base());
+        let cut = |name: &str| fit::name(name, TYPE_COLUMNS);
         match row.subject {
             Subject::Hole { hole, is_tail } => Self {
                 name: picture::hole_name(hole, is_tail).to_owned(),
@@ -102,15 +97,11 @@ impl Row {
                 ..common
             },
             Subject::Part(part) => Self {
-                name: if is_base { fit::name(&label(part), TYPE_COLUMNS) } else { label(part) },
+                name: if is_base { cut(&label(part)) } else { label(part) },
                 start: part.bit_offset,
                 size: part.bit_size,
                 fill: Some(picture::fill(part)).filter(|&fill| fill != Fill::Data),
-                type_name: part
-                    .type_name
-                    .as_ref()
-                    .filter(|_| part.is_named_member())
-                    .map(|name| fit::name(name, TYPE_COLUMNS)),
+                type_name: part.type_name.as_deref().filter(|_| part.is_named_member()).map(cut),
                 note: notes(part),
                 link: links.of_part(part, &entry.target),
                 opens: part.holds.is_some() && part.parts.is_none(),

@@ -1,6 +1,7 @@
 //! Numbers for types, so that a sheet can link to one that has not been written yet.
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 
 use crate::schema::{Part, PartKind};
 
@@ -13,8 +14,7 @@ pub struct Links {
 
 impl Links {
     pub fn new<'a>(mut targets: impl Iterator<Item = &'a String>) -> Self {
-        let first = targets.next();
-        let names_targets = targets.any(|target| Some(target) != first);
+        let names_targets = !targets.all_equal();
         Self { names_targets, numbers: HashMap::default(), claimed: HashSet::default() }
     }
 

@@ -2,7 +2,7 @@
 
 use std::io::{Result, Write};
 
-use foldhash::HashMap;
+use itertools::Itertools;
 
 use super::document::{Banner, Document};
 use super::index::{Column, Index, Item, Order, Tab, Unit};
@@ -37,10 +37,7 @@ pub fn predictions(out: &mut dyn Write, predictions: &Predictions) -> Result<()>
     };
     let text = text::predictions(predictions, Terminal::PLAIN);
     let mut document = Document::start(out, banner, &text, Links::new(targets.iter()))?;
-    let mut sharing: HashMap<&str, usize> = HashMap::default();
-    for comparison in comparisons {
-        *sharing.entry(&comparison.read.name).or_default() += 1;
-    }
+    let sharing = comparisons.iter().counts_by(|comparison| &*comparison.read.name);
     for comparison in comparisons {
         let read = &comparison.read;
         // A member's link holds only a name, which must not lead to the wrong one of several.
@@ -68,13 +65,9 @@ pub fn predictions(out: &mut dyn Write, predictions: &Predictions) -> Result<()>
 }
 
 fn sheet(read: &TypeEntry, predicted: &TypeEntry, cache_line: u64, links: &mut Links) -> Sheet {
-    let headline = format!(
-        "Predicted for {}: {}. The binary, for {}, has {}.",
-        predicted.target,
-        counted(predicted.size, "byte"),
-        read.target,
-        counted(read.size, "byte"),
-    );
+    let [new, old] = [predicted, read].map(|entry| counted(entry.size, "byte"));
+    let (to, from) = (&predicted.target, &read.target);
+    let headline = format!("Predicted for {to}: {new}. The binary, for {from}, has {old}.");
     let sides = sides::compared([
         Side::of(format!("Read: {}", read.target), Some(read)),
         Side::of(format!("Predicted: {}", predicted.target), Some(predicted)),

@@ -9,7 +9,7 @@ use super::live;
 use super::sides::Side;
 use crate::phrases::{self, amount, counted, place, sentence, some_of};
 use crate::report::text::Tone;
-use crate::schema::{CacheReport, Status, TypeEntry, TypeKind};
+use crate::schema::{CacheReport, Status, TypeEntry};
 
 /// Items that a headline spells out. The sections list them all.
 const IN_A_HEADLINE: usize = 3;
@@ -68,15 +68,12 @@ impl Sheet {
 fn verdict(entry: &TypeEntry, most: usize) -> Line {
     let status = entry.verdict.status;
     let tone = if status == Status::Mismatch { Tone::Bad } else { Tone::Plain };
-    Line::new(tone, format!("Verdict: {} ({}).", status.name(), phrases::verdict(entry, most)))
+    Line::new(tone, phrases::verdict_line(entry, most))
 }
 
 fn warnings(entry: &TypeEntry) -> Vec<Line> {
     let mut lines = Vec::new();
-    if matches!(
-        entry.verdict.status,
-        Status::Assumed | Status::Incomplete | Status::Undecided | Status::Mismatch
-    ) {
+    if !matches!(entry.verdict.status, Status::Match | Status::Unpredicted) {
         lines.push(verdict(entry, IN_A_HEADLINE));
     }
     if entry.other_layouts > 0 {
@@ -108,7 +105,7 @@ fn details(entry: &TypeEntry, links: &mut Links) -> Vec<Section> {
     });
     let explanation = entry.notes.iter().map(Line::plain);
     let sections = [
-        section("Where its bytes go", shares(entry)),
+        section("Where its bytes go", phrases::shares(entry).map(Line::plain)),
         section("Its objects", objects(entry)),
         section("The rules", [verdict(entry, usize::MAX)].into_iter().chain(explanation)),
         section("Cache lines", entry.cache.iter().flat_map(cache_lines)),
@@ -126,20 +123,6 @@ fn objects(entry: &TypeEntry) -> impl Iterator<Item = Line> {
     cost.into_iter().chain(usage).map(|text| Line::plain(sentence(&text)))
 }
 
-fn shares(entry: &TypeEntry) -> impl Iterator<Item = Line> {
-    let bits = &entry.bits;
-    let shares = [
-        (bits.data, "of data"),
-        (bits.hidden, if entry.kind == TypeKind::Enum { "of tag" } else { "of hidden pointers" }),
-        (bits.own_padding, "of padding"),
-        (bits.inherited_padding, "of padding in bases"),
-        (bits.nested_padding, "of padding in members"),
-        (bits.unknown, "unknown"),
-    ];
-    let shares = shares.into_iter().filter(|&(bits, _)| bits > 0);
-    shares.map(|(bits, what)| Line::plain(format!("{} {what}", amount(bits))))
-}
-
 fn cache_lines(cache: &CacheReport) -> Vec<Line> {
     let mut lines = Vec::new();
     for shared in &cache.shared {
@@ -148,7 +131,7 @@ fn cache_lines(cache: &CacheReport) -> Vec<Line> {
         lines.push(Line::new(Tone::Waste, text));
     }
     if !cache.straddling.is_empty() {
-        let members = some_of(cache.straddling.iter().cloned(), usize::MAX);
+        let members = some_of(&cache.straddling, usize::MAX);
         lines.push(Line::plain(sentence(&format!("on two cache lines: {members}"))));
     }
     lines

@@ -1,6 +1,7 @@
 //! Two layouts side by side: the parts of each in order of offset, and which is which.
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 use serde::Serialize;
 
 use crate::phrases::label;
@@ -19,7 +20,7 @@ pub struct Side {
     slots: Vec<Slot>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Slot {
     name: String,
     start: u64,
@@ -52,9 +53,7 @@ impl Slot {
             fill: fill(part),
             path: owners.iter().chain([&part]).map(|part| part.name.clone()).collect(),
             type_name: part.type_name.clone(),
-            partner: None,
-            mark: None,
-            is_gap: false,
+            ..Self::default()
         })
     }
 
@@ -66,11 +65,9 @@ impl Slot {
             start,
             size: Some(end - start),
             fill: if is_unknown { Fill::Unknown } else { Fill::Padding },
-            partner: None,
-            mark: None,
             path: before.map(|slot| slot.path.clone()).unwrap_or_default(),
             is_gap: true,
-            type_name: None,
+            ..Self::default()
         }
     }
 
@@ -130,10 +127,8 @@ fn add_leaves<'a>(parts: &'a [Part], owners: &mut Vec<&'a Part>, slots: &mut Vec
 
 /// The positions of the slots that both sides have, in the order of the first.
 fn join(sides: &mut [Side; 2]) -> Vec<(usize, usize)> {
-    let mut waiting: HashMap<_, Vec<usize>> = HashMap::default();
-    for (position, slot) in sides[1].slots.iter().enumerate().rev() {
-        waiting.entry(slot.identity()).or_default().push(position);
-    }
+    let slots = sides[1].slots.iter().enumerate().rev();
+    let mut waiting = slots.map(|(position, slot)| (slot.identity(), position)).into_group_map();
     let mut pairs = Vec::new();
     for (old, slot) in sides[0].slots.iter().enumerate() {
         pairs.extend(waiting.get_mut(&slot.identity()).and_then(Vec::pop).map(|new| (old, new)));

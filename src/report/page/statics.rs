@@ -1,6 +1,6 @@
 //! The static data as tiles: each section, and the variables in it.
 
-use foldhash::HashMap;
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::links::Links;
@@ -30,14 +30,9 @@ impl StaticTile {
 
 /// Empty if no variable is known.
 pub fn tiles(head: &Head, links: &mut Links) -> Vec<StaticTile> {
-    let Some(statics) = head.statics.as_ref().filter(|statics| !statics.variables.is_empty())
-    else {
-        return Vec::new();
-    };
-    let mut by_section: HashMap<_, Vec<&VariableEntry>> = HashMap::default();
-    for variable in &statics.variables {
-        by_section.entry((variable.input, &variable.section)).or_default().push(variable);
-    }
+    let known = head.statics.as_ref().filter(|statics| !statics.variables.is_empty());
+    let Some(statics) = known else { return Vec::new() };
+    let by_section = statics.variables.iter().into_group_map_by(|one| (one.input, &one.section));
     let tile = |section: &SectionEntry| {
         let target = &head.inputs[section.input.unwrap_or(0)].target;
         let variables =

@@ -13,7 +13,7 @@ use super::links::Links;
 use super::listing::{Listing, total};
 use super::sheet::Sheet;
 use super::statics;
-use crate::phrases::{allocator, counted, not_searched, noun, number, sentence, some_of};
+use crate::phrases::{allocator, counted, not_searched, noun, number, sentence};
 use crate::query::{Findings, Group, Listed, SortedBy};
 use crate::report::Terminal;
 use crate::report::text::{self, Page, Tone, heading, named};
@@ -27,16 +27,9 @@ pub fn findings(out: &mut dyn Write, findings: &Findings) -> Result<()> {
     let census = head.heap.as_ref().map(Census::new);
     let links = Links::new(head.inputs.iter().map(|input| &input.target));
     let document = Document::start(out, banner(findings), &text(findings), links)?;
-    let listing = Listing::new(sorted_by);
-    let mut writer = Writer {
-        findings,
-        document,
-        listing,
-        census,
-        savings: Vec::new(),
-        bytes: 0,
-        padding_bits: 0,
-    };
+    let (listing, savings) = (Listing::new(sorted_by), Vec::new());
+    let mut writer =
+        Writer { findings, document, listing, census, savings, bytes: 0, padding_bits: 0 };
     // Links are numbered in order, so one thread makes the sheets while others describe what follows.
     let (listed, mut ready) = (in_order(findings), Vec::new());
     for chunk in listed.chunks(DESCRIBED_AT_ONCE).chain([&[][..]]) {
@@ -118,12 +111,11 @@ impl Writer<'_, '_> {
         }
         let mut sheet = Sheet::new(entry, self.findings.head.summary.cache_line, links);
         let measured = self.census.iter().flat_map(|census| census.headlines(&entry.name));
-        let measured: Vec<Line> = measured.collect();
-        sheet.headlines.extend(if measured.is_empty() {
-            advice::headlines(entry)
-        } else {
-            measured
-        });
+        let mut headlines: Vec<Line> = measured.collect();
+        if headlines.is_empty() {
+            headlines = advice::headlines(entry);
+        }
+        sheet.headlines.extend(headlines);
         let on_heap = self.census.as_ref().and_then(|census| census.savings_section(&entry.name));
         sheet.change = advice::change(entry, on_heap, links);
         self.document.add(item, sheet)
@@ -192,11 +184,6 @@ fn files(head: &Head) -> String {
 
 fn banner(findings: &Findings) -> Banner<'static> {
     let (head, passed) = (&findings.head, findings.details.passed);
-    let inputs = &head.inputs;
-    let targets = BTreeSet::from_iter(inputs.iter().map(|input| input.target.clone()));
-    let compilers = BTreeSet::from_iter(inputs.iter().flat_map(|input| input.compilers.clone()));
-    let mut about = vec![some_of(targets, 3), some_of(compilers, 2)];
-    about.retain(|fact| !fact.is_empty());
     Banner {
         files: files(head),
         passed,
@@ -208,7 +195,7 @@ fn banner(findings: &Findings) -> Banner<'static> {
             SortedBy::Verdict => "Verify passed",
             _ => "Layouts",
         },
-        about: about.join(" · "),
+        about: heading::built_with(head, " · "),
         damage: head.damage().cloned().collect(),
     }
 }
@@ -247,9 +234,8 @@ pub fn notes(head: &Head) -> Vec<Line> {
     notes.extend(not_searched(&head.summary).as_deref().map(sentence));
     if head.summary.folded > 0 {
         let folded = counted(head.summary.folded, "more type");
-        notes.push(format!(
-            "Folded away: {folded} from the system and libraries. --all lists them."
-        ));
+        let hint = "--all lists them";
+        notes.push(format!("Folded away: {folded} from the system and libraries. {hint}."));
     }
     let known =
         head.summary.allocators.iter().filter(|choice| choice.allocator != AllocatorKind::None);

@@ -2,10 +2,14 @@
 
 use std::path::Path;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use crate::model::{names, paths};
 use crate::schema::SourceEntry;
+
+const RESERVED_IN_PATH: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'_').remove(b'-').remove(b'~');
 
 pub struct Locator {
     root: String,
@@ -25,7 +29,7 @@ impl Locator {
             Some(source) => (self.source_path(type_name, source), source.line.max(1)),
             None => (self.in_repository(paths::normalize(binary)), 1),
         };
-        let uri: String = path.bytes().map(percent_encoded).collect();
+        let uri = utf8_percent_encode(&path, RESERVED_IN_PATH).to_string();
         let artifact = if paths::is_absolute(&path) {
             json!({"uri": format!("file:///{}", uri.trim_start_matches('/').replacen("%3A", ":", 1))})
         } else {
@@ -62,14 +66,6 @@ impl Locator {
         let is_vacant = |path: &&str| !Path::new(&self.root).join(path).exists();
         let in_build = paths::inside(paths::common_folder(build_folder, &full), &full);
         found.or(in_build.filter(is_vacant)).unwrap_or(&full).to_owned()
-    }
-}
-
-fn percent_encoded(byte: u8) -> String {
-    if byte.is_ascii_alphanumeric() || b"/._-~".contains(&byte) {
-        char::from(byte).to_string()
-    } else {
-        format!("%{byte:02X}")
     }
 }
 

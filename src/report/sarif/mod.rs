@@ -13,7 +13,7 @@ use crate::advice::Tier;
 use crate::model::names;
 use crate::phrases::{self, sentence};
 use crate::query::{Findings, Listed, SortedBy};
-use crate::schema::{ChangeKind, InputEntry, Outcome, SourceEntry, Status, TypeEntry};
+use crate::schema::{Change, InputEntry, Outcome, SourceEntry, Status, TypeEntry};
 use locator::Locator;
 
 /// GitHub keeps no more results than this from a run. With the limit on a message, they also
@@ -40,7 +40,7 @@ const RULES: [(&str, &str, &str); 14] = [
 ];
 
 struct Finding {
-    rule: &'static str,
+    rule: String,
     name: String,
     message: String,
     source: Option<SourceEntry>,
@@ -60,14 +60,8 @@ pub fn findings(out: &mut dyn Write, findings: &Findings) -> Result<()> {
     let listed: Vec<Listed> = findings.listed.iter().filter(is_result).copied().collect();
     let entries = findings.describe_all(&listed[..listed.len().min(RESULTS)]);
     let results = entries.into_iter().map(|entry| of_type(entry, is_about_verdicts)).collect();
-    write(
-        out,
-        results,
-        listed.len(),
-        &findings.head.inputs,
-        findings.head.damage(),
-        &findings.head.warnings,
-    )
+    let head = &findings.head;
+    write(out, results, listed.len(), &head.inputs, head.damage(), &head.warnings)
 }
 
 fn of_type(entry: TypeEntry, is_about_verdicts: bool) -> Finding {
@@ -75,10 +69,10 @@ fn of_type(entry: TypeEntry, is_about_verdicts: bool) -> Finding {
     let (rule, message) = match (entry.verdict.status, &entry.advice, entry.fixes.first()) {
         (Status::Mismatch, ..) => ("mismatch", phrases::verdict(&entry, 4)),
         _ if is_about_verdicts => ("assumed", phrases::verdict(&entry, 4)),
-        (_, Some(advice), _) => (
-            "reorder",
-            format!("{size} → {} bytes if you {}", advice.size, phrases::edit(advice, 8)),
-        ),
+        (_, Some(advice), _) => {
+            let edit = phrases::edit(advice, 8);
+            ("reorder", format!("{size} → {} bytes if you {edit}", advice.size))
+        }
         (_, _, Some(fix)) => {
             ("fix", format!("{}, which saves {} bytes", fix.detail, fix.saving(size)))
         }
@@ -87,7 +81,7 @@ fn of_type(entry: TypeEntry, is_about_verdicts: bool) -> Finding {
             format!("{} of its {size} bytes is padding", phrases::amount(entry.bits.padding())),
         ),
     };
-    Finding { rule, name: entry.name, message, source: entry.source, accepted: None }
+    Finding { rule: rule.into(), name: entry.name, message, source: entry.source, accepted: None }
 }
 
 pub fn outcome(out: &mut dyn Write, outcome: &Outcome) -> Result<()> {
@@ -95,32 +89,29 @@ pub fn outcome(out: &mut dyn Write, outcome: &Outcome) -> Result<()> {
         outcome.violations.iter().partition(|violation| violation.accepted.is_some());
     let groups = [failed, accepted].into_iter().flat_map(|list| by_cause(&list, true));
     let violations = groups.map(|Group { own, holders }| Finding {
-        rule: own[0].gate.name(),
+        rule: own[0].gate.to_string(),
         name: own[0].name.clone().unwrap_or("all types".to_owned()),
         message: phrases::failure(&own, &holders, 8),
         source: own[0].member_source.clone().or(own[0].source.clone()),
         accepted: own[0].accepted.clone(),
     });
-    let changes =
-        outcome.paired_changes().into_iter().filter(|_| outcome.gates.is_empty()).map(|change| {
-            let sizes = change
-                .old_size
-                .zip(change.new_size)
-                .filter(|_| change.change == ChangeKind::Changed);
-            let sizes =
-                sizes.map(|(old, new)| format!("{old} → {new} bytes; ")).unwrap_or_default();
-            Finding {
-                rule: "changed",
-                name: change.name.clone(),
-                message: sizes + &phrases::change(change, 8),
-                source: change.member_source().or(change.source.clone()),
-                accepted: None,
-            }
-        });
-    let mut results: Vec<Finding> = violations.chain(changes).collect();
+    let changes = outcome.paired_changes().into_iter().filter(|_| outcome.gates.is_empty());
+    let mut results: Vec<Finding> = violations.chain(changes.map(of_change)).collect();
     let count = results.len();
     results.truncate(RESULTS);
     write(out, results, count, &outcome.inputs, outcome.damage(), &outcome.warnings)
+}
+
+fn of_change(change: &Change) -> Finding {
+    let sizes =
+        change.old_size.zip(change.new_size).map(|(old, new)| format!("{old} → {new} bytes; "));
+    Finding {
+        rule: "changed".into(),
+        name: change.name.clone(),
+        message: sizes.unwrap_or_default() + &phrases::change(change, 8),
+        source: change.member_source().or(change.source.clone()),
+        accepted: None,
+    }
 }
 
 /// Square brackets would make a link, and braces a placeholder.
@@ -177,8 +168,6 @@ fn write<'a>(
         "invocations": [{"executionSuccessful": is_whole, "toolExecutionNotifications": notices}],
         "results": results.collect::<Vec<_>>(),
     });
-    super::json::document(
-        out,
-        &json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}),
-    )
+    let schema = "https://json.schemastore.org/sarif-2.1.0.json";
+    super::json::document(out, &json!({"$schema": schema, "version": "2.1.0", "runs": [run]}))
 }

@@ -1,6 +1,7 @@
 //! What to change in a type, and `suggest`, which adds the declaration to paste.
 
 use foldhash::HashSet;
+use itertools::Itertools;
 
 use super::page::{Cell, plain};
 use super::{Page, Tone, advice_future, fit, heading};
@@ -26,14 +27,10 @@ pub fn suggest(page: &mut Page, findings: &Findings) {
     }
     let has_edit = |listed: &&Listed| listed.tier <= Tier::HasFix;
     let names_few = is_named && findings.listed.len() <= TYPES.max(selection.types.len());
-    let wanted: Vec<Listed> = findings
-        .listed
-        .iter()
-        .filter(|listed| names_few || (has_edit(listed) && !listed.is_repeat))
-        .copied()
-        .collect();
-    let (shown, rest) = wanted
-        .split_at(selection.top.unwrap_or(TYPES.max(selection.types.len())).min(wanted.len()));
+    let is_wanted = |listed: &Listed| names_few || (has_edit(&listed) && !listed.is_repeat);
+    let wanted: Vec<Listed> = findings.listed.iter().copied().filter(is_wanted).collect();
+    let most = selection.top.unwrap_or(TYPES.max(selection.types.len()));
+    let (shown, rest) = wanted.split_at(most.min(wanted.len()));
     let entries = findings.describe_all(shown);
     for entry in &entries {
         page.title(entry.kind, &entry.name, "", &entry.source);
@@ -67,10 +64,10 @@ pub fn edits(page: &mut Page, entry: &TypeEntry, is_in_full: bool) {
     } else if let Some(reason) = entry.no_advice
         && !entry.kind.is_layered()
     {
-        page.say(Tone::Faint, sentence(phrases::no_advice(reason)));
+        page.note(sentence(phrases::no_advice(reason)));
         let cost = entry.allocation.and_then(|cost| phrases::next_class(&cost, entry.size));
         if let Some(cost) = cost.filter(|_| entry.fixes.is_empty()) {
-            page.say(Tone::Faint, sentence(&cost));
+            page.note(sentence(&cost));
         }
     }
     for (position, fix) in entry.fixes.iter().enumerate() {
@@ -85,16 +82,11 @@ pub fn general_risks(page: &mut Page, entries: &[TypeEntry]) {
         entries.iter().filter(|entry| entry.fixes.iter().all(|fix| fix.kind != FixKind::WhatIf));
     let advised: Vec<(&str, &Advice)> =
         advised.filter_map(|entry| Some((entry.name.as_str(), entry.advice.as_ref()?))).collect();
-    let mut risks: Vec<&Risk> = Vec::new();
-    for risk in advised.iter().flat_map(|(_, advice)| &advice.risks) {
-        if risk.kind.is_general() && risks.iter().all(|known| known.kind != risk.kind) {
-            risks.push(risk);
-        }
-    }
+    let risks = advised.iter().flat_map(|(_, advice)| &advice.risks);
     if entries.len() > 1 {
         page.gap();
     }
-    for risk in risks {
+    for risk in risks.filter(|risk| risk.kind.is_general()).unique_by(|risk| risk.kind as u8) {
         let has_it =
             |(_, advice): &&(&str, &Advice)| advice.risks.iter().any(|own| own.kind == risk.kind);
         let names: Vec<String> =
@@ -104,7 +96,7 @@ pub fn general_risks(page: &mut Page, entries: &[TypeEntry]) {
             count if count == advised.len() => "Risk in each new order".to_owned(),
             _ => format!("Risk in {}", some_of(names, 3)),
         };
-        page.say(Tone::Faint, format!("{lead}: {}.", risk.detail));
+        page.note(format!("{lead}: {}.", risk.detail));
     }
 }
 
@@ -125,10 +117,9 @@ fn weight(page: &mut Page, entry: &TypeEntry, size: u64, allocated_size: u64, to
 }
 
 fn reordering(page: &mut Page, entry: &TypeEntry, advice: &Advice, is_in_full: bool) {
-    let lines = if advice.cache_lines_saved > 0 {
-        format!(", {} fewer", counted(advice.cache_lines_saved, "cache line"))
-    } else {
-        String::new()
+    let lines = match advice.cache_lines_saved {
+        0 => String::new(),
+        saved => format!(", {} fewer", counted(saved, "cache line")),
     };
     let (edit, proof) = (sentence(&phrases::edit(advice, usize::MAX)), phrases::proof(advice));
     let sizes = format!("{} → {} bytes{lines}", entry.size, advice.size);
@@ -136,12 +127,7 @@ fn reordering(page: &mut Page, entry: &TypeEntry, advice: &Advice, is_in_full: b
     if let Some(rewrite) = &advice.declaration {
         page.verbatim(side_by_side(rewrite, advice, page.terminal.width, is_in_full));
     }
-    if let Some(one) = &advice.one_move {
-        page.line(format!("  {}", sentence(&phrases::with_one_move(one))));
-    }
-    if advice.other_instances > 0 {
-        page.line(format!("  {}", sentence(&phrases::other_instances(advice))));
-    }
+    phrases::scope_of(advice).for_each(|remark| page.line(format!("  {}", sentence(&remark))));
     if let Some(Allocation { advised_size: Some(allocated_size), total_bytes, .. }) =
         entry.allocation
     {

@@ -18,10 +18,11 @@ pub fn future(page: &mut Page, future: &Future) {
         ("its largest value", Kind::Prose),
     ]);
     let row = |kept: &Kept| {
+        let (name, type_name) = (&kept.member, &kept.type_name);
         let value = if kept.is_awaited {
-            format!("awaits {}", kept.type_name)
+            format!("awaits {type_name}")
         } else {
-            format!("{}: {}", kept.member, kept.type_name)
+            format!("{name}: {type_name}")
         };
         let place = Tone::Faint.of(place(&kept.source));
         vec![plain(number(kept.size)), plain(&kept.future), plain(&kept.state), place, plain(value)]
@@ -33,9 +34,6 @@ pub fn future(page: &mut Page, future: &Future) {
     for Kept { future, member, size, .. } in notable.take(NAMED_ARGUMENTS) {
         let size = counted(size, "byte");
         let advice = "Pass it by reference or in a Box";
-        page.say(
-            Tone::Waste,
-            format!("The argument {member} of {future}, {size}, is stored twice. {advice}."),
-        );
+        page.warn(format!("The argument {member} of {future}, {size}, is stored twice. {advice}."));
     }
 }

@@ -151,25 +151,16 @@ impl Pen<'_> {
                     self.marks(lane, &bits, 8, "");
                     while let Some(run) = runs.next_if(|run| run.end <= bits.end) {
                         for start in run.clone().step_by(BITS_IN_A_LINE as usize) {
-                            self.marks(
-                                lane,
-                                &(start..run.end.min(start + BITS_IN_A_LINE)),
-                                1,
-                                " bits",
-                            );
+                            let bits = start..run.end.min(start + BITS_IN_A_LINE);
+                            self.marks(lane, &bits, 1, " bits");
                         }
                     }
                 }
                 Line::Folded(bits) => {
-                    let what = if lane.cells_in(&bits).len() == 1 {
-                        "of the same"
-                    } else {
-                        "with no padding"
-                    };
-                    self.note(
-                        "⋮",
-                        format!("{} {what}", counted((bits.end - bits.start) / 8, "byte")),
-                    );
+                    let is_one_cell = lane.cells_in(&bits).len() == 1;
+                    let what = if is_one_cell { "of the same" } else { "with no padding" };
+                    let bytes = counted((bits.end - bits.start) / 8, "byte");
+                    self.note("⋮", format!("{bytes} {what}"));
                 }
             }
         }

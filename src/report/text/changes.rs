@@ -1,5 +1,7 @@
 //! What `diff` and `check` found.
 
+use itertools::Itertools;
+
 use super::page::{Cell, plain};
 use super::{Kind, Page, ROWS, Table, Tone, heading, statics};
 use crate::phrases::{self, counted, number, padding, place};
@@ -45,7 +47,7 @@ fn interface(page: &mut Page, outcome: &Outcome, summary: &AbiSummary) {
     if summary.added_exports > 0 {
         said += &format!("; {} added", counted(summary.added_exports, "export"));
     }
-    page.say(Tone::Title, said);
+    page.heading(said);
     page.gap();
 }
 
@@ -67,15 +69,12 @@ fn changes(page: &mut Page, outcome: &Outcome, most: Most) {
         (count(&|change| change.change == ChangeKind::Added), "added"),
         (count(&|change| change.change == ChangeKind::Removed), "removed"),
     ];
-    let said: Vec<String> = counts
-        .iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, what)| format!("{} {what}", number(count)))
-        .collect();
-    let said = if said.is_empty() { "no layout changed".to_owned() } else { said.join(", ") };
+    let counts = counts.iter().filter(|(count, _)| *count > 0);
+    let said = counts.map(|(count, what)| format!("{} {what}", number(count))).join(", ");
+    let said = if said.is_empty() { "no layout changed" } else { &said };
     let (old, new) = (heading::files(&outcome.old_inputs), heading::files(&outcome.inputs));
     let compared = counted(outcome.compared + outcome.renames.len(), "type");
-    page.say(Tone::Title, format!("{old} → {new}: {compared} compared; {said}"));
+    page.heading(format!("{old} → {new}: {compared} compared; {said}"));
     page.gap();
     let mut table = Table::new([
         ("type", Kind::Name),
@@ -135,10 +134,8 @@ fn gates(page: &mut Page, outcome: &Outcome, most: Most) {
                 why += &format!(" (accepted: {reason})");
             }
             let all = own.iter().chain(holders.iter().filter(|holder| holder.name == own[0].name));
-            let mut gates: Vec<&str> = all.map(|violation| violation.gate.name()).collect();
-            gates.dedup();
             table.row([
-                tone.of(gates.join(", ")),
+                tone.of(all.map(|violation| violation.gate).dedup().join(", ")),
                 plain(own[0].name.as_deref().unwrap_or_default()),
                 Tone::Faint.of(place(&own[0].source)),
                 plain(why),
@@ -149,10 +146,8 @@ fn gates(page: &mut Page, outcome: &Outcome, most: Most) {
         page.gap();
     }
     let has_failed = |gate| failed.iter().any(|violation| violation.gate == gate);
-    let names = |wanted| {
-        let gates = outcome.gates.iter().filter(|&&gate| has_failed(gate) == wanted);
-        gates.map(|gate| gate.name()).collect::<Vec<_>>().join(", ")
-    };
+    let names =
+        |wanted| outcome.gates.iter().filter(|&&gate| has_failed(gate) == wanted).join(", ");
     if outcome.passed {
         page.say(Tone::Good, format!("Passed: {}.", names(false)));
     } else if !failed.is_empty() {
@@ -160,19 +155,14 @@ fn gates(page: &mut Page, outcome: &Outcome, most: Most) {
     }
     for unjudged in &outcome.unjudged {
         let (gate, count) =
-            (unjudged.gate.map_or("", Gate::name), counted(unjudged.count, unjudged.subject));
-        page.say(
-            Tone::Waste,
-            format!(
-                "Not judged by {gate}: {count}, since {}.",
-                unjudged.reason.trim_end_matches('.')
-            ),
-        );
+            (unjudged.gate.iter().join(""), counted(unjudged.count, unjudged.subject));
+        let reason = unjudged.reason.trim_end_matches('.');
+        page.warn(format!("Not judged by {gate}: {count}, since {reason}."));
     }
     if has_failed(Gate::NoNewWaste) {
-        page.say(Tone::Faint, "`padscan suggest FILE TYPE` gives the smaller order.");
+        page.note("`padscan suggest FILE TYPE` gives the smaller order.");
     }
     if has_failed(Gate::Baseline) || has_failed(Gate::Frozen) {
-        page.say(Tone::Faint, "If the change is meant, save it with `padscan check FILE --write-baseline REPORT.json`.");
+        page.note("If the change is meant, save it with `padscan check FILE --write-baseline REPORT.json`.");
     }
 }

@@ -10,7 +10,7 @@ pub fn conformance(tally: &Conformance, terminal: Terminal) -> Page {
     let mut page = Page::new(terminal);
     let Conformance { compiler, target, seed, .. } = tally;
     let (types, languages) = (counted(tally.types, "type"), tally.languages.join(" and "));
-    page.say(Tone::Title, format!("{compiler}: {target}, seed {seed}, {types} in {languages}"));
+    page.heading(format!("{compiler}: {target}, seed {seed}, {types} in {languages}"));
     page.gap();
     let mut table =
         Table::new([("rule", Kind::Word), ("exercised", Kind::Number), ("held", Kind::Number)]);
@@ -22,10 +22,8 @@ pub fn conformance(tally: &Conformance, terminal: Terminal) -> Page {
     tally.reproducers.iter().for_each(|found| reproducer(&mut page, found));
     page.gap();
     if tally.hierarchies > 0 {
-        page.line(format!(
-            "Classes with vtables, in random hierarchies: {}.",
-            vtable_verdicts(&tally.vtables)
-        ));
+        let verdicts = vtable_verdicts(&tally.vtables);
+        page.line(format!("Classes with vtables, in random hierarchies: {verdicts}."));
     }
     if tally.disagreed == 0 {
         page.say(Tone::Good, format!("The compiler and the rules agree on {types}."));
@@ -40,7 +38,8 @@ pub fn conformance(tally: &Conformance, terminal: Terminal) -> Page {
 fn reproducer(page: &mut Page, found: &Reproducer) {
     page.gap();
     page.say(Tone::Bad, format!("A disagreement, shrunk to {}:", found.file));
-    page.verbatim(found.source.lines().map(|line| vec![plain(format!("    {line}"))]).collect());
+    let indented = |line: &str| vec![plain(format!("    {line}"))];
+    page.verbatim(found.source.lines().map(indented).collect());
     let mut table =
         Table::new([("", Kind::Word), ("rules", Kind::Number), ("compiler", Kind::Number)]);
     for measurement in &found.layout {
@@ -53,7 +52,5 @@ fn reproducer(page: &mut Page, found: &Reproducer) {
     found.vtable_difference.iter().for_each(|said| page.say(Tone::Bad, said));
     page.gap();
     page.line("To see it again:");
-    page.verbatim(
-        found.commands.iter().map(|command| vec![plain(format!("    {command}"))]).collect(),
-    );
+    page.verbatim(found.commands.iter().map(|command| indented(command)).collect());
 }

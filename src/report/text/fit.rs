@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
@@ -65,10 +66,7 @@ pub fn name(name: &str, room: usize) -> String {
 pub fn names<'a>(names: &[&'a str], room: usize) -> Vec<(String, Vec<&'a str>)> {
     let mut labels: Vec<_> =
         names.par_iter().map(|whole| (name(whole, room), Vec::new())).collect();
-    let mut alike: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-    for (position, (short, _)) in labels.iter().enumerate() {
-        alike.entry(short).or_default().push(position);
-    }
+    let alike = (0..labels.len()).into_group_map_by(|&position| &labels[position].0);
     let mut groups: Vec<Vec<usize>> = alike.into_values().collect();
     while let Some(group) = groups.pop() {
         let first = names[group[0]];

@@ -1,16 +1,13 @@
 //! The lines at the top of a report: what was read, and how far the rules explain it.
 
+use itertools::Itertools;
+
 use super::{Page, Tone};
-use crate::phrases::{counted, number, some_of};
+use crate::phrases::{counted, join_filled, number, some_of};
 use crate::schema::{Head, InputEntry, Status, Summary};
 
-fn distinct(items: impl Iterator<Item = String>) -> std::collections::BTreeSet<String> {
-    items.collect()
-}
-
 pub fn files(inputs: &[InputEntry]) -> String {
-    let mut paths: Vec<String> = inputs.iter().map(|input| input.path.clone()).collect();
-    paths.dedup();
+    let paths = inputs.iter().map(|input| &*input.path).dedup().collect_vec();
     match &paths[..] {
         [first, _, _, ..] => format!("{} files, from {first} on", number(paths.len())),
         _ => paths.join(", "),
@@ -18,11 +15,10 @@ pub fn files(inputs: &[InputEntry]) -> String {
 }
 
 /// The targets and the compilers.
-pub fn built_with(head: &Head) -> String {
-    let targets = some_of(distinct(head.inputs.iter().map(|input| input.target.clone())), 3);
-    let compilers = distinct(head.inputs.iter().flat_map(|input| input.compilers.clone()));
-    let facts = [targets, some_of(compilers, 2)];
-    facts.into_iter().filter(|fact| !fact.is_empty()).collect::<Vec<_>>().join(", ")
+pub fn built_with(head: &Head, separator: &str) -> String {
+    let targets = head.inputs.iter().map(|input| &input.target).sorted().dedup();
+    let compilers = head.inputs.iter().flat_map(|input| &input.compilers).sorted().dedup();
+    join_filled([some_of(targets, 3), some_of(compilers, 2)], separator)
 }
 
 pub fn heading(page: &mut Page, head: &Head) {
@@ -31,17 +27,15 @@ pub fn heading(page: &mut Page, head: &Head) {
         folded => format!(" ({} more from the system and libraries: --all)", number(folded)),
     };
     let types = counted(head.summary.examined, "type");
-    page.say(
-        Tone::Title,
-        format!("{}: {}, {types}{folded}", files(&head.inputs), built_with(head)),
-    );
+    let (files, built_with) = (files(&head.inputs), built_with(head, ", "));
+    page.heading(format!("{files}: {built_with}, {types}{folded}"));
     debug_file(page, head);
     notes(page, &head.inputs);
 }
 
 pub fn debug_file(page: &mut Page, head: &Head) {
     if let [InputEntry { debug_file: Some(file), .. }] = &head.inputs[..] {
-        page.say(Tone::Faint, format!("debug info from {file}"));
+        page.note(format!("debug info from {file}"));
     }
 }
 
@@ -51,8 +45,8 @@ pub fn notes(page: &mut Page, inputs: &[InputEntry]) {
 }
 
 pub fn notes_alone(page: &mut Page, inputs: &[InputEntry]) {
-    for note in distinct(inputs.iter().flat_map(|input| input.notes.clone())).iter().take(5) {
-        page.say(Tone::Faint, format!("note: {note}"));
+    for note in inputs.iter().flat_map(|input| &input.notes).sorted().dedup().take(5) {
+        page.note(format!("note: {note}"));
     }
 }
 
@@ -70,17 +64,13 @@ pub fn damage<'a>(page: &mut Page, damage: impl Iterator<Item = &'a String>) {
 pub fn reproduced(summary: &Summary) -> String {
     let count = |status| summary.count(status);
     let reproduced = count(Status::Match) + count(Status::Assumed);
-    let checked = match (reproduced, count(Status::Mismatch)) {
-        (0, 0) => "no layout could be checked against the ABI's rules".to_owned(),
-        (_, 0) => format!(
-            "the ABI's rules reproduce every layout that was checked ({})",
-            number(reproduced)
-        ),
-        (_, mismatched) => format!(
-            "the ABI's rules do NOT explain {}, and reproduce {}",
-            counted(mismatched, "layout"),
-            number(reproduced)
-        ),
+    let checked = match (reproduced, count(Status::Mismatch), number(reproduced)) {
+        (0, 0, _) => "no layout could be checked against the ABI's rules".to_owned(),
+        (_, 0, all) => format!("the ABI's rules reproduce every layout that was checked ({all})"),
+        (_, mismatched, rest) => {
+            let layouts = counted(mismatched, "layout");
+            format!("the ABI's rules do NOT explain {layouts}, and reproduce {rest}")
+        }
     };
     let others = [
         (Status::Assumed, "with an assumption"),
@@ -90,7 +80,7 @@ pub fn reproduced(summary: &Summary) -> String {
     ];
     let others = others.into_iter().filter(|&(status, _)| count(status) > 0);
     let others = others.map(|(status, words)| format!("{} {words}", number(count(status))));
-    [checked].into_iter().chain(others).collect::<Vec<_>>().join("; ")
+    [checked].into_iter().chain(others).join("; ")
 }
 
 /// The file as it would be typed again.

@@ -9,7 +9,7 @@ use crate::phrases::{
     observed, observed_edit, resident, share, some_of, typed_share,
 };
 use crate::query::Findings;
-use crate::schema::{Heap, HeapAllocator, HeapSaving, Live, MemoryKind, TypeEntry};
+use crate::schema::{Heap, HeapAllocator, HeapSaving, Live, MemoryKind, OwnedBuffers, TypeEntry};
 
 /// Rows of each table, without `--top` or `--all`.
 const ROWS: usize = 10;
@@ -34,27 +34,26 @@ pub fn census(page: &mut Page, findings: &Findings) {
     holders(page, &entries);
     left_out(page, listed.len() - entries.len(), "more type");
     if selection.types.is_empty() {
-        buffers(page, heap, most.min(ROWS / 2), least);
-        untyped(page, heap, most.min(ROWS / 2), least);
+        owners(page, ["buffers", "owned by"], &heap.buffers, most.min(ROWS / 2), least);
+        owners(page, ["untyped", "behind"], &heap.owners, most.min(ROWS / 2), least);
+        untyped(page, heap, least);
         return;
     }
     for entry in &entries {
         page.gap();
-        page.say(Tone::Title, page.name(&entry.name, 0));
+        page.heading(page.name(&entry.name, 0));
         entry.live.iter().for_each(|live| members(page, live));
     }
 }
 
 fn title(page: &mut Page, findings: &Findings, heap: &Heap) {
-    let (program, allocator) = (&heap.program, heap.allocator.name());
+    let (program, allocator) = (&heap.program, heap.allocator);
     let (live, blocks) = (memory(heap.live_bytes), counted(heap.blocks, "block"));
     let whole = format!("{} {}", memory(heap.resident_bytes), resident(heap));
+    let collectable = heap.live_bytes - heap.garbage_bytes();
     let inferred = match heap.inferred_bytes * NEGLIGIBLE_PARTS / heap.live_bytes.max(1) {
         0 => String::new(),
-        _ => format!(
-            " ({} by inference)",
-            share(heap.inferred_bytes, heap.live_bytes - heap.garbage_bytes())
-        ),
+        _ => format!(" ({} by inference)", share(heap.inferred_bytes, collectable)),
     };
     let walked = match heap.blocks {
         0 => "no live block was found".to_owned(),
@@ -70,20 +69,17 @@ fn title(page: &mut Page, findings: &Findings, heap: &Heap) {
     let unknown = unknown.into_iter().filter(|&(bytes, _)| bytes > heap.resident_bytes / 100);
     let unknown: String =
         unknown.map(|(bytes, what)| format!("; {} {what}", memory(bytes))).collect();
-    page.say(Tone::Title, format!("{program}: {whole}; {walked}{unknown}"));
+    page.heading(format!("{program}: {whole}; {walked}{unknown}"));
     if heap.reached_bytes > heap.live_bytes / 100 {
         let reached = memory(heap.reached_bytes);
-        page.say(
-            Tone::Waste,
-            format!(
-                "{reached} of the live bytes lie outside the allocator. There, what no typed pointer \
+        page.warn(format!(
+            "{reached} of the live bytes lie outside the allocator. There, what no typed pointer \
                  reaches is missed, and a freed object counts while a pointer to it is left."
-            ),
-        );
+        ));
     }
-    below_peak(heap).into_iter().for_each(|warning| page.say(Tone::Waste, warning));
+    below_peak(heap).into_iter().for_each(|warning| page.warn(warning));
     for note in findings.head.inputs.iter().flat_map(|input| &input.notes) {
-        page.say(Tone::Faint, format!("note: {note}"));
+        page.note(format!("note: {note}"));
     }
     if let Some(damage) = findings.head.damage().next() {
         page.say(Tone::Bad, format!("this report is partial: {damage}"));
@@ -101,15 +97,10 @@ fn parts(page: &mut Page, heap: &Heap) {
             }
             _ => String::new(),
         };
-        let (bytes, what) = (memory(part.bytes), memory_kind(part.kind));
-        table.row([
-            plain(bytes),
-            plain(share(part.bytes, heap.resident_bytes)),
-            plain(format!("{what}{remark}")),
-        ]);
+        let (share, what) = (share(part.bytes, heap.resident_bytes), memory_kind(part.kind));
+        table.row([memory(part.bytes), share, format!("{what}{remark}")].map(plain));
     }
-    page.gap();
-    page.table(table);
+    page.spaced_table(table);
 }
 
 fn savings_table(savings: &[&HeapSaving]) -> Table {
@@ -124,11 +115,8 @@ fn savings_table(savings: &[&HeapSaving]) -> Table {
             heap_saving(saving)
         };
         let name = saving.type_name.as_deref().unwrap_or("(a variable)");
-        table.row([
-            tone.of(memory(saving.added_bytes())),
-            plain(name),
-            plain(format!("{or}{change}")),
-        ]);
+        let bytes = tone.of(memory(saving.added_bytes()));
+        table.row([bytes, plain(name), plain(format!("{or}{change}"))]);
         for edit in saving.edits.iter().filter(|_| is_long) {
             table.row([plain(""), plain(""), plain(format!("- {}", observed_edit(edit)))]);
         }
@@ -139,28 +127,15 @@ fn savings_table(savings: &[&HeapSaving]) -> Table {
 fn savings(page: &mut Page, heap: &Heap, is_whole: bool, most: usize, least: u64) {
     let alternatives: Vec<_> = heap.savings.iter().filter(|saving| saving.alternative).collect();
     let (mut shown, mut smaller) = (Vec::new(), 0);
-    for (is_safe, heading) in [
-        (
-            true,
-            format!(
-                "Safe savings, after which each type holds every value that it does today: {}",
-                memory(heap.safe_bytes)
-            ),
-        ),
-        (
-            false,
-            "Questions for you, which rest on this run alone, and what each would add:".to_owned(),
-        ),
-    ] {
+    let safe = "Safe savings, after which each type holds every value that it does today";
+    let safe = format!("{safe}: {}", memory(heap.safe_bytes));
+    let questions = "Questions for you, which rest on this run alone, and what each would add:";
+    for (is_safe, heading) in [(true, &*safe), (false, questions)] {
         let is_listed =
             |saving: &&HeapSaving| saving.safe == is_safe && (is_whole || !saving.alternative);
         let listed: Vec<&HeapSaving> = heap.savings.iter().filter(is_listed).collect();
-        let rows: Vec<&HeapSaving> = listed
-            .iter()
-            .copied()
-            .filter(|saving| saving.added_bytes() > least)
-            .take(most)
-            .collect();
+        let large = listed.iter().copied().filter(|saving| saving.added_bytes() > least);
+        let rows: Vec<&HeapSaving> = large.take(most).collect();
         if !rows.is_empty() {
             page.gap();
             page.line(heading);
@@ -182,25 +157,24 @@ fn savings(page: &mut Page, heap: &Heap, is_whole: bool, most: usize, least: u64
     page.line(match alternatives.len() {
         _ if is_whole => found,
         0 => format!("{found} --all searches the libraries' types too."),
-        count => format!(
-            "{found} --all adds {}, and the libraries' types.",
-            counted(count, "alternative")
-        ),
+        count => {
+            let alternatives = counted(count, "alternative");
+            format!("{found} --all adds {alternatives}, and the libraries' types.")
+        }
     });
     if shown.iter().any(|saving| !saving.safe && !saving.edits.is_empty()) {
-        page.say(
-            Tone::Faint,
+        page.note(
             "Values seen in one run are evidence, not proof: check what else the code can store.",
         );
         if !heap.exact_values {
-            page.say(Tone::Faint, "Ranges are rounded outwards; --show-values gives them exactly.");
+            page.note("Ranges are rounded outwards; --show-values gives them exactly.");
         }
     }
 }
 
 fn left_out(page: &mut Page, count: usize, noun: &str) {
     if count > 0 {
-        page.say(Tone::Faint, format!("… and {} (--all lists them)", counted(count, noun)));
+        page.note(format!("… and {} (--all lists them)", counted(count, noun)));
     }
 }
 
@@ -222,32 +196,22 @@ fn holders(page: &mut Page, entries: &[TypeEntry]) {
             plain(&entry.name),
         ]);
     }
-    page.gap();
-    page.table(table);
+    page.spaced_table(table);
 }
 
-fn buffers(page: &mut Page, heap: &Heap, most: usize, least: u64) {
-    let mut table = Table::new([("buffers", Kind::Number), ("owned by", Kind::Name)]);
-    for buffers in heap.buffers.iter().filter(|buffers| buffers.bytes > least).take(most) {
-        table.row([plain(memory(buffers.bytes)), plain(&buffers.owner)]);
+fn owners(page: &mut Page, headings: [&str; 2], owners: &[OwnedBuffers], most: usize, least: u64) {
+    let mut table = Table::new(headings.into_iter().zip([Kind::Number, Kind::Name]));
+    for owned in owners.iter().filter(|owned| owned.bytes > least).take(most) {
+        table.row([plain(memory(owned.bytes)), plain(&owned.owner)]);
     }
-    page.gap();
-    page.table(table);
+    page.spaced_table(table);
 }
 
-fn untyped(page: &mut Page, heap: &Heap, most: usize, least: u64) {
-    let mut table = Table::new([("untyped", Kind::Number), ("behind", Kind::Name)]);
-    for kept in heap.owners.iter().filter(|kept| kept.bytes > least).take(most) {
-        table.row([plain(memory(kept.bytes)), plain(&kept.owner)]);
-    }
-    page.gap();
-    page.table(table);
+fn untyped(page: &mut Page, heap: &Heap, least: u64) {
     page.gap();
     if !heap.untyped.is_empty() {
-        let sizes = heap
-            .untyped
-            .iter()
-            .map(|group| format!("{} × {} B", number(group.blocks), number(group.size)));
+        let groups = heap.untyped.iter();
+        let sizes = groups.map(|one| format!("{} × {} B", number(one.blocks), number(one.size)));
         let bytes = memory(heap.live_bytes - heap.typed_bytes);
         page.line(format!("Untyped: {bytes}, in blocks of {}.", some_of(sizes, 4)));
     }
@@ -258,10 +222,9 @@ fn untyped(page: &mut Page, heap: &Heap, most: usize, least: u64) {
             HeapAllocator::Go => page.line(format!(
                 "Garbage: {bytes} of that, in {blocks} that the collector has yet to free."
             )),
-            _ => page.say(
-                Tone::Waste,
-                format!("Probably leaked: {bytes} of that, in {blocks} that nothing points to."),
-            ),
+            _ => page.warn(format!(
+                "Probably leaked: {bytes} of that, in {blocks} that nothing points to."
+            )),
         }
     }
     if let Some(lead) = heap.leads.first().filter(|lead| lead.bytes > least) {
@@ -274,25 +237,14 @@ fn untyped(page: &mut Page, heap: &Heap, most: usize, least: u64) {
     for conflict in heap.conflicts.iter().take(3) {
         let ([winner, other], blocks) = (&conflict.types, counted(conflict.blocks, "block"));
         let (winner, other) = (page.name(winner, 40), page.name(other, 40));
-        page.say(
-            Tone::Waste,
-            format!("Conflict: {blocks} counted as {winner}, and claimed as {other} too."),
-        );
+        page.warn(format!("Conflict: {blocks} counted as {winner}, and claimed as {other} too."));
     }
     if heap.conflicts.len() > 3 {
-        page.say(
-            Tone::Faint,
-            format!(
-                "… and {}, which --format json lists",
-                counted(heap.conflicts.len() - 3, "more conflict")
-            ),
-        );
+        let more = counted(heap.conflicts.len() - 3, "more conflict");
+        page.note(format!("… and {more}, which --format json lists"));
     }
     if heap.rounding_bytes > 0 {
-        page.say(
-            Tone::Faint,
-            format!("Rounding takes {} of the live bytes.", memory(heap.rounding_bytes)),
-        );
+        page.note(format!("Rounding takes {} of the live bytes.", memory(heap.rounding_bytes)));
     }
 }
 
@@ -302,11 +254,8 @@ pub fn in_census(page: &mut Page, entry: &TypeEntry) {
     let Some(live) = &entry.live else {
         return page.line("The census has no object of this name and size.");
     };
-    page.line(format!(
-        "The census has {}, in {}.",
-        counted(live.objects, "object"),
-        memory(live.bytes)
-    ));
+    let (objects, bytes) = (counted(live.objects, "object"), memory(live.bytes));
+    page.line(format!("The census has {objects}, in {bytes}."));
     members(page, live);
 }
 
@@ -326,6 +275,5 @@ fn members(page: &mut Page, live: &Live) {
             plain(observed(member)),
         ]);
     }
-    page.gap();
-    page.table(table);
+    page.spaced_table(table);
 }

@@ -39,9 +39,8 @@ pub fn layout_table(
             let past =
                 if past == 0 { String::new() } else { format!(", {} back", counted(past, "byte")) };
             let start = notation.of(last_line * cache_line * 8);
-            table
-                .row([Tone::Faint
-                    .of(format!("─── cache line {last_line} starts at {start}{past} ───"))]);
+            let rule = format!("─── cache line {last_line} starts at {start}{past} ───");
+            table.row([Tone::Faint.of(rule)]);
         }
         table.rows.push(cells);
     }

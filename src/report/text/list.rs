@@ -8,11 +8,8 @@ use crate::query::Findings;
 pub fn list(page: &mut Page, findings: &Findings) {
     heading::heading(page, &findings.head);
     page.gap();
-    let most = findings.head.selection.top.unwrap_or(if findings.head.selection.all {
-        usize::MAX
-    } else {
-        2 * ROWS
-    });
+    let selection = &findings.head.selection;
+    let most = selection.top.unwrap_or(if selection.all { usize::MAX } else { 2 * ROWS });
     let (shown, rest) = findings.listed.split_at(most.min(findings.listed.len()));
     let mut table = Table::new([
         ("size", Kind::Number),
@@ -38,7 +35,7 @@ pub fn list(page: &mut Page, findings: &Findings) {
     page.table(table);
     if !rest.is_empty() {
         let more = number(rest.len());
-        page.say(Tone::Faint, format!(" … and {more} more (--top N or --all lists more)"));
+        page.note(format!(" … and {more} more (--top N or --all lists more)"));
     } else if findings.listed.is_empty() && findings.head.selection.top != Some(0) {
         page.line("No type passes the filters.");
     }

@@ -1,7 +1,7 @@
 //! Enums and typedefs, for `show`.
 
 use super::page::plain;
-use super::{Kind, Page, Table, Tone};
+use super::{Kind, Page, Table};
 use crate::phrases::{counted, number};
 use crate::schema::{EnumEntry, Head, TypedefEntry};
 
@@ -17,10 +17,7 @@ pub fn named(page: &mut Page, head: &Head, is_hex: bool) {
     let left = head.typedefs.len().saturating_sub(types) + head.enums.len().saturating_sub(types);
     if left > 0 {
         page.gap();
-        page.say(
-            Tone::Faint,
-            format!("… and {} more enums and typedefs (--all lists them)", number(left)),
-        );
+        page.note(format!("… and {} more enums and typedefs (--all lists them)", number(left)));
     }
 }
 
@@ -37,13 +34,12 @@ fn enumeration(page: &mut Page, entry: &EnumEntry, most: usize, is_hex: bool) {
     page.gap();
     let mut table = Table::new([("value", Kind::Number), ("name", Kind::Name)]);
     for enumerator in &entry.values {
-        let value = match &enumerator.value {
-            Some(value) => match value.as_u64() {
-                Some(unsigned) if is_hex => format!("{unsigned:#x}"),
-                _ => value.to_string(),
-            },
-            None => "?".to_owned(),
-        };
+        let value =
+            match (&enumerator.value, enumerator.value.as_ref().and_then(|own| own.as_u64())) {
+                (_, Some(unsigned)) if is_hex => format!("{unsigned:#x}"),
+                (Some(value), _) => value.to_string(),
+                (None, _) => "?".to_owned(),
+            };
         table.row([plain(value), plain(&enumerator.name)]);
     }
     page.table(table.cut(most));

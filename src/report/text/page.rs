@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::phrases::{counted, number, place};
+use crate::phrases::{counted, join_filled, number, place};
 use crate::report::{Terminal, printable};
 use crate::schema::SourceEntry;
 
@@ -147,6 +147,18 @@ impl Page {
         self.say(Tone::Plain, text);
     }
 
+    pub fn heading(&mut self, text: impl ToString) {
+        self.say(Tone::Title, text);
+    }
+
+    pub fn note(&mut self, text: impl ToString) {
+        self.say(Tone::Faint, text);
+    }
+
+    pub fn warn(&mut self, text: impl ToString) {
+        self.say(Tone::Waste, text);
+    }
+
     /// Says how many rows were left out, if any were.
     pub fn more(&mut self, count: usize) {
         if count > 0 {
@@ -163,9 +175,8 @@ impl Page {
         source: &Option<SourceEntry>,
     ) {
         let parts = [&format!("{kind} {}", self.name(name, 10)), facts, &place(source)];
-        let parts: Vec<&str> = parts.into_iter().filter(|part| !part.is_empty()).collect();
         self.gap();
-        self.say(Tone::Title, parts.join("   "));
+        self.heading(join_filled(parts, "   "));
     }
 
     pub fn verbatim(&mut self, lines: Vec<Vec<Cell>>) {
@@ -180,6 +191,12 @@ impl Page {
         if !table.rows.is_empty() {
             self.blocks.push(Block::Table(table));
         }
+    }
+
+    /// A table after an empty line.
+    pub fn spaced_table(&mut self, table: Table) {
+        self.gap();
+        self.table(table);
     }
 
     /// A name that leaves room on its line for `other` more characters.

@@ -17,10 +17,7 @@ pub fn predictions(predictions: &Predictions, terminal: Terminal) -> Page {
         (Page::new(terminal), &predictions.head, &predictions.comparisons);
     if comparisons.len() <= IN_DETAIL.max(head.selection.types.len()) {
         comparisons.iter().for_each(|comparison| in_detail(&mut page, comparison));
-        page.say(
-            Tone::Faint,
-            "Each cell is offset +size, in bytes. * marks what differs from the binary.",
-        );
+        page.note("Each cell is offset +size, in bytes. * marks what differs from the binary.");
     } else {
         sizes(&mut page, predictions);
     }
@@ -37,21 +34,15 @@ fn assumptions(comparison: &Comparison) -> impl Iterator<Item = &Assumption> {
 }
 
 fn table<'a>(first: &'a str, comparison: &'a Comparison) -> Table {
-    Table::new(
-        [(first, Kind::Name)]
-            .into_iter()
-            .chain(sides(comparison).map(|entry| (entry.target.as_str(), Kind::Number))),
-    )
+    let targets = sides(comparison).map(|entry| (entry.target.as_str(), Kind::Number));
+    Table::new([(first, Kind::Name)].into_iter().chain(targets))
 }
 
 /// The first value is the binary's.
 fn row(label: Cell, values: Vec<String>) -> Vec<Cell> {
-    let cell = |value: &String| {
-        if *value == values[0] {
-            plain(format!("{value}  "))
-        } else {
-            Tone::Waste.of(format!("{value} *"))
-        }
+    let cell = |value: &String| match *value == values[0] {
+        true => plain(format!("{value}  ")),
+        false => Tone::Waste.of(format!("{value} *")),
     };
     [label].into_iter().chain(values.iter().map(cell)).collect()
 }
@@ -88,9 +79,8 @@ fn in_detail(page: &mut Page, comparison: &Comparison) {
         for (position, (path, _)) in
             side.iter().enumerate().filter(|(_, (path, _))| seen.insert(path))
         {
-            let after = position
-                .checked_sub(1)
-                .and_then(|at| paths.iter().position(|known| **known == side[at].0));
+            let previous = side[..position].last().map(|(path, _)| path);
+            let after = paths.iter().position(|&known| Some(known) == previous);
             paths.insert(after.map_or(0, |at| at + 1), path);
         }
     }
@@ -104,10 +94,8 @@ fn in_detail(page: &mut Page, comparison: &Comparison) {
         };
         let values =
             by_path.iter().map(|side| side.get(path).and_then(said).unwrap_or("none".to_owned()));
-        table.rows.push(row(
-            plain("  ".repeat(path.len() - 1) + &path[path.len() - 1]),
-            values.collect(),
-        ));
+        let label = plain("  ".repeat(path.len() - 1) + &path[path.len() - 1]);
+        table.rows.push(row(label, values.collect()));
     }
     type Figure = fn(&TypeEntry) -> String;
     let totals: [(&str, Figure); 3] = [
@@ -115,11 +103,9 @@ fn in_detail(page: &mut Page, comparison: &Comparison) {
         ("align", |entry| entry.align.unwrap_or(0).to_string()),
         ("padding", |entry| bytes_and_bits(entry.bits.padding())),
     ];
-    table.rows.extend(
-        totals.map(|(label, value)| {
-            row(Tone::Title.of(label), sides(comparison).map(value).collect())
-        }),
-    );
+    for (label, value) in totals {
+        table.rows.push(row(Tone::Title.of(label), sides(comparison).map(value).collect()));
+    }
     page.table(table);
     page.gap();
     let assumed: BTreeSet<&String> = assumptions(comparison).map(|one| &one.detail).collect();
@@ -136,7 +122,7 @@ fn sizes(page: &mut Page, predictions: &Predictions) {
     };
     let changed = comparisons.iter().filter(|comparison| change(comparison) > Some(0)).count();
     let (files, all) = (heading::files(&head.inputs), counted(comparisons.len(), "type"));
-    page.say(Tone::Title, format!("{files}: {} of {all} change their size", number(changed)));
+    page.heading(format!("{files}: {} of {all} change their size", number(changed)));
     let mut ranked: Vec<&Comparison> = comparisons.iter().collect();
     ranked.sort_by_key(|comparison| std::cmp::Reverse(change(comparison)));
     let most = head.selection.top.unwrap_or(ROWS);
@@ -148,9 +134,8 @@ fn sizes(page: &mut Page, predictions: &Predictions) {
     table.rows.extend(ranked.iter().take(most).map(|comparison| {
         row(label(comparison), sides(comparison).map(|entry| entry.size.to_string()).collect())
     }));
-    page.gap();
-    page.table(table);
+    page.spaced_table(table);
     page.more(ranked.len().saturating_sub(most));
     page.gap();
-    page.say(Tone::Faint, "* marks what differs from the binary, and † a prediction with assumptions. Name a type to see them, and its members.");
+    page.note("* marks what differs from the binary, and † a prediction with assumptions. Name a type to see them, and its members.");
 }

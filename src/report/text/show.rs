@@ -1,13 +1,15 @@
 //! Every byte of a type, and the reason for each.
 
+use itertools::Itertools;
+
 use super::byte_map::ByteMap;
 use super::layout_table::layout_table;
 use super::page::plain;
 use super::{Kind, Page, Table, Tone, advice, heading, named, statics};
-use crate::phrases::{self, Notation, amount, counted, number, sentence, some_of};
+use crate::phrases::{self, Notation, counted, number, sentence, some_of};
 use crate::query::Findings;
 use crate::report::picture::{Lane, Picture};
-use crate::schema::{MemberAt, Status, TypeEntry, TypeKind};
+use crate::schema::{MemberAt, Status, TypeEntry};
 
 /// Without `--all` or `--top`.
 const TYPES: usize = 6;
@@ -21,8 +23,7 @@ pub fn show(page: &mut Page, findings: &Findings) {
     heading::notes(page, &findings.head.inputs);
     let most = selection.top.unwrap_or(TYPES.max(selection.types.len()));
     let (shown, rest) = findings.listed.split_at(most.min(findings.listed.len()));
-    let inputs = &findings.head.inputs;
-    let has_several_targets = inputs.iter().any(|input| input.target != inputs[0].target);
+    let has_several_targets = !findings.head.inputs.iter().map(|input| &input.target).all_equal();
     let entries = findings.describe_all(shown);
     findings.head.variables.iter().take(most).for_each(|one| statics::variable(page, one));
     for entry in &entries {
@@ -41,7 +42,7 @@ pub fn show(page: &mut Page, findings: &Findings) {
     if !rest.is_empty() {
         page.gap();
         let (more, hint) = (number(rest.len()), "--top N shows more, and a fuller name picks one");
-        page.say(Tone::Faint, format!("… and {more} more that match ({hint})"));
+        page.note(format!("… and {more} more that match ({hint})"));
     }
     named::named(page, &findings.head, notation.is_hex);
 }
@@ -70,7 +71,7 @@ fn layout(page: &mut Page, entry: &TypeEntry, findings: &Findings, notation: Not
     page.verbatim(map.draw(page.terminal.width, most(MAP_LINES)));
     let legend = map.legend();
     if !legend.is_empty() {
-        page.say(Tone::Faint, format!("Key: {}.", legend.join("; ")));
+        page.note(format!("Key: {}.", legend.join("; ")));
         page.gap();
     }
     super::vtables::vtables(page, entry, most(LISTED));
@@ -97,21 +98,15 @@ fn members_at(
         } else {
             "is padding"
         };
-        return page.say(Tone::Waste, format!("Byte {offset} {what}."));
+        return page.warn(format!("Byte {offset} {what}."));
     }
     let heading = format!("member at byte {offset}");
-    let mut table = Table::new([
-        ("offset", Kind::Number),
-        ("size", Kind::Number),
-        (heading.as_str(), Kind::Word),
-    ]);
+    let figures = [("offset", Kind::Number), ("size", Kind::Number)];
+    let mut table = Table::new(figures.into_iter().chain([(&*heading, Kind::Word)]));
     for member in members {
         let size = member.bit_size.map_or("?".to_owned(), |bits| notation.size(bits));
-        table.row([
-            plain(notation.of(member.bit_offset)),
-            plain(size),
-            Tone::Title.of(&member.path),
-        ]);
+        let start = notation.of(member.bit_offset);
+        table.row([plain(start), plain(size), Tone::Title.of(&member.path)]);
     }
     page.table(table);
 }
@@ -122,48 +117,22 @@ fn title(page: &mut Page, entry: &TypeEntry, names_target: bool) {
     let facts = format!("{}, align {align}{target}", counted(entry.size, "byte"));
     page.title(entry.kind, &entry.name, &facts, &entry.source);
     if !entry.aliases.is_empty() {
-        page.say(Tone::Faint, format!("also named {}", some_of(entry.aliases.iter().cloned(), 4)));
+        page.note(format!("also named {}", some_of(&entry.aliases, 4)));
     }
     if entry.other_layouts > 0 {
-        page.say(
-            Tone::Waste,
-            format!("this name has {}", counted(entry.other_layouts, "other layout")),
-        );
+        page.warn(format!("this name has {}", counted(entry.other_layouts, "other layout")));
     }
 }
 
 fn summary(page: &mut Page, entry: &TypeEntry, cache_line: u64) {
-    let bits = &entry.bits;
-    let shares = [
-        (bits.data, "of data"),
-        (bits.hidden, if entry.kind == TypeKind::Enum { "of tag" } else { "of hidden pointers" }),
-        (bits.own_padding, "of padding"),
-        (bits.inherited_padding, "of padding in bases"),
-        (bits.nested_padding, "of padding in members"),
-        (bits.unknown, "unknown"),
-    ];
-    let said: Vec<String> = shares
-        .iter()
-        .filter(|&&(bits, _)| bits > 0)
-        .map(|&(bits, what)| format!("{} {what}", amount(bits)))
-        .collect();
-    if !said.is_empty() {
-        page.line(format!(
-            "{}; {}.",
-            said.join(", "),
-            counted(entry.size.div_ceil(cache_line), "cache line")
-        ));
+    let shares = phrases::shares(entry).join(", ");
+    if !shares.is_empty() {
+        let lines = counted(entry.size.div_ceil(cache_line), "cache line");
+        page.line(format!("{shares}; {lines}."));
     }
-    let tone = if entry.verdict.status == Status::Mismatch { Tone::Bad } else { Tone::Plain };
-    page.say(
-        tone,
-        format!("Verdict: {} ({}).", entry.verdict.status.name(), phrases::verdict(entry, 12)),
-    );
+    page.say(super::verify::tone(entry.verdict.status), phrases::verdict_line(entry, 12));
     if entry.verdict.status == Status::Incomplete {
-        page.say(
-            Tone::Faint,
-            "-fstandalone-debug (clang) or -femit-class-debug-always (gcc) keeps every definition.",
-        );
+        page.note(phrases::KEEP_DEFINITIONS);
     }
     entry.notes.iter().for_each(|note| page.line(note));
     cache(page, entry);
@@ -173,13 +142,10 @@ pub fn cache(page: &mut Page, entry: &TypeEntry) {
     let Some(cache) = &entry.cache else { return };
     for shared in &cache.shared {
         let (line, members) = (shared.line, shared.members.join(", "));
-        page.say(Tone::Waste, format!("  atomics or locks share cache line {line}: {members}"));
+        page.warn(format!("  atomics or locks share cache line {line}: {members}"));
     }
     if !cache.straddling.is_empty() {
-        page.line(format!(
-            "  on two cache lines: {}",
-            some_of(cache.straddling.iter().cloned(), 12)
-        ));
+        page.line(format!("  on two cache lines: {}", some_of(&cache.straddling, 12)));
     }
 }
 

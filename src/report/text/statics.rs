@@ -21,15 +21,13 @@ pub fn statics(page: &mut Page, findings: &Findings) {
     };
     let most = |usual| if head.selection.all { usize::MAX } else { usual };
     answer(page, head, &totals);
-    page.gap();
-    page.table(sections(head, &statics.sections).cut(most(SECTIONS)));
+    page.spaced_table(sections(head, &statics.sections).cut(most(SECTIONS)));
 
     let rows = head.selection.top.unwrap_or(most(ROWS)).min(statics.variables.len());
-    page.gap();
-    page.table(variables(&statics.variables[..rows]));
+    page.spaced_table(variables(&statics.variables[..rows]));
     if let more @ 1.. = statics.variables.len() - rows + findings.details.variables_left_out {
         let more = counted(more, "more variable");
-        page.say(Tone::Faint, format!(" … and {more} (--top N or --all lists more)"));
+        page.note(format!(" … and {more} (--top N or --all lists more)"));
     }
 
     let mut listed = findings.listed.clone();
@@ -37,14 +35,11 @@ pub fn statics(page: &mut Page, findings: &Findings) {
     let mut rows = Row::describe(findings, &listed);
     if !rows.is_empty() {
         page.gap();
-        page.say(Tone::Title, "The types to reorder:");
+        page.heading("The types to reorder:");
         let width = page.terminal.width.map(|width| width.min(WIDTH));
         page.table(brief_table(Basis::Measured, &mut rows, width));
         if let more @ 1.. = findings.listed.len() - rows.len() {
-            page.say(
-                Tone::Faint,
-                format!(" … and {} (--all lists them)", counted(more, "more type")),
-            );
+            page.note(format!(" … and {} (--all lists them)", counted(more, "more type")));
         }
         page.gap();
         next_step(page, findings, &rows[0].entry);
@@ -55,9 +50,9 @@ fn answer(page: &mut Page, head: &Head, totals: &StaticTotals) {
     let (file, ram, stored) =
         (heading::files(&head.inputs), bytes(totals.ram_bytes), bytes(totals.file_bytes));
     let code = bytes(totals.code_bytes);
-    page.say(Tone::Title, format!("{file}: {}.", phrases::static_data(totals)));
+    page.heading(format!("{file}: {}.", phrases::static_data(totals)));
     if let Some(savings) = phrases::static_savings(totals) {
-        page.say(Tone::Title, sentence(&savings));
+        page.heading(sentence(&savings));
     }
     page.line(format!(
         "RAM: {ram}. Flash, or the file: {stored} of data, beside {code} of code and tables."
@@ -133,15 +128,10 @@ pub fn variable(page: &mut Page, variable: &VariableEntry) {
     let VariableEntry { name, section, address, size, padding_bytes, saves_bytes, .. } = variable;
     let facts = format!("{} in {section}, at {address:#x}", counted(size, "byte"));
     page.gap();
-    page.say(
-        Tone::Title,
-        format!("variable {}   {facts}   {}", page.name(name, 20), place(&variable.source))
-            .trim_end(),
-    );
-    let mut said = format!(
-        "Its type is {}",
-        page.name(variable.type_name.as_deref().unwrap_or("unknown"), 20)
-    );
+    let (name, place) = (page.name(name, 20), place(&variable.source));
+    page.heading(format!("variable {name}   {facts}   {place}").trim_end());
+    let type_name = variable.type_name.as_deref().unwrap_or("unknown");
+    let mut said = format!("Its type is {}", page.name(type_name, 20));
     if *padding_bytes > 0 {
         said += &format!(", with {} of padding", counted(padding_bytes, "byte"));
     }
@@ -160,14 +150,11 @@ pub fn changes(page: &mut Page, changes: &StaticChanges, most: Option<usize>) {
     }
     let growth: i128 = changes.sections.iter().map(SizeChange::growth).sum();
     page.gap();
-    page.say(
-        Tone::Title,
-        match growth {
-            0 => "The static data has the same size in all.".to_owned(),
-            1.. => format!("The static data grew by {}.", counted(growth, "byte")),
-            _ => format!("The static data shrank by {}.", counted(-growth, "byte")),
-        },
-    );
+    page.heading(match growth {
+        0 => "The static data has the same size in all.".to_owned(),
+        1.. => format!("The static data grew by {}.", counted(growth, "byte")),
+        _ => format!("The static data shrank by {}.", counted(-growth, "byte")),
+    });
     for (heading, all) in [("section", &changes.sections), ("variable", &changes.variables)] {
         let mut table = Table::new([
             ("change", Kind::Number),
@@ -188,8 +175,7 @@ pub fn changes(page: &mut Page, changes: &StaticChanges, most: Option<usize>) {
                 plain(change.section.as_deref().unwrap_or_default()),
             ]);
         }
-        page.gap();
-        page.table(table);
+        page.spaced_table(table);
         page.more(all.len() - largest.len());
     }
 }

@@ -1,5 +1,7 @@
 //! The verdicts: counted, and spelled out where they are not a plain match.
 
+use itertools::Itertools;
+
 use super::page::plain;
 use super::{Kind, Page, ROWS, Table, Tone, heading};
 use crate::phrases::{self, counted, number, place};
@@ -15,16 +17,14 @@ pub fn verify(page: &mut Page, findings: &Findings) {
     for (&status, &count) in &summary.verdicts {
         let kinds =
             summary.assumptions.iter().map(|(kind, count)| format!("{kind} {}", number(count)));
+        let kinds = kinds.format(", ");
         let meaning = match status {
-            Status::Match => "the rules reproduce every offset and the size".to_owned(),
-            Status::Assumed => format!(
-                "they do, given what debug info leaves out: {}",
-                kinds.collect::<Vec<_>>().join(", ")
-            ),
-            Status::Unpredicted => "the language or the target promises no layout".to_owned(),
-            Status::Incomplete => "a type in it has no definition here".to_owned(),
-            Status::Undecided => "the search for an explanation ran out of work".to_owned(),
-            Status::Mismatch => "no source explains the layout, or the vtables".to_owned(),
+            Status::Match => "the rules reproduce every offset and the size",
+            Status::Assumed => &format!("they do, given what debug info leaves out: {kinds}"),
+            Status::Unpredicted => "the language or the target promises no layout",
+            Status::Incomplete => "a type in it has no definition here",
+            Status::Undecided => "the search for an explanation ran out of work",
+            Status::Mismatch => "no source explains the layout, or the vtables",
         };
         counts.row([plain(number(count)), tone(status).of(status.name()), Tone::Faint.of(meaning)]);
     }
@@ -50,14 +50,10 @@ pub fn verify(page: &mut Page, findings: &Findings) {
             } else {
                 phrases::verdict(&entry, 2)
             };
-            table.row([
-                tone(status).of(&entry.name),
-                Tone::Faint.of(place(&entry.source)),
-                plain(why),
-            ]);
+            let place = Tone::Faint.of(place(&entry.source));
+            table.row([tone(status).of(&entry.name), place, plain(why)]);
         }
-        page.gap();
-        page.table(table);
+        page.spaced_table(table);
         page.more(rest.len());
     }
     page.gap();
@@ -69,9 +65,6 @@ pub fn verify(page: &mut Page, findings: &Findings) {
     }
 }
 
-fn tone(status: Status) -> Tone {
-    match status {
-        Status::Mismatch => Tone::Bad,
-        _ => Tone::Plain,
-    }
+pub fn tone(status: Status) -> Tone {
+    if status == Status::Mismatch { Tone::Bad } else { Tone::Plain }
 }

@@ -11,7 +11,7 @@ pub fn vtables(page: &mut Page, entry: &TypeEntry, most: usize) {
         return primary(page, entry, most);
     }
     for vtable in &entry.vtables {
-        page.say(Tone::Title, phrases::table_title(vtable));
+        page.heading(phrases::table_title(vtable));
         let mut table = Table::new([
             ("slot", Kind::Number),
             ("holds", Kind::Name),
@@ -19,11 +19,8 @@ pub fn vtables(page: &mut Page, entry: &TypeEntry, most: usize) {
             ("", Kind::Prose),
         ]);
         for slot in &vtable.slots {
-            let tone = if slot.origin.is_none_or(|origin| origin == SlotOrigin::Inherited) {
-                Tone::Faint
-            } else {
-                Tone::Plain
-            };
+            let is_own = slot.origin.is_some_and(|origin| origin != SlotOrigin::Inherited);
+            let tone = if is_own { Tone::Plain } else { Tone::Faint };
             let [holds, role, more] = phrases::table_slot(slot);
             table.row([plain(slot.slot), plain(holds), tone.of(role), plain(more)]);
         }
@@ -40,11 +37,9 @@ fn primary(page: &mut Page, entry: &TypeEntry, most: usize) {
         ("from", Kind::Name),
     ]);
     for slot in &entry.vtable {
-        let (tone, owner) = if slot.origin == SlotOrigin::Inherited {
-            (Tone::Faint, slot.owner.as_str())
-        } else {
-            (Tone::Plain, "")
-        };
+        let is_inherited = slot.origin == SlotOrigin::Inherited;
+        let (tone, owner) =
+            if is_inherited { (Tone::Faint, &*slot.owner) } else { (Tone::Plain, "") };
         table.row([plain(slot.slot), plain(&slot.name), tone.of(slot.origin), tone.of(owner)]);
     }
     page.table(table.cut(most));

@@ -89,7 +89,7 @@ fn patch_named_and_compare(folder: &Folder, build: &str, names: &str) -> Value {
     for edit in list(&report["edits"]).iter().filter(|edit| edit["status"] == "patched") {
         let (before, after) = (&suggested[text(&edit["type"])], &types[text(&edit["type"])]);
         assert_eq!(after["size"], edit["new_size"], "{edit}\n{patch}");
-        if edit["order_changed_by"].is_null() && !before["advice"].is_null() {
+        if optional(edit, "order_changed_by").is_none() && optional(before, "advice").is_some() {
             let order: Vec<&str> = list(&before["advice"]["order"]).iter().map(text).collect();
             assert_eq!(member_names(after), order, "{edit}\n{patch}");
         }

@@ -8,10 +8,22 @@ use crate::support::*;
 
 const PRELUDE: &str = "#define _GNU_SOURCE
 #include <errno.h>\n#include <pthread.h>\n#include <signal.h>\n#include <stdio.h>\n#include <stdlib.h>
-#include <string.h>\n#include <sys/epoll.h>\n#include <sys/mman.h>\n#include <unistd.h>
+#include <string.h>\n#include <sys/epoll.h>\n#include <sys/mman.h>\n#include <sys/resource.h>
+#include <unistd.h>
 struct node { char tag; struct node *next; long value; } *head;
 void grow(long count) {
     while (count--) { struct node *node = calloc(1, sizeof *node); node->next = head; head = node; }
+}
+long waits(void) { struct rusage usage; getrusage(RUSAGE_SELF, &usage); return usage.ru_nvcsw; }
+/* Naps until padscan has taken a sample. A nap is one wait, and the stop for a sample is another. */
+void await_sample(int (*nap)(useconds_t)) {
+    for (long seen = waits(), left = 3000; left--; seen++) {
+        if (nap(20000) != 0) exit(3);
+        long now = waits();
+        if (now > seen + 1) return;
+        seen = now - 1;
+    }
+    exit(4);
 }\n";
 
 fn built(flags: &str, source: &str) -> Folder {
@@ -61,8 +73,14 @@ fn the_last_objects_count_however_the_process_ends() {
 fn a_stopped_command_stays_stopped() {
     let source = "int main(void) {
         pid_t self = getpid();
-        if (fork() == 0) { usleep(300000); fclose(fopen(\"woken\", \"w\")); return kill(self, SIGCONT); }
         grow(10000);
+        await_sample(usleep);
+        if (fork() == 0) {
+            usleep(300000);
+            fclose(fopen(\"woken\", \"w\"));
+            while (getppid() == self) kill(self, SIGCONT), usleep(20000);
+            return 0;
+        }
         raise(SIGSTOP);
         return access(\"woken\", F_OK);
     }";
@@ -73,11 +91,14 @@ fn a_stopped_command_stays_stopped() {
 #[cfg(target_arch = "x86_64")]
 #[ignore = "needs gcc"]
 fn a_sample_makes_no_call_fail() {
-    let source = "int main(void) {
-        struct epoll_event event;
+    let source = "int events;
+    int poll_events(useconds_t time) { return epoll_wait(events, &(struct epoll_event){0}, 1, time / 1000); }
+    int main(void) {
+        events = epoll_create1(0);
         grow(10000);
+        await_sample(poll_events);
         if (fork() == 0) return usleep(50000);
-        return epoll_wait(epoll_create1(0), &event, 1, 200) != 0;
+        return poll_events(200000) != 0;
     }";
     assert_eq!(census(&built("", source), "./app").objects("node"), 10000);
 }
@@ -96,9 +117,9 @@ fn a_reserved_block_is_seen_full_and_an_arena_is_a_figure() {
     int main(void) {
         memset(mmap(0, 1L << 34, 3, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0), 1, 8 << 20);
         list.items = malloc((list.capacity = 400000) * sizeof *list.items);
-        usleep(50000);
+        await_sample(usleep);
         while (list.length < list.capacity) list.items[list.length++] = (struct node){1, 0, 2};
-        usleep(300000);
+        await_sample(usleep);
         free(list.items);
     }";
     let census = census(&built("", source), "./app");
@@ -115,7 +136,7 @@ fn a_list_whose_head_the_optimiser_has_dropped_is_typed_and_marked() {
         for (long i = 0; i < 60000; i++) {
             struct node *node = calloc(1, sizeof *node);
             node->next = first, first = node;
-            if (i == 30000) usleep(300000);
+            if (i == 30000) await_sample(usleep);
         }
         return first->next->value;
     }";

@@ -71,10 +71,8 @@ pub fn find(search: &Search) -> Option<Vec<Arena>> {
         Arena { address, fastbins, system_bytes: memory.field(address, system_offset), heaps }
     };
     let of_thread = |&address: &u64| {
-        arena(
-            address,
-            thread_heaps(memory, address, memory.field(address, top_offset), system_offset + 16),
-        )
+        let top = memory.field(address, top_offset);
+        arena(address, thread_heaps(memory, address, top, system_offset + 16))
     };
     let mut arenas: Vec<Arena> = ring[1..].iter().map(of_thread).collect();
     let (mut main, top) = (arena(ring[0], Vec::new()), memory.field(ring[0], top_offset));
@@ -111,7 +109,7 @@ fn ring_from(memory: &Memory, main: u64, top_offset: u64) -> Option<Vec<u64>> {
     (has_bins(main) && (ring.len() > 1 || next(&main) == Some(main))).then_some(ring)
 }
 
-/// It ends with the top chunk, and is as long as all that the arena has taken.
+/// The main arena's one heap, which ends with the top chunk and has all the arena's bytes.
 fn whole_heap(memory: &Memory, top: u64, system_bytes: u64) -> Option<Heap> {
     let end = top.checked_add(chunk_bytes(memory.word(top.checked_add(8)?)?))?;
     let start = end.checked_sub(system_bytes)?.checked_next_multiple_of(GRANULE)?;
@@ -134,7 +132,7 @@ fn pieces(memory: &Memory, unknown: &Ranges, top: u64) -> Vec<Heap> {
     heaps
 }
 
-/// They are linked from the newest, which holds the top chunk, to the one that holds the arena.
+/// The heaps are linked from the newest, which holds the top chunk, to the one that holds the arena.
 fn thread_heaps(memory: &Memory, arena: u64, top: u64, arena_bytes: u64) -> Vec<Heap> {
     let holds_top = |&start: &u64| {
         memory.word(start) == Some(arena) && top - start < memory.field(start, HEAP_SIZE)

@@ -28,7 +28,7 @@ struct Lists<'a> {
     walk: &'a Walk,
 }
 
-/// The start of each, once. The walk's blocks must be sorted.
+/// Returns the start of each freed block once. The walk's blocks must be sorted.
 pub fn freed_blocks(memory: &Memory, walk: &mut Walk, arenas: &[Arena]) -> Vec<u64> {
     let (lists, mut damage) = (Lists { memory, walk }, Vec::new());
     let mut freed = Vec::new();

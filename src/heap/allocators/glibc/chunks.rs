@@ -6,7 +6,7 @@
 use super::arenas::{ALIGNMENT_LOSS, Heap};
 use super::{GRANULE, PAGE, chunk_bytes};
 use crate::heap::allocators::{Search, Walk};
-use crate::heap::blocks::Extent;
+use crate::heap::blocks::RawBlock;
 use crate::heap::process::Memory;
 use crate::model::runtime::ReadMemory;
 
@@ -46,7 +46,7 @@ pub fn walk_heap(memory: &Memory, heap: &Heap, walk: &mut Walk) -> WalkedHeap {
         // The last chunk is the top one, from which new chunks are cut.
         if next < end && memory.field(next, 8) & PREVIOUS_IN_USE != 0 {
             // A block also uses the first word of the next chunk.
-            walk.blocks.push(Extent { start: chunk + GRANULE, usable: size - 8 });
+            walk.blocks.push(RawBlock { start: chunk + GRANULE, usable: size - 8 });
         } else {
             walk.free_bytes += size;
         }
@@ -90,7 +90,8 @@ pub fn end_of_piece(memory: &Memory, start: u64, top: u64) -> Option<u64> {
     is_closed.then_some(end)
 }
 
-/// Such a chunk starts a page. The kernel joins neighbouring mappings, so every page is tried.
+/// Adds the chunks that have a mapping of their own. Such a chunk starts a page, and the kernel
+/// joins neighbouring mappings, so every page is tried.
 pub fn add_mmapped(search: &Search, walk: &mut Walk) {
     let (memory, mut searched_to) = (search.memory, 0);
     let taken = walk.owned.iter().cloned().chain(search.taken.iter()).collect();
@@ -106,7 +107,7 @@ pub fn add_mmapped(search: &Search, walk: &mut Walk) {
         };
         if page.checked_add(size - 1).is_some_and(|last| memory.span(last).is_some()) {
             let start = aligned_start(memory, page, size).unwrap_or(page + GRANULE);
-            walk.blocks.push(Extent { start, usable: page + size + lent_bytes - start });
+            walk.blocks.push(RawBlock { start, usable: page + size + lent_bytes - start });
             searched_to = (page + size).next_multiple_of(PAGE);
             walk.owned.push(page..searched_to);
         }

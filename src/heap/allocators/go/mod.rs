@@ -73,8 +73,7 @@ fn walk_spans(search: &Search, heap: u64, heap_type: crate::heap::graph::NodeId)
                 slot < free_index || memory.small_field(bitmap, slot / 8, 1) >> (slot % 8) & 1 != 0
             };
             let known = walk.blocks.len();
-            walk.add_slots(start, size, slots, is_allocated);
-            check.note((walk.blocks.len() - known) as u64 == allocated);
+            check.note(walk.add_slots(start, size, slots, is_allocated) == allocated);
             // The lowest bit of the class says that the objects hold no pointer.
             if has_headers && size > MAX_WITHOUT_HEADER && class & 1 == 0 && class > 1 {
                 for block in &mut walk.blocks[known..] {

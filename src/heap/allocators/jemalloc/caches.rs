@@ -1,7 +1,7 @@
 //! Finds the blocks in jemalloc's thread caches.
 //!
-//! A cache lies among its thread's thread-locals, or in a block if the program created it. It is an array with a bin for each size, and each
-//! bin points into one block that holds all the bins' stacks.
+//! A cache lies among its thread's thread-locals, or in a block if the program created it. It is an
+//! array with a bin for each size, and each bin points into one block that holds all the bins' stacks.
 
 use super::{SINCE_5_3, Version};
 use crate::heap::allocators::{Search, Walk};

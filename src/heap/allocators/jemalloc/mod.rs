@@ -7,7 +7,7 @@
 mod caches;
 
 use super::{Check, Search, Walk};
-use crate::heap::blocks::{Extent, Rounding};
+use crate::heap::blocks::{RawBlock, Rounding};
 use crate::heap::process::Memory;
 use crate::model::runtime::ReadMemory;
 use crate::schema::AllocatorKind;
@@ -120,19 +120,15 @@ pub fn walk(search: &Search) -> Option<Walk> {
             // Since 5.3.1, a large block's size is whole pages, and may be less than its class.
             let is_padded = extent.address > start || extent.bytes != size;
             let usable = extent.bytes - if is_padded { PAGE } else { 0 };
-            let block = Extent { start: extent.address, usable };
+            let block = RawBlock { start: extent.address, usable };
             walk.blocks.extend(extent.is_in_use(version).then_some(block));
         } else if extent.is_in_use(version) && extent.bytes / size <= 512 {
             let (bitmap, slots) =
                 ((extent.word & DESCRIPTOR_BITS) + SLAB_BITMAP, extent.bytes / size);
             let words: [u64; 8] = std::array::from_fn(|word| memory.field(bitmap, 8 * word as u64));
             let is_live = |slot: u64| words[slot as usize / 64] >> (slot % 64) & 1 == 0;
-            let known = walk.blocks.len();
-            walk.add_slots(start, size, slots, is_live);
-            check.note(
-                slots - (walk.blocks.len() - known) as u64
-                    == extent.bits >> version.free_slots & 0x3ff,
-            );
+            let free = slots - walk.add_slots(start, size, slots, is_live);
+            check.note(free == extent.bits >> version.free_slots & 0x3ff);
         } else {
             check.note(false);
         }

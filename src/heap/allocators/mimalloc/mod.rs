@@ -38,16 +38,10 @@ impl Page {
         let (capacity, used) = (figure(layout.capacity), figure(layout.used));
         let mut is_free = vec![false; capacity as usize];
         // The list from other threads has flags in its head, and its slots still count as used.
+        let lists = [layout.free, layout.local_free, layout.thread_free];
+        let heads = lists.map(|list| memory.field(self.record, list) & !3);
         let [free, local, remote] =
-            [layout.free, layout.local_free, layout.thread_free].map(|list| {
-                mark_free(
-                    memory,
-                    memory.field(self.record, list) & !3,
-                    self.first,
-                    self.size,
-                    &mut is_free,
-                )
-            });
+            heads.map(|head| mark_free(memory, head, self.first, self.size, &mut is_free));
         let agrees = free.zip(local).is_some_and(|(free, local)| free + local + used == capacity);
         (is_free, agrees && remote.is_some())
     }
@@ -93,11 +87,7 @@ pub fn walk(search: &Search) -> Option<Walk> {
         walk.add_slots(page.first, page.size, is_free.len() as u64, |slot| !is_free[slot as usize]);
     }
     walk.sort();
-    let list = |head| std::iter::successors(Some(head), |&link| Some(memory.field(link, 0)));
-    let is_block = |&link: &u64| walk.block_at(link).is_some();
-    let freed = delayed
-        .into_iter()
-        .flat_map(|head| list(head).take_while(is_block).take(walk.blocks.len()));
-    walk.remove(freed.collect());
+    let listed = |head| walk.linked_blocks(memory, head).take(walk.blocks.len());
+    walk.remove(delayed.into_iter().flat_map(listed).collect());
     Some(walk.checked(check, search.thread_pointers.len(), "pages"))
 }

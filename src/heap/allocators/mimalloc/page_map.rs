@@ -78,12 +78,8 @@ impl Version {
         pages.dedup_by_key(|page| page.record);
         // Only the first slices of a huge block are in the map.
         owned.extend(pages.iter().map(|page| page.first..page.first + page.size));
-        Reading {
-            layout: &self.layout,
-            pages,
-            owned: with_free_slices(search.memory, owned),
-            delayed: Vec::new(),
-        }
+        let owned = with_free_slices(search.memory, owned);
+        Reading { layout: &self.layout, pages, owned, delayed: Vec::new() }
     }
 
     /// The page that `record` describes, if it reaches to the given slice.

@@ -1,6 +1,8 @@
 //! Finds the pages of mimalloc 2. A segment starts with a record for each of its slices, and the
 //! record of a page's first slice describes the page.
 
+use itertools::Itertools;
+
 use super::{Layout, Page, Reading, SLICE};
 use crate::heap::allocators::Search;
 use crate::heap::process::Memory;
@@ -73,10 +75,8 @@ pub fn readings(search: &Search) -> Vec<Reading> {
         }
         let (heap, list) = version.delayed;
         let heaps = reading.pages.iter().map(|page| memory.field(page.record, heap));
-        reading.delayed =
-            heaps.filter(|&heap| heap != 0).map(|heap| memory.field(heap, list)).collect();
-        reading.delayed.sort_unstable();
-        reading.delayed.dedup();
+        let heads = heaps.filter(|&heap| heap != 0).map(|heap| memory.field(heap, list));
+        reading.delayed = heads.sorted_unstable().dedup().collect();
         reading
     };
     VERSIONS.iter().map(read).collect()
@@ -115,10 +115,7 @@ impl Version {
             },
         };
         let room = (start + bytes).checked_sub(first).filter(|&room| room <= bytes && size >= 8)?;
-        (room / size == memory.small_field(record, RESERVED_SLOTS, 2)).then_some(Page {
-            record,
-            first,
-            size,
-        })
+        let has_its_slots = room / size == memory.small_field(record, RESERVED_SLOTS, 2);
+        has_its_slots.then_some(Page { record, first, size })
     }
 }

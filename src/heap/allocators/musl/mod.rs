@@ -5,7 +5,7 @@
 
 use super::{Check, Search, Walk};
 use crate::advice::MUSL_CLASSES;
-use crate::heap::blocks::{Extent, Rounding};
+use crate::heap::blocks::{RawBlock, Rounding};
 use crate::heap::process::Memory;
 use crate::schema::AllocatorKind;
 
@@ -76,7 +76,7 @@ fn add_group(memory: &Memory, record: u64, walk: &mut Walk) -> Option<()> {
 }
 
 /// The inner None is for a slot that holds a group.
-fn block_in(memory: &Memory, slot: u64, stride: u64, number: u64) -> Option<Option<Extent>> {
+fn block_in(memory: &Memory, slot: u64, stride: u64, number: u64) -> Option<Option<RawBlock>> {
     const IS_SHIFTED: u64 = 7;
     const HOLDS_GROUP: u64 = 6;
     const HAS_LONG_TAIL: u64 = 5;
@@ -91,5 +91,5 @@ fn block_in(memory: &Memory, slot: u64, stride: u64, number: u64) -> Option<Opti
         HAS_LONG_TAIL => memory.small_field(end - 4, 0, 4),
         unused => unused,
     };
-    Some(Some(Extent { start, usable: end.checked_sub(start + unused)?.max(1) }))
+    Some(Some(RawBlock { start, usable: end.checked_sub(start + unused)?.max(1) }))
 }

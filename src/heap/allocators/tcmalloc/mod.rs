@@ -55,10 +55,8 @@ pub fn walk(search: &Search) -> Option<Walk> {
             && Search::is_convincing(search.entries(leaf, LEAF_ENTRIES).map(is_record))
     };
     let mut spans: Vec<u64> = Vec::new();
-    let mut walk = Walk::new(
-        AllocatorKind::Tcmalloc,
-        Rounding::Classes { sizes: sizes[1..].to_vec(), page: PAGE },
-    );
+    let rounding = Rounding::Classes { sizes: sizes[1..].to_vec(), page: PAGE };
+    let mut walk = Walk::new(AllocatorKind::Tcmalloc, rounding);
     for leaf in search.static_targets(8).into_iter().filter(is_leaf) {
         let known = spans.len();
         spans.extend(spans_in(leaf).map(|(_, span)| span));
@@ -75,16 +73,11 @@ pub fn walk(search: &Search) -> Option<Walk> {
         walk.own_record(span);
         heap.push(start..start + bytes);
         match (bits >> 24 & 3, sizes.get((bits >> 16 & 0xff) as usize)) {
-            (0, Some(0)) => walk.add_slots(start, bytes, 1, |_| true),
+            (0, Some(0)) => _ = walk.add_slots(start, bytes, 1, |_| true),
             (0, Some(&size)) if bytes / size <= MAX_SLOTS => {
                 let mut is_free = vec![false; (bytes / size) as usize];
-                let free = mark_free(
-                    memory,
-                    memory.field(span, SPAN_FREE_LIST),
-                    start,
-                    size,
-                    &mut is_free,
-                );
+                let head = memory.field(span, SPAN_FREE_LIST);
+                let free = mark_free(memory, head, start, size, &mut is_free);
                 check.note(free.is_some_and(|free| free + (bits & 0xffff) == bytes / size));
                 walk.add_slots(start, size, bytes / size, |slot| !is_free[slot as usize]);
             }
@@ -104,14 +97,16 @@ pub fn walk(search: &Search) -> Option<Walk> {
         return Some(Walk::unsupported(walk.kind, "its caches were not found"));
     };
     let mut cached = Vec::new();
+    let listed = |head| walk.linked_blocks(memory, head).take(MAX_SLOTS as usize);
     for class in 1..sizes.len() as u64 {
         for list in threads.iter().map(|lists| lists + class * THREAD_LIST_BYTES) {
-            let found = follow(memory, &walk, memory.field(list, 0), &mut cached);
+            let found =
+                listed(memory.field(list, 0)).inspect(|&block| cached.push(block)).count() as u64;
             check.note(found == memory.small_field(list, THREAD_LIST_LENGTH, 4));
         }
         let cache = transfers + class * TRANSFER_BYTES;
         for batch in 0..memory.small_field(cache, TRANSFER_COUNT, 4).min(MAX_BATCHES) {
-            follow(memory, &walk, memory.field(cache, TRANSFER_BATCHES + 16 * batch), &mut cached);
+            cached.extend(listed(memory.field(cache, TRANSFER_BATCHES + 16 * batch)));
         }
     }
     walk.owned
@@ -160,12 +155,4 @@ fn transfer_caches(search: &Search) -> Option<u64> {
     };
     let ones = search.static_words().filter(|&(_, word)| word == 1);
     ones.filter_map(|(at, _)| at.checked_sub(TRANSFER_BYTES + TRANSFER_CLASS)).find(is_numbered)
-}
-
-/// Adds the blocks of a list to `cached`, and returns their number.
-fn follow(memory: &Memory, walk: &Walk, head: u64, cached: &mut Vec<u64>) -> u64 {
-    let known = cached.len();
-    let links = std::iter::successors(Some(head), |&link| Some(memory.field(link, 0)));
-    cached.extend(links.take_while(|&link| walk.block_at(link).is_some()).take(MAX_SLOTS as usize));
-    (cached.len() - known) as u64
 }

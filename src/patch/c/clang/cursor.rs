@@ -86,13 +86,37 @@ impl<'u> Cursor<'u> {
         self.0.kind
     }
 
-    /// The kind of what a template declares.
-    pub fn template_kind(self) -> sys::CXCursorKind {
-        unsafe { sys::clang_getTemplateCursorKind(self.0) }
-    }
-
     pub fn is(self, kind: sys::CXCursorKind) -> bool {
         self.0.kind == kind
+    }
+
+    /// The declaration that it names, if it is an expression or a reference of this kind.
+    pub fn named_by(self, kind: sys::CXCursorKind) -> Option<Self> {
+        self.is(kind).then(|| self.referenced())?
+    }
+
+    /// The operand of `&operand`.
+    pub fn addressed(self) -> Option<Self> {
+        (self.unary_operator() == sys::CXUnaryOperator_AddrOf).then(|| self.operands().pop())?
+    }
+
+    /// The record that a declaration is a member of.
+    pub fn class(self) -> Option<Self> {
+        self.owner().filter(|owner| owner.is_record())
+    }
+
+    /// All that a declaration lies in, innermost first.
+    pub fn owners(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(self.owner(), |inner| inner.owner())
+    }
+
+    /// Whether it declares something of this kind, or a template of one.
+    pub fn declares(self, kind: sys::CXCursorKind) -> bool {
+        self.is(kind) || unsafe { sys::clang_getTemplateCursorKind(self.0) } == kind
+    }
+
+    pub fn children_of(self, kind: sys::CXCursorKind) -> Vec<Self> {
+        self.children().into_iter().filter(|child| child.is(kind)).collect()
     }
 
     pub fn is_expression(self) -> bool {
@@ -106,23 +130,16 @@ impl<'u> Cursor<'u> {
     }
 
     pub fn is_function(self) -> bool {
-        matches!(
-            self.kind(),
-            sys::CXCursor_FunctionDecl
-                | sys::CXCursor_CXXMethod
-                | sys::CXCursor_Constructor
-                | sys::CXCursor_Destructor
-                | sys::CXCursor_ConversionFunction
-                | sys::CXCursor_FunctionTemplate
-        )
+        let special = sys::CXCursor_Constructor..=sys::CXCursor_ConversionFunction;
+        let others =
+            [sys::CXCursor_FunctionDecl, sys::CXCursor_CXXMethod, sys::CXCursor_FunctionTemplate];
+        special.contains(&self.kind()) || others.contains(&self.kind())
     }
 
     /// Whether it declares a struct, a union, a class, or a template of one.
     pub fn is_record(self) -> bool {
-        matches!(
-            self.kind(),
-            sys::CXCursor_StructDecl | sys::CXCursor_UnionDecl | sys::CXCursor_ClassDecl
-        ) || self.is_class_template()
+        let kinds = [sys::CXCursor_StructDecl, sys::CXCursor_UnionDecl, sys::CXCursor_ClassDecl];
+        kinds.contains(&self.kind()) || self.is_class_template()
     }
 
     pub fn is_class_template(self) -> bool {
@@ -156,9 +173,7 @@ impl<'u> Cursor<'u> {
 
     /// The children that are expressions.
     pub fn operands(self) -> Vec<Self> {
-        let mut children = self.children();
-        children.retain(|child| child.is_expression());
-        children
+        self.children().into_iter().filter(|child| child.is_expression()).collect()
     }
 
     /// A call's arguments, or a function's parameters.

@@ -10,6 +10,16 @@ use super::{Cursor, Unit, owned, sys};
 #[derive(Clone, Copy)]
 pub struct Type<'u>(sys::CXType, PhantomData<&'u Unit>);
 
+/// Defines methods that say whether a type is of one of some kinds.
+macro_rules! kinds {
+    ($($(#[$comment:meta])* $method:ident => $($kind:ident)|*,)*) => {$(
+        $(#[$comment])*
+        pub fn $method(self) -> bool {
+            matches!(self.0.kind, $(sys::$kind)|*)
+        }
+    )*};
+}
+
 impl<'u> Type<'u> {
     pub(super) fn new(raw: sys::CXType) -> Self {
         Self(raw, PhantomData)
@@ -24,36 +34,18 @@ impl<'u> Type<'u> {
         canonical
     }
 
-    pub fn is_void(self) -> bool {
-        self.0.kind == sys::CXType_Void
-    }
-
-    pub fn is_long_double(self) -> bool {
-        self.0.kind == sys::CXType_LongDouble
-    }
-
-    pub fn is_record(self) -> bool {
-        self.0.kind == sys::CXType_Record
-    }
-
-    pub fn is_enum(self) -> bool {
-        self.0.kind == sys::CXType_Enum
-    }
-
-    pub fn is_pointer(self) -> bool {
-        matches!(self.0.kind, sys::CXType_Pointer | sys::CXType_BlockPointer)
-    }
-
-    pub fn is_member_pointer(self) -> bool {
-        self.0.kind == sys::CXType_MemberPointer
-    }
-
-    pub fn is_reference(self) -> bool {
-        self.0.kind == sys::CXType_LValueReference || self.is_rvalue_reference()
-    }
-
-    pub fn is_rvalue_reference(self) -> bool {
-        self.0.kind == sys::CXType_RValueReference
+    kinds! {
+        is_void => CXType_Void,
+        is_long_double => CXType_LongDouble,
+        is_record => CXType_Record,
+        is_enum => CXType_Enum,
+        is_pointer => CXType_Pointer | CXType_BlockPointer,
+        is_member_pointer => CXType_MemberPointer,
+        is_reference => CXType_LValueReference | CXType_RValueReference,
+        is_rvalue_reference => CXType_RValueReference,
+        is_function => CXType_FunctionProto | CXType_FunctionNoProto,
+        /// Whether it depends on a template's argument, so that nothing is known of it.
+        is_dependent => CXType_Invalid | CXType_Unexposed | CXType_Dependent | CXType_Auto,
     }
 
     pub fn is_array(self) -> bool {
@@ -61,27 +53,19 @@ impl<'u> Type<'u> {
             || self.0.kind == sys::CXType_ConstantArray
     }
 
-    pub fn is_function(self) -> bool {
-        matches!(self.0.kind, sys::CXType_FunctionProto | sys::CXType_FunctionNoProto)
-    }
-
     /// `bool` and the character types are integers too, and enums are not.
     pub fn is_integer(self) -> bool {
         (sys::CXType_Bool..=sys::CXType_Int128).contains(&self.0.kind)
-    }
-
-    /// Whether it depends on a template's argument, so that nothing is known of it.
-    pub fn is_dependent(self) -> bool {
-        matches!(
-            self.0.kind,
-            sys::CXType_Invalid | sys::CXType_Unexposed | sys::CXType_Dependent | sys::CXType_Auto
-        )
     }
 
     /// Whether it is `void`, a character type or `std::byte`: a type through which memory is bytes.
     pub fn is_bytes(self) -> bool {
         let is_small = (self.is_integer() || self.is_enum()) && self.size() == Some(1);
         self.is_void() || (is_small && self.0.kind != sys::CXType_Bool)
+    }
+
+    pub fn leads_to_bytes(self) -> bool {
+        self.target().is_some_and(Self::is_bytes)
     }
 
     /// Whether it is a number, or leads to numbers or text, and so does not announce a structure.

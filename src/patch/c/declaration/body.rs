@@ -44,14 +44,10 @@ pub fn read(
     }) {
         return Err(at(Cause::Unparsed, whole.start));
     }
-    let mut access = if keyword.is_some_and(|keyword| keyword.first == b'c') {
-        Access::Private
-    } else {
-        Access::Public
-    };
-    for piece in
-        pieces(text, inside, &outline.parts).map_err(|offset| at(Cause::Unparsed, offset))?
-    {
+    let is_class = keyword.is_some_and(|keyword| keyword.first == b'c');
+    let mut access = if is_class { Access::Private } else { Access::Public };
+    let pieces = pieces(text, inside, &outline.parts);
+    for piece in pieces.map_err(|offset| at(Cause::Unparsed, offset))? {
         let members = members_in(text, &piece, outline, wanted);
         let label = label_in(text, &piece);
         if (label.is_some() && piece.is_block) || (piece.has_label() && !members.is_empty()) {
@@ -83,12 +79,9 @@ impl Piece<'_> {
     }
 
     fn fields(&self) -> impl Iterator<Item = (&str, usize, &Part)> {
-        self.parts.iter().filter_map(|&part| match &part.role {
-            Role::Field { name, name_offset, .. } => {
-                Some((name.as_str(), *name_offset as usize, part))
-            }
-            _ => None,
-        })
+        self.parts
+            .iter()
+            .filter_map(|&part| part.field().map(|(name, at)| (name, at as usize, part)))
     }
 }
 
@@ -182,19 +175,13 @@ fn members_in(text: &[u8], piece: &Piece, outline: &Outline, wanted: &Wanted) ->
     let mut members: Vec<Member> =
         piece.fields().map(|(name, at, _)| member(name, at..at)).collect();
     if !piece.is_block {
-        let declarators = declarators(text, piece);
-        members
-            .iter_mut()
-            .zip(declarators.unwrap_or_default())
-            .for_each(|(member, span)| member.declarator = span);
+        for (member, span) in members.iter_mut().zip(declarators(text, piece).unwrap_or_default()) {
+            member.declarator = span;
+        }
         return members;
     }
-    let is_seen = |name: &str| {
-        outline
-            .parts
-            .iter()
-            .any(|part| matches!(&part.role, Role::Field { name: own, .. } if own == name))
-    };
+    let is_seen =
+        |name: &str| outline.parts.iter().filter_map(Part::field).any(|(own, _)| own == name);
     let code: Vec<Token> =
         tokens(text, piece.span.clone()).filter(|token| token.first != b'#').collect();
     for built in wanted.members.iter().filter(|built| !is_seen(&built.name)) {
@@ -238,22 +225,15 @@ fn declarators(text: &[u8], piece: &Piece) -> Option<Vec<Span>> {
     let prefix = &code[name - code[..name].iter().rev().take_while(is_prefix).count()..=name];
     let first =
         prefix.iter().find(|token| b"*&(".contains(&token.first)).unwrap_or(&code[name]).span.start;
-    let own = code
-        .split_last()
-        .filter(|(last, _)| last.is(b';'))?
-        .1
-        .iter()
-        .filter(|token| token.span.start >= first)
-        .collect::<Vec<_>>();
+    let (_, before_end) = code.split_last().filter(|(last, _)| last.is(b';'))?;
+    let own = &before_end[before_end.partition_point(|token| token.span.start < first)..];
     for part in own.split(|token| token.is(b',') && names.len() > 1) {
         spans.push(part.first()?.span.start..part.last()?.span.end);
     }
     let is_plain =
         spans.windows(2).all(|pair| text[pair[0].end..pair[1].start].trim_ascii() == b",");
-    (is_plain
-        && spans.len() == names.len()
-        && spans.iter().zip(&names).all(|(span, name)| span.contains(name)))
-    .then_some(spans)
+    let has_each_name = spans.iter().zip(&names).all(|(span, name)| span.contains(name));
+    (is_plain && spans.len() == names.len() && has_each_name).then_some(spans)
 }
 
 fn statement(

@@ -51,41 +51,27 @@ pub fn find_all<'a>(
                 || (record.name.is_empty() && is_on_line(record))
         };
         let misfit = |record: &&Record| {
-            let has_members = record
-                .fields
-                .iter()
-                .map(|field| &field.name)
-                .eq(wanted.members.iter().map(|member| &member.name));
+            let names = record.fields.iter().map(|field| &field.name);
+            let has_members = names.eq(wanted.members.iter().map(|member| &member.name));
             let distance = (record.site.offset as usize).abs_diff(lines.start);
             (if is_on_line(record) { 0 } else { distance }, !has_members, record.key)
         };
         let records =
             by_file.get(&key_of(sources, file)).into_iter().flat_map(HashMap::values).copied();
         let analysed = records.filter(is_candidate).min_by_key(misfit).map(|record| {
-            Ok(Declared {
-                wanted,
-                record: record.key,
-                study: study(sources, file, record, wanted)?,
-                is_analysed: true,
-            })
+            let study = study(sources, file, record, wanted)?;
+            Ok(Declared { wanted, record: record.key, study, is_analysed: true })
         });
         // The build may have had macros under which the file has another declaration of that name.
         let is_other = |found: &Result<Declared, Obstacle>| {
             found.as_ref().is_err_and(|obstacle| obstacle.cause == Cause::Stale)
         };
-        let text = analysed
-            .as_ref()
-            .is_none_or(is_other)
-            .then(|| unparsed::read(sources, file, wanted, &lines))
-            .flatten();
+        let needs_text = analysed.as_ref().is_none_or(is_other);
+        let text = needs_text.then(|| unparsed::read(sources, file, wanted, &lines)).flatten();
         let is_new = |record: &Record| {
-            !by_file.get(&record.site.file).is_some_and(|known| {
-                known.values().any(|own| {
-                    record.outline.as_ref().is_some_and(|outline| {
-                        own.name == record.name && outline.extent.contains(own.site)
-                    })
-                })
-            })
+            let holds = |site| record.outline.as_ref().is_some_and(|own| own.extent.contains(site));
+            let mut known = by_file.get(&record.site.file).into_iter().flat_map(HashMap::values);
+            !known.any(|own| own.name == record.name && holds(own.site))
         };
         // A macro may hide members from a reader of the text, so a misfit shows no change of the source.
         let unread = |obstacle: Obstacle| match obstacle.cause {
@@ -101,18 +87,10 @@ pub fn find_all<'a>(
             (Some(Err(obstacle)), None) => return Err(unread(obstacle)),
             _ => return Err(Cause::NotFound.at(Place { file, offset: lines.start })),
         };
-        let declared = Declared {
-            wanted,
-            record: record.key,
-            study: study(sources, file, &record, wanted).map_err(|obstacle| {
-                if record.fields.len() == wanted.members.len() {
-                    obstacle
-                } else {
-                    unread(obstacle)
-                }
-            })?,
-            is_analysed: false,
-        };
+        let has_all_members = record.fields.len() == wanted.members.len();
+        let study = study(sources, file, &record, wanted)
+            .map_err(|obstacle| if has_all_members { obstacle } else { unread(obstacle) })?;
+        let declared = Declared { wanted, record: record.key, study, is_analysed: false };
         let name = |word: &str| {
             Note::Name(Name { word: word.to_owned(), record: record.key, kind: NameKind::Typedef })
         };
@@ -141,12 +119,8 @@ fn study(
         return Err(Cause::UnnamedBitField.at(place(site.offset)));
     }
     let mut study = Study::new(body::read(file, &source.text, outline, wanted)?, wanted)?;
-    for (built, member) in wanted
-        .members
-        .iter()
-        .zip(study.in_source.clone())
-        .filter(|(built, _)| !built.name.is_empty())
-    {
+    let members = wanted.members.iter().zip(study.in_source.clone());
+    for (built, member) in members.filter(|(built, _)| !built.name.is_empty()) {
         let statement = &study.body.statements[study.body.statement_of(member)];
         let at = study.body.place(statement.code.start);
         let Some(field) = record.fields.iter().find(|field| field.name == built.name) else {
@@ -166,16 +140,12 @@ fn study(
     }
     names::order_by_names(&mut study, &source.text, record, outline);
     // A macro that opens a struct is, as a rule, the header that it shares with others.
-    let first = study
-        .body
-        .statements
-        .first()
-        .filter(|first| first.is_pinned && !study.body.members[0].is_conditional);
-    if let Some(first) = first.cloned() {
-        study.restrict(
-            Rule::Stay(first.members),
-            Cause::Pinned.at(study.body.place(first.code.start)),
-        );
+    if let Some(first) = study.body.statements.first()
+        && first.is_pinned
+        && !study.body.members[0].is_conditional
+    {
+        let obstacle = Cause::Pinned.at(study.body.place(first.code.start));
+        study.restrict(Rule::Stay(first.members.clone()), obstacle);
     }
     Ok(study)
 }

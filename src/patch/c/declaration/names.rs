@@ -15,7 +15,7 @@ pub fn order_by_names(study: &mut Study, text: &[u8], record: &Record, outline: 
         let code = tokens(text, span).flat_map(|token| std::str::from_utf8(&text[token.span]));
         code.flat_map(trivia::words).map(str::to_owned).collect()
     };
-    // Each with its extent, the names that it declares, and the words of its head.
+    // What is no member: its extent, the names that it declares, and the words of its head.
     let mut others: Vec<(Span, Vec<String>, HashSet<String>)> = Vec::new();
     for part in &outline.parts {
         if let Role::Other { provides, head_end } = &part.role {
@@ -50,25 +50,19 @@ pub fn order_by_names(study: &mut Study, text: &[u8], record: &Record, outline: 
         for other in named.into_iter().filter(|&other| other > members.start || is_query) {
             study.restrict(Rule::InOrder(other, members.start), Cause::NeedsDeclaration.at(place));
         }
-        let provided: Vec<&String> = others
-            .iter()
-            .filter(|(span, ..)| code.contains(&span.start))
-            .flat_map(|(_, names, _)| names)
-            .collect();
+        let inside = others.iter().filter(|(span, ..)| code.contains(&span.start));
+        let provided: Vec<&String> = inside.flat_map(|(_, names, _)| names).collect();
         let needs_it = |head: &HashSet<String>| {
-            let names_member = study.body.members[members.clone()]
-                .iter()
-                .any(|member| head.contains(&member.name));
+            let own = &study.body.members[members.clone()];
+            let names_member = own.iter().any(|member| head.contains(&member.name));
             provided.iter().any(|&name| head.contains(name))
                 || (names_member && QUERIES.iter().any(|query| head.contains(*query)))
         };
         if let Some((span, ..)) =
             others.iter().find(|(span, _, head)| span.start >= code.end && needs_it(head))
         {
-            study.restrict(
-                Rule::Stay(members),
-                Cause::NeedsDeclaration.at(study.body.place(span.start)),
-            );
+            let obstacle = Cause::NeedsDeclaration.at(study.body.place(span.start));
+            study.restrict(Rule::Stay(members), obstacle);
             study.body.statements[index].is_pinned = true;
         }
     }
@@ -78,10 +72,8 @@ pub fn order_by_names(study: &mut Study, text: &[u8], record: &Record, outline: 
 fn follow_declaration(study: &mut Study, index: usize, span: &Span) {
     let obstacle = Cause::NeedsDeclaration.at(study.body.place(span.start));
     let statements = &mut study.body.statements;
-    let (user, earlier) = (
-        statements[index].members.start,
-        statements.partition_point(|statement| statement.code.start < span.end),
-    );
+    let user = statements[index].members.start;
+    let earlier = statements.partition_point(|statement| statement.code.start < span.end);
     if let Some(provider) = statements[..earlier].last().filter(|last| last.code.end >= span.end) {
         let provider = provider.members.end - 1;
         return study.restrict(Rule::InOrder(provider, user), obstacle);

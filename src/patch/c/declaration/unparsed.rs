@@ -20,30 +20,20 @@ pub fn read(
         let mut names = node.field("name").into_iter().chain(typedefs).flat_map(Node::words);
         names.any(|name| name == wanted.name) || line.contains(&node.span().start)
     };
-    let classes = tree
-        .root()
-        .descendants()
-        .filter(|node| node.is_any(&["struct_specifier", "class_specifier"]));
-    let class = classes
-        .filter(|node| node.field("body").is_some())
-        .filter(is_named_so)
-        .min_by_key(|node| node.span().start.abs_diff(line.start))?;
+    let is_class = |node: &Node| {
+        node.is_any(&["struct_specifier", "class_specifier"]) && node.field("body").is_some()
+    };
+    let classes = tree.root().descendants().filter(is_class).filter(is_named_so);
+    let class = classes.min_by_key(|node| node.span().start.abs_diff(line.start))?;
     let file = key_of(sources, file);
     let site = Site { file, offset: class.span().start as u32 };
-    let mut reader = Reader {
-        file,
-        access: if class.is("class_specifier") { Access::Private } else { Access::Public },
-        parts: Vec::new(),
-    };
+    let access = if class.is("class_specifier") { Access::Private } else { Access::Public };
+    let mut reader = Reader { file, access, parts: Vec::new() };
     if let Err(node) = reader.items(class.field("body")?) {
         return Some(Err(Cause::Unparsed.at(node.place())));
     }
-    let field = |part: &Part| match &part.role {
-        Role::Field { name, name_offset, .. } => {
-            Some(Field::unknown(name.clone(), Site { file, offset: *name_offset }))
-        }
-        _ => None,
-    };
+    let field =
+        |(name, offset): (&str, u32)| Field::unknown(name.to_owned(), Site { file, offset });
     let key = Key::of(("text at", site));
     Some(Ok(Record {
         key,
@@ -52,7 +42,7 @@ pub fn read(
         site,
         is_cpp: wanted.is_cpp,
         is_plain: true,
-        fields: reader.parts.iter().filter_map(field).collect(),
+        fields: reader.parts.iter().filter_map(Part::field).map(field).collect(),
         outline: Some(Outline { extent: reader.extent(class), parts: reader.parts }),
         ..Record::default()
     }))
@@ -66,10 +56,8 @@ struct Reader {
 
 impl Reader {
     fn extent(&self, node: Node) -> Extent {
-        Extent {
-            start: Site { file: self.file, offset: node.span().start as u32 },
-            end: node.span().end as u32,
-        }
+        let Span { start, end } = node.span();
+        Extent { start: Site { file: self.file, offset: start as u32 }, end: end as u32 }
     }
 
     /// The error is an item that could not be read.
@@ -82,10 +70,8 @@ impl Reader {
                 "preproc_def" | "preproc_function_def" | "preproc_call" => {}
                 "access_specifier" => {
                     let labels = [Access::Public, Access::Protected, Access::Private];
-                    self.access = labels
-                        .into_iter()
-                        .find(|access| access.label().starts_with(item.text()))
-                        .ok_or(item)?;
+                    let is_written = |access: &Access| access.label().starts_with(item.text());
+                    self.access = labels.into_iter().find(is_written).ok_or(item)?;
                     self.parts.push(Part { extent: self.extent(item), role: Role::Label });
                 }
                 "function_definition" | "template_declaration" => self.add_other(item),
@@ -105,10 +91,8 @@ impl Reader {
         let names = item.fields("declarator").filter_map(|declarator| {
             declarator.descendants().find(|node| node.is("field_identifier"))
         });
-        let mut names: Vec<(&str, Node)> = names
-            .filter(|name| !is_static && !is_method(name))
-            .map(|name| (name.text(), name))
-            .collect();
+        let names = names.filter(|name| !is_static && !is_method(name));
+        let mut names: Vec<(&str, Node)> = names.map(|name| (name.text(), name)).collect();
         let is_anonymous = |ty: &Node| {
             !ty.is("enum_specifier")
                 && ty.field("name").is_none()
@@ -120,35 +104,24 @@ impl Reader {
             _ => defined.into_iter().for_each(|ty| self.add_other(ty)),
         }
         for (name, node) in names {
-            let role = Role::Field {
-                name: name.to_owned(),
-                name_offset: node.span().start as u32,
-                access: self.access,
-            };
+            let name_offset = node.span().start as u32;
+            let role = Role::Field { name: name.to_owned(), name_offset, access: self.access };
             self.parts.push(Part { extent: self.extent(item), role });
         }
     }
 
     fn add_other(&mut self, item: Node) {
-        let head_end = item
-            .field("body")
-            .filter(|_| item.is("function_definition"))
-            .map_or(item.span().end, |body| body.span().start);
+        let body = item.field("body").filter(|_| item.is("function_definition"));
+        let head_end = body.map_or(item.span().end, |body| body.span().start);
         let is_declared = |node: &Node| {
             node.span().end <= head_end
                 && node.kind().ends_with("identifier")
                 && ["name", "declarator"].contains(&node.role())
         };
         let is_outside_parameters = |node: &Node| node.enclosing(&["parameter_list"]).is_none();
-        let provides = item
-            .descendants()
-            .filter(is_declared)
-            .filter(is_outside_parameters)
-            .map(|name| name.text().to_owned())
-            .collect();
-        self.parts.push(Part {
-            extent: self.extent(item),
-            role: Role::Other { provides, head_end: head_end as u32 },
-        });
+        let names = item.descendants().filter(is_declared).filter(is_outside_parameters);
+        let provides = names.map(|name| name.text().to_owned()).collect();
+        let role = Role::Other { provides, head_end: head_end as u32 };
+        self.parts.push(Part { extent: self.extent(item), role });
     }
 }

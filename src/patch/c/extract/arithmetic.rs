@@ -62,17 +62,13 @@ impl<'u> Lowering<'_, 'u> {
 
     /// The member that an expression names, if that member is a single record.
     fn record_member(&mut self, expression: Cursor<'u>) -> Option<FieldRef> {
-        let access = Some(bare(expression)).filter(|inner| inner.is(CXCursor_MemberRefExpr))?;
-        let field = access.referenced().filter(|field| field.ty().is_record())?;
-        self.unit.field_ref(field)
+        let field = bare(expression).named_by(CXCursor_MemberRefExpr)?;
+        self.unit.field_ref(field).filter(|_| field.ty().is_record())
     }
 
     /// The member whose address an expression is, if that member is a single record.
     pub fn address_of_record_member(&mut self, expression: Cursor<'u>) -> Option<FieldRef> {
-        let inner = without_casts(expression);
-        let is_address =
-            inner.is(CXCursor_UnaryOperator) && inner.unary_operator() == CXUnaryOperator_AddrOf;
-        self.record_member(inner.operands().pop().filter(|_| is_address)?)
+        self.record_member(without_casts(expression).addressed()?)
     }
 
     fn shift(&mut self, pointer: Var, is_forward: bool) {
@@ -166,7 +162,7 @@ impl<'u> Lowering<'_, 'u> {
         if is_step && (ty.is_pointer() || self.unit.is_address_sized(ty)) {
             self.shift(own, operator == CXBinaryOperator_AddAssign);
         }
-        if is_step && ty.target().is_some_and(Type::is_bytes) {
+        if is_step && ty.leads_to_bytes() {
             self.note_fixed_step(own, right);
         }
         if !ty.is_pointer() {
@@ -204,14 +200,10 @@ impl<'u> Lowering<'_, 'u> {
         }
     }
 
-    /// The member that `&object.member` or `object.array` leads to, through any casts.
+    /// The member that `&object.member` leads to, through any casts.
     pub fn member_addressed_by(&mut self, expression: Cursor<'u>) -> Option<FieldRef> {
-        let inner = without_casts(expression);
-        let is_address =
-            inner.is(CXCursor_UnaryOperator) && inner.unary_operator() == CXUnaryOperator_AddrOf;
-        let access = bare(inner.operands().pop().filter(|_| is_address)?);
-        let field = access.referenced().filter(|_| access.is(CXCursor_MemberRefExpr))?;
-        self.unit.field_ref(field)
+        let access = bare(without_casts(expression).addressed()?);
+        self.unit.field_ref(access.named_by(CXCursor_MemberRefExpr)?)
     }
 
     /// The difference of two addresses. Where one of them is a record's, it is a member's offset.
@@ -235,11 +227,10 @@ impl<'u> Lowering<'_, 'u> {
                 .filter(|inner| inner.is(CXCursor_MemberRefExpr) && inner.ty().is_array());
             let is_from_outside = leads_to_record(other) && is_in_bytes(other)
                 || self.member_addressed_by(other).is_some();
-            if let Some(field) = array.and_then(Cursor::referenced).filter(|_| is_from_outside) {
-                self.unit
-                    .field_ref(field)
-                    .into_iter()
-                    .for_each(|field| self.unit.note(Note::Boundary(field, site)));
+            if let Some(field) = array.and_then(Cursor::referenced).filter(|_| is_from_outside)
+                && let Some(field) = self.unit.field_ref(field)
+            {
+                self.unit.note(Note::Boundary(field, site));
             }
         }
         is_offset.then(|| self.marked(Mark::Distance))
@@ -253,7 +244,7 @@ impl<'u> Lowering<'_, 'u> {
         is_added: bool,
         usage: Use,
     ) -> Option<Var> {
-        let is_in_bytes = base.ty().target().is_some_and(Type::is_bytes);
+        let is_in_bytes = base.ty().leads_to_bytes();
         if is_in_bytes && self.is_offset(amount) {
             self.value(base);
             return self.by_member_offset(amount, is_added);
@@ -276,18 +267,14 @@ impl<'u> Lowering<'_, 'u> {
             self.unit.note(Note::Overrun(field, site));
         }
         let pointer = pointer?;
-        match constant {
-            Some(bytes) if is_in_bytes && self.has_size(amount) => {
-                Some(self.over_header(pointer, bytes))
-            }
-            _ => {
-                self.shift(pointer, constant.map_or(is_added, |steps| steps > 0));
-                if is_in_bytes {
-                    self.note_fixed_step(pointer, amount);
-                }
-                Some(pointer)
-            }
+        if let Some(bytes) = constant.filter(|_| is_in_bytes && self.has_size(amount)) {
+            return Some(self.over_header(pointer, bytes));
         }
+        self.shift(pointer, constant.map_or(is_added, |steps| steps > 0));
+        if is_in_bytes {
+            self.note_fixed_step(pointer, amount);
+        }
+        Some(pointer)
     }
 
     /// A step such as `24` or `i * 24` may be a record's size, written as a number.
@@ -320,10 +307,8 @@ impl<'u> Lowering<'_, 'u> {
         let [header, count] = sum.operands()[..] else { return None };
         let record = self.unit.record_key(header.ty().target()?)?;
         let is_converted = self.unit.kind_of(to) != Some(Kind::Record(record));
-        if sum.binary_operator() != CXBinaryOperator_Add
-            || count.constant() != Some(1)
-            || !is_converted
-        {
+        let is_next = sum.binary_operator() == CXBinaryOperator_Add && count.constant() == Some(1);
+        if !is_next || !is_converted {
             return None;
         }
         let object = self.value(header)?;
@@ -390,7 +375,8 @@ impl<'u> Lowering<'_, 'u> {
             self.effects.reads |= operands[1].constant().is_none();
             return values[0].filter(|_| operator == CXBinaryOperator_Div);
         }
-        // A count is no part of the length that it is multiplied to, and an amount none of an address.
+        // An element count does not flow into the length that it is a factor of, and a
+        // displacement does not flow into the address that it moves.
         let counts = |side: usize| match operator {
             CXBinaryOperator_Mul => !self.is_size(values[1 - side]),
             CXBinaryOperator_Shl | CXBinaryOperator_Shr => side == 0,

@@ -24,13 +24,11 @@ impl<'u> Lowering<'_, 'u> {
             |operand: &Cursor| arguments.iter().any(|own| own.identity() == operand.identity());
         // A constructor's other operands are the constants among its class's template arguments.
         let constructor = call.referenced().filter(|own| own.is(CXCursor_Constructor));
-        let callee = call
-            .operands()
-            .into_iter()
-            .find(|operand| constructor.is_none() && !is_argument(operand));
-        let named = callee
-            .map(bare)
-            .filter(|name| name.is(CXCursor_DeclRefExpr) || name.is(CXCursor_MemberRefExpr));
+        let is_callee = |operand: &Cursor| constructor.is_none() && !is_argument(operand);
+        let callee = call.operands().into_iter().find(is_callee);
+        let is_name =
+            |name: &Cursor| name.is(CXCursor_DeclRefExpr) || name.is(CXCursor_MemberRefExpr);
+        let named = callee.map(bare).filter(is_name);
         let function =
             named.and_then(Cursor::referenced).filter(|own| own.is_function()).or(constructor);
         let (Some(function), false) = (function, self.is_pattern && call.ty().is_dependent())
@@ -53,11 +51,8 @@ impl<'u> Lowering<'_, 'u> {
             None => None,
         };
         let parts = Parts { whole: call, function, object, arguments };
-        if constructor.is_some()
-            && self.is_project_code
-            && !self.is_pattern
-            && self.unit.text_of(call).ends_with(b"}")
-        {
+        let is_checked = constructor.is_some() && self.is_project_code && !self.is_pattern;
+        if is_checked && self.unit.text_of(call).ends_with(b"}") {
             let site = self.unit.site(call.start());
             self.unit.note(Note::OtherList(site));
         }
@@ -73,19 +68,14 @@ impl<'u> Lowering<'_, 'u> {
                 && function.ty().result().is_rvalue_reference()
                 && argument.ty().is_record();
             self.effects.moves |= is_move;
-            let place = self.place(
-                *argument,
-                if is_move || name.ends_with("addressof") { Use::Address } else { usage },
-            );
-            return if name.ends_with("addressof") {
-                Place::Value(self.address(place, argument.ty()))
-            } else {
-                place
-            };
+            if name.ends_with("addressof") {
+                return Place::Value(self.address_of_argument(*argument));
+            }
+            return self.place(*argument, if is_move { Use::Address } else { usage });
         }
-        let class = function.owner().filter(|owner| owner.is_record());
-        if let Some(class) =
-            class.filter(|&class| is_closure(class) && !is_generic_instance(function))
+        if let Some(class) = function.class()
+            && is_closure(class)
+            && !is_generic_instance(function)
         {
             return self.call_closure(parts, class);
         }
@@ -102,7 +92,7 @@ impl<'u> Lowering<'_, 'u> {
             arguments
                 .push(self.argument(default.unwrap_or(argument), parameter.map(|own| own.ty())));
         }
-        let site = self.stand_at(whole);
+        self.stand_at(whole);
         self.note_lengths(&parts.arguments, &arguments);
         let result_type = function.ty().result();
         let result = self.var_for(result_type);
@@ -112,23 +102,14 @@ impl<'u> Lowering<'_, 'u> {
             self.effects.acts = true;
             for slot in self.unit.use_virtual_method(function) {
                 let callee = Callee::Pointer(self.global(slot, Kind::Untyped));
-                self.step(Step::Call(Call {
-                    callee,
-                    object: None,
-                    arguments: arguments.clone(),
-                    result,
-                    site,
-                }));
+                self.add_call(callee, None, &arguments, result);
             }
         } else if function.is_defaulted() {
             // It copies, moves or compares member by member.
             self.effects.constructs.extend(constructed);
             self.effects.acts |=
                 function.name() == "operator=" && !parts.object.is_some_and(is_local_variable);
-            arguments
-                .iter()
-                .chain([&result])
-                .for_each(|&other| self.join(object, other.filter(|_| object.is_some())));
+            arguments.iter().chain([&result]).for_each(|&other| self.join(object, other));
         } else if is_standard && function.definition().is_none() {
             self.call_into_standard_library(parts, &arguments, result, is_contained);
         } else {
@@ -136,23 +117,33 @@ impl<'u> Lowering<'_, 'u> {
             if !is_contained {
                 self.effects.callees.push(key);
             }
-            self.step(Step::Call(Call {
-                callee: Callee::Function(key),
-                object,
-                arguments,
-                result,
-                site,
-            }));
+            self.add_call(Callee::Function(key), object, &arguments, result);
         }
         if is_contained {
             self.effects.reads |= !parts.arguments.is_empty();
             self.effects.constructs.extend(constructed.filter(|_| !parts.arguments.is_empty()));
         }
         if is_constructor {
-            Place::Value(object)
-        } else {
-            self.returned(result, result_type, usage)
+            return Place::Value(object);
         }
+        self.returned(result, result_type, usage)
+    }
+
+    pub fn add_call(
+        &mut self,
+        callee: Callee,
+        object: Option<Var>,
+        arguments: &[Option<Var>],
+        result: Option<Var>,
+    ) {
+        let arguments = arguments.to_vec();
+        self.step(Step::Call(Call { callee, object, arguments, result, site: self.site }));
+    }
+
+    /// What `std::addressof` returns.
+    pub fn address_of_argument(&mut self, argument: Cursor<'u>) -> Option<Var> {
+        let place = self.place(argument, Use::Address);
+        self.address(place, argument.ty())
     }
 
     fn returned(&mut self, result: Option<Var>, ty: Type<'u>, usage: Use) -> Place {
@@ -198,8 +189,7 @@ impl<'u> Lowering<'_, 'u> {
     /// A constant after a pointer may be the number of bytes that the callee reads behind it.
     fn note_lengths(&mut self, written: &[Cursor<'u>], values: &[Option<Var>]) {
         for (position, pair) in written.windows(2).enumerate() {
-            let is_bytes =
-                pair[0].ty().target().is_some_and(Type::is_bytes) && pair[1].ty().is_integer();
+            let is_bytes = pair[0].ty().leads_to_bytes() && pair[1].ty().is_integer();
             let Some(pointer) = values[position].filter(|_| is_bytes) else { continue };
             if let Some(length) = pair[1].constant().and_then(|length| u64::try_from(length).ok()) {
                 self.note_length(pair[0], pointer, length, Mark::PassedWith(length));
@@ -230,15 +220,11 @@ impl<'u> Lowering<'_, 'u> {
     ) {
         self.effects.acts |= !is_contained;
         let prints_address = ["operator<<", "_M_insert"].contains(&parts.function.name().as_str());
-        let types = parts
-            .arguments
-            .iter()
-            .map(|argument| argument.ty())
-            .chain([parts.function.ty().result()]);
+        let types = parts.arguments.iter().map(|argument| argument.ty());
+        let types = types.chain([parts.function.ty().result()]);
         for (ty, &value) in types.zip(arguments.iter().chain([&result])) {
-            let is_bytes = ty
-                .target()
-                .is_some_and(|target| target.is_bytes() && !(target.is_void() && prints_address));
+            let is_printed = prints_address && ty.target().is_some_and(Type::is_void);
+            let is_bytes = ty.leads_to_bytes() && !is_printed;
             match value.map(|value| (value, self.kind(value))) {
                 Some((value, Kind::Untyped)) if is_bytes => self.mark(value, Mark::Bytes),
                 Some((_, Kind::Record(record))) => self.unit.note(Note::Untraceable(record)),
@@ -291,7 +277,8 @@ impl<'u> Lowering<'_, 'u> {
             |(position, &argument)| self.argument(argument, parameters.get(position).copied());
         let arguments: Vec<_> = written.iter().enumerate().map(lower).collect();
         let result_type = if ty.is_function() { ty.result() } else { call.ty() };
-        let (site, result) = (self.stand_at(call), self.var_for(result_type));
+        let result = self.var_for(result_type);
+        self.stand_at(call);
         self.note_lengths(written, &arguments);
         let Some(pointer) = pointer else { return NOTHING };
         let pointer = self.erased(pointer);
@@ -300,8 +287,7 @@ impl<'u> Lowering<'_, 'u> {
         {
             self.mark(pointer, Mark::Allocates);
         }
-        let callee = Callee::Pointer(pointer);
-        self.step(Step::Call(Call { callee, object: None, arguments, result, site }));
+        self.add_call(Callee::Pointer(pointer), None, &arguments, result);
         self.returned(result, result_type, Use::Address)
     }
 
@@ -352,7 +338,7 @@ impl<'u> Lowering<'_, 'u> {
 }
 
 fn is_method(function: Cursor) -> bool {
-    function.owner().is_some_and(Cursor::is_record) && !function.is_static_method()
+    function.class().is_some() && !function.is_static_method()
 }
 
 fn is_generic_instance(method: Cursor) -> bool {
@@ -360,8 +346,6 @@ fn is_generic_instance(method: Cursor) -> bool {
 }
 
 fn is_local_variable(expression: Cursor) -> bool {
-    let variable = Some(bare(expression))
-        .filter(|name| name.is(CXCursor_DeclRefExpr))
-        .and_then(Cursor::referenced);
+    let variable = bare(expression).named_by(CXCursor_DeclRefExpr);
     variable.is_some_and(|variable| !variable.is_static_variable() && !variable.ty().is_reference())
 }

@@ -11,10 +11,8 @@ const LOWEST_ADDRESS: i64 = 4096;
 impl<'u> Lowering<'_, 'u> {
     /// libclang shows implicit conversions, and several rarer things, as "unexposed".
     pub fn unexposed(&mut self, expression: Cursor<'u>, usage: Use) -> Place {
-        let (children, ty) = (expression.children(), expression.ty());
-        let operands: Vec<Cursor> =
-            children.iter().copied().filter(|child| child.is_expression()).collect();
-        if let Some(offset) = self.offset_of(expression, &children) {
+        let (ty, operands) = (expression.ty(), expression.operands());
+        if let Some(offset) = self.offset_of(expression) {
             return Place::Value(Some(offset));
         }
         match operands[..] {
@@ -29,7 +27,7 @@ impl<'u> Lowering<'_, 'u> {
                 self.place(operand, usage)
             }
             [operand] => self.convert(operand, ty, usage, false),
-            [pointer, ..] if self.is_atomic_operation(expression, pointer) => {
+            [pointer, order, ..] if pointer.ty().is_pointer() && order.ty().is_integer() => {
                 self.atomic_operation(ty, &operands)
             }
             _ => self.other_expression(expression),
@@ -39,10 +37,6 @@ impl<'u> Lowering<'_, 'u> {
     /// Whether it is `va_arg(list, T)`. An implicit conversion has the extent of its operand.
     fn is_next_argument(&mut self, expression: Cursor<'u>, list: Cursor<'u>) -> bool {
         is_argument_list(list) && self.unit.extent_of(expression) != self.unit.extent_of(list)
-    }
-
-    fn is_atomic_operation(&mut self, expression: Cursor<'u>, first: Cursor<'u>) -> bool {
-        first.ty().is_pointer() && expression.operands()[1].ty().is_integer()
     }
 
     /// `operands` start with the address of the object. The others are values for it, pointers to
@@ -110,10 +104,7 @@ impl<'u> Lowering<'_, 'u> {
             // A conversion operator is called, and libclang does not show which.
             self.effects.acts = true;
             let object = self.value(expression);
-            self.expose(
-                object.filter(|_| to.target().is_some_and(Type::is_bytes)),
-                Outsider::Hidden,
-            );
+            self.expose(object.filter(|_| to.leads_to_bytes()), Outsider::Hidden);
             return self.hidden_value(to);
         }
         let place = self.convert(expression, to, Use::Read, false);
@@ -149,12 +140,8 @@ impl<'u> Lowering<'_, 'u> {
         let (Some(value), Some(kind)) = (value, kind) else {
             return Place::Value(self.var_for(to).filter(|_| !from.is_enum()));
         };
-        let is_erased = |ty: Type| ty.target().is_some_and(Type::is_bytes);
-        if is_erased(to)
-            && !is_erased(from)
-            && from.target().is_some()
-            && self.kind(value) == Kind::Untyped
-        {
+        let is_erased = to.leads_to_bytes() && from.target().is_some() && !from.leads_to_bytes();
+        if is_erased && self.kind(value) == Kind::Untyped {
             self.mark(value, Mark::Erased);
         }
         if self.kind(value) == kind {

@@ -85,7 +85,7 @@ impl<'u> Extractor<'u> {
         if function.is_defaulted() && function.name() == "operator<=>" {
             let parameter = function.ty().parameters().first().map(|ty| ty.without_reference());
             let compared = parameter.and_then(|ty| self.record_key(ty));
-            let owner = function.owner().filter(|owner| owner.is_record());
+            let owner = function.class();
             let site = self.site_of(function);
             if let Some(record) = compared.or_else(|| Some(self.record_key_of(owner?))) {
                 self.note(Note::Comparison(record, site));
@@ -99,9 +99,9 @@ impl<'u> Extractor<'u> {
 
     /// Whether it is a template or part of one, so that its types may not be known yet.
     pub(super) fn is_pattern(&self, declaration: Cursor<'u>) -> bool {
-        self.is_cpp
-            && std::iter::successors(Some(declaration), |inner| inner.owner())
-                .any(|outer| outer.is_class_template() || outer.is(CXCursor_FunctionTemplate))
+        let is_template =
+            |own: Cursor| own.is_class_template() || own.is(CXCursor_FunctionTemplate);
+        self.is_cpp && (is_template(declaration) || declaration.owners().any(is_template))
     }
 
     /// Returns the slots through which the method is called: those of the methods that it overrides,
@@ -173,8 +173,6 @@ impl<'u> Extractor<'u> {
 
 /// Whether a declaration of a variable gives it storage. C's `int x;` does so too.
 pub(super) fn defines_variable(variable: Cursor) -> bool {
-    let is_in_class = variable.owner().is_some_and(Cursor::is_record);
-    variable.is_definition()
-        || variable.initialiser().is_some()
-        || !(variable.is_declared_extern() || is_in_class)
+    let is_only_declared = variable.is_declared_extern() || variable.class().is_some();
+    variable.is_definition() || variable.initialiser().is_some() || !is_only_declared
 }

@@ -1,8 +1,7 @@
 //! Finds the place that an expression stands for: a variable, a member, or memory behind a pointer.
 
 use super::lowering::{Lowering, NOTHING, Place, Use, is_own_address};
-use super::records::is_closure;
-use super::statements::holders_of;
+use super::records::{holders_of, is_closure};
 use super::{bare, is_cast};
 use crate::patch::c::clang::{Cursor, Type, sys::*};
 use crate::patch::c::facts::*;
@@ -117,10 +116,8 @@ impl<'u> Lowering<'_, 'u> {
                 self.static_place(name, declaration, usage)
             }
             CXCursor_VarDecl | CXCursor_ParmDecl | CXCursor_UnexposedDecl => {
-                let part = VariablePart {
-                    variable: Key::of(self.unit.site_of(declaration)),
-                    member: None,
-                };
+                let variable = Key::of(self.unit.site_of(declaration));
+                let part = VariablePart { variable, member: None };
                 self.effects.variables.push(part);
                 if usage != Use::Read {
                     self.effects.changed.push(part);
@@ -131,10 +128,9 @@ impl<'u> Lowering<'_, 'u> {
                 }
                 self.stand_at(name);
                 if self.is_captured(declaration) {
-                    self.captured(declaration)
-                } else {
-                    self.local(declaration)
+                    return self.captured(declaration);
                 }
+                self.local(declaration)
             }
             // This is the operand of `&Class::member`.
             CXCursor_FieldDecl => {
@@ -294,17 +290,13 @@ impl<'u> Lowering<'_, 'u> {
     /// A generic lambda's instances are functions of their own, which share its captures.
     fn lambda(&mut self, lambda: Cursor<'u>) -> Option<Var> {
         let closure = self.closure(lambda.ty().declaration()?);
-        let children = lambda.children();
-        let parameters: Vec<Cursor> =
-            children.iter().copied().filter(|child| child.is(CXCursor_ParmDecl)).collect();
+        let (children, parameters) = (lambda.children(), lambda.children_of(CXCursor_ParmDecl));
         let is_generic = parameters.iter().any(|parameter| {
             std::iter::successors(Some(parameter.ty()), |ty| ty.target()).any(Type::is_dependent)
                 || parameter.ty().spelling().contains("type-parameter")
         });
-        let captures = children.iter().filter(|child| child.is(CXCursor_VariableRef));
-        captures
-            .filter_map(|capture| capture.referenced())
-            .for_each(|variable| _ = self.local(variable));
+        let captures = children.iter().filter_map(|child| child.named_by(CXCursor_VariableRef));
+        captures.for_each(|variable| _ = self.local(variable));
         let outer = (std::mem::take(&mut self.effects), self.result, self.is_pattern);
         let steps = self.function.steps.len();
         for (position, &parameter) in (0..).zip(&parameters) {
@@ -312,12 +304,8 @@ impl<'u> Lowering<'_, 'u> {
                 (self.cell(closure, Cell::Parameter(position)), self.parameter(parameter));
             self.flow(Some(given), own);
         }
-        let call_operator = lambda
-            .ty()
-            .declaration()?
-            .children()
-            .into_iter()
-            .find(|method| method.name() == "operator()");
+        let methods = lambda.ty().declaration()?.children();
+        let call_operator = methods.into_iter().find(|method| method.name() == "operator()");
         let result = call_operator.map(|method| method.ty().result());
         let cell = self.cell(closure, Cell::Result);
         let returned = result.map_or(Some(cell), |ty| self.var_for(ty));
@@ -346,9 +334,8 @@ impl<'u> Lowering<'_, 'u> {
     }
 
     fn share_captures(&mut self, code: Cursor<'u>, outer_locals: &[usize]) {
-        let named = code.referenced().filter(|_| code.is(CXCursor_DeclRefExpr));
-        if let Some(variable) = named.filter(|variable| outer_locals.contains(&variable.identity()))
-        {
+        let named = code.named_by(CXCursor_DeclRefExpr);
+        if let Some(variable) = named.filter(|own| outer_locals.contains(&own.identity())) {
             let ty = variable.ty().without_reference();
             let [own, shared] = [self.local(variable), self.captured(variable)];
             let [own, shared] = [own, shared].map(|place| self.address(place, ty));

@@ -51,7 +51,7 @@ pub enum Model {
     CopyArguments,
 }
 
-const MODELS: [(Model, &str); 27] = [
+const MODELS: &[(Model, &str)] = &[
     (
         Model::Allocate,
         "malloc calloc aligned_alloc memalign valloc pvalloc alloca _alloca alloca_with_align \
@@ -117,6 +117,8 @@ const MODELS: [(Model, &str); 27] = [
     (Model::Events, "epoll_ctl epoll_wait epoll_pwait kevent"),
     (Model::LoadLibrary, "dlopen dlmopen LoadLibraryA LoadLibraryW LoadLibraryExA LoadLibraryExW"),
     (Model::LookUp, "dlsym dlvsym GetProcAddress"),
+    (Model::StartArguments, "va_start"),
+    (Model::CopyArguments, "va_copy"),
 ];
 
 /// `name` is that of a function with C's linkage, or of one that the compiler has built in.
@@ -125,8 +127,7 @@ pub fn model_of(name: &str) -> Option<Model> {
         let named = |&(model, names): &(Model, &'static str)| {
             names.split_whitespace().map(move |name| (name, model))
         };
-        let of_arguments = [("va_start", Model::StartArguments), ("va_copy", Model::CopyArguments)];
-        MODELS.iter().flat_map(named).chain(of_arguments).collect()
+        MODELS.iter().flat_map(named).collect()
     });
     let name = name.strip_prefix("__builtin_").unwrap_or(name);
     // A fortified build calls `__memcpy_chk` for `memcpy`.

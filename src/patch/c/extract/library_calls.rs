@@ -2,7 +2,7 @@
 
 use super::calls::Parts;
 use super::known::{Model, model_of};
-use super::lowering::{Lowering, NOTHING, Place, Use};
+use super::lowering::{Lowering, Place};
 use super::without_casts;
 use crate::patch::c::clang::{Cursor, Type, sys::*};
 use crate::patch::c::facts::*;
@@ -41,8 +41,7 @@ impl<'u> Lowering<'_, 'u> {
         for &written in &parts.arguments {
             let value = if model == Model::Identity && parts.function.name().ends_with("addressof")
             {
-                let place = self.place(written, Use::Address);
-                self.address(place, written.ty())
+                self.address_of_argument(written)
             } else {
                 self.tested = if is_tested { without_casts(written).identity() } else { 0 };
                 self.value(written)
@@ -84,7 +83,7 @@ impl<'u> Lowering<'_, 'u> {
             self.mark(memory, Mark::Bytes);
             self.mark(memory, Mark::Access { size: 16, align: 16 });
         }
-        Some(self.var_for(parts.whole.ty()).map_or(NOTHING, |result| Place::Value(Some(result))))
+        Some(Place::Value(self.var_for(parts.whole.ty())))
     }
 
     /// Adds a function that does what a known one does, for the calls through its address.
@@ -108,12 +107,12 @@ impl<'u> Lowering<'_, 'u> {
     fn apply(
         &mut self,
         model: Model,
-        arguments: &[Argument<'u>],
+        given: &[Argument<'u>],
         result: Option<Var>,
         is_tested: bool,
     ) {
-        let value = |position: usize| arguments.get(position).and_then(|argument| argument.value);
-        let constant = |position: usize| arguments.get(position)?.written?.constant();
+        let value = |position: usize| given.get(position).and_then(|argument| argument.value);
+        let constant = |position: usize| given.get(position)?.written?.constant();
         match model {
             Model::Compute | Model::Identity => {}
             Model::ReadText | Model::Compare => self.effects.reads = true,
@@ -126,12 +125,12 @@ impl<'u> Lowering<'_, 'u> {
                 self.flow(value(0).filter(|_| model == Model::Reallocate), result);
                 let Some(memory) = result else { return };
                 self.mark(memory, Mark::Fresh);
-                let sizes = arguments.iter().filter(|argument| argument.ty.is_integer());
+                let sizes = given.iter().filter(|argument| argument.ty.is_integer());
                 let fixed =
                     sizes.map(|size| size.written.filter(|&size| !self.has_size(size))?.constant());
-                if let Some(bytes) = fixed
-                    .collect::<Option<Vec<i64>>>()
-                    .and_then(|sizes| sizes.into_iter().try_fold(1, i64::checked_mul))
+                let sizes: Option<Vec<i64>> = fixed.collect();
+                if let Some(bytes) =
+                    sizes.and_then(|all| all.into_iter().try_fold(1, i64::checked_mul))
                 {
                     self.mark(memory, Mark::FixedSize(bytes.unsigned_abs()));
                 }
@@ -144,57 +143,41 @@ impl<'u> Lowering<'_, 'u> {
             Model::Copy | Model::Compare => {
                 self.join(value(0), value(1));
                 self.flow(value(0).filter(|_| model == Model::Copy), result);
-                for &side in arguments.iter().take(2) {
-                    self.with_length(side, arguments.get(2));
-                }
+                self.with_length(given.first(), given.get(2));
+                self.with_length(given.get(1), given.get(2));
                 // The sign of `memcmp` depends on which member differs first.
                 let mark =
                     if model == Model::Compare && !is_tested { Mark::Bytes } else { Mark::Copied };
                 value(0).or(value(1)).into_iter().for_each(|memory| self.mark(memory, mark));
             }
             Model::Fill { length } => {
-                arguments
-                    .first()
-                    .into_iter()
-                    .for_each(|&memory| self.with_length(memory, arguments.get(length)));
+                self.with_length(given.first(), given.get(length));
                 self.flow(value(0), result);
             }
             Model::Sort => {
-                arguments
-                    .first()
-                    .into_iter()
-                    .for_each(|&array| self.with_length(array, arguments.get(2)));
+                self.with_length(given.first(), given.get(2));
                 self.call_back(value(3), &[value(0), value(0), value(4)], None);
             }
             Model::Search => {
-                arguments
-                    .get(1)
-                    .into_iter()
-                    .for_each(|&array| self.with_length(array, arguments.get(3)));
+                self.with_length(given.get(1), given.get(3));
                 self.call_back(value(4), &[value(0), value(1)], None);
                 self.flow(value(1), result);
             }
             Model::ReadText | Model::Bytes | Model::Format => {
-                for (position, argument) in arguments.iter().enumerate() {
-                    let is_read = |target: Type| {
-                        target.is_bytes() && !(model == Model::Format && target.is_void())
-                    };
-                    let Some(memory) =
-                        argument.value.filter(|_| argument.ty.target().is_some_and(is_read))
-                    else {
+                for (position, &Argument { value, ty, written }) in given.iter().enumerate() {
+                    let is_printed =
+                        model == Model::Format && ty.target().is_some_and(Type::is_void);
+                    let Some(memory) = value.filter(|_| ty.leads_to_bytes() && !is_printed) else {
                         continue;
                     };
                     self.mark(memory, Mark::Bytes);
-                    if let (Some(written), Some(length), false) =
-                        (argument.written, constant(position + 1), model == Model::Format)
-                    {
-                        // `fread` and `fwrite` take a size and a count, and then the stream.
-                        let has_count =
-                            position == 0 && arguments.len() == 4 && arguments[3].ty.is_pointer();
-                        let count = constant(2).filter(|_| has_count).unwrap_or(1);
-                        let length = length.saturating_mul(count).unsigned_abs();
-                        self.note_length(written, memory, length, Mark::PassedWith(length));
-                    }
+                    let length = constant(position + 1).filter(|_| model != Model::Format);
+                    let Some((written, length)) = written.zip(length) else { continue };
+                    // `fread` and `fwrite` take a size and a count, and then the stream.
+                    let has_count = position == 0 && given.len() == 4 && given[3].ty.is_pointer();
+                    let count = constant(2).filter(|_| has_count).unwrap_or(1);
+                    let length = length.saturating_mul(count).unsigned_abs();
+                    self.note_length(written, memory, length, Mark::PassedWith(length));
                 }
             }
             Model::Map if constant(4) == Some(-1) => {
@@ -202,11 +185,9 @@ impl<'u> Lowering<'_, 'u> {
             }
             Model::Map => self.expose(result, Outsider::Transfer),
             Model::Transfer => {
-                let pointers = arguments.iter().filter(|argument| argument.ty.is_pointer());
-                pointers
-                    .map(|argument| argument.value)
-                    .chain([result])
-                    .for_each(|pointer| self.expose(pointer, Outsider::Transfer));
+                let pointers = given.iter().filter(|argument| argument.ty.is_pointer());
+                pointers.for_each(|pointer| self.expose(pointer.value, Outsider::Transfer));
+                self.expose(result, Outsider::Transfer);
             }
             Model::StartThread(position) => {
                 let outcome = self.thread_outcome();
@@ -231,7 +212,7 @@ impl<'u> Lowering<'_, 'u> {
                 self.join(stored, value(1).or(result));
             }
             Model::Events => {
-                for events in arguments.iter().filter_map(|argument| argument.value) {
+                for events in given.iter().filter_map(|argument| argument.value) {
                     if let Kind::Record(record) = self.kind(events) {
                         self.unit.note(Note::Untraceable(record));
                     }
@@ -239,7 +220,7 @@ impl<'u> Lowering<'_, 'u> {
             }
             Model::LoadLibrary => self.unit.note(Note::LoadsLibraries),
             Model::LookUp => {
-                let name = arguments.get(1).and_then(|name| name.written).map(without_casts);
+                let name = given.get(1).and_then(|name| name.written).map(without_casts);
                 if let Some(name) = name.filter(|name| name.is(CXCursor_StringLiteral)) {
                     self.unit.note(Note::LooksUp(name.name().trim_matches('"').to_owned()));
                 }
@@ -257,36 +238,24 @@ impl<'u> Lowering<'_, 'u> {
 
     fn call_back(&mut self, function: Option<Var>, arguments: &[Option<Var>], result: Option<Var>) {
         if let Some(function) = function {
-            let (callee, arguments) = (Callee::Pointer(function), arguments.to_vec());
-            self.step(Step::Call(Call {
-                callee,
-                object: None,
-                arguments,
-                result,
-                site: self.site,
-            }));
+            self.add_call(Callee::Pointer(function), None, arguments, result);
         }
     }
 
     /// The memory is copied, cleared or compared with this length.
-    fn with_length(&mut self, memory: Argument<'u>, length: Option<&Argument<'u>>) {
-        let (Some(pointer), Some(length)) = (memory.value, length) else { return };
+    fn with_length(&mut self, memory: Option<&Argument<'u>>, length: Option<&Argument<'u>>) {
+        let (Some(memory), Some(length)) = (memory, length) else { return };
+        let Some(pointer) = memory.value else { return };
         let cell = self.cell(pointer, Cell::Length);
         self.mark(pointer, Mark::Spanned);
         self.flow(length.value, Some(cell));
-        let bytes = length.written.and_then(Cursor::constant).map(i64::unsigned_abs);
-        if let (Some(written), Some(bytes)) = (memory.written, bytes) {
-            let mark = if length.written.is_some_and(|length| self.has_size(length)) {
-                Mark::PassedWith(bytes)
-            } else {
-                Mark::FixedLength(bytes)
-            };
+        let Some((written, length)) = memory.written.zip(length.written) else { return };
+        let has_size = self.has_size(length);
+        if let Some(bytes) = length.constant().map(i64::unsigned_abs) {
+            let mark = if has_size { Mark::PassedWith(bytes) } else { Mark::FixedLength(bytes) };
             self.note_length(written, pointer, bytes, mark);
-        } else if let Some(field) =
-            memory.written.and_then(|written| self.member_addressed_by(written))
-            && length.written.is_some_and(|length| {
-                self.has_size(length) || without_casts(length).is(CXCursor_BinaryOperator)
-            })
+        } else if let Some(field) = self.member_addressed_by(written)
+            && (has_size || without_casts(length).is(CXCursor_BinaryOperator))
         {
             self.unit.note(Note::Boundary(field, self.site));
         }

@@ -24,14 +24,17 @@ impl<'u> Item<'u> {
         let Some(value) = parts.pop().filter(|_| is_designated) else {
             return Self { designators: Vec::new(), value: item };
         };
-        let resolve = |part: Cursor<'u>| {
-            part.referenced().filter(|_| part.is(CXCursor_MemberRef)).unwrap_or(part)
-        };
+        let resolve = |part: Cursor<'u>| part.named_by(CXCursor_MemberRef).unwrap_or(part);
         Self { designators: parts.into_iter().map(resolve).collect(), value }
     }
 
     fn last_member(&self) -> Option<Cursor<'u>> {
         self.designators.iter().rev().copied().find(|part| part.is(CXCursor_FieldDecl))
+    }
+
+    /// Whether an item without a designator follows the item at `position`.
+    fn goes_on(items: &[Cursor<'u>], position: usize) -> bool {
+        items.get(position + 1).is_some_and(|&next| Self::new(next).designators.is_empty())
     }
 }
 
@@ -72,18 +75,13 @@ impl<'u> Lowering<'_, 'u> {
                 continue;
             }
             if item.last_member().is_some() {
-                let goes_on = items
-                    .get(position + 1)
-                    .is_some_and(|&next| Item::new(next).designators.is_empty());
+                let goes_on = Item::goes_on(items, position);
                 self.designated_item(Some(array), &item, element.element(), goes_on);
             } else if self.leaves_out_braces(item.value, element) && item.designators.len() < 2 {
                 self.elided(element, 0, item.value);
             } else if is_own_address(element) {
-                self.item(
-                    Some(array),
-                    if item.value.ty().is_array() { element } else { element.element() },
-                    item.value,
-                );
+                let ty = if item.value.ty().is_array() { element } else { element.element() };
+                self.item(Some(array), ty, item.value);
             } else {
                 let value = self.converted(item.value, element);
                 self.write(Place::Behind(array), element, value);
@@ -111,13 +109,8 @@ impl<'u> Lowering<'_, 'u> {
             let array = self.member_value(object, *only);
             return self.array_list(items, element, array);
         }
-        let is_base = |child: &&Cursor| child.is(CXCursor_CXXBaseSpecifier);
-        let bases: Vec<Type> = written_form(definition)
-            .children()
-            .iter()
-            .filter(is_base)
-            .map(|base| base.ty())
-            .collect();
+        let bases = written_form(definition).children_of(CXCursor_CXXBaseSpecifier);
+        let bases: Vec<Type> = bases.into_iter().map(Cursor::ty).collect();
         let own_variable = std::mem::take(&mut self.initialised);
         let (mut listed, mut next, mut is_lost) = (Vec::new(), 0, false);
         for (position, &written) in items.iter().enumerate() {
@@ -127,22 +120,18 @@ impl<'u> Lowering<'_, 'u> {
             let base = bases.get(position).filter(|_| designated.is_none());
             let index = designated.map_or(next, |index| index as usize);
             is_lost &= designated.is_none();
+            let is_nested = |field: Cursor| {
+                let is_other = |last: Cursor| last.identity() != field.identity();
+                item.designators.len() > 1 || item.last_member().is_some_and(is_other)
+            };
             let effects = self.effects_of(|this| match (base, fields.get(index)) {
                 _ if is_lost => this.hidden_argument(item.value),
                 (Some(&base), _) if !this.leaves_out_braces(item.value, base) => {
                     let part = this.value(item.value);
                     this.join(part, object);
                 }
-                (None, Some(&field))
-                    if item.designators.len() > 1
-                        || item
-                            .last_member()
-                            .is_some_and(|last| last.identity() != field.identity()) =>
-                {
-                    let goes_on = items
-                        .get(position + 1)
-                        .is_some_and(|&next| Item::new(next).designators.is_empty());
-                    this.designated_item(object, &item, ty, goes_on);
+                (None, Some(&field)) if is_nested(field) => {
+                    this.designated_item(object, &item, ty, Item::goes_on(items, position));
                     is_lost = true;
                 }
                 (None, Some(&field)) if !this.leaves_out_braces(item.value, field.ty()) => {
@@ -196,11 +185,9 @@ impl<'u> Lowering<'_, 'u> {
                 (object, ty) = (self.member_value(object, designator), designator.ty());
             } else if let Some(element) = ty.target().filter(|_| ty.is_array()) {
                 ty = element;
-                object = if is_own_address(ty) {
-                    object
-                } else {
-                    object.map(|array| self.cell(array, Cell::Content))
-                };
+                if !is_own_address(ty) {
+                    object = object.map(|array| self.cell(array, Cell::Content));
+                }
             }
         }
         if goes_on || self.leaves_out_braces(item.value, ty) {
@@ -220,12 +207,8 @@ impl<'u> Lowering<'_, 'u> {
         let source = value.ty().declaration().filter(|_| value.ty().is_record());
         self.effects.acts |= source.is_some_and(|source| !self.unit.is_standard(source));
         let is_standard = ty.declaration().is_some_and(|class| self.unit.is_standard(class));
-        let parts = if value.is(CXCursor_InitListExpr) && value.ty().is_void() {
-            value.operands()
-        } else {
-            vec![value]
-        };
-        for part in parts {
+        let is_list = value.is(CXCursor_InitListExpr) && value.ty().is_void();
+        for part in if is_list { value.operands() } else { vec![value] } {
             let leads_to_record = part.ty().target().is_none_or(Type::is_record);
             if leads_to_record && (is_standard || !may_take_bytes(ty)) {
                 self.value(part);
@@ -280,14 +263,9 @@ impl<'u> Lowering<'_, 'u> {
         let (site, fields) = (self.stand_at(list), list.ty().fields());
         self.unit.note(Note::Positional { record, count: items.len() as u32, site });
         for (position, &item) in items.iter().enumerate() {
-            match fields
-                .get(position)
-                .filter(|field| field.ty().without_reference().is_same(item.ty()))
-            {
-                Some(&field) => {
-                    let member = self.member_value(object, field);
-                    self.initialise(member, field.ty(), item);
-                }
+            let has_type = |field: &&Cursor| field.ty().without_reference().is_same(item.ty());
+            match fields.get(position).filter(has_type) {
+                Some(&field) => self.initialise_member(object, field, item),
                 None => self.hidden_argument(item),
             }
         }
@@ -306,17 +284,13 @@ fn is_zero(value: Cursor) -> bool {
 }
 
 fn constructors(class: Type<'_>) -> Vec<Cursor<'_>> {
-    let is_constructor = |child: &Cursor| {
-        child.is(CXCursor_Constructor) || child.template_kind() == CXCursor_Constructor
-    };
+    let is_constructor = |child: &Cursor| child.declares(CXCursor_Constructor);
     let text = class.declaration().and_then(Cursor::definition).map(written_form);
     text.into_iter().flat_map(Cursor::children).filter(is_constructor).collect()
 }
 
 fn is_aggregate(record: Type) -> bool {
-    let inherits = |class: Cursor| {
-        written_form(class).children().iter().any(|child| child.is(CXCursor_UsingDeclaration))
-    };
+    let inherits = |class| !written_form(class).children_of(CXCursor_UsingDeclaration).is_empty();
     constructors(record).iter().all(|own| own.is_defaulted() || own.is_deleted())
         && !record.declaration().is_some_and(inherits)
 }

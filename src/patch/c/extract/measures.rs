@@ -58,10 +58,9 @@ impl<'u> Lowering<'_, 'u> {
     }
 
     /// `offsetof`, wherever it is not part of the arithmetic that `by_member_offset` knows.
-    pub fn offset_of(&mut self, expression: Cursor<'u>, children: &[Cursor<'u>]) -> Option<Var> {
-        let is_offset = expression.ty().is_integer()
-            && children.iter().any(|child| child.is(CXCursor_MemberRef));
-        is_offset.then(|| self.boundaries(expression, &offset_path(expression)))
+    pub fn offset_of(&mut self, expression: Cursor<'u>) -> Option<Var> {
+        let path = offset_path(expression);
+        (!path.is_empty()).then(|| self.boundaries(expression, &path))
     }
 
     /// `&((T *)0)->member`, as `offsetof` was once written.
@@ -73,12 +72,7 @@ impl<'u> Lowering<'_, 'u> {
     /// The code may treat what lies before a member differently from what lies after it.
     fn boundaries(&mut self, expression: Cursor<'u>, path: &[Cursor<'u>]) -> Var {
         let site = self.stand_at(expression);
-        for &field in path
-            .iter()
-            .flat_map(|&field| super::statements::holders_of(field))
-            .collect::<Vec<_>>()
-            .iter()
-        {
+        for field in path.iter().flat_map(|&field| super::records::holders_of(field)) {
             if let Some(field) = self.unit.field_ref(field) {
                 self.unit.note(Note::Boundary(field, site));
                 self.unit.note(Note::Untraceable(field.record));
@@ -138,19 +132,20 @@ impl<'u> Lowering<'_, 'u> {
                     None if may_shrink => None,
                     None => self.measured_record(measure),
                 };
-                record
-                    .into_iter()
-                    .for_each(|record| self.unit.note(Note::AssertedLayout(record, site)));
+                self.unit
+                    .facts
+                    .notes
+                    .extend(record.map(|record| Note::AssertedLayout(record, site)));
             }
         }
     }
 
     /// Something is added to a record's size, so its last member may run past its end.
     pub fn check_oversized(&mut self, operands: [Cursor<'u>; 2]) {
-        for operand in
-            operands.map(without_casts).into_iter().filter(|operand| operand.is(CXCursor_UnaryExpr))
-        {
-            if let Some(record) = self.measured_record(operand) {
+        for operand in operands.map(without_casts) {
+            if operand.is(CXCursor_UnaryExpr)
+                && let Some(record) = self.measured_record(operand)
+            {
                 self.unit.note(Note::OversizedAllocation(record, self.site));
             }
         }
@@ -175,8 +170,7 @@ fn measures_in(expression: Cursor<'_>, names_left: usize) -> Vec<Cursor<'_>> {
     if expression.is(CXCursor_UnaryExpr) || !offset_path(expression).is_empty() {
         return vec![expression];
     }
-    let named =
-        expression.referenced().filter(|_| expression.is(CXCursor_DeclRefExpr) && names_left > 0);
+    let named = expression.named_by(CXCursor_DeclRefExpr).filter(|_| names_left > 0);
     let (parts, names_left) = match named {
         Some(constant) if constant.is(CXCursor_EnumConstantDecl) => {
             (constant.operands(), names_left - 1)
@@ -191,16 +185,13 @@ fn measures_in(expression: Cursor<'_>, names_left: usize) -> Vec<Cursor<'_>> {
 
 /// The members that an `offsetof` names, outermost first. It is empty for any other expression.
 fn offset_path(expression: Cursor<'_>) -> Vec<Cursor<'_>> {
-    if expression.is(CXCursor_UnaryOperator)
-        && expression.unary_operator() == CXUnaryOperator_AddrOf
-    {
-        return expression.operands().pop().map(path_from_null).unwrap_or_default();
+    if let Some(member) = expression.addressed() {
+        return path_from_null(member);
     }
     if !expression.is(CXCursor_UnexposedExpr) || !expression.ty().is_integer() {
         return Vec::new();
     }
-    let names = expression.children().into_iter().filter(|child| child.is(CXCursor_MemberRef));
-    names.filter_map(Cursor::referenced).collect()
+    expression.children().into_iter().filter_map(|name| name.named_by(CXCursor_MemberRef)).collect()
 }
 
 fn path_from_null(member: Cursor<'_>) -> Vec<Cursor<'_>> {

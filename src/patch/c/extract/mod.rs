@@ -21,6 +21,7 @@ mod member_uses;
 mod outline;
 mod records;
 mod statements;
+mod variables;
 
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
@@ -169,8 +170,7 @@ impl<'u> Extractor<'u> {
 
     /// Whether it belongs to the C++ standard library.
     fn is_standard(&mut self, declaration: Cursor<'u>) -> bool {
-        let owners = std::iter::successors(declaration.owner(), |owner| owner.owner());
-        let outermost = owners.filter(|owner| owner.is(CXCursor_Namespace)).last();
+        let outermost = declaration.owners().filter(|owner| owner.is(CXCursor_Namespace)).last();
         let is_reserved = |name: String| name == "std" || name.starts_with("__");
         outermost.is_some_and(|namespace| is_reserved(namespace.name()))
             && self.is_system(declaration)
@@ -210,16 +210,13 @@ impl<'u> Extractor<'u> {
             return key;
         }
         let parameters = function.ty().parameters().into_iter().map(Type::is_plain_data).collect();
-        self.use_symbol(
-            function,
-            SymbolKind::Function { parameters, result: function.ty().result().is_plain_data() },
-        )
+        let result = function.ty().result().is_plain_data();
+        self.use_symbol(function, SymbolKind::Function { parameters, result })
     }
 
     fn add_symbol(&mut self, key: Key, declaration: Cursor<'u>, kind: SymbolKind) {
         let site = self.site_of(declaration.canonical());
-        let owner = declaration.owner().filter(|owner| owner.is_record());
-        let scope = owner.map(|owner| owner.name() + "::").unwrap_or_default();
+        let scope = declaration.class().map(|class| class.name() + "::").unwrap_or_default();
         self.facts.symbols.push(Symbol { key, name: scope + &declaration.name(), site, kind });
     }
 
@@ -267,13 +264,6 @@ fn unwrap_while<'u>(expression: Cursor<'u>, is_wrapper: impl Fn(Cursor) -> bool)
 }
 
 fn is_cast(expression: Cursor) -> bool {
-    matches!(
-        expression.kind(),
-        CXCursor_CStyleCastExpr
-            | CXCursor_CXXStaticCastExpr
-            | CXCursor_CXXDynamicCastExpr
-            | CXCursor_CXXReinterpretCastExpr
-            | CXCursor_CXXConstCastExpr
-            | CXCursor_CXXFunctionalCastExpr
-    )
+    let named = CXCursor_CXXStaticCastExpr..=CXCursor_CXXFunctionalCastExpr;
+    expression.is(CXCursor_CStyleCastExpr) || named.contains(&expression.kind())
 }

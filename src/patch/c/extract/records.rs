@@ -9,11 +9,8 @@ impl<'u> Extractor<'u> {
     pub(super) fn kind_of(&mut self, ty: Type<'u>) -> Option<Kind> {
         if ty.is_integer() {
             let is_length = ty.size().is_some_and(|size| size >= 4);
-            return if self.is_address_sized(ty) {
-                Some(Kind::Untyped)
-            } else {
-                is_length.then_some(Kind::Number)
-            };
+            let number = is_length.then_some(Kind::Number);
+            return if self.is_address_sized(ty) { Some(Kind::Untyped) } else { number };
         }
         let memory = match ty.target() {
             _ if ty.is_member_pointer() || ty.is_function() => return Some(Kind::Untyped),
@@ -79,8 +76,7 @@ impl<'u> Extractor<'u> {
         let children = text.children();
         let has_own = |kind| {
             let is_written = |method: &&Cursor| !method.is_defaulted() && !method.is_deleted();
-            let is_kind = |method: &Cursor| method.is(kind) || method.template_kind() == kind;
-            children.iter().filter(is_written).any(is_kind)
+            children.iter().filter(is_written).any(|method| method.declares(kind))
         };
         let (is_template, declared_key) =
             (self.is_pattern(definition), self.declared_key(definition));
@@ -105,6 +101,8 @@ impl<'u> Extractor<'u> {
             named.iter().for_each(|&field| self.queue(field));
         }
         let name = definition.name();
+        let fields =
+            named.iter().map(|&field| self.field(field, declared_key, is_template)).collect();
         let record = Record {
             key,
             declared_key,
@@ -116,17 +114,13 @@ impl<'u> Extractor<'u> {
             is_cpp: self.is_cpp,
             is_plain: !self.is_cpp || (!is_template && ty.is_plain()),
             is_standard,
-            is_local: std::iter::successors(definition.owner(), |owner| owner.owner())
-                .any(Cursor::is_function),
+            is_local: definition.owners().any(Cursor::is_function),
             is_template,
             has_constructor: has_own(CXCursor_Constructor),
             has_destructor: has_own(CXCursor_Destructor),
             bases,
             template_arguments,
-            fields: named
-                .into_iter()
-                .map(|field| self.field(field, declared_key, is_template))
-                .collect(),
+            fields,
             unnamed_bit_field: unnamed.first().map(|&field| self.site_of(field)),
             slots,
             outline: (text.identity() == definition.identity() && !self.is_system(definition))
@@ -172,11 +166,7 @@ impl<'u> Extractor<'u> {
 /// The data members, with unnamed bit-fields and those that stand for anonymous structs and unions.
 pub(super) fn fields_of(record: Cursor<'_>) -> Vec<Cursor<'_>> {
     if record.is_class_template() {
-        return record
-            .children()
-            .into_iter()
-            .filter(|child| child.is(CXCursor_FieldDecl))
-            .collect();
+        return record.children_of(CXCursor_FieldDecl);
     }
     record.ty().fields()
 }
@@ -193,12 +183,8 @@ pub(super) fn field_name(field: Cursor) -> String {
 /// The definition whose children libclang lists: for a template's instance, that is the template.
 pub(super) fn written_form(definition: Cursor<'_>) -> Cursor<'_> {
     let mut text = definition;
-    while !text
-        .children()
-        .iter()
-        .any(|child| child.is_declaration() || child.is(CXCursor_CXXBaseSpecifier))
-        || is_member_template_instance(text)
-    {
+    let is_part = |child: Cursor| child.is_declaration() || child.is(CXCursor_CXXBaseSpecifier);
+    while !text.children().into_iter().any(is_part) || is_member_template_instance(text) {
         match text.template() {
             Some(template) => text = template.definition().unwrap_or(template),
             None => break,
@@ -214,4 +200,17 @@ fn is_member_template_instance(template: Cursor) -> bool {
 
 pub(super) fn is_closure(record: Cursor) -> bool {
     record.is(CXCursor_ClassDecl) && record.name().starts_with("(lambda")
+}
+
+/// The anonymous structs and unions that hold a member, outermost first, and then the member.
+pub(super) fn holders_of(field: Cursor<'_>) -> Vec<Cursor<'_>> {
+    let mut chain = vec![field];
+    while let Some(anonymous) = chain[0].owner().filter(|owner| owner.is_anonymous_record()) {
+        let mut siblings = anonymous.class().into_iter().flat_map(fields_of);
+        match siblings.find(|outer| outer.ty().is_same(anonymous.ty())) {
+            Some(outer) => chain.insert(0, outer),
+            None => break,
+        }
+    }
+    chain
 }

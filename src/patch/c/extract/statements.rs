@@ -1,9 +1,10 @@
-//! Lowers a definition: its parameters, its statements and the variables that they declare.
+//! Lowers a definition: its parameters, its member initialisers and its statements.
 
+use super::bare;
 use super::declarations::defines_variable;
-use super::lowering::{Lowering, NOTHING, Place, Use, is_own_address};
-use super::records::{field_name, fields_of};
-use super::{bare, without_casts};
+use super::lowering::{Lowering, Place, Use, is_own_address};
+use super::records::holders_of;
+use super::variables::place_of;
 use crate::patch::c::clang::{Cursor, Type, sys::*};
 use crate::patch::c::facts::*;
 
@@ -21,7 +22,7 @@ impl<'u> Lowering<'_, 'u> {
     }
 
     /// An array's length, an enumerator's value or an assertion may compare a record's size.
-    fn constants_in(&mut self, declaration: Cursor<'u>) {
+    pub fn constants_in(&mut self, declaration: Cursor<'u>) {
         for child in declaration.children() {
             if child.is(CXCursor_EnumConstantDecl) {
                 self.constants_in(child);
@@ -38,13 +39,12 @@ impl<'u> Lowering<'_, 'u> {
             self.partly_skipped = self.unit.facts.skipped.iter().any(is_inside).then_some(extent);
         }
         let (children, result) = (function.children(), function.ty().result());
-        let owner =
-            function.owner().filter(|owner| owner.is_record() && !function.is_static_method());
-        if let Some(owner) = owner {
+        let is_constructor = function.declares(CXCursor_Constructor);
+        if let Some(owner) = function.class().filter(|_| !function.is_static_method()) {
             let class = self.unit.record_key_of(owner);
             let is_closure = class == Key::default();
             self.function.object = (!is_closure).then(|| self.new_var(Kind::Record(class)));
-            self.function.constructs = is_constructor(function).then_some(class);
+            self.function.constructs = is_constructor.then_some(class);
         }
         let parameters = function.arguments();
         for &parameter in &parameters {
@@ -74,7 +74,7 @@ impl<'u> Lowering<'_, 'u> {
         if function.is_variadic() {
             self.function.rest = Some(self.untyped());
         }
-        if is_constructor(function) && function.is_definition() && !function.is_defaulted() {
+        if is_constructor && function.is_definition() && !function.is_defaulted() {
             self.constructor_entries(function, &children);
         }
         for child in children {
@@ -106,7 +106,7 @@ impl<'u> Lowering<'_, 'u> {
         value
     }
 
-    fn add_local(&mut self, variable: Cursor<'u>, place: Place) {
+    pub fn add_local(&mut self, variable: Cursor<'u>, place: Place) {
         self.locals.insert(variable.identity(), place);
         if let Some(extent) = self.partly_skipped {
             self.unit.name(variable, variable.ty(), NameKind::Local(extent));
@@ -127,10 +127,8 @@ impl<'u> Lowering<'_, 'u> {
                 self.join(base, self.function.object);
                 continue;
             };
-            let effects = self.effects_of(|this| {
-                let member = this.member_value(this.function.object, field);
-                this.initialise(member, field.ty(), value);
-            });
+            let effects =
+                self.effects_of(|this| this.initialise_member(this.function.object, field, value));
             if let Some(top) = self.top_field(field, record) {
                 let site = self.unit.site_of(name);
                 entries.push(ConstructorEntry { field: top, name: field.name(), site, effects });
@@ -144,10 +142,9 @@ impl<'u> Lowering<'_, 'u> {
 
     /// The position in `record` of a member, or of the anonymous struct or union that holds it.
     pub fn top_field(&mut self, field: Cursor<'u>, record: Key) -> Option<u32> {
-        let chain = holders_of(field);
-        let found =
-            chain.into_iter().filter_map(|field| self.unit.field_ref(field)).collect::<Vec<_>>();
-        found.into_iter().find(|field| field.record == record).map(|field| field.index)
+        let mut chain =
+            holders_of(field).into_iter().filter_map(|field| self.unit.field_ref(field));
+        Some(chain.find(|field| field.record == record)?.index)
     }
 
     fn default_value(&mut self, field: Cursor<'u>) {
@@ -165,18 +162,12 @@ impl<'u> Lowering<'_, 'u> {
         };
         self.function.object = Some(self.new_var(Kind::Record(reference.record)));
         self.function.constructs = Some(reference.record);
-        let effects = self.effects_of(|this| {
-            let member = this.member_value(this.function.object, field);
-            this.initialise(member, field.ty(), value);
-        });
+        let effects =
+            self.effects_of(|this| this.initialise_member(this.function.object, field, value));
         let literal = self.literal_text(value, field.ty());
         let site = self.unit.site_of(field);
-        self.unit.note(Note::DefaultValue(DefaultValue {
-            field: reference,
-            site,
-            literal,
-            effects,
-        }));
+        let default = DefaultValue { field: reference, site, literal, effects };
+        self.unit.note(Note::DefaultValue(default));
     }
 
     /// The text of a value that means the same in any scope.
@@ -274,192 +265,9 @@ impl<'u> Lowering<'_, 'u> {
             self.unit.facts.assembly.push(extent);
         }
     }
-
-    /// A local variable is lowered when it is first met. That may be at a use, since libclang does not
-    /// list the variables that a range-based `for` declares.
-    pub fn local(&mut self, variable: Cursor<'u>) -> Place {
-        if let Some(&place) = self.locals.get(&variable.identity()) {
-            return place;
-        }
-        let ty = variable.ty();
-        let value = self.var_for(ty);
-        let place = place_of(value, ty);
-        self.add_local(variable, place);
-        self.stand_at(variable);
-        self.declare(variable, value);
-        if variable.has_attributes() && variable.printed().contains("cleanup(") && !ty.is_pointer()
-        {
-            self.stand_at(variable);
-            self.expose(value, Outsider::Hidden);
-        }
-        match value {
-            // The step to the next element is not listed either.
-            Some(value) if ty.is_pointer() && variable.name().starts_with("__begin") => {
-                self.mark(value, Mark::Shifted);
-            }
-            _ if variable.is(CXCursor_UnexposedDecl) => self.structured_binding(variable, value),
-            _ => {}
-        }
-        place
-    }
-
-    fn declare(&mut self, variable: Cursor<'u>, value: Option<Var>) {
-        let (ty, initialiser) = (variable.ty(), variable.initialiser());
-        if let Some(memory) =
-            value.filter(|&value| ty.is_array() && self.kind(value) == Kind::Untyped)
-        {
-            self.mark(memory, Mark::Data);
-        }
-        if ty.is_array() && initialiser.is_none() {
-            self.constants_in(variable);
-        }
-        if let Some(initialiser) = initialiser {
-            self.initialised = Key::of(self.unit.site_of(variable));
-            self.initialise(value, ty, initialiser);
-        }
-    }
-
-    fn static_variable(&mut self, variable: Cursor<'u>) {
-        self.stand_at(variable);
-        let value = self.static_value(variable);
-        let key = self.unit.key_of(variable);
-        self.unit.visited.insert(variable.identity());
-        self.unit.add_symbol(key, variable, SymbolKind::Variable { is_defined: true });
-        if self.is_project_code {
-            self.unit.name(variable, variable.ty(), NameKind::Global);
-        }
-        self.declare(variable, value);
-        if variable.has_attributes() && variable.printed().contains("section(") {
-            self.stand_at(variable);
-            self.expose(value, Outsider::Section);
-        }
-    }
-
-    /// The value of a variable with static or thread storage.
-    pub fn static_value(&mut self, variable: Cursor<'u>) -> Option<Var> {
-        let kind = self.unit.kind_of(variable.ty())?;
-        if self.unit.is_system(variable) && self.unit.is_standard(variable) {
-            return Some(self.new_var(kind));
-        }
-        let key = self.unit.use_symbol(variable, SymbolKind::Variable { is_defined: false });
-        Some(self.global(key, kind))
-    }
-
-    fn structured_binding(&mut self, variable: Cursor<'u>, object: Option<Var>) {
-        let is_name = |child: &Cursor| child.is(CXCursor_UnexposedDecl);
-        let names: Vec<Cursor> = variable.children().into_iter().filter(is_name).collect();
-        let (ty, site) = (variable.ty().without_reference(), self.unit.site_of(variable));
-        let is_by_get = |name: &Cursor| {
-            let owner = name.written_type().declaration().and_then(Cursor::owner);
-            name.written_type().spelling().contains("tuple_element")
-                || owner.is_some_and(|owner| owner.name() == "tuple_element")
-        };
-        let record = self.unit.record_key(ty);
-        let fields =
-            ty.declaration().filter(|_| record.is_some()).map(fields_of).unwrap_or_default();
-        let is_by_position = record.is_some() && !names.iter().any(is_by_get);
-        let is_pair = ty.declaration().is_some_and(|class| class.name() == "pair");
-        for (position, &name) in names.iter().enumerate() {
-            let place = match (fields.get(position), object) {
-                (Some(&field), _) if (is_by_position || is_pair) && fields.len() == names.len() => {
-                    self.member(object, field, Use::Address)
-                }
-                (_, Some(array)) if ty.is_array() => Place::Behind(array),
-                _ => {
-                    // The call of `get` is not shown, so an untyped pointer in the object is lost from sight.
-                    let pointee = name.ty().without_reference().target();
-                    if pointee
-                        .is_some_and(|own| own.is_void() || (own.is_bytes() && !own.is_const()))
-                    {
-                        self.expose(object, Outsider::Hidden);
-                    }
-                    Place::Value(self.hidden_value(name.ty()))
-                }
-            };
-            self.add_local(name, place);
-        }
-        if let Some(array) = object.filter(|_| ty.is_array()) {
-            self.mark(array, Mark::Shifted);
-        }
-        match record.filter(|_| is_by_position) {
-            Some(record) => {
-                let names =
-                    names.iter().map(|&name| (field_name(name), self.unit.site_of(name))).collect();
-                self.unit.note(Note::Binding(Binding { record, site, names }));
-            }
-            None if !self.is_pattern && self.is_project_code => {
-                self.unit.note(Note::OtherList(site))
-            }
-            None => {}
-        }
-    }
-
-    /// A value that comes from code which libclang does not show.
-    pub fn hidden_value(&mut self, ty: Type<'u>) -> Option<Var> {
-        let value = self.var_for(ty)?;
-        match self.kind(value) {
-            Kind::Record(record) => self.unit.note(Note::Untraceable(record)),
-            _ if ty.target().is_some_and(Type::is_bytes) => {
-                self.expose(Some(value), Outsider::Hidden)
-            }
-            _ => {}
-        }
-        Some(value)
-    }
-
-    /// Gives a new variable, member, parameter or result its first value. For a reference, `target`
-    /// is the address that it holds.
-    pub fn initialise(&mut self, target: Option<Var>, ty: Type<'u>, value: Cursor<'u>) {
-        let given =
-            if ty.is_reference() { self.bind(value, ty) } else { self.converted(value, ty) };
-        let is_text = ty.is_array() && without_casts(value).is(CXCursor_StringLiteral);
-        match target {
-            Some(memory) if is_text => self.mark(memory, Mark::Bytes),
-            _ => self.flow(given, target),
-        }
-    }
-
-    /// The address that a reference of this type gets.
-    pub fn bind(&mut self, value: Cursor<'u>, reference: Type<'u>) -> Option<Var> {
-        let is_constant = reference.target().is_some_and(Type::is_const);
-        let place = self.place(value, if is_constant { Use::Read } else { Use::Address });
-        let address = self.address(place, value.ty());
-        // A list's item is not converted yet, so it may be of a derived class.
-        if value.ty().is_record() && !value.ty().is_same(reference.without_reference()) {
-            let base = self.var_for(reference);
-            self.join(address, base);
-            return base;
-        }
-        address
-    }
-}
-
-fn place_of(value: Option<Var>, ty: Type) -> Place {
-    match value {
-        Some(address) if ty.is_reference() => Place::Behind(address),
-        Some(_) => Place::Value(value),
-        None => NOTHING,
-    }
-}
-
-fn is_constructor(function: Cursor) -> bool {
-    function.is(CXCursor_Constructor) || function.template_kind() == CXCursor_Constructor
 }
 
 fn is_untyped_pointer(ty: Type) -> bool {
     let is_text = |target: Type| target.is_bytes() && !target.is_void() && target.is_const();
     ty.target().is_some_and(|target| !target.element().is_record() && !is_text(target))
-}
-
-/// The anonymous structs and unions that hold a member, outermost first, and then the member.
-pub(super) fn holders_of(field: Cursor<'_>) -> Vec<Cursor<'_>> {
-    let mut chain = vec![field];
-    while let Some(anonymous) = chain[0].owner().filter(|owner| owner.is_anonymous_record()) {
-        let siblings = anonymous.owner().filter(|outer| outer.is_record()).map(fields_of);
-        match siblings.into_iter().flatten().find(|outer| outer.ty().is_same(anonymous.ty())) {
-            Some(outer) => chain.insert(0, outer),
-            None => break,
-        }
-    }
-    chain
 }

@@ -207,19 +207,14 @@ impl Mark {
     /// Whether it says where some memory comes from.
     pub fn is_origin(self) -> bool {
         use Mark::*;
-        matches!(
-            self,
-            MadeFrom(_)
-                | Member(_)
-                | ArrayMember(_)
-                | Fresh
-                | Data
-                | Scalar
-                | FromInteger
-                | FixedAddress
-                | Unseen(_)
-                | Handed(_)
-        )
+        let is_object = matches!(self, MadeFrom(_) | Member(_) | ArrayMember(_) | Data | Scalar);
+        is_object || matches!(self, Fresh | FromInteger | FixedAddress | Unseen(_) | Handed(_))
+    }
+}
+
+impl Symbol {
+    pub fn defined_variable(&self) -> Option<Key> {
+        (self.kind == SymbolKind::Variable { is_defined: true }).then_some(self.key)
     }
 }
 

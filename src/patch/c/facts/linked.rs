@@ -1,6 +1,6 @@
 //! The facts of all units, joined as a linker joins their code.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
@@ -11,6 +11,7 @@ pub struct Definition<'a> {
     pub is_in_binary: bool,
 }
 
+#[derive(Default)]
 pub struct Linked<'a> {
     /// All of them, with those that have an error.
     pub units: &'a [UnitFacts],
@@ -23,13 +24,13 @@ pub struct Linked<'a> {
     families: HashMap<Key, Vec<&'a Record>>,
     defined_variables: HashSet<Key>,
     system_files: HashSet<Key>,
+    /// The unions whose members are views of one value, each with a read that shows it.
+    pub overlays: HashMap<Key, Site>,
 }
 
 impl<'a> Linked<'a> {
-    /// The records and the notes are those of all units, and the code is that of the `members`.
-    pub fn new(units: &'a [UnitFacts], members: &BTreeSet<usize>) -> Self {
-        let with_code =
-            || members.iter().map(|&member| &units[member]).filter(|unit| unit.error.is_none());
+    /// Joins the records and the notes of all units. `link` then adds the code of one program.
+    pub fn new(units: &'a [UnitFacts]) -> Self {
         let analysed = || units.iter().filter(|unit| unit.error.is_none());
         let records: BTreeMap<Key, &Record> =
             analysed().flat_map(|unit| &unit.records).map(|record| (record.key, record)).collect();
@@ -37,32 +38,32 @@ impl<'a> Linked<'a> {
         for &record in records.values() {
             families.entry(record.declared_key).or_default().push(record);
         }
-        let definitions_in = |unit: &'a UnitFacts| {
+        let files = units.iter().flat_map(|unit| &unit.files);
+        let mut linked = Self {
+            units,
+            records,
+            notes: analysed().flat_map(|unit| &unit.notes).collect(),
+            families,
+            system_files: files.filter(|file| file.is_system).map(|file| file.key).collect(),
+            ..Self::default()
+        };
+        linked.overlays = crate::patch::c::unions::overlays(&linked);
+        linked
+    }
+
+    /// Replaces the code with that of the units at the positions `members`.
+    pub fn link(&mut self, members: impl IntoIterator<Item = usize>) {
+        let units = members.into_iter().map(|member| &self.units[member]);
+        let units: Vec<&UnitFacts> = units.filter(|unit| unit.error.is_none()).collect();
+        let definitions_in = |&unit: &&'a UnitFacts| {
             let is_in_binary = unit.is_in_binary;
             unit.functions.iter().map(move |function| Definition { function, is_in_binary })
         };
-        let mut functions: Vec<Definition> = with_code().flat_map(definitions_in).collect();
-        functions.sort_by_key(|definition| (definition.function.key, definition.function.site));
-        let symbols = || with_code().flat_map(|unit| &unit.symbols);
-        let is_defined =
-            |symbol: &&Symbol| symbol.kind == SymbolKind::Variable { is_defined: true };
-        let files = units.iter().flat_map(|unit| &unit.files);
-        Self {
-            units,
-            records,
-            functions,
-            symbols: symbols().map(|symbol| (symbol.key, symbol)).collect(),
-            notes: analysed().flat_map(|unit| &unit.notes).collect(),
-            families,
-            defined_variables: symbols().filter(is_defined).map(|symbol| symbol.key).collect(),
-            system_files: files.filter(|file| file.is_system).map(|file| file.key).collect(),
-        }
-    }
-
-    /// For a program of which no binary was given, so that each source that was found counts as its own.
-    pub fn into_one_program(mut self) -> Self {
-        self.functions.iter_mut().for_each(|definition| definition.is_in_binary = true);
-        self
+        self.functions = units.iter().flat_map(definitions_in).collect();
+        self.functions.sort_by_key(|own| (own.function.key, own.function.site));
+        let symbols = || units.iter().flat_map(|unit| &unit.symbols);
+        self.symbols = symbols().map(|symbol| (symbol.key, symbol)).collect();
+        self.defined_variables = symbols().filter_map(Symbol::defined_variable).collect();
     }
 
     /// The record with this key. A unit that only declares a record may mean any of its definitions.

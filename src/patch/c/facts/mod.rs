@@ -26,6 +26,16 @@ macro_rules! recordable {
 }
 use recordable;
 
+/// The contents of the notes of one variant.
+macro_rules! notes_of {
+    ($notes:expr, $variant:path) => {
+        $notes
+            .into_iter()
+            .filter_map(|note| if let $variant(own) = note { Some(own) } else { None })
+    };
+}
+pub(super) use notes_of;
+
 recordable! {
     /// Stands for a file, a record, a member, a function or a variable, and is the same in every unit.
     #[derive(Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -78,11 +88,8 @@ recordable! {
 impl UnitFacts {
     /// The functions and the variables that it defines.
     pub fn defined(&self) -> impl Iterator<Item = Key> {
-        let variables = self
-            .symbols
-            .iter()
-            .filter(|symbol| symbol.kind == SymbolKind::Variable { is_defined: true });
-        self.functions.iter().map(|function| function.key).chain(variables.map(|symbol| symbol.key))
+        let variables = self.symbols.iter().filter_map(Symbol::defined_variable);
+        self.functions.iter().map(|function| function.key).chain(variables)
     }
 }
 

@@ -41,6 +41,7 @@ recordable! {
         pub outline: Option<Outline>,
     }
 
+    #[derive(Default)]
     pub struct Field {
         /// The same in every configuration of its record.
         pub key: Key,
@@ -60,7 +61,7 @@ recordable! {
         pub bit_width: Option<u32>,
     }
 
-    #[derive(Copy, PartialEq, Eq)]
+    #[derive(Copy, Default, PartialEq, Eq)]
     pub enum FieldClass {
         Integer,
         Enum(Key),
@@ -69,6 +70,7 @@ recordable! {
         Pointer(Option<Key>),
         Record(Key),
         /// It depends on a template's argument.
+#[default]
         Dependent,
     }
 
@@ -122,23 +124,19 @@ impl Record {
     }
 }
 
+impl Part {
+    /// The name of the member that it declares, and the offset of that name.
+    pub fn field(&self) -> Option<(&str, u32)> {
+        let Role::Field { name, name_offset, .. } = &self.role else { return None };
+        Some((name, *name_offset))
+    }
+}
+
 impl Field {
     /// A member of which only the text was seen.
     pub fn unknown(name: String, site: Site) -> Self {
-        let (key, class) = (Key::of((&name, site)), FieldClass::Dependent);
-        Self {
-            key,
-            name,
-            site,
-            class,
-            type_key: key,
-            bit_offset: 0,
-            size: 0,
-            align: 0,
-            is_array: false,
-            is_plain_data: false,
-            bit_width: None,
-        }
+        let key = Key::of((&name, site));
+        Self { key, name, site, type_key: key, ..Self::default() }
     }
 
     /// The record that it holds by value, alone or in an array.
@@ -159,10 +157,7 @@ impl Field {
 
     /// Whether `0` is a value for it.
     pub fn takes_zero(&self) -> bool {
-        !self.is_array
-            && matches!(
-                self.class,
-                FieldClass::Integer | FieldClass::Float | FieldClass::Pointer(_)
-            )
+        use FieldClass::{Float, Integer, Pointer};
+        !self.is_array && matches!(self.class, Integer | Float | Pointer(_))
     }
 }

@@ -20,11 +20,9 @@ pub struct CallOrder {
 pub fn call_order(shapes: &Shapes, refinements: &Refinements) -> CallOrder {
     let functions = &shapes.linked.functions;
     let mut is_shared = vec![false; functions.len()];
-    for cycle in groups(shapes, refinements, &is_shared).into_iter().filter(|group| group.len() > 1)
-    {
-        for index in cycle {
-            is_shared[index] = !handles_untyped_memory(shapes, functions[index].function);
-        }
+    let cycles = groups(shapes, refinements, &is_shared).into_iter();
+    for index in cycles.filter(|group| group.len() > 1).flatten() {
+        is_shared[index] = !handles_untyped_memory(shapes, functions[index].function);
     }
     CallOrder { groups: groups(shapes, refinements, &is_shared), is_shared }
 }
@@ -59,8 +57,6 @@ fn groups(shapes: &Shapes, refinements: &Refinements, is_shared: &[bool]) -> Vec
             }
         }
     }
-    kosaraju_scc(&graph)
-        .iter()
-        .map(|group| group.iter().map(|node| node.index()).collect())
-        .collect()
+    let groups = kosaraju_scc(&graph);
+    groups.iter().map(|group| group.iter().map(|node| node.index()).collect()).collect()
 }

@@ -1,5 +1,7 @@
 //! What code that was not analysed can reach: all that the values which it is given lead to.
 
+use itertools::Itertools;
+
 use super::graph::{Graph, Memory, Node};
 use super::shapes::{Shape, Shapes};
 use crate::patch::c::facts::*;
@@ -24,9 +26,8 @@ pub fn spread(shapes: &Shapes, graph: &mut Graph, first_node: usize, enters_glob
         let firmware = memory.site_of(Mark::FixedAddress).filter(|_| is_called());
         waiting.extend(firmware.map(|site| (node, Mark::Unseen(Outsider::Firmware), site)));
         let access = memory.marks().find(|(mark, _)| matches!(mark, Mark::Access { .. }));
-        waiting.extend(
-            access.filter(|_| memory.has(Mark::Shifted)).map(|(_, site)| (node, Mark::Bytes, site)),
-        );
+        let scan = access.filter(|_| memory.has(Mark::Shifted));
+        waiting.extend(scan.map(|(_, site)| (node, Mark::Bytes, site)));
         let mut own: Vec<_> =
             memory.marks().filter(|&(mark, _)| kind_of_reach(mark).is_some()).collect();
         own.dedup_by_key(|(mark, _)| kind_of_reach(*mark));
@@ -38,7 +39,7 @@ pub fn spread(shapes: &Shapes, graph: &mut Graph, first_node: usize, enters_glob
     }
 }
 
-/// Marks that spread alike are equal in this, whichever outsider they name.
+/// Replaces the outsider in a mark by one that stands for all which spread alike.
 fn kind_of_reach(mark: Mark) -> Option<Mark> {
     let like = |outsider| match outsider {
         Outsider::Plugin | Outsider::Transfer => outsider,
@@ -105,11 +106,8 @@ impl Spreader<'_> {
     /// What a member holds. It is `None` if nothing has used the member.
     fn member(&self, object: Node, shape: &Shape, position: usize, field: &Field) -> Option<Node> {
         let is_start = position == 0 && field.held().is_some();
-        if is_start {
-            Some(object)
-        } else {
-            self.graph[object].cell(Cell::Member(shape.members[position]))
-        }
+        let cell = || self.graph[object].cell(Cell::Member(shape.members[position]));
+        if is_start { Some(object) } else { cell() }
     }
 
     fn enter_arrays(&mut self, node: Node, record: Key, site: Site) {
@@ -133,15 +131,13 @@ impl Spreader<'_> {
         // What a library finds behind a `void *` is most often a number. A plugin may find functions there.
         let is_data = |cell| cell == Cell::Content && outsider != Outsider::Plugin;
         let cells = memory.cells().filter(|&(cell, _)| is_open(cell));
-        let objects = self
-            .objects(node)
-            .into_iter()
-            .map(|(object, record)| (object, Mark::Exposed(record, outsider)));
-        let reached: Vec<_> = cells
-            .map(|(cell, inner)| (inner, if is_data(cell) { Mark::Handed(outsider) } else { mark }))
-            .chain(objects)
-            .collect();
-        reached.into_iter().for_each(|(inner, mark)| self.reach(inner, mark, site));
+        let mark_in = |cell| if is_data(cell) { Mark::Handed(outsider) } else { mark };
+        for (inner, mark) in cells.map(|(cell, inner)| (inner, mark_in(cell))).collect_vec() {
+            self.reach(inner, mark, site);
+        }
+        for (object, record) in self.objects(node) {
+            self.reach(object, Mark::Exposed(record, outsider), site);
+        }
     }
 
     fn enter_record(&mut self, node: Node, record: &Record, outsider: Outsider, site: Site) {
@@ -150,7 +146,7 @@ impl Spreader<'_> {
         let node = if shape.is_told_apart { node } else { self.graph.global(shape.family) };
         // To code that has no definition of a record, a pointer to it is only a handle.
         let is_handle = |inner: &Record| match outsider {
-            Outsider::Plugin => !shapes.is_known_to_plugins(inner),
+            Outsider::Plugin => !shapes.plugins.may_include(inner.site.file),
             _ => matches!(outsider, Outsider::Beside(_)),
         };
         for (position, field) in record.fields.iter().enumerate() {
@@ -172,10 +168,9 @@ impl Spreader<'_> {
         }
         // libclang does not list the bases of a tuple, whose members share the tuple's node.
         if record.is_standard && outsider == Outsider::Hidden {
-            let members: Vec<_> = self.graph[node].cells().collect();
-            members
-                .into_iter()
-                .for_each(|(_, member)| self.reach(member, Mark::Handed(outsider), site));
+            for (_, member) in self.graph[node].cells().collect_vec() {
+                self.reach(member, Mark::Handed(outsider), site);
+            }
         }
         let arguments = record.template_arguments.iter().filter(|_| record.is_standard);
         for inner in

@@ -30,16 +30,12 @@ pub fn judge(shapes: &Shapes, graph: &Graph, memory: &Memory, findings: &mut Vec
             && field.bit_offset % (align * 8) == 0
             && (is_sole || (align >= VECTOR_ALIGN && field.size >= align))
         {
-            let doubt = || {
-                Demand::Doubt(
-                    reference.record,
-                    format!("this aligned load may be of `{}`", field.name),
-                )
-            };
-            demand(
-                if memory.is_clear() { Demand::KeepAligned(reference.record) } else { doubt() },
-                at,
+            let doubt = Demand::Doubt(
+                reference.record,
+                format!("this aligned load may be of `{}`", field.name),
             );
+            let certain = Demand::KeepAligned(reference.record);
+            demand(if memory.is_clear() { certain } else { doubt }, at);
         }
         let room = if is_sole { field.size } else { largest };
         let is_bounded =
@@ -65,11 +61,9 @@ pub fn judge(shapes: &Shapes, graph: &Graph, memory: &Memory, findings: &mut Vec
             }
             (Some(at), _) if is_sole => demand(Demand::StayFrom(reference, Cause::AddressRun), at),
             (_, Some((outsider, at))) if memory.has(Mark::Erased) && memory.is_clear() => {
-                let reason = format!(
-                    "the address of `{}` has no type and no length, and {}",
-                    field.name,
-                    exposure::reason(shapes.linked, outsider)
-                );
+                let (name, reach) = (&field.name, exposure::reason(shapes.linked, outsider));
+                let reason =
+                    format!("the address of `{name}` has no type and no length, and {reach}");
                 demand(Demand::Doubt(reference.record, reason), at);
             }
             (Some(at), _) | (_, Some((_, at))) => demand(Demand::KeepRun(reference), at),
@@ -94,18 +88,12 @@ struct Uses {
 impl Uses {
     fn of(shapes: &Shapes, graph: &Graph, memory: &Memory) -> Self {
         let mut uses = Self::default();
-        let lengths = memory
-            .cell(Cell::Length)
-            .map(|lengths| &graph[lengths])
-            .filter(|lengths| lengths.is_clear());
+        let lengths = memory.cell(Cell::Length).map(|lengths| &graph[lengths]);
+        let lengths = lengths.filter(|own| own.is_clear()).into_iter().flat_map(Memory::marks);
         let is_used_as_bytes =
             [Mark::Bytes, Mark::Spanned, Mark::Shifted].into_iter().any(|mark| memory.has(mark));
-        for (mark, site) in memory.marks().chain(
-            lengths
-                .into_iter()
-                .flat_map(Memory::marks)
-                .filter(|(mark, _)| matches!(mark, Mark::SizeOf(_))),
-        ) {
+        let sizes = lengths.filter(|(mark, _)| matches!(mark, Mark::SizeOf(_)));
+        for (mark, site) in memory.marks().chain(sizes) {
             let (length, align) = match mark {
                 Mark::Access { size, align } => (size.into(), align.into()),
                 Mark::TakenFor(record) => match shapes.linked.record(record) {

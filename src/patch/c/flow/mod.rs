@@ -14,12 +14,12 @@ mod objects;
 mod shapes;
 mod solver;
 
-use std::collections::BTreeSet;
-
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 
 use super::facts::{Cell, Key, Linked, Mark};
 use super::finding::Finding;
+use super::rules::Plugins;
 use graph::{Graph, Memory};
 use shapes::Shapes;
 use solver::Solver;
@@ -39,9 +39,8 @@ struct Refinements {
     carriers: HashSet<Key>,
 }
 
-/// `plugin_files` are the files that a plugin's source includes, if any plugin's source was found.
-pub fn follow(linked: &Linked, plugin_files: Option<&HashSet<Key>>) -> Vec<Finding> {
-    let shapes = Shapes::new(linked, plugin_files);
+pub fn follow(linked: &Linked, plugins: &Plugins) -> Vec<Finding> {
+    let shapes = Shapes::new(linked, plugins);
     let mut graph = Solver::solve(&shapes, &Refinements::default());
     let mut refinements =
         Refinements { targets: known_targets(&graph, linked), carriers: carriers(&graph) };
@@ -90,12 +89,8 @@ fn known_targets(graph: &Graph, linked: &Linked) -> HashMap<Key, Vec<Key>> {
     for memory in graph.memories().filter(|memory| !memory.has_copies) {
         calls_through(memory).for_each(|call| pointers.entry(call).or_default().push(memory));
         // An allocator's other functions are members of the same struct.
-        let members = || {
-            memory
-                .cells()
-                .filter(|(cell, _)| matches!(cell, Cell::Member(_)))
-                .map(|(_, member)| &graph[member])
-        };
+        let is_member = |(cell, _): &(Cell, _)| matches!(cell, Cell::Member(_));
+        let members = || memory.cells().filter(is_member).map(|(_, member)| &graph[member]);
         if members().any(|member| member.has(Mark::Allocates)) {
             of_allocators.extend(members().flat_map(calls_through));
         }
@@ -104,7 +99,7 @@ fn known_targets(graph: &Graph, linked: &Linked) -> HashMap<Key, Vec<Key>> {
         let marks = || pointers.iter().flat_map(|pointer| pointer.marks());
         let functions = marks()
             .filter_map(|(mark, _)| if let Mark::Function(key) = mark { Some(key) } else { None });
-        let functions = Vec::from_iter(BTreeSet::from_iter(functions));
+        let functions = functions.sorted().dedup().collect_vec();
         // A callback that differs from caller to caller must stay with its caller's data.
         let is_library = |function: &Key| !linked.symbols.contains_key(function);
         let is_shared = pointers.len() == 1

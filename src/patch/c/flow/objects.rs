@@ -46,17 +46,11 @@ pub fn judge<'a>(
         let (Mark::MadeFrom(key) | Mark::TakenFor(key)) = mark else { continue };
         let is_made = mark == Mark::MadeFrom(key);
         let is_read = mark == Mark::TakenFor(key) || memory.has(Mark::Copied);
-        let Some(record) = shapes
-            .linked
-            .record(key)
-            .filter(|_| shapes.get(key).is_some_and(|shape| !shape.is_storage))
-        else {
-            continue;
-        };
-        match views
-            .iter_mut()
-            .find(|view| view.record.site == record.site && shapes.linked.is_same(view.key, key))
-        {
+        let has_meaning = shapes.get(key).is_some_and(|shape| !shape.is_storage);
+        let Some(record) = shapes.linked.record(key).filter(|_| has_meaning) else { continue };
+        let is_same =
+            |view: &View| view.record.site == record.site && shapes.linked.is_same(view.key, key);
+        match views.iter_mut().find(|view| is_same(view)) {
             Some(view) => {
                 (view.is_read, view.is_made) = (view.is_read || is_read, view.is_made || is_made)
             }
@@ -78,12 +72,15 @@ pub fn judge<'a>(
 impl<'a> Judge<'a> {
     /// `clause` says what is done with the memory, as in "is read or written as bytes".
     fn depends(&mut self, view: View, cause: Cause, site: Site, clause: &str) {
-        let is_certain = self.views.len() == 1 && self.memory.is_clear();
+        if self.views.len() > 1 || !self.memory.is_clear() {
+            return self.doubt(
+                view,
+                site,
+                format!("an untyped pointer that may lead to it {clause}"),
+            );
+        }
         let site = if self.shapes.linked.is_system(site) { view.site } else { site };
-        let doubt =
-            || Demand::Doubt(view.key, format!("an untyped pointer that may lead to it {clause}"));
-        self.findings
-            .push(if is_certain { Demand::Freeze(view.key, cause) } else { doubt() }.at(site));
+        self.findings.push(Demand::Freeze(view.key, cause).at(site));
     }
 
     fn doubt(&mut self, view: View, site: Site, reason: impl Into<String>) {
@@ -109,14 +106,11 @@ impl<'a> Judge<'a> {
                 (&other.record.name, if view.is_read { view.site } else { other.site });
             let name =
                 if name.is_empty() { "another type".to_owned() } else { format!("`{name}`") };
-            return match is_cast {
-                true => self.findings.push(Demand::Freeze(view.key, Cause::Reinterpreted).at(site)),
-                false => self.doubt(
-                    view,
-                    site,
-                    format!("an untyped pointer may lead both to it and to {name}"),
-                ),
-            };
+            if is_cast {
+                return self.findings.push(Demand::Freeze(view.key, Cause::Reinterpreted).at(site));
+            }
+            let reason = format!("an untyped pointer may lead both to it and to {name}");
+            return self.doubt(view, site, reason);
         }
     }
 
@@ -142,9 +136,7 @@ impl<'a> Judge<'a> {
                 if (is_same || shared > 0) && (is_whole || !is_cast) {
                     self.keep_first_members(view, depth);
                     if !is_same {
-                        let last = own.field_ref(shared - 1);
-                        self.findings
-                            .push(Demand::StayUpTo(last, Cause::CommonHeader).at(view.site));
+                        self.keep_header(view, own, shared);
                     }
                     return true;
                 }
@@ -158,24 +150,22 @@ impl<'a> Judge<'a> {
     /// members that both start with may be read through either.
     fn keep_alternatives(&mut self, view: View, other: View) -> bool {
         let are_alternatives = view.is_made && other.is_made && !self.memory.has(Mark::Copied);
-        if let Some(last) = unions::common_start(view.record, other.record)
-            .checked_sub(1)
-            .filter(|_| are_alternatives)
-        {
-            self.findings.push(
-                Demand::StayUpTo(view.record.field_ref(last), Cause::CommonHeader).at(view.site),
-            );
+        if are_alternatives {
+            self.keep_header(view, view.record, unions::common_start(view.record, other.record));
         }
         are_alternatives
     }
 
+    /// The first `count` members of `record` stay where they are.
+    fn keep_header(&mut self, view: View, record: &Record, count: usize) {
+        let stay =
+            |last| Demand::StayUpTo(record.field_ref(last), Cause::CommonHeader).at(view.site);
+        self.findings.extend(count.checked_sub(1).map(stay));
+    }
+
     fn keep_first_members(&mut self, view: View<'a>, depth: usize) {
-        for outer in self
-            .shapes
-            .first_members(view.record)
-            .take(depth)
-            .filter(|outer| outer.bases.is_empty())
-        {
+        let outers = self.shapes.first_members(view.record).take(depth);
+        for outer in outers.filter(|outer| outer.bases.is_empty()) {
             self.findings.push(Demand::Stay(outer.field_ref(0), Cause::FirstMember).at(view.site));
         }
     }
@@ -193,17 +183,12 @@ impl<'a> Judge<'a> {
         for (mark, site) in memory.marks() {
             let (cause, clause) = match mark {
                 Mark::Access { size, align } => {
-                    if u64::from(align) >= VECTOR_ALIGN
-                        && u64::from(align) > view.record.align
-                        && memory.is_clear()
-                    {
+                    let (size, align) = (u64::from(size), u64::from(align));
+                    if align >= VECTOR_ALIGN && align > view.record.align && memory.is_clear() {
                         self.findings.push(Demand::KeepAligned(view.key).at(site));
                     }
                     if !is_shifted
-                        && innermost
-                            .fields
-                            .first()
-                            .is_some_and(|first| u64::from(size) <= first.size)
+                        && innermost.fields.first().is_some_and(|first| size <= first.size)
                     {
                         uses_first_member = true;
                         continue;
@@ -274,11 +259,8 @@ impl<'a> Judge<'a> {
         let (Some(site), Some(lengths)) = (self.memory.site_of(Mark::Spanned), lengths) else {
             return;
         };
-        let sizes = || {
-            lengths.marks().filter_map(|(mark, _)| {
-                if let Mark::SizeOf(bytes) = mark { Some(bytes) } else { None }
-            })
-        };
+        let size = |(mark, _)| if let Mark::SizeOf(bytes) = mark { Some(bytes) } else { None };
+        let sizes = || lengths.marks().filter_map(size);
         let is_whole = |bytes: u64| {
             let covers = |own: &View| bytes >= own.record.size;
             covers(&view) || self.views.iter().any(|own| bytes == own.record.size)
@@ -288,12 +270,8 @@ impl<'a> Judge<'a> {
             return;
         }
         if lengths.is_small() && sizes().next().is_some() && !sizes().any(is_whole) {
-            return self.depends(
-                view,
-                Cause::RawBytes,
-                site,
-                "is copied, cleared or compared in part",
-            );
+            let clause = "is copied, cleared or compared in part";
+            return self.depends(view, Cause::RawBytes, site, clause);
         }
         let is_sum = lengths.has(Mark::Shifted) || !lengths.is_clear();
         let is_whole = if is_sum {
@@ -302,11 +280,8 @@ impl<'a> Judge<'a> {
             sizes().next().is_some() && sizes().all(is_whole)
         };
         if !is_whole || (lengths.has(Mark::ShiftedBack) && lengths.is_clear()) {
-            self.doubt(
-                view,
-                site,
-                "it may be copied, cleared or compared with a length that is not its size",
-            );
+            let reason = "it may be copied, cleared or compared with a length that is not its size";
+            self.doubt(view, site, reason);
         }
     }
 }

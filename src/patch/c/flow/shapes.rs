@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use crate::patch::c::facts::*;
-use crate::patch::c::unions;
+use crate::patch::c::rules::Plugins;
 
 /// The objects of a record are told apart if it has at most this many members, and leads to at most
 /// this many such records. That covers lists, tables and trees, and leaves out a program's big structs.
@@ -31,15 +31,16 @@ pub struct Shape {
 
 pub struct Shapes<'a> {
     pub linked: &'a Linked<'a>,
-    plugin_files: Option<&'a HashSet<Key>>,
-    /// By key, and by declared key.
-    shapes: HashMap<Key, Shape>,
+    pub plugins: &'a Plugins,
+    shapes: Vec<Shape>,
+    /// The position in `shapes` by a record's key, and by its declared key.
+    positions: HashMap<Key, usize>,
     /// Pairs of families of which one is a base of the other, in both orders.
     related: HashSet<(Key, Key)>,
 }
 
 impl<'a> Shapes<'a> {
-    pub fn new(linked: &'a Linked<'a>, plugin_files: Option<&'a HashSet<Key>>) -> Self {
+    pub fn new(linked: &'a Linked<'a>, plugins: &'a Plugins) -> Self {
         let family = |key: Key| linked.record(key).map_or(key, |record| record.declared_key);
         let (mut untraceable, mut related) = (HashSet::default(), HashSet::default());
         let mut tagged = HashSet::default();
@@ -53,7 +54,6 @@ impl<'a> Shapes<'a> {
                 _ => {}
             }
         }
-        let overlays: HashSet<Key> = unions::overlays(linked).into_keys().collect();
         let is_small = |record: &Record| {
             let is_simple = record.is_plain && !record.is_standard && record.bases.is_empty();
             is_simple
@@ -71,20 +71,19 @@ impl<'a> Shapes<'a> {
                 is_told_apart: reached.is_some(),
                 is_container: { fields }.any(is_untyped),
                 is_storage: is_storage(linked, record),
-                is_overlay: overlays.contains(&record.key),
+                is_overlay: linked.overlays.contains_key(&record.key),
                 tagged_in: tagged.contains(&record.key).then_some(record.site.file),
             }
         };
-        let records = linked.records.values();
-        let keyed = records.flat_map(|&record| {
-            [record.key, record.declared_key].map(|key| (key, shape_of(record)))
-        });
-        Self { linked, plugin_files, shapes: keyed.collect(), related }
+        let records = || linked.records.values().copied();
+        let keys = |(at, record): (usize, &Record)| [(record.key, at), (record.declared_key, at)];
+        let positions = records().enumerate().flat_map(keys).collect();
+        Self { linked, plugins, shapes: records().map(shape_of).collect(), positions, related }
     }
 
     /// `None` for a record that no unit defines, and whose address is therefore as good as untyped.
     pub fn get(&self, record: Key) -> Option<&Shape> {
-        self.shapes.get(&record)
+        self.positions.get(&record).map(|&position| &self.shapes[position])
     }
 
     /// Whether one of two classes is a base of the other.
@@ -99,12 +98,6 @@ impl<'a> Shapes<'a> {
         bases.any(|own| own.declared_key == base.declared_key || self.derives(own, base))
     }
 
-    /// Whether a plugin may have been compiled with the record's definition.
-    pub fn is_known_to_plugins(&self, record: &Record) -> bool {
-        let is_header = || self.linked.units.iter().all(|unit| unit.main_file != record.site.file);
-        self.plugin_files.map_or_else(is_header, |files| files.contains(&record.site.file))
-    }
-
     /// A record, its first member if that is a record, that one's first member, and so on.
     pub fn first_members(&self, record: &'a Record) -> impl Iterator<Item = &'a Record> {
         std::iter::successors(Some(record), |outer| first_part(self.linked, outer))
@@ -113,10 +106,8 @@ impl<'a> Shapes<'a> {
 
 /// The base or the member that lies at the start of a record, if that is a record too.
 fn first_part<'a>(linked: &Linked<'a>, record: &Record) -> Option<&'a Record> {
-    linked
-        .records
-        .get(&record.bases.first().copied().or_else(|| record.fields.first()?.held())?)
-        .copied()
+    let first = record.bases.first().copied().or_else(|| record.fields.first()?.held())?;
+    linked.records.get(&first).copied()
 }
 
 /// `None` if there are too many.
@@ -150,10 +141,8 @@ fn is_storage(linked: &Linked, record: &Record) -> bool {
 
 /// Only C's kind of struct is laid over another that merely starts alike.
 fn is_like_c(record: &Record) -> bool {
-    record.is_plain
-        && !record.is_standard
-        && !record.is_union
-        && record.template_arguments.is_empty()
+    let is_struct = !record.is_union && record.template_arguments.is_empty();
+    is_struct && record.is_plain && !record.is_standard
 }
 
 fn head_of(linked: &Linked, record: &Record) -> Key {

@@ -32,10 +32,8 @@ struct Signature {
 
 impl Signature {
     fn values(&mut self) -> impl Iterator<Item = &mut Value> {
-        self.parameters
-            .iter_mut()
-            .chain([&mut self.object, &mut self.result, &mut self.rest])
-            .flatten()
+        let others = [&mut self.object, &mut self.result, &mut self.rest];
+        self.parameters.iter_mut().chain(others).flatten()
     }
 }
 
@@ -162,12 +160,8 @@ impl<'a> Solver<'a> {
                 }
                 Step::Call(Call { callee, object, ref arguments, result, site }) => {
                     let parameters = arguments.iter().map(|argument| argument.map(value)).collect();
-                    let given = Signature {
-                        object: object.map(value),
-                        parameters,
-                        result: result.map(value),
-                        rest: None,
-                    };
+                    let (object, result) = (object.map(value), result.map(value));
+                    let given = Signature { object, parameters, result, rest: None };
                     let call = function.call_key(position);
                     if let Callee::Pointer(pointer) = callee {
                         self.graph.mark(value(pointer).node, Mark::Called(call), site);
@@ -242,11 +236,8 @@ impl<'a> Solver<'a> {
             // A pointer to the first member may be cast back to one to the whole.
             self.graph.join(object, value.node);
         } else {
-            self.graph.store(
-                object,
-                Cell::Member(shape.members[reference.index as usize]),
-                value.node,
-            );
+            let cell = Cell::Member(shape.members[reference.index as usize]);
+            self.graph.store(object, cell, value.node);
         }
     }
 
@@ -299,12 +290,8 @@ impl<'a> Solver<'a> {
                 _ => (&[][..], false),
             };
             for (position, &argument) in given.parameters.iter().enumerate() {
-                self.hand_over(
-                    argument,
-                    is_beside || parameters.get(position) == Some(&true),
-                    outsider,
-                    site,
-                );
+                let is_data = is_beside || parameters.get(position) == Some(&true);
+                self.hand_over(argument, is_data, outsider, site);
             }
             self.hand_over(given.result, is_beside || result, outsider, site);
             self.hand_over(given.object, false, outsider, site);
@@ -320,11 +307,8 @@ impl<'a> Solver<'a> {
             self.graph.join(given.node, taken.node);
         }
         for (position, &argument) in given.parameters.iter().enumerate() {
-            self.flow(
-                argument,
-                taken.parameters.get(position).copied().unwrap_or(taken.rest),
-                site,
-            );
+            let parameter = taken.parameters.get(position).copied().unwrap_or(taken.rest);
+            self.flow(argument, parameter, site);
         }
         self.flow(taken.result, given.result, site);
     }
@@ -335,9 +319,8 @@ impl<'a> Solver<'a> {
         let parameters = (0..).zip(like.parameters.iter().copied().chain(further));
         // A narrow number holds no address, and would only merge the lengths of unrelated calls.
         let mut cell = |value: Option<Value>, cell| {
-            value
-                .filter(|value| value.kind != Kind::Number)
-                .map(|_| self.untyped_cell(pointer, cell))
+            value.filter(|value| value.kind != Kind::Number)?;
+            Some(self.untyped_cell(pointer, cell))
         };
         let parameters =
             parameters.map(|(position, value)| cell(value, Cell::Parameter(position))).collect();

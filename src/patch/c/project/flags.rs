@@ -5,7 +5,8 @@
 
 use std::path::{Path, PathBuf};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
+use itertools::Itertools;
 
 use super::{Build, Includes};
 use crate::compiler::{Compiler, Database, Unit};
@@ -67,15 +68,11 @@ impl<'a> Commands<'a> {
         let listed = self.database.iter().zip(self.entries.get(&file));
         let listed = listed
             .flat_map(|(database, entries)| entries.iter().map(|&entry| &database.units[entry]));
-        let mut jobs: Vec<Job> =
-            listed.map(|entry| self.job(file, Some(entry), Vec::new())).collect();
-        let mut seen = HashSet::default();
-        jobs.retain(|job| seen.insert(job.attempts.clone()));
+        let jobs = listed.map(|entry| self.job(file, Some(entry), Vec::new()));
+        let mut jobs = jobs.unique_by(|job| job.attempts.clone()).collect_vec();
         if jobs.is_empty() {
-            let nearest = self
-                .database
-                .as_ref()
-                .and_then(|database| database.unit_for(&self.sources[file].path));
+            let path = &self.sources[file].path;
+            let nearest = self.database.as_ref().and_then(|database| database.unit_for(path));
             jobs.push(self.job(file, nearest, self.guessed_folders(file, includes)));
         }
         jobs
@@ -86,13 +83,10 @@ impl<'a> Commands<'a> {
         let own_entry = entry.filter(|_| self.entries.contains_key(&file));
         // `g++` compiles a `.c` file as C++, and a unit's name may say nothing at all.
         let is_all_cpp = self.producer(true).is_some() && self.producer(false).is_none();
+        let is_unit = source.kind != FileKind::C || self.build.units.contains(&source.path);
         let is_cpp = match own_entry.and_then(Unit::language) {
             Some(language) => language == Language::Cpp,
-            None => {
-                source.kind == FileKind::Cpp
-                    || (is_all_cpp
-                        && (source.kind != FileKind::C || self.build.units.contains(&source.path)))
-            }
+            None => source.kind == FileKind::Cpp || (is_all_cpp && is_unit),
         };
         let language = if is_cpp { Language::Cpp } else { Language::C };
         let mut flags = vec![if is_cpp { "-xc++" } else { "-xc" }.to_owned()];
@@ -102,15 +96,11 @@ impl<'a> Commands<'a> {
         let given = (!self.given.is_empty()).then(|| of_words(self.given.clone()));
         for command in recorded.map(of_words).iter().chain(entry).chain(&given) {
             flags.extend(
-                command
-                    .flags_for(&self.clang, language)
-                    .map(|flags| flags.passed)
-                    .unwrap_or_default(),
+                command.flags_for(&self.clang, language).into_iter().flat_map(|own| own.passed),
             );
         }
-        flags.extend(
-            cross_headers(&flags).into_iter().chain(guessed).chain(ALWAYS.map(str::to_owned)),
-        );
+        flags.extend(cross_headers(&flags));
+        flags.extend(guessed.into_iter().chain(ALWAYS.map(str::to_owned)));
         let others = OTHER_STANDARDS.iter().filter(|_| is_cpp && own_entry.is_none());
         let others = others.map(|&standard| [&flags[..], &[standard.to_owned()]].concat());
         Job { file, is_cpp, attempts: std::iter::once(flags.clone()).chain(others).collect() }
@@ -145,18 +135,16 @@ impl<'a> Commands<'a> {
             };
             format!("{option}{}", folder.display())
         };
-        let mut seen = HashSet::default();
-        found.chain(known).map(flag).filter(|flag| seen.insert(flag.clone())).collect()
+        found.chain(known).map(flag).unique().collect()
     }
 }
 
 fn entries_by_file(sources: &Sources, database: Option<&Database>) -> HashMap<FileId, Vec<usize>> {
     let mut entries: HashMap<FileId, Vec<usize>> = HashMap::default();
     for (position, unit) in database.iter().flat_map(|database| &database.units).enumerate() {
-        sources
-            .at_path(&unit.file)
-            .into_iter()
-            .for_each(|file| entries.entry(file).or_default().push(position));
+        if let Some(file) = sources.at_path(&unit.file) {
+            entries.entry(file).or_default().push(position);
+        }
     }
     entries
 }

@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use rayon::prelude::*;
 
+use crate::model::reachable;
 use crate::patch::text::{FileId, Sources};
 
 pub struct Include {
@@ -23,16 +24,12 @@ pub struct Includes {
 
 impl Includes {
     pub fn new(sources: &Sources) -> Self {
-        let directives: Vec<Vec<Include>> = Vec::from_iter(sources.ids())
-            .into_par_iter()
-            .map(|file| includes_in(sources, file))
-            .collect();
+        let files = Vec::from_iter(sources.ids()).into_par_iter();
+        let directives: Vec<Vec<Include>> = files.map(|file| includes_in(sources, file)).collect();
         let mut includers = vec![Vec::new(); directives.len()];
         for (file, includes) in sources.ids().zip(&directives) {
-            includes
-                .iter()
-                .flat_map(|include| &include.files)
-                .for_each(|included| includers[included.0].push(file));
+            let included = includes.iter().flat_map(|include| &include.files);
+            included.for_each(|included| includers[included.0].push(file));
         }
         Self { directives, includers }
     }
@@ -43,31 +40,20 @@ impl Includes {
 
     /// These files, and all that may include one of them.
     pub fn above(&self, files: impl Iterator<Item = FileId>) -> BTreeSet<FileId> {
-        closure(files.collect(), |file| self.includers.get(file.0).cloned().unwrap_or_default())
+        let includers = |file: FileId| self.includers.get(file.0).into_iter().flatten().copied();
+        reachable(files, includers).into_iter().collect()
     }
 
     /// A file, and all that it most likely includes.
     pub fn below(&self, file: FileId) -> BTreeSet<FileId> {
-        closure(vec![file], |file| self.of(file).iter().map(|include| include.files[0]).collect())
+        let included = |file| self.of(file).iter().map(|include| include.files[0]);
+        reachable([file], included).into_iter().collect()
     }
-}
-
-fn closure(mut waiting: Vec<FileId>, next: impl Fn(FileId) -> Vec<FileId>) -> BTreeSet<FileId> {
-    let mut found = BTreeSet::new();
-    while let Some(file) = waiting.pop() {
-        if found.insert(file) {
-            waiting.extend(next(file));
-        }
-    }
-    found
 }
 
 fn includes_in(sources: &Sources, file: FileId) -> Vec<Include> {
-    let text = String::from_utf8_lossy(if sources[file].kind.is_c_family() {
-        &sources[file].text
-    } else {
-        &[]
-    });
+    let source = &sources[file];
+    let text = String::from_utf8_lossy(if source.kind.is_c_family() { &source.text } else { &[] });
     let include = |line: &str| {
         let directive =
             line.trim_start_matches([' ', '\t', '\u{feff}']).strip_prefix('#')?.trim_start();
@@ -89,12 +75,8 @@ fn resolve(sources: &Sources, from: FileId, name: &Path, is_quoted: bool) -> Opt
     let mut files = sources.named(ending.file_name()?.to_str()?).to_vec();
     files.retain(|&file| sources[file].path.ends_with(&ending));
     let nearness = |file: FileId| {
-        sources[file]
-            .path
-            .components()
-            .zip(own.components())
-            .take_while(|(one, other)| one == other)
-            .count()
+        let pairs = sources[file].path.components().zip(own.components());
+        pairs.take_while(|(one, other)| one == other).count()
     };
     files.sort_by_key(|&file| {
         (std::cmp::Reverse(nearness(file)), sources[file].path.components().count())

@@ -65,21 +65,11 @@ impl Project {
         }
         match Library::load() {
             Ok(library) => {
-                let boxed = wanted
-                    .iter()
-                    .flat_map(|wanted| &wanted.members)
-                    .filter(|member| member.is_boxed);
-                let parser = Parser {
-                    library,
-                    sources,
-                    commands,
-                    includes: &project.includes,
-                    context: Context::new(
-                        &sources.root,
-                        boxed.map(|member| member.name.clone()).collect(),
-                    ),
-                    build,
-                };
+                let members = wanted.iter().flat_map(|wanted| &wanted.members);
+                let boxed = members.filter(|member| member.is_boxed).map(|own| own.name.clone());
+                let context = Context::new(&sources.root, boxed.collect());
+                let includes = &project.includes;
+                let parser = Parser { library, sources, commands, includes, context, build };
                 project.units = parser.parse_all(&in_binary, &project.concerned)?;
             }
             Err(failure) => project.failure = Some(failure),
@@ -108,9 +98,8 @@ impl Project {
         self.files.extend(sources.ids().map(|file| (key_of(sources, file), file)));
         for SourceFile { key, path, .. } in self.units.iter().flat_map(|unit| &unit.files) {
             if !self.files.contains_key(key) {
-                self.files.extend(
-                    sources.add_included(&sources.root.join(path))?.map(|file| (*key, file)),
-                );
+                let file = sources.add_included(&sources.root.join(path))?;
+                self.files.extend(file.map(|file| (*key, file)));
             }
         }
         Ok(())
@@ -215,10 +204,8 @@ impl Parser<'_> {
         let attempt = |flags: &Vec<String>| match Unit::parse(&self.library, path, flags) {
             Some(unit) => extract(&unit, path, job.is_cpp, &self.context),
             None => {
-                let error = Some((
-                    Site { file: main_file, offset: 0 },
-                    "libclang could not start on it".to_owned(),
-                ));
+                let start = Site { file: main_file, offset: 0 };
+                let error = Some((start, "libclang could not start on it".to_owned()));
                 UnitFacts { main_file, error, ..UnitFacts::default() }
             }
         };
@@ -226,11 +213,8 @@ impl Parser<'_> {
         let first = attempts.next().unwrap_or_default();
         let may_mend =
             first.error.as_ref().is_some_and(|(_, message)| !message.ends_with("file not found"));
-        let facts = may_mend
-            .then(|| attempts.find(|facts| facts.error.is_none()))
-            .flatten()
-            .unwrap_or(first);
+        let mended = may_mend.then(|| attempts.find(|facts| facts.error.is_none()));
         self.build.progress.advance(1);
-        facts
+        mended.flatten().unwrap_or(first)
     }
 }

@@ -1,54 +1,39 @@
 //! What C++ itself does in member order: it makes members, and destroys them in reverse.
 
 use foldhash::HashSet;
+use itertools::Itertools;
 
 use super::effects::Behaviour;
 use super::targets::Targets;
 use crate::patch::c::facts::*;
-use crate::patch::c::punctuation::{closing, has_directive, tokens};
+use crate::patch::c::punctuation::{Token, closing, has_directive, tokens};
 use crate::patch::study::{Cause, Rule};
 use crate::patch::text::{Item, List, Span, Style, trivia};
 
 pub fn read(targets: &mut Targets, behaviour: &Behaviour) {
     let linked = targets.linked;
     for record in targets.records().into_iter().filter(|record| record.is_cpp) {
-        let working: Vec<usize> = (0..record.fields.len())
-            .filter(|&index| behaviour.does_work(&record.fields[index]))
-            .collect();
-        for pair in working.windows(2) {
-            targets.keep_in_order(
-                record.field_ref(pair[0]),
-                record.field_ref(pair[1]),
-                Cause::Lifetimes,
-                record.fields[pair[1]].site,
-            );
+        let is_working = |&index: &usize| behaviour.does_work(&record.fields[index]);
+        let working: Vec<usize> = (0..record.fields.len()).filter(is_working).collect();
+        for (&one, &next) in working.iter().tuple_windows() {
+            targets.keep_in_order(record, [one, next], Cause::Lifetimes, record.fields[next].site);
         }
         keep_unknown_members(targets, record, &working);
         behaviour.order(targets, record, &[], record.site);
     }
-    let constructors = || {
-        linked
-            .notes
-            .iter()
-            .filter_map(|note| if let Note::Constructor(own) = note { Some(own) } else { None })
-    };
+    let constructors = || notes_of!(&linked.notes, Note::Constructor);
     let instantiated: HashSet<Site> =
         constructors().filter(|own| !own.is_template).map(|own| own.site).collect();
     for constructor in constructors() {
-        let Some(record) =
-            linked.record(constructor.record).filter(|record| targets.study(record.key).is_some())
-        else {
+        let Some(record) = linked.record(constructor.record) else { continue };
+        if targets.study(record.key).is_none() {
             continue;
-        };
+        }
         if !constructor.is_template || !instantiated.contains(&constructor.site) {
             let given: Vec<(u32, &Effects)> =
                 constructor.entries.iter().map(|entry| (entry.field, &entry.effects)).collect();
-            behaviour.order(
-                targets,
-                record,
-                &given,
-                constructor.entries.first().map_or(constructor.site, |first| first.site),
-            );
+            let site = constructor.entries.first().map_or(constructor.site, |first| first.site);
+            behaviour.order(targets, record, &given, site);
         }
         sort_entries(targets, constructor);
     }
@@ -61,16 +46,11 @@ fn keep_unknown_members(targets: &mut Targets, record: &Record, working: &[usize
         let own = &study.body.members[*member];
         own.is_conditional && record.fields.iter().all(|field| field.name != own.name)
     };
-    for unknown in (0..study.body.members.len()).filter(is_unknown).collect::<Vec<_>>() {
-        for &index in working {
-            if let Some(member) = targets.member(record.field_ref(index)) {
-                targets.restrict(
-                    record.key,
-                    Rule::InOrder(member, unknown),
-                    Cause::Lifetimes,
-                    record.fields[index].site,
-                );
-            }
+    let unknown = (0..study.body.members.len()).filter(is_unknown).collect_vec();
+    for (&unknown, &index) in unknown.iter().cartesian_product(working) {
+        if let Some(member) = targets.member(record.field_ref(index)) {
+            let site = record.fields[index].site;
+            targets.restrict(record.key, Rule::InOrder(member, unknown), Cause::Lifetimes, site);
         }
     }
 }
@@ -84,25 +64,17 @@ struct Entry {
 
 /// Entries swap only within a stretch that no directive or macro interrupts.
 fn sort_entries(targets: &mut Targets, constructor: &Constructor) {
-    let Some(file) =
-        constructor.entries.first().and_then(|first| targets.project.file(first.site.file))
-    else {
-        return;
-    };
+    let Some(first) = constructor.entries.first() else { return };
+    let Some(file) = targets.project.file(first.site.file) else { return };
     let (source, record) = (&targets.sources[file], constructor.record);
     let text = &source.text;
     let entry = |written: &ConstructorEntry| {
         let start = written.site.offset as usize;
-        let is_written = written.site.file == constructor.entries[0].site.file
+        let is_written = written.site.file == first.site.file
             && text.get(start..).is_some_and(|rest| rest.starts_with(written.name.as_bytes()));
-        let span = (is_written && source.is_editable)
-            .then(|| Some(start..closing(text, start)?))
-            .flatten();
-        Some(Entry {
-            member: targets.member(FieldRef { record, index: written.field })?,
-            site: written.site,
-            span,
-        })
+        let end = (is_written && source.is_editable).then(|| closing(text, start)).flatten();
+        let member = targets.member(FieldRef { record, index: written.field })?;
+        Some(Entry { member, site: written.site, span: end.map(|end| start..end) })
     };
     let mut entries: Vec<Entry> = constructor.entries.iter().filter_map(entry).collect();
     entries.sort_by_key(|entry| entry.site);
@@ -121,18 +93,12 @@ fn sort_entries(targets: &mut Targets, constructor: &Constructor) {
                 _ => Cause::MacroInitialiser,
             };
             for earlier in stretch.iter().filter(|earlier| earlier.member != later.member) {
-                targets.restrict(
-                    record,
-                    Rule::InOrder(earlier.member, later.member),
-                    cause,
-                    later.site,
-                );
+                let rule = Rule::InOrder(earlier.member, later.member);
+                targets.restrict(record, rule, cause, later.site);
             }
         }
-        let items: Vec<Item> = stretch
-            .iter()
-            .filter_map(|entry| Some(Item { span: entry.span.clone()?, member: entry.member }))
-            .collect();
+        let item = |entry: &Entry| Some(Item { span: entry.span.clone()?, member: entry.member });
+        let items: Vec<Item> = stretch.iter().filter_map(item).collect();
         if let ([first, .., last], Some(study)) = (&items[..], targets.study_mut(record)) {
             let after_name =
                 tokens(text, constructor.site.offset as usize..first.span.start).last();
@@ -153,14 +119,11 @@ fn keep_disabled_entries(
     entries: &[Entry],
     text: &[u8],
 ) {
-    let (Some(last), Some(study)) =
-        (entries.last().and_then(|last| last.span.as_ref()), targets.study(constructor.record))
-    else {
-        return;
-    };
+    let Some(last) = entries.last().and_then(|last| last.span.as_ref()) else { return };
+    let Some(study) = targets.study(constructor.record) else { return };
     let start = last.start.min(constructor.site.offset as usize);
     let mut previous = b' ';
-    let is_body = |token: &crate::patch::c::punctuation::Token| {
+    let is_body = |token: &Token| {
         let follows_entry = b")}#".contains(&std::mem::replace(&mut previous, token.first));
         token.first == b'{'
             && token.depth == 1
@@ -171,22 +134,15 @@ fn keep_disabled_entries(
     if !has_directive(text, start..end) {
         return;
     }
-    let names: HashSet<&[u8]> = tokens(text, start..end)
-        .filter(|token| token.depth == 0)
-        .map(|token| &text[token.span])
-        .collect();
+    let outermost = tokens(text, start..end).filter(|token| token.depth == 0);
+    let names: HashSet<&[u8]> = outermost.map(|token| &text[token.span]).collect();
     let is_disabled = |member: &usize| {
         names.contains(study.body.members[*member].name.as_bytes())
             && entries.iter().all(|entry| entry.member != *member)
     };
-    for disabled in (0..study.body.members.len()).filter(is_disabled).collect::<Vec<_>>() {
-        for entry in entries {
-            targets.restrict(
-                constructor.record,
-                Rule::InOrder(entry.member, disabled),
-                Cause::ConditionalInitialiser,
-                entry.site,
-            );
-        }
+    let disabled = (0..study.body.members.len()).filter(is_disabled).collect_vec();
+    for (&disabled, entry) in disabled.iter().cartesian_product(entries) {
+        let rule = Rule::InOrder(entry.member, disabled);
+        targets.restrict(constructor.record, rule, Cause::ConditionalInitialiser, entry.site);
     }
 }

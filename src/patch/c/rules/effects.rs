@@ -1,6 +1,7 @@
 //! What running an initialiser may do, with all that it calls, and which initialisers affect each other.
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 
 use super::targets::Targets;
 use crate::patch::c::extract::is_self_contained;
@@ -40,9 +41,7 @@ pub struct Behaviour<'a> {
 
 impl<'a> Behaviour<'a> {
     pub fn new(linked: &'a Linked<'a>) -> Self {
-        let defaults = linked.notes.iter().filter_map(|note| {
-            if let Note::DefaultValue(value) = note { Some((value.field, value)) } else { None }
-        });
+        let defaults = notes_of!(&linked.notes, Note::DefaultValue).map(|own| (own.field, own));
         let defaults: HashMap<FieldRef, &DefaultValue> = defaults.collect();
         let mut reach: HashMap<Key, Reach> = HashMap::default();
         let mut users: HashMap<Key, Vec<Key>> = HashMap::default();
@@ -51,22 +50,13 @@ impl<'a> Behaviour<'a> {
             *known = known.or(own);
             used.for_each(|used| users.entry(used).or_default().push(user));
         };
-        let is_contained = |record: &Record| record.is_standard && is_self_contained(&record.name);
         let mut has_body = HashSet::default();
         for Definition { function, .. } in &linked.functions {
-            add(
-                function.key,
-                Reach::of(&function.effects),
-                &mut function
-                    .effects
-                    .used()
-                    .chain(function.constructs.iter().flat_map(|&own| parts_of(linked, own))),
-            );
-            if let Some(record) = function
-                .constructs
-                .and_then(|record| linked.record(record))
-                .filter(|record| !is_contained(record))
-            {
+            let Function { key, effects, constructs, .. } = function;
+            let parts = constructs.iter().flat_map(|&own| parts_of(linked, own));
+            add(*key, Reach::of(effects), &mut effects.used().chain(parts));
+            let record = constructs.and_then(|record| linked.record(record));
+            if let Some(record) = record.filter(|record| !is_contained(record)) {
                 has_body.insert(record.key);
                 add(record.key, Reach::default(), &mut std::iter::once(function.key));
             }
@@ -80,11 +70,8 @@ impl<'a> Behaviour<'a> {
                 && !has_body.contains(&record.key)
                 && record.template_arguments.is_empty()
                 && !record.name.starts_with('_');
-            let own = if is_unseen && !is_contained(record) && !is_value_class(record) {
-                Reach::ANYTHING
-            } else {
-                Reach::default()
-            };
+            let is_unknown = is_unseen && !is_contained(record) && !is_value_class(record);
+            let own = if is_unknown { Reach::ANYTHING } else { Reach::default() };
             add(record.key, own, &mut parts_of(linked, record.key));
         }
         let mut waiting: Vec<Key> = users.keys().copied().collect();
@@ -107,12 +94,8 @@ impl<'a> Behaviour<'a> {
             self.linked.record(field.record).is_some_and(|record| record.outline.is_none())
                 && targets.declaration_of(field.record).is_some()
         };
-        self.defaults
-            .get(&field)
-            .or_else(|| {
-                self.defaults.values().filter(|_| is_template()).find(|value| value.site == site)
-            })
-            .copied()
+        let by_site = || self.defaults.values().find(|value| value.site == site && is_template());
+        self.defaults.get(&field).or_else(by_site).copied()
     }
 
     fn reach_of(&self, effects: &Effects) -> Reach {
@@ -138,54 +121,37 @@ impl<'a> Behaviour<'a> {
         given: &[(u32, &Effects)],
         site: Site,
     ) {
-        let mut all: Vec<(FieldRef, Effects, Reach)> = Vec::new();
+        let mut all: Vec<(usize, Effects, Reach)> = Vec::new();
         for (index, field) in record.fields.iter().enumerate() {
             let reference = record.field_ref(index);
-            let written: Vec<&Effects> = given
-                .iter()
-                .filter(|(own, _)| *own == reference.index)
-                .map(|&(_, effects)| effects)
-                .collect();
+            let written = given.iter().filter(|(own, _)| *own == reference.index).collect_vec();
             let mut effects = Effects::default();
             match (&written[..], self.default_value(targets, reference)) {
                 ([], Some(default)) => effects.include(&default.effects),
                 ([], None) => effects.constructs.extend(field.held().filter(|_| record.is_cpp)),
-                _ => written.iter().for_each(|own| effects.include(own)),
+                _ => written.iter().for_each(|(_, own)| effects.include(own)),
             }
-            let used = if effects.uses_whole_object {
-                Vec::from_iter(0..record.fields.len() as u32)
-            } else {
-                effects
-                    .own_members
-                    .iter()
-                    .filter(|own| {
-                        targets.declaration_of(own.record) == targets.declaration_of(record.key)
-                    })
-                    .map(|own| own.index)
-                    .collect()
+            let declaration = targets.declaration_of(record.key);
+            let is_own = |used: &&FieldRef| targets.declaration_of(used.record) == declaration;
+            let named = effects.own_members.iter().filter(is_own).map(|own| own.index as usize);
+            let used = match effects.uses_whole_object {
+                true => (0..record.fields.len()).collect_vec(),
+                false => named.collect(),
             };
-            for index in used {
-                targets.keep_in_order(
-                    reference,
-                    FieldRef { record: record.key, index },
-                    Cause::ReadsMember,
-                    site,
-                );
+            for other in used {
+                targets.keep_in_order(record, [index, other], Cause::ReadsMember, site);
             }
             let reach = self.reach_of(&effects);
-            if reach != Reach::default()
-                || effects.reads_references
-                || !effects.variables.is_empty()
-            {
-                all.push((reference, effects, reach));
+            let names_variables = effects.reads_references || !effects.variables.is_empty();
+            if reach != Reach::default() || names_variables {
+                all.push((index, effects, reach));
             }
         }
         for (position, (later, effects, reach)) in all.iter().enumerate() {
             for (earlier, other, other_reach) in &all[..position] {
-                if disturbs((effects, *reach), (other, *other_reach))
-                    || disturbs((other, *other_reach), (effects, *reach))
-                {
-                    targets.keep_in_order(*earlier, *later, Cause::SideEffects, site);
+                let (one, other) = ((effects, *reach), (other, *other_reach));
+                if disturbs(one, other) || disturbs(other, one) {
+                    targets.keep_in_order(record, [*earlier, *later], Cause::SideEffects, site);
                 }
             }
         }
@@ -194,10 +160,12 @@ impl<'a> Behaviour<'a> {
 
 /// The records that making a record makes. A standard container starts without elements.
 fn parts_of<'a>(linked: &Linked<'a>, record: Key) -> impl Iterator<Item = Key> + use<'a> {
-    let is_open = |record: &&Record| {
-        record.is_cpp && !(record.is_standard && is_self_contained(&record.name))
-    };
+    let is_open = |record: &&Record| record.is_cpp && !is_contained(record);
     linked.record(record).filter(is_open).into_iter().flat_map(Record::held)
+}
+
+fn is_contained(record: &Record) -> bool {
+    record.is_standard && is_self_contained(&record.name)
 }
 
 /// A standard class without a destructor is a plain value, such as a duration.
@@ -207,11 +175,9 @@ fn is_value_class(record: &Record) -> bool {
 
 /// Whether running one initialiser before the other could change what the other does.
 fn disturbs((one, reach): (&Effects, Reach), (other, other_reach): (&Effects, Reach)) -> bool {
-    let changes_variable = one
-        .changed
-        .iter()
-        .any(|changed| other.variables.iter().any(|&used| changed.overlaps(used)));
-    changes_variable
+    let is_used =
+        |changed: &VariablePart| other.variables.iter().any(|&used| changed.overlaps(used));
+    one.changed.iter().any(is_used)
         || (reach.acts && (other_reach != Reach::default() || other.reads_references))
         || (reach.moves && other_reach.reads && !other_reach.moves)
 }

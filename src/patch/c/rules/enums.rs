@@ -1,6 +1,7 @@
 //! Whether the enum of a member can be given a narrower type without any value changing.
 
 use foldhash::HashSet;
+use itertools::Itertools;
 
 use super::gaps::Gap;
 use super::targets::Targets;
@@ -16,10 +17,8 @@ pub fn read(targets: &mut Targets, gaps: &[Gap], findings: &[Finding]) {
     for (record, wanted) in requested {
         for (member, built) in wanted.members.iter().enumerate() {
             let Some(to) = built.narrow_type else { continue };
-            let field = targets
-                .linked
-                .record(record)
-                .and_then(|own| own.fields.iter().find(|field| field.name == built.name));
+            let mut fields = targets.linked.record(record).into_iter().flat_map(|own| &own.fields);
+            let field = fields.find(|field| field.name == built.name);
             let edit =
                 field.and_then(|field| narrowing(targets, gaps, findings, record, field, to));
             if let (Some(edit), Some(study)) = (edit, targets.study_mut(record)) {
@@ -38,34 +37,23 @@ fn narrowing(
     to: NarrowType,
 ) -> Option<Edit> {
     let (FieldClass::Enum(key), linked) = (field.class, targets.linked) else { return None };
-    let definitions: Vec<&Enum> = linked
-        .notes
-        .iter()
-        .filter_map(|note| if let Note::Enum(own) = note { Some(own) } else { None })
-        .filter(|own| own.key == key)
-        .collect();
+    let definitions =
+        notes_of!(&linked.notes, Note::Enum).filter(|own| own.key == key).collect_vec();
     let (definition, file) =
         (definitions.first()?, targets.project.file(definitions.first()?.extent.start.file)?);
     let source = &targets.sources[file];
-    let head: Vec<_> = tokens(&source.text, definition.extent.span())
-        .take_while(|token| token.first != b'{')
-        .collect();
+    let code = tokens(&source.text, definition.extent.span());
+    let head = code.take_while(|token| token.first != b'{').collect_vec();
     let is_written = source.text[head.first()?.span.clone()] == *b"enum"
         && head.iter().all(|token| token.first != b':');
-    let is_wide =
-        linked.notes.iter().any(|note| matches!(note, Note::WideEnum(own) if *own == key));
+    let is_wide = notes_of!(&linked.notes, Note::WideEnum).contains(&key);
     // Another record that has the enum changes with it, so nothing may depend on that one's layout.
     let has_it = |record: &&Record| record.fields.iter().any(|other| other.class == field.class);
     let is_other =
         |record: &&Record| targets.declaration_of(record.key) != targets.declaration_of(owner);
     let is_depended_on = if to.may_be_shared {
-        let records: HashSet<Key> =
-            findings.iter().map(|finding| finding.demand.record()).collect();
-        records
-            .into_iter()
-            .flat_map(|record| linked.contents(record))
-            .filter(is_other)
-            .any(|record| has_it(&record))
+        let records = findings.iter().map(|finding| finding.demand.record()).unique();
+        records.flat_map(|record| linked.contents(record)).filter(is_other).any(|own| has_it(&own))
     } else {
         linked.records.values().filter(|record| is_other(record)).any(has_it)
     };

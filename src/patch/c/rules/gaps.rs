@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::targets::Targets;
 use crate::patch::c::facts::{Extent, Key, Linked, Site};
 use crate::patch::c::project::{Project, key_of};
-use crate::patch::c::punctuation::{directive_words, tokens};
+use crate::patch::c::punctuation::{Token, directive_words, tokens};
 use crate::patch::text::{FileId, FileKind, Place, Sources, Span};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,11 +33,8 @@ pub fn find(project: &Project, linked: &Linked, sources: &Sources) -> Vec<Gap> {
         let kind =
             if source.kind == FileKind::Assembly { GapKind::Assembly } else { GapKind::Unparsed };
         let matters = kind == GapKind::Assembly || project.concerned.contains(&file);
-        (matters && !read.contains(&key_of(sources, file))).then_some(Gap {
-            file,
-            span: 0..source.text.len(),
-            kind,
-        })
+        let is_gap = matters && !read.contains(&key_of(sources, file));
+        is_gap.then_some(Gap { file, span: 0..source.text.len(), kind })
     };
     let gap = |extent: Extent, kind| {
         let file = project.file(extent.start.file)?;
@@ -49,10 +46,8 @@ pub fn find(project: &Project, linked: &Linked, sources: &Sources) -> Vec<Gap> {
         compiled.range(extent.start..).next().is_some_and(|&site| extent.contains(site))
     };
     let skipped: BTreeSet<Extent> = analysed().flat_map(|unit| &unit.skipped).copied().collect();
-    let disabled = skipped
-        .into_iter()
-        .filter(|extent| !is_compiled(extent))
-        .filter_map(|extent| gap(extent, GapKind::Disabled));
+    let disabled = skipped.into_iter().filter(|extent| !is_compiled(extent));
+    let disabled = disabled.filter_map(|extent| gap(extent, GapKind::Disabled));
     let assembly: BTreeSet<Extent> = analysed().flat_map(|unit| &unit.assembly).copied().collect();
     let assembly = assembly.into_iter().filter_map(|extent| gap(extent, GapKind::Assembly));
     let disabled =
@@ -63,10 +58,9 @@ pub fn find(project: &Project, linked: &Linked, sources: &Sources) -> Vec<Gap> {
 /// `#if 0` makes a comment.
 fn is_never_compiled(text: &[u8], span: Span) -> bool {
     let mut directives = tokens(text, span).filter(|token| token.first == b'#');
-    let is_off = |first: crate::patch::c::punctuation::Token| {
-        tokens(text, first.span.start + 1..first.span.end)
-            .map(|word| &text[word.span])
-            .eq([&b"if"[..], b"0"])
+    let is_off = |first: Token| {
+        let words = tokens(text, first.span.start + 1..first.span.end);
+        words.map(|word| &text[word.span]).eq([&b"if"[..], b"0"])
     };
     directives.next().is_some_and(is_off)
         && directives.all(|directive| directive_words(text, &directive)[0] != "elif")
@@ -99,7 +93,7 @@ pub fn doubt_unparsed_units(targets: &mut Targets) {
         if !declared.is_analysed && study.doubts.is_empty() {
             study.doubt(study.body.place(study.body.head.start), project.why_unseen());
         }
-        // What the text alone shows of such a type is no better a reason.
+        // This doubt is a truer reason than any obstacle that was read from the text alone.
         if !declared.is_analysed && !declared.wanted.is_named {
             study.refuse_if_unproven();
         }

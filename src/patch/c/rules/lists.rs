@@ -1,6 +1,7 @@
 //! A list or a binding that is for a wanted type: how to rewrite it, or what it holds in place.
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 
 use super::effects::Behaviour;
 use super::targets::Targets;
@@ -35,9 +36,7 @@ pub fn read(targets: &mut Targets, behaviour: &Behaviour) {
         };
         meanings.entry(site).or_default().insert(meaning);
     }
-    let is_shared = |site: Site| {
-        meanings[&site].iter().map(|meaning| meaning.0).collect::<HashSet<_>>().len() > 1
-    };
+    let is_shared = |site: Site| !meanings[&site].iter().map(|meaning| meaning.0).all_equal();
     hold_unseen_lists(targets, |site| meanings.contains_key(&site));
     for note in notes {
         match note {
@@ -62,16 +61,14 @@ fn hold_unseen_lists(targets: &mut Targets, is_seen: impl Fn(Site) -> bool) {
     for &file in project.concerned.iter().filter(|_| !aggregates.is_empty()) {
         let text = &sources[file].text;
         let code: Vec<Token> = tokens(text, 0..text.len()).collect();
-        for four in code.windows(4).filter(|four| {
-            b"<,(".contains(&four[0].first) && four[2].first == b'{' && four[3].first != b'}'
-        }) {
-            let site = Site { file: key_of(sources, file), offset: four[2].span.start as u32 };
-            if let Some(&record) =
-                aggregates.get(&text[four[1].span.clone()]).filter(|_| !is_seen(site))
-            {
-                targets.apply(
-                    Demand::StayFrom(FieldRef { record, index: 0 }, Cause::PositionalUse).at(site),
-                );
+        for (before, name, open, first) in code.iter().tuple_windows() {
+            let is_list =
+                b"<,(".contains(&before.first) && open.first == b'{' && first.first != b'}';
+            if is_list && let Some(&record) = aggregates.get(&text[name.span.clone()]) {
+                let site = Site { file: key_of(sources, file), offset: open.span.start as u32 };
+                if !is_seen(site) {
+                    targets.apply(Demand::keep_order(record, Cause::PositionalUse).at(site));
+                }
             }
         }
     }
@@ -101,11 +98,8 @@ fn written(
     if tokens(&source.text, inside.clone()).filter(is_placed).count() > 1 {
         return Err(Cause::MacroInitialiser);
     }
-    let positions: Vec<usize> = starts
-        .iter()
-        .filter(|site| site.file == open.file)
-        .map(|site| site.offset as usize)
-        .collect();
+    let in_file = starts.iter().filter(|site| site.file == open.file);
+    let positions: Vec<usize> = in_file.map(|site| site.offset as usize).collect();
     let items =
         items(&source.text, inside.clone(), &positions).filter(|items| items.len() == starts.len());
     match items {
@@ -134,8 +128,7 @@ fn read_binding(targets: &mut Targets, binding: &Binding, is_shared: bool) {
                 study.add_list(List { file, inside, items, style: Style::Sorted });
             }
         }
-        _ => targets
-            .apply(Demand::StayFrom(record.field_ref(0), Cause::PositionalUse).at(binding.site)),
+        _ => targets.apply(Demand::keep_order(record.key, Cause::PositionalUse).at(binding.site)),
     }
 }
 
@@ -158,20 +151,15 @@ fn read_list(
     }
     let has_no_defaults = (0..record.fields.len())
         .all(|index| behaviour.default_value(targets, record.field_ref(index)).is_none());
+    let is_zeroed = |field: &Field| field.takes_zero() && (!is_cpp || list.items.len() == 1);
     let zeroes_all = list.items.iter().all(|item| item.is_zero && !item.is_designated)
         && record.bases.is_empty()
         && has_no_defaults
-        && record
-            .fields
-            .iter()
-            .all(|field| field.takes_zero() && (!is_cpp || list.items.len() == 1));
+        && record.fields.iter().all(is_zeroed);
     let starts: Vec<Site> = list.items.iter().map(|item| item.start).collect();
     let text = written(targets, site, Some(list.extent.end as usize), &starts, is_shared);
-    let members: Vec<Option<usize>> = list
-        .items
-        .iter()
-        .map(|item| targets.member(record.field_ref(item.field? as usize)))
-        .collect();
+    let member = |item: &ListItem| targets.member(record.field_ref(item.field? as usize));
+    let members: Vec<Option<usize>> = list.items.iter().map(member).collect();
     let is_designated = list.items.iter().all(|item| item.is_designated);
     let outcome = match text {
         _ if zeroes_all && text.as_ref().err() != Some(&Cause::ConditionalInitialiser) => return,
@@ -181,13 +169,12 @@ fn read_list(
     };
     match (outcome, members.iter().flatten().max()) {
         (Err(cause @ Cause::ConditionalInitialiser), _) => {
-            targets.apply(Demand::StayFrom(record.field_ref(0), cause).at(site))
+            targets.apply(Demand::keep_order(record.key, cause).at(site))
         }
         (Err(cause), _) if is_designated => {
-            let members: Vec<usize> = members.iter().flatten().copied().collect();
-            members.windows(2).filter(|pair| pair[0] != pair[1]).for_each(|pair| {
-                targets.restrict(record.key, Rule::InOrder(pair[0], pair[1]), cause, site)
-            });
+            for (&one, &next) in members.iter().flatten().dedup().tuple_windows() {
+                targets.restrict(record.key, Rule::InOrder(one, next), cause, site);
+            }
         }
         (Err(cause), Some(&last)) => {
             targets.restrict(record.key, Rule::Stay(0..last + 1), cause, site)
@@ -252,34 +239,22 @@ fn fillers(
         targets.study(record.key).map(|study| study.body.members.clone()).unwrap_or_default();
     let mut fillers = vec![None; members.len()];
     for (index, field) in record.fields.iter().enumerate() {
-        let Some(member) = targets
-            .member(record.field_ref(index))
-            .filter(|&member| !members[member].is_conditional)
-        else {
-            continue;
-        };
+        let member = targets.member(record.field_ref(index));
+        let Some(member) = member.filter(|&own| !members[own].is_conditional) else { continue };
+        let is_scalar =
+            field.takes_zero() || (!is_cpp && !field.is_array && field.held().is_none());
         fillers[member] = match behaviour.default_value(targets, record.field_ref(index)) {
             Some(default) => default.literal.clone().map(Filler::Value),
             None if is_cpp && list.is_cpp && record.is_cpp => Some(Filler::Value("{}".to_owned())),
-            None if field.takes_zero()
-                || (!is_cpp && !field.is_array && field.held().is_none()) =>
-            {
-                Some(Filler::Value("0".to_owned()))
-            }
+            None if is_scalar => Some(Filler::Value("0".to_owned())),
             None => Some(Filler::Designators),
         };
     }
-    for left_out in (0..members.len()).filter(|&member| {
-        fillers[member].is_none() && given.iter().all(|item| item.member != member)
-    }) {
-        for item in given {
-            targets.restrict(
-                record.key,
-                Rule::InOrder(item.member, left_out),
-                Cause::DefaultValue,
-                list.extent.start,
-            );
-        }
+    let is_given = |member| given.iter().any(|item| item.member == member);
+    let left_out = fillers.iter().positions(Option::is_none).filter(|&member| !is_given(member));
+    for (left_out, item) in left_out.cartesian_product(given) {
+        let rule = Rule::InOrder(item.member, left_out);
+        targets.restrict(record.key, rule, Cause::DefaultValue, list.extent.start);
     }
     fillers.into_iter().map(|filler| filler.unwrap_or(Filler::Value(String::new()))).collect()
 }
@@ -292,11 +267,8 @@ fn text_of<'a>(targets: &Targets<'a>, list: &BracedList) -> Option<(&'a [u8], Sp
 
 /// Whether every item of a list, under whichever `#if`, starts with a designator.
 fn only_designators_are_disabled(targets: &Targets, list: &BracedList) -> bool {
-    let Some((text, span)) =
-        text_of(targets, list).filter(|(text, span)| has_directive(text, span.clone()))
-    else {
-        return true;
-    };
+    let written = text_of(targets, list).filter(|(text, span)| has_directive(text, span.clone()));
+    let Some((text, span)) = written else { return true };
     let code: Vec<_> =
         tokens(text, span.start + 1..span.end - 1).filter(|token| token.first != b'#').collect();
     code.split(|token| token.is(b',')).filter_map(<[_]>::first).all(|first| first.first == b'.')
@@ -304,23 +276,16 @@ fn only_designators_are_disabled(targets: &Targets, list: &BracedList) -> bool {
 
 /// Whether the next row of the table that a list is in lies under an `#if` that no unit compiled.
 fn has_disabled_neighbour(targets: &Targets, list: &BracedList) -> bool {
-    let Some((text, span)) = text_of(targets, list)
-        .filter(|_| !list.items.iter().all(|item| item.is_designated && !list.is_cpp))
-    else {
-        return false;
-    };
+    let is_by_name = list.items.iter().all(|item| item.is_designated && !list.is_cpp);
+    let Some((text, span)) = text_of(targets, list).filter(|_| !is_by_name) else { return false };
     let mut after = tokens(text, span.end..text.len()).skip_while(|token| token.first == b',');
-    let next_row = after
-        .next()
-        .filter(|token| token.first == b'#')
-        .and_then(|_| after.find(|token| token.first != b'#'));
+    let is_before_directive = after.next().is_some_and(|token| token.first == b'#');
+    let next_row = is_before_directive.then(|| after.find(|token| token.first != b'#')).flatten();
     let before = text[..span.start].trim_ascii_end();
     let line = crate::patch::text::trivia::line_start(text, before.len());
-    let previous_row = text[line..before.len()]
-        .trim_ascii_start()
-        .starts_with(b"#")
-        .then(|| text[..line].trim_ascii_end())
-        .filter(|above| above.ends_with(b"},"));
+    let is_after_directive = text[line..before.len()].trim_ascii_start().starts_with(b"#");
+    let above = text[..line].trim_ascii_end();
+    let previous_row = (is_after_directive && above.ends_with(b"},")).then_some(above);
     let rows = [
         next_row.filter(|row| row.first == b'{').map(|row| row.span.start),
         previous_row.map(|above| above.len() - 2),

@@ -1,6 +1,7 @@
 //! The uses and the declarations that can be judged where they stand.
 
 use foldhash::HashMap;
+use itertools::Itertools;
 
 use super::targets::Targets;
 use crate::patch::c::facts::*;
@@ -15,35 +16,21 @@ pub fn findings(linked: &Linked) -> Vec<Finding> {
         let mut add = |demand: Demand, site: Site| findings.push(demand.at(site));
         match *note {
             Note::Positional { record, count, site } if count > 0 => {
-                let last = linked
-                    .record(record)
-                    .map_or(0, |own| own.fields.len().min(count as usize).saturating_sub(1));
-                add(
-                    Demand::StayUpTo(FieldRef { record, index: last as u32 }, Cause::PositionalUse),
-                    site,
-                );
+                let members = linked.record(record).map_or(0, |own| own.fields.len() as u32);
+                let index = members.min(count).saturating_sub(1);
+                add(Demand::StayUpTo(FieldRef { record, index }, Cause::PositionalUse), site);
             }
             Note::Elided(field, site) => {
                 add(Demand::StayFrom(field, Cause::ElidedBraces), site);
-                let rest = linked
-                    .record(field.record)
-                    .into_iter()
-                    .flat_map(|own| own.fields.iter().skip(field.index as usize));
-                let bases = linked
-                    .record(field.record)
-                    .filter(|_| field.index == 0)
-                    .into_iter()
-                    .flat_map(|own| own.bases.clone());
-                let inner = rest
-                    .filter_map(Field::held)
-                    .chain(bases)
-                    .flat_map(|held| linked.contents(held));
-                inner.for_each(|inner| {
-                    add(Demand::StayFrom(inner.field_ref(0), Cause::ElidedBraces), site)
-                });
+                let Some(own) = linked.record(field.record) else { continue };
+                let rest = own.fields.iter().skip(field.index as usize).filter_map(Field::held);
+                let bases = own.bases.iter().copied().filter(|_| field.index == 0);
+                for inner in rest.chain(bases).flat_map(|held| linked.contents(held)) {
+                    add(Demand::keep_order(inner.key, Cause::ElidedBraces), site);
+                }
             }
             Note::Comparison(record, site) => {
-                add(Demand::StayFrom(FieldRef { record, index: 0 }, Cause::Comparison), site)
+                add(Demand::keep_order(record, Cause::Comparison), site)
             }
             Note::Boundary(field, site) => add(Demand::Stay(field, Cause::Boundary), site),
             Note::Overrun(field, site) => add(Demand::StayFrom(field, Cause::AddressRun), site),
@@ -60,9 +47,9 @@ pub fn findings(linked: &Linked) -> Vec<Finding> {
             }
             Note::BitCast(record, site) => add(Demand::Freeze(record, Cause::Reinterpreted), site),
             Note::OversizedAllocation(record, site) => {
-                open_ends(linked, record)
-                    .into_iter()
-                    .for_each(|last| add(Demand::Stay(last, Cause::OpenEnd), site));
+                for last in open_ends(linked, record) {
+                    add(Demand::Stay(last, Cause::OpenEnd), site);
+                }
             }
             _ => {}
         }
@@ -72,15 +59,10 @@ pub fn findings(linked: &Linked) -> Vec<Finding> {
 
 /// The last member of a record, that one's last member and so on, if they lead to an array.
 fn open_ends(linked: &Linked, record: Key) -> Vec<FieldRef> {
-    let Some((own, last)) = linked.record(record).and_then(|own| Some((own, own.fields.last()?)))
-    else {
-        return Vec::new();
-    };
-    let mut ends = last
-        .held()
-        .filter(|_| !last.is_array)
-        .map(|inner| open_ends(linked, inner))
-        .unwrap_or_default();
+    let Some(own) = linked.record(record) else { return Vec::new() };
+    let Some(last) = own.fields.last() else { return Vec::new() };
+    let inner = last.held().filter(|_| !last.is_array);
+    let mut ends = inner.map(|inner| open_ends(linked, inner)).unwrap_or_default();
     if last.is_array || !ends.is_empty() {
         ends.push(own.field_ref(own.fields.len() - 1));
     }
@@ -107,10 +89,8 @@ pub fn read_declarations(targets: &mut Targets) {
 
 /// A type that a comment keeps as it is keeps all that it holds.
 fn is_kept(targets: &Targets, record: &Record) -> bool {
-    let Some((outline, file)) = record.outline.as_ref().zip(targets.project.file(record.site.file))
-    else {
-        return false;
-    };
+    let Some(outline) = &record.outline else { return false };
+    let Some(file) = targets.project.file(record.site.file) else { return false };
     let (text, span) = (&targets.sources[file].text, outline.extent.span());
     let is_whole =
         outline.extent.start.file == record.site.file && !span.is_empty() && span.end <= text.len();
@@ -123,9 +103,7 @@ fn is_kept(targets: &Targets, record: &Record) -> bool {
 
 /// Two files each declare one struct, and may pass it to each other.
 fn is_copy(one: &Record, other: &Record) -> bool {
-    let names = |record: &'_ Record| {
-        record.fields.iter().map(|field| field.name.clone()).collect::<Vec<_>>()
-    };
+    let names = |record: &Record| record.fields.iter().map(|own| own.name.clone()).collect_vec();
     let is_one_name =
         one.declared_key == other.declared_key || (!one.is_cpp && !one.name.is_empty());
     let is_elsewhere =
@@ -140,23 +118,12 @@ fn keep_bit_fields_apart(targets: &mut Targets, record: &Record) {
     let runs: Vec<&[usize]> =
         positions.chunk_by(|one, next| is_bit_field(one) == is_bit_field(next)).collect();
     for three in runs.windows(3).filter(|three| is_bit_field(&three[0][0])) {
-        let fences = three[1]
-            .iter()
-            .copied()
-            .filter(|&between| record.fields[between].size > 0 || record.is_template);
-        let Some(fence) = fences
-            .min_by_key(|&between| (record.fields[between].align, record.fields[between].size))
-        else {
-            continue;
-        };
-        for &bit_field in three[0].iter().chain(three[2]) {
-            let site = record.fields[three[2][0]].site;
-            targets.keep_in_order(
-                record.field_ref(bit_field),
-                record.field_ref(fence),
-                Cause::SeparateBitFields,
-                site,
-            );
+        let fields = &record.fields;
+        let fences = three[1].iter().filter(|&&at| fields[at].size > 0 || record.is_template);
+        let fence = fences.min_by_key(|&&at| (fields[at].align, fields[at].size));
+        let site = fields[three[2][0]].site;
+        for (&bit_field, &fence) in three[0].iter().chain(three[2]).cartesian_product(fence) {
+            targets.keep_in_order(record, [bit_field, fence], Cause::SeparateBitFields, site);
         }
     }
 }

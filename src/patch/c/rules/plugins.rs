@@ -3,14 +3,16 @@
 use foldhash::HashSet;
 
 use super::targets::Targets;
-use crate::patch::c::facts::{Key, Note};
+use crate::patch::c::facts::{Key, Note, notes_of};
 use crate::patch::c::project::{Project, key_of};
 use crate::patch::study::{Cause, Rule};
 use crate::patch::text::{FileId, Sources, trivia};
 
 pub struct Plugins {
     /// The sources of the plugins, with all that they include. It is `None` if none was found.
-    pub files: Option<HashSet<Key>>,
+    files: Option<HashSet<Key>>,
+    /// The source file of each unit.
+    main_files: HashSet<Key>,
     /// The program loads no library, or the source of a plugin was found.
     pub are_known: bool,
     sources: Vec<FileId>,
@@ -21,11 +23,7 @@ impl Plugins {
     pub fn find(project: &Project, sources: &Sources) -> Self {
         let units = || project.units.iter().filter(|unit| unit.is_in_binary);
         let notes = || units().flat_map(|unit| &unit.notes);
-        let names: HashSet<&str> = notes()
-            .filter_map(
-                |note| if let Note::LooksUp(name) = note { Some(name.as_str()) } else { None },
-            )
-            .collect();
+        let names: HashSet<&str> = notes_of!(notes(), Note::LooksUp).map(String::as_str).collect();
         let in_binary: HashSet<Key> =
             units().flat_map(|unit| &unit.files).map(|file| file.key).collect();
         let is_plugin = |&file: &FileId| {
@@ -37,14 +35,12 @@ impl Plugins {
                     .any(|word| names.contains(word))
         };
         let plugins: Vec<FileId> = sources.ids().filter(is_plugin).collect();
-        let files = plugins
-            .iter()
-            .flat_map(|&plugin| project.includes.below(plugin))
-            .map(|file| key_of(sources, file));
+        let files = plugins.iter().flat_map(|&plugin| project.includes.below(plugin));
         let may_load = notes().any(|note| matches!(note, Note::LoadsLibraries))
             || units().any(|unit| unit.error.is_some());
         Self {
-            files: (!plugins.is_empty()).then(|| files.collect()),
+            files: (!plugins.is_empty()).then(|| files.map(|file| key_of(sources, file)).collect()),
+            main_files: project.units.iter().map(|unit| unit.main_file).collect(),
             are_known: !may_load || !plugins.is_empty(),
             sources: plugins,
         }
@@ -52,6 +48,11 @@ impl Plugins {
 
     pub fn include(&self, file: Key) -> bool {
         self.files.as_ref().is_some_and(|files| files.contains(&file))
+    }
+
+    /// Where no plugin's source was found, a plugin may include any header.
+    pub fn may_include(&self, file: Key) -> bool {
+        self.include(file) || (self.files.is_none() && !self.main_files.contains(&file))
     }
 
     pub(super) fn restrict(&self, targets: &mut Targets) {

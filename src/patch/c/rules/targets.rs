@@ -33,11 +33,8 @@ impl<'a> Targets<'a> {
         };
         let mut by_site = HashMap::default();
         for (position, slot) in all.iter_mut().enumerate() {
-            let Some((declared, record)) =
-                slot.as_ref().ok().and_then(|own| Some((own, linked.record(own.record)?)))
-            else {
-                continue;
-            };
+            let Ok(declared) = slot else { continue };
+            let Some(record) = linked.record(declared.record) else { continue };
             if sites(record).any(|site| by_site.contains_key(&site)) {
                 *slot = Err(Cause::SeveralLayouts
                     .at(declared.study.body.place(declared.study.body.head.start)));
@@ -62,12 +59,8 @@ impl<'a> Targets<'a> {
 
     /// Every configuration and every instance of the wanted declarations.
     pub fn records(&self) -> Vec<&'a Record> {
-        self.linked
-            .records
-            .values()
-            .copied()
-            .filter(|record| self.by_record.contains_key(&record.key))
-            .collect()
+        let records = self.linked.records.values().copied();
+        records.filter(|record| self.by_record.contains_key(&record.key)).collect()
     }
 
     /// The same number for all records of one wanted declaration.
@@ -87,14 +80,11 @@ impl<'a> Targets<'a> {
     /// The number that a field has among the members of its study.
     pub fn member(&self, reference: FieldRef) -> Option<usize> {
         let (body, field) = (&self.study(reference.record)?.body, self.linked.field(reference)?);
-        let position = body
-            .statements
-            .partition_point(|statement| statement.code.end <= field.site.offset as usize);
-        let members = body.statements.get(position)?.members.clone();
-        members
-            .clone()
-            .find(|&member| body.members[member].name == field.name)
-            .or(Some(members.start))
+        let offset = field.site.offset as usize;
+        let position = body.statements.partition_point(|statement| statement.code.end <= offset);
+        let members = &body.statements.get(position)?.members;
+        let named = members.clone().find(|&member| body.members[member].name == field.name);
+        named.or(Some(members.start))
     }
 
     pub fn restrict(&mut self, record: Key, rule: Rule, cause: Cause, site: Site) {
@@ -104,30 +94,20 @@ impl<'a> Targets<'a> {
         }
     }
 
-    /// These two members do not pass each other.
-    pub fn keep_in_order(&mut self, one: FieldRef, other: FieldRef, cause: Cause, site: Site) {
-        if let Some((first, second)) =
-            self.member(one).zip(self.member(other)).filter(|(first, second)| first != second)
+    /// The fields at these two positions do not pass each other.
+    pub fn keep_in_order(&mut self, record: &Record, pair: [usize; 2], cause: Cause, site: Site) {
+        let members = pair.map(|index| self.member(record.field_ref(index)));
+        if let [Some(one), Some(other)] = members
+            && one != other
         {
-            self.restrict(
-                one.record,
-                Rule::InOrder(first.min(second), first.max(second)),
-                cause,
-                site,
-            );
+            self.restrict(record.key, Rule::InOrder(one.min(other), one.max(other)), cause, site);
         }
     }
 
     fn wanted_in(&mut self, record: Key) -> Vec<Key> {
         let (linked, by_record) = (self.linked, &self.by_record);
-        let find = || {
-            linked
-                .contents(record)
-                .iter()
-                .map(|inner| inner.key)
-                .filter(|key| by_record.contains_key(key))
-                .collect()
-        };
+        let keys = || linked.contents(record).into_iter().map(|inner| inner.key);
+        let find = || keys().filter(|key| by_record.contains_key(key)).collect();
         self.contents.entry(record).or_insert_with(find).clone()
     }
 
@@ -164,20 +144,11 @@ impl<'a> Targets<'a> {
             Demand::KeepRun(field) => self.keep_run(field, site),
             Demand::KeepAligned(record) => {
                 let linked = self.linked;
-                let holds_it = |holder: &&Record| {
-                    linked
-                        .contents(holder.key)
-                        .iter()
-                        .any(|inner| linked.is_same(inner.key, record))
-                };
-                for holder in linked
-                    .records
-                    .values()
-                    .copied()
-                    .filter(|holder| !holder.is_standard)
-                    .filter(holds_it)
-                {
-                    self.apply(Demand::Freeze(holder.key, Cause::AlignedLoad).at(site));
+                for holder in linked.records.values().filter(|holder| !holder.is_standard) {
+                    let contents = linked.contents(holder.key);
+                    if contents.iter().any(|inner| linked.is_same(inner.key, record)) {
+                        self.apply(Demand::Freeze(holder.key, Cause::AlignedLoad).at(site));
+                    }
                 }
             }
         }
@@ -191,27 +162,18 @@ impl<'a> Targets<'a> {
         members: impl Fn(usize, usize) -> std::ops::Range<usize>,
     ) {
         if let Some((member, study)) = self.member(field).zip(self.study(field.record)) {
-            self.restrict(
-                field.record,
-                Rule::Stay(members(member, study.body.members.len())),
-                cause,
-                site,
-            );
+            let rule = Rule::Stay(members(member, study.body.members.len()));
+            self.restrict(field.record, rule, cause, site);
         }
     }
 
     fn keep_run(&mut self, field: FieldRef, site: Site) {
         let Some(record) = self.linked.record(field.record) else { return };
         let (start, types) = (field.index as usize, |own: &Field| (own.type_key, own.bit_width));
-        let length = record.fields[start..]
-            .iter()
-            .take_while(|next| types(next) == types(&record.fields[start]))
-            .count();
-        if let Some((first, last)) = self
-            .member(field)
-            .zip(self.member(record.field_ref(start + length - 1)))
-            .filter(|_| length > 1)
-        {
+        let run = &record.fields[start..];
+        let length = run.iter().take_while(|next| types(next) == types(&run[0])).count();
+        let ends = self.member(field).zip(self.member(record.field_ref(start + length - 1)));
+        if let Some((first, last)) = ends.filter(|_| length > 1) {
             self.restrict(field.record, Rule::Together(first..last + 1), Cause::AddressRun, site);
         }
     }

@@ -15,7 +15,7 @@ pub fn cache_report(page: &mut Page, findings: &Findings) {
     let most = findings.head.selection.top.unwrap_or(ROWS);
     for entry in entries.iter().take(most) {
         page.gap();
-        page.say(Tone::Title, format!("{}  {}", page.name(&entry.name, 30), place(&entry.source)));
+        page.heading(format!("{}  {}", page.name(&entry.name, 30), place(&entry.source)));
         show::cache(page, entry);
     }
     page.gap();
@@ -26,5 +26,5 @@ pub fn cache_report(page: &mut Page, findings: &Findings) {
         );
     }
     page.more(entries.len().saturating_sub(most));
-    page.say(Tone::Faint, "Each object is taken to start on a cache line. Atomics and locks are told by their type's name, which is a heuristic.");
+    page.note("Each object is taken to start on a cache line. Atomics and locks are told by their type's name, which is a heuristic.");
 }

@@ -70,7 +70,7 @@ fn table(
         listed.sort_by_key(|listed| Reverse(basis.figure(listed)));
     }
     let rows = Row::describe(findings, &listed[..most.min(listed.len())]);
-    page.say(Tone::Title, title);
+    page.heading(title);
     page.table(match basis {
         Some(basis) => full_table(basis, &rows),
         None => without_advice(&rows, subject == Subject::Unsearched),
@@ -107,18 +107,13 @@ fn note(entry: &TypeEntry) -> Option<String> {
     // Most Rust types have this reason, so it says nothing about one of them.
     let is_news = |reason: &NoAdvice| !reason.was_searched() && *reason != NoAdvice::CompilerOrders;
     if let Some(largest) = entry.future.as_ref().and_then(|future| future.chain.last()) {
-        Some(format!(
-            "its largest local is {}, of {}",
-            largest.member,
-            counted(largest.size, "byte")
-        ))
+        let size = counted(largest.size, "byte");
+        Some(format!("its largest local is {}, of {size}", largest.member))
     } else if let Some(reason) = entry.no_advice.filter(is_news) {
         Some(phrases::no_advice(reason).to_owned())
     } else if bits.nested_padding > bits.own_padding.max(bits.inherited_padding) {
-        let worst = entry.parts.iter().max_by_key(|part| part.padding_bits);
-        worst
-            .filter(|part| part.padding_bits > 0)
-            .map(|part| format!("most is inside {}", part.name))
+        let worst = entry.parts.iter().max_by_key(|part| part.padding_bits)?;
+        (worst.padding_bits > 0).then(|| format!("most is inside {}", worst.name))
     } else if bits.inherited_padding > bits.own_padding {
         Some("most is inside a base".to_owned())
     } else {

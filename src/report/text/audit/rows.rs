@@ -27,12 +27,12 @@ impl Basis {
     pub const ALL: [Self; 3] = [Self::Measured, Self::SeemsMany, Self::Unknown];
 
     pub fn of(findings: &Findings, listed: &Listed) -> Self {
-        let is_measured = if findings.has_counts() {
-            findings.objects(listed) > 0
+        let measured = if findings.has_counts() {
+            findings.objects(listed)
         } else {
-            listed.saving.total_bytes > 0
+            listed.saving.total_bytes
         };
-        if is_measured { Self::Measured } else { Self::guessed(listed) }
+        if measured > 0 { Self::Measured } else { Self::guessed(listed) }
     }
 
     pub fn guessed(listed: &Listed) -> Self {
@@ -138,11 +138,8 @@ impl Row {
         if self.listed.twins > 0 {
             remarks.push(format!("stands for {}", counted(self.listed.twins + 1, "twin")));
         }
-        if remarks.is_empty() {
-            self.words()
-        } else {
-            format!("{} ({})", self.words(), remarks.join(", "))
-        }
+        let words = self.words();
+        if remarks.is_empty() { words } else { format!("{words} ({})", remarks.join(", ")) }
     }
 }
 

@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 
 use foldhash::HashSet;
+use itertools::Itertools;
 
 use super::rows::{Basis, Row, brief_table};
 use crate::phrases::{self, counted, row_name, sentence};
 use crate::query::{Findings, Group, Listed};
-use crate::report::text::{Page, Tone, fit, heading};
+use crate::report::text::{Page, fit, heading};
 use crate::schema::{AllocatorKind, Status, TypeEntry};
 
 pub const WIDTH: usize = 100;
@@ -41,7 +42,7 @@ pub fn first_screen(page: &mut Page, findings: &Findings) {
     }
     for (basis, rows) in &mut tables {
         page.gap();
-        page.say(Tone::Title, basis.title(findings));
+        page.heading(basis.title(findings));
         page.table(brief_table(*basis, rows, page.terminal.width));
     }
     page.gap();
@@ -100,12 +101,9 @@ fn answer(page: &mut Page, findings: &Findings, shrinkable: &[Listed]) {
         None if summary.not_searched > 0 => said.push(format!("no {other} is known to shrink")),
         None => said.push(format!("no {other} can shrink")),
     }
-    page.say(Tone::Title, format!("{file}: {}.", said.remove(0)));
+    page.heading(format!("{file}: {}.", said.remove(0)));
     if !said.is_empty() {
-        page.say(
-            Tone::Title,
-            said.iter().map(|phrase| sentence(phrase)).collect::<Vec<_>>().join(" "),
-        );
+        page.heading(said.iter().map(|phrase| sentence(phrase)).join(" "));
     }
     let mut damage = Page::new(page.terminal);
     heading::damage(&mut damage, findings.head.damage());
@@ -129,14 +127,10 @@ fn pick(findings: &Findings, shrinkable: &[Listed], mut lines: usize) -> [Vec<Li
     turns.sort_by_key(|&at| Reverse(waiting[at].first().map(|one| Basis::ALL[at].figure(one))));
     let top = findings.head.selection.top;
     // A type stands in the measured table if that table is sure to have room for it.
-    let sure = top.unwrap_or(lines.saturating_sub(3 * TABLE_LINES)) * SHARES[0]
-        / SHARES.iter().sum::<usize>();
-    let fits_whole = shrinkable.len() <= top.unwrap_or(lines.saturating_sub(3 * TABLE_LINES));
-    let reserved: HashSet<_> = waiting[0]
-        .iter()
-        .take(if fits_whole { usize::MAX } else { sure })
-        .map(|one| one.at)
-        .collect();
+    let rows = top.unwrap_or(lines.saturating_sub(3 * TABLE_LINES));
+    let share = rows * SHARES[0] / SHARES.iter().sum::<usize>();
+    let sure = if shrinkable.len() <= rows { usize::MAX } else { share };
+    let reserved: HashSet<_> = waiting[0].iter().take(sure).map(|one| one.at).collect();
     waiting[1].retain(|listed| !reserved.contains(&listed.at));
 
     let (mut picked, mut seen) = (<[Vec<Listed>; 3]>::default(), HashSet::default());
@@ -203,18 +197,16 @@ fn what_was_read(page: &mut Page, findings: &Findings) {
     let types = counted(head.summary.examined, "type");
     let is_reproduced = head.summary.count(Status::Match) + head.summary.count(Status::Assumed)
         == head.summary.examined;
-    let said = format!("Read {types} ({})", heading::built_with(head));
+    let said = format!("Read {types} ({})", heading::built_with(head, ", "));
     let all = if head.summary.examined == 1 { "it" } else { "them all" };
     let with_verdict = format!("{said}; the ABI's rules reproduce {all}.");
     let tells_verdict = is_reproduced && notes.fits(&with_verdict);
-    notes.say(Tone::Faint, if tells_verdict { with_verdict } else { said + "." });
+    notes.note(if tells_verdict { with_verdict } else { said + "." });
     let allocators =
         head.summary.allocators.iter().filter(|one| one.allocator != AllocatorKind::None);
     for choice in allocators.filter(|_| findings.has_counts()) {
-        notes.say(
-            Tone::Faint,
-            format!("Allocator: {}; --allocator names another.", phrases::allocator(choice)),
-        );
+        let allocator = phrases::allocator(choice);
+        notes.note(format!("Allocator: {allocator}; --allocator names another."));
     }
     heading::debug_file(&mut notes, head);
     heading::notes_alone(&mut notes, &head.inputs);
@@ -242,5 +234,5 @@ pub fn next_step(page: &mut Page, findings: &Findings, first: &TypeEntry) {
     let choices =
         [line(&file, name), line(&file, &short), line("FILE", name), line("FILE", &short)];
     let fitting = choices.into_iter().find(|line| page.fits(line));
-    page.say(Tone::Title, fitting.unwrap_or_else(|| line("FILE", "TYPE")));
+    page.heading(fitting.unwrap_or_else(|| line("FILE", "TYPE")));
 }

@@ -15,12 +15,9 @@ const HANGING: usize = 2;
 
 impl Page {
     pub fn write(&self, out: &mut dyn Write) -> Result<()> {
-        let end = self
-            .blocks
-            .iter()
-            .rposition(|block| !matches!(block, Block::Gap))
-            .map_or(0, |last| last + 1);
-        self.blocks[..end]
+        let last = self.blocks.iter().rposition(|block| !matches!(block, Block::Gap));
+        let blocks = &self.blocks[..last.map_or(0, |last| last + 1)];
+        blocks
             .iter()
             .flat_map(|block| self.lines(block))
             .try_for_each(|line| writeln!(out, "{line}"))
@@ -39,16 +36,15 @@ impl Page {
     pub fn append_cut(&mut self, mut other: Page, most: usize) {
         if other.height() > most {
             while other.height() >= most {
-                match other.blocks.pop() {
-                    Some(Block::Line(long)) if other.blocks.is_empty() => {
-                        let room = self.terminal.width.unwrap_or(usize::MAX);
-                        other.say(long.tone, fit::start(long.text(), room));
-                        break;
-                    }
-                    _ => {}
+                if let Some(Block::Line(long)) = other.blocks.pop()
+                    && other.blocks.is_empty()
+                {
+                    let room = self.terminal.width.unwrap_or(usize::MAX);
+                    other.say(long.tone, fit::start(long.text(), room));
+                    break;
                 }
             }
-            other.say(Tone::Faint, "… and more, which --format json has under `inputs`");
+            other.note("… and more, which --format json has under `inputs`");
         }
         self.blocks.append(&mut other.blocks);
     }

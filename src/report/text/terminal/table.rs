@@ -39,11 +39,8 @@ impl Table {
     /// The columns that the widest cell at `position` takes, or its heading.
     pub fn width_of(&self, position: usize) -> usize {
         let cells = self.rows.iter().filter(|row| row.len() > 1).map(|row| &row[position]);
-        cells
-            .chain([&self.columns[position].0])
-            .map(|cell| fit::width(cell.text()))
-            .max()
-            .unwrap_or(0)
+        let widths = cells.map(|cell| fit::width(cell.text()));
+        widths.fold(fit::width(self.columns[position].0.text()), usize::max)
     }
 
     /// What is left of `width` for the text of the cells from `position` on.

@@ -3,9 +3,12 @@
 //! Declaring an object, using its members, and passing it to a function that is known to take it are
 //! harmless. A list by position holds the type as it is. Any other mention makes it unproven.
 
+mod names;
+
 use std::collections::BTreeSet;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::gaps::{Gap, GapKind};
@@ -35,15 +38,9 @@ pub fn findings(targets: &Targets, gaps: &[Gap]) -> Vec<Finding> {
     let linked = targets.linked;
     let tags = linked.records.values().filter(|record| record.outline.is_some());
     let tags = tags.map(|record| (record.name.as_str(), record.key, NameKind::Typedef));
-    let names = linked.notes.iter().filter_map(|note| {
-        if let Note::Name(name) = note {
-            Some((name.word.as_str(), name.record, name.kind))
-        } else {
-            None
-        }
-    });
-    let (mut words, mut seen) = (Words::default(), HashSet::default());
-    for (word, record, kind) in tags.chain(names).filter(|&name| seen.insert(name)) {
+    let names = notes_of!(&linked.notes, Note::Name).map(|own| (&*own.word, own.record, own.kind));
+    let mut words = Words::default();
+    for (word, record, kind) in tags.chain(names).unique() {
         words.entry(word).or_default().push((record, kind));
     }
     let is_aggregate =
@@ -113,16 +110,12 @@ impl<'a> Reader<'a> {
         for word in trivia::words(&text) {
             let named = self.words.get(word).or_else(|| self.words.get(word.strip_prefix('_')?));
             let offset = word.as_ptr().addr() - text.as_ptr().addr();
-            for &(record, _) in named
-                .into_iter()
-                .flatten()
-                .filter(|(_, kind)| matches!(kind, NameKind::Global | NameKind::Function))
-            {
-                let site = Site { offset: self.start.offset + offset as u32, ..self.start };
-                self.findings.push(
-                    Demand::Doubt(record, format!("this assembly may reach it through `{word}`"))
-                        .at(site),
-                );
+            let site = Site { offset: self.start.offset + offset as u32, ..self.start };
+            for &(record, kind) in named.into_iter().flatten() {
+                if matches!(kind, NameKind::Global | NameKind::Function) {
+                    let reason = format!("this assembly may reach it through `{word}`");
+                    self.findings.push(Demand::Doubt(record, reason).at(site));
+                }
             }
         }
     }
@@ -134,17 +127,14 @@ impl<'a> Reader<'a> {
     /// `deed` says what the code does, as in "casts it".
     fn doubt(&mut self, record: Option<Key>, node: Node, deed: &str) {
         // Without the definition, code can only pass a pointer on.
-        let record = record
-            .filter(|&record| self.is_in_sight(record) || node.kind().ends_with("_specifier"));
-        let code = if self.gap.kind == GapKind::Disabled {
-            "code under an `#if` that is off"
-        } else {
-            "code that could not be analysed"
-        };
-        self.findings.extend(
-            record
-                .map(|record| Demand::Doubt(record, format!("{code} {deed}")).at(self.site(node))),
-        );
+        let Some(record) = record else { return };
+        if self.is_in_sight(record) || node.kind().ends_with("_specifier") {
+            let code = match self.gap.kind {
+                GapKind::Disabled => "code under an `#if` that is off",
+                _ => "code that could not be analysed",
+            };
+            self.findings.push(Demand::Doubt(record, format!("{code} {deed}")).at(self.site(node)));
+        }
     }
 
     /// A header may rely on what is included before it.
@@ -184,11 +174,8 @@ impl<'a> Reader<'a> {
                 let is_elsewhere = |&record: &Key| {
                     self.record(record).is_some_and(|own| own.site.file != self.start.file)
                 };
-                self.doubt(
-                    self.type_in(node.field("name")).filter(is_elsewhere),
-                    node,
-                    "declares it again",
-                );
+                let record = self.type_in(node.field("name")).filter(is_elsewhere);
+                self.doubt(record, node, "declares it again");
             }
             "field_initializer_list" => {
                 let name = node
@@ -210,7 +197,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn declaration(&mut self, node: Node) {
+    fn declaration<'n>(&mut self, node: Node<'n>) {
         let is_deduced = node.field("type").is_some_and(|ty| ty.is("placeholder_type_specifier"));
         for declarator in node.fields("declarator") {
             let value = declarator.field("value").or(node.field("default_value"));
@@ -219,32 +206,28 @@ impl<'a> Reader<'a> {
             } else {
                 self.type_in(node.field("type"))
             };
-            let layers: Vec<Node> = std::iter::successors(Some(declarator), |outer| {
-                outer.field("declarator").or_else(|| {
-                    outer.children().next().filter(|_| outer.kind().ends_with("_declarator"))
-                })
-            })
-            .collect();
+            let inner = |outer: &Node<'n>| {
+                let first =
+                    || outer.children().next().filter(|_| outer.kind().ends_with("_declarator"));
+                outer.field("declarator").or_else(first)
+            };
+            let layers: Vec<Node> = std::iter::successors(Some(declarator), inner).collect();
             let has = |kind: &str| layers.iter().any(|layer| layer.is(kind));
+            let is_pointer = has("pointer_declarator");
             match value {
-                Some(list) if list.is("initializer_list") => self.list(
-                    record.filter(|_| !has("pointer_declarator")),
-                    value,
-                    has("array_declarator"),
-                ),
+                Some(list) if list.is("initializer_list") => {
+                    self.list(record.filter(|_| !is_pointer), value, has("array_declarator"))
+                }
                 // The value may be a macro for a list.
-                Some(value) if !has("pointer_declarator") && self.value(value).is_none() => {
-                    let is_aggregate =
-                        |&record: &Key| self.record(record).is_some_and(|own| !own.has_constructor);
+                Some(value) if !is_pointer && self.value(value).is_none() => {
+                    let record = self.aggregate(record).filter(|_| !has("reference_declarator"));
                     self.doubt(
-                        record.filter(is_aggregate).filter(|_| !has("reference_declarator")),
+                        record.map(|own| own.key),
                         value,
                         "gives it a value that may be a list",
                     );
                 }
-                _ if has("pointer_declarator") && !is_deduced => {
-                    self.conversion(declarator, record, value)
-                }
+                _ if is_pointer && !is_deduced => self.conversion(declarator, record, value),
                 _ => {}
             }
             let names = if node.is("type_definition") { &mut self.types } else { &mut self.values };
@@ -253,28 +236,17 @@ impl<'a> Reader<'a> {
     }
 
     fn list(&mut self, record: Option<Key>, list: Option<Node>, is_array: bool) {
-        let Some((record, list)) = record
-            .and_then(|record| self.record(record))
-            .zip(list)
-            .filter(|(record, _)| !record.has_constructor)
-        else {
-            return;
-        };
+        let Some((record, list)) = self.aggregate(record).zip(list) else { return };
         let is_by_position = |item: Node| match item.kind() {
             "initializer_pair" => record.is_cpp,
             "initializer_list" if is_array && item.parent() == Some(list) => false,
             _ => item.text() != "0" || item.parent().is_some_and(|own| own.children().count() > 1),
         };
-        if list
-            .descendants()
-            .filter(|inner| inner.is("initializer_list"))
-            .flat_map(Node::children)
-            .any(is_by_position)
-        {
-            let cause = if self.gap.kind == GapKind::Disabled {
-                Cause::ConditionalInitialiser
-            } else {
-                Cause::UntypedInitialiser
+        let lists = list.descendants().filter(|inner| inner.is("initializer_list"));
+        if lists.flat_map(Node::children).any(is_by_position) {
+            let cause = match self.gap.kind {
+                GapKind::Disabled => Cause::ConditionalInitialiser,
+                _ => Cause::UntypedInitialiser,
             };
             self.findings.push(Demand::Freeze(record.key, cause).at(self.site(list)));
         }
@@ -291,12 +263,8 @@ impl<'a> Reader<'a> {
             return;
         }
         for record in self.aggregates.iter().filter(|record| count <= record.fields.len()) {
-            if self
-                .targets
-                .project
-                .file(record.site.file)
-                .is_some_and(|file| self.in_sight.contains(&file))
-            {
+            let file = self.targets.project.file(record.site.file);
+            if file.is_some_and(|file| self.in_sight.contains(&file)) {
                 self.doubt(Some(record.key), list, "has a list that may be for it");
             }
         }
@@ -313,40 +281,26 @@ impl<'a> Reader<'a> {
             && value.descendants().any(|inner| inner.is_any(&["sizeof_expression", "new"]));
         // C++ converts no `void *` to a record without a cast.
         let is_checked = !is_cast && node.tree.grammar == Grammar::Cpp;
-        if !(is_same
-            || is_null
-            || is_allocation
-            || is_checked
-            || value.is_any(&["initializer_list", "compound_literal_expression"]))
-        {
+        let is_list = value.is_any(&["initializer_list", "compound_literal_expression"]);
+        if !(is_same || is_null || is_allocation || is_checked || is_list) {
             self.doubt(from, node, "converts its address");
             self.doubt(to, node, "may take other memory for it");
         }
     }
 
     fn call(&mut self, call: Node) {
-        let (Some(function), Some(arguments)) = (call.field("function"), call.field("arguments"))
-        else {
-            return;
-        };
+        let parts = call.field("function").zip(call.field("arguments"));
+        let Some((function, arguments)) = parts else { return };
         let name = function.field("name").unwrap_or(function).words().last().unwrap_or_default();
         if name == "reinterpret_cast" || name == "bit_cast" {
-            return self.conversion(
-                call,
-                self.type_in(function.field("arguments")),
-                arguments.children().next(),
-            );
+            let to = self.type_in(function.field("arguments"));
+            return self.conversion(call, to, arguments.children().next());
         }
         // Only a macro takes a type as an argument.
-        for argument in arguments
-            .children()
-            .filter(|argument| {
-                argument.is("identifier") && !self.values.contains_key(argument.text())
-            })
-            .collect::<Vec<_>>()
-        {
-            let record =
-                self.look_up_type(argument.text()).filter(|_| self.value(argument).is_none());
+        for argument in arguments.children().filter(|argument| argument.is("identifier")) {
+            let is_value =
+                self.values.contains_key(argument.text()) || self.value(argument).is_some();
+            let record = self.look_up_type(argument.text()).filter(|_| !is_value);
             self.doubt(record, call, &format!("names it in a call of `{name}`"));
         }
         let model = model_of(name);
@@ -356,12 +310,8 @@ impl<'a> Reader<'a> {
             Some(Model::Copy | Model::Fill { .. }) => is_whole,
             _ => name == "assert" || matches!(model, Some(Model::Ignore | Model::Format)),
         };
-        for record in arguments
-            .children()
-            .filter_map(|argument| self.value(argument))
-            .filter(|_| !is_harmless)
-            .collect::<Vec<_>>()
-        {
+        for argument in arguments.children().filter(|_| !is_harmless) {
+            let Some(record) = self.value(argument) else { continue };
             let takes_it = |&(taken, kind): &(Key, NameKind)| {
                 kind == NameKind::Function && self.targets.linked.is_same(taken, record)
             };
@@ -374,81 +324,6 @@ impl<'a> Reader<'a> {
             if !is_known && (is_plain || model.is_some()) {
                 self.doubt(Some(record), call, &format!("passes it to `{name}`"));
             }
-        }
-    }
-
-    fn record(&self, key: Key) -> Option<&'a Record> {
-        self.targets.linked.record(key)
-    }
-
-    fn look_up(&self, word: &str, fits: impl Fn(NameKind) -> bool) -> Option<Key> {
-        let records =
-            self.words.get(word)?.iter().filter(|(_, kind)| fits(*kind)).map(|&(record, _)| record);
-        records.max_by_key(|&record| {
-            (
-                self.record(record).is_some_and(|own| own.site.file == self.start.file),
-                self.targets.declaration_of(record).is_some(),
-                record,
-            )
-        })
-    }
-
-    fn look_up_type(&self, word: &str) -> Option<Key> {
-        self.types
-            .get(word)
-            .copied()
-            .unwrap_or_else(|| self.look_up(word, |kind| kind == NameKind::Typedef))
-    }
-
-    fn look_up_value(&self, word: &str) -> Option<Key> {
-        let local = || {
-            self.look_up(
-                word,
-                |kind| matches!(kind, NameKind::Local(function) if function.contains(self.start)),
-            )
-        };
-        self.values.get(word).copied().unwrap_or_else(|| {
-            local().or_else(|| self.look_up(word, |kind| kind == NameKind::Global))
-        })
-    }
-
-    /// The last record that a type names, so that `std::vector<T>` and `outer::T` both give `T`.
-    fn type_in(&self, ty: Option<Node>) -> Option<Key> {
-        let ty = ty.map(|ty| ty.field("name").filter(|_| ty.field("body").is_some()).unwrap_or(ty));
-        ty.filter(|ty| ty.field("body").is_none())?
-            .words()
-            .filter_map(|word| self.look_up_type(word))
-            .last()
-    }
-
-    /// The record that an expression is, or points to.
-    fn value(&self, expression: Node) -> Option<Key> {
-        match expression.kind() {
-            "identifier" => self.look_up_value(expression.text()),
-            "parenthesized_expression" => self.value(expression.children().next()?),
-            "pointer_expression" | "subscript_expression" => {
-                self.value(expression.field("argument")?)
-            }
-            "call_expression" => self.value(expression.field("function")?),
-            "cast_expression" | "compound_literal_expression" => {
-                self.type_in(expression.field("type"))
-            }
-            "conditional_expression" => {
-                expression.children().skip(1).find_map(|branch| self.value(branch))
-            }
-            "binary_expression" if expression.field_text("operator") == "+" => {
-                self.value(expression.field("left")?)
-            }
-            "field_expression" => {
-                let holders =
-                    self.targets.linked.contents(self.value(expression.field("argument")?)?);
-                holders
-                    .iter()
-                    .flat_map(|holder| &holder.fields)
-                    .find(|field| field.name == expression.field_text("field"))?
-                    .led_to()
-            }
-            _ => None,
         }
     }
 }

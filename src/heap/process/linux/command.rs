@@ -20,9 +20,9 @@ use super::copier::Copier;
 use super::ptrace::{self, Event};
 use super::samples::{self, Moment, Sample};
 use super::schedule::{Budget, Growth, Reason};
-use super::snapshot::{Snapshot, Weigh};
 use super::tracees::{News, Tracees};
 use super::{live, procfs};
+use crate::heap::process::snapshot::{Snapshot, Weigh};
 use crate::input::{self, Error};
 
 /// The resident size is looked at most often while the command is young, since it may end soon.

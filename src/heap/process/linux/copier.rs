@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::pagemap::Pagemap;
 use super::procfs::{self, Mapping};
-use super::snapshot::{Segment, Uncopied};
+use crate::heap::process::snapshot::{Segment, Uncopied};
 use crate::heap::ranges::Ranges;
 
 /// Of a file that is only read, the first page is copied, for its build ID.

@@ -1,14 +1,13 @@
-//! Flattens each type once into the steps that reading one of its objects takes.
+//! Derives a type's steps from its members, the known containers, and the user's hints.
 
-use std::sync::OnceLock;
+use itertools::Itertools;
 
-use super::containers::{self, Container, Reading};
-use super::graph::{Composite, NodeId, Slot, SlotKind, TypeGraph, TypeKind};
-use super::hints::{Effect, Figure, Frame, Hints, Outcome, SiteHint};
-use super::process::Memory;
-use super::shapes::{Field, Nested};
-use super::site::{Owner, Site};
-use super::space::Space;
+use super::step::{Action, Length, Pointer, Probe, Step, Tail};
+use crate::heap::containers::{self, Reading};
+use crate::heap::graph::{Composite, NodeId, NodeKind, Slot, SlotKind, TypeGraph};
+use crate::heap::hints::{Effect, Hints, SiteHint};
+use crate::heap::shapes::{Field, Nested};
+use crate::heap::site::{Owner, Site};
 use crate::model::{Language, names};
 
 /// No box makes a Rust enum of this size smaller, so its variants are not counted.
@@ -19,263 +18,15 @@ const MAX_MEMBERS: usize = 200_000;
 /// A library's template arguments could lead in a circle where its members cannot.
 const MAX_DEPTH: usize = 400;
 
-pub struct Step {
-    pub offset: u64,
-    pub owner: Owner,
-    pub action: Action,
-}
-
-/// The offsets of nested steps and of fields count from the step's own place.
-pub enum Action {
-    /// An object that counts starts here.
-    Object(NodeId),
-    Value(Probe),
-    Pointer(Pointer),
-    Dyn {
-        vtable: u64,
-        is_shared: bool,
-    },
-    Container {
-        container: Box<dyn Container>,
-        is_whole_member: bool,
-        has_own_allocator: bool,
-    },
-    /// A flexible array, which runs to the end of its block unless a hint gives its length.
-    Tail(Tail),
-    /// The members of a union that nothing tells apart.
-    Union(Vec<UnionMember>),
-    /// The data word of a Go interface.
-    Interface {
-        has_table: bool,
-    },
-    /// The hint at this position is about the pointers in these steps.
-    Hinted {
-        hint: u32,
-        steps: Vec<Step>,
-    },
-    /// The hint at this position says what an array of bytes holds.
-    Embedded(u32),
-    /// As `Choice`, with the tag that a hint gives.
-    HintedChoice {
-        tag: Figure,
-        cases: Vec<(Option<u64>, Vec<Step>)>,
-    },
-    Repeat {
-        count: u64,
-        stride: u64,
-        steps: Vec<Step>,
-    },
-    /// A case without a number takes all other tags.
-    Choice {
-        tag: Field,
-        cases: Vec<(Option<u64>, Vec<Step>)>,
-    },
-    VirtualBase {
-        offset_slot: u64,
-        steps: Vec<Step>,
-    },
-}
-
-/// A member's position in its union, and its steps.
-pub type UnionMember = (u32, Vec<Step>);
-
-pub struct Tail {
-    /// Zero, or one in older C.
-    pub declared: u64,
-    pub stride: u64,
-    pub length: Option<Figure>,
-    pub steps: Vec<Step>,
-}
-
-/// What is noted about a member's value.
-#[derive(Clone, Copy)]
-pub enum Probe {
-    Integer {
-        field: Field,
-        is_signed: bool,
-    },
-    Bool(Field),
-    /// A pointer or an optional value, which is not set while the field holds `null`.
-    Nullable {
-        field: Field,
-        null: u64,
-    },
-}
-
-pub struct Pointer {
-    pub target: NodeId,
-    /// It is a `unique_ptr` or a `Box`, and so does not dangle.
-    pub owns: bool,
-    pub extent: Extent,
-}
-
-/// What is known of how many objects a pointer points to.
-pub enum Extent {
-    /// The integers beside it whose names suggest a length or a capacity.
-    Unknown(Vec<Field>),
-    /// It may be a part of a larger array.
-    Slice(Field),
-}
-
-/// Calls `visit` with each step that applies to the object at `base`, and with its address.
-/// Arrays, tags and virtual bases are dealt with here, and never reach `visit`.
-pub fn walk<'p>(
-    steps: &'p [Step],
-    memory: &Memory,
-    base: u64,
-    visit: &mut impl FnMut(&'p Step, u64),
-) {
-    for step in steps {
-        let at = base.wrapping_add(step.offset);
-        match &step.action {
-            Action::Repeat { count, stride, steps } => {
-                if memory.get(at, count.saturating_mul(*stride)).is_some() {
-                    (0..*count).for_each(|index| walk(steps, memory, at + index * stride, visit));
-                }
-            }
-            Action::Choice { tag, cases } => {
-                walk(chosen(cases, tag.read(memory, at)), memory, at, visit)
-            }
-            Action::HintedChoice { tag, cases } => {
-                walk(chosen(cases, tag.read(memory, at)), memory, at, visit)
-            }
-            Action::VirtualBase { offset_slot, steps } => {
-                let offset = memory.field(memory.field(at, 0), offset_slot.wrapping_neg());
-                if offset != 0 {
-                    walk(steps, memory, at.wrapping_add(offset), visit);
-                }
-            }
-            _ => visit(step, at),
-        }
+pub fn steps_of(types: &TypeGraph, hints: &Hints, id: NodeId) -> Vec<Step> {
+    let mut builder = Builder { types, hints, members: 0, objects: 0, enclosing: Vec::new() };
+    let mut steps = builder.steps(id, Context { is_last: true, ..Context::default() });
+    // A library's type is counted only if it holds no type of the program's own, and is larger
+    // than a smart pointer.
+    if builder.objects == 0 && types.record(id).is_some() && types.size(id) > 16 {
+        steps.insert(0, Context::default().step(Action::Object(id)));
     }
-}
-
-#[inline]
-fn chosen(cases: &[(Option<u64>, Vec<Step>)], tag: Option<u64>) -> &[Step] {
-    let case = |number| cases.iter().find(|(case, _)| *case == number);
-    tag.and_then(|_| case(tag).or_else(|| case(None))).map_or(&[], |(_, steps)| steps)
-}
-
-pub struct Plan {
-    pub steps: Vec<Step>,
-    pub size: u64,
-    pub align: u64,
-    pub is_polymorphic: bool,
-    /// Where its flexible array starts.
-    pub tail: Option<Nested>,
-    /// Some step may lead to another block.
-    pub leads_on: bool,
-}
-
-impl Plan {
-    /// The bytes of the object at `address`, if a hint gives the length of its flexible array.
-    pub fn hinted_size(&self, memory: &Memory, address: u64) -> Option<u64> {
-        let (step, tail) = self.steps.iter().rev().find_map(|step| match &step.action {
-            Action::Tail(tail) => Some((step, tail)),
-            _ => None,
-        })?;
-        let length = tail.length.as_ref()?.read(memory, address.wrapping_add(step.offset))?;
-        length.checked_mul(tail.stride)?.checked_add(step.offset)
-    }
-
-    /// Each type that counts in one value, with how many of it there is room for.
-    pub fn objects(&self) -> Vec<(NodeId, u64)> {
-        objects_in(&self.steps)
-    }
-}
-
-fn objects_in(steps: &[Step]) -> Vec<(NodeId, u64)> {
-    let in_step = |step: &Step| match &step.action {
-        Action::Object(ty) => vec![(*ty, 1)],
-        Action::Repeat { count, steps, .. } => objects_in(steps)
-            .into_iter()
-            .map(|(ty, each)| (ty, count.saturating_mul(each)))
-            .collect(),
-        // Of several alternatives, one that shrinks may leave the whole as large as it was.
-        Action::Choice { cases, .. }
-            if cases.iter().filter(|case| !case.1.is_empty()).count() == 1 =>
-        {
-            cases.iter().flat_map(|(_, steps)| objects_in(steps)).collect()
-        }
-        _ => Vec::new(),
-    };
-    steps.iter().flat_map(in_step).collect()
-}
-
-pub struct Plans<'a> {
-    pub types: &'a TypeGraph,
-    pub hints: &'a Hints,
-    plans: Vec<OnceLock<Box<Plan>>>,
-}
-
-impl<'a> Plans<'a> {
-    pub fn new(types: &'a TypeGraph, hints: &'a Hints) -> Self {
-        Self { types, hints, plans: types.ids().map(|_| OnceLock::new()).collect() }
-    }
-
-    #[inline]
-    pub fn of(&self, id: NodeId) -> &Plan {
-        self.plans[id.index()].get_or_init(|| Box::new(self.flatten(id)))
-    }
-
-    /// A number or a character, or an array of those.
-    pub fn is_scalar(&self, id: NodeId) -> bool {
-        !self.of(id).leads_on && self.types.record(self.types.element(id)).is_none()
-    }
-
-    /// Calls `visit` with the type, the address and the number of each run of values that the hint
-    /// puts in the array of bytes at `at`.
-    pub fn embedded(
-        &self,
-        hint: u32,
-        space: &Space,
-        at: u64,
-        visit: &mut dyn FnMut(NodeId, u64, u64),
-    ) {
-        let SiteHint { effect: Effect::Embedded(rule), offset, usage, .. } =
-            &self.hints.of_sites[hint as usize]
-        else {
-            return;
-        };
-        let frame = Frame { holder: at.wrapping_sub(*offset), this: at, index: 0 };
-        let end = space.blocks.containing(at).map_or(u64::MAX, |block| block.end());
-        rule.apply(
-            &space.memory,
-            frame,
-            Outcome::new(NodeId::VOID, at),
-            &mut |Outcome { ty, address, length, .. }| {
-                let bytes = self.of(ty).size.saturating_mul(length.unwrap_or(1));
-                // Values that lay before the array could hold the array again, without end.
-                let is_inside = address >= at && address.saturating_add(bytes) <= end;
-                let is_own_holder = address == at && self.types.has_bytes_at(ty, 0);
-                if is_inside && !is_own_holder && space.memory.get(address, bytes).is_some() {
-                    usage.note();
-                    visit(ty, address, length.unwrap_or(1));
-                }
-            },
-        );
-    }
-
-    fn flatten(&self, id: NodeId) -> Plan {
-        let types = self.types;
-        let mut builder =
-            Builder { types, hints: self.hints, members: 0, objects: 0, enclosing: Vec::new() };
-        let mut steps = builder.steps(id, Context { is_last: true, ..Context::default() });
-        // A library's type counts as itself only if it carries none of the program's, and is more
-        // than a pointer.
-        if builder.objects == 0 && types.record(id).is_some() && types.size(id) > 16 {
-            steps
-                .insert(0, Step { offset: 0, owner: Owner::default(), action: Action::Object(id) });
-        }
-        Plan {
-            leads_on: steps.iter().any(Step::may_lead_on),
-            steps,
-            size: types.size(id),
-            align: types.align(id),
-            is_polymorphic: types.is_polymorphic(id),
-            tail: types.record(id).and_then(|_| types.tail(id)),
-        }
-    }
+    steps
 }
 
 /// Where in the outermost type the builder is.
@@ -351,14 +102,14 @@ impl<'a> Builder<'a> {
         if let Some(reading) = containers::reading(self.types, id) {
             return self.special(id, reading, context);
         }
-        match &self.types[id].shape {
-            &TypeKind::Pointer { target, owns } => {
+        match &self.types[id].kind {
+            &NodeKind::Pointer { target, owns } => {
                 vec![context.step(pointer(target, owns || context.is_owning))]
             }
-            &TypeKind::Array { element, count } => {
+            &NodeKind::Array { element, count } => {
                 Vec::from_iter(self.array(element, count, context))
             }
-            TypeKind::Record(record) => {
+            NodeKind::Record(record) => {
                 self.within(id, context, |builder| builder.record(id, record, context))
             }
             _ => Vec::new(),
@@ -403,7 +154,7 @@ impl<'a> Builder<'a> {
                 context.step(Action::Choice { tag, cases: cases.into_iter().map(case).collect() })
             }
             Reading::Slice { pointer, element, length } => {
-                let slice = Pointer { target: element, owns: false, extent: Extent::Slice(length) };
+                let slice = Pointer { target: element, owns: false, length: Length::Slice(length) };
                 context.at(pointer).step(Action::Pointer(slice))
             }
             Reading::Interface { has_table } => context.at(8).step(Action::Interface { has_table }),
@@ -427,28 +178,21 @@ impl<'a> Builder<'a> {
         }
         let positions = 0..record.slots.len();
         if let Some(tag) = record.tag {
-            let case = |position: usize| match record.slots[position].kind {
-                SlotKind::Variant { discriminant } => {
-                    let mut steps = self.slot(id, position, context.nested(0));
-                    if !context.is_in_library && self.types.size(id) > LEAST_BOXED_BYTES {
-                        // Each sample of a variant is one object that has it.
-                        let owner = Owner {
-                            site: Some(Site::Member(id, position as u32)),
-                            ..context.owner
-                        };
-                        steps.push(Step {
-                            offset: 0,
-                            owner,
-                            action: Action::Value(Probe::Bool(tag)),
-                        });
-                    }
-                    Some((discriminant.map(|value| value & tag.mask), steps))
+            let case = |position: usize| {
+                let SlotKind::Variant { discriminant } = record.slots[position].kind else {
+                    return None;
+                };
+                let mut steps = self.slot(id, position, context.nested(0));
+                if !context.is_in_library && self.types.size(id) > LEAST_BOXED_BYTES {
+                    // Each sample of a variant is one object that has it.
+                    let mut variant = Context { offset: 0, ..context };
+                    variant.owner.site = Some(Site::Member(id, position as u32));
+                    steps.push(variant.step(Action::Value(Probe::Bool(tag))));
                 }
-                _ => None,
+                Some((discriminant.map(|value| value & tag.mask), steps))
             };
-            steps.push(
-                context.step(Action::Choice { tag, cases: positions.filter_map(case).collect() }),
-            );
+            let cases = positions.filter_map(case).collect();
+            steps.push(context.step(Action::Choice { tag, cases }));
         } else if record.is_union {
             let members = positions
                 .map(|position| (position as u32, self.slot(id, position, context.nested(0))));
@@ -521,7 +265,7 @@ impl<'a> Builder<'a> {
         let may_be_array = types.size(slot.ty) == 8 && types.language(record) != Some(Language::Go);
         match &mut steps[..] {
             [Step { action: Action::Pointer(pointer), .. }] if may_be_array => {
-                pointer.extent = Extent::Unknown(likely_lengths(types, record, slot));
+                pointer.length = Length::Unknown(likely_lengths(types, record, slot));
             }
             [Step { action: Action::Container { is_whole_member, .. }, .. }] => {
                 *is_whole_member = types.is_library(slot.ty);
@@ -534,24 +278,22 @@ impl<'a> Builder<'a> {
     /// Its field is read from the record, which lies at `record_offset`.
     fn probe(&self, slot: &Slot, steps: &[Step], record_offset: u64) -> Option<Probe> {
         let types = self.types;
-        let is_optional = matches!(names::identifier(&types[slot.ty].name), "Option" | "optional");
-        let is_smart =
-            matches!(names::identifier(&types[slot.ty].name), "unique_ptr" | "shared_ptr");
+        let template = names::identifier(&types[slot.ty].name);
+        let is_optional = matches!(template, "Option" | "optional");
+        let is_smart = matches!(template, "unique_ptr" | "shared_ptr");
         let from_record = |step: &Step| record_offset.wrapping_sub(step.offset);
-        match (&types[slot.ty].shape, steps.first()) {
-            (TypeKind::Bool, _) => Some(Probe::Bool(types.field(slot)?)),
-            (&(TypeKind::Integer { is_signed } | TypeKind::Enum { is_signed, .. }), None) => {
+        match (&types[slot.ty].kind, steps.first()) {
+            (NodeKind::Bool, _) => Some(Probe::Bool(types.field(slot)?)),
+            (&(NodeKind::Integer { is_signed } | NodeKind::Enum { is_signed, .. }), None) => {
                 let field = types.field(slot).filter(|_| types.size(slot.ty) <= 8)?;
                 Some(Probe::Integer { field, is_signed })
             }
-            (TypeKind::Pointer { .. }, _) => {
+            (NodeKind::Pointer { .. }, _) => {
                 Some(Probe::Nullable { field: types.field(slot)?, null: 0 })
             }
             (_, Some(step @ Step { action: Action::Pointer(_), .. })) if is_smart => {
-                Some(Probe::Nullable {
-                    field: Field::new(0, 8).seen_from(from_record(step)),
-                    null: 0,
-                })
+                let field = Field::new(0, 8).seen_from(from_record(step));
+                Some(Probe::Nullable { field, null: 0 })
             }
             (_, Some(step @ Step { action: Action::Choice { tag, cases }, .. }))
                 if is_optional && types.is_library(slot.ty) =>
@@ -565,21 +307,8 @@ impl<'a> Builder<'a> {
     }
 }
 
-impl Step {
-    fn is_hinted(&self) -> bool {
-        matches!(
-            self.action,
-            Action::Hinted { .. } | Action::Embedded(_) | Action::HintedChoice { .. }
-        )
-    }
-
-    fn may_lead_on(&self) -> bool {
-        !matches!(self.action, Action::Object(_) | Action::Value(_))
-    }
-}
-
 fn pointer(target: NodeId, owns: bool) -> Action {
-    Action::Pointer(Pointer { target, owns, extent: Extent::Unknown(Vec::new()) })
+    Action::Pointer(Pointer { target, owns, length: Length::Unknown(Vec::new()) })
 }
 
 /// The integers near a pointer whose names suggest that they count its elements, the nearest first.
@@ -599,16 +328,15 @@ fn likely_lengths(types: &TypeGraph, record: NodeId, pointer: &Slot) -> Vec<Fiel
         let distance = if names_the_pointer { 0 } else { slot.offset.abs_diff(pointer.offset) };
         if counts
             && distance <= NEAR_BYTES
-            && matches!(types[slot.ty].shape, TypeKind::Integer { .. })
+            && matches!(types[slot.ty].kind, NodeKind::Integer { .. })
         {
             found
                 .extend(types.field(slot).map(|field| (distance, field.seen_from(pointer.offset))));
         }
     }
-    found.sort_by_key(|&(distance, _)| distance);
     // Where some are named after the pointer, the others count something else.
-    if found.first().is_some_and(|&(distance, _)| distance == 0) {
+    if found.iter().any(|&(distance, _)| distance == 0) {
         found.retain(|&(distance, _)| distance == 0);
     }
-    found.into_iter().map(|(_, field)| field).collect()
+    found.into_iter().sorted_by_key(|&(distance, _)| distance).map(|(_, field)| field).collect()
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::io;
 use std::ops::Range;
 
-use super::snapshot::FileMapping;
+use crate::heap::process::snapshot::FileMapping;
 
 pub fn threads(pid: i32) -> io::Result<Vec<i32>> {
     let entries = fs::read_dir(format!("/proc/{pid}/task"))?;

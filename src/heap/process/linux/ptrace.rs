@@ -7,7 +7,7 @@ use std::io;
 
 use nix::libc::{self, c_int, c_void};
 
-use super::snapshot::{thread_from_registers, words};
+use crate::heap::process::snapshot::{thread_from_registers, words};
 use crate::model::runtime::{Machine, Thread};
 
 const NT_PRSTATUS: usize = 1;

@@ -10,7 +10,7 @@ use nix::libc;
 use super::copier::Copier;
 use super::procfs;
 use super::ptrace::{self, Event};
-use super::snapshot::{Snapshot, entry_point};
+use crate::heap::process::snapshot::{Snapshot, entry_point};
 use crate::input::Error;
 use crate::model::runtime::Machine;
 

@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::mpsc::Receiver;
 
-use super::memory::Memory;
-use super::snapshot::{Segment, Snapshot, Weigh};
+use crate::heap::process::memory::Memory;
+use crate::heap::process::snapshot::{Segment, Snapshot, Weigh};
 use crate::model::runtime::Thread;
 
 /// The stacks of this many other samples are kept for their local variables.

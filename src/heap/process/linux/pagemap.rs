@@ -8,7 +8,7 @@ use std::os::unix::fs::FileExt;
 use nix::libc;
 
 use super::procfs::{self, Mapping};
-use super::snapshot::words;
+use crate::heap::process::snapshot::words;
 use crate::heap::ranges::Ranges;
 
 /// Before Linux 6.7, every page's entry must be read. That takes too long for a larger mapping,
