@@ -6,7 +6,7 @@ use std::process::Stdio;
 use super::Census;
 use crate::support::*;
 
-const PRELUDE: &str = "#define _GNU_SOURCE
+pub const PRELUDE: &str = "#define _GNU_SOURCE
 #include <errno.h>\n#include <pthread.h>\n#include <signal.h>\n#include <stdio.h>\n#include <stdlib.h>
 #include <string.h>\n#include <sys/epoll.h>\n#include <sys/mman.h>\n#include <sys/resource.h>
 #include <unistd.h>

@@ -220,15 +220,12 @@ fn a_process_goes_on_if_padscan_is_ended_while_it_is_stopped() {
 }
 
 const GROWS_AND_SHRINKS: &str = r#"
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 struct cell { struct cell *next; char bytes[200]; } *cells;
 int main(void) {
     for (int i = 0; i < 20000; i++) { struct cell *c = calloc(1, sizeof *c); c->next = cells; cells = c; }
     puts("its own output");
     fflush(stdout);
-    usleep(500000);
+    await_sample(usleep);
     while (cells) { struct cell *c = cells; cells = c->next; free(c); }
     return 3;
 }"#;
@@ -237,7 +234,9 @@ int main(void) {
 #[ignore = "needs gcc"]
 fn a_command_is_reported_near_its_peak() {
     let folder = Folder::new();
-    folder.write("peak.c", GROWS_AND_SHRINKS).sh("gcc -O2 -g peak.c -o peak");
+    folder
+        .write("peak.c", [super::commands::PRELUDE, GROWS_AND_SHRINKS].concat())
+        .sh("gcc -O2 -g peak.c -o peak");
     for command in ["./peak", "sh -c './peak; exit $?'"] {
         let ran = folder
             .padscan(&format!("heap --format json -- {command}"))

@@ -97,8 +97,18 @@ fn trace(
     let followed = Tracees::seize_at_start(pid).and_then(|tracees| {
         let (watched, budget, started) = (BTreeMap::new(), Budget::default(), Instant::now());
         let outcome = Outcome { end: None, failures: Vec::new(), peak_bytes: 0 };
-        Sampler { tracees, watched, programs: 0, budget, started, samples, best_weight, outcome }
-            .follow(pid, &ctrl_c)
+        Sampler {
+            tracees,
+            watched,
+            programs: 0,
+            largest: (0, 0),
+            budget,
+            started,
+            samples,
+            best_weight,
+            outcome,
+        }
+        .follow(pid, &ctrl_c)
     });
     followed.inspect_err(|_| signal(pid, Signal::SIGKILL)).map_err(explain)
 }
@@ -112,6 +122,8 @@ struct Sampler<'a> {
     /// By process: the number of the program that it runs, and its growth.
     watched: BTreeMap<i32, (usize, Growth)>,
     programs: usize,
+    /// The resident bytes of the largest sample so far, and its process.
+    largest: (u64, i32),
     budget: Budget,
     started: Instant,
     samples: SyncSender<Sample>,
@@ -182,7 +194,7 @@ impl Sampler<'_> {
     fn look_around(&mut self) {
         for process in Vec::from_iter(self.watched.keys().copied()) {
             let now = self.started.elapsed();
-            let Some((bytes, Some(reason))) = self.look(process) else { continue };
+            let Some((bytes, Some(reason))) = self.look(process, None) else { continue };
             // A process that sleeps well above its last sample loses little by another.
             let is_free = || reason == Reason::HighPlateau && self.tracees.is_asleep(process);
             if bytes > self.best_weight.load(Relaxed)
@@ -195,19 +207,24 @@ impl Sampler<'_> {
         }
     }
 
-    fn look(&mut self, process: i32) -> Option<(u64, Option<Reason>)> {
-        let bytes = procfs::anonymous_bytes(self.tracees.thread_of(process)?)?;
+    /// The `held` thread is sure to have the memory still, while another may have exited.
+    fn look(&mut self, process: i32, held: Option<i32>) -> Option<(u64, Option<Reason>)> {
+        let bytes = procfs::anonymous_bytes(held.or_else(|| self.tracees.thread_of(process))?)?;
         self.outcome.peak_bytes = self.outcome.peak_bytes.max(bytes);
         Some((bytes, self.watched.get_mut(&process)?.1.look(bytes, self.started.elapsed())))
     }
 
     /// Takes what may be the last chance of a sample. A build forks many processes of one size, so
-    /// unless the sample `is_due` anyway, it must promise a clear gain or fit the budget.
+    /// unless the sample `is_due` anyway, it must fit the budget, promise a clear gain, or be of
+    /// the largest process so far.
     fn sample_last(&mut self, process: i32, held: Option<i32>, moment: Moment, is_due: bool) {
-        let Some((bytes, _)) = self.look(process) else { return };
+        let Some((bytes, _)) = self.look(process, held) else { return };
         let best = self.best_weight.load(Relaxed);
         let is_affordable = self.budget.allows(Reason::HighPlateau, bytes, self.started.elapsed());
-        if bytes > best && (is_due || is_affordable || bytes > best + best / 8 + (1 << 20)) {
+        let (most_bytes, largest) = self.largest;
+        let is_largest = process == largest || bytes > most_bytes + most_bytes / 8;
+        let is_clear_gain = bytes > best + best / 8 + (1 << 20);
+        if bytes > best && (is_due || is_affordable || is_largest || is_clear_gain) {
             self.sample(process, held, moment, None);
         }
     }
@@ -222,6 +239,7 @@ impl Sampler<'_> {
         let copied = live::copy(process, &threads, &mut Copier::default());
         self.tracees.resume_interrupted();
         self.budget.spend(bytes, stopped.elapsed());
+        self.largest = self.largest.max((bytes, process));
         let Some((program, growth)) = self.watched.get_mut(&process) else { return };
         growth.note_sample(reason, self.started.elapsed(), start.elapsed());
         match copied {

@@ -105,8 +105,11 @@ impl Tracees {
         let started = (event == Event::Cloned).then(|| ptrace::new_thread(thread)).flatten();
         threads.extend(started.filter(|&new| procfs::process_of(new) == Some(process)));
         if event == Event::Exiting {
+            // When one thread ends the process, the kernel wakes the others from their stops. The
+            // release from such an earlier stop can then take a thread past its exit unseen.
             let leaves_others = threads.len() > 1
                 && (self.ending.contains(&process)
+                    || !ptrace::is_stopped(thread)
                     || procfs::system_call(thread) == Some(libc::SYS_exit));
             if !leaves_others && self.ending.insert(process) {
                 return Ok(Some(News::Ending { process, thread }));
@@ -162,6 +165,8 @@ impl Tracees {
                 Err(RecvTimeoutError::Disconnected) => break,
             }
         }
+        // The end of the process may have woken a thread since it stopped.
+        stopped.retain(|&thread| ptrace::is_stopped(thread));
         stopped.sort_unstable_by_key(|&thread| (thread != process, thread));
         stopped
     }
