@@ -82,25 +82,6 @@ pub fn edit_in_short(advice: &Advice) -> String {
     }
 }
 
-/// The same for a fix.
-pub fn fix_in_short(fix: &Fix) -> &'static str {
-    match fix.kind {
-        FixKind::NoUniqueAddress => "no_unique_address",
-        FixKind::EmptyBases => "empty_bases",
-        FixKind::NonPodBase => "make a base non-POD",
-        FixKind::BitFieldTypes => "retype bit-fields",
-        FixKind::BoxVariant => "box a variant",
-        FixKind::FreeTail => "free the tail",
-        FixKind::OtherTargets => "for other targets",
-        FixKind::NarrowEnum => "narrow an enum",
-        FixKind::PackBools => "pack bools",
-        FixKind::SplitOptional => "split an optional",
-        FixKind::ShrinkMember => "reorder a member",
-        FixKind::Combined | FixKind::WhatIf => "several edits",
-        FixKind::BoxFuture => "box an .await",
-    }
-}
-
 /// What a new `sizeof`, which costs `allocated_size`, saves in an object that is allocated alone.
 /// None if the size stays the same, or if no allocator is known.
 pub fn allocated(entry: &TypeEntry, size: u64, allocated_size: u64) -> Option<String> {

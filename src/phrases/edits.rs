@@ -8,6 +8,25 @@ use crate::advice::{Edit, Fix, has_negative};
 use crate::model::{Language, names};
 use crate::schema::{FixKind, FixStep, Move};
 
+/// A fix in as few words as say what kind of change it is.
+pub fn fix_in_short(kind: FixKind) -> &'static str {
+    match kind {
+        FixKind::NoUniqueAddress => "no_unique_address",
+        FixKind::EmptyBases => "empty_bases",
+        FixKind::NonPodBase => "make a base non-POD",
+        FixKind::BitFieldTypes => "retype bit-fields",
+        FixKind::BoxVariant => "box a variant",
+        FixKind::FreeTail => "free the tail",
+        FixKind::OtherTargets => "for other targets",
+        FixKind::NarrowEnum => "narrow an enum",
+        FixKind::PackBools => "pack bools",
+        FixKind::SplitOptional => "split an optional",
+        FixKind::ShrinkMember => "reorder a member",
+        FixKind::Combined | FixKind::WhatIf => "several edits",
+        FixKind::BoxFuture => "box an .await",
+    }
+}
+
 impl Namer<'_> {
     /// The steps of a fix. Edits that do the same to several members are one step.
     pub fn steps(&self, edits: &[Edit]) -> Vec<FixStep> {

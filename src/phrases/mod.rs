@@ -16,6 +16,7 @@ mod vtables;
 
 pub use advice::*;
 pub use changes::*;
+pub use edits::fix_in_short;
 pub use figures::*;
 pub use heap::*;
 pub use namer::Namer;

@@ -118,7 +118,7 @@ impl Row {
     fn fewest_words(&self) -> String {
         match self.change() {
             Some(Change::Order(advice)) => phrases::edit_in_short(advice),
-            Some(Change::Fix(fix)) => phrases::fix_in_short(fix).to_owned(),
+            Some(Change::Fix(fix)) => phrases::fix_in_short(fix.kind).to_owned(),
             None => String::new(),
         }
     }
