@@ -2,7 +2,7 @@
 
 def median: sort | .[length / 2 | floor];
 def places($n): . * pow(10; $n) | round / pow(10; $n);
-def cost: if . then "\(.s | places(2)) / \(.mb | round)" else "" end;
+def cost: if . then "\(.s | places(if . < 0.1 then 3 else 2 end)) / \(.mb | round)" else "" end;
 def ratio($of; $to; field): if $of and $to then "\(($of | field) / ($to | field) | places(2))×" else "" end;
 def ratios($of; $to): if $of and $to then "\(ratio($of; $to; .s)) / \(ratio($of; $to; .mb))" else "" end;
 def row: "| \(map(tostring) | join(" | ")) |";
@@ -18,13 +18,18 @@ def summary: {
 
 to_entries | map(.value + {position: .key}) | group_by(.input) | sort_by(.[0].position)
 | map({input: .[0].input} + (group_by(.name) | map({(.[0].name): summary}) | add))
-| table(["audit of", "s / MB", "floor", "÷ floor", "`pahole -j2`", "its time ÷ padscan's", "on one core"];
-        .[] | select(.audit) | [.input, (.audit | cost), (.floor | cost), ratios(.audit; .floor),
+| table(["first audit of", "s / MB", "floor", "÷ floor", "`pahole -j2`", "its time ÷ padscan's", "on one core"];
+        .[] | select(.floor) | [.input, (.audit | cost), (.floor | cost), ratios(.audit; .floor),
             (.pahole | cost), ratio(.pahole; .audit; .s), "\(.audit.alone * 100 | round)%"]),
-  table(["`show` on", "s / MB", "÷ audit", "`pahole -C`", "gdb's `ptype /o`"];
-        .[] | select(.show) | [.input, (.show | cost), ratios(.show; .audit), (.["pahole-show"] | cost), (.gdb | cost)]),
-  table(["`--all` on", "JSON ÷ audit", "HTML ÷ audit"];
-        .[] | select(.json) | [.input, ratios(.json; .audit), ratios(.html; .audit)]),
+  table(["first run on, ÷ that audit", "writing the cache", "`--all` as JSON", "`--all` as HTML"];
+        .[] | select(.json) | [.input, ratios(.first; .audit), ratios(.json; .audit), ratios(.html; .audit)]),
+  table(["all changed, of", "audit, s / MB", "`diff` ÷ audit", "`check --baseline` ÷ audit"];
+        .[] | select(.diff) | [.input, (.audit | cost), ratios(.diff; .audit), ratios(.check; .audit)]),
+  table(["repeated run on", "`show`, s / MB", "`show` ÷ audit", "`list` ÷ audit", "`suggest` ÷ audit"];
+        .[] | select(.show) | [.input, (.show | cost), ratio(.show, .list, .suggest; .audit; .s)]),
+  table(["one type from", "`pahole -C`", "gdb's `ptype /o`", "`pahole -F btf -C`", "repeated `show` ÷ that"];
+        .[] | select(.gdb) | [.input, (.["pahole-show"], .gdb, .["pahole-btf"] | cost),
+            ratio(.show; .["pahole-btf"]; .s)]),
   table(["files in one call", "MB read", "types", "s / MB", "ms for each file"];
         .[] | select(.folder) | [.input.files, (.input.bytes / 1e6 | round), .input.types, (.folder | cost),
             (.folder.s / .input.files * 1000 | round)])

@@ -26,6 +26,7 @@ mod abi;
 
 mod input;
 
+mod cache;
 mod compiler;
 
 mod btf;

@@ -83,3 +83,34 @@ fn each_way_to_write_a_wrong_import_is_seen() {
         assert_eq!(forbidden(&layers, "dwarf", source), wrong, "{source}");
     }
 }
+
+/// The cache would not notice a change to anything that loading looked at in another way.
+#[test]
+fn loading_looks_at_files_only_through_the_disk_module() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    // These map a file that `disk` has opened, or serve downloads, which are never cached.
+    let exempt = ["disk", "mapped", "download", "debuginfod", "http", "proxy", "tests"];
+    let looks = [
+        "fs::read",
+        "File::open",
+        "fs::metadata",
+        ".metadata()",
+        "read_dir",
+        "canonicalize",
+        ".exists()",
+        "is_symlink",
+        "env::var",
+        "place.is_file",
+        "path.is_file",
+        "path.is_dir",
+    ];
+    let modules = ["input", "btf", "dwarf", "pdb", "link", "load"];
+    let mut files: Vec<_> = modules.iter().flat_map(|name| sources(&root.join(name))).collect();
+    files.retain(|file| !exempt.iter().any(|name| file.file_stem().unwrap() == *name));
+    assert!(files.len() > 100);
+    for file in files {
+        let source = std::fs::read_to_string(&file).unwrap();
+        let code = source.split("#[cfg(test)]\nmod tests {").next().unwrap();
+        assert_eq!(looks.iter().find(|look| code.contains(**look)), None, "{}", file.display());
+    }
+}

@@ -1,9 +1,11 @@
 //! What the engine answers.
 
+use serde::{Deserialize, Serialize};
+
 use super::rule::Rule;
 use crate::model::{Base, Element, RecordId, limits};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Placement {
     pub bit_offset: u64,
     /// The alignment that it was placed at, in bytes.
@@ -23,7 +25,7 @@ impl Placement {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct VirtualBase {
     pub class: RecordId,
     pub placement: Placement,
@@ -32,7 +34,7 @@ pub struct VirtualBase {
 }
 
 /// A virtual base that is the primary base of a subobject, and so shares its address.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Claim {
     pub class: RecordId,
     /// The virtual base that holds the subobject; none for the non-virtual part.
@@ -41,7 +43,7 @@ pub(super) struct Claim {
 }
 
 /// A direct base or member that is an empty class, or contains one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct EmptyCarrier {
     pub class: RecordId,
     pub offset: u64,
@@ -49,7 +51,7 @@ pub(super) struct EmptyCarrier {
     pub role: PartRole,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum PartRole {
     Base,
     VirtualBase,
@@ -59,7 +61,7 @@ pub(super) enum PartRole {
 
 /// How gcc keeps a small record in registers. On i686, a record that gcc treats as an integer is
 /// also aligned like an integer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum MachineMode {
     /// No register can hold it, nor any record that has it as a part.
     #[default]
@@ -70,7 +72,7 @@ pub(super) enum MachineMode {
 }
 
 /// What the C++11 rule for PODs needs to know about a class's bases and members.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct PodTraits {
     pub is_trivial: bool,
     pub is_standard_layout: bool,
@@ -78,7 +80,7 @@ pub(super) struct PodTraits {
 }
 
 /// Sizes and offsets are bytes, unless their names say bits.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Layout {
     pub size: u64,
     pub align: u32,

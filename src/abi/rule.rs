@@ -1,7 +1,9 @@
 //! The rules by name, so that a report can say why a part is where it is.
 
+use serde::{Deserialize, Serialize};
+
 /// The rule that put a part where it is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Rule {
     NaturalAlignment,
     RequestedAlignment,

@@ -1,5 +1,7 @@
 //! One row for each target. docs/architecture.md says how to add one.
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+
 use super::platform::Arch::{self, *};
 use super::platform::System::{self, *};
 use super::target::{BitFields, ClangVariant, Family, PodRule, Target};
@@ -396,6 +398,21 @@ static UNKNOWN: [Target; 4] = [
     Target { name: "unknown-64-bit", has_rules: false, ..LP64 },
     Target { name: "unknown-64-bit-big-endian", has_rules: false, is_big_endian: true, ..LP64 },
 ];
+
+/// The cache stores a row as its position.
+impl Serialize for Target {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let position = TARGETS.iter().chain(&UNKNOWN).position(|row| row == self);
+        position.ok_or_else(|| ser::Error::custom("not a row of the table"))?.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for &'static Target {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let row = TARGETS.iter().chain(&UNKNOWN).nth(usize::deserialize(deserializer)?);
+        row.ok_or_else(|| de::Error::custom("not a row of the table"))
+    }
+}
 
 impl Target {
     /// None where no row fits. An unnamed system is Linux where that exists, and otherwise none.

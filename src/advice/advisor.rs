@@ -1,13 +1,13 @@
 //! What is known and remembered about one program while it is advised.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use foldhash::HashSet;
 
-use super::hazards::{Exposure, KinIndex, exposures, register_blocks};
 use super::order::{Bond, Chooser, ChosenOrder, Constraints, Departure, Order, THOROUGH};
-use super::templates::Templates;
-use super::weight::{Allocator, ObjectCounts, Objects, Usage, usages};
+use super::overview::Overview;
+use super::weight::{Allocator, ObjectCounts, Objects, Usage};
 use crate::abi::Target;
 use crate::explain::Analysis;
 use crate::model::{RecordId, reachable};
@@ -31,50 +31,35 @@ pub struct Advisor<'a> {
     pub(super) present: Scenario<'a>,
     /// The same types on each other target that an order must suit.
     pub(super) others: Vec<Verified>,
-    pub(super) templates: Templates,
+    pub(super) overview: &'a Overview,
     /// Filled on demand, for the first instance of each template.
     chosen: Vec<OnceLock<Option<Box<ChosenOrder>>>>,
     /// Filled on demand: whether the opposite POD status of a class fits the binary too.
     pub(super) pod_is_open: Vec<OnceLock<bool>>,
-    pub(super) kin: KinIndex,
-    pub(super) exposures: Vec<Option<Exposure>>,
-    usages: Vec<Option<Usage>>,
-    pub(super) enum_users: OnceLock<Vec<Vec<RecordId>>>,
-    pub(super) objects: Objects,
+    pub(super) objects: Cow<'a, Objects>,
     pub allocator: Allocator,
-    /// The types whose layout a device fixes.
-    registers: HashSet<RecordId>,
     /// The register blocks, the types that the user keeps, and all that these hold by value.
     pub(super) kept: HashSet<RecordId>,
     pub cache_line: u64,
 }
 
 impl<'a> Advisor<'a> {
-    pub fn new(analysis: &'a Analysis, options: Options) -> Self {
+    pub fn new(analysis: &'a Analysis, overview: &'a Overview, options: Options) -> Self {
         let (verified, program) = (&analysis.verified, &analysis.verified.program);
-        let of_templates = || {
-            let templates = Templates::new(program);
-            (KinIndex::new(verified, &templates), templates)
-        };
-        let ((kin, templates), (usages, exposures)) =
-            rayon::join(of_templates, || rayon::join(|| usages(analysis), || exposures(analysis)));
-        let registers = register_blocks(program);
         let mut kept = reachable(options.kept, |id| verified.declaration(id).dependencies());
-        kept.extend(&registers);
+        kept.extend(&overview.registers);
         Self {
             analysis,
             present: Scenario::new(verified),
             others: options.targets.iter().map(|target| retargeted(verified, target)).collect(),
-            templates,
+            overview,
             chosen: program.ids().map(|_| OnceLock::new()).collect(),
             pod_is_open: program.ids().map(|_| OnceLock::new()).collect(),
-            kin,
-            exposures,
-            usages,
-            enum_users: OnceLock::new(),
-            objects: Objects::new(verified, options.counts),
+            objects: match options.counts {
+                None => Cow::Borrowed(&overview.globals),
+                counts => Cow::Owned(Objects::new(verified, counts)),
+            },
             allocator: Allocator::new(options.allocator, verified.target),
-            registers,
             kept,
             cache_line: options.cache_line,
         }
@@ -86,7 +71,7 @@ impl<'a> Advisor<'a> {
 
     /// Whether the type describes a device's registers, or is a part of such a type.
     pub fn is_register_block(&self, id: RecordId) -> bool {
-        self.registers.contains(&id)
+        self.overview.registers.contains(&id)
     }
 
     /// The size classes of one type's objects.
@@ -95,17 +80,17 @@ impl<'a> Advisor<'a> {
     }
 
     pub fn usage(&self, id: RecordId) -> Option<Usage> {
-        self.usages[id.index()]
+        self.overview.usages[id.index()]
     }
 
     /// The first instance of the type's template, which stands for all that one edit changes.
     pub fn first_instance(&self, id: RecordId) -> RecordId {
-        self.templates.first(id)
+        self.overview.templates.first(id)
     }
 
     /// The type, and the other instances of its template, in the program's order.
     pub fn instances(&self, id: RecordId) -> Vec<RecordId> {
-        self.templates.of(id)
+        self.overview.templates.of(id)
     }
 
     pub(super) fn chooser<'s>(&'s self, scenario: &'s Scenario<'s>) -> Chooser<'s> {

@@ -10,6 +10,7 @@ mod hazards;
 mod knock_on;
 mod no_advice;
 mod order;
+mod overview;
 mod reordering;
 mod templates;
 mod weight;
@@ -19,5 +20,6 @@ pub use edits::{Edit, Evaluator, Fix, KeptValue, NewOrder, drop_needless, has_ne
 pub use hazards::{Danger, Exposure, Risk, SharedRun, exposures};
 pub use knock_on::Resized;
 pub use order::{Bond, Constraints, Departure, Move, Order, ends_in, is_reorderable};
+pub use overview::Overview;
 pub use reordering::Reordering;
 pub use weight::{Allocator, GO_CLASSES, MUSL_CLASSES, ObjectCount, ObjectCounts, Saving, Tier};

@@ -4,9 +4,11 @@ use std::hash::{BuildHasher, Hash, Hasher};
 
 use foldhash::{HashMap, quality::FixedState};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::model::{Program, Record, RecordId, names};
 
+#[derive(Serialize, Deserialize)]
 pub struct Templates {
     first: Vec<RecordId>,
     /// The instances after the first, for each template that has several.

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 use crate::abi::Target;
 use crate::input::{BtfBase, Bytes, Declarations, Error, Input, Options};
-use crate::model::{Batch, Language, LeftOut};
+use crate::model::{Batch, Declared, Language, LeftOut, names};
 use table::{Entry, Fault, Kind, Table, Unread};
 use types::Types;
 
@@ -46,6 +46,11 @@ pub fn read(input: &Input, own: &Bytes, base: &BtfBase, options: &Options) -> Re
         reader.batch.notes.push(note.to_owned());
     }
     reader.read_all();
+    if options.lists_declarations {
+        let found = reader.declared_identifiers();
+        reader.batch.declared =
+            Declared { is_partial: found.is_none(), identifiers: found.unwrap_or_default() };
+    }
     Ok(reader.batch)
 }
 
@@ -204,6 +209,22 @@ impl Reader<'_> {
             batch.exports.push(declarations::export(types, entry)?);
         }
         Ok(())
+    }
+
+    /// The base's enums and typedefs count too, since a request for declarations may read them.
+    fn declared_identifiers(&self) -> Option<HashSet<String>> {
+        let (types, mut found) = (self.types, HashSet::default());
+        for entry in (1..types.table.next_id()).filter_map(|id| types.table.get(id).ok()) {
+            let is_declared = match entry.kind {
+                Kind::Enum(_) => true,
+                Kind::Typedef => !declarations::typedef(types, entry).ok()?.names_a_record(),
+                _ => false,
+            };
+            if is_declared {
+                found.insert(names::lookup_key(&types.table.text(entry.name).ok()?));
+            }
+        }
+        Some(found)
     }
 
     fn name_enums_after_typedefs(&mut self) {

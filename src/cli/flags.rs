@@ -78,6 +78,9 @@ pub struct Input {
     /// The compiler and its flags, for source files [default: $CC or $CXX]
     #[arg(long, value_name = "COMMAND")]
     pub cc: Option<String>,
+    /// Neither read nor write the cache of large inputs
+    #[arg(long)]
+    pub no_cache: bool,
 }
 
 /// For the commands that weigh savings without a process to measure.

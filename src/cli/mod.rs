@@ -1,6 +1,7 @@
 //! Arguments, exit status and progress.
 
 mod args;
+mod cached;
 mod config;
 mod conform;
 mod fix;

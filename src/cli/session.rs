@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::cached::CachedScans;
 use super::config::Config;
 use super::flags::{Common, Describing, Input, Weights};
 use super::{Exit, Failure, output};
@@ -15,6 +16,7 @@ pub struct Session {
     pub config: Config,
     pub query: Query,
     pub loader: Loader,
+    cached: Option<CachedScans>,
     prints_timings: bool,
 }
 
@@ -58,7 +60,8 @@ impl Session {
             advice: AdviceOptions { kept, targets, cache_line, ..AdviceOptions::default() },
         };
         let loader = Loader { options, compiler: input.cc, progress };
-        Ok(Self { format, config, query, loader, prints_timings: common.timings })
+        let cached = if input.no_cache { None } else { CachedScans::open() };
+        Ok(Self { format, config, query, loader, cached, prints_timings: common.timings })
     }
 
     pub fn describing(flags: Describing, names: &[String]) -> Result<Self, Failure> {
@@ -91,8 +94,14 @@ impl Session {
                 loader.options.statics = Statics::None;
             }
         }
-        let loaded = output::with_progress(&loader.progress, || loader.load(files))?;
-        Ok(Box::leak(Box::new(self.phase("verify", || Scan::new(loaded)))))
+        let read = |loader: &Loader| {
+            let loaded = output::with_progress(&loader.progress, || loader.load(files))?;
+            Ok(self.phase("verify", || Scan::new(loaded)))
+        };
+        Ok(match &self.cached {
+            Some(cached) => cached.scan(files, loader, read)?,
+            None => Box::leak(Box::new(read(&loader)?)),
+        })
     }
 
     /// Reads the files, and answers a command's question about them.
@@ -129,6 +138,9 @@ impl Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
+        if let Some(cached) = self.cached.take().filter(|_| !std::thread::panicking()) {
+            self.loader.progress.time("store", || cached.save());
+        }
         let timings = self.loader.progress.timings().into_iter().filter(|_| self.prints_timings);
         for (phase, time) in timings {
             output::inform(&format!("{phase:>8} {:8.1} ms", time.as_secs_f64() * 1000.0));

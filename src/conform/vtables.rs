@@ -28,7 +28,7 @@ pub fn judge(harness: &Harness, seed: u64, numbers: Range<usize>) -> Result<Vec<
     let text: String = hierarchies.iter().map(Hierarchy::source).collect();
     let (_, mut program) =
         harness.compile(&format!("{PRELUDE}{text}"), true)?.programs.swap_remove(0);
-    for record in &mut program.records {
+    for record in program.records.iter_mut() {
         harness.compiler.flags.iter().for_each(|flag| record.declaration.dialect.apply_flag(flag));
     }
     let verified = Verified::new(program, harness.abilities.target);

@@ -35,6 +35,7 @@ pub fn read(
     let instance_variables = &InstanceVariables::new(images);
     let request = Request {
         declarations: &options.declarations,
+        lists_declarations: options.lists_declarations,
         statics: if input.data_map.is_some() { options.statics } else { Statics::None },
         reads_interface: options.reads_interface,
         linkage: &input.linkage,

@@ -1,5 +1,7 @@
 //! The types of one target, each with its verdict and its bits accounted for.
 
+use serde::{Deserialize, Serialize};
+
 use super::bit_counts::BitCounts;
 use super::origin::Ownership;
 use super::subobjects::{Outline, Subobject, subobjects};
@@ -8,6 +10,8 @@ use crate::model::{Language, Program, Provenance, Record, RecordId};
 use crate::schema::{Bits, Origin};
 use crate::verify::{Outcome, Verified};
 
+#[derive(Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub struct Analysis {
     pub verified: Verified,
     counts: BitCounts,

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::subobjects::{Outline, Subobject, SubobjectKind, subobjects};
 use crate::model::{Extent, Program, RecordId};
@@ -34,11 +35,12 @@ impl Used {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct BitCounts {
     pub outlines: Vec<Outline>,
     pub bits: Vec<Bits>,
-    /// For the non-virtual part alone.
+    /// For the non-virtual part alone. It is used only while the bits are counted.
+    #[serde(skip)]
     as_base: Vec<Used>,
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::model::{Language, Naming, Program, Provenance, Record, Source, names, paths};
 use crate::schema::Origin;
@@ -167,7 +168,8 @@ const GO_LIBRARY: [&str; 49] = [
 ];
 
 /// Knows which files are the project's own.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub struct Ownership {
     /// The folders that hold the project's compiled files.
     trees: BTreeSet<String>,

@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use crate::abi::{self, Layout, Layouts, Placement, Rule, VirtualBase};
 use crate::model::{Declaration, Element, Extent, RecordId};
 use crate::verify::Verified;
@@ -68,7 +70,7 @@ impl Subobject {
 }
 
 /// What a record's users need to know about it, where the engine cannot tell them.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Outline {
     /// The room that it takes as a base, in bits.
     pub base_bits: u64,

@@ -1,11 +1,12 @@
 //! Which allocator a binary uses, judged by what it needs, defines and calls.
 
 use object::{BinaryFormat, Object, ObjectKind, ObjectSection, ObjectSymbol};
+use serde::{Deserialize, Serialize};
 
 use super::file_kind::source_name;
 use crate::schema::AllocatorKind;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct AllocatorEvidence {
     pub allocator: AllocatorKind,
     /// A phrase, such as "it needs libjemalloc.so.2".

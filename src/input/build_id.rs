@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use object::{Object, ObjectSection};
 
 use super::debuginfod::{self, SERVERS_VARIABLE};
+use super::disk;
 use super::download::{self, Offer, Wanted};
 use super::error::{Error, hex};
 use super::file_kind;
@@ -64,6 +65,7 @@ fn debuginfod_caches() -> Vec<PathBuf> {
     if let Some(chosen) = from_variable("DEBUGINFOD_CACHE_PATH") {
         return vec![chosen];
     }
-    let old = home().map(|home| home.join(".debuginfod_client_cache")).filter(|old| old.is_dir());
+    let old =
+        home().map(|home| home.join(".debuginfod_client_cache")).filter(|old| disk::is_folder(old));
     old.into_iter().chain(cache_home().map(|cache| cache.join("debuginfod_client"))).collect()
 }

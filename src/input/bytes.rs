@@ -1,12 +1,12 @@
 //! A cheap, shared handle on some bytes of a mapped file or an inflated section.
 
-use std::fs::File;
 use std::ops::{Deref, Range};
 use std::path::Path;
 use std::sync::Arc;
 
 use memmap2::MmapMut;
 
+use super::disk;
 use super::error::Error;
 use super::mapped::MappedFile;
 use super::memory;
@@ -28,7 +28,7 @@ impl Bytes {
     /// Maps a regular file. A pipe or a device is refused before it is opened, since that can block.
     pub fn map(path: &Path) -> Result<Self, Error> {
         let io = |error| Error::io(path, &error);
-        let metadata = std::fs::metadata(path).map_err(io)?;
+        let metadata = disk::metadata(path).map_err(io)?;
         if !metadata.is_file() {
             let fix = "Name a file on disk; pipes and devices are not read.";
             return Err(Error::new(path, "not a regular file", fix));
@@ -36,14 +36,14 @@ impl Bytes {
         if metadata.len() == 0 {
             return Err(Error::no_types(path, "the file is empty", "Build or copy it again."));
         }
-        let file = File::open(path).map_err(io)?;
+        let file = disk::open(path).map_err(io)?;
         match MappedFile::new(path, &file) {
             Ok(file) => {
                 Ok(Self { range: 0..file.map.len(), storage: Some(Arc::new(Storage::File(file))) })
             }
             Err(error) if error.kind() == std::io::ErrorKind::OutOfMemory => Err(io(error)),
             // Some file systems cannot be mapped, such as sysfs, which has the kernel's own BTF.
-            Err(_) => Ok(std::fs::read(path).map_err(io)?.into()),
+            Err(_) => Ok(disk::read(path).map_err(io)?.into()),
         }
     }
 

@@ -7,6 +7,7 @@ use object::Object;
 
 use super::build_id::{self, build_id, debug_roots, places_by_id};
 use super::bytes::Bytes;
+use super::disk;
 use super::error::{Error, ErrorKind, hex};
 use super::opened::Input;
 use super::options::Options;
@@ -43,7 +44,8 @@ pub fn open(
             Err(error) => {
                 // debuginfod's client leaves an empty file in place of a debug file that it did not
                 // find.
-                let has_bytes = place.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
+                let has_bytes =
+                    disk::metadata(place).is_ok_and(|file| file.is_file() && file.len() > 0);
                 let is_unusable = has_bytes && error.kind == ErrorKind::Unusable;
                 if is_unusable || options.debug_files.contains(place) {
                     refusal.get_or_insert(error);

@@ -8,6 +8,7 @@ use object::read::macho::{MachHeader, MachOFile, Nlist};
 
 use super::archive::{self, Member};
 use super::bytes::Bytes;
+use super::disk;
 use super::error::Error;
 use super::opened::Input;
 use super::options::Options;
@@ -99,11 +100,11 @@ impl Finder<'_> {
         let folder = real_folder(self.binary);
         let roots = self.options.debug_dirs.iter().chain([&folder]);
         let moved = roots.flat_map(|root| moved_places(root, recorded));
-        [recorded.to_owned()].into_iter().chain(moved).find(|place| place.is_file())
+        [recorded.to_owned()].into_iter().chain(moved).find(|place| disk::is_file(place))
     }
 }
 
 fn modified_at(path: &Path) -> Option<u64> {
-    let time = std::fs::metadata(path).and_then(|metadata| metadata.modified()).ok()?;
+    let time = disk::metadata(path).and_then(|metadata| metadata.modified()).ok()?;
     Some(time.duration_since(UNIX_EPOCH).ok()?.as_secs())
 }

@@ -7,6 +7,7 @@ use percent_encoding::percent_decode_str;
 use ureq::http::HeaderMap;
 
 use super::bytes::Bytes;
+use super::disk;
 use super::error::Error;
 use super::http::{self, Content, Failure};
 use super::interrupt::{on_interrupt, uninterrupted};
@@ -43,6 +44,7 @@ pub fn fetch(
     progress: &Progress,
     check: impl Fn(&Path, &Bytes) -> Result<(), Error>,
 ) -> Result<PathBuf, Error> {
+    disk::note_unrepeatable();
     if offers.is_empty() {
         let cause = format!("its debug info is missing, and {variable} names no server");
         return Err(Error::no_types(binary, cause, format!("Set {variable} for --download.")));

@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::disk;
 use super::error::Error;
 use super::file_kind;
 
@@ -12,7 +13,7 @@ pub fn binaries_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let (mut found, mut folders) = (Vec::new(), vec![folder.to_owned()]);
     while let Some(folder) = folders.pop() {
         let io = |error| Error::io(&folder, &error);
-        for entry in std::fs::read_dir(&folder).map_err(io)? {
+        for entry in disk::entries(&folder).map_err(io)? {
             let entry = entry.map_err(io)?;
             let (path, kind) = (entry.path(), entry.file_type().map_err(io)?);
             let is_split = has_extension(&path, "dwo") || has_extension(&path, "dwp");
@@ -29,7 +30,7 @@ pub fn binaries_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
 
 fn starts_like_a_binary(path: &Path) -> bool {
     let mut start = Vec::new();
-    let read = std::fs::File::open(path).and_then(|file| file.take(64).read_to_end(&mut start));
+    let read = disk::open(path).and_then(|file| file.take(64).read_to_end(&mut start));
     // A file that cannot be read may be a binary, and opening it reports why.
     // A Java class starts like a universal binary.
     read.is_err() || (file_kind::is_binary(&start) && !has_extension(path, "class"))

@@ -6,6 +6,7 @@ use object::read::macho::{FatArch, MachOFatFile32, MachOFatFile64};
 use object::{FileKind, Object};
 
 use super::bytes::Bytes;
+use super::disk;
 use super::error::{Error, ErrorKind, hex};
 use super::opened::Input;
 use super::options::Options;
@@ -141,5 +142,5 @@ fn bundle_places(path: &Path, options: &Options) -> Vec<PathBuf> {
 
 fn files_of_bundle(bundle: &Path) -> Vec<PathBuf> {
     let folder = bundle.join("Contents/Resources/DWARF");
-    if folder.is_dir() { files_in(&folder) } else { vec![bundle.to_owned()] }
+    if disk::is_folder(&folder) { files_in(&folder) } else { vec![bundle.to_owned()] }
 }

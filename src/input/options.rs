@@ -2,17 +2,19 @@
 
 use std::path::PathBuf;
 
+use serde::{Serialize, Serializer};
+
 use super::progress::Progress;
 use crate::abi::Target;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
 pub enum ChosenFormat {
     Dwarf,
     Btf,
 }
 
 /// Which enums and typedefs to read, beyond those that an audit needs.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub enum Declarations {
     #[default]
     None,
@@ -24,7 +26,7 @@ pub enum Declarations {
 }
 
 /// Which variables with static storage to read and to place in their sections.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub enum Statics {
     #[default]
     None,
@@ -33,7 +35,8 @@ pub enum Statics {
     All,
 }
 
-#[derive(Clone, Debug, Default)]
+/// Every field is a part of the cache's key.
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Options {
     pub debug_files: Vec<PathBuf>,
     pub debug_dirs: Vec<PathBuf>,
@@ -43,12 +46,15 @@ pub struct Options {
     pub format: Option<ChosenFormat>,
     /// Set if missing debug info may be fetched from a server. The downloaded bytes are counted
     /// here.
+    #[serde(serialize_with = "is_set")]
     pub download: Option<Progress>,
     /// The target of raw BTF, which names none.
     pub target: Option<&'static Target>,
     /// There is more than one input, so a `--debug-file` may be meant for another.
     pub has_other_inputs: bool,
     pub declarations: Declarations,
+    /// List the identifiers of the enums and typedefs, whether or not they are read.
+    pub lists_declarations: bool,
     pub statics: Statics,
     /// A file whose debug info describes no record is no error.
     pub needs_no_records: bool,
@@ -63,4 +69,8 @@ impl Options {
     pub(super) fn names_the_debug_file(&self) -> bool {
         !self.debug_files.is_empty() && !self.has_other_inputs
     }
+}
+
+fn is_set<S: Serializer>(option: &Option<Progress>, serializer: S) -> Result<S::Ok, S::Error> {
+    option.is_some().serialize(serializer)
 }

@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::bytes::Bytes;
+use super::disk;
 use super::download::{self, Offer, Terms, Wanted};
 use super::error::Error;
 use super::file_kind;
@@ -117,10 +118,10 @@ fn places(binary: &Path, link: &PdbLink, options: &Options) -> Vec<PathBuf> {
 
 /// A store with `index2.txt` at its root has two tiers.
 fn folder_in_store(store: &Path, name: &Path, key: &str) -> PathBuf {
-    let tier = tier(name).filter(|_| store.join("index2.txt").is_file());
+    let tier = tier(name).filter(|_| disk::is_file(&store.join("index2.txt")));
     let in_either_case = |tier: String| {
         let (exact, lower) = (store.join(&tier), store.join(tier.to_lowercase()));
-        if !exact.is_dir() && lower.is_dir() { lower } else { exact }
+        if !disk::is_folder(&exact) && disk::is_folder(&lower) { lower } else { exact }
     };
     tier.map_or(store.to_owned(), in_either_case).join(name).join(key)
 }
@@ -133,8 +134,8 @@ fn tier(name: &Path) -> Option<String> {
 /// `symstore /p` leaves a `file.ptr` in place of the file, with `PATH:` and where the file is.
 fn pointed_to(folder: &Path) -> Option<PathBuf> {
     const LONGEST_POINTER: u64 = 1 << 16;
-    let pointer = Some(folder.join("file.ptr")).filter(|pointer| pointer.is_file())?;
-    let file = std::fs::File::open(pointer).ok()?;
+    let pointer = Some(folder.join("file.ptr")).filter(|pointer| disk::is_file(pointer))?;
+    let file = disk::open(&pointer).ok()?;
     let text = std::io::read_to_string(file.take(LONGEST_POINTER)).ok()?;
     let line = text.trim_start_matches('\u{feff}').lines().next()?.trim();
     (!line.starts_with("MSG:")).then(|| line.strip_prefix("PATH:").unwrap_or(line).into())

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::disk;
+
 /// A path that is written inside a binary.
 pub fn recorded_path(bytes: &[u8]) -> PathBuf {
     PathBuf::from(String::from_utf8_lossy(bytes).into_owned())
@@ -14,13 +16,13 @@ pub fn file_name(path: &Path) -> PathBuf {
 
 /// The folder that holds a file, following a link to it.
 pub fn real_folder(path: &Path) -> PathBuf {
-    let real = std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let real = disk::real_path(path).unwrap_or_else(|_| path.to_owned());
     real.parent().map(Path::to_owned).unwrap_or_default()
 }
 
 /// The file that `path` leads to, if it is a symbolic link. Debug files are named after that one.
 pub fn linked_file(path: &Path) -> Option<PathBuf> {
-    if path.is_symlink() { std::fs::canonicalize(path).ok() } else { None }
+    if disk::is_link(path) { disk::real_path(path).ok() } else { None }
 }
 
 pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
@@ -39,15 +41,14 @@ pub fn moved_places(folder: &Path, recorded: &Path) -> Vec<PathBuf> {
 
 /// The files that Windows would take `path` to name.
 pub fn in_any_letter_case(path: &Path) -> Vec<PathBuf> {
-    let folded = |path: &Path| file_name(path).to_string_lossy().to_lowercase();
-    let mut found = files_in(path.parent().unwrap_or(path));
-    found.retain(|entry| folded(entry) == folded(path) && entry.is_file());
+    let mut found = disk::spellings(path.parent().unwrap_or(path), &file_name(path));
+    found.retain(|entry| disk::is_file(entry));
     found
 }
 
 /// A folder's entries in order, and none if it cannot be listed.
 pub fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let entries = disk::entries(folder).into_iter().flatten().flatten();
     let mut files: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
     files.sort();
     files
@@ -55,7 +56,7 @@ pub fn files_in(folder: &Path) -> Vec<PathBuf> {
 
 /// The path in an environment variable, unless that is unset or empty.
 pub fn from_variable(name: &str) -> Option<PathBuf> {
-    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+    disk::variable(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
 pub fn home() -> Option<PathBuf> {

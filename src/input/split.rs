@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::disk;
 use super::error::Error;
 use super::opened::Input;
 use super::options::Options;
@@ -25,7 +26,7 @@ pub fn find_package(input: &Input, options: &Options) -> Result<Option<DwarfFile
     let elsewhere =
         folders.flat_map(|folder| beside.iter().map(|name| folder.join(file_name(name))));
     let places = options.debug_files.iter().cloned().chain(beside.iter().cloned()).chain(elsewhere);
-    for place in places.filter(|place| place.is_file()) {
+    for place in places.filter(|place| disk::is_file(place)) {
         if let Some(package) =
             DwarfFile::load_split(&place)?.filter(|file| !file.unit_index.is_empty())
         {

@@ -4,6 +4,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::disk;
 use super::http::is_url;
 use super::places::{cache_home, from_variable};
 
@@ -21,7 +22,8 @@ impl SymbolPath {
     pub fn from_environment() -> Self {
         let debuggers = from_variable("PROGRAMDATA").map(|data| data.join("dbg").join("sym"));
         let usual = debuggers.or_else(|| Some(cache_home()?.join("padscan").join("symbols")));
-        Self::parse(&std::env::var(VARIABLE).unwrap_or_default(), usual.as_deref())
+        let text = disk::variable(VARIABLE).unwrap_or_default();
+        Self::parse(&text.to_string_lossy(), usual.as_deref())
     }
 
     /// `usual` is the store for a server that is given none.

@@ -3,14 +3,15 @@
 use std::path::Path;
 
 use super::bytes::Bytes;
+use super::disk;
 use super::error::{Error, ErrorKind};
 
 /// UTF-8, or the UTF-16 that a byte order mark announces.
 pub fn read_text(path: &Path) -> Result<String, Error> {
     // A file in /proc has a size of zero, and may still have contents.
-    let is_unsized = path.metadata().is_ok_and(|file| file.is_file() && file.len() == 0);
+    let is_unsized = disk::metadata(path).is_ok_and(|file| file.is_file() && file.len() == 0);
     let unsized_contents = is_unsized
-        .then(|| std::fs::read(path))
+        .then(|| disk::read(path))
         .transpose()
         .map_err(|error| Error::io(path, &error))?;
     let bytes = unsized_contents

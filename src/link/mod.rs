@@ -130,11 +130,15 @@ impl Linker {
         identity::assign(&mut self.nodes, is_mixed);
         resolve::resolve(&mut self.nodes, &mut self.uses, is_mixed);
         self.merge()?;
-        let records = self.nodes.into_par_iter().map(Node::close).collect();
+        let records: Vec<_> = self.nodes.into_par_iter().map(Node::close).collect();
         self.units.sort_unstable();
         self.units.dedup();
-        let mut program = Program { records, units: self.units, ..Program::default() };
-        program.export_tables = self.export_tables;
+        let mut program = Program {
+            records: records.into(),
+            units: self.units.into(),
+            export_tables: self.export_tables.into(),
+            ..Program::default()
+        };
         references::attach(&mut program, self.others);
         naming::attach_uses(&mut program, self.uses);
         naming::name_after_users(&mut program);

@@ -90,7 +90,7 @@ pub fn attach(program: &mut Program, others: Others) {
     let exports = resolver.exports(exports);
     located.par_iter_mut().for_each(|located| resolver.resolve(&mut located.ty, None));
     statics.par_iter_mut().for_each(|variable| resolver.resolve(&mut variable.ty, None));
-    types.par_iter_mut().zip(&program.records).for_each(|(types, record)| {
+    types.par_iter_mut().zip(&*program.records).for_each(|(types, record)| {
         let (members, arguments, functions) = types;
         let own = members.iter_mut().map(|member| &mut member.ty).chain(arguments);
         let own = own.chain(functions.iter_mut().map(|function| &mut function.ty));
@@ -104,8 +104,8 @@ pub fn attach(program: &mut Program, others: Others) {
         record.rival_enums.iter_mut().for_each(|(_, id)| *id = enum_ids[id.0 as usize]);
         record.rival_enums.sort_unstable();
     });
-    (program.enums, program.typedefs) = (enums, typedefs);
-    (program.exports, program.located, program.statics) = (exports, located, statics);
+    (program.enums, program.typedefs) = (enums.into(), typedefs.into());
+    (program.exports, program.located, program.statics) = (exports.into(), located, statics);
 }
 
 /// Also returns the id for each of the linker's positions.

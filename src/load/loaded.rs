@@ -7,7 +7,7 @@ use crate::abi::Target;
 use crate::input::{AllocatorEvidence, DataMap, DebugFormat, Error};
 use crate::link::{LinkError, Linker};
 use crate::model::statics::StaticData;
-use crate::model::{Batch, Program, Provenance};
+use crate::model::{Batch, Declared, Program, Provenance};
 
 /// What is known about one input, apart from its types.
 pub struct Described {
@@ -30,6 +30,7 @@ pub struct Loaded {
     /// The static data of each input whose sections were read, with the position of that input.
     pub static_data: Vec<(usize, StaticData)>,
     pub provenance: Provenance,
+    pub declared: Declared,
 }
 
 /// An input's types, still unlinked.
@@ -57,6 +58,7 @@ impl Joiner {
             self.loaded.inputs.push(described);
             for mut batch in batches {
                 self.loaded.provenance.add(std::mem::take(&mut batch.provenance));
+                self.loaded.declared.add(std::mem::take(&mut batch.declared));
                 let input = self.loaded.inputs.len() - 1;
                 batch.statics.iter_mut().for_each(|variable| variable.input = input);
                 let added = linker.add(batch, input);

@@ -15,7 +15,7 @@ pub use loaded::{Described, Loaded};
 
 use crate::compiler;
 use crate::dwarf::runtime::{Probe, Process};
-use crate::input::{self, Error, ErrorKind, Input, Options, Progress, ScratchFolder};
+use crate::input::{self, Error, ErrorKind, Input, Options, Progress, ScratchFolder, disk};
 use crate::model::limits;
 use loaded::{Joiner, Read};
 
@@ -40,7 +40,7 @@ impl Loader {
     pub fn load(&self, paths: &[PathBuf]) -> Result<Loaded, Error> {
         let mut joiner = Joiner::default();
         for path in paths {
-            if path.is_dir() {
+            if disk::is_folder(path) {
                 self.add_folder(path, &mut joiner)?;
             } else {
                 let inputs = self.read_file(path)?;
@@ -125,6 +125,7 @@ impl Loader {
     }
 
     fn read_source(&self, path: &Path) -> Result<Vec<Read>, Error> {
+        disk::note_unrepeatable();
         let folder =
             ScratchFolder::new().map_err(|error| Error::io(&std::env::temp_dir(), &error))?;
         let object = folder.path().join("types.o");

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 use rayon::prelude::*;
 
+use crate::input::disk;
 use crate::input::read_text;
 use crate::model::{Language, Naming, Program, Provenance, Record, RecordId, Source, names, paths};
 
@@ -110,7 +111,7 @@ fn rust_files(module: &str, provenance: &Provenance) -> Vec<Source> {
             root.map(|(file, folder)| with_file(file, format!("{folder}src/lib.rs"))),
         );
     };
-    let on_disk = |file: &Source| Path::new(&file.path()).is_file();
+    let on_disk = |file: &Source| disk::is_file(Path::new(&file.path()));
     let Some(outer) = rust_files(parent, provenance).into_iter().find(on_disk) else {
         return Vec::new();
     };
@@ -136,7 +137,7 @@ fn go_files(package: &str, provenance: &Provenance) -> Vec<Source> {
     }
     let folder = main.file.rfind('/').map_or("", |at| &main.file[..=at]);
     let on_disk = PathBuf::from(paths::join(&main.path(), ".."));
-    let listed = std::fs::read_dir(Path::new(".").join(on_disk)).into_iter().flatten().flatten();
+    let listed = disk::entries(&Path::new(".").join(on_disk)).into_iter().flatten().flatten();
     let names: BTreeSet<String> =
         listed.filter_map(|entry| entry.file_name().into_string().ok()).collect();
     let others = names.iter().filter(|name| name.ends_with(".go"));

@@ -3,8 +3,8 @@
 use super::runtime::Located;
 use super::statics::StaticVariable;
 use super::{
-    Element, Enumeration, Export, ExportTable, Extent, Provenance, Record, RecordId, Source,
-    Typedef,
+    Declared, Element, Enumeration, Export, ExportTable, Extent, Provenance, Record, RecordId,
+    Source, Typedef, names,
 };
 
 #[derive(Debug, Default)]
@@ -15,6 +15,8 @@ pub struct Batch {
     /// Each enum has a key, which no draft or typedef of the batch shares.
     pub enums: Vec<(u64, Enumeration)>,
     pub typedefs: Vec<(u64, Typedef)>,
+    /// Listed only on request.
+    pub declared: Declared,
     pub exports: Vec<Export>,
     pub export_table: Option<ExportTable>,
     pub located: Vec<Located>,
@@ -33,6 +35,17 @@ pub struct Batch {
     pub left_out: Vec<LeftOut>,
     /// What the user should know about how it was read.
     pub notes: Vec<String>,
+}
+
+impl Batch {
+    /// The value for `declared`, from a batch that holds every enum and typedef.
+    pub fn list_declared(&self) -> Declared {
+        let typedefs = self.typedefs.iter().filter(|(_, typedef)| !typedef.names_a_record());
+        let typedefs = typedefs.map(|(_, typedef)| &typedef.name);
+        let all = self.enums.iter().map(|(_, enumeration)| &enumeration.name).chain(typedefs);
+        let identifiers = all.map(|name| names::lookup_key(name)).collect();
+        Declared { identifiers, is_partial: !self.damage.is_empty() }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,9 +1,11 @@
 //! What the source says about a record: the rule engine's whole input. It holds no offsets.
 
+use serde::{Deserialize, Serialize};
+
 use super::dialect::{BitFieldLayout, Dialect};
 use super::ty::{Element, RecordId, Type};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Declaration {
     pub dialect: Dialect,
     pub is_union: bool,
@@ -72,14 +74,14 @@ impl Declaration {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Base {
     /// A record, or unknown.
     pub class: Element,
     pub is_virtual: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Field {
     /// Which of the record's members this is, through any reordering. An unnamed bit-field is none.
     pub origin: Option<u32>,
@@ -119,7 +121,7 @@ impl Field {
 }
 
 /// `#pragma vtordisp`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum VtordispMode {
     Never,
     Default,
@@ -128,7 +130,7 @@ pub enum VtordispMode {
 
 bitflags::bitflags! {
     /// The facts about a class that decide whether it is POD for the purpose of layout.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
     pub struct Specials: u16 {
         const USER_DEFAULT_CTOR = 1;
         /// A copy or move constructor.

@@ -1,6 +1,8 @@
 //! The language, compiler and flags that a type was built with.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Language {
     C,
     Cpp,
@@ -26,7 +28,7 @@ impl Language {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Compiler {
     Gcc,
     Clang,
@@ -45,7 +47,7 @@ impl Compiler {
 }
 
 /// A choice of bit-field rules that overrides the target's own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum BitFieldLayout {
     /// `ms_struct` or `-mms-bitfields`.
     Microsoft,
@@ -53,7 +55,7 @@ pub enum BitFieldLayout {
     Gcc,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Dialect {
     pub language: Language,
     pub compiler: Compiler,

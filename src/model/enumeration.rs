@@ -1,8 +1,10 @@
 //! An enum that is only a number. A Rust enum that carries data is a record.
 
+use serde::{Deserialize, Serialize};
+
 use super::Source;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Enumeration {
     /// The qualified name. An enum with no tag takes its typedef's name, and without a typedef the
     /// name is empty.
@@ -21,7 +23,7 @@ pub struct Enumeration {
     pub source: Option<Source>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Enumerator {
     pub name: String,
     pub value: i128,

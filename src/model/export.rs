@@ -1,9 +1,11 @@
 //! What a linked binary offers to other binaries.
 
+use serde::{Deserialize, Serialize};
+
 use super::{RecordId, TypeExpr};
 
 /// What the debug info says about an exported function or variable.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Export {
     /// As the source spells it, with its scopes.
     pub symbol: String,
@@ -29,14 +31,14 @@ impl Export {
 }
 
 /// A linked binary's export table.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ExportTable {
     /// The name by which ELF programs ask for the library.
     pub soname: Option<String>,
     pub symbols: Vec<Symbol>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Symbol {
     /// A DLL's export that has only an ordinal is called `#N`.
     pub name: String,
@@ -55,7 +57,7 @@ pub struct Symbol {
     pub definitions: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum SymbolKind {
     Function,
     Variable,

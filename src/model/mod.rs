@@ -7,6 +7,7 @@
 mod batch;
 mod by_name;
 mod declaration;
+mod declared;
 mod dialect;
 mod enumeration;
 mod export;
@@ -22,6 +23,7 @@ pub mod runtime;
 mod spelling;
 mod standard_typedefs;
 pub mod statics;
+mod stored;
 mod table_image;
 mod ty;
 mod type_expr;
@@ -29,6 +31,7 @@ mod type_expr;
 pub use batch::{Alias, Batch, Draft, LeftOut, Link, OffsetTable, Variable};
 pub use by_name::ByName;
 pub use declaration::*;
+pub use declared::Declared;
 pub use dialect::*;
 pub use enumeration::{Enumeration, Enumerator};
 pub use export::{Export, ExportTable, Symbol, SymbolKind};
@@ -41,6 +44,7 @@ pub use record::{
     VirtualFunction,
 };
 pub use standard_typedefs::*;
+pub use stored::{Memo, Stored};
 pub use table_image::{TableImage, TableKind, Word};
 pub use ty::*;
 pub use type_expr::*;

@@ -4,36 +4,41 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::runtime::Located;
 use super::statics::StaticVariable;
 use super::{
-    Element, EnumId, Enumeration, Export, ExportTable, Record, RecordId, Source, Typedef, TypedefId,
+    Element, EnumId, Enumeration, Export, ExportTable, Record, RecordId, Source, Stored, Typedef,
+    TypedefId,
 };
 
 /// The most records in a wave, which bounds the work that is lost if one must be done again.
 const WAVE: usize = 1024;
 
 /// Every distinct record of one target, each after the records that it holds by value.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub struct Program {
-    pub records: Vec<Record>,
+    pub records: Stored<Record>,
     /// Sorted. A reader may leave out the enums that no member names, unless all are requested.
-    pub enums: Vec<Enumeration>,
+    pub enums: Stored<Enumeration>,
     /// Read only on request.
-    pub typedefs: Vec<Typedef>,
+    pub typedefs: Stored<Typedef>,
     /// Sorted by name.
-    pub exports: Vec<Export>,
+    pub exports: Stored<Export>,
     /// One for each linked input. Read only on request.
-    pub export_tables: Vec<ExportTable>,
+    pub export_tables: Stored<ExportTable>,
     /// Read only on request: the vtables and vbtables of each class whose tables the binary holds.
     pub table_images: Option<foldhash::HashMap<RecordId, Vec<super::TableImage>>>,
     /// Read only for a process: its variables and its vtables.
+    #[serde(skip)]
     pub located: Vec<Located>,
     /// Read only on request. `load` takes them out again, to place them in their sections.
+    #[serde(skip)]
     pub statics: Vec<StaticVariable>,
     /// The main source file of each compilation unit, at line 0. Sorted.
-    pub units: Vec<Source>,
+    pub units: Stored<Source>,
     /// Where `load` found the Rust and Go types, for which no compiler records a file.
     pub found_sources: HashMap<RecordId, Source>,
 }

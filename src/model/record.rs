@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::{
     Declaration, Dialect, EnumId, Field, Language, NamedType, Qualifier, RecordId, Specials,
     TypeExpr, TypeId,
 };
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub struct Record {
     /// Qualified, with its template arguments.
     pub name: String,
@@ -136,7 +139,7 @@ impl Record {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum RecordKind {
     Struct,
     Class,
@@ -166,7 +169,7 @@ impl RecordKind {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ClosureKind {
     /// The record's members are the values that the closure captures.
     Closure,
@@ -175,7 +178,7 @@ pub enum ClosureKind {
 }
 
 /// Where a record's name comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Naming {
     /// The record's own tag, or a typedef.
     Named,
@@ -190,7 +193,7 @@ pub enum Naming {
     Unnamed,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Source {
     /// Relative to the build folder where it lies inside it.
     pub file: Arc<str>,
@@ -198,14 +201,14 @@ pub struct Source {
     pub build_folder: Option<Arc<str>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Access {
     Public,
     Protected,
     Private,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Member {
     /// Empty for an anonymous struct or union.
     pub name: String,
@@ -244,7 +247,7 @@ impl Member {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct BaseInfo {
     /// Set only where the base has no definition to take a name from.
     pub declared_name: String,
@@ -253,7 +256,7 @@ pub struct BaseInfo {
     pub offset_slot: Option<u64>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct VirtualFunction {
     pub name: String,
     /// Equal for a function and its overriders.
@@ -294,7 +297,7 @@ impl VirtualFunction {
 }
 
 /// The alternatives of a Rust enum. Each is one of the record's members.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Variants {
     /// Offset and size of the discriminant, in bytes.
     pub tag: Option<(u64, u64)>,
@@ -302,14 +305,14 @@ pub struct Variants {
     pub cases: Vec<Variant>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Variant {
     /// None for the variant whose data holds the niche.
     pub discriminant: Option<u64>,
 }
 
 /// The layout that the compiler chose, as read from the binary.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Observed {
     pub size: u64,
     /// A PDB flattens an anonymous struct or union, so `size` is only where its members end.

@@ -1,6 +1,8 @@
 //! Objects with static or thread storage: as the debug info describes them, and as the linker
 //! placed them.
 
+use serde::{Deserialize, Serialize};
+
 use super::{RecordId, Source, Type, TypeExpr};
 
 /// A variable as the debug info describes it. The linker may have dropped it.
@@ -35,7 +37,7 @@ pub enum StaticLocation {
 }
 
 /// A section that is loaded into memory.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Section {
     pub name: String,
     pub address: u64,
@@ -63,7 +65,7 @@ impl Section {
 }
 
 /// The static data of one input.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct StaticData {
     /// The position of the input's program, whose records the variables hold.
     pub program: usize,
@@ -75,7 +77,7 @@ pub struct StaticData {
     pub code_bytes: u64,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct DataSection {
     pub header: Section,
     pub variable_bytes: u64,
@@ -83,7 +85,7 @@ pub struct DataSection {
     pub gap_bytes: u64,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct PlacedVariable {
     /// For a variable with no type, this is its symbol, still mangled.
     pub name: String,

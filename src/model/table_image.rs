@@ -1,6 +1,8 @@
 //! A vtable or a vbtable, as the binary holds it.
 
-#[derive(Clone, Debug)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TableImage {
     /// The complete object's class, in canonical spelling.
     pub class: String,
@@ -11,14 +13,14 @@ pub struct TableImage {
     pub has_known_end: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum TableKind {
     Functions,
     /// MSVC's table of the offsets of virtual bases.
     Bases,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Word {
     /// None if a relocation makes it a pointer.
     pub number: Option<i64>,

@@ -1,7 +1,9 @@
 //! The type of a member, reduced to what decides its layout.
 
+use serde::{Deserialize, Serialize};
+
 /// A record's position in its program. A record's dependencies have smaller ids.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct RecordId(pub u32);
 
 impl RecordId {
@@ -15,7 +17,7 @@ impl RecordId {
 }
 
 /// How a scalar's size follows the target.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ScalarKind {
     /// An integer or `bool` of the same size everywhere.
     Fixed,
@@ -38,7 +40,7 @@ pub enum ScalarKind {
 }
 
 /// The shape of a class's hierarchy, which sizes its member pointers under MSVC.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Inheritance {
     Single,
     Multiple,
@@ -56,7 +58,7 @@ impl Inheritance {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Scalar {
     pub kind: ScalarKind,
     /// Bytes.
@@ -64,7 +66,7 @@ pub struct Scalar {
 }
 
 /// A type with its array dimensions taken off.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Element {
     Scalar(Scalar),
     Complex(Scalar),
@@ -96,7 +98,7 @@ impl Element {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Extent {
     Single,
     /// All dimensions multiplied.
@@ -123,7 +125,7 @@ impl Extent {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Type {
     pub element: Element,
     pub extent: Extent,

@@ -5,9 +5,11 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Link, NamedType, RecordId, RecordKind, TypeId};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum TypeExpr {
     Void,
     /// The debug info does not describe the type, or the tree was cut short by its [`Budget`].
@@ -38,7 +40,7 @@ pub enum TypeExpr {
     },
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Builtin {
     pub name: Arc<str>,
     pub kind: BuiltinKind,
@@ -46,7 +48,7 @@ pub struct Builtin {
     pub size: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum BuiltinKind {
     Bool,
     Signed,
@@ -56,7 +58,7 @@ pub enum BuiltinKind {
 }
 
 /// The name of a record, an enum or a typedef, and where its definition is.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TypeName {
     /// Qualified, and without a keyword. In a tree without typedefs, which reports do not print, a
     /// type that has a definition may have only its identifier: the names of templates are long.
@@ -76,7 +78,7 @@ impl PartialEq for TypeName {
 }
 
 /// A reader gives one of the first three. `link` turns each into `Id` or `Missing`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Definition {
     /// The key of a draft, an enum or a typedef in the same batch.
     Key(u64),
@@ -86,7 +88,7 @@ pub enum Definition {
     Id(TypeId),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Qualifier {
     Const,
     Volatile,
@@ -94,7 +96,7 @@ pub enum Qualifier {
     Atomic,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum PointerKind {
     Plain,
     Reference,
@@ -103,7 +105,7 @@ pub enum PointerKind {
     Owning,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ArrayKind {
     C,
     Rust,

@@ -37,11 +37,20 @@ pub fn decode(
     let decoder = Decoder { types: &types, sources, symbols: &symbols };
     let mut batch = Batch::default();
     add_classes(&decoder, &mut batch);
-    add_symbols(&decoder, reads_all, &mut batch);
+    add_symbols(&decoder, &mut batch);
+    if reads_all {
+        add_typedefs(&decoder, &mut batch);
+    }
     if options.statics != Statics::None {
         add_statics(&decoder, &mut batch);
     }
     add_enums(&decoder, reads_all || options.reads_interface, &mut batch);
+    if options.lists_declarations {
+        let mut all = Batch::default();
+        add_typedefs(&decoder, &mut all);
+        add_enums(&decoder, true, &mut all);
+        batch.declared = all.list_declared();
+    }
     if let unread @ 1.. = types.table.unread {
         batch.damage.push(format!("the last {unread} bytes of type records are damaged"));
     }
@@ -94,13 +103,15 @@ fn decode_all<Item: Sync, Decoded: Send>(
     results.into_iter().flatten().collect()
 }
 
-fn add_symbols(&Decoder { types, symbols, .. }: &Decoder, reads_all: bool, batch: &mut Batch) {
+fn add_typedefs(&Decoder { types, symbols, .. }: &Decoder, batch: &mut Batch) {
+    let (damage, typedefs) = (&mut batch.damage, ("typedefs", &symbols.typedefs[..]));
+    let decoded = decode_all(typedefs, damage, |symbol| declarations::typedef(types, symbol));
+    batch.typedefs = (FIRST_TYPEDEF_KEY..).zip(decoded).collect();
+}
+
+fn add_symbols(&Decoder { types, symbols, .. }: &Decoder, batch: &mut Batch) {
     let (damage, typedefs) = (&mut batch.damage, ("typedefs", &symbols.typedefs[..]));
     batch.aliases = decode_all(typedefs, damage, |symbol| declarations::alias(types, symbol));
-    if reads_all {
-        let decoded = decode_all(typedefs, damage, |symbol| declarations::typedef(types, symbol));
-        batch.typedefs = (FIRST_TYPEDEF_KEY..).zip(decoded).collect();
-    }
     let variables = ("variables", &symbols.variables[..]);
     batch.variables = decode_all(variables, damage, |symbol| declarations::variable(types, symbol));
 

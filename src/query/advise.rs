@@ -27,7 +27,7 @@ pub fn advisors<'a>(
             kept: kept.iter().filter(|at| at.analysis == position).map(|at| at.id).collect(),
             cache_line: options.cache_line,
         };
-        Advisor::new(analysis, options)
+        Advisor::new(analysis, &scan.overviews()[position], options)
     };
     scan.analyses.iter().enumerate().map(advisor).collect()
 }

@@ -10,7 +10,7 @@ use super::list::{self, Filters, ListOptions};
 use super::named::Shown;
 use super::options::{Query, QueryError, ShowOptions};
 use super::parts::PartTreeBuilder;
-use super::ranking::{Group, Listed, rank};
+use super::ranking::{Group, Listed, Weigh, rank};
 use super::scan::{Scan, TypeRef};
 use super::selection::Filter;
 use super::statics::{self, StaticsOptions, Variable, Weigher};
@@ -23,7 +23,7 @@ type Answer<'a> = Result<Findings<'a>, QueryError>;
 
 /// The types that waste bytes, with the largest saving first, or `only` those of one group.
 pub fn audit<'a>(scan: &'a Scan, query: &Query, only: Option<Group>) -> Answer<'a> {
-    let mut findings = Findings::new(scan, query, scan.select(&query.filter)?, Listed::by_edits)?;
+    let mut findings = Findings::new(scan, query, scan.select(&query.filter)?, Weigh::ByEdits)?;
     if !findings.has_counts() {
         let weigher = Weigher::new(&findings);
         findings.head.summary.static_data = weigher.totals(&findings);
@@ -55,7 +55,7 @@ pub fn statics<'a>(scan: &'a Scan, query: &Query, options: &StaticsOptions) -> A
     let variables = statics::select(scan, &query.filter, options)?;
     // The other filters pick variables. A variable also shrinks by the orders of the types in it.
     let advised = Filter { types: Vec::new(), paths: Vec::new(), ..query.filter.clone() };
-    let mut findings = Findings::new(scan, query, scan.select(&advised)?, Listed::by_order)?;
+    let mut findings = Findings::new(scan, query, scan.select(&advised)?, Weigh::ByOrder)?;
     let weigher = Weigher::new(&findings);
     findings.head.summary.static_data = weigher.totals(&findings);
     let mut statics = weigher.statics(variables);
@@ -72,7 +72,7 @@ pub fn statics<'a>(scan: &'a Scan, query: &Query, options: &StaticsOptions) -> A
 
 /// The types that some edit makes smaller, each with its new declaration.
 pub fn suggest<'a>(scan: &'a Scan, query: &Query, what_ifs: &[WhatIf]) -> Answer<'a> {
-    let mut findings = Findings::new(scan, query, scan.select(&query.filter)?, Listed::by_edits)?;
+    let mut findings = Findings::new(scan, query, scan.select(&query.filter)?, Weigh::ByEdits)?;
     findings.details.rewrites = true;
     findings.details.asked = edits_asked(scan, what_ifs, &findings.advisors)?;
     rank(&mut findings, query, Tier::HasFix, query.top.or(query.screenful));
@@ -92,11 +92,11 @@ pub fn show<'a>(scan: &'a Scan, query: &Query, options: &ShowOptions) -> Answer<
     let shown = Shown::new(scan, &query.filter)?;
     refuse_what_cannot_be_shown(scan, options, &shown.records.kept)?;
     let others = shown.entries(scan);
-    let mut findings = Findings::new(scan, query, shown.records, Listed::by_edits)?;
+    let mut findings = Findings::new(scan, query, shown.records, Weigh::ByEdits)?;
     (findings.head.enums, findings.head.typedefs) = others;
     if !shown.variables.is_empty() {
         let all = scan.select(&Filter { all: query.filter.all, ..Filter::default() })?;
-        let weigher = Weigher::new(&Findings::new(scan, query, all, Listed::by_order)?);
+        let weigher = Weigher::new(&Findings::new(scan, query, all, Weigh::ByOrder)?);
         findings.head.variables =
             shown.variables.into_iter().map(|one| weigher.entry(one)).collect();
     }
@@ -109,7 +109,7 @@ pub fn list<'a>(scan: &'a Scan, query: &Query, options: &ListOptions) -> Answer<
     let (mut selected, filters) = (scan.select(&query.filter)?, Filters::new(scan, options)?);
     selected.kept.retain(|&at| filters.passes(at));
     selected.folded.retain(|&at| filters.passes(at));
-    let mut findings = Findings::new(scan, query, selected, Listed::by_order)?;
+    let mut findings = Findings::new(scan, query, selected, Weigh::ByOrder)?;
     findings.details.filters = Some(filters);
     list::sort(scan, options.sort, &mut findings.listed);
     Ok(findings.finish(SortedBy::Key(options.sort), query.top))
@@ -120,7 +120,7 @@ pub fn verify<'a>(scan: &'a Scan, query: &Query, is_strict: bool) -> Answer<'a> 
     let mut selected = scan.select(&query.filter)?;
     let status = |at: TypeRef| scan.analysis(at).verified.status(at.id);
     selected.kept.extend(selected.folded.extract_if(.., |at| status(*at) >= Status::Undecided));
-    let mut findings = Findings::new(scan, query, selected, Listed::by_order)?;
+    let mut findings = Findings::new(scan, query, selected, Weigh::ByOrder)?;
     let check = |one: &Listed| scan.analysis(one.at).verified.vtable_check(one.at.id);
     for check in findings.listed.iter().filter_map(check) {
         *findings.head.summary.vtables.entry(check.status).or_default() += 1;

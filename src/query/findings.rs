@@ -11,7 +11,7 @@ use super::ids::Ids;
 use super::list::{Filters, SortKey};
 use super::options::{Query, QueryError, ShowOptions};
 use super::parts::PartTreeBuilder;
-use super::ranking::{Group, Listed};
+use super::ranking::{self, Group, Listed, Weigh};
 use super::rivals::Rivals;
 use super::scan::{Scan, TypeRef};
 use super::selection::Selected;
@@ -73,8 +73,6 @@ pub struct Findings<'a> {
     ids: Vec<Ids>,
 }
 
-type Weigh = fn(&Advisor, TypeRef) -> Listed;
-
 impl<'a> Findings<'a> {
     /// Weighs the selected types, with the counts and the allocator that `query` gives.
     pub(super) fn new(
@@ -98,9 +96,8 @@ impl<'a> Findings<'a> {
         counts: Option<&[ObjectCounts]>,
     ) -> Self {
         let advisors = advisors(scan, &query.advice, &allocators, counts);
-        let types = selected.kept.par_iter().with_max_len(64);
         let (listed, (mut head, rivals)): (Vec<Listed>, _) = rayon::join(
-            || types.map(|&at| weigh(&advisors[at.analysis], at)).collect(),
+            || ranking::weigh(scan, (&advisors, &query.advice), &selected.kept, weigh),
             || head(scan, query, &selected),
         );
         listed.iter().for_each(|listed| listed.add_to(&mut head.summary));

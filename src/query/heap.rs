@@ -10,7 +10,7 @@ use serde_json::Number;
 use super::advise::allocators;
 use super::findings::{Findings, SortedBy};
 use super::options::{Query, QueryError};
-use super::ranking::Listed;
+use super::ranking::{Listed, Weigh};
 use super::scan::{Scan, TypeRef};
 use super::selection::Filter;
 use crate::advice::{Advisor, Edit, ObjectCount};
@@ -73,7 +73,7 @@ impl<'a> CensusFindings<'a> {
         }
         let counts = Some(&[counts.collect()][..]);
         let mut findings =
-            Findings::counted(scan, query, selected, Listed::by_edits, vec![allocator], counts);
+            Findings::counted(scan, query, selected, Weigh::ByEdits, vec![allocator], counts);
         findings.advisors[0].allocator = self.survey.allocator;
         let (advisor, counted) = (&findings.advisors[0], &self.counted);
         let weigher = Weigher { advisor, counted, narrows_anything: query.filter.all };

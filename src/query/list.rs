@@ -68,12 +68,12 @@ enum MemberTest {
 impl<'a> Filters<'a> {
     pub fn new(scan: &'a Scan, options: &ListOptions) -> Result<Self, QueryError> {
         let mut tests = Vec::new();
-        let names = std::cell::LazyCell::new(|| named::all_names(scan));
+        let find = |pattern| named::names_for(scan, std::slice::from_ref(pattern)).find(pattern);
         if let Some(pattern) = &options.contains {
-            tests.push(MemberTest::Contains(names.find(pattern)?.into_iter().collect()));
+            tests.push(MemberTest::Contains(find(pattern)?.into_iter().collect()));
         }
         if let Some(pattern) = &options.points_to {
-            tests.push(MemberTest::PointsTo(names.find(pattern)?.into_iter().collect()));
+            tests.push(MemberTest::PointsTo(find(pattern)?.into_iter().collect()));
         }
         if let Some(wanted) = options.member.clone() {
             tests.push(MemberTest::IsNamed(match wildcards(&wanted) {

@@ -20,6 +20,7 @@ mod interface;
 mod list;
 mod lookup;
 mod meanings;
+mod name_index;
 mod named;
 mod options;
 mod parts;

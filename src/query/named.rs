@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 use super::entry::source;
 use super::lookup::Names;
@@ -19,29 +20,50 @@ use crate::verify::Verified;
 const CHAIN: usize = 64;
 
 /// A type of any kind, in one of the scan's analyses.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Found {
     pub analysis: usize,
     pub id: TypeId,
 }
 
-pub fn all_names(scan: &Scan) -> Names<'_, Found> {
-    let records = scan.types().map(|at| {
-        let record = scan.record(at);
-        let found = Found { analysis: at.analysis, id: TypeId::Record(at.id) };
-        (found, record.name.as_str(), record.aliases.as_slice())
-    });
+impl Found {
+    pub fn record(self) -> Option<TypeRef> {
+        let TypeId::Record(id) = self.id else { return None };
+        Some(TypeRef { analysis: self.analysis, id })
+    }
+}
+
+/// The records that can be listed, and then the enums and typedefs that have a name.
+pub fn all_types(scan: &Scan) -> impl Iterator<Item = Found> {
+    let records = scan.types().map(|at| Found { analysis: at.analysis, id: TypeId::Record(at.id) });
     let others = scan.analyses.iter().enumerate().flat_map(|(analysis, of_target)| {
         let program = &of_target.verified.program;
-        let enums = (0..).map(EnumId).zip(&program.enums);
-        let enums = enums.map(|(id, enumeration)| (TypeId::Enum(id), &enumeration.name));
+        let enums = (0..program.enums.len() as u32).map(|id| TypeId::Enum(EnumId(id)));
         let typedefs = (0..).map(TypedefId).zip(&program.typedefs);
         let typedefs = typedefs.filter(|(_, typedef)| typedef.ty.single_record().is_none());
-        let typedefs = typedefs.map(|(id, typedef)| (TypeId::Typedef(id), &typedef.name));
-        let named = enums.chain(typedefs).filter(|(_, name)| !name.is_empty());
-        named.map(move |(id, name)| (Found { analysis, id }, name.as_str(), &[][..]))
+        let typedefs = typedefs.map(|(id, _)| TypeId::Typedef(id));
+        enums.chain(typedefs).map(move |id| Found { analysis, id })
     });
-    Names::new(records.chain(others))
+    records.chain(others.filter(|&found| !with_names(scan, found).1.is_empty()))
+}
+
+/// The type, its name and its aliases.
+pub fn with_names(scan: &Scan, found: Found) -> (Found, &str, &[String]) {
+    let program = &scan.analyses[found.analysis].verified.program;
+    match found.id {
+        TypeId::Record(id) => (found, &program[id].name, &program[id].aliases),
+        TypeId::Enum(id) => (found, &program.enumeration(id).name, &[]),
+        TypeId::Typedef(id) => (found, &program.typedef(id).name, &[]),
+    }
+}
+
+/// Names among which each of the patterns finds what it would among all names.
+pub fn names_for<'a>(scan: &'a Scan, patterns: &[String]) -> Names<'a, Found> {
+    let with_names = |found| with_names(scan, found);
+    let few = scan.namesakes(patterns).map(|few| Names::new(few.into_iter().map(with_names)));
+    // The near matches for a name that is not found come from all the names.
+    few.filter(|few| patterns.iter().all(|pattern| few.find(pattern).is_ok()))
+        .unwrap_or_else(|| Names::new(all_types(scan).map(with_names)))
 }
 
 /// What `show`'s patterns name.
@@ -55,7 +77,8 @@ pub struct Shown<'a> {
 
 impl<'a> Shown<'a> {
     pub fn new(scan: &'a Scan, filter: &Filter) -> Result<Self, QueryError> {
-        let (names, mut types, mut others) = (all_names(scan), Vec::new(), Vec::new());
+        let (names, mut types, mut others) =
+            (names_for(scan, &filter.types), Vec::new(), Vec::new());
         let mut variables = Vec::new();
         for pattern in &filter.types {
             if !names.has_in_same_case(pattern)

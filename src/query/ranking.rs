@@ -4,21 +4,24 @@ use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::findings::Findings;
-use super::options::Query;
-use super::scan::TypeRef;
+use super::options::{AdviceOptions, Query};
+use super::scan::{Scan, TypeRef};
 use crate::advice::{Advisor, Saving, Tier};
 use crate::model::{ClosureKind, RecordId};
 use crate::schema::{NoAdvice, Status, Summary, UsageKind};
 
 /// Each batch checks this many spare types for risk, since one batch is quicker than several.
 const SPARE: usize = 8;
+/// Fewer types than this are weighed about as quickly as their weights are read from the cache.
+const LONG_LIST: usize = 32;
 /// A future of this many bytes is listed even with nothing to advise.
 const LARGE_FUTURE: u64 = 1024;
 
 /// How many objects a type seems to have. With counts, all types are `Unknown`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Abundance {
     Constant,
     Unknown,
@@ -40,7 +43,7 @@ pub enum Group {
     Unsearched,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Listed {
     pub at: TypeRef,
     pub status: Status,
@@ -63,14 +66,40 @@ pub struct Listed {
     pub weight: [u64; 3],
 }
 
+#[derive(Clone, Copy, Serialize)]
+pub enum Weigh {
+    /// Only the advised order, which is enough where savings do not decide the listing.
+    ByOrder,
+    /// Every kind of edit.
+    ByEdits,
+}
+
+/// Weighs each of the types. That searches them all, so the cache keeps a long list's weights.
+pub fn weigh(
+    scan: &Scan,
+    (advisors, options): (&[Advisor], &AdviceOptions),
+    types: &[TypeRef],
+    how: Weigh,
+) -> Vec<Listed> {
+    let weigh = |&at: &TypeRef| match how {
+        Weigh::ByOrder => Listed::by_order(&advisors[at.analysis], at),
+        Weigh::ByEdits => Listed::by_edits(&advisors[at.analysis], at),
+    };
+    let weigh_all = || types.par_iter().with_max_len(64).map(weigh).collect();
+    let AdviceOptions { counts, allocator, kept, targets, cache_line } = options;
+    match scan.derived.as_ref().filter(|_| counts.is_none() && types.len() >= LONG_LIST) {
+        Some(derived) => derived
+            .get_or_make(&("weights", how, types, allocator, kept, targets, cache_line), weigh_all),
+        None => weigh_all(),
+    }
+}
+
 impl Listed {
-    /// Weighs only the advised order, which is enough where savings do not decide the listing.
-    pub(super) fn by_order(advisor: &Advisor, at: TypeRef) -> Self {
+    fn by_order(advisor: &Advisor, at: TypeRef) -> Self {
         Self::new(advisor, at, advisor.saving(at.id))
     }
 
-    /// Weighs every kind of edit.
-    pub(super) fn by_edits(advisor: &Advisor, at: TypeRef) -> Self {
+    fn by_edits(advisor: &Advisor, at: TypeRef) -> Self {
         let (id, verified, by_order) = (at.id, advisor.verified(), advisor.saving(at.id));
         let mut listed = Self::new(advisor, at, by_order);
         let by_edits = better_by_edits(advisor, id, by_order);

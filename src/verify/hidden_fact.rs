@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::mem::discriminant;
 
+use serde::{Deserialize, Serialize};
+
 use crate::abi::Layout;
 use crate::model::{
     BitFieldLayout, Declaration, Element, Field, Record, RecordId, ScalarKind, Specials, Type,
@@ -12,7 +14,7 @@ use crate::model::{
 /// Facts that are tried together, each with the type that it is about.
 pub type Hypothesis = Vec<(RecordId, HiddenFact)>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct UnnamedBitField {
     /// The size of its type.
     pub type_bytes: u32,
@@ -30,7 +32,7 @@ impl UnnamedBitField {
 }
 
 /// Members are named by their position in the record.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum HiddenFact {
     /// `__attribute__((packed))`.
     Packed,

@@ -1,9 +1,11 @@
 //! A declaration, completed with the hidden facts that explain its layout.
 
+use serde::{Deserialize, Serialize};
+
 use super::hidden_fact::HiddenFact;
 use crate::model::Declaration;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct InferredDeclaration {
     /// Facts that the type's own layout calls for.
     pub own: Vec<HiddenFact>,

@@ -1,6 +1,6 @@
 //! Gives each record its verdict, after those of the records that it holds.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 
@@ -42,13 +42,14 @@ impl Verified {
             program: Arc::clone(&program),
             target,
             outcomes: Vec::with_capacity(count),
-            inferred: vec![None; count],
-            layouts: Vec::with_capacity(count),
+            inferred: vec![None; count].into(),
+            layouts: Vec::with_capacity(count).into(),
             vtable_checks: Vec::new(),
-            wide_records: OnceLock::new(),
+            wide_records: Mutex::default(),
         };
         for wave in waves {
-            let records = program.records[wave.clone()].par_iter().with_min_len(Program::SHARE);
+            let records =
+                program.records.as_slice()[wave.clone()].par_iter().with_min_len(Program::SHARE);
             let early: Vec<AsRead> = records.map(|record| verified.judge_as_read(record)).collect();
             // A search can revise the types that the rest of the wave was laid out with.
             let mut is_stale = false;

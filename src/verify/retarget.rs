@@ -1,11 +1,11 @@
 //! Carries verified declarations to another target.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use super::inferred::InferredDeclaration;
 use super::verified::{Outcome, Verified};
 use crate::abi::{self, Target};
-use crate::model::{Language, ScalarKind, Type};
+use crate::model::{Language, ScalarKind, Stored, Type};
 
 /// The same declarations on another target. What the rules do not explain gets no layout.
 pub fn retargeted(read: &Verified, target: &'static Target) -> Verified {
@@ -14,10 +14,10 @@ pub fn retargeted(read: &Verified, target: &'static Target) -> Verified {
         target,
         users: Arc::clone(&read.users),
         outcomes: Vec::new(),
-        inferred: Vec::new(),
-        layouts: Vec::new(),
+        inferred: Stored::default(),
+        layouts: Stored::default(),
         vtable_checks: Vec::new(),
-        wide_records: OnceLock::new(),
+        wide_records: Mutex::default(),
     };
     for id in read.program.ids() {
         let enumeration = |member: usize| {

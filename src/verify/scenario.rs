@@ -1,8 +1,7 @@
 //! The program as it would be with some declarations edited.
 
 use std::collections::{BTreeMap, BTreeSet};
-
-use foldhash::HashMap;
+use std::sync::{Arc, PoisonError};
 
 use super::verified::Verified;
 use super::wide_record::WideRecord;
@@ -70,9 +69,11 @@ impl<'a> Scenario<'a> {
         {
             return None;
         }
-        let records = verified.wide_records.get_or_init(|| wide_records(verified));
+        let mut records = verified.wide_records.lock().unwrap_or_else(PoisonError::into_inner);
+        let wide = records.entry(id).or_insert_with(|| wide_record(verified, id)).clone()?;
+        drop(records);
         let changed = self.layers().flat_map(|layer| layer.layouts.keys().copied());
-        records.get(&id)?.outline(declaration, verified.target, changed, self)
+        wide.outline(declaration, verified.target, changed, self)
     }
 
     pub fn is_unedited(&self) -> bool {
@@ -99,16 +100,13 @@ impl<'a> Scenario<'a> {
 }
 
 /// A record that is the type of a `[[no_unique_address]]` member is left to the engine.
-fn wide_records(verified: &Verified) -> HashMap<RecordId, WideRecord> {
-    let wide_record = |id| {
-        let (declaration, layout) = (verified.declaration(id), verified.predictive_layout(id)?);
-        let wide = WideRecord::new(declaration, layout, verified.target, verified)?;
-        let mut members = verified.users.of(id).flat_map(|user| &verified.declaration(user).fields);
-        let overlaps =
-            members.any(|field| field.no_unique_address && field.ty.single_record() == Some(id));
-        (!overlaps).then_some((id, wide))
-    };
-    verified.program.ids().filter_map(wide_record).collect()
+fn wide_record(verified: &Verified, id: RecordId) -> Option<Arc<WideRecord>> {
+    let (declaration, layout) = (verified.declaration(id), verified.predictive_layout(id)?);
+    let wide = WideRecord::new(declaration, layout, verified.target, verified)?;
+    let mut members = verified.users.of(id).flat_map(|user| &verified.declaration(user).fields);
+    let overlaps =
+        members.any(|field| field.no_unique_address && field.ty.single_record() == Some(id));
+    (!overlaps).then(|| Arc::new(wide))
 }
 
 /// The classes whose tail a declaration's own parts may use: bases and overlapping members.

@@ -2,10 +2,11 @@
 
 use foldhash::HashSet;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::model::{Program, Record, RecordId};
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Users {
     /// Where each record's users start in `users`.
     starts: Vec<u32>,

@@ -1,8 +1,9 @@
 //! A program with each record's verdict, and the engine's layout where there is one.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
 use super::hidden_fact::HiddenFact;
 use super::inferred::InferredDeclaration;
@@ -10,10 +11,10 @@ use super::users::Users;
 use super::vtables::VtableCheck;
 use super::wide_record::WideRecord;
 use crate::abi::{Layout, Layouts, Target};
-use crate::model::{Declaration, Element, Language, Naming, Program, RecordId};
+use crate::model::{Declaration, Element, Language, Naming, Program, RecordId, Stored};
 use crate::schema::Status;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Outcome {
     /// The engine's layout equals the binary's.
     Explained,
@@ -27,24 +28,27 @@ pub enum Outcome {
 }
 
 /// Each `Vec` has one item for each record.
+#[derive(Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub struct Verified {
     pub program: Arc<Program>,
     pub target: &'static Target,
     pub users: Arc<Users>,
     pub outcomes: Vec<Outcome>,
     /// None where the declaration stands as it was read.
-    pub(super) inferred: Vec<Option<Box<InferredDeclaration>>>,
+    pub(super) inferred: Stored<Option<Box<InferredDeclaration>>>,
     /// A stand-in where the rules do not explain the type. An incomplete type may have none.
-    pub layouts: Vec<Option<Layout>>,
+    pub layouts: Stored<Option<Layout>>,
     /// Empty unless the binary's tables were read. None for a record that has no table.
     pub(super) vtable_checks: Vec<Option<VtableCheck>>,
-    /// Made when the first "what if" is asked.
-    pub(super) wide_records: OnceLock<HashMap<RecordId, WideRecord>>,
+    /// Each is made when the first "what if" reaches its record.
+    #[serde(skip)]
+    pub(super) wide_records: Mutex<HashMap<RecordId, Option<Arc<WideRecord>>>>,
 }
 
 impl Layouts for Verified {
     fn layout(&self, id: RecordId) -> Option<&Layout> {
-        self.layouts.layout(id)
+        (id.index() < self.layouts.len()).then(|| self.layouts[id.index()].as_ref())?
     }
 }
 
@@ -91,7 +95,7 @@ impl Verified {
     }
 
     pub fn size(&self, id: RecordId) -> u64 {
-        self.layout(id).map_or(self.program[id].observed.size, |layout| layout.size)
+        self.layout(id).map_or_else(|| self.program[id].observed.size, |layout| layout.size)
     }
 
     /// The record's hidden facts, without those that the debug info states after all.

@@ -3,6 +3,7 @@
 
 use foldhash::HashMap;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::thunks;
 use super::verified::Verified;
@@ -16,6 +17,7 @@ use crate::model::{
 };
 use crate::schema::VtableStatus;
 
+#[derive(Serialize, Deserialize)]
 pub struct VtableCheck {
     pub status: VtableStatus,
     /// For a mismatch: the first difference, in words.

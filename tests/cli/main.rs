@@ -9,6 +9,7 @@ mod advice;
 mod advice_edits;
 mod advice_weight;
 mod bad_input;
+mod cache;
 mod cases;
 mod check;
 mod check_abi;

@@ -59,6 +59,7 @@ impl Folder {
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.path("")).env("XDG_CACHE_HOME", self.path("cache"));
+        command.env("PADSCAN_CACHE_DIR", self.path("cache/types"));
         for name in ["CC", "CXX", "CLICOLOR_FORCE", "NO_COLOR", "DEBUGINFOD_CACHE_PATH"] {
             command.env_remove(name);
         }

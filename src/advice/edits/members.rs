@@ -23,24 +23,9 @@ pub fn disturbance(edit: &Edit, record: &Record) -> u8 {
     }
 }
 
-/// For each enum, the records that have a member of it, in the program's order.
-fn enum_users(program: &Program) -> Vec<Vec<RecordId>> {
-    let mut users = vec![Vec::new(); program.enums.len()];
-    for id in program.ids() {
-        for enumeration in program[id].members.iter().filter_map(|member| member.enumeration()) {
-            let users = &mut users[enumeration.0 as usize];
-            if users.last() != Some(&id) {
-                users.push(id);
-            }
-        }
-    }
-    users
-}
-
 impl Advisor<'_> {
     pub fn users_of_enum(&self, enumeration: EnumId) -> &[RecordId] {
-        let users = self.enum_users.get_or_init(|| enum_users(&self.verified().program));
-        &users[enumeration.0 as usize]
+        &self.overview.enum_users[enumeration.0 as usize]
     }
 
     /// The edit that gives a member's enum a smaller underlying type, if there is one.

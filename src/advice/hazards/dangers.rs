@@ -18,11 +18,11 @@ pub enum Danger {
 
 impl Advisor<'_> {
     pub fn kinship(&self) -> Kinship<'_> {
-        Kinship { verified: self.verified(), index: &self.kin }
+        Kinship { verified: self.verified(), index: &self.overview.kin }
     }
 
     pub fn exposure(&self, id: RecordId) -> Option<Exposure> {
-        self.exposures[id.index()]
+        self.overview.exposures[id.index()]
     }
 
     /// The dangers of any edit. A twin shares all its members, so no common header is listed too.

@@ -3,13 +3,14 @@
 use std::collections::VecDeque;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::explain::Analysis;
 use crate::model::paths::{is_header, is_private};
 use crate::model::{Language, Record, RecordId, Source, TypeExpr};
 use crate::schema::Origin;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Exposure {
     /// It is declared in an installed header, or in one of the kernel's `uapi`.
     Header,

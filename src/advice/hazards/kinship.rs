@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 
 use foldhash::{HashMap, quality::FixedState};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::advice::templates::Templates;
 use crate::model::{Element, Language, Naming, RecordId, RecordKind, Specials, names};
@@ -23,13 +24,14 @@ pub struct SharedRun {
 }
 
 /// Two of the types that share a digest, so that each such type can name a different one.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct Witnesses {
     first: RecordId,
     second: Option<RecordId>,
 }
 
 /// The types that have each digest.
+#[derive(Serialize, Deserialize)]
 pub struct KinIndex(HashMap<u64, Witnesses>);
 
 pub struct Kinship<'a> {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::advice::advisor::Advisor;
 use crate::advice::order::ChosenOrder;
@@ -11,7 +12,7 @@ use crate::advice::{Fix, Resized};
 use crate::model::{RecordId, reachable};
 use crate::verify::Verified;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct ObjectCount {
     pub all: u64,
     /// The objects that lie in an array or in another object, so that no allocator rounds them.
@@ -21,6 +22,7 @@ pub struct ObjectCount {
 pub type ObjectCounts = HashMap<RecordId, ObjectCount>;
 
 /// How many objects each record has.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Objects {
     counts: ObjectCounts,
     /// The counts were given, and are not just those of the global variables.
@@ -65,7 +67,7 @@ impl Objects {
 }
 
 /// The sections of a ranking, in order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Tier {
     /// It shrinks by a member order, or by an edit to its members.
     Shrinks,
@@ -80,7 +82,7 @@ pub enum Tier {
 }
 
 /// What an edit saves, in the figures that ranking needs.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Saving {
     /// In one object that lies in an array or in another object.
     pub bytes: u64,

@@ -1,6 +1,7 @@
 //! Signs of how many objects a type has, for ranking without counts. A heuristic.
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::explain::Analysis;
 use crate::model::{Extent, Language, NamedType, Naming, Record, RecordId, names};
@@ -18,7 +19,7 @@ const WRAPPERS: usize = 3;
 /// A type of more bytes than this seldom has many objects, whatever else it shows.
 const LARGEST_HOLDER: u64 = 4096;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Usage {
     pub kind: UsageKind,
     /// The container, the holder, or the type itself.

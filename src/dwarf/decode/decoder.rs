@@ -13,6 +13,7 @@ use crate::model::Link;
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub declarations: &'a Declarations,
+    pub lists_declarations: bool,
     pub statics: Statics,
     /// Every enum is wanted, and every type that an export leads to.
     pub reads_interface: bool,

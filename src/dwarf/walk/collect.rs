@@ -129,6 +129,7 @@ fn add_from_strays(
             batch.typedefs.push((key, typedef));
         }
     }
+    batch.declared.add(strays.declared);
     batch.damage.append(&mut strays.damage);
     Ok(())
 }

@@ -4,6 +4,7 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 
 use crate::dwarf::index::{Dwarf, Root, Skeleton, Unit};
+use crate::input::disk;
 use crate::input::{self, DwarfFile, Error, Input, Options, SplitUnit};
 use crate::model::Batch;
 
@@ -57,7 +58,7 @@ pub fn load_dwo_files(
 fn find_dwo(unit: &SplitUnit, input: &Input, options: &Options) -> Result<DwarfFile, Error> {
     let places = input::split_candidates(unit, input, options);
     let mut refusal = None;
-    for place in places.iter().filter(|place| place.is_file()) {
+    for place in places.iter().filter(|place| disk::is_file(place)) {
         let Ok(Some(file)) = DwarfFile::load_split(place) else {
             refusal.get_or_insert_with(|| {
                 format!("{}, which holds its types, is damaged", place.display())

@@ -9,6 +9,7 @@ use super::dwo::unit_ids;
 use crate::dwarf::decode::Request;
 use crate::dwarf::fault::Result;
 use crate::dwarf::index::Dwarf;
+use crate::input::disk;
 use crate::input::{self, Bytes, DwarfFile, Input, Options, Progress, SplitUnit};
 use crate::model::Batch;
 
@@ -54,7 +55,8 @@ pub fn collect_modules(
 
 fn find(module: &SplitUnit, input: &Input, options: &Options) -> Option<DwarfFile> {
     let places = input::split_candidates(module, input, options);
-    let mut files = places.iter().filter(|place| place.is_file()).filter_map(|place| load(place));
+    let mut files =
+        places.iter().filter(|place| disk::is_file(place)).filter_map(|place| load(place));
     files.find(|file| module.id.is_none_or(|id| unit_ids(file, input).contains(&id)))
 }
 

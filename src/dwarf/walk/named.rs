@@ -1,14 +1,16 @@
-//! Picks the typedefs and enums that have one of a few names.
+//! Picks the typedefs and enums that have one of a few names, and lists the names of them all.
 //!
 //! Templates repeat their typedefs in every instance, so decoding them all doubles the time for C++.
+
+use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
 
 use crate::dwarf::decode::text;
 use crate::dwarf::fault::Result;
-use crate::dwarf::index::{Die, MAX_DEPTH};
+use crate::dwarf::index::{Die, MAX_DEPTH, View};
 use crate::dwarf::raw::{Attr, Role};
-use crate::model::names;
+use crate::model::{Declared, names};
 
 pub struct Named<'w> {
     /// In lower case.
@@ -39,14 +41,56 @@ impl<'w> Named<'w> {
     }
 
     fn wants(&mut self, die: Die) -> Result<bool> {
-        let named = if die.abbrev.has(Attr::Name) { die } else { die.declaration()? };
-        let hash = named.text_hash(Attr::Name)?;
-        if let Some(&known) = self.is_wanted.get(&hash) {
-            return Ok(known);
-        }
-        let name = text(named.name()?);
-        // gcc appends a C++ module's name.
-        let identifier = names::lookup_key(name.split('@').next().unwrap_or_default());
-        Ok(*self.is_wanted.entry(hash).or_insert(self.identifiers.contains(&identifier)))
+        let named = with_the_name(die)?;
+        Ok(match self.is_wanted.entry(named.text_hash(Attr::Name)?) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(new) => *new.insert(self.identifiers.contains(&identifier(named)?)),
+        })
     }
+}
+
+/// Collects what `Batch::declared` holds.
+#[derive(Default)]
+pub struct Lister {
+    /// By a name's hash, which spares reading it again.
+    identifiers: HashMap<u64, String>,
+    has_failed: bool,
+}
+
+impl Lister {
+    pub fn note_unit(&mut self, view: View) {
+        let mut subjects = view.index.tables.subjects.iter();
+        self.has_failed |= subjects.any(|&node| self.note(view.die(node)).is_err());
+    }
+
+    pub fn finish(self) -> Declared {
+        Declared {
+            identifiers: self.identifiers.into_values().collect(),
+            is_partial: self.has_failed,
+        }
+    }
+
+    fn note(&mut self, subject: Die) -> Result<()> {
+        if !matches!(subject.abbrev.role, Role::Typedef | Role::Enumeration) {
+            return Ok(());
+        }
+        let named = with_the_name(subject)?;
+        let is_record = |ty: Die| ty.abbrev.role == Role::Record && ty.is_definition();
+        if let Entry::Vacant(new) = self.identifiers.entry(named.text_hash(Attr::Name)?)
+            && !subject.stripped()?.is_some_and(is_record)
+        {
+            new.insert(identifier(named)?);
+        }
+        Ok(())
+    }
+}
+
+fn with_the_name(die: Die) -> Result<Die> {
+    if die.abbrev.has(Attr::Name) { Ok(die) } else { die.declaration() }
+}
+
+fn identifier(named: Die) -> Result<String> {
+    let name = text(named.name()?);
+    // gcc appends a C++ module's name.
+    Ok(names::lookup_key(name.split('@').next().unwrap_or_default()))
 }

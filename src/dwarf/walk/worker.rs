@@ -5,7 +5,7 @@ use gimli::constants as dw;
 use rayon::prelude::*;
 
 use super::dedup::{Decoded, Dedup, Found};
-use super::named::Named;
+use super::named::{Lister, Named};
 use crate::dwarf::decode::{
     Decoder, ImplName, ProvenanceReader, Request, finish_rust, has_constructor_template,
     has_static_storage, impl_names, is_absolute, is_alias, main_source, static_variables,
@@ -29,6 +29,7 @@ pub struct Worker<'w> {
     dedup: &'w Dedup,
     request: Request<'w>,
     named: Option<Named<'w>>,
+    lister: Lister,
     tables: Tables,
     /// Keys met in this worker's earlier units, which no later unit can be the first to hold.
     seen: HashSet<u64>,
@@ -63,6 +64,7 @@ pub fn gather(workers: Vec<Worker>, dedup: &Dedup, batch: &mut Batch) {
         (HashSet::default(), Vec::new(), Vec::new());
     let (mut located, mut statics) = (Vec::new(), Vec::new());
     for worker in workers {
+        batch.declared.add(worker.lister.finish());
         statics.extend(worker.statics);
         located.extend(worker.located);
         constructor_templates.extend(worker.constructor_templates);
@@ -118,6 +120,7 @@ impl<'w> Worker<'w> {
                 Declarations::Named(identifiers) => Some(Named::new(identifiers)),
                 _ => None,
             },
+            lister: Lister::default(),
             tables: Tables::default(),
             seen: HashSet::default(),
             variables: Vec::new(),
@@ -244,6 +247,9 @@ impl<'w> Worker<'w> {
         // Only now that the records are hashed is it known which enums they hold.
         enums.into_iter().try_for_each(|node| note(view.die(node)))?;
         self.note_named(view, &mut fresh)?;
+        if self.request.lists_declarations {
+            self.lister.note_unit(view);
+        }
         if view.index.dialect.is_cpp() {
             self.note_constructor_templates(view)?;
         }

@@ -23,7 +23,7 @@ pub fn place(
 /// Counts each record's global objects again. The debug info alone also describes objects that the
 /// linker dropped, and describes some twice.
 pub fn recount_globals<'a>(program: &mut Program, images: impl Iterator<Item = &'a StaticData>) {
-    for record in &mut program.records {
+    for record in program.records.iter_mut() {
         (record.globals, record.read_only_globals, record.array_globals) = (0, 0, 0);
     }
     for image in images {
