@@ -16,7 +16,10 @@ mod templates;
 mod weight;
 
 pub use advisor::{Advisor, Options};
-pub use edits::{Edit, Evaluator, Fix, KeptValue, NewOrder, drop_needless, has_negative, payload};
+pub use edits::{
+    Edit, Evaluator, FIRST_AWAIT, Fix, KeptValue, NewOrder, drop_needless, field_sizes,
+    has_negative, payload, size_with_boxed_fields, sizes_of_rust_holders,
+};
 pub use hazards::{Danger, Exposure, Risk, SharedRun, exposures};
 pub use knock_on::Resized;
 pub use order::{Bond, Constraints, Departure, Move, Order, ends_in, is_reorderable};

@@ -9,7 +9,7 @@ use clap::{Args, ValueHint};
 use super::flags::{Common, Input, Weights};
 use super::measure::Workload;
 use super::{Exit, Failure, Session, heap, listing, output};
-use crate::patch::{self, Action, Build, Measure, OtherFix, Request, Survey, Transaction, Warn};
+use crate::patch::{self, Action, Build, OtherFix, Request, Survey, Transaction, Warn};
 use crate::query;
 use crate::report::{self, Format};
 use crate::schema::EditCause;
@@ -50,7 +50,6 @@ pub struct FixArgs {
 pub fn fix(args: FixArgs) -> Result<Exit, Failure> {
     let named = [&args.names[..], &args.common.filter.types].concat();
     let common = args.common.or_local_config();
-    let settings_path = &common.config.clone().unwrap_or_default();
     let session = Session::new(common, args.input, &args.names)?;
     let (format, session) = (session.format, session.weighing(args.weights)?);
     // These warnings are shown at once, and then listed in the report too.
@@ -69,12 +68,8 @@ pub fn fix(args: FixArgs) -> Result<Exit, Failure> {
     let files = std::slice::from_ref(&args.file);
     let findings = session.ask(files, query::fix)?;
     listing::refuse_damage(findings.head.damage())?;
-    let workload = args.measure.as_deref().map(|command| Workload {
-        session: &session,
-        settings_path,
-        command,
-    });
-    let (unpatched, taken) = workload.as_ref().map(Workload::try_first).transpose()?.unzip();
+    let workload = args.measure.as_deref().map(|command| Workload { session: &session, command });
+    let (measure, taken) = workload.map(Workload::begin).transpose()?.unzip();
     let census = taken.or(args.census.as_deref().map(heap::read_savings).transpose()?);
     let request = Request {
         census: census.as_ref(),
@@ -92,29 +87,17 @@ pub fn fix(args: FixArgs) -> Result<Exit, Failure> {
         let programs = session.loader.load(files)?.programs;
         Ok(programs.into_iter().next().map(|(_, program)| program).unwrap_or_default())
     };
-    let announce = |edits: usize| output::inform(&format!("building with {edits} of the edits"));
-    let repeat = || match &workload {
-        Some(workload) => {
-            workload.try_out().map(|(trial, _)| trial).map_err(|error| error.to_string())
-        }
-        None => Err("there is no workload".to_owned()),
-    };
-    let measure = unpatched.as_ref().map(|unpatched| Measure { unpatched, repeat: &repeat });
-    if census.is_some() && survey.candidates.is_empty() {
-        warn(
-            "no safe edit to the selected types frees as much as 0.2% of this heap, so nothing is built",
-        );
-    }
+    let announce = &output::inform;
     let action = match (transaction, &args.build) {
         (Some(transaction), Some(command)) => Action::Prove(
             transaction,
-            Build { command, binary: &args.file, reload: &reload, announce: &announce, measure },
+            Build { command, binary: &args.file, reload: &reload, announce, measure },
         ),
         (Some(transaction), None) => Action::Write(transaction),
         (None, _) => Action::Print,
     };
     let mut patch =
-        session.loader.progress.time("patch", || patch::fix(&survey, &request, action))?;
+        session.loader.progress.time("patch", || patch::fix(survey, &request, action))?;
     output::warn(&findings.head.warnings);
     let not_shown = patch.report.warnings.clone();
     patch.report.warnings.extend(shown.try_iter());

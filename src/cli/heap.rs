@@ -49,7 +49,6 @@ pub struct HeapArgs {
 
 pub fn heap(args: HeapArgs) -> Result<Exit, Failure> {
     let common = args.common.or_local_config();
-    let settings_path = common.config.clone().unwrap_or_default();
     let session = Session::new(common, Input::default(), &[])?;
     let progress = &session.loader.progress;
     let snapshot = || match (&args.core, args.pid) {
@@ -61,21 +60,15 @@ pub fn heap(args: HeapArgs) -> Result<Exit, Failure> {
     // A command has the terminal to itself.
     let snapshot =
         if args.command.is_empty() { output::with_progress(progress, take) } else { take() }?;
-    let (scan, survey, binaries) = &survey(
-        &session,
-        &settings_path,
-        &snapshot,
-        &args.files,
-        args.show_strings,
-        args.write_hints.is_some(),
-    )?;
+    let (scan, survey, binaries) =
+        &survey(&session, &snapshot, &args.files, args.show_strings, args.write_hints.is_some())?;
     let census = CensusFindings::new(scan, survey, args.show_values);
     let findings = session.phase("weigh", || census.findings(&session.query));
     let findings = findings.map_err(|error| format!("{}: {error}", binaries[0].display()))?;
     // The report comes first, so that a wrong path for the counts does not lose a long run.
     session.print(&findings, report::census)?;
     let inputs = Vec::from_iter(
-        binaries.iter().chain(&args.core).chain(&args.files).chain([&settings_path]),
+        binaries.iter().chain(&args.core).chain(&args.files).chain([&session.config_path]),
     );
     if let Some(path) = &args.write_counts {
         save(path, &Counts::to_csv(census.counts()), &inputs)?;
@@ -101,7 +94,6 @@ pub fn heap(args: HeapArgs) -> Result<Exit, Failure> {
 /// The types of a snapshot's modules, its census, and the files that had debug info.
 fn survey(
     session: &Session,
-    settings_path: &Path,
     snapshot: &Snapshot,
     files: &[PathBuf],
     shows_strings: bool,
@@ -114,7 +106,7 @@ fn survey(
     let scan = session.phase("verify", || Scan::new(loaded));
     let surveyor = Surveyor {
         settings: &session.config.heap,
-        settings_path,
+        settings_path: &session.config_path,
         program: &scan.analyses[0].verified.program,
         progress,
         target: scan.analyses[0].verified.target,
@@ -126,13 +118,9 @@ fn survey(
 }
 
 /// Runs a command, and returns the totals and the savings of its heap, for all types.
-pub fn census_of_command(
-    session: &Session,
-    settings_path: &Path,
-    command: &[OsString],
-) -> Result<Heap, Failure> {
+pub fn census_of_command(session: &Session, command: &[OsString]) -> Result<Heap, Failure> {
     let snapshot = heap::run_command(command, heap::weigh)?;
-    let (scan, survey, _) = survey(session, settings_path, &snapshot, &[], false, false)?;
+    let (scan, survey, _) = survey(session, &snapshot, &[], false, false)?;
     let query = Query { advice: session.query.advice.clone(), ..Query::default() };
     Ok(CensusFindings::new(&scan, &survey, false).findings(&query)?.head.heap.unwrap_or_default())
 }

@@ -2,33 +2,37 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::process::{Command, Output};
+use std::process::Output;
 
 use super::{Failure, Session, heap, output};
 use crate::input::Error;
-use crate::patch::Trial;
+use crate::patch::{Measure, Trial, shell};
 use crate::schema::{Heap, WorkloadCost};
 
+#[derive(Clone, Copy)]
 pub struct Workload<'a> {
     pub session: &'a Session,
-    pub settings_path: &'a Path,
     /// As the user typed it, for the shell.
     pub command: &'a str,
 }
 
-impl Workload<'_> {
-    /// The run before any edit, whose failure is the user's to mend.
-    pub fn try_first(&self) -> Result<(Trial, Heap), Failure> {
-        self.try_out().map_err(|error| format!("--measure '{}': {error}", self.command).into())
+impl<'a> Workload<'a> {
+    /// Runs it before any edit, when a failure is the user's to mend.
+    pub fn begin(self) -> Result<(Measure<'a>, Heap), Failure> {
+        let (unpatched, census) =
+            self.try_out().map_err(|error| format!("--measure '{}': {error}", self.command))?;
+        let repeat = move || self.try_out().map(|(trial, _)| trial).map_err(|own| own.to_string());
+        Ok((Measure { unpatched, repeat: Box::new(repeat) }, census))
     }
 
-    pub fn try_out(&self) -> Result<(Trial, Heap), Failure> {
+    fn try_out(self) -> Result<(Trial, Heap), Failure> {
         output::inform("measuring the workload");
         let [(first, one), (second, other)] = [self.run()?, self.run()?];
         // The plain runs have shown what it prints.
-        let quiet = format!("exec >/dev/null 2>&1 </dev/null; {}", self.command);
-        let words = ["sh", "-c", &quiet].map(OsString::from);
-        let census = heap::census_of_command(self.session, self.settings_path, &words)?;
+        let quiet = shell(&format!("exec >/dev/null 2>&1 </dev/null; {}", self.command));
+        let words = [quiet.get_program()].into_iter().chain(quiet.get_args());
+        let words: Vec<OsString> = words.map(OsString::from).collect();
+        let census = heap::census_of_command(self.session, &words)?;
         let measurement = WorkloadCost {
             live_bytes: census.live_bytes,
             resident_bytes: census.resident_bytes + census.below_peak_bytes,
@@ -38,9 +42,9 @@ impl Workload<'_> {
     }
 
     /// Returns what it printed, and its CPU time in seconds.
-    fn run(&self) -> Result<(Output, f64), Error> {
+    fn run(self) -> Result<(Output, f64), Error> {
         let start = cpu_seconds_of_children();
-        let output = crate::compiler::run(Command::new("sh").args(["-c", self.command]), None);
+        let output = crate::compiler::run(&mut shell(self.command), None);
         let refused = |error| {
             Error::new(
                 Path::new(self.command),

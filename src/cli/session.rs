@@ -14,6 +14,8 @@ use crate::report::{self, Format, TextReport};
 pub struct Session {
     pub format: Format,
     pub config: Config,
+    /// The file that `config` was read from. It is empty if there is none.
+    pub config_path: PathBuf,
     pub query: Query,
     pub loader: Loader,
     cached: Option<CachedScans>,
@@ -61,7 +63,16 @@ impl Session {
         };
         let loader = Loader { options, compiler: input.cc, progress };
         let cached = if input.no_cache { None } else { CachedScans::open() };
-        Ok(Self { format, config, query, loader, cached, prints_timings: common.timings })
+        let config_path = common.config.unwrap_or_default();
+        Ok(Self {
+            format,
+            config,
+            config_path,
+            query,
+            loader,
+            cached,
+            prints_timings: common.timings,
+        })
     }
 
     pub fn describing(flags: Describing, names: &[String]) -> Result<Self, Failure> {

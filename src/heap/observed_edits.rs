@@ -28,6 +28,7 @@ pub fn observed_effect(edit: &Edit, is_to_variant: bool) -> (Kind, u64) {
         Edit::NarrowEnum { bytes, .. } => (Kind::NarrowEnum, bytes.into()),
         Edit::Box { .. } if is_to_variant => (Kind::BoxVariant, WORD),
         Edit::Box { .. } => (Kind::MostlyEmpty, WORD),
+        Edit::BoxedSlice { .. } => (Kind::NeverGrows, 2 * WORD),
         _ => (Kind::AlwaysNull, 0),
     }
 }
@@ -76,6 +77,13 @@ impl ObservedEdits<'_> {
                 Values::Range { min, max, is_signed } if may_narrow => {
                     Edit::Resize { member, bytes: bytes_for(min, max, is_signed) }
                 }
+                Values::Container { empty }
+                    if empty < seen.samples
+                        && seen.spare_bytes == 0
+                        && self.is_rust_vector(id, member) =>
+                {
+                    Edit::BoxedSlice { member }
+                }
                 _ => return None,
             };
             let gain =
@@ -94,6 +102,13 @@ impl ObservedEdits<'_> {
         let Edit::Box { member } = *edit else { return None };
         let (size, in_use) = self.boxed(id, member)?;
         Some(in_use * self.advisor.allocator.cost(size))
+    }
+
+    fn is_rust_vector(&self, id: RecordId, member: usize) -> bool {
+        let analysis = self.advisor.analysis;
+        let held = analysis.record(id).declaration.fields[member].ty.single_record();
+        let name = held.map_or("", |held| &analysis.record(held).name);
+        name == "alloc::string::String" || name.starts_with("alloc::vec::Vec<")
     }
 
     fn seen(&self, id: RecordId, member: usize) -> Option<&Observed> {

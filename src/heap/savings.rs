@@ -1,12 +1,12 @@
 //! Weighs edits to a type by the objects that exist, after the allocator's rounding.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::census::{LEAST_SAMPLES, Room};
 use super::counted::Counted;
 use super::observed_edits::{ObservedEdits, observed_effect};
-use crate::advice::{Advisor, Constraints, Edit, Evaluator, drop_needless};
+use crate::advice::{Advisor, Constraints, Edit, Evaluator, drop_needless, sizes_of_rust_holders};
 use crate::model::RecordId;
 use crate::schema::HeapSavingKind as Kind;
 use crate::verify::Scenario;
@@ -25,6 +25,9 @@ pub struct MeasuredSaving {
     pub is_alternative: bool,
     /// The bytes that it frees in the objects of each type, before any cost is deducted.
     gains: BTreeMap<RecordId, u64>,
+    /// Set for a type that rustc orders, which gains nothing but what its edited members shed: the
+    /// records inside those members.
+    edited_parts: Option<BTreeSet<RecordId>>,
 }
 
 impl MeasuredSaving {
@@ -44,23 +47,40 @@ impl MeasuredSaving {
     }
 }
 
-/// Edits to two types that shrink the same blocks do not add up. The larger saving keeps those blocks.
-/// The smaller loses them, and becomes an alternative if they are most of it.
+/// Edits to two types that shrink the same blocks do not add up, unless they shrink separate members
+/// of a Rust type. The larger saving keeps those blocks. The smaller loses them, and becomes an
+/// alternative if they are most of it.
 pub fn mark_overlaps(savings: &mut [(RecordId, MeasuredSaving)]) {
     savings.sort_by_key(|(_, saving)| (!saving.is_safe, Reverse(saving.bytes)));
-    let mut shrunk_by: BTreeMap<RecordId, RecordId> = BTreeMap::new();
-    for (id, saving) in savings.iter_mut().filter(|(_, saving)| !saving.is_alternative) {
-        let shared = saving
-            .gains
-            .iter()
-            .filter(|(holder, _)| shrunk_by.get(holder).is_some_and(|by| by != id));
+    // For each type, the positions of the savings that shrink its blocks.
+    let mut shrunk_by: BTreeMap<RecordId, Vec<usize>> = BTreeMap::new();
+    for position in 0..savings.len() {
+        let (larger, [(id, saving), ..]) = savings.split_at_mut(position) else { break };
+        let overlaps = |&earlier: &usize| {
+            let (other_id, other) = &larger[earlier];
+            let parts = saving.edited_parts.as_ref().zip(other.edited_parts.as_ref());
+            other_id != id
+                && parts.is_none_or(|(own, others)| own.contains(other_id) || others.contains(id))
+        };
+        let is_shared = |holder| shrunk_by.get(holder).is_some_and(|by| by.iter().any(overlaps));
+        let shared = saving.gains.iter().filter(|(holder, _)| is_shared(*holder));
         let shared = shared.map(|(_, bytes)| bytes).sum::<u64>();
-        saving.is_alternative = shared > saving.bytes / 2;
+        saving.is_alternative |= shared > saving.bytes / 2;
         if !saving.is_alternative {
             saving.bytes -= shared;
-            saving.gains.keys().for_each(|&holder| _ = shrunk_by.entry(holder).or_insert(*id));
+            saving
+                .gains
+                .keys()
+                .for_each(|&holder| shrunk_by.entry(holder).or_default().push(position));
         }
     }
+}
+
+/// The first saving that frees nine tenths of the most that any frees. Each later one has more edits.
+fn nearly_the_best(savings: impl Iterator<Item = MeasuredSaving>) -> Option<MeasuredSaving> {
+    let savings: Vec<_> = savings.collect();
+    let most = savings.iter().map(|saving| saving.bytes).max()?;
+    savings.into_iter().find(|saving| saving.bytes >= most - most / 10)
 }
 
 pub struct Weigher<'a> {
@@ -120,7 +140,12 @@ impl Weigher<'_> {
         let singles = edits.chunks(1).filter_map(with);
         let mut savings: Vec<_> = singles.map(|saving| self.mildest(id, saving)).collect();
         let best_alone = savings.iter().map(|saving| saving.bytes).max().unwrap_or(0);
-        let together = with(edits).filter(|_| edits.len() > 1).map(|all| self.mildest(id, all));
+        let together = match self.advisor.analysis.record(id).variants {
+            // The largest variant comes first, and only a box for the largest one left can help.
+            Some(_) => nearly_the_best((2..=edits.len()).filter_map(|count| with(&edits[..count]))),
+            None => with(edits).filter(|_| edits.len() > 1),
+        };
+        let together = together.map(|saving| self.mildest(id, saving));
         savings.extend(together.filter(|saving| saving.bytes > best_alone));
         savings
     }
@@ -159,7 +184,13 @@ impl Weigher<'_> {
         let (verified, mut sizes) = (self.advisor.verified(), BTreeMap::new());
         let is_counted =
             |(user, ..): &(RecordId, _, _)| self.counted.populations.contains_key(user);
-        let new_size = if verified.users.all_of(id).iter().any(is_counted) {
+        let analysis = self.advisor.analysis;
+        let is_by_rustc = verified.predictive_layout(id).is_none();
+        let new_size = if is_by_rustc {
+            let size = self.evaluator(id).size(edits)?;
+            sizes = sizes_of_rust_holders(analysis, id, size);
+            size
+        } else if verified.users.all_of(id).iter().any(is_counted) {
             let fix = self.evaluator(id).evaluate(edits)?;
             sizes = Scenario::new(verified).edited(fix.redeclared, |_| true).sizes();
             fix.size
@@ -171,8 +202,23 @@ impl Weigher<'_> {
         Some(MeasuredSaving {
             edits: edits.to_vec(),
             bytes: saving.bytes.saturating_sub(cost),
+            edited_parts: is_by_rustc.then(|| self.records_in_members(id, edits)),
             ..saving
         })
+    }
+
+    /// The records that the edited members hold by value, at any depth.
+    fn records_in_members(&self, id: RecordId, edits: &[Edit]) -> BTreeSet<RecordId> {
+        let (verified, record) = (self.advisor.verified(), self.advisor.analysis.record(id));
+        let members = edits.iter().flat_map(|edit| edit.members(record));
+        let held = |member: usize| record.declaration.fields[member].ty.element.record();
+        let (mut found, mut waiting) = (BTreeSet::new(), Vec::from_iter(members.filter_map(held)));
+        while let Some(part) = waiting.pop() {
+            if found.insert(part) {
+                waiting.extend(verified.declaration(part).dependencies());
+            }
+        }
+        found
     }
 
     /// Drops the edits, and widens the integers, that the saving can do without.
@@ -236,6 +282,7 @@ impl Weigher<'_> {
             is_safe: true,
             is_alternative: true,
             gains,
+            edited_parts: None,
         }
     }
 

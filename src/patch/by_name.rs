@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::study::{Cause, Obstacle, Study, Wanted};
+use super::study::{Cause, Obstacle, Wanted};
 use super::text::{FileId, FileKind, Grammar, Node, Sources, Tree, trivia};
 
 /// Both languages require UTF-8, so a file that is not is no part of the program.
@@ -31,12 +31,12 @@ impl<'a> ByName<'a> {
     }
 
     /// Of the declarations that have the wanted name and fields, the one whose place fits its scopes.
-    pub fn likeliest(
+    pub fn likeliest<T>(
         &self,
         sources: &Sources,
         wanted: &Wanted,
-        read: impl Fn(Node<'a>) -> Result<Study, Obstacle>,
-    ) -> Result<(Node<'a>, Study), Obstacle> {
+        read: impl Fn(Node<'a>) -> Result<T, Obstacle>,
+    ) -> Result<(Node<'a>, T), Obstacle> {
         let fit = |declaration: Node<'a>| {
             let package =
                 declaration.tree.root().child("package_clause").into_iter().flat_map(Node::words);

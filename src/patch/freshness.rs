@@ -8,7 +8,8 @@ use super::survey::Survey;
 use super::wanted::recorded_path;
 
 /// A warning about the binary's units, and the files that the patch is about, that are newer than it.
-pub fn newer_sources(survey: &Survey, plan: &Plan, binary: &Path) -> Option<String> {
+pub fn newer_sources(survey: &Survey, plan: &Plan) -> Option<String> {
+    let binary = survey.binary;
     let modified = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
     let (sources, built) = (&survey.sources, modified(binary)?);
     let units = survey.advisor.verified().program.units.iter();

@@ -3,9 +3,10 @@
 //! `survey` picks the types, and has `c`, `go` or `rust` make a `study` of each: its declaration, the
 //! lists that must follow its order, and the rules that the code sets for that order. `plan` searches
 //! the orders under those rules and turns them into edits of the `text`. A `transaction` writes them,
-//! and `proof` builds them.
+//! the `builder` runs the user's command on them, and `proof` takes back those that do not hold.
 
 mod bonds;
+mod builder;
 mod by_name;
 mod c;
 mod constraints;
@@ -30,15 +31,16 @@ mod workload;
 
 use std::path::Path;
 
+pub use builder::{Build, shell};
 pub use other_fixes::OtherFix;
 pub use outcome::Patch;
-pub use proof::{Build, Measure};
 pub use survey::Survey;
 pub use transaction::{Transaction, Warn, refuse_unfinished_patch};
-pub use workload::Trial;
+pub use workload::{Measure, Trial};
 
 use crate::input::{Error, Progress};
 use crate::schema::Heap;
+use builder::Builder;
 use plan::Planner;
 
 /// The `[fix]` table of `padscan.toml`.
@@ -72,31 +74,37 @@ pub enum Action<'a> {
     Prove(Transaction, Build<'a>),
 }
 
-pub fn fix(survey: &Survey, request: &Request, action: Action) -> Result<Patch, Error> {
-    let (planner, binary) = (Planner { survey }, survey.binary);
-    let proposed = planner.propose(request.top);
-    if let Some(warning) = freshness::newer_sources(survey, &proposed, binary) {
+pub fn fix(mut survey: Survey, request: &Request, action: Action) -> Result<Patch, Error> {
+    let mut proposed = Planner { survey: &survey }.propose(request.top);
+    let light = request.census.filter(|_| survey.candidates.is_empty());
+    let stale = freshness::newer_sources(&survey, &proposed);
+    for warning in light.map(|_| weights::nothing_has_weight()).into_iter().chain(stale) {
         (request.warn)(&warning);
     }
+    let mut builder = match &action {
+        Action::Prove(transaction, build) => Some(Builder::new(build, transaction)),
+        _ => None,
+    };
+    if survey.candidates.iter().any(|candidate| candidate.boxes.is_some()) {
+        rust::write_boxes(&mut survey, builder.as_mut())?;
+        proposed = Planner { survey: &survey }.propose(request.top);
+    }
+    let planner = Planner { survey: &survey };
+    let proof = builder.as_mut().map(|own| proof::prove(&planner, &proposed, own)).transpose()?;
+    let measure = builder.and_then(|builder| builder.build.measure.as_ref());
+    let unpatched = measure.map(|measure| measure.unpatched.measurement);
     let is_written = !matches!(action, Action::Print);
-    let proof = match action {
-        Action::Print => None,
+    match action {
+        Action::Print => {}
         Action::Write(transaction) => {
             transaction.write(&survey.sources, &proposed.files)?;
             transaction.commit()?;
             if !proposed.files.is_empty() {
-                (request.warn)(&format!(
-                    "{} no longer matches the sources; build it again",
-                    binary.display()
-                ));
+                let binary = survey.binary.display();
+                (request.warn)(&format!("{binary} no longer matches the sources; build it again"));
             }
-            None
         }
-        Action::Prove(transaction, build) => {
-            let proof = proof::prove(&planner, &proposed, &build, &transaction)?;
-            transaction.commit()?;
-            Some(proof)
-        }
-    };
-    Ok(Patch::new(&planner, &proposed, proof.as_ref(), is_written))
+        Action::Prove(transaction, _) => transaction.commit()?,
+    }
+    Ok(Patch::new(&planner, &proposed, proof.as_ref(), unpatched, is_written))
 }

@@ -54,6 +54,7 @@ impl Cause {
             }
             Self::BuildFailed => "the build command fails with this edit",
             Self::LastingUse => "a member cannot move behind a pointer",
+            Self::NeedsBuild => "it is boxed only with --build, since rustc must find its uses",
             Self::OutputChanged => "the workload prints or ends otherwise with this edit",
             Self::NoSaving => "the workload frees less than half of what this edit promised",
             Self::Slower => "the workload is clearly slower with this edit",

@@ -7,7 +7,9 @@ use super::study::Doubt;
 use super::survey::Survey;
 use super::text::{Sources, unified_diff};
 use crate::model::RecordId;
-use crate::schema::{EditStatus, Measured, PatchReport, SCHEMA, TypeEdit, UncheckedUse};
+use crate::schema::{
+    EditStatus, Measured, PatchReport, SCHEMA, TypeEdit, UncheckedUse, WorkloadCost,
+};
 
 pub struct Patch {
     /// In the encoding of the files, which JSON cannot always hold.
@@ -20,6 +22,7 @@ impl Patch {
         planner: &Planner,
         proposed: &Plan,
         proof: Option<&Proof>,
+        unpatched: Option<WorkloadCost>,
         written: bool,
     ) -> Self {
         let Survey { advisor, sources, candidates, .. } = planner.survey;
@@ -53,6 +56,7 @@ impl Patch {
                 };
             let words = obstacle.map(|obstacle: &Obstacle| obstacle.describe(sources));
             let doubts = candidate.study.iter().flat_map(|study| &study.doubts);
+            let doubts = doubts.chain(candidate.boxes.iter().flat_map(|boxes| &boxes.doubts));
             let unchecked: Vec<_> = doubts.map(|doubt| unchecked_use(sources, doubt)).collect();
             let edit = |&id: &RecordId| TypeEdit {
                 name: advisor.analysis.record(id).name.clone(),
@@ -78,10 +82,10 @@ impl Patch {
         let patch = String::from_utf8_lossy(&diff).into_owned();
         let lossy = "a file is not UTF-8, so `patch` does not apply as it is; use --write or the text format";
         let warnings = Vec::from_iter((patch.as_bytes() != diff).then(|| lossy.to_owned()));
-        let trials = proof.and_then(|proof| proof.trials.as_ref());
-        let measured = trials.map(|[before, after]| Measured {
-            before: before.measurement,
-            after: after.measurement,
+        let accepted = proof.and_then(|proof| proof.accepted.as_ref());
+        let measured = unpatched.map(|before| Measured {
+            before,
+            after: accepted.map_or(before, |trial| trial.measurement),
         });
         Self {
             diff,

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::bonds::bonds;
+use super::builder::Files;
 use super::constraints::{first_to_spoil, in_binary, in_source};
 use super::go;
 use super::obstacle::{Cause, Obstacle};
+use super::rust::Boxed;
 use super::study::{Rule, Study};
 use super::survey::{Candidate, Survey};
-use super::text::{Edit, FileId, FileKind, edited_files, move_members};
+use super::text::{Edit, FileKind, edited_files, move_members};
 use crate::advice::{Constraints, Departure, Order};
 use crate::model::RecordId;
 use crate::verify::{Redeclared, Scenario};
@@ -25,8 +27,14 @@ pub struct Plan {
     pub skipped: BTreeMap<usize, Obstacle>,
     /// The new size of each record that the edits reach.
     pub sizes: BTreeMap<RecordId, u64>,
-    /// The new text of each file that changes.
-    pub files: BTreeMap<FileId, Vec<u8>>,
+    pub files: Files,
+}
+
+impl Plan {
+    /// What a build of it tries.
+    pub fn describe(&self) -> String {
+        format!("with {} of the edits", self.patched.len())
+    }
 }
 
 pub struct Planner<'a> {
@@ -34,6 +42,7 @@ pub struct Planner<'a> {
 }
 
 /// One declaration's edit, made on top of those of the types inside it.
+#[derive(Default)]
 struct PlannedEdit {
     declarations: Redeclared,
     text: Vec<Edit>,
@@ -72,7 +81,16 @@ impl<'a> Planner<'a> {
         let (mut plan, mut scenario, mut edits) =
             (Plan::default(), Scenario::new(advisor.verified()), Vec::new());
         for index in chosen {
-            match self.edit(&scenario, &candidates[index]) {
+            let candidate = &candidates[index];
+            let planned = match &candidate.boxes {
+                Some(boxes) => boxes.outcome.clone().map(|boxed| {
+                    plan.sizes.insert(candidate.instances[0], boxed.size);
+                    let Boxed { text, changes, held_back_by, .. } = boxed;
+                    PlannedEdit { text, changes, held_back_by, ..PlannedEdit::default() }
+                }),
+                None => self.edit(&scenario, candidate),
+            };
+            match planned {
                 Ok(edit) => {
                     scenario.apply(edit.declarations, |_| true);
                     // Two types may narrow one enum.
@@ -91,7 +109,8 @@ impl<'a> Planner<'a> {
         {
             *text = go::realigned(file, &sources[file].text, std::mem::take(text));
         }
-        Plan { sizes: scenario.sizes(), ..plan }
+        plan.sizes.extend(scenario.sizes());
+        plan
     }
 
     fn edit(&self, before: &Scenario, candidate: &Candidate) -> Result<PlannedEdit, Obstacle> {

@@ -26,6 +26,8 @@ pub struct Candidate {
     pub is_expected: bool,
     pub extras: Extras,
     pub study: Result<Study, Obstacle>,
+    /// Takes the place of `study` for a Rust type whose members are to be boxed.
+    pub boxes: Option<rust::Boxes>,
 }
 
 pub struct Survey<'a> {
@@ -57,18 +59,21 @@ impl<'a> Survey<'a> {
             for (member, to) in candidate.extras.narrow_types(advisor, candidate.instances[0]) {
                 wanted.members[member].narrow_type = Some(to);
             }
-            candidate
-                .extras
-                .boxed_members()
-                .for_each(|member| wanted.members[member].is_boxed = true);
+            for member in candidate.extras.boxed_members() {
+                wanted.members[member].is_boxed =
+                    !warnings.keeps_member(candidate.instances[0], member);
+            }
             wanted
         };
         let wanted: Vec<Wanted> = candidates.iter().map(wanted_of).collect();
         let mut by_language: [Vec<usize>; 3] = Default::default();
         for (index, candidate) in candidates.iter_mut().enumerate() {
             let language = advisor.analysis.record(candidate.instances[0]).language();
-            match warnings.refusal(&candidate.instances) {
+            let is_boxed = language == Language::Rust
+                && wanted[index].members.iter().any(|member| member.is_boxed);
+            match warnings.refusal(&candidate.instances, is_boxed) {
                 Some(obstacle) => candidate.study = Err(obstacle),
+                None if is_boxed => candidate.boxes = Some(rust::Boxes::new(wanted[index].clone())),
                 None if language == Language::Go => by_language[0].push(index),
                 None if language == Language::Rust => by_language[1].push(index),
                 None => by_language[2].push(index),
@@ -198,6 +203,7 @@ fn pick(findings: &Findings, request: &Request, warnings: &Warnings) -> Vec<Cand
                 instances,
                 is_expected,
                 study: Err(Cause::NotFound.nowhere()),
+                boxes: None,
             });
         }
     }

@@ -84,14 +84,18 @@ impl<'a> Warnings<'a> {
         instances.iter().any(|id| self.named.contains(id))
     }
 
-    /// Why the declaration is not even read.
-    pub fn refusal(&self, instances: &[RecordId]) -> Option<Obstacle> {
+    pub fn keeps_member(&self, id: RecordId, member: usize) -> bool {
+        self.kept_members.contains(&(id, member))
+    }
+
+    /// Why the declaration is not even read. A Rust type that `is_boxed` needs no order.
+    pub fn refusal(&self, instances: &[RecordId], is_boxed: bool) -> Option<Obstacle> {
         instances.iter().find_map(|&id| {
             if self.advisor.analysis.origin(id) != Origin::User {
                 Some(Cause::NotEditable.nowhere())
             } else if self.advisor.is_register_block(id) {
                 Some(Cause::RegisterBlock.nowhere())
-            } else if !is_reorderable(self.advisor.verified(), id) {
+            } else if !is_boxed && !is_reorderable(self.advisor.verified(), id) {
                 Some(Cause::NoAdvice.nowhere())
             } else if let Some(entry) = self.kept.get(&id) {
                 Some(Cause::Kept.nowhere().citing(format!("`{entry}` in padscan.toml")))

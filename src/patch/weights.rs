@@ -6,6 +6,13 @@ use crate::schema::{Heap, HeapSaving, HeapSavingKind};
 /// An edit that frees less than one part in this many of the heap is not worth a change to the source.
 const LEAST_PARTS: u64 = 500;
 
+pub fn nothing_has_weight() -> String {
+    let percent = 100.0 / LEAST_PARTS as f64;
+    format!(
+        "no safe edit to the selected types frees as much as {percent}% of this heap, so nothing is built"
+    )
+}
+
 #[derive(Clone, Copy)]
 pub struct Weights<'a>(pub &'a Heap);
 
@@ -28,7 +35,7 @@ impl<'a> Weights<'a> {
     pub fn boxes(self, record: &Record, member: usize) -> bool {
         let mut edits = self.safe_savings(record).flat_map(|saving| &saving.edits);
         edits.any(|edit| {
-            edit.kind == HeapSavingKind::MostlyEmpty
+            matches!(edit.kind, HeapSavingKind::MostlyEmpty | HeapSavingKind::BoxVariant)
                 && edit.member.name == record.members[member].name
         })
     }

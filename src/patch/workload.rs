@@ -10,8 +10,13 @@ use crate::schema::WorkloadCost;
 const SLOWER_SHARE: f64 = 0.25;
 const SLOWER_SECONDS: f64 = 0.05;
 
+pub struct Measure<'a> {
+    pub unpatched: Trial,
+    /// Runs the workload again. The error says why that failed.
+    pub repeat: Box<dyn Fn() -> Result<Trial, String> + 'a>,
+}
+
 /// Two plain runs of the workload, and a census.
-#[derive(Clone)]
 pub struct Trial {
     /// The CPU time is the lesser of the two runs'.
     pub measurement: WorkloadCost,

@@ -105,6 +105,7 @@ impl Namer<'_> {
             Edit::Retype { ref spelling, .. } => {
                 (FixKind::WhatIf, format!("make {listed} {spelling}"))
             }
+            Edit::BoxedSlice { .. } => (FixKind::WhatIf, format!("make {listed} a boxed slice")),
             Edit::Remove { .. } => (FixKind::WhatIf, format!("remove {listed}")),
         };
         FixStep { kind, subjects, detail, bits }

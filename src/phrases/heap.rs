@@ -48,6 +48,9 @@ pub fn observed_edit(edit: &ObservedEdit) -> String {
         HeapSavingKind::NarrowEnum => {
             format!("narrow the enum of {name} to {}", counted(edit.size, "byte"))
         }
+        HeapSavingKind::NeverGrows => {
+            format!("make {name} a boxed slice, if it never grows (it has no spare capacity)")
+        }
         HeapSavingKind::BoxVariant => {
             let in_use = edit.member.samples - edit.member.empty.unwrap_or(0);
             format!("box {name} ({} of the values)", share(in_use, edit.member.samples))

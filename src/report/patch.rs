@@ -85,14 +85,12 @@ pub fn patch_summary(report: &PatchReport) -> Vec<String> {
 }
 
 fn measured(Measured { before, after }: &Measured) -> String {
-    let change = |old: u64, new: u64| {
-        let percent = (new as f64 / old.max(1) as f64 - 1.0) * 100.0;
-        format!("{} -> {} ({percent:+.0}%)", memory(old), memory(new))
-    };
+    let (old, new) = (before.resident_bytes, after.resident_bytes);
     format!(
-        "peak memory {}; live heap {}; CPU time {:.2} -> {:.2} s",
-        change(before.resident_bytes, after.resident_bytes),
-        change(before.live_bytes, after.live_bytes),
+        "peak memory {} -> {} ({:+.0}%); CPU time {:.2} -> {:.2} s",
+        memory(old),
+        memory(new),
+        (new as f64 / old.max(1) as f64 - 1.0) * 100.0,
         before.cpu_seconds,
         after.cpu_seconds
     )

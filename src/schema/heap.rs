@@ -158,6 +158,8 @@ pub enum HeapSavingKind {
     BoxVariant,
     /// Give an integer a type that just holds the values seen.
     Narrow,
+    /// Make a Rust `Vec` or `String` that has no spare capacity a boxed slice.
+    NeverGrows,
     /// Several of those edits together.
     Combined,
     /// The type is at most a word too large for a cheaper size class.

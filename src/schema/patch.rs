@@ -144,6 +144,7 @@ pub enum EditCause {
     NotRebuilt,
     WrongSize,
     LastingUse,
+    NeedsBuild,
     OutputChanged,
     NoSaving,
     Slower,

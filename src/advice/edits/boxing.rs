@@ -2,7 +2,7 @@
 
 use super::edit::Edit;
 use super::future_layout::FutureLayout;
-use crate::abi::{self, Layout, Layouts};
+use crate::abi::{self, Footprint, Layout, Layouts};
 use crate::explain::Analysis;
 use crate::model::{Declaration, Field, RecordId, ScalarKind, Type};
 
@@ -10,7 +10,7 @@ use crate::model::{Declaration, Field, RecordId, ScalarKind, Type};
 const WORTHWHILE: u64 = 16;
 
 /// The record of each variant of a Rust enum.
-fn variants(analysis: &Analysis, id: RecordId) -> Option<Vec<RecordId>> {
+pub fn variants(analysis: &Analysis, id: RecordId) -> Option<Vec<RecordId>> {
     analysis.record(id).declaration.fields.iter().map(|field| field.ty.single_record()).collect()
 }
 
@@ -18,6 +18,17 @@ fn variants(analysis: &Analysis, id: RecordId) -> Option<Vec<RecordId>> {
 pub fn payload(analysis: &Analysis, variant: RecordId) -> u64 {
     let subobjects = analysis.subobjects(variant);
     subobjects.iter().map(|subobject| subobject.taken / 8).fold(0, u64::saturating_add)
+}
+
+/// The bytes that each field of a variant's record takes.
+pub fn field_sizes(analysis: &Analysis, variant: RecordId) -> Vec<u64> {
+    let (verified, declaration) = (&analysis.verified, &analysis.record(variant).declaration);
+    let footprints = abi::footprints(declaration, verified.target, verified).unwrap_or_default();
+    let bytes = |footprint| match footprint {
+        Footprint::Whole { size, .. } => size / 8,
+        _ => 0,
+    };
+    footprints.into_iter().map(bytes).collect()
 }
 
 /// The edit that boxes the variant with the most data.
@@ -44,13 +55,42 @@ pub fn size_with_boxed(analysis: &Analysis, id: RecordId, edits: &[Edit]) -> Opt
     {
         return Some(target.pointer.into());
     }
+    size_with_fields(analysis, id, |variant, fields| {
+        if boxed.contains(&variant) {
+            *fields = vec![pointer(analysis)];
+        }
+    })
+}
+
+/// The size of an enum with a box in place of each of these fields of these variants.
+pub fn size_with_boxed_fields(
+    analysis: &Analysis,
+    id: RecordId,
+    boxed: &[(usize, usize)],
+) -> Option<u64> {
+    size_with_fields(analysis, id, |variant, fields| {
+        for &(_, field) in boxed.iter().filter(|(own, _)| *own == variant) {
+            fields[field] = pointer(analysis);
+        }
+    })
+}
+
+fn pointer(analysis: &Analysis) -> Field {
+    Field::new(0, Type::scalar(ScalarKind::Pointer, analysis.verified.target.pointer))
+}
+
+/// The size of an enum's tagged layout, once `edit` has changed the fields of each variant.
+fn size_with_fields(
+    analysis: &Analysis,
+    id: RecordId,
+    edit: impl Fn(usize, &mut Vec<Field>),
+) -> Option<u64> {
+    let (verified, record) = (&analysis.verified, analysis.record(id));
+    let (target, variants) = (verified.target, variants(analysis, id)?);
     let tag = Type::scalar(ScalarKind::Fixed, if variants.len() > 256 { 2 } else { 1 });
     let tagged = |variant: usize| {
-        let mut fields = if boxed.contains(&variant) {
-            vec![Field::new(0, Type::scalar(ScalarKind::Pointer, target.pointer))]
-        } else {
-            analysis.record(variants[variant]).declaration.fields.clone()
-        };
+        let mut fields = analysis.record(variants[variant]).declaration.fields.clone();
+        edit(variant, &mut fields);
         fields.sort_by_key(|field| {
             field.align.or(Some(verified.layout(field.ty.element.record()?)?.align))
         });

@@ -1,6 +1,8 @@
 //! One edit to the source, and what it does to a declaration.
 
-use crate::model::{Declaration, EnumId, Field, Language, Record, RecordId, ScalarKind, Type};
+use crate::model::{
+    Declaration, EnumId, Extent, Field, Language, Record, RecordId, ScalarKind, Type,
+};
 use crate::verify::Verified;
 
 /// An edit that is made for the sake of one record. A `member` is a position in that record.
@@ -43,6 +45,10 @@ pub enum Edit {
     Box {
         member: usize,
     },
+    /// Makes a Rust `Vec` or `String` a `Box<[T]>` or `Box<str>`, which has no capacity.
+    BoxedSlice {
+        member: usize,
+    },
     /// `spelling` is the new type as the user typed it.
     Retype {
         member: usize,
@@ -73,6 +79,7 @@ impl Edit {
             | Self::Resize { member, .. }
             | Self::SplitOptional { member, .. }
             | Self::Box { member }
+            | Self::BoxedSlice { member }
             | Self::Retype { member, .. }
             | Self::Remove { member } => vec![member],
         }
@@ -97,6 +104,7 @@ impl Edit {
     /// The fields that take the place of `field`. None if the edit is to another declaration.
     fn replace(&self, field: Field, pointer_size: u32) -> Option<Vec<Field>> {
         let integer = |bytes| Type::scalar(ScalarKind::Fixed, bytes);
+        let pointer = Type::scalar(ScalarKind::Pointer, pointer_size);
         let retyped = |ty| Field { ty, bit_width: None, no_unique_address: false, ..field };
         Some(match *self {
             Self::ReorderHeld { .. } | Self::NonPodBase { .. } | Self::EmptyBases => return None,
@@ -110,7 +118,8 @@ impl Edit {
             Self::SplitOptional { value, .. } => {
                 vec![retyped(value), Field { align: None, ..retyped(integer(1)) }]
             }
-            Self::Box { .. } => vec![retyped(Type::scalar(ScalarKind::Pointer, pointer_size))],
+            Self::Box { .. } => vec![retyped(pointer)],
+            Self::BoxedSlice { .. } => vec![retyped(Type { extent: Extent::Array(2), ..pointer })],
             Self::Retype { ty, width, .. } => vec![Field { bit_width: width, ..retyped(ty) }],
             Self::Remove { .. } => Vec::new(),
         })

@@ -10,6 +10,9 @@ use crate::verify::Verified;
 /// rustc's name for the future that a state waits for.
 const AWAITED: &str = "__awaitee";
 
+/// A future's first states are those before its start, after its end and after a panic.
+pub const FIRST_AWAIT: usize = 3;
+
 /// A value that a state keeps. All figures are bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slot {

@@ -26,10 +26,11 @@ const INERT_ATTRIBUTES: [&str; 13] = [
 /// Standard types that run no code of their arguments when they are dropped.
 const NEVER_DROPPED: [&str; 2] = ["ManuallyDrop", "MaybeUninit"];
 /// Standard types that run no code of the program's, whatever their arguments are.
-const INERT: [&str; 5] = ["PhantomData", "NonNull", "Duration", "Instant", "AtomicPtr"];
+const INERT: [&str; 7] =
+    ["PhantomData", "NonNull", "Duration", "Instant", "AtomicPtr", "String", "PathBuf"];
 /// Standard types that hand each operation on to their arguments, and do nothing else.
-const TRANSPARENT: [&str; 7] =
-    ["Option", "Result", "Cell", "RefCell", "UnsafeCell", "Range", "NonZero"];
+const TRANSPARENT: [&str; 9] =
+    ["Option", "Result", "Box", "Vec", "Cell", "RefCell", "UnsafeCell", "Range", "NonZero"];
 const C_NUMBERS: &str =
     "char schar uchar short ushort int uint long ulong longlong ulonglong float double";
 const INTEGERS: &str = "Bool U8 U16 U32 U64 U128 Usize I8 I16 I32 I64 I128 Isize";
@@ -76,12 +77,13 @@ impl<'a> Items<'a> {
                 }
             }
         }
-        let is_macro = |attribute: &Node| {
-            attribute.words().next().is_some_and(|name| !INERT_ATTRIBUTES.contains(&name))
-        };
-        if let Some(attribute) = attributes(item).into_iter().find(is_macro) {
+        if let Some(attribute) = attributes(item).into_iter().find(|&own| is_macro_attribute(own)) {
             study.restrict(Rule::Frozen, Cause::FieldsInOrder.at(attribute.place()));
         }
+    }
+
+    pub fn may_run_code_when_dropped(&self, ty: Node<'a>) -> bool {
+        self.runs_code(ty, Operation::Drop, &mut Vec::new())
     }
 
     fn keep_in_order(&self, item: Node<'a>, operation: Operation, cause: Cause, study: &mut Study) {
@@ -145,6 +147,10 @@ impl<'a> Items<'a> {
     }
 }
 
+pub fn is_macro_attribute(attribute: Node) -> bool {
+    attribute.words().next().is_some_and(|name| !INERT_ATTRIBUTES.contains(&name))
+}
+
 fn is_held_type(part: &Node) -> bool {
     let owners = ["field_declaration", "ordered_field_declaration_list", "type_item"];
     part.role() == "type" && part.parent().is_some_and(|owner| owner.is_any(&owners))
@@ -161,7 +167,7 @@ fn is_number(name: &str) -> bool {
 }
 
 /// `C` for `a::b::C<D>`.
-fn last_name(ty: Node<'_>) -> &str {
+pub fn last_name(ty: Node<'_>) -> &str {
     let bare = if ty.is("generic_type") { ty.field("type").unwrap_or(ty) } else { ty };
     bare.field("name").unwrap_or(bare).text()
 }

@@ -1,9 +1,13 @@
 //! Rust: `repr(C)` says that a struct's layout matters, so every such struct is unproven, and no use
 //! of it is read. Literals and patterns name their fields, so only the `declaration` changes.
 //! `field_order` finds what the declaration itself does in the order of the fields.
+//! Any other Rust type is ordered by rustc, and shrinks only through the boxes that `boxing` writes.
 
+mod boxing;
 mod declaration;
 mod field_order;
+
+pub use boxing::{Boxed, Boxes, write_boxes};
 
 use super::by_name::{self, ByName};
 use super::study::{Obstacle, Study, Wanted};

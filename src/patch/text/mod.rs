@@ -12,7 +12,7 @@ pub mod trivia;
 
 pub use body::{Access, Body, Member, Statement};
 pub use diff::unified_diff;
-pub use edit::{Edit, Piece, edited_files};
+pub use edit::{Edit, Origin, Piece, edited_files, origin};
 pub use fields::Fields;
 pub use list::{Filler, Item, List, Style};
 pub use moves::move_members;

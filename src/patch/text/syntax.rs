@@ -53,6 +53,15 @@ impl Tree {
     pub fn root(&self) -> Node<'_> {
         Node { tree: self, index: 0 }
     }
+
+    /// The innermost node that holds the byte at `offset`.
+    pub fn node_at(&self, offset: usize) -> Node<'_> {
+        let mut node = self.root();
+        while let Some(part) = node.parts().find(|part| part.span().contains(&offset)) {
+            node = part;
+        }
+        node
+    }
 }
 
 fn flatten(tree: &tree_sitter::Tree) -> Vec<Entry> {

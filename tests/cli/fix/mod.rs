@@ -1,5 +1,7 @@
 //! `padscan fix`.
 
+#[cfg(target_os = "linux")]
+mod boxing;
 mod building;
 mod causes;
 mod fixtures;
