@@ -6,7 +6,7 @@ use super::knock_on::Resized;
 use super::order::{Arrangement, ChosenOrder, Move, OrderSearch};
 use crate::abi::Target;
 use crate::explain::subobjects::{Subobject, by_the_rules};
-use crate::model::RecordId;
+use crate::model::{Declaration, RecordId};
 use crate::verify::PodAmbiguity;
 
 pub struct Reordering {
@@ -33,15 +33,20 @@ pub struct Reordering {
 }
 
 impl Advisor<'_> {
+    /// The direct parts of an edited declaration, in order of offset.
+    pub fn subobjects_of(&self, declaration: &Declaration) -> Option<Vec<Subobject>> {
+        let (layout, outlines) = (self.present.lay_out(declaration)?, self.analysis.outlines());
+        let mut subobjects = by_the_rules(self.verified(), outlines, declaration, &layout);
+        subobjects.sort_by_key(|subobject| subobject.start);
+        Some(subobjects)
+    }
+
     pub fn advice(&self, id: RecordId) -> Option<Reordering> {
         let ((chosen, size), verified) = (self.smaller(id)?, self.verified());
         let search = OrderSearch::new(&self.present, id, &chosen.constraints)?;
         let order = chosen.order(&self.present);
         let declaration = order.apply(verified.declaration(id));
-        let layout = self.present.lay_out(&declaration)?;
-        let mut subobjects =
-            by_the_rules(verified, self.analysis.outlines(), &declaration, &layout);
-        subobjects.sort_by_key(|subobject| subobject.start);
+        let subobjects = self.subobjects_of(&declaration)?;
         let arrangement = search.arrangement(order.clone());
         let knock_on = self.knock_on(id, chosen.resized(&self.present));
         let dangers = self.dangers_of_advice(id);

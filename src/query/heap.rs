@@ -7,13 +7,14 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde_json::Number;
 
+use super::advice_entry::placed;
 use super::advise::allocators;
 use super::findings::{Findings, SortedBy};
 use super::options::{Query, QueryError};
 use super::ranking::{Listed, Weigh};
 use super::scan::{Scan, TypeRef};
 use super::selection::Filter;
-use crate::advice::{Advisor, Edit, ObjectCount};
+use crate::advice::{Advisor, Constraints, Edit, Evaluator, ObjectCount};
 use crate::heap::{
     Counted, Keeper, LEAST_SAMPLES, MeasuredSaving, Observed, Resident, Site, SiteNames, Survey,
     Values, Weigher, mark_overlaps, observed_effect,
@@ -22,7 +23,8 @@ use crate::model::{Naming, RecordId};
 use crate::phrases::Namer;
 use crate::schema::{
     AllocatorKind, Heap, HeapAllocator, HeapSaving, HeapSavingKind, Lead, Live, LiveMember,
-    MemoryKind, MemoryPart, ObservedEdit, Origin, OwnedBuffers, TypeConflict, UntypedBlocks,
+    MemoryKind, MemoryPart, ObservedEdit, Origin, OwnedBuffers, Placed, TypeConflict,
+    UntypedBlocks,
 };
 
 pub type SavedCensus = BTreeMap<(String, u64), Live>;
@@ -203,6 +205,7 @@ impl<'a> CensusFindings<'a> {
             old_size: Some(self.scan.size(at(id))),
             new_size: Some(saving.new_size),
             edits,
+            parts: parts_after(advisor, id, &saving).unwrap_or_default(),
             ..HeapSaving::default()
         }
     }
@@ -351,4 +354,13 @@ mod tests {
             assert_eq!(super::rounded_outwards(seen.0, seen.1), shown);
         }
     }
+}
+
+/// Where the parts lie after a type's first saving, if that edits members and the rules give the layout.
+fn parts_after(advisor: &Advisor, id: RecordId, saving: &MeasuredSaving) -> Option<Vec<Placed>> {
+    let is_first = !saving.is_alternative && saving.safe_part == 0 && !saving.edits.is_empty();
+    advisor.verified().predictive_layout(id).filter(|_| is_first)?;
+    let fix =
+        Evaluator::new(advisor, id).reordering(Constraints::default()).evaluate(&saving.edits)?;
+    Some(placed(advisor.analysis, id, &advisor.subobjects_of(fix.redeclared.get(&id)?)?))
 }

@@ -199,6 +199,10 @@ pub struct HeapSaving {
     pub new_size: Option<u64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub edits: Vec<ObservedEdit>,
+    /// Where the direct parts lie after `edits`. Only a type's first saving has them, and not if
+    /// rustc chooses the layout.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<super::Placed>,
     /// The part of `bytes` in pages that hold only zeros, and so may never have been resident.
     #[serde(default, skip_serializing_if = "is_default")]
     pub unwritten_bytes: u64,

@@ -199,3 +199,18 @@ fn the_page_works_in_chromium() {
 fn the_page_works_in_firefox() {
     works_in("firefox");
 }
+
+#[test]
+fn a_census_pictures_the_edit_that_its_headline_names() {
+    let folder = crate::heap::recorded("libstdcxx");
+    let (report, page) = (folder.json("heap core"), folder.padscan("heap core --format html").out);
+    let mut savings = list(&report["heap"]["savings"]).iter();
+    let saving = savings.find(|saving| optional(saving, "edits").is_some()).unwrap();
+    let sheet = sheet(&page, text(&saving["type"]));
+    assert_eq!(sheet["change"]["sides"][1]["size"], number(&saving["new_size"]) * 8);
+    let edited = text(&saving["edits"][0]["member"]["name"]);
+    assert!(
+        marks(&sheet, 0).iter().any(|&(name, mark)| name == edited && mark != "moved"),
+        "{saving}"
+    );
+}

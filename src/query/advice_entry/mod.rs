@@ -10,7 +10,8 @@ use super::entry::source;
 use super::findings::Details;
 use super::scan::TypeRef;
 use crate::advice::{self, Advisor, KeptValue, Reordering};
-use crate::explain::Object;
+use crate::explain::subobjects::Subobject;
+use crate::explain::{Analysis, Object};
 use crate::model::RecordId;
 use crate::phrases::Namer;
 use crate::schema::{
@@ -33,15 +34,20 @@ pub fn add_advice(entry: &mut TypeEntry, advisor: &Advisor, at: TypeRef, details
         .map(|usage| Usage { kind: usage.kind, evidence: namer.name(usage.evidence).to_owned() });
 }
 
-fn reordering(namer: &Namer, advice: &Reordering, with_declaration: bool) -> Advice {
-    let (analysis, id, order) = (namer.advisor.analysis, namer.id, &advice.arrangement.order);
-    let base_name = |&base: &usize| analysis.verified.program.base_name(id, base).to_owned();
-    let lines = |size: u64| size.div_ceil(namer.advisor.cache_line);
+/// Names the parts of an edited type.
+pub fn placed(analysis: &Analysis, id: RecordId, subobjects: &[Subobject]) -> Vec<Placed> {
     let object = Object::new(analysis, id);
     let placed = |subobject| {
         let (kind, name) = (object.kind(subobject), object.name(subobject).to_owned());
         Some(Placed { kind, name, bit_offset: subobject.start?, bit_size: subobject.taken })
     };
+    subobjects.iter().filter_map(placed).collect()
+}
+
+fn reordering(namer: &Namer, advice: &Reordering, with_declaration: bool) -> Advice {
+    let (analysis, id, order) = (namer.advisor.analysis, namer.id, &advice.arrangement.order);
+    let base_name = |&base: &usize| analysis.verified.program.base_name(id, base).to_owned();
+    let lines = |size: u64| size.div_ceil(namer.advisor.cache_line);
     let one_move = |(step, size)| OneMove { step: namer.moves(&[step]).remove(0), size };
     let risks = advice.risks.iter().map(|risk| namer.risk(risk));
     let mut assumes = assumptions(namer, &advice.assumes);
@@ -53,7 +59,7 @@ fn reordering(namer: &Namer, advice: &Reordering, with_declaration: bool) -> Adv
         optimal: advice.is_optimal,
         assumes,
         moves: namer.moves(&advice.arrangement.moves),
-        parts: advice.subobjects.iter().filter_map(placed).collect(),
+        parts: placed(analysis, id, &advice.subobjects),
         one_move: advice.one_move.map(one_move),
         knock_on: resized(&advice.knock_on, |of| namer.name(of)),
         other_instances: advice.other_instances,

@@ -1,5 +1,6 @@
 //! What to change in a type: a headline, a picture, and the consequences.
 
+use super::census::Census;
 use super::line::{Line, Section, section};
 use super::links::Links;
 use super::sheet::Change;
@@ -57,9 +58,9 @@ fn fix_line(entry: &TypeEntry, fix: &Fix, most: usize) -> Line {
     Line::new(tone, format!("{}: {edit}.", sizes(entry.size, fix.size)))
 }
 
-/// `on_heap` is what a census measured, which stands first.
-pub fn change(entry: &TypeEntry, on_heap: Option<Section>, links: &mut Links) -> Option<Change> {
-    let mut sections = Vec::from_iter(on_heap);
+/// What a census measured stands first, and the picture shows the edit that the headline names.
+pub fn change(entry: &TypeEntry, census: Option<&Census>, links: &mut Links) -> Option<Change> {
+    let mut sections = Vec::from_iter(census.and_then(|own| own.savings_section(&entry.name)));
     sections.extend(entry.future.iter().flat_map(|future| large_future(future, entry, links)));
     if let Some(advice) = &entry.advice {
         sections.extend(reordering(entry, advice));
@@ -74,7 +75,10 @@ pub fn change(entry: &TypeEntry, on_heap: Option<Section>, links: &mut Links) ->
         sections.extend(holders("Types that this fix changes", &fix.knock_on, entry, links));
     }
     let placed = entry.advice.as_ref().filter(|advice| !advice.parts.is_empty());
-    let sides = placed.map(|advice| sides::advised(entry, advice));
+    let sides = match census.and_then(|census| census.first_saving(&entry.name)) {
+        Some(saving) if !saving.edits.is_empty() => sides::saved(entry, saving),
+        _ => placed.map(|advice| sides::advised(entry, advice)),
+    };
     (!sections.is_empty()).then_some(Change { title: "Advice", sides, sections })
 }
 

@@ -35,6 +35,11 @@ impl<'a> Census<'a> {
         freed(self.savings_of(name).filter(|saving| saving.new_size.is_some())).min(live.bytes)
     }
 
+    /// The saving that the first headline names.
+    pub fn first_saving(&self, name: &str) -> Option<&'a HeapSaving> {
+        self.savings_of(name).find(|saving| !saving.alternative)
+    }
+
     pub fn headlines(&self, name: &str) -> impl Iterator<Item = Line> {
         self.savings_of(name).filter(|saving| !saving.alternative).map(saving_line)
     }

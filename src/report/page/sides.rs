@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::phrases::label;
 use crate::report::picture::{Fill, fill};
 use crate::report::text::fit;
-use crate::schema::{Advice, Part, PartKind, TypeEntry};
+use crate::schema::{Advice, HeapSaving, Part, PartKind, Placed, TypeEntry};
 
 /// A longer name is cut.
 const NAME_COLUMNS: usize = 56;
@@ -139,19 +139,30 @@ fn join(sides: &mut [Side; 2]) -> Vec<(usize, usize)> {
     pairs
 }
 
-/// A type as it is and as advised. A base or an anonymous member moves whole.
-pub fn advised(entry: &TypeEntry, advice: &Advice) -> [Side; 2] {
+/// A type as it is, and with its direct parts as `placed`. A base or an anonymous member moves whole.
+fn now_and_then(entry: &TypeEntry, size: u64, placed: &[Placed]) -> [Side; 2] {
     let present = entry.parts.iter().filter_map(|part| Slot::new(part, &[]));
     let parts: HashMap<_, _> =
         entry.parts.iter().map(|part| ((part.kind, &part.name), part)).collect();
-    let placed = advice.parts.iter().filter_map(|placed| {
+    let placed = placed.iter().filter_map(|placed| {
         let slot = Slot::new(parts.get(&(placed.kind, &placed.name))?, &[])?;
         Some(Slot { start: placed.bit_offset, size: Some(placed.bit_size), ..slot })
     });
-    let mut sides = [
+    [
         Side::new("Now".to_owned(), entry.size, present.collect()),
-        Side::new("Advised".to_owned(), advice.size, placed.collect()),
-    ];
+        Side::new("Advised".to_owned(), size, placed.collect()),
+    ]
+}
+
+/// A type as it is and after a saving that edits its members. None if that layout is not known.
+pub fn saved(entry: &TypeEntry, saving: &HeapSaving) -> Option<[Side; 2]> {
+    let size = saving.new_size.filter(|_| !saving.parts.is_empty())?;
+    Some(compared(now_and_then(entry, size, &saving.parts)))
+}
+
+/// A type as it is and in its advised order.
+pub fn advised(entry: &TypeEntry, advice: &Advice) -> [Side; 2] {
+    let mut sides = now_and_then(entry, advice.size, &advice.parts);
     join(&mut sides);
     let members = advice.moves.iter().map(|step| &step.member);
     let moved: HashSet<&String> = members.chain(advice.base_order.iter().flatten()).collect();

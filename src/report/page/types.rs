@@ -116,8 +116,7 @@ impl Writer<'_, '_> {
             headlines = advice::headlines(entry);
         }
         sheet.headlines.extend(headlines);
-        let on_heap = self.census.as_ref().and_then(|census| census.savings_section(&entry.name));
-        sheet.change = advice::change(entry, on_heap, links);
+        sheet.change = advice::change(entry, self.census.as_ref(), links);
         self.document.add(item, sheet)
     }
 

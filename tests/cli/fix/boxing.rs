@@ -116,6 +116,23 @@ fn a_variant_an_option_and_a_future_are_boxed_and_measured() {
 }
 
 #[test]
+fn a_vector_that_has_no_spare_capacity_is_a_question() {
+    let folder = counted(
+        "struct Row { exact: Vec<u8>, roomy: Vec<u8> }
+fn main() {
+    let roomy = || { let mut row = Vec::with_capacity(100); row.push(1); row };
+    let rows: Vec<Row> = (0..9000).map(|_| Row { exact: vec![1; 40], roomy: roomy() }).collect();
+    std::process::exit((rows[0].exact.len() - 40 * rows[0].roomy.len()) as i32)
+}",
+    );
+    let census: Value = serde_json::from_str(&folder.text("census.json")).unwrap();
+    let savings = list(&census["heap"]["savings"]).iter();
+    let found: Vec<_> = savings.filter(|saving| saving["kind"] == "never_grows").collect();
+    let facts = |saving: &Value| ["member", "safe", "new_size"].map(|field| saving[field].to_string());
+    assert_eq!(Vec::from_iter(found.into_iter().map(facts)), [["\"exact\"", "false", "40"]]);
+}
+
+#[test]
 #[ignore = "runs rustc many times"]
 fn a_box_that_is_not_shown_to_be_safe_is_not_made() {
     let hidden = "#[cfg(windows)] fn on_windows() -> State { State::Large(Big::new(1)) }";
@@ -149,7 +166,7 @@ fn a_published_library_s_enum_is_public() {
 }
 
 /// `size` is generic, so its result shows whether a use that was left alone now sees a box.
-const USES: [&str; 30] = [
+const USES: [&str; 32] = [
     "if let State::Large(big) = &client.state { sum += big.n + read(big) + size(big); }",
     "if let State::Large(ref big) = client.state { sum += big.clone().end(); }",
     "if let State::Large(big) = &mut client.state { big.bump(); big.bytes[0] = 1; }",
@@ -165,6 +182,8 @@ const USES: [&str; 30] = [
     "client.state = match client.state { State::Large(big) => State::Named { code: 1, big }, other => other };",
     "client.state = match client.state { State::Named { big, .. } => State::Large(big), other => other };",
     "sum += matches!(client.state, State::Large(_) | State::Named { .. }) as u64;",
+    "sum += matches!(&client.state, State::Large(Big { n: 0..=4000, .. })) as u64;",
+    "sum += matches!(&client.state, State::Named { big, .. } if big.n > 9 && size(big) > 8) as u64;",
     "sum += (client.state == State::Large(Big::new(id))) as u64;",
     "sum += Some(Big::new(id)).map(State::Large).map_or(0, |state| format!(\"{state:?}\").len() as u64);",
     "sum += vec![State::Large(Big::new(id)), State::Idle].len() as u64;",

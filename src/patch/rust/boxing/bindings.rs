@@ -30,7 +30,7 @@ pub fn uses_of(binding: Node<'_>) -> Vec<Node<'_>> {
     function_of(binding).tokens().filter(is_use).collect()
 }
 
-fn is_variable(word: Node) -> bool {
+pub fn is_variable(word: Node) -> bool {
     let is_in_pattern = word.role() != "condition"
         && word
             .parent()

@@ -2,14 +2,15 @@
 //!
 //! `slots` finds in the source what the census would box. The `probe` is one build in which rustc
 //! reports each use of those slots. Each use becomes a `site`, which has a few forms that keep its
-//! meaning: `variants` and `options` make the sites of expressions, and `patterns` and `bindings`
-//! those of patterns. `repair` builds again and again, and moves each site that rustc's
+//! meaning: `variants` and `options` make the sites of expressions, and `patterns`, `matches` and
+//! `bindings` those of patterns. `repair` builds again and again, and moves each site that rustc's
 //! `diagnostics` point at on to its next form. A slot whose site runs out of forms is taken back.
 
 mod bindings;
 mod code;
 mod diagnostics;
 mod doubts;
+mod matches;
 mod options;
 mod patterns;
 mod probe;

@@ -55,7 +55,7 @@ impl<'a> Pattern<'a> {
         }
     }
 
-    fn is_ignored(&self) -> bool {
+    pub fn is_ignored(&self) -> bool {
         self.parts[0].text() == "_"
     }
 }
@@ -161,6 +161,14 @@ fn openings(mode: Mode) -> Vec<Opening> {
     }
 }
 
+/// Names for boxes that the function around `node` does not use.
+pub fn fresh_names(node: Node, count: usize) -> Vec<String> {
+    let taken: Vec<&str> = function_of(node).words().collect();
+    let names =
+        ["boxed".to_owned()].into_iter().chain((2..).map(|number| format!("boxed{number}")));
+    names.filter(|name| !taken.contains(&name.as_str())).take(count).collect()
+}
+
 /// Names the box in place of each of the `moved` patterns of one arm or `let`, and opens it after.
 fn moved_forms(code: &Code, owner: Node, moved: &[&Pattern]) -> Option<Vec<Form>> {
     let (file, whole) = (owner.tree.file, whole_pattern(owner)?);
@@ -172,11 +180,7 @@ fn moved_forms(code: &Code, owner: Node, moved: &[&Pattern]) -> Option<Vec<Form>
     if guard.any(|token| token.is("identifier") && names.contains(&token.text())) {
         return None;
     }
-    let taken: Vec<&str> = function_of(owner).words().collect();
-    let fresh =
-        (1..).map(|number| if number == 1 { "boxed".to_owned() } else { format!("boxed{number}") });
-    let fresh: Vec<String> =
-        fresh.filter(|name| !taken.contains(&name.as_str())).take(moved.len()).collect();
+    let fresh = fresh_names(owner, moved.len());
     let form = |(binder, opened): Opening| {
         let (mut form, mut lets) = (Form::new(), Vec::new());
         for (pattern, name) in moved.iter().zip(&fresh) {

@@ -2,15 +2,15 @@
 
 use super::code::{Code, function_of};
 use super::diagnostics::{Diagnostic, diagnostics};
-use super::patterns::{self, Pattern};
+use super::patterns::{self, Mode, Pattern};
 use super::probe::Probe;
 use super::site::{Mends, Site};
 use super::slots::{Kind, Slot, Target};
-use super::{Boxed, options, variants};
+use super::{Boxed, bindings, options, variants};
 use crate::input::Error;
 use crate::patch::builder::Builder;
 use crate::patch::study::{Cause, Obstacle};
-use crate::patch::text::{Edit, FileId, Origin, edited_files};
+use crate::patch::text::{Edit, FileId, Node, Origin, edited_files};
 
 /// rustc checks types before borrows, and a library before its tests, so errors come in waves.
 const MOST_BUILDS: usize = 40;
@@ -20,6 +20,8 @@ const MOST_BUILDS: usize = 40;
 pub struct Uses<'a> {
     pub sites: Vec<Site<'a>>,
     pub patterns: Vec<Pattern<'a>>,
+    /// The uses of names that a pattern inside a macro binds to a box.
+    pub variables: Vec<Node<'a>>,
 }
 
 /// A site, and how far through its forms the builds have led.
@@ -139,7 +141,9 @@ fn attempts_for<'a>(code: &Code<'a>, probe: &Probe<'a>, slots: &[Slot<'a>]) -> V
     let (mut sites, mut patterns, mut slot_of_pattern) = (Vec::new(), Vec::new(), Vec::new());
     for slot in slots {
         let uses = uses_of(code, probe, slot);
-        sites.extend(uses.sites.into_iter().map(|site| (*slot, site)));
+        let of_variables =
+            uses.variables.iter().map(|&own| bindings::site(code, own, Mode::Unknown));
+        sites.extend(uses.sites.into_iter().chain(of_variables).map(|site| (*slot, site)));
         slot_of_pattern.extend(uses.patterns.iter().map(|_| *slot));
         patterns.extend(uses.patterns);
     }

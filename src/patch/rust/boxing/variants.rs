@@ -1,6 +1,7 @@
 //! The uses of a variant: expressions that make one, and patterns that take one apart.
 
 use super::code::{between_commas, is_in_macro};
+use super::matches;
 use super::patterns::Pattern;
 use super::repair::Uses;
 use super::site::{Form, Site, around, wrapped};
@@ -23,13 +24,15 @@ pub fn add_use<'a>(name: Node<'a>, key: Key, uses: &mut Uses<'a>) {
         let Some(field) = field_in(list, key).filter(|field| field[0].text() != "_") else {
             return;
         };
-        let mut forms = vec![boxed_value(&field, key)];
-        if is_in_macro(path) {
-            // The macro may take it as a pattern, which needs no change.
-            let called =
-                path.enclosing(&["macro_invocation"]).map_or("", |own| own.field_text("macro"));
-            forms.insert(usize::from(!called.contains("match")), Form::new());
+        if let Some(whole) = matches::pattern_around(path) {
+            let inner = Pattern::of_field(&field);
+            return matches::add_pattern(&inner, &whole, uses);
         }
+        // Another macro may take it as a pattern, which compiles unchanged if it only binds a name.
+        let forms = [boxed_value(&field, key)]
+            .into_iter()
+            .chain(is_in_macro(path).then(Form::new))
+            .collect();
         uses.sites.push(Site::new(field[0], forms));
     } else if matches!(key, Key::Position { of: 1, .. }) && !is_in_macro(path) {
         uses.sites.push(Site::new(path, vec![wrapped(path, "|value| ", "(Box::new(value))")]));
