@@ -91,7 +91,7 @@ pub fn fix(args: FixArgs) -> Result<Exit, Failure> {
     let action = match (transaction, &args.build) {
         (Some(transaction), Some(command)) => Action::Prove(
             transaction,
-            Build { command, binary: &args.file, reload: &reload, announce, measure },
+            Box::new(Build { command, binary: &args.file, reload: &reload, announce, measure }),
         ),
         (Some(transaction), None) => Action::Write(transaction),
         (None, _) => Action::Print,

@@ -71,7 +71,7 @@ pub struct Request<'a> {
 pub enum Action<'a> {
     Print,
     Write(Transaction),
-    Prove(Transaction, Build<'a>),
+    Prove(Transaction, Box<Build<'a>>),
 }
 
 pub fn fix(mut survey: Survey, request: &Request, action: Action) -> Result<Patch, Error> {

@@ -338,6 +338,15 @@ fn rounded_outwards(min: i128, max: i128) -> (i128, i128) {
     (-up(-min), up(max).min(u64::MAX.into()))
 }
 
+/// Where the parts lie after a type's first saving, if that edits members and the rules give the layout.
+fn parts_after(advisor: &Advisor, id: RecordId, saving: &MeasuredSaving) -> Option<Vec<Placed>> {
+    let is_first = !saving.is_alternative && saving.safe_part == 0 && !saving.edits.is_empty();
+    advisor.verified().predictive_layout(id).filter(|_| is_first)?;
+    let fix =
+        Evaluator::new(advisor, id).reordering(Constraints::default()).evaluate(&saving.edits)?;
+    Some(placed(advisor.analysis, id, &advisor.subobjects_of(fix.redeclared.get(&id)?)?))
+}
+
 #[cfg(test)]
 mod tests {
     #[test]
@@ -354,13 +363,4 @@ mod tests {
             assert_eq!(super::rounded_outwards(seen.0, seen.1), shown);
         }
     }
-}
-
-/// Where the parts lie after a type's first saving, if that edits members and the rules give the layout.
-fn parts_after(advisor: &Advisor, id: RecordId, saving: &MeasuredSaving) -> Option<Vec<Placed>> {
-    let is_first = !saving.is_alternative && saving.safe_part == 0 && !saving.edits.is_empty();
-    advisor.verified().predictive_layout(id).filter(|_| is_first)?;
-    let fix =
-        Evaluator::new(advisor, id).reordering(Constraints::default()).evaluate(&saving.edits)?;
-    Some(placed(advisor.analysis, id, &advisor.subobjects_of(fix.redeclared.get(&id)?)?))
 }

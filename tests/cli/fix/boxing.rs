@@ -128,7 +128,8 @@ fn main() {
     let census: Value = serde_json::from_str(&folder.text("census.json")).unwrap();
     let savings = list(&census["heap"]["savings"]).iter();
     let found: Vec<_> = savings.filter(|saving| saving["kind"] == "never_grows").collect();
-    let facts = |saving: &Value| ["member", "safe", "new_size"].map(|field| saving[field].to_string());
+    let facts =
+        |saving: &Value| ["member", "safe", "new_size"].map(|field| saving[field].to_string());
     assert_eq!(Vec::from_iter(found.into_iter().map(facts)), [["\"exact\"", "false", "40"]]);
 }
 
@@ -166,7 +167,7 @@ fn a_published_library_s_enum_is_public() {
 }
 
 /// `size` is generic, so its result shows whether a use that was left alone now sees a box.
-const USES: [&str; 32] = [
+const USES: [&str; 33] = [
     "if let State::Large(big) = &client.state { sum += big.n + read(big) + size(big); }",
     "if let State::Large(ref big) = client.state { sum += big.clone().end(); }",
     "if let State::Large(big) = &mut client.state { big.bump(); big.bytes[0] = 1; }",
@@ -184,6 +185,7 @@ const USES: [&str; 32] = [
     "sum += matches!(client.state, State::Large(_) | State::Named { .. }) as u64;",
     "sum += matches!(&client.state, State::Large(Big { n: 0..=4000, .. })) as u64;",
     "sum += matches!(&client.state, State::Named { big, .. } if big.n > 9 && size(big) > 8) as u64;",
+    "sum += matches!(client.state, State::Large(Big { n, bytes, .. }) if n > 9 && size(&bytes) > 8) as u64;",
     "sum += (client.state == State::Large(Big::new(id))) as u64;",
     "sum += Some(Big::new(id)).map(State::Large).map_or(0, |state| format!(\"{state:?}\").len() as u64);",
     "sum += vec![State::Large(Big::new(id)), State::Idle].len() as u64;",

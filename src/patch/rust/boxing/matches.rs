@@ -25,26 +25,24 @@ pub fn add_pattern<'a>(inner: &Pattern<'a>, whole: &[Node<'a>], uses: &mut Uses<
     if inner.is_ignored() {
         return;
     }
-    let guard =
-        whole.iter().position(|token| token.text() == "if").map_or(&[][..], |at| &whole[at..]);
+    let (pattern, guard) =
+        whole.split_at(whole.iter().take_while(|own| own.text() != "if").count());
     if let Some(name) = inner.binding() {
         let tokens = guard.iter().flat_map(|part| part.tokens());
         let is_use = |token: &Node| token.text() == name.text() && bindings::is_variable(*token);
         return uses.variables.extend(tokens.filter(is_use));
     }
-    // The inner pattern moves into a guard, which cannot bind names for another guard.
+    // The inner pattern moves into a `matches!` of its own, which takes over any guard.
     let (anchor, span) = (inner.parts[0], span_of(&inner.parts));
-    let (file, end, name) =
-        (anchor.tree.file, span_of(whole).end, fresh_names(anchor, 1).remove(0));
-    let form = |(binder, opened): (&str, String)| -> Form {
-        let test = Piece::text(format!(" if matches!({opened}, "));
-        let pieces = vec![test, Piece::Copy(span.clone()), Piece::text(")")];
+    let (file, name) = (anchor.tree.file, fresh_names(anchor, 1).remove(0));
+    let form = |(binder, opener): (&str, &str)| -> Form {
+        let (test, at) = (format!(" if matches!({opener}{name}, "), span_of(pattern).end);
         vec![
             Edit::replace(file, span.clone(), format!("{binder}{name}")),
-            Edit { file, span: end..end, pieces },
+            Edit { file, span: at..at, pieces: vec![Piece::text(test), Piece::Copy(span.clone())] },
+            Edit::insert(file, span_of(whole).end, ")"),
         ]
     };
-    let openings = [("ref ", format!("**{name}")), ("", format!("{name}.as_ref()"))];
-    let forms = openings.into_iter().filter(|_| guard.is_empty()).map(form);
-    uses.sites.push(Site::new(anchor, forms.collect()));
+    // The first compiles only where a reference is matched, so the inner names keep their types.
+    uses.sites.push(Site::new(anchor, [("", "&**"), ("ref ", "**")].map(form).into()));
 }
