@@ -132,6 +132,15 @@ impl Target {
 
     /// The target that padscan itself was built for.
     pub fn host() -> Option<&'static Self> {
+        Self::on_host_processor(std::env::consts::OS)
+    }
+
+    /// Linux on this machine's processor, whichever system padscan runs on.
+    pub fn linux_on_host() -> Option<&'static Self> {
+        Self::on_host_processor("linux")
+    }
+
+    fn on_host_processor(system: &str) -> Option<&'static Self> {
         let is_little_endian = cfg!(target_endian = "little");
         let arch = match std::env::consts::ARCH {
             "powerpc64" if is_little_endian => "powerpc64le",
@@ -139,7 +148,7 @@ impl Target {
             "mips" if is_little_endian => "mipsel",
             arch => arch,
         };
-        let system = if cfg!(target_env = "musl") { "linux-musl" } else { std::env::consts::OS };
+        let system = if cfg!(target_env = "musl") { "linux-musl" } else { system };
         Self::from_triple(&format!("{arch}-{system}"))
     }
 

@@ -27,7 +27,7 @@ struct Unsaved {
 
 /// A report has the paths as they were typed. The real paths keep two projects' `./app` apart.
 fn key(files: &[PathBuf], options: &Options) -> Option<Key> {
-    let real: Vec<_> = files.iter().map(|file| file.canonicalize().ok()).collect();
+    let real: Vec<_> = files.iter().map(|file| dunce::canonicalize(file).ok()).collect();
     Key::of(&(files, real, options))
 }
 

@@ -140,7 +140,7 @@ fn write_baseline(session: &Session, files: &[PathBuf], path: &Path) -> Result<E
 
 /// The old file stays as it is until the new one is whole, and keeps its permissions.
 fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
-    let real = std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let real = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(match real.metadata() {

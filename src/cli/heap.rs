@@ -157,9 +157,10 @@ pub fn read_census(path: &Path) -> Result<SavedCensus, Error> {
 }
 
 fn save(path: &Path, text: &str, inputs: &[&PathBuf]) -> Result<(), Error> {
-    let is_input =
-        |real| inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == real));
-    if path.canonicalize().is_ok_and(is_input) {
+    let is_input = |real| {
+        inputs.iter().any(|input| dunce::canonicalize(input).is_ok_and(|input| input == real))
+    };
+    if dunce::canonicalize(path).is_ok_and(is_input) {
         return Err(Error::new(path, "it is an input, and is left as it is", "Name another file."));
     }
     let cannot_write =

@@ -31,7 +31,7 @@ pub struct Database {
 impl Database {
     /// Looks in a folder, or a file's folder, and those above it, and in `build` in each.
     pub fn above(path: &Path) -> Result<Option<Self>, Error> {
-        let path = std::fs::canonicalize(path).map_err(|error| Error::io(path, &error))?;
+        let path = dunce::canonicalize(path).map_err(|error| Error::io(path, &error))?;
         let mut places = path
             .ancestors()
             .flat_map(|folder| [folder.join(NAME), folder.join("build").join(NAME)]);
@@ -49,14 +49,14 @@ impl Database {
             let folder = path.with_file_name("").join(&directory);
             let file = folder.join(file);
             let recorded = Recorded { database: path.to_owned(), directory, arguments, command };
-            Unit::new(std::fs::canonicalize(&file).unwrap_or(file), folder, recorded)
+            Unit::new(dunce::canonicalize(&file).unwrap_or(file), folder, recorded)
         };
         Ok(Self { path: path.to_owned(), units: entries.into_iter().map(unit).collect() })
     }
 
     /// A file that has no entry, such as a header, takes that of the nearest C or C++ file.
     pub fn unit_for(&self, path: &Path) -> Option<&Unit> {
-        let path = std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let path = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let nearness = |unit: &&Unit| {
             let pairs = unit.file.components().zip(path.components());
             let shared = pairs.take_while(|(theirs, ours)| theirs == ours).count();

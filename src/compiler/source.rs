@@ -71,7 +71,7 @@ fn languages_to_try(
 ) -> Vec<Language> {
     let in_database = unit.and_then(Unit::language);
     let is_own_unit =
-        unit.is_some_and(|unit| path.canonicalize().is_ok_and(|own| own == unit.file));
+        unit.is_some_and(|unit| dunce::canonicalize(path).is_ok_and(|own| own == unit.file));
     if let Some(language) = in_database.filter(|_| is_own_unit) {
         return vec![language];
     }

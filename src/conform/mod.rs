@@ -40,6 +40,7 @@ pub use error::Error;
 use crate::compiler::Compiler;
 use crate::input::Progress;
 use crate::model::Language;
+use crate::phrases::shell_word;
 use crate::schema::{Conformance, Reproducer, SCHEMA};
 use harness::Harness;
 use spec::{Family, Probed};
@@ -150,7 +151,7 @@ fn commands(harness: &Harness, name: &str, seed: u64, count: usize) -> Vec<Strin
     let (file, given) =
         (harness::file_name(harness.abilities.dialect.language), &harness.compiler.command);
     let whole = harness.standard.map_or(given.clone(), |flag| format!("{given} {flag}"));
-    let (given, whole) = (shell_words::quote(given), shell_words::quote(&whole));
+    let (given, whole) = (shell_word(given), shell_word(&whole));
     let look =
         if name.is_empty() { format!("verify {file}") } else { format!("show {file} {name}") };
     vec![

@@ -22,7 +22,7 @@ const STRINGS_LENGTH_AT: usize = 20;
 const KERNEL_FOLDER: &str = "/sys/kernel/btf";
 
 pub fn open_raw(path: &Path, bytes: Bytes, options: &Options) -> Result<Input, Error> {
-    let target = options.target.or_else(Target::host).ok_or_else(|| {
+    let target = options.target.or_else(Target::linux_on_host).ok_or_else(|| {
         Error::new(path, "raw BTF names no target, and this host has no rules", "Pass --target.")
     })?;
     let mut input = open(path, target, bytes, options)?;
@@ -30,7 +30,7 @@ pub fn open_raw(path: &Path, bytes: Bytes, options: &Options) -> Result<Input, E
     if options.target.is_none() && !real_folder(path).starts_with(KERNEL_FOLDER) {
         let name = target.name;
         input.notes.push(format!(
-            "raw BTF names no target: assuming this host's, {name} (--target overrides it)"
+            "raw BTF names no target: assuming Linux on this host's processor, {name} (--target overrides it)"
         ));
     }
     Ok(input)

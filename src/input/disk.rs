@@ -158,7 +158,7 @@ fn find_spellings(folder: &Path, name: &Path) -> Vec<PathBuf> {
 
 pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     note(Look::RealPath(path.to_owned()));
-    path.canonicalize()
+    dunce::canonicalize(path)
 }
 
 pub fn variable(name: &str) -> Option<OsString> {
@@ -193,7 +193,7 @@ impl Look {
                 kinds.collect::<BTreeMap<_, _>>().hash(state);
             }
             Self::Spellings(folder, name) => find_spellings(folder, name).hash(state),
-            Self::RealPath(path) => path.canonicalize()?.hash(state),
+            Self::RealPath(path) => dunce::canonicalize(path)?.hash(state),
             Self::Variable(name) => std::env::var_os(name).hash(state),
         }
         Ok(())

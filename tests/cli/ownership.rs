@@ -81,6 +81,7 @@ fn rust_project() -> Folder {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs bash, and a rustc that writes DWARF")]
 fn a_rust_type_has_its_crate_its_file_and_its_line() {
     let folder = rust_project();
     let types = folder.types("app/main");
@@ -100,6 +101,7 @@ fn a_rust_type_has_its_crate_its_file_and_its_line() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs bash, and a rustc that writes DWARF")]
 fn what_if_takes_the_spellings_of_rust() {
     let folder = Folder::new();
     let spellings = [
@@ -129,6 +131,7 @@ fn what_if_takes_the_spellings_of_rust() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs bash, and a rustc that writes DWARF")]
 fn a_rust_binary_without_types_is_told_about_cargo() {
     let folder = Folder::new();
     folder.write("a.rs", "fn main() {}").sh("rustc -O -C strip=debuginfo a.rs");

@@ -26,6 +26,7 @@ fn an_undefined_member_of_an_anonymous_union_is_not_padding() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs bash, and a rustc that writes DWARF")]
 fn a_shadowed_local_of_a_future_is_not_padding() {
     let folder = Folder::new();
     folder.write(

@@ -86,7 +86,7 @@ impl<'a> Packages<'a> {
         let import = |spec: Node<'a>| {
             let path = spec.field_text("path").trim_matches(['"', '`']);
             let package = if path.starts_with('.') {
-                let folder = self.of(spec).folder.join(path).canonicalize();
+                let folder = dunce::canonicalize(self.of(spec).folder.join(path));
                 folder.ok().and_then(|folder| by_folder.get(&*folder).copied())
             } else {
                 self.imported_as(path)

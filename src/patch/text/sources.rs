@@ -108,7 +108,7 @@ pub struct Sources {
 
 impl Sources {
     pub fn read(root: &Path) -> Result<Self, Error> {
-        let root = std::fs::canonicalize(root).map_err(|error| Error::io(root, &error))?;
+        let root = dunce::canonicalize(root).map_err(|error| Error::io(root, &error))?;
         let mut sources = Self {
             root: root.clone(),
             files: Vec::new(),
@@ -118,8 +118,7 @@ impl Sources {
         // Each folder says whether it is hidden or behind a link. Go and Cargo do not look there.
         let (mut folders, mut seen) = (VecDeque::from([(root, false)]), HashSet::default());
         while let Some((folder, is_aside)) = folders.pop_front() {
-            let real =
-                std::fs::canonicalize(&folder).map_err(|error| Error::io(&folder, &error))?;
+            let real = dunce::canonicalize(&folder).map_err(|error| Error::io(&folder, &error))?;
             if (is_aside && sources.root.starts_with(&real)) || !seen.insert(real) {
                 continue;
             }
@@ -163,7 +162,7 @@ impl Sources {
     }
 
     fn add_as(&mut self, path: &Path, kind: FileKind) -> Result<Option<FileId>, Error> {
-        let Some(path) = std::fs::canonicalize(path).ok().filter(|path| path.is_file()) else {
+        let Some(path) = dunce::canonicalize(path).ok().filter(|path| path.is_file()) else {
             return Ok(None);
         };
         if let Some(&id) = self.by_path.get(&path) {
@@ -192,7 +191,7 @@ impl Sources {
     }
 
     pub fn at_path(&self, path: &Path) -> Option<FileId> {
-        self.by_path.get(&std::fs::canonicalize(path).ok()?).copied()
+        self.by_path.get(&dunce::canonicalize(path).ok()?).copied()
     }
 
     /// The file under the root that a path in the debug info means. The tree may have been moved or

@@ -42,7 +42,7 @@ struct State {
 impl Transaction {
     /// Locks `root`, and rolls back the patch that an earlier run left unfinished there.
     pub fn begin(root: &Path, binary: &Path, warn: Warn) -> Result<Self, Error> {
-        let root = root.canonicalize().map_err(|error| Error::io(root, &error))?;
+        let root = dunce::canonicalize(root).map_err(|error| Error::io(root, &error))?;
         let lock = Lock::take(&root)?;
         root.ancestors().skip(1).try_for_each(journal::refuse_in)?;
         let mut state = State { journal: Journal::load(&root)?, binary: binary.to_owned(), warn };
@@ -90,7 +90,7 @@ impl Drop for Transaction {
 
 /// For a run that edits nothing: fails if the sources under `root` may hold half of a patch.
 pub fn refuse_unfinished_patch(root: &Path) -> Result<(), Error> {
-    let root = root.canonicalize().map_err(|error| Error::io(root, &error))?;
+    let root = dunce::canonicalize(root).map_err(|error| Error::io(root, &error))?;
     root.ancestors().try_for_each(journal::refuse_in)
 }
 

@@ -151,7 +151,7 @@ fn a_journal_reaches_no_file_outside_the_sources() {
     std::os::unix::fs::symlink("../outside.h", project.path("link.h")).unwrap();
     let (outside, hook) = (project.path("../outside.h"), project.path(".git/hook"));
     [&outside, &hook].iter().for_each(|path| std::fs::write(path, NEW[1]).unwrap());
-    let absolute = outside.canonicalize().unwrap();
+    let absolute = dunce::canonicalize(&outside).unwrap();
     for name in
         ["../outside.h", absolute.to_str().unwrap(), "up/outside.h", "link.h", ".git/hook", ""]
     {

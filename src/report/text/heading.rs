@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Page, Tone};
-use crate::phrases::{counted, join_filled, number, some_of};
+use crate::phrases::{counted, join_filled, number, shell_word, some_of};
 use crate::schema::{Head, InputEntry, Status, Summary};
 
 pub fn files(inputs: &[InputEntry]) -> String {
@@ -86,7 +86,7 @@ pub fn reproduced(summary: &Summary) -> String {
 /// The file as it would be typed again.
 pub fn argument(head: &Head) -> String {
     match &head.inputs[..] {
-        [only] => shell_words::quote(&only.path).into_owned(),
+        [only] => shell_word(&only.path).into_owned(),
         _ => "FILE".to_owned(),
     }
 }

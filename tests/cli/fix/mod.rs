@@ -16,6 +16,8 @@ mod rust;
 mod text;
 #[cfg(unix)]
 mod transaction;
+#[cfg(windows)]
+mod windows;
 
 use std::sync::LazyLock;
 
@@ -35,7 +37,7 @@ fn fix(folder: &Folder, arguments: &str) -> Value {
 }
 
 fn without_libclang(folder: &Folder, arguments: &str) -> Value {
-    let mut command = folder.command(env!("CARGO_BIN_EXE_padscan"));
+    let mut command = folder.command(PADSCAN);
     command.env("LIBCLANG_PATH", folder.path("")).arg("fix").args(arguments.split(' '));
     let ran = Ran::new(arguments, command.args(["--format", "json"]).output().unwrap());
     serde_json::from_str(&ran.exits(0).out).unwrap()

@@ -134,7 +134,7 @@ impl<'u> Extractor<'u> {
             return known;
         }
         let path = file.path();
-        let path = std::fs::canonicalize(&path).unwrap_or(path);
+        let path = dunce::canonicalize(&path).unwrap_or(path);
         let is_system = !path.starts_with(self.root) && self.unit.is_system_header(file);
         let key = file_key(&path, self.root);
         let path = path.strip_prefix(self.root).unwrap_or(&path).to_owned();

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::rows::{Basis, Row, brief_table};
-use crate::phrases::{self, counted, row_name, sentence};
+use crate::phrases::{self, counted, row_name, sentence, shell_word};
 use crate::query::{Findings, Group, Listed};
 use crate::report::text::{Page, fit, heading};
 use crate::schema::{AllocatorKind, Status, TypeEntry};
@@ -227,7 +227,7 @@ pub fn next_step(page: &mut Page, findings: &Findings, first: &TypeEntry) {
         first.aliases.iter().filter(|_| row_name(&first.name) != first.name).chain([&first.name]);
     let name = names.min_by_key(|name| name.len()).unwrap_or(&first.name);
     let line = |file: &str, name: &str| {
-        format!("Next, see the first edit: `padscan suggest {file} {}`", shell_words::quote(name))
+        format!("Next, see the first edit: `padscan suggest {file} {}`", shell_word(name))
     };
     let (file, short) =
         (heading::argument(&findings.head), crate::model::names::without_arguments(name));
