@@ -7,7 +7,11 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
-pub const PADSCAN: &str = env!("CARGO_BIN_EXE_padscan");
+/// `.ci/qemu` names another program here: a script that starts an AArch64 build under qemu.
+pub const PADSCAN: &str = match option_env!("PADSCAN_UNDER_TEST") {
+    Some(program) => program,
+    None => env!("CARGO_BIN_EXE_padscan"),
+};
 
 pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -63,6 +67,7 @@ impl Folder {
         for name in ["CC", "CXX", "CLICOLOR_FORCE", "NO_COLOR", "DEBUGINFOD_CACHE_PATH"] {
             command.env_remove(name);
         }
+        command.env_remove("CARGO_TARGET_DIR");
         command
     }
 

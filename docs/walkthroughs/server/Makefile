@@ -1,0 +1,2 @@
+server: server.cpp
+	g++ -O2 -g server.cpp -o server
