@@ -25,7 +25,7 @@ impl Big {{
 fn size<T>(_: &T) -> u64 {{ std::mem::size_of::<T>() as u64 }}
 fn read(big: &Big) -> u64 {{ big.n }}
 #[derive(Clone, Debug, PartialEq)]
-enum State {{ Idle, Small(u32), Large(Big), Named {{ code: u16, big: Big }} }}
+enum State {{ Idle, Small(u32), Large(Big), Named {{ code: u16, big: Big }}, Maybe {{ held: Option<Big> }} }}
 #[derive(Clone, Debug, PartialEq)]
 struct Client {{ id: u64, state: State, extra: Option<Big> }}
 {items}
@@ -64,7 +64,8 @@ fn main() {{
         let state = match id % period {{
             0 => State::Large(Big::new(id)),
             1 => State::Named {{ code: 7, big: Big::new(id) }},
-            2 => State::Idle,
+            2 if id % 8 == 2 => State::Maybe {{ held: Some(Big::new(id)) }},
+            2 => State::Maybe {{ held: None }},
             _ => State::Small(id as u32),
         }};
         let extra = (id % period < 2).then(|| Big::new(id + 1));
@@ -100,7 +101,7 @@ fn a_variant_an_option_and_a_future_are_boxed_and_measured() {
     let report = fix(&folder, &format!("app --build '{BUILD}' --measure ./app"));
     let source = folder.text("main.rs");
     for expected in [
-        "Large(Box<Big>), Named { code: u16, big: Box<Big> }",
+        "Large(Box<Big>), Named { code: u16, big: Box<Big> }, Maybe { held: Option<Box<Big>> }",
         "extra: Option<Box<Big>>",
         "State::Large(Box::new(Big::new(id)))",
         "if let State::Large(big) = &client.state { sum += big.n; }",
@@ -167,7 +168,7 @@ fn a_published_library_s_enum_is_public() {
 }
 
 /// `size` is generic, so its result shows whether a use that was left alone now sees a box.
-const USES: [&str; 33] = [
+const USES: [&str; 37] = [
     "if let State::Large(big) = &client.state { sum += big.n + read(big) + size(big); }",
     "if let State::Large(ref big) = client.state { sum += big.clone().end(); }",
     "if let State::Large(big) = &mut client.state { big.bump(); big.bytes[0] = 1; }",
@@ -186,6 +187,10 @@ const USES: [&str; 33] = [
     "sum += matches!(&client.state, State::Large(Big { n: 0..=4000, .. })) as u64;",
     "sum += matches!(&client.state, State::Named { big, .. } if big.n > 9 && size(big) > 8) as u64;",
     "sum += matches!(client.state, State::Large(Big { n, bytes, .. }) if n > 9 && size(&bytes) > 8) as u64;",
+    "if let State::Maybe { held } = &client.state { if let Some(big) = held { sum += size(big); } }",
+    "if let State::Maybe { held: Some(big) } = &mut client.state { big.bump(); }",
+    "if let State::Maybe { held } = &client.state { sum += size(held); }",
+    "if let State::Maybe { held } = client.state.clone() { client.state = State::Maybe { held }; }",
     "sum += (client.state == State::Large(Big::new(id))) as u64;",
     "sum += Some(Big::new(id)).map(State::Large).map_or(0, |state| format!(\"{state:?}\").len() as u64);",
     "sum += vec![State::Large(Big::new(id)), State::Idle].len() as u64;",

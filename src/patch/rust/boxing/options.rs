@@ -4,7 +4,7 @@ use super::bindings::uses_of;
 use super::code::{between_commas, follows, is_in_macro, method_after, precedes};
 use super::patterns::{Pattern, alternatives, matched_against};
 use super::repair::Uses;
-use super::site::{Form, Site, around, wrapped};
+use super::site::{Form, Site, around, field_label, wrapped};
 use crate::patch::text::{Edit, Node};
 
 /// These turn the boxed option into the option that it was, by a move and by a copy.
@@ -13,24 +13,30 @@ const BY_VALUE: [&str; 2] = [".map(|boxed| *boxed)", ".as_deref().copied()"];
 /// Adds what the box changes where `name` names the field.
 pub fn add_use<'a>(name: Node<'a>, uses: &mut Uses<'a>) {
     let Some(outer) = name.parent() else { return };
-    let shorthand = || around(&[name], &format!("{}: ", name.text()), ".map(Box::new)");
     let forms = match (outer.kind(), outer.field("value")) {
         ("field_expression", _) => return add_place(outer, uses),
         ("field_initializer", Some(value)) => vec![boxed_option(&[value])],
-        ("field_pattern", _) => return add_field_pattern(outer, uses),
+        ("field_pattern", _) => {
+            return add_pattern(&Pattern::of_field(&Vec::from_iter(outer.parts())), uses);
+        }
         ("token_tree", _) if follows(name, ".") => return add_place(name, uses),
         ("token_tree", _) if precedes(name, ":") => {
             let item = between_commas(outer).into_iter().find(|item| item[0] == name);
             let value = item.filter(|item| item.len() > 2).map(|item| boxed_option(&item[2..]));
             value.into_iter().chain([Form::new()]).collect()
         }
-        _ => vec![shorthand()],
+        _ => vec![boxed_shorthand(name)],
     };
     uses.sites.push(Site::new(name, forms));
 }
 
-fn add_field_pattern<'a>(field: Node<'a>, uses: &mut Uses<'a>) {
-    let pattern = Pattern::of_field(&field.parts().collect::<Vec<_>>());
+/// Turns a variable that stands for the field of its name into one of the new type.
+pub fn boxed_shorthand(name: Node) -> Form {
+    around(&[name], &format!("{}: ", name.text()), ".map(Box::new)")
+}
+
+/// Adds a pattern that matches the option.
+pub fn add_pattern<'a>(pattern: &Pattern<'a>, uses: &mut Uses<'a>) {
     match pattern.binding() {
         Some(binding) => uses_of(binding).into_iter().for_each(|place| add_place(place, uses)),
         None => add_option_pattern(pattern.parts[0], uses),
@@ -57,7 +63,7 @@ fn add_place<'a>(place: Node<'a>, uses: &mut Uses<'a>) {
     if !patterns.is_empty() {
         return patterns.into_iter().for_each(|pattern| add_option_pattern(pattern, uses));
     }
-    let by_value = || Vec::from(BY_VALUE.map(|suffix| wrapped(place, "", suffix)));
+    let by_value = || Vec::from(BY_VALUE.map(|suffix| wrapped(place, &field_label(place), suffix)));
     let other = outer.children().find(|&other| other != place);
     let forms = match (method_after(place), outer.kind(), other) {
         (Some((method, arguments)), ..) => method_forms(method, arguments).unwrap_or_else(by_value),
@@ -112,7 +118,7 @@ fn method_forms(method: Node, arguments: Node) -> Option<Vec<Form>> {
 }
 
 /// Turns an expression of the old type into one of the new.
-fn boxed_option(value: &[Node]) -> Form {
+pub fn boxed_option(value: &[Node]) -> Form {
     let arguments = match value {
         [only] if only.text() == "None" => return Form::new(),
         [call] if call.field_text("function") == "Some" => call.field("arguments"),

@@ -64,9 +64,12 @@ pub fn repair<'a>(
     while !target.slots.is_empty() {
         attempts = carried_over(attempts_for(code, probe, &target.slots), attempts);
         if attempts.iter().any(|attempt| attempt.obstacle(code).is_some()) {
-            target.refuse(|slot| {
+            let obstacle = |slot: &Slot<'a>| {
                 attempts.iter().filter(|own| own.slot == *slot).find_map(|own| own.obstacle(code))
-            });
+            };
+            if !target.box_whole_options(|slot| obstacle(slot).is_some()) {
+                target.refuse(obstacle);
+            }
             continue;
         }
         let declared = target.slots.iter().flat_map(Slot::edits);
@@ -96,7 +99,7 @@ pub fn repair<'a>(
         blamed.sort_by_key(|&(at, _)| at);
         blamed.dedup_by_key(|&mut (at, _)| at);
         // An error that is near no site may follow from one that is, so it counts only when alone.
-        if blamed.is_empty() || builds == MOST_BUILDS {
+        if builds == MOST_BUILDS || (blamed.is_empty() && !target.box_whole_options(|_| true)) {
             let error = stray.unwrap_or(&errors[0]);
             refuse_for(target, error, &built.output, builds == MOST_BUILDS);
         }
@@ -121,7 +124,7 @@ fn uses_of<'a>(code: &Code<'a>, probe: &Probe<'a>, slot: &Slot<'a>) -> Uses<'a> 
     let mut uses = Uses::default();
     for name in probe.uses(code, slot) {
         match slot.kind {
-            Kind::Variant(_, key) => variants::add_use(name, key, &mut uses),
+            Kind::Variant(_, key) => variants::add_use(name, key, slot.option.is_some(), &mut uses),
             Kind::Option => options::add_use(name, &mut uses),
             Kind::Await => {}
         }

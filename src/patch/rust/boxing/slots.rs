@@ -24,6 +24,8 @@ pub struct Slot<'a> {
     pub declaration: Node<'a>,
     /// The type that goes into the box, or the awaited expression.
     pub payload: Node<'a>,
+    /// The `Option` around the payload, in a variant. It gets the box if the payload cannot.
+    pub option: Option<Node<'a>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -122,6 +124,12 @@ impl<'a> Target<'a> {
         }
     }
 
+    /// Moves the box of each failed slot around its `Option`, and returns whether any slot had one.
+    pub fn box_whole_options(&mut self, has_failed: impl Fn(&Slot<'a>) -> bool) -> bool {
+        let failed = self.slots.iter_mut().filter(|slot| has_failed(slot));
+        failed.filter_map(|slot| slot.option.take().map(|option| slot.payload = option)).count() > 0
+    }
+
     /// Why nothing is boxed.
     pub fn obstacle(&self) -> Obstacle {
         self.held_back_by.clone().unwrap_or(Cause::NoAdvice.nowhere())
@@ -186,24 +194,30 @@ fn variant_slots<'a>(
         variant.fields("body").flat_map(|list| list.fields("type")).collect();
     let slot = |field: usize| {
         let name = &record.members[field].name;
-        let (key, payload) = match name.strip_prefix("__").and_then(|at| at.parse().ok()) {
+        let (key, ty) = match name.strip_prefix("__").and_then(|at| at.parse().ok()) {
             Some(at) => (Key::Position { at, of: by_position.len() }, *by_position.get(at)?),
             None => {
                 let declared = fields(variant).find(|own| own.field_text("name") == name)?;
                 (Key::Name(declared.field_text("name")), declared.field("type")?)
             }
         };
-        Some(Slot { member, kind: Kind::Variant(field, key), declaration: variant, payload })
+        let (kind, held) = (Kind::Variant(field, key), held_by_option(ty));
+        let (payload, option) = (held.unwrap_or(ty), held.map(|_| ty));
+        Some(Slot { member, kind, declaration: variant, payload, option })
     };
     let stale = || Cause::Stale.at(variant.place());
     large.into_iter().take(MOST_FIELDS).map(|field| slot(field).ok_or_else(stale)).collect()
 }
 
 fn option_slot(member: usize, field: Node<'_>) -> Result<Slot<'_>, Obstacle> {
-    let ty = field.field("type").filter(|&ty| last_name(ty) == "Option");
-    let payload = ty.and_then(|ty| ty.field("type_arguments")?.children().next());
     let refusal = Cause::LastingUse.at(field.place()).citing("in Rust, only an `Option` is boxed");
-    Ok(Slot { member, kind: Kind::Option, declaration: field, payload: payload.ok_or(refusal)? })
+    let payload = field.field("type").and_then(held_by_option).ok_or(refusal)?;
+    Ok(Slot { member, kind: Kind::Option, declaration: field, payload, option: None })
+}
+
+/// `T`, if the type is `Option<T>`.
+fn held_by_option(ty: Node<'_>) -> Option<Node<'_>> {
+    ty.field("type_arguments").filter(|_| last_name(ty) == "Option")?.children().next()
 }
 
 /// The debug info gives each state the line of its `.await`. The states of one line are in its order.
@@ -229,7 +243,7 @@ fn await_slot<'a>(
         own.filter(|(_, own)| awaits.len() == on_the_line.len() && own.is("await_expression"));
     let slot = own.and_then(|(_, &declaration)| {
         let payload = declaration.children().next()?;
-        Some(Slot { member: state, kind: Kind::Await, declaration, payload })
+        Some(Slot { member: state, kind: Kind::Await, declaration, payload, option: None })
     });
     slot.ok_or(Cause::Unparsed.at(Place { file: root.tree.file, offset: line.start }))
 }

@@ -1,15 +1,16 @@
 //! The uses of a variant: expressions that make one, and patterns that take one apart.
 
 use super::code::{between_commas, is_in_macro};
-use super::matches;
 use super::patterns::Pattern;
 use super::repair::Uses;
 use super::site::{Form, Site, around, wrapped};
 use super::slots::Key;
+use super::{matches, options};
 use crate::patch::text::Node;
 
-/// Adds what a box in the field `key` changes where `name` names the variant.
-pub fn add_use<'a>(name: Node<'a>, key: Key, uses: &mut Uses<'a>) {
+/// Adds what a box in the field `key` changes where `name` names the variant. With
+/// `is_in_option`, the field is an `Option` and its payload gets the box.
+pub fn add_use<'a>(name: Node<'a>, key: Key, is_in_option: bool, uses: &mut Uses<'a>) {
     let is_path =
         |outer: &Node| outer.kind().starts_with("scoped_") && outer.span().end == name.span().end;
     let path = name.parent().filter(is_path).unwrap_or(name);
@@ -19,23 +20,33 @@ pub fn add_use<'a>(name: Node<'a>, key: Key, uses: &mut Uses<'a>) {
     };
     let list = path.next_part().filter(|next| next.text().starts_with(['(', '{']));
     if outer.is_any(&["tuple_struct_pattern", "struct_pattern"]) {
-        uses.patterns.extend(field_in(outer, key).map(|parts| Pattern::of_field(&parts)));
+        match field_in(outer, key).map(|parts| Pattern::of_field(&parts)) {
+            Some(pattern) if is_in_option => options::add_pattern(&pattern, uses),
+            pattern => uses.patterns.extend(pattern),
+        }
     } else if let Some(list) = list {
         let Some(field) = field_in(list, key).filter(|field| field[0].text() != "_") else {
             return;
         };
         if let Some(whole) = matches::pattern_around(path) {
             let inner = Pattern::of_field(&field);
-            return matches::add_pattern(&inner, &whole, uses);
+            if !is_in_option {
+                matches::add_pattern(&inner, &whole, uses);
+            } else if !["None", "_"].contains(&inner.parts[0].text()) {
+                uses.sites.push(Site::new(field[0], Vec::new()));
+            }
+            return;
         }
         // Another macro may take it as a pattern, which compiles unchanged if it only binds a name.
-        let forms = [boxed_value(&field, key)]
+        let forms = [boxed_value(&field, key, is_in_option)]
             .into_iter()
             .chain(is_in_macro(path).then(Form::new))
             .collect();
         uses.sites.push(Site::new(field[0], forms));
     } else if matches!(key, Key::Position { of: 1, .. }) && !is_in_macro(path) {
-        uses.sites.push(Site::new(path, vec![wrapped(path, "|value| ", "(Box::new(value))")]));
+        let argument =
+            if is_in_option { "(Option::map(value, Box::new))" } else { "(Box::new(value))" };
+        uses.sites.push(Site::new(path, vec![wrapped(path, "|value| ", argument)]));
     } else {
         uses.sites.push(Site::new(path, vec![Form::new()]));
     }
@@ -59,10 +70,12 @@ fn field_in<'a>(list: Node<'a>, key: Key) -> Option<Vec<Node<'a>>> {
     Some(items.swap_remove(found?))
 }
 
-fn boxed_value(field: &[Node], key: Key) -> Form {
-    match (key, field) {
-        (Key::Name(name), [_]) => around(field, &format!("{name}: Box::new("), ")"),
-        (Key::Name(_), [_, _, value @ ..]) if !value.is_empty() => around(value, "Box::new(", ")"),
-        _ => around(field, "Box::new(", ")"),
-    }
+fn boxed_value(field: &[Node], key: Key, is_in_option: bool) -> Form {
+    let value = match (key, field) {
+        (Key::Name(_), &[name]) if is_in_option => return options::boxed_shorthand(name),
+        (Key::Name(name), [_]) => return around(field, &format!("{name}: Box::new("), ")"),
+        (Key::Name(_), [_, _, value @ ..]) if !value.is_empty() => value,
+        _ => field,
+    };
+    if is_in_option { options::boxed_option(value) } else { around(value, "Box::new(", ")") }
 }
