@@ -59,6 +59,7 @@ impl Session {
             lists_users: false,
             lists_variables: format == Format::Html,
             reports_cache: format == Format::Html,
+            draws_changes: format == Format::Html,
             advice: AdviceOptions { kept, targets, cache_line, ..AdviceOptions::default() },
         };
         let loader = Loader { options, compiler: input.cc, progress };

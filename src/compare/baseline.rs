@@ -49,7 +49,13 @@ impl Snapshot {
 
     /// For `--abi`. A baseline holds the whole interface, whatever filters it was made with.
     pub fn read_interface(path: &Path) -> Result<Self, Error> {
-        let (snapshot, _) = Self::open(path)?;
+        let (mut snapshot, _) = Self::open(path)?;
+        for interface in snapshot.interfaces.iter_mut().flatten() {
+            let reached = snapshot.types.iter().filter(|entry| entry.is_reached());
+            interface
+                .types
+                .extend(reached.filter(|entry| entry.target == interface.target).cloned());
+        }
         if snapshot.interfaces.is_none() {
             let cause = "it records no exports: it is too old, or was not made by --write-baseline";
             let fix = "Give --abi the released library itself, or write its baseline again with this padscan.";
@@ -59,30 +65,9 @@ impl Snapshot {
     }
 
     fn open(path: &Path) -> Result<(Self, Selection), Error> {
-        #[derive(Deserialize)]
-        struct Version {
-            schema: u32,
-        }
-        let text = input::read_text(path)?;
-        let malformed =
-            |error| Error::new(path, format!("it is not a padscan report ({error})"), WRITE_IT);
-        let Version { schema } = serde_json::from_str(&text).map_err(malformed)?;
-        if schema != SCHEMA {
-            return Err(Error::new(
-                path,
-                format!("its schema is version {schema}, and this padscan knows {SCHEMA}"),
-                "Upgrade padscan, or write it again.",
-            ));
-        }
-        let Report { head, mut types } =
-            serde_json::from_str(&shallow(&text)).map_err(malformed)?;
-        let Head { reader, inputs, selection, enums, mut interfaces, .. } = head;
+        let Report { head, mut types } = parse(path, &input::read_text(path)?)?;
+        let Head { reader, inputs, selection, enums, interfaces, .. } = head;
         types.iter_mut().for_each(|entry| migrate(entry, reader));
-        for interface in interfaces.iter_mut().flatten() {
-            let is_its =
-                |entry: &&TypeEntry| entry.is_reached() && entry.target == interface.target;
-            interface.types.extend(types.iter().filter(is_its).cloned().collect::<Vec<_>>());
-        }
         let snapshot = Self {
             path: path.to_owned(),
             inputs,
@@ -140,6 +125,34 @@ impl Snapshot {
             types,
         })
     }
+}
+
+fn parse(path: &Path, text: &str) -> Result<Report, Error> {
+    #[derive(Deserialize)]
+    struct Version {
+        schema: u32,
+    }
+    #[derive(Deserialize)]
+    struct Types {
+        types: Vec<TypeEntry>,
+    }
+    // Apart, the head and the types are read at once, and serde need not buffer the head's fields.
+    let halves = rayon::join(|| serde_json::from_str::<Head>(text), || serde_json::from_str(text));
+    if let (Ok(head @ Head { schema: SCHEMA, .. }), Ok(Types { types })) = halves {
+        return Ok(Report { head, types });
+    }
+    // The report is of another version, is damaged, or nests too deeply for serde_json.
+    let malformed =
+        |error| Error::new(path, format!("it is not a padscan report ({error})"), WRITE_IT);
+    let Version { schema } = serde_json::from_str(text).map_err(malformed)?;
+    if schema != SCHEMA {
+        return Err(Error::new(
+            path,
+            format!("its schema is version {schema}, and this padscan knows {SCHEMA}"),
+            "Upgrade padscan, or write it again.",
+        ));
+    }
+    serde_json::from_str(&shallow(text)).map_err(malformed)
 }
 
 fn keep_named_enums(enums: &mut Vec<EnumEntry>, types: &[TypeEntry], interfaces: &[Interface]) {

@@ -2,6 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::causes::{ChangeAndSuspects, suspects, with_root_causes};
 use super::differ::{Differ, is_too_deep, outline};
@@ -24,13 +25,15 @@ pub fn diff(mut old: Snapshot, mut new: Snapshot, query: &Query) -> Result<Outco
     }
     let mut outcome = Outcome::new(query.advice.cache_line, new.inputs.clone());
     outcome.warnings.extend(left_out.warning());
-    compare(&old, &new, &mut Notes { outcome: &mut outcome, gate: None });
+    compare(&old, &new, query.draws_changes, &mut Notes { outcome: &mut outcome, gate: None });
     outcome.passed = outcome.changes.is_empty() && outcome.damage().next().is_none();
+    // Freeing the entries takes a while, and nothing waits for it.
+    rayon::spawn(move || drop((old, new)));
     Ok(outcome)
 }
 
 /// Lists the changes and the renamed types in the outcome of `notes`.
-pub fn compare(old: &Snapshot, new: &Snapshot, notes: &mut Notes) {
+pub fn compare(old: &Snapshot, new: &Snapshot, keeps_layouts: bool, notes: &mut Notes) {
     let (old_targets, new_targets) = (targets(old), targets(new));
     if old_targets != new_targets {
         let warning =
@@ -57,9 +60,9 @@ pub fn compare(old: &Snapshot, new: &Snapshot, notes: &mut Notes) {
     );
     let reason = &format!("only one side has the whole definition. {KEEP_DEFINITIONS}");
     notes.types(undefined.iter().map(|entry| &*entry.name), reason);
-    let too_deep = pairs.both.iter().filter(|[_, new]| is_too_deep(new));
+    let too_deep: Vec<_> = pairs.both.par_iter().filter(|[_, new]| is_too_deep(new)).collect();
     notes.types(
-        too_deep.map(|[_, new]| &*new.name),
+        too_deep.iter().map(|[_, new]| &*new.name),
         &format!("anonymous members nest more than {LEVELS} levels deep"),
     );
     let outcome = &mut *notes.outcome;
@@ -70,21 +73,25 @@ pub fn compare(old: &Snapshot, new: &Snapshot, notes: &mut Notes) {
     let old_names: HashMap<&str, &str> =
         renamed.iter().map(|[old, new]| (&*new.name, &*old.name)).collect();
 
-    let changed = pairs.both.iter().filter(|[old, new]| !differ.is_same(old, new));
+    let finished = |change: Change, old: Option<&TypeEntry>, new: Option<&TypeEntry>| {
+        if keeps_layouts { change.with_layouts(old, new) } else { change }
+    };
+    let changed = pairs.both.par_iter().filter(|[old, new]| !differ.is_same(old, new));
     let changed = changed.map(|pair| (pair, None));
-    let renames = renamed.iter().map(|pair| (pair, Some(pair[0].name.clone())));
-    let found = changed.chain(renames).map(|([old, new], renamed_from)| ChangeAndSuspects {
-        change: Change { renamed_from, ..differ.change(old, new) },
+    let renames = renamed.par_iter().map(|pair| (pair, Some(pair[0].name.clone())));
+    let found = changed.chain(renames).map(|(&[old, new], renamed_from)| ChangeAndSuspects {
+        change: finished(Change { renamed_from, ..differ.change(old, new) }, Some(old), Some(new)),
         suspects: suspects(&differ, &old_names, old, new),
     });
     let found = with_root_causes(found.collect()).into_iter();
     (outcome.renames, outcome.changes) = found.partition(|change| change.renamed_from.is_some());
-    outcome.changes.extend(pairs.old.iter().map(|old| outline(old, Some(old), None)));
-    outcome.changes.extend(pairs.new.iter().map(|new| outline(new, None, Some(new))));
+    let removed = |old| finished(outline(old, Some(old), None), Some(old), None);
+    let added = |new| finished(outline(new, None, Some(new)), None, Some(new));
+    outcome.changes.extend(pairs.old.iter().copied().map(removed));
+    outcome.changes.extend(pairs.new.iter().copied().map(added));
     for [old, new] in renamed {
-        let (renamed_from, renamed_to) = (Some(old.name.clone()), Some(new.name.clone()));
-        outcome.changes.push(Change { renamed_to, ..outline(old, Some(old), None) });
-        outcome.changes.push(Change { renamed_from, ..outline(new, None, Some(new)) });
+        outcome.changes.push(Change { renamed_to: Some(new.name.clone()), ..removed(old) });
+        outcome.changes.push(Change { renamed_from: Some(old.name.clone()), ..added(new) });
     }
     outcome.changes.sort_by(Change::by_interest);
     outcome.renames.sort_by(Change::by_interest);

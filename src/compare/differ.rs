@@ -59,8 +59,8 @@ pub fn outline(entry: &TypeEntry, old: Option<&TypeEntry>, new: Option<&TypeEntr
         caused_by: Vec::new(),
         renamed_from: None,
         renamed_to: None,
-        old_layout: old.cloned(),
-        new_layout: new.cloned(),
+        old_layout: None,
+        new_layout: None,
     }
 }
 

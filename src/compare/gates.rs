@@ -120,7 +120,7 @@ impl Checker<'_> {
         self.outcome.warnings.extend(left_out.warning());
         let notes = &mut Notes::of(Gate::Baseline, &mut self.outcome);
         left_out.note(notes, |_| true);
-        compare(&baseline, &present, notes);
+        compare(&baseline, &present, self.build.query.draws_changes || gates.no_new_waste, notes);
         if self.outcome.compared == 0 && self.outcome.renames.is_empty() {
             return Err(Error::new(
                 &baseline.path,

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rayon::prelude::*;
+
 use super::differ::Differ;
 use crate::model::names;
 use crate::schema::TypeEntry;
@@ -60,21 +62,36 @@ pub fn line(entry: &TypeEntry) -> Option<u32> {
 
 impl<'a> Pairs<'a> {
     /// Pairs each new type with the first old one that has its key and fits it.
-    fn pair<K: Ord>(
+    fn pair<K: Ord + Send + Sync>(
         &mut self,
-        key: impl Fn(&'a TypeEntry) -> K,
-        fits: impl Fn(&'a TypeEntry, &'a TypeEntry) -> bool,
+        key: impl Fn(&'a TypeEntry) -> K + Sync,
+        fits: impl Fn(&'a TypeEntry, &'a TypeEntry) -> bool + Sync,
     ) {
+        let keyed: Vec<_> = self.old.par_drain(..).map(|old| (key(old), old)).collect();
         let mut waiting: BTreeMap<K, Vec<&TypeEntry>> = BTreeMap::new();
-        for old in self.old.drain(..) {
-            waiting.entry(key(old)).or_default().push(old);
+        for (key, old) in keyed {
+            waiting.entry(key).or_default().push(old);
         }
-        self.new.retain(|&new| {
-            let Some(candidates) = waiting.get_mut(&key(new)) else { return true };
-            let Some(at) = candidates.iter().position(|&old| fits(old, new)) else { return true };
-            self.both.push([candidates.remove(at), new]);
-            false
-        });
+        // Nearly every key has one candidate, so each first candidate is tried ahead, on all cores.
+        let try_first = |new| {
+            let key = key(new);
+            let first = waiting.get(&key).map(|candidates| candidates[0]);
+            (new, key, first.map(|first| (first, fits(first, new))))
+        };
+        let tried: Vec<_> = self.new.par_drain(..).map(try_first).collect();
+        for (new, key, first) in tried {
+            let fits = |&old: &&'a TypeEntry| match first {
+                Some((first, answer)) if std::ptr::eq(first, old) => answer,
+                _ => fits(old, new),
+            };
+            let partner = waiting
+                .get_mut(&key)
+                .and_then(|candidates| Some(candidates.remove(candidates.iter().position(fits)?)));
+            match partner {
+                Some(old) => self.both.push([old, new]),
+                None => self.new.push(new),
+            }
+        }
         self.old.extend(waiting.into_values().flatten());
     }
 }

@@ -83,12 +83,15 @@ impl Bytes {
 
     /// For a reader that goes through these bytes in order, and has just read `part`. Releasing
     /// what lies well behind it takes an audit of the kernel to under half the memory.
-    pub fn release_pages_behind(&self, part: Range<usize>) {
+    /// Returns whether it released any.
+    pub fn release_pages_behind(&self, part: Range<usize>) -> bool {
         /// Releasing pages interrupts every thread, so they are released in large steps.
         const STRIDE: usize = 4 << 20;
-        if part.start / STRIDE < part.end / STRIDE {
+        let is_due = part.start / STRIDE < part.end / STRIDE;
+        if is_due {
             self.share(&self[..part.start.saturating_sub(STRIDE)]).release_file_pages();
         }
+        is_due
     }
 }
 

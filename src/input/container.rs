@@ -14,6 +14,8 @@ pub fn open(path: &Path, options: &Options) -> Result<Vec<Input>, Error> {
     let bytes = Bytes::map(path)?;
     let opened = open_mapped(path, bytes.clone(), options);
     bytes.check_unchanged()?;
+    // The symbol tables, which take 5 MB in the kernel, have been read.
+    bytes.release_file_pages();
     let inputs = opened?;
     let lacks = |format| inputs.iter().any(|input| input.format() != format);
     match options.format {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Declaration, Dialect, EnumId, Field, Language, NamedType, Qualifier, RecordId, Specials,
+    Base, Declaration, Dialect, EnumId, Field, Language, NamedType, Qualifier, RecordId, Specials,
     TypeExpr, TypeId,
 };
 
@@ -84,6 +84,26 @@ impl Record {
 
     pub fn language(&self) -> Language {
         self.declaration.dialect.language
+    }
+
+    /// Makes room for exactly this many members.
+    pub fn reserve_members(&mut self, count: usize) {
+        self.members.reserve_exact(count);
+        self.declaration.fields.reserve_exact(count);
+        self.observed.member_bits.reserve_exact(count);
+    }
+
+    /// Appends a base. A virtual one has no `offset`.
+    pub fn push_base(&mut self, base: Base, info: BaseInfo, offset: Option<u64>) {
+        // Most derived classes have one base, and a vector would start with room for four.
+        if self.bases.is_empty() {
+            (self.declaration.bases, self.bases) = (vec![base], vec![info]);
+            self.observed.base_bytes = vec![offset];
+        } else {
+            self.declaration.bases.push(base);
+            self.bases.push(info);
+            self.observed.base_bytes.push(offset);
+        }
     }
 
     /// Appends a member, and notes what it means for the class being POD.

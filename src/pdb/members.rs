@@ -33,6 +33,7 @@ struct Builder<'a> {
 impl Builder<'_> {
     /// `origin` is the bit at which `draft` starts in the class.
     fn add(&mut self, draft: &mut Draft, nodes: &[Node], origin: u64) -> Result<()> {
+        draft.record.reserve_members(nodes.len());
         for node in nodes {
             let first = first_member(node);
             let (flat, place) = (self.members[first], self.places[first]);

@@ -88,10 +88,8 @@ impl<'a> Decoder<'a> {
     ) -> Result<()> {
         let class = self.types.reduce(index)?.class.ok_or(Fault::WrongKind(index))?;
         let class = draft.refer_to(self.types.link(class)?);
-        let record = &mut draft.record;
-        record.declaration.bases.push(Base { class, is_virtual: offset.is_none() });
-        record.bases.push(BaseInfo { declared_name: String::new(), access, offset_slot: None });
-        record.observed.base_bytes.push(offset);
+        let info = BaseInfo { declared_name: String::new(), access, offset_slot: None };
+        draft.record.push_base(Base { class, is_virtual: offset.is_none() }, info, offset);
         Ok(())
     }
 

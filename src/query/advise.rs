@@ -50,9 +50,7 @@ pub fn allocators(scan: &Scan, given: Option<AllocatorKind>) -> Vec<AllocatorCho
 fn usual(analysis: &Analysis) -> AllocatorKind {
     let (target, records) = (analysis.verified.target, &analysis.verified.program.records);
     match target.system() {
-        _ if records.first().is_some_and(|record| record.language() == Language::Go) => {
-            AllocatorKind::Go
-        }
+        _ if !records.is_empty() && records[0].language() == Language::Go => AllocatorKind::Go,
         Some(System::Linux) if target.pointer >= 4 => AllocatorKind::Glibc,
         Some(System::Msvc | System::Mingw) => AllocatorKind::Windows,
         _ => AllocatorKind::None,

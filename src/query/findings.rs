@@ -17,7 +17,7 @@ use super::scan::{Scan, TypeRef};
 use super::selection::Selected;
 use super::what_if::Asked;
 use crate::advice::{Advisor, ObjectCounts};
-use crate::model::{Naming, reachable};
+use crate::model::{Naming, Program, reachable};
 use crate::schema::{AllocatorChoice, Head, Live, Status, Summary, TypeEntry};
 use crate::verify::verdict;
 
@@ -35,6 +35,17 @@ pub enum SortedBy {
     /// What the advised order frees in static data.
     StaticBytes,
     Key(SortKey),
+}
+
+/// How much of the advice an entry gets. The search for the least disruptive order of each edit is
+/// most of the time that an entry takes, so a report asks only for what it prints.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    /// No advice.
+    Layout,
+    /// The advised order, and the other fixes only if the type is ranked by one of them.
+    LeadingEdit,
+    Full,
 }
 
 /// What a report says in addition to the layout and the advice of its types.
@@ -70,7 +81,7 @@ pub struct Findings<'a> {
     pub live: HashMap<TypeRef, Live>,
     rivals: Rivals<'a>,
     /// One for each analysis. A report for people to read needs none.
-    ids: Vec<Ids>,
+    ids: &'a [Ids],
 }
 
 impl<'a> Findings<'a> {
@@ -102,7 +113,6 @@ impl<'a> Findings<'a> {
         );
         listed.iter().for_each(|listed| listed.add_to(&mut head.summary));
         head.summary.allocators = allocators;
-        let needing_ids = scan.analyses.iter().filter(|_| query.screenful.is_none());
         let Query { lists_users, reports_cache, .. } = *query;
         Self {
             head,
@@ -113,7 +123,7 @@ impl<'a> Findings<'a> {
             advisors,
             live: HashMap::default(),
             rivals,
-            ids: needing_ids.map(|analysis| Ids::new(&analysis.verified.program)).collect(),
+            ids: if query.screenful.is_none() { scan.ids() } else { &[] },
         }
     }
 
@@ -143,11 +153,15 @@ impl<'a> Findings<'a> {
         PartTreeBuilder { ids: self.ids.get(at.analysis), ..PartTreeBuilder::EXPLAINING }
     }
 
-    fn describe(&self, at: TypeRef) -> TypeEntry {
+    fn describe(&self, listed: &Listed, depth: Depth) -> TypeEntry {
+        let at = listed.at;
         let (analysis, details) = (self.scan.analysis(at), &self.details);
         let tree = PartTreeBuilder { expand: details.show.expand, ..self.tree(at) };
         let mut entry = self.rivals.describe(at, tree);
-        add_advice(&mut entry, &self.advisors[at.analysis], at, details);
+        if depth != Depth::Layout {
+            let needs_fixes = depth == Depth::Full || listed.leads_with_edit || listed.saved == 0;
+            add_advice(&mut entry, &self.advisors[at.analysis], at, details, needs_fixes);
+        }
         let saved = || details.show.census.get(&(entry.name.clone(), entry.size));
         entry.live = self.live.get(&at).or_else(saved).cloned();
         entry.users = details.lists_users.then(|| entry::users(analysis, at.id));
@@ -159,7 +173,11 @@ impl<'a> Findings<'a> {
     }
 
     pub fn describe_all(&self, listed: &[Listed]) -> Vec<TypeEntry> {
-        listed.par_iter().with_max_len(1).map(|listed| self.describe(listed.at)).collect()
+        self.describe_to(Depth::Full, listed)
+    }
+
+    pub fn describe_to(&self, depth: Depth, listed: &[Listed]) -> Vec<TypeEntry> {
+        listed.par_iter().with_max_len(1).map(|listed| self.describe(listed, depth)).collect()
     }
 
     /// Every listed type, described as it is asked for.
@@ -173,7 +191,8 @@ impl<'a> Findings<'a> {
         convert: impl Fn(TypeEntry) -> T + Sync,
     ) -> impl Iterator<Item = T> {
         self.listed.chunks(CHUNK).flat_map(move |chunk| {
-            let described = chunk.par_iter().with_max_len(1).map(|listed| self.describe(listed.at));
+            let described =
+                chunk.par_iter().with_max_len(1).map(|listed| self.describe(listed, Depth::Full));
             described.map(&convert).collect::<Vec<T>>()
         })
     }
@@ -189,8 +208,12 @@ impl<'a> Findings<'a> {
         let is_new =
             |at: &TypeRef| !listed.contains(at) && self.scan.record(*at).naming != Naming::Inline;
         let held = reachable(listed.iter().copied(), inner).into_iter().filter(is_new);
-        held.sorted_by_key(|&at| (self.scan.name_key(at), at.analysis, at.id))
-            .map(|at| entry::describe(self.scan.analysis(at), at.id, self.tree(at)))
+        let held = held.sorted_by_key(|&at| self.scan.name_key(at)).collect_vec();
+        let describe =
+            |&at: &TypeRef| entry::describe(self.scan.analysis(at), at.id, self.tree(at));
+        (0..held.len()).step_by(CHUNK).flat_map(move |start| {
+            held[start..].par_iter().take(CHUNK).map(describe).collect::<Vec<_>>()
+        })
     }
 }
 
@@ -202,10 +225,13 @@ pub fn head<'a>(scan: &'a Scan, query: &Query, selected: &Selected<TypeRef>) -> 
         cache_line: query.advice.cache_line,
         ..Summary::default()
     };
-    for &at in &selected.kept {
+    // In a cached scan, this decodes the selected records.
+    let kept = selected.kept.par_iter().with_min_len(Program::SHARE);
+    let statuses: Vec<Status> = kept.map(|&at| scan.analysis(at).verified.status(at.id)).collect();
+    for (&at, status) in selected.kept.iter().zip(statuses) {
         let verified = &scan.analysis(at).verified;
-        *summary.verdicts.entry(verified.status(at.id)).or_default() += 1;
-        if verified.status(at.id) == Status::Assumed {
+        *summary.verdicts.entry(status).or_default() += 1;
+        if status == Status::Assumed {
             let assumptions = verdict::verdict(verified, at.id).assumptions.into_iter();
             for kind in assumptions.map(|assumption| assumption.kind).unique() {
                 *summary.assumptions.entry(kind).or_default() += 1;

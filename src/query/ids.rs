@@ -1,11 +1,12 @@
 //! Ids for types that share a name, which stay the same when a report is made again.
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::model::{ByName, Naming, Program, RecordId};
 
 /// Only types that share their name have one.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Ids(HashMap<RecordId, String>);
 
 impl Ids {

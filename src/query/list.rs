@@ -85,7 +85,7 @@ impl<'a> Filters<'a> {
     }
 
     pub fn passes(&self, at: TypeRef) -> bool {
-        self.scan.size(at) >= self.min_size
+        (self.min_size == 0 || self.scan.size(at) >= self.min_size)
             && self.tests.iter().all(|test| !self.matching(test, at).is_empty())
     }
 

@@ -37,7 +37,7 @@ mod what_if;
 pub use commands::{audit, fix, list, show, statics, suggest, verify};
 pub use counts::Counts;
 pub use declarations::declarations;
-pub use findings::{Findings, SortedBy};
+pub use findings::{Depth, Findings, SortedBy};
 pub use gated::{Gated, Wanted, gated};
 pub use heap::{CensusFindings, SavedCensus};
 pub use list::{ListOptions, SortKey, parse_bytes};

@@ -22,6 +22,8 @@ pub struct Query {
     /// An audit also lists the static data, for the page to draw.
     pub lists_variables: bool,
     pub reports_cache: bool,
+    /// Each change comes with the whole type on both sides, for the page to draw.
+    pub draws_changes: bool,
     pub advice: AdviceOptions,
 }
 

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::entry;
+use super::ids::Ids;
 use super::lookup::Names;
 use super::name_index::NameIndex;
 use super::named::Found;
@@ -33,6 +34,8 @@ pub struct Scan {
     declared: Memo<Declared>,
     /// One for each analysis.
     overviews: Memo<Vec<Overview>>,
+    /// One for each analysis.
+    ids: Memo<Vec<Ids>>,
     name_index: Memo<NameIndex>,
     /// Set if the scan is in the cache.
     #[serde(skip)]
@@ -82,6 +85,7 @@ impl Scan {
             types,
             declared: loaded.declared.into(),
             overviews: Memo::default(),
+            ids: Memo::default(),
             name_index: Memo::default(),
             derived: None,
         }
@@ -101,13 +105,18 @@ impl Scan {
         self.overviews.get_or_make(|| self.analyses.iter().map(Overview::new).collect())
     }
 
+    pub(super) fn ids(&self) -> &[Ids] {
+        let programs = self.analyses.iter().map(|analysis| &analysis.verified.program);
+        self.ids.get_or_make(|| programs.map(|program| Ids::new(program)).collect())
+    }
+
     pub(super) fn name_index(&self) -> &NameIndex {
         self.name_index.get_or_make(|| NameIndex::new(self))
     }
 
     /// Makes what a later question may want, so that the cache keeps it.
     pub fn complete_indexes(&self) {
-        rayon::join(|| self.overviews(), || self.name_index());
+        rayon::join(|| (self.overviews(), self.ids()), || self.name_index());
     }
 
     pub fn analysis(&self, at: TypeRef) -> &Analysis {

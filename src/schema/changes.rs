@@ -128,14 +128,19 @@ pub struct Change {
     /// For a removed type: the name that it has on the new side.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub renamed_to: Option<String>,
-    /// The whole type on each side. Neither lists its holes.
+    /// The whole type on each side, if a report or a gate needs it. Neither lists its holes.
     #[serde(skip)]
-    pub old_layout: Option<TypeEntry>,
+    pub old_layout: Option<Box<TypeEntry>>,
     #[serde(skip)]
-    pub new_layout: Option<TypeEntry>,
+    pub new_layout: Option<Box<TypeEntry>>,
 }
 
 impl Change {
+    pub fn with_layouts(self, old: Option<&TypeEntry>, new: Option<&TypeEntry>) -> Self {
+        let [old_layout, new_layout] = [old, new].map(|entry| entry.cloned().map(Box::new));
+        Self { old_layout, new_layout, ..self }
+    }
+
     /// Causes come before their effects, and the largest growth first.
     pub fn by_interest(&self, other: &Self) -> Ordering {
         let rank = |change: &Self| (change.change, !change.caused_by.is_empty(), -change.growth());

@@ -119,6 +119,24 @@ fn an_audit_answers_later_questions_unless_they_name_an_enum_or_a_typedef() {
     }
 }
 
+#[test]
+fn the_weights_from_one_set_of_options_do_not_serve_another() {
+    let folder = Folder::with(&["testbins/advice/prebuilt"]);
+    folder.enlarge("classes-gcc.o");
+    let mut answers = std::collections::BTreeSet::new();
+    for options in ["", "--target i686-linux-gnu", "--allocator none", "--cache-line 128"] {
+        let command = format!("classes-gcc.o members-gcc.o --format json {options}");
+        let wanted = folder.answer(&format!("{command} --no-cache"));
+        assert!(
+            folder.answer(&command) == wanted && folder.answer(&command) == wanted,
+            "{options}"
+        );
+        assert!(answers.insert(wanted), "{options}");
+    }
+    // Each has its weights, and --target also has its own scan.
+    assert_eq!(folder.cached_files().len(), 6);
+}
+
 /// Changes `changed` behind the cache's back: its text, then its presence, and then back again.
 fn assert_change_is_noticed(folder: &Folder, input: &str, changed: &str, [old, new]: [&str; 2]) {
     let command = format!("{input} --all --format json");

@@ -44,7 +44,7 @@ pub fn compare<'a>(
         vtable,
         data_sizes,
         renamed_from: Some(old.name.clone()).filter(|name| !differ.is_same_name([name, &new.name])),
-        ..outline(new, Some(old), Some(new))
+        ..outline(new, Some(old), Some(new)).with_layouts(Some(old), Some(new))
     });
     Comparison { broken, next: comparer.next }
 }

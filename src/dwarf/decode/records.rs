@@ -33,9 +33,7 @@ impl Decoder<'_> {
             record.observed.align = record.declaration.align;
         }
         let members = die.children().filter(|child| child.tag() == dw::DW_TAG_member).count();
-        record.members.reserve_exact(members);
-        record.declaration.fields.reserve_exact(members);
-        record.observed.member_bits.reserve_exact(members);
+        record.reserve_members(members);
 
         let mut draft = Draft::new(die.identity()?, record);
         let state =
@@ -143,14 +141,9 @@ impl Decoder<'_> {
         let offset_slot = die
             .block(Attr::MemberLocation)
             .and_then(|expression| offset_slot(expression, die.view.unit.file.is_big_endian));
-        let record = &mut draft.record;
-        record.declaration.bases.push(Base { class, is_virtual });
-        record.bases.push(BaseInfo {
-            declared_name: String::new(),
-            access: access(die, record.kind),
-            offset_slot,
-        });
-        record.observed.base_bytes.push(offset);
+        let access = access(die, draft.record.kind);
+        let info = BaseInfo { declared_name: String::new(), access, offset_slot };
+        draft.record.push_base(Base { class, is_virtual }, info, offset);
         Ok(())
     }
 

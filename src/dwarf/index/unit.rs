@@ -77,8 +77,11 @@ impl Unit<'_> {
     pub fn release_earlier_pages(&self) {
         if let [section] = &self.file.info[..]
             && section.as_ptr_range().contains(&self.bytes.as_ptr())
+            && section.release_pages_behind(self.offset..self.offset + self.bytes.len())
         {
-            section.release_pages_behind(self.offset..self.offset + self.bytes.len());
+            // Each unit reads only its own part of these, which are 21 MB of the kernel's pages.
+            self.file.line.release_file_pages();
+            self.file.abbrev.release_file_pages();
         }
     }
 

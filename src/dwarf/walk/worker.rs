@@ -215,8 +215,7 @@ impl<'w> Worker<'w> {
         let (mut fresh, mut statics, mut enums) = (Vec::new(), Vec::new(), Vec::new());
         let is_whole = *self.request.declarations == Declarations::All;
         let mut note = |die| -> Result<()> {
-            let key = self.key(die)?.filter(|key| !self.seen.contains(key));
-            fresh.extend(key.map(|key| Fresh { key, die, is_whole }));
+            fresh.extend(self.key(die)?.map(|key| Fresh { key, die, is_whole }));
             Ok(())
         };
         for &node in &view.index.tables.subjects {
@@ -247,6 +246,8 @@ impl<'w> Worker<'w> {
         // Only now that the records are hashed is it known which enums they hold.
         enums.into_iter().try_for_each(|node| note(view.die(node)))?;
         self.note_named(view, &mut fresh)?;
+        // In a loop of their own, these lookups wait for memory at the same time.
+        fresh.retain(|entry| !self.seen.contains(&entry.key));
         if self.request.lists_declarations {
             self.lister.note_unit(view);
         }
@@ -299,10 +300,7 @@ impl<'w> Worker<'w> {
         let Some(named) = &mut self.named else { return Ok(()) };
         for &node in &view.index.tables.subjects {
             for die in named.chain(view.die(node))? {
-                let key = die.identity()?;
-                if !self.seen.contains(&key) {
-                    fresh.push(Fresh { key, die, is_whole: true });
-                }
+                fresh.push(Fresh { key: die.identity()?, die, is_whole: true });
             }
         }
         Ok(())

@@ -20,12 +20,19 @@ use crate::schema::{
 };
 use crate::verify::{PodAmbiguity, verdict};
 
-pub fn add_advice(entry: &mut TypeEntry, advisor: &Advisor, at: TypeRef, details: &Details) {
+pub fn add_advice(
+    entry: &mut TypeEntry,
+    advisor: &Advisor,
+    at: TypeRef,
+    details: &Details,
+    needs_fixes: bool,
+) {
     let (id, namer) = (at.id, &Namer::new(advisor, at.id));
     entry.advice = advisor.advice(id).map(|advice| reordering(namer, &advice, details.rewrites));
     entry.no_advice = entry.advice.is_none().then(|| advisor.why_no_advice(id));
     let asked = details.asked.get(at.analysis).and_then(|asked| advisor.what_if(id, asked));
-    entry.fixes = asked.iter().chain(&advisor.fixes(id)).map(|one| fix(namer, one)).collect();
+    let fixes = if needs_fixes { advisor.fixes(id) } else { Vec::new() };
+    entry.fixes = asked.iter().chain(&fixes).map(|one| fix(namer, one)).collect();
     entry.objects = advisor.objects(id).all;
     entry.future = future(advisor, id);
     entry.allocation = Some(allocation(advisor, id, entry));

@@ -113,7 +113,7 @@ fn failure_sheet(broken: &[&Violation]) -> Sheet {
 }
 
 fn sheet(change: &Change, links: &mut Links) -> Sheet {
-    let (old, new) = (change.old_layout.as_ref(), change.new_layout.as_ref());
+    let (old, new) = (change.old_layout.as_deref(), change.new_layout.as_deref());
     let renamed = change.members.iter();
     let renamed = renamed.filter_map(|member| Some((member.renamed_from.as_ref()?, &member.name)));
     let old_side = Side::of("Old".to_owned(), old).known_as(&renamed.collect());

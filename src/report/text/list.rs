@@ -3,7 +3,7 @@
 use super::page::plain;
 use super::{Kind, Page, ROWS, Table, Tone, heading};
 use crate::phrases::{number, padding, place, some_of};
-use crate::query::Findings;
+use crate::query::{Depth, Findings};
 
 pub fn list(page: &mut Page, findings: &Findings) {
     heading::heading(page, &findings.head);
@@ -20,8 +20,8 @@ pub fn list(page: &mut Page, findings: &Findings) {
         ("where", Kind::Path),
         ("through", Kind::Prose),
     ]);
-    for entry in findings.describe_all(shown) {
-        let saves = entry.advice.as_ref().map(|advice| (entry.size - advice.size).to_string());
+    for (listed, entry) in shown.iter().zip(findings.describe_to(Depth::Layout, shown)) {
+        let saves = (listed.saved > 0).then(|| listed.saved.to_string());
         table.row([
             plain(entry.size),
             Tone::Waste.of(padding(entry.bits.padding())),

@@ -6,7 +6,7 @@ use super::audit::{Basis, Row, WIDTH, brief_table, next_step};
 use super::page::{Cell, plain};
 use super::{Kind, Page, ROWS, Table, Tone, heading};
 use crate::phrases::{self, bytes, counted, number, place, sentence, short_place};
-use crate::query::Findings;
+use crate::query::{Depth, Findings};
 use crate::schema::{Head, SectionEntry, SizeChange, StaticChanges, StaticTotals, VariableEntry};
 
 /// Without `--all`. An object file can have a section for each variable.
@@ -32,7 +32,7 @@ pub fn statics(page: &mut Page, findings: &Findings) {
 
     let mut listed = findings.listed.clone();
     listed.truncate(most(TYPES));
-    let mut rows = Row::describe(findings, &listed);
+    let mut rows = Row::describe(findings, &listed, Depth::LeadingEdit);
     if !rows.is_empty() {
         page.gap();
         page.heading("The types to reorder:");

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::page::plain;
 use super::{Kind, Page, ROWS, Table, Tone, heading};
 use crate::phrases::{self, counted, number, place};
-use crate::query::Findings;
+use crate::query::{Depth, Findings};
 use crate::schema::Status;
 
 pub fn verify(page: &mut Page, findings: &Findings) {
@@ -44,7 +44,7 @@ pub fn verify(page: &mut Page, findings: &Findings) {
         let (shown, rest) = section.split_at(most.min(section.len()));
         let mut table =
             Table::new([(status.name(), Kind::Name), ("where", Kind::Path), ("why", Kind::Prose)]);
-        for entry in findings.describe_all(shown) {
+        for entry in findings.describe_to(Depth::Layout, shown) {
             let why = if status == Status::Assumed {
                 phrases::assumptions(&entry.verdict.assumptions, 2)
             } else {

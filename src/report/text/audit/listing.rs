@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::rows::{Basis, Row, full_table};
 use crate::advice::Tier;
 use crate::phrases::{self, counted, number, place, row_name};
-use crate::query::{Findings, Group, Listed};
+use crate::query::{Depth, Findings, Group, Listed};
 use crate::report::text::page::plain;
 use crate::report::text::{Kind, Page, ROWS, Table, Tone};
 use crate::schema::{NoAdvice, TypeEntry};
@@ -69,7 +69,7 @@ fn table(
     if let Some(basis) = basis {
         listed.sort_by_key(|listed| Reverse(basis.figure(listed)));
     }
-    let rows = Row::describe(findings, &listed[..most.min(listed.len())]);
+    let rows = Row::describe(findings, &listed[..most.min(listed.len())], Depth::Full);
     page.heading(title);
     page.table(match basis {
         Some(basis) => full_table(basis, &rows),

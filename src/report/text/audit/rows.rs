@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::phrases::{self, counted, number, place, row_name, short_place};
-use crate::query::{Abundance, Findings, Listed};
+use crate::query::{Abundance, Depth, Findings, Listed};
 use crate::report::text::page::{Cell, plain};
 use crate::report::text::{Kind, Table, Tone, fit};
 use crate::schema::{Advice, Fix, Resized, Risk, TypeEntry};
@@ -71,9 +71,9 @@ enum Change<'a> {
 
 impl Row {
     /// All at once, since one large struct can take as long as the rest.
-    pub fn describe(findings: &Findings, listed: &[Listed]) -> Vec<Self> {
+    pub fn describe(findings: &Findings, listed: &[Listed], depth: Depth) -> Vec<Self> {
         let row = |(&listed, entry)| Self { listed, entry, objects: findings.objects(&listed) };
-        listed.iter().zip(findings.describe_all(listed)).map(row).collect()
+        listed.iter().zip(findings.describe_to(depth, listed)).map(row).collect()
     }
 
     fn change(&self) -> Option<Change<'_>> {

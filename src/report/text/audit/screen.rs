@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::rows::{Basis, Row, brief_table};
 use crate::phrases::{self, counted, row_name, sentence, shell_word};
-use crate::query::{Findings, Group, Listed};
+use crate::query::{Depth, Findings, Group, Listed};
 use crate::report::text::{Page, fit, heading};
 use crate::schema::{AllocatorKind, Status, TypeEntry};
 
@@ -154,7 +154,7 @@ fn pick(findings: &Findings, shrinkable: &[Listed], mut lines: usize) -> [Vec<Li
 }
 
 fn describe(findings: &Findings, picked: [Vec<Listed>; 3]) -> Vec<(Basis, Vec<Row>)> {
-    let mut rows = Row::describe(findings, &picked.concat()).into_iter();
+    let mut rows = Row::describe(findings, &picked.concat(), Depth::LeadingEdit).into_iter();
     let tables = Basis::ALL.into_iter().zip(&picked).filter(|(_, listed)| !listed.is_empty());
     tables.map(|(basis, listed)| (basis, rows.by_ref().take(listed.len()).collect())).collect()
 }
