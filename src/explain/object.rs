@@ -33,6 +33,8 @@ pub enum GapKind<'a> {
     TailPadding,
     /// Virtual bases whose place is not known lie in it, or may.
     Unknown,
+    /// It ends an anonymous member that holds a type with no definition, which may reach into it.
+    OpenEnd,
 }
 
 impl<'a> Object<'a> {
@@ -165,6 +167,7 @@ impl<'a> Object<'a> {
                 match tail_owner(verified, outline, self.id, &self.subobjects, extent - reached) {
                     Tail::FlexibleArray if self.role != Some(PartKind::Base) => return gaps,
                     Tail::Unknown if self.role.is_none() => GapKind::Unknown,
+                    _ if outline.is_open_ended => GapKind::OpenEnd,
                     _ => GapKind::TailPadding,
                 };
             gaps.push(Gap { bits: reached..extent, kind });

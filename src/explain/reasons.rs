@@ -126,6 +126,7 @@ pub fn for_gap(object: &Object, gap: &GapKind) -> String {
         GapKind::Between { previous, next } => between(object, previous, next),
         GapKind::TailPadding => for_tail(object),
         GapKind::Unknown => "virtual bases may lie here".to_owned(),
+        GapKind::OpenEnd => "a member with no definition may reach here".to_owned(),
     }
 }
 

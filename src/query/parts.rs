@@ -68,7 +68,7 @@ impl PartTreeBuilder<'_> {
         let hole = |gap: Gap| Hole {
             bit_offset: origin.saturating_add(gap.bits.start),
             bit_size: gap.bits.end - gap.bits.start,
-            unknown: matches!(gap.kind, GapKind::Unknown),
+            unknown: matches!(gap.kind, GapKind::Unknown | GapKind::OpenEnd),
             reason: reasons::for_gap(object, &gap.kind),
         };
         object.gaps(extent).into_iter().map(hole).collect()

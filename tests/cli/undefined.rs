@@ -23,6 +23,8 @@ fn an_undefined_member_of_an_anonymous_union_is_not_padding() {
         (padding_bytes(&types["Maybe"]), number(&types["Maybe"]["bits"]["unknown"])),
         (7, 64 * 8)
     );
+    let hole = &folder.json("show a.obj Maybe")["types"][0]["parts"][0]["holes"][0];
+    assert_eq!((number(&hole["bit_size"]), &hole["unknown"]), (63 * 8, &Value::Bool(true)));
 }
 
 #[test]
