@@ -56,6 +56,23 @@ fn another_file_can_hold_a_type_in_place() {
 
 #[test]
 #[ignore = "needs gcc and libclang"]
+fn in_code_that_does_not_parse_only_a_possible_macro_is_taken_for_a_list() {
+    for (value, cause) in [
+        ("FIRST", "unproven"),
+        ("FIRST(1)", "unproven"),
+        ("source->first()", "patched"),
+        ("all.end() - 1", "patched"),
+    ] {
+        let source = format!(
+            "#include <absent.h>\n#include \"rec.h\"\nvoid use() {{ struct Rec one = {value}; }}\n"
+        );
+        let folder = project_with(&[("tool.c", &source)], "gcc -g main.c -o app");
+        assert_eq!(fate(&fix(&folder, "app"), "Rec"), cause, "{value}");
+    }
+}
+
+#[test]
+#[ignore = "needs gcc and libclang"]
 fn a_unit_that_does_not_parse_is_named_until_its_flags_are_given() {
     let main = format!("{MAIN}int limit = LIMIT;\n");
     let folder = project_with(&[("main.c", &main)], "gcc -g -DLIMIT=1 main.c -o app");

@@ -68,6 +68,12 @@ pub fn findings(targets: &Targets, gaps: &[Gap]) -> Vec<Finding> {
     gaps.par_iter().flat_map_iter(judge).collect()
 }
 
+/// Whether a value comes from a method or an operator. No macro for a list can stand there.
+fn is_computed(value: Node) -> bool {
+    value.is("binary_expression")
+        || value.field("function").is_some_and(|function| function.is("field_expression"))
+}
+
 struct Reader<'a> {
     targets: &'a Targets<'a>,
     words: &'a Words<'a>,
@@ -218,6 +224,7 @@ impl<'a> Reader<'a> {
                 Some(list) if list.is("initializer_list") => {
                     self.list(record.filter(|_| !is_pointer), value, has("array_declarator"))
                 }
+                Some(value) if !is_pointer && is_computed(value) => {}
                 // The value may be a macro for a list.
                 Some(value) if !is_pointer && self.value(value).is_none() => {
                     let record = self.aggregate(record).filter(|_| !has("reference_declarator"));
