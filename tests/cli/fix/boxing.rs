@@ -93,6 +93,7 @@ fn boxed(folder: &Folder, names: &str) -> Value {
 }
 
 #[test]
+#[ignore = "needs rustc"]
 fn a_variant_an_option_and_a_future_are_boxed_and_measured() {
     let folder = Folder::new();
     let uses = "if let State::Large(big) = &client.state { sum += big.n; }
@@ -117,6 +118,7 @@ fn a_variant_an_option_and_a_future_are_boxed_and_measured() {
 }
 
 #[test]
+#[ignore = "needs rustc"]
 fn a_vector_that_has_no_spare_capacity_is_a_question() {
     let folder = counted(
         "struct Row { exact: Vec<u8>, roomy: Vec<u8> }
@@ -135,7 +137,7 @@ fn main() {
 }
 
 #[test]
-#[ignore = "runs rustc many times"]
+#[ignore = "needs rustc"]
 fn a_box_that_is_not_shown_to_be_safe_is_not_made() {
     let hidden = "#[cfg(windows)] fn on_windows() -> State { State::Large(Big::new(1)) }";
     let raw = "fn tag(state: &State) -> u8 { unsafe { *(state as *const State).cast() } }";
@@ -160,7 +162,7 @@ fn a_box_that_is_not_shown_to_be_safe_is_not_made() {
 }
 
 #[test]
-#[ignore = "runs rustc many times"]
+#[ignore = "needs rustc"]
 fn a_published_library_s_enum_is_public() {
     let folder = counted(&program("", "").replace("enum State", "pub enum State"));
     folder.write("Cargo.toml", "[package]\nname = \"app\"\n[lib]\npath = \"main.rs\"\n");
@@ -209,7 +211,7 @@ const USES: [&str; 37] = [
 ];
 
 #[test]
-#[ignore = "runs rustc many times"]
+#[ignore = "needs rustc"]
 fn random_programs_print_the_same_also_when_the_rare_cases_are_common() {
     for seed in random::seeds() {
         let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(8));

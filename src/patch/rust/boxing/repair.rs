@@ -215,3 +215,56 @@ fn at_fault(
     });
     nearest.unwrap_or_default()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::patch::by_name::parse_all;
+    use crate::patch::rust::boxing::slots::Key;
+    use crate::patch::text::{FileKind, Grammar, Sources};
+
+    /// The body of a function after `E::V` has got a box, with the first form of each site.
+    fn first_forms(body: &str) -> String {
+        let folder = tempfile::tempdir().unwrap();
+        let text = format!("enum E {{ V(Big), W }}\nfn f(e: E) {{ {body} }}");
+        std::fs::write(folder.path().join("a.rs"), text).unwrap();
+        let sources = Sources::read(folder.path()).unwrap();
+        let trees = parse_all(&sources, FileKind::Rust, Grammar::Rust);
+        let code = Code::new(&sources, &trees);
+        let payload = code.words("Big").next().unwrap();
+        let declaration = payload.enclosing(&["enum_variant"]).unwrap();
+        let kind = Kind::Variant(0, Key::Position { at: 0, of: 1 });
+        let slot = Slot { member: 0, kind, declaration, payload, option: None };
+        let attempts = attempts_for(&code, &Probe::default(), &[slot]);
+        let edits =
+            slot.edits().into_iter().chain(attempts.iter().flat_map(|own| own.edits().to_vec()));
+        let edited = edited_files(&sources, &Vec::from_iter(edits)).into_values().next().unwrap();
+        let words =
+            String::from_utf8(edited).unwrap().split_whitespace().collect::<Vec<_>>().join(" ");
+        let body = words.strip_prefix("enum E { V(Box<Big>), W } fn f(e: E) { ").unwrap();
+        body.strip_suffix(" }").unwrap().to_owned()
+    }
+
+    #[test]
+    fn each_use_of_a_variant_keeps_its_meaning() {
+        for (before, after) in [
+            ("g(E::V(make()));", "g(E::V(Box::new(make())));"),
+            ("all.map(E::V);", "all.map(|value| E::V(Box::new(value)));"),
+            (
+                "if let E::V(big) = &e { big.n; g(big); }",
+                "if let E::V(big) = &e { big.n; g(big.as_ref()); }",
+            ),
+            ("if let E::V(big) = e { g(E::V(big)); }", "if let E::V(big) = e { g(E::V(big)); }"),
+            (
+                "match &e { E::V(Big { n }) => g(n), _ => {} }",
+                "match &e { E::V(boxed) => { let Big { n } = boxed.as_ref(); g(n) } _ => {} }",
+            ),
+            (
+                "matches!(&e, E::V(Big { n }) if *n > 1);",
+                "matches!(&e, E::V(boxed) if matches!(&**boxed, Big { n } if *n > 1));",
+            ),
+        ] {
+            assert_eq!(first_forms(before), after);
+        }
+    }
+}

@@ -18,7 +18,7 @@ const MOST_FIELDS: usize = 2;
 #[derive(Clone, Copy, PartialEq)]
 pub struct Slot<'a> {
     /// The variant, field or state, as the binary counts them.
-    member: usize,
+    pub member: usize,
     pub kind: Kind<'a>,
     /// The variant, the field or the `.await`.
     pub declaration: Node<'a>,
