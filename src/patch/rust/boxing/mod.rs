@@ -82,6 +82,7 @@ pub fn write_boxes(survey: &mut Survey, builder: Option<&mut Builder>) -> Result
         }
         boxes.outcome = repair::repair(&code, &probe, &mut target, builder)?;
         boxes.doubts = target.slots.iter().flat_map(|own| doubts::of(&code, &probe, own)).collect();
+        boxes.doubts.sort_by_key(|doubt| doubt.place);
         boxes.doubts.dedup();
     }
     Ok(())

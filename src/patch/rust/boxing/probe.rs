@@ -70,8 +70,7 @@ impl<'a> Probe<'a> {
         let may_refer = |word: &Node<'a>| match slot.kind {
             Kind::Option => is_field(*word),
             _ => {
-                is_qualified(*word, slot)
-                    || (!follows(*word, "::") && imports_variants(*word, slot))
+                is_qualified(*word, slot) || (!follows(*word, "::") && imports_variant(*word, slot))
             }
         };
         let is_declaration = |word: &Node| {
@@ -115,13 +114,14 @@ fn is_qualified(word: Node, slot: &Slot) -> bool {
     })
 }
 
-/// Whether the file of `word` has a `use` that reaches into the enum.
-fn imports_variants(word: Node, slot: &Slot) -> bool {
+/// Whether the file of `word` has a `use` that may bring the variant into scope.
+fn imports_variant(word: Node, slot: &Slot) -> bool {
     let path = format!("{}::", slot.item().field_text("name"));
-    word.tree
-        .root()
-        .descendants()
-        .any(|own| own.is("use_declaration") && own.text().contains(&path))
+    let imports = |own: Node| {
+        let after_the_enum = own.text().split_once(&path).map(|(_, rest)| rest);
+        after_the_enum.is_some_and(|rest| rest.contains('*') || rest.contains(slot.name()))
+    };
+    word.tree.root().descendants().filter(|own| own.is("use_declaration")).any(imports)
 }
 
 fn is_field(word: Node) -> bool {
