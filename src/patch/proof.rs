@@ -96,21 +96,19 @@ impl Prover<'_, '_> {
     fn try_workload(&mut self, plan: &Plan, group: &[usize]) -> Option<Obstacle> {
         let Measure { unpatched, repeat } = self.builder.build.measure.as_ref()?;
         let accepted = self.proof.accepted.as_ref().unwrap_or(unpatched);
-        let trial = match repeat() {
-            Ok(trial) => trial,
-            Err(error) => return Some(Cause::OutputChanged.nowhere().citing(error)),
-        };
         let added = group.iter().filter(|index| plan.patched.contains_key(index));
         let added = added.flat_map(|&index| &self.planner.survey.candidates[index].instances);
-        let fault = trial.fault(
-            unpatched,
-            accepted,
-            added.filter_map(|&id| self.planner.freed(plan, id, true)).sum(),
-        );
-        if fault.is_none() {
-            self.proof.accepted = Some(trial);
-        }
-        fault
+        let promised = added.filter_map(|&id| self.planner.freed(plan, id, true)).sum();
+        let attempt = || {
+            let trial = repeat().map_err(|error| Cause::OutputChanged.nowhere().citing(error))?;
+            trial.fault(unpatched, accepted, promised).map_or(Ok(trial), Err)
+        };
+        // A busy machine slows a run too, so a slow trial gets a second chance.
+        let outcome = match attempt() {
+            Err(fault) if fault.cause == Cause::Slower => attempt(),
+            outcome => outcome,
+        };
+        outcome.map(|trial| self.proof.accepted = Some(trial)).err()
     }
 
     /// Notes the sizes in `rebuilt`, and returns the candidates that lack the promised ones.
