@@ -98,6 +98,21 @@ double a_tagged_union(struct Either *either, int which) {
     return either->which ? either->as.left.e2 : either->as.right;
 }
 
+// expect Asked patched
+struct Asked { char as1; long as2; char as3; };
+struct Choice { int which; union { struct Asked asked; double other; } as; };
+static int is_asked(const struct Choice *choice) { return choice->which; }
+static long asked_value(const struct Choice *choice) { return choice->as.asked.as2; }
+long a_caller_reads_the_tag(struct Choice *choice) { return is_asked(choice) ? asked_value(choice) : 0; }
+void store_one(struct Choice *choice) { choice->as.asked.as2 = 1; }
+void store_the_other(struct Choice *choice) { choice->as.other = 1; }
+
+// expect Blind unproven
+struct Blind { char bl1; long bl2; char bl3; };
+struct Ignored { int which; union { struct Blind blind; short half; } as; };
+void store_both(struct Ignored *object) { object->as.half = 1; object->as.blind.bl1 = 2; }
+short no_tag_is_read(struct Ignored *object) { return object->as.half; }
+
 // expect Viewed union
 struct Viewed { char w1; long w2; char w3; };
 union View { struct Viewed parts; long words[3]; };

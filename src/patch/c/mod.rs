@@ -2,7 +2,8 @@
 //!
 //! `project` decides which sources to parse, and with which flags. `clang` parses them, and `extract`
 //! reduces each to `facts`. `declaration` finds the text that may move. `flow` follows addresses,
-//! `unions` judges unions, and `rules` turns what they find, and every other use, into studies.
+//! `unions` and `tag_checks` judge unions, and `rules` turns what they find, and every other use, into
+//! studies.
 
 mod clang;
 mod declaration;
@@ -13,6 +14,7 @@ mod flow;
 mod project;
 mod punctuation;
 mod rules;
+mod tag_checks;
 #[cfg(test)]
 mod tests;
 mod unions;
@@ -48,8 +50,8 @@ fn study_project(mut project: Project, sources: &Sources, wanted: &[&Wanted]) ->
     linked.link(programs::linked_with(&project.units, |unit| unit.is_in_binary));
     let (mut findings, has_main) = (flow::follow(&linked, &plugins), linked.has_main());
     findings.extend(follow_other_programs(&mut linked, sources, wanted, &plugins));
-    findings.extend(unions::findings(&linked));
     linked.link(0..project.units.len());
+    findings.extend(unions::findings(&linked));
     Studies {
         studies: rules::apply(&project, &linked, sources, declared, &plugins, findings),
         exports_are_known: has_main && plugins.are_known,

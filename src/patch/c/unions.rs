@@ -2,32 +2,34 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
+use itertools::Itertools;
 
 use super::facts::*;
 use super::finding::{Demand, Finding};
+use super::tag_checks::TagChecks;
 use crate::patch::study::Cause;
 
-/// Where each member of one union is first read, and first written.
+/// The uses of one union.
 #[derive(Default)]
 struct Uses {
+    all: Vec<UnionUse>,
+    /// Where each member is first read, and first written.
     read: BTreeMap<u32, Site>,
     written: BTreeMap<u32, Site>,
 }
 
 fn uses(linked: &Linked) -> BTreeMap<Key, Uses> {
     let mut all: BTreeMap<Key, Uses> = BTreeMap::new();
-    for note in &linked.notes {
-        let (field, site, is_read) = match **note {
-            Note::UnionMemberRead(field, site) => (field, site, true),
-            Note::UnionMemberWritten(field, site) => (field, site, false),
-            _ => continue,
-        };
-        let uses = all.entry(field.record).or_default();
-        let first = if is_read { &mut uses.read } else { &mut uses.written }
-            .entry(field.index)
-            .or_insert(site);
-        *first = site.min(*first);
+    for &own in notes_of!(&linked.notes, Note::UnionUse) {
+        let uses = all.entry(own.member.record).or_default();
+        for (firsts, applies) in [(&mut uses.read, own.reads), (&mut uses.written, own.writes)] {
+            if applies {
+                let first = firsts.entry(own.member.index).or_insert(own.site);
+                *first = own.site.min(*first);
+            }
+        }
+        uses.all.push(own);
     }
     all
 }
@@ -37,14 +39,9 @@ fn uses(linked: &Linked) -> BTreeMap<Key, Uses> {
 /// A union holds one thing at a time if the code writes each member that it reads, and if something can
 /// say which member that is: a number beside the union, or a first member that all its records share.
 pub fn overlays(linked: &Linked) -> HashMap<Key, Site> {
-    let is_tag = |field: &Field| {
-        !field.is_array && matches!(field.class, FieldClass::Integer | FieldClass::Enum(_))
-    };
-    let holders =
-        linked.records.values().filter(|own| !own.is_union && own.fields.iter().any(is_tag));
-    let tagged: HashSet<Key> = holders.flat_map(|holder| holder.held()).collect();
+    let tagged = tags_beside(linked);
     let mut found = HashMap::default();
-    for (key, Uses { read, written }) in uses(linked) {
+    for (key, Uses { read, written, .. }) in uses(linked) {
         let Some(union) = linked.record(key) else { continue };
         let used: BTreeMap<u32, Site> =
             written.iter().chain(&read).map(|(&index, &site)| (index, site)).collect();
@@ -62,7 +59,7 @@ pub fn overlays(linked: &Linked) -> HashMap<Key, Site> {
                 written.contains_key(&index) || (has_header && is_header(linked, union, field));
             is_raw || !is_set
         };
-        let is_untagged = !tagged.contains(&key) && !has_header;
+        let is_untagged = !tagged.contains_key(&key) && !has_header;
         if let Some((field, index, site)) =
             fields().find(is_view).or(fields().next().filter(|_| is_untagged))
             && (used.len() > 1 || (field.led_to().is_none() && !written.contains_key(&index)))
@@ -71,6 +68,40 @@ pub fn overlays(linked: &Linked) -> HashMap<Key, Site> {
         }
     }
     found
+}
+
+/// For each union that has numbers beside it in some struct, those numbers.
+fn tags_beside(linked: &Linked) -> HashMap<Key, Vec<FieldRef>> {
+    let is_tag = |field: &Field| {
+        !field.is_array && matches!(field.class, FieldClass::Integer | FieldClass::Enum(_))
+    };
+    let is_union = |&key: &Key| linked.record(key).is_some_and(|record| record.is_union);
+    let mut tags: HashMap<Key, Vec<FieldRef>> = HashMap::default();
+    for holder in linked.records.values().filter(|holder| !holder.is_union) {
+        for union in holder.held().filter(is_union) {
+            for tag in holder.fields.iter().positions(is_tag) {
+                tags.entry(union).or_default().push(holder.field_ref(tag));
+            }
+        }
+    }
+    tags
+}
+
+/// The numbers that the records of a union start with, and that may therefore be its tag.
+fn tags_inside(linked: &Linked, union: &Record) -> Vec<FieldRef> {
+    let shared = shared_members(linked, union);
+    let mut tags = Vec::new();
+    for record in records_in(linked, union) {
+        for (position, field) in record.fields.iter().enumerate().take(shared) {
+            tags.push(record.field_ref(position));
+            for inner in field.held().into_iter().flat_map(|inner| linked.contents(inner)) {
+                tags.extend((0..inner.fields.len()).map(|own| inner.field_ref(own)));
+            }
+        }
+    }
+    let is_plain_tag = |field: &Field| shared > 0 && is_header(linked, union, field);
+    tags.extend(union.fields.iter().positions(is_plain_tag).map(|own| union.field_ref(own)));
+    tags
 }
 
 fn records_in<'a>(linked: &Linked<'a>, union: &Record) -> Vec<&'a Record> {
@@ -104,10 +135,22 @@ fn is_header(linked: &Linked, union: &Record, field: &Field) -> bool {
 
 pub fn findings(linked: &Linked) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for union in uses(linked).into_keys().filter_map(|key| linked.record(key)) {
+    let (mut beside, checks) = (tags_beside(linked), TagChecks::new(linked));
+    for (key, uses) in uses(linked) {
+        let Some(union) = linked.record(key) else { continue };
         if let Some(&site) = linked.overlays.get(&union.key) {
             findings.push(Demand::Freeze(union.key, Cause::Union).at(site));
             continue;
+        }
+        let mut tags = beside.remove(&key).unwrap_or_default();
+        tags.extend(tags_inside(linked, union));
+        let is_header = |member: FieldRef| {
+            shared_members(linked, union) > 0
+                && is_header(linked, union, &union.fields[member.index as usize])
+        };
+        if let Some(site) = checks.first_blind_read(&uses.all, &tags, is_header) {
+            let reason = "its union is read where no tag says which member was stored".to_owned();
+            findings.push(Demand::Doubt(key, reason).at(site));
         }
         // C lets code read the members that two records start with through either of them.
         let records = records_in(linked, union);

@@ -56,6 +56,57 @@ fn another_file_can_hold_a_type_in_place() {
 
 #[test]
 #[ignore = "needs gcc and libclang"]
+fn an_address_is_followed_out_of_the_process_and_back() {
+    let trips = [
+        "write(ends[1], &sent, sizeof sent); read(ends[0], &back, sizeof back);",
+        "put(ends[1], &sent, sizeof sent); read(ends[0], &back, sizeof back);",
+        "struct Letter out = {1, sent}, in; put(ends[1], &out, sizeof out);
+         read(ends[0], &in, sizeof in); back = in.address;",
+        "sprintf(line, \"%p\", sent); sscanf(line, \"%p\", &back);",
+        "sprintf(line, \"%lx\", (unsigned long)sent); back = (void *)strtoul(line, 0, 16);",
+    ];
+    for (position, trip) in trips.into_iter().enumerate() {
+        let fate_after = |usage: &str| {
+            let main = format!(
+                "#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n#include \"rec.h\"
+struct Letter {{ long kind; void *address; }};
+static void put(int to, const void *bytes, size_t size) {{ write(to, bytes, size); }}
+struct Rec rec;
+int main(void) {{ int ends[2]; char line[32]; void *sent = &rec, *back; pipe(ends); {trip} {usage} }}\n"
+            );
+            let folder = project_with(&[("main.c", &main)], "gcc -g main.c -o app");
+            fate(&fix(&folder, "app"), "Rec").to_owned()
+        };
+        assert_eq!(fate_after("return ((char *)back)[16];"), "raw_bytes", "{trip}");
+        // A number from a library could be any address.
+        let typed = if position == 4 { "unproven" } else { "patched" };
+        assert_eq!(fate_after("return ((struct Rec *)back)->c;"), typed, "{trip}");
+    }
+}
+
+#[test]
+#[ignore = "needs g++ and libclang"]
+fn a_list_that_only_tests_a_type_is_seen() {
+    for (test, cause) in [
+        ("template <class T> concept Fits = requires { T{1, 100000, 3}; };", "unproven"),
+        ("template <class T> concept Fits = requires(long n) { T{'a', n}; };", "unproven"),
+        (
+            "template <class T, class = decltype(T{1, 100000})> constexpr bool Fits = true;",
+            "unproven",
+        ),
+        ("template <class T> concept Fits = requires(T) { Rec{1, 100000}; };", "positional_use"),
+        ("template <class T> concept Fits = requires(T one) { T{}; one.b; };", "patched"),
+    ] {
+        let main =
+            "#include \"rec.h\"\n#include \"fits.h\"\nRec rec;\nint main() { return Fits<Rec>; }\n";
+        let files = [("main.cpp", main), ("fits.h", test)];
+        let folder = project_with(&files, "rm main.c; g++ -std=c++20 -g main.cpp -o app");
+        assert_eq!(fate(&fix(&folder, "app"), "Rec"), cause, "{test}");
+    }
+}
+
+#[test]
+#[ignore = "needs gcc and libclang"]
 fn in_code_that_does_not_parse_only_a_possible_macro_is_taken_for_a_list() {
     for (value, cause) in [
         ("FIRST", "unproven"),

@@ -243,15 +243,8 @@ impl<'u> Lowering<'_, 'u> {
     ) -> Option<Var> {
         for step in holders_of(field) {
             let field = self.unit.field_ref(step)?;
-            if step.owner().is_some_and(|owner| owner.is(CXCursor_UnionDecl))
-                && self.is_project_code
-            {
-                if usage != Use::Write {
-                    self.unit.note(Note::UnionMemberRead(field, self.site));
-                }
-                if usage != Use::Read {
-                    self.unit.note(Note::UnionMemberWritten(field, self.site));
-                }
+            if self.is_project_code {
+                self.note_member_use(step, field, usage);
             }
             let holder = object.unwrap_or_else(|| self.new_var(Kind::Record(field.record)));
             let value = self.var_for(step.ty())?;
@@ -259,6 +252,19 @@ impl<'u> Lowering<'_, 'u> {
             object = Some(value);
         }
         object
+    }
+
+    /// Notes the uses of unions, and the reads of numbers that may be their tags.
+    fn note_member_use(&mut self, field: Cursor<'u>, member: FieldRef, usage: Use) {
+        let (reads, writes) = (usage != Use::Write, usage != Use::Read);
+        if field.owner().is_some_and(|owner| owner.is(CXCursor_UnionDecl)) {
+            let (site, function) = (self.site, self.function.key);
+            self.unit.note(Note::UnionUse(UnionUse { member, site, function, reads, writes }));
+        }
+        let is_number = field.ty().is_integer() || field.ty().is_enum();
+        if is_number && !writes && !self.function.numbers_read.contains(&member) {
+            self.function.numbers_read.push(member);
+        }
     }
 
     fn choice(&mut self, expression: Cursor<'u>, usage: Use) -> Place {

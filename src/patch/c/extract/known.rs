@@ -31,8 +31,13 @@ pub enum Model {
     ReadText,
     /// It reads or writes the bytes behind each of its pointers to `void` or `char`.
     Bytes,
-    /// `printf` or one of its kin. A pointer to anything but `char` is only printed, or set.
+    /// The same, where those bytes leave the process or come into it.
+    Send,
+    Receive,
+    /// `printf` or one of its kin. A pointer to anything but `char` is only printed.
     Format,
+    /// `scanf` or one of its kin. A pointer to anything but `char` leads to one value that it sets.
+    Scan,
     /// It moves bytes in or out of the program, through pointers that its arguments lead to.
     Transfer,
     Map,
@@ -92,15 +97,17 @@ const MODELS: &[(Model, &str)] = &[
     ),
     (
         Model::Bytes,
-        "read write pread pwrite pread64 pwrite64 fread fwrite fread_unlocked fwrite_unlocked send \
-         recv sendto recvfrom fgets fputs puts getrandom strcpy strncpy stpcpy strcat strncat strdup \
-         strndup strerror getenv ReadFile WriteFile",
+        "fgets fputs puts getrandom strcpy strncpy stpcpy strcat strncat strdup strndup strerror \
+         getenv",
     ),
+    (Model::Send, "write pwrite pwrite64 fwrite fwrite_unlocked send sendto WriteFile"),
+    (Model::Receive, "read pread pread64 fread fread_unlocked recv recvfrom ReadFile"),
     (
         Model::Format,
         "printf fprintf sprintf snprintf dprintf asprintf vprintf vfprintf vsprintf vsnprintf \
-         vdprintf vasprintf scanf fscanf sscanf syslog vsyslog",
+         vdprintf vasprintf syslog vsyslog",
     ),
+    (Model::Scan, "scanf fscanf sscanf"),
     (
         Model::Transfer,
         "readv writev preadv pwritev preadv2 pwritev2 sendmsg recvmsg sendmmsg recvmmsg aio_read \

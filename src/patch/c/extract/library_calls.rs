@@ -163,23 +163,11 @@ impl<'u> Lowering<'_, 'u> {
                 self.call_back(value(4), &[value(0), value(1)], None);
                 self.flow(value(1), result);
             }
-            Model::ReadText | Model::Bytes | Model::Format => {
-                for (position, &Argument { value, ty, written }) in given.iter().enumerate() {
-                    let is_printed =
-                        model == Model::Format && ty.target().is_some_and(Type::is_void);
-                    let Some(memory) = value.filter(|_| ty.leads_to_bytes() && !is_printed) else {
-                        continue;
-                    };
-                    self.mark(memory, Mark::Bytes);
-                    let length = constant(position + 1).filter(|_| model != Model::Format);
-                    let Some((written, length)) = written.zip(length) else { continue };
-                    // `fread` and `fwrite` take a size and a count, and then the stream.
-                    let has_count = position == 0 && given.len() == 4 && given[3].ty.is_pointer();
-                    let count = constant(2).filter(|_| has_count).unwrap_or(1);
-                    let length = length.saturating_mul(count).unsigned_abs();
-                    self.note_length(written, memory, length, Mark::PassedWith(length));
-                }
-            }
+            Model::ReadText | Model::Bytes => self.use_bytes(given, None),
+            Model::Send => self.use_bytes(given, Some(Mark::Sent)),
+            Model::Receive => self.use_bytes(given, Some(Mark::Received)),
+            Model::Format => self.format(given, Mark::Printed),
+            Model::Scan => self.format(given, Mark::Received),
             Model::Map if constant(4) == Some(-1) => {
                 result.into_iter().for_each(|memory| self.mark(memory, Mark::Fresh))
             }
@@ -228,6 +216,34 @@ impl<'u> Lowering<'_, 'u> {
             }
             Model::StartArguments => self.join(value(0), self.function.rest),
             Model::CopyArguments => self.join(value(0), value(1)),
+        }
+    }
+
+    /// The bytes behind each pointer to `void` or `char` are used, and may `travel` in or out.
+    fn use_bytes(&mut self, given: &[Argument<'u>], travel: Option<Mark>) {
+        let constant = |position: usize| given.get(position)?.written?.constant();
+        for (position, &Argument { value, ty, written }) in given.iter().enumerate() {
+            let Some(memory) = value.filter(|_| ty.leads_to_bytes()) else { continue };
+            travel.into_iter().chain([Mark::Bytes]).for_each(|mark| self.mark(memory, mark));
+            let Some((written, length)) = written.zip(constant(position + 1)) else { continue };
+            // `fread` and `fwrite` take a size and a count, and then the stream.
+            let has_count = position == 0 && given.len() == 4 && given[3].ty.is_pointer();
+            let count = constant(2).filter(|_| has_count).unwrap_or(1);
+            let length = length.saturating_mul(count).unsigned_abs();
+            self.note_length(written, memory, length, Mark::PassedWith(length));
+        }
+    }
+
+    /// Text is used as bytes. Any other argument that may be an address gets the mark `travel`.
+    fn format(&mut self, given: &[Argument<'u>], travel: Mark) {
+        for &Argument { value, ty, .. } in given {
+            let Some(value) = value else { continue };
+            if ty.leads_to_bytes() && !ty.target().is_some_and(Type::is_void) {
+                self.mark(value, Mark::Bytes);
+            } else if self.kind(value) != Kind::Number {
+                let address = self.erased(value);
+                self.mark(address, travel);
+            }
         }
     }
 

@@ -35,6 +35,8 @@ recordable! {
         pub steps: Vec<Step>,
         /// What a call of it may do, apart from changing the function's own variables.
         pub effects: Effects,
+        /// The members that it reads and that are integers or enums.
+        pub numbers_read: Vec<FieldRef>,
         /// The record that it constructs, if it is a constructor.
         pub constructs: Option<Key>,
         /// Other units can call it by its name, and do not get their own copy of it.
@@ -152,6 +154,11 @@ recordable! {
         Bytes,
         /// The same for the bytes of this record, and so for whatever its arrays hold.
         BytesOf(Key),
+        /// The bytes behind it leave the process, or come into it, with any address among them.
+        Sent,
+        Received,
+        /// The address itself is turned into text.
+        Printed,
         /// Something is added to it, or taken from it.
         Shifted,
         ShiftedBack,

@@ -24,8 +24,7 @@ recordable! {
         Overrun(FieldRef, Site),
         /// The address of a member that is a record is taken, and could be indexed.
         AddressTaken(FieldRef, Site),
-        UnionMemberRead(FieldRef, Site),
-        UnionMemberWritten(FieldRef, Site),
+        UnionUse(UnionUse),
         /// The record's size, or a member's offset, is compared with a constant.
         AssertedLayout(Key, Site),
         /// Something is added to the record's size, or taken from it.
@@ -47,6 +46,16 @@ recordable! {
         Enum(Enum),
         /// The code shows an enum's width, or may store a value in it that is no enumerator's.
         WideEnum(Key),
+    }
+
+    /// A use of a union's member. Taking its address counts as reading and as writing it.
+    #[derive(Copy)]
+    pub struct UnionUse {
+        pub member: FieldRef,
+        pub site: Site,
+        pub function: Key,
+        pub reads: bool,
+        pub writes: bool,
     }
 
     /// The name of a member that is to move behind a pointer.

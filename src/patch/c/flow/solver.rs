@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::call_order::call_order;
 use super::graph::{Graph, Node};
 use super::shapes::Shapes;
-use super::{Refinements, exposure};
+use super::{Refinements, exposure, round_trips};
 use crate::patch::c::facts::*;
 
 /// A function whose parameters lead to more nodes than this is not copied for each call.
@@ -78,6 +78,7 @@ impl<'a> Solver<'a> {
         if !shapes.linked.has_main() {
             solver.admit_callers();
         }
+        round_trips::join(&mut solver.graph);
         exposure::spread(shapes, &mut solver.graph, 0, true);
         solver.graph
     }

@@ -5,9 +5,9 @@ use itertools::Itertools;
 
 use super::effects::Behaviour;
 use super::targets::Targets;
+use super::unseen_lists;
 use crate::patch::c::facts::*;
 use crate::patch::c::finding::Demand;
-use crate::patch::c::project::key_of;
 use crate::patch::c::punctuation::{Token, closing, has_directive, items, tokens};
 use crate::patch::study::{Cause, Rule};
 use crate::patch::text::{FileId, Filler, Item, List, Span, Style};
@@ -37,7 +37,7 @@ pub fn read(targets: &mut Targets, behaviour: &Behaviour) {
         meanings.entry(site).or_default().insert(meaning);
     }
     let is_shared = |site: Site| !meanings[&site].iter().map(|meaning| meaning.0).all_equal();
-    hold_unseen_lists(targets, |site| meanings.contains_key(&site));
+    unseen_lists::hold(targets, |site| meanings.contains_key(&site));
     for note in notes {
         match note {
             Note::List(list) if targets.study(list.record).is_some() => {
@@ -46,30 +46,6 @@ pub fn read(targets: &mut Targets, behaviour: &Behaviour) {
             }
             Note::Binding(binding) => read_binding(targets, binding, is_shared(binding.site)),
             _ => {}
-        }
-    }
-}
-
-/// libclang does not show a list in a template's argument or in `decltype`. Such a list follows the
-/// name of its type.
-fn hold_unseen_lists(targets: &mut Targets, is_seen: impl Fn(Site) -> bool) {
-    let (project, sources) = (targets.project, targets.sources);
-    let aggregates =
-        targets.records().into_iter().filter(|record| record.is_cpp && !record.has_constructor);
-    let aggregates: HashMap<&[u8], Key> =
-        aggregates.map(|record| (record.name.as_bytes(), record.key)).collect();
-    for &file in project.concerned.iter().filter(|_| !aggregates.is_empty()) {
-        let text = &sources[file].text;
-        let code: Vec<Token> = tokens(text, 0..text.len()).collect();
-        for (before, name, open, first) in code.iter().tuple_windows() {
-            let is_list =
-                b"<,(".contains(&before.first) && open.first == b'{' && first.first != b'}';
-            if is_list && let Some(&record) = aggregates.get(&text[name.span.clone()]) {
-                let site = Site { file: key_of(sources, file), offset: open.span.start as u32 };
-                if !is_seen(site) {
-                    targets.apply(Demand::keep_order(record, Cause::PositionalUse).at(site));
-                }
-            }
         }
     }
 }

@@ -10,6 +10,7 @@ mod mentions;
 mod notes;
 mod plugins;
 mod targets;
+mod unseen_lists;
 
 pub use plugins::Plugins;
 

@@ -315,7 +315,10 @@ impl<'a> Reader<'a> {
             arguments.children().last().is_some_and(|length| length.is("sizeof_expression"));
         let is_harmless = match model {
             Some(Model::Copy | Model::Fill { .. }) => is_whole,
-            _ => name == "assert" || matches!(model, Some(Model::Ignore | Model::Format)),
+            _ => {
+                name == "assert"
+                    || matches!(model, Some(Model::Ignore | Model::Format | Model::Scan))
+            }
         };
         for argument in arguments.children().filter(|_| !is_harmless) {
             let Some(record) = self.value(argument) else { continue };

@@ -1,0 +1,70 @@
+//! The lists that libclang does not show: those in a template's argument, in `decltype`, and in a
+//! `requires` expression. Such a list follows the name of its type, so the text shows it.
+
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+
+use super::targets::Targets;
+use crate::patch::c::facts::{Key, Record, Site};
+use crate::patch::c::finding::Demand;
+use crate::patch::c::project::key_of;
+use crate::patch::c::punctuation::{Token, closing, tokens};
+use crate::patch::study::Cause;
+use crate::patch::text::Span;
+
+pub fn hold(targets: &mut Targets, is_seen: impl Fn(Site) -> bool) {
+    let (project, sources) = (targets.project, targets.sources);
+    let is_aggregate = |record: &&Record| record.is_cpp && !record.has_constructor;
+    let aggregates: Vec<&Record> = targets.records().into_iter().filter(is_aggregate).collect();
+    let by_name: HashMap<&[u8], Key> =
+        aggregates.iter().map(|record| (record.name.as_bytes(), record.key)).collect();
+    // A template's header need not see the types that it is given.
+    let files = project.concerned.iter().flat_map(|&file| project.includes.below(file)).unique();
+    for file in files.take_while(|_| !aggregates.is_empty()) {
+        let text = &sources[file].text;
+        let code: Vec<Token> = tokens(text, 0..text.len()).collect();
+        let (parameters, unevaluated) = (type_parameters(text, &code), unevaluated(text, &code));
+        for (before, name, open, first) in code.iter().tuple_windows() {
+            let site = Site { file: key_of(sources, file), offset: open.span.start as u32 };
+            if open.first != b'{' || first.first == b'}' || is_seen(site) {
+                continue;
+            }
+            let name = &text[name.span.clone()];
+            let is_unevaluated = || unevaluated.iter().any(|span| span.contains(&open.span.start));
+            if let Some(&record) = by_name.get(name) {
+                if b"<,(".contains(&before.first) || is_unevaluated() {
+                    targets.apply(Demand::keep_order(record, Cause::PositionalUse).at(site));
+                }
+            } else if parameters.contains(name) && is_unevaluated() {
+                for record in aggregates.iter().filter(|record| record.slots.is_empty()) {
+                    let reason = "this list, which only tests a type, may be for it".to_owned();
+                    targets.apply(Demand::Doubt(record.key, reason).at(site));
+                }
+            }
+        }
+    }
+}
+
+/// The names of a file's template parameters that stand for types.
+fn type_parameters<'t>(text: &'t [u8], code: &[Token]) -> HashSet<&'t [u8]> {
+    let word = |token: &Token| &text[token.span.clone()];
+    let is_parameter = |(before, keyword, _): &(&Token, &Token, &Token)| {
+        b"<,".contains(&before.first) && matches!(word(keyword), b"class" | b"typename")
+    };
+    code.iter().tuple_windows().filter(is_parameter).map(|(.., name)| word(name)).collect()
+}
+
+/// The operand of each `decltype`, and the body of each `requires` expression.
+fn unevaluated(text: &[u8], code: &[Token]) -> Vec<Span> {
+    let bracketed = |open: &Token| Some(open.span.start..closing(text, open.span.start)?);
+    let operand =
+        |(keyword, next): (&Token, &Token)| match (&text[keyword.span.clone()], next.first) {
+            (b"decltype", b'(') | (b"requires", b'{') => bracketed(next),
+            (b"requires", b'(') => {
+                let body = tokens(text, bracketed(next)?.end..text.len()).next()?;
+                bracketed(&body).filter(|_| body.first == b'{')
+            }
+            _ => None,
+        };
+    code.iter().tuple_windows().filter_map(operand).collect()
+}
