@@ -28,7 +28,7 @@ to_entries | map(.value + {position: .key}) | group_by(.input) | sort_by(.[0].po
   table(["repeated run on", "`show`, s / MB", "`show` ÷ audit", "`list` ÷ audit", "`suggest` ÷ audit"];
         .[] | select(.show) | [.input, (.show | cost), ratio(.show, .list, .suggest; .audit; .s)]),
   table(["one type from", "`pahole -C`", "gdb's `ptype /o`", "`pahole -F btf -C`", "repeated `show` ÷ that"];
-        .[] | select(.gdb) | [.input, (.["pahole-show"], .gdb, .["pahole-btf"] | cost),
+        .[] | select(.["pahole-show"]) | [.input, (.["pahole-show"], .gdb, .["pahole-btf"] | cost),
             ratio(.show; .["pahole-btf"]; .s)]),
   table(["files in one call", "MB read", "types", "s / MB", "ms for each file"];
         .[] | select(.folder) | [.input.files, (.input.bytes / 1e6 | round), .input.types, (.folder | cost),
