@@ -124,9 +124,11 @@ struct Traced { char c1; long c2; char c3; };
 struct Dumped { char d1; long d2; char d3; };
 // expect Optional conditional_initialiser
 struct Optional { char i1; long i2; char i3; } optional;
+#define UNUSED(x) ((void)(x))
 void code_that_is_off(struct Traced *traced, struct Dumped *dumped) {
 #ifdef TRACE
     trace("%ld", traced->c2);
+    UNUSED(traced);
     dump(dumped);
     struct Optional other = { 1, 2, 3 };
 #endif

@@ -11,7 +11,7 @@ pub enum Model {
     /// `posix_memalign`, which stores the address through its first argument.
     AllocateInto,
     Reallocate,
-    /// It frees, locks or measures memory, and does not look inside it.
+    /// It frees, locks, names or measures memory, and does not look inside it.
     Ignore,
     /// It takes numbers, and has no effect.
     Compute,
@@ -73,7 +73,7 @@ const MODELS: &[(Model, &str)] = &[
         Model::Ignore,
         "free free_sized _aligned_free dallocx sdallocx operator_delete je_free je_dallocx \
          je_sdallocx tc_free mi_free malloc_usable_size malloc_size _msize je_malloc_usable_size \
-         tc_malloc_size mi_usable_size munmap madvise mprotect mlock munlock va_end prefetch \
+         tc_malloc_size mi_usable_size munmap madvise mprotect mlock munlock dladdr va_end prefetch \
          _mm_prefetch unreachable trap abort exit _exit __assert_fail return_address frame_address",
     ),
     (

@@ -3,6 +3,7 @@
 //! Declaring an object, using its members, and passing it to a function that is known to take it are
 //! harmless. A list by position holds the type as it is. Any other mention makes it unproven.
 
+mod discards;
 mod names;
 
 use std::collections::BTreeSet;
@@ -20,6 +21,7 @@ use crate::patch::c::project::key_of;
 use crate::patch::c::punctuation::{directive_words, tokens};
 use crate::patch::study::Cause;
 use crate::patch::text::{FileId, FileKind, Grammar, Node, Tree, trivia};
+use discards::Discards;
 
 const DECLARATIONS: [&str; 7] = [
     "declaration",
@@ -49,12 +51,14 @@ pub fn findings(targets: &Targets, gaps: &[Gap]) -> Vec<Finding> {
     let files: BTreeSet<FileId> = gaps.iter().map(|gap| gap.file).collect();
     let in_sight: HashMap<FileId, _> =
         files.into_iter().map(|file| (file, targets.project.includes.below(file))).collect();
+    let discards = Discards::find(targets.sources);
     let judge = |gap: &Gap| {
         let start = Site { file: key_of(targets.sources, gap.file), offset: gap.span.start as u32 };
         let mut reader = Reader {
             targets,
             words: &words,
             aggregates: &aggregates,
+            discards: &discards,
             gap,
             start,
             in_sight: &in_sight[&gap.file],
@@ -78,6 +82,7 @@ struct Reader<'a> {
     targets: &'a Targets<'a>,
     words: &'a Words<'a>,
     aggregates: &'a [&'a Record],
+    discards: &'a Discards,
     gap: &'a Gap,
     start: Site,
     /// The gap's file, and all that it includes.
@@ -315,10 +320,8 @@ impl<'a> Reader<'a> {
             arguments.children().last().is_some_and(|length| length.is("sizeof_expression"));
         let is_harmless = match model {
             Some(Model::Copy | Model::Fill { .. }) => is_whole,
-            _ => {
-                name == "assert"
-                    || matches!(model, Some(Model::Ignore | Model::Format | Model::Scan))
-            }
+            Some(Model::Ignore | Model::Format | Model::Scan) => true,
+            _ => name == "assert" || self.discards.has(name, self.in_sight),
         };
         for argument in arguments.children().filter(|_| !is_harmless) {
             let Some(record) = self.value(argument) else { continue };
