@@ -196,7 +196,7 @@ impl Reader<'_> {
             }
             Kind::Variable => {
                 batch.variables.extend(declarations::variable(types, id, entry)?);
-                if self.input.data_map.is_some() {
+                if self.input.data_source.is_some() {
                     batch.statics.extend(declarations::static_variable(types, entry)?);
                 }
             }

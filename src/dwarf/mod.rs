@@ -36,7 +36,7 @@ pub fn read(
     let request = Request {
         declarations: &options.declarations,
         lists_declarations: options.lists_declarations,
-        statics: if input.data_map.is_some() { options.statics } else { Statics::None },
+        statics: if input.data_source.is_some() { options.statics } else { Statics::None },
         reads_interface: options.reads_interface,
         linkage: &input.linkage,
         instance_variables,

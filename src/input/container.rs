@@ -35,7 +35,7 @@ pub fn open_bytes(path: &Path, bytes: Vec<u8>) -> Result<Vec<Input>, Error> {
 
 fn open_mapped(path: &Path, bytes: Bytes, options: &Options) -> Result<Vec<Input>, Error> {
     if file_kind::is_pdb(&bytes) {
-        Ok(vec![pe::open_lone_pdb(path, bytes, options)?.with_data_map(None, options)])
+        Ok(vec![pe::open_lone_pdb(path, bytes, options)?.with_data_in(None, options)])
     } else if file_kind::is_raw_btf(&bytes) {
         Ok(vec![btf::open_raw(path, bytes, options)?])
     } else if file_kind::is_universal(&bytes) {
@@ -60,5 +60,5 @@ fn open_slice(path: &Path, bytes: &Bytes, options: &Options) -> Result<Vec<Input
         }),
     };
     let input = input.map_err(|error| super::toolchain::with_cure(error, &file, bytes))?;
-    Ok(vec![input.linked_as(&file, options).with_data_map(Some(bytes), options)])
+    Ok(vec![input.linked_as(&file, options).with_data_in(Some(bytes), options)])
 }

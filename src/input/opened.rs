@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::bytes::Bytes;
-use super::data_map::DataMap;
+use super::data_map::DataSource;
 use super::error::Error;
 use super::linkage::Linkage;
 use super::options::Options;
@@ -20,7 +20,7 @@ pub struct Input {
     pub debug_file: Option<PathBuf>,
     pub linkage: Linkage,
     /// Read only on request. An archive and raw BTF have none.
-    pub data_map: Option<DataMap>,
+    pub data_source: Option<DataSource>,
     /// What the user should know about how it was read.
     pub notes: Vec<String>,
     /// Pieces that could not be read.
@@ -100,7 +100,7 @@ impl Input {
             debug,
             debug_file: None,
             linkage: Linkage::default(),
-            data_map: None,
+            data_source: None,
             notes: Vec::new(),
             damage: Vec::new(),
         }

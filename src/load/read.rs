@@ -19,15 +19,17 @@ pub fn read(
     options: &Options,
     progress: &Progress,
 ) -> Result<Read, Error> {
-    let batches = batches(&input, probe, options, progress);
+    let (batches, data_map) =
+        rayon::join(|| batches(&input, probe, options, progress), || input.data_map());
     input.check_unchanged()?;
     let (mut batches, targets): (Vec<_>, Vec<_>) = batches?.into_iter().unzip();
     // The types can show that the target is another than the container suggested.
     let target = targets.into_iter().find(|&target| target != input.target).unwrap_or(input.target);
     let format = input.format();
-    let Input { path, debug_file, mut notes, mut damage, debug, linkage, data_map, .. } = input;
+    let Input { path, debug_file, mut notes, mut damage, debug, linkage, data_source, .. } = input;
+    let data_map = data_map.map_err(|sentence| damage.push(sentence)).unwrap_or_default();
     // Unmapping takes a while, and linking needs only one core.
-    rayon::spawn(move || drop(debug));
+    rayon::spawn(move || drop((debug, data_source)));
 
     let (mut compilers, mut left_out) = (Vec::new(), Vec::new());
     for batch in &mut batches {

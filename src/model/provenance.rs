@@ -69,8 +69,8 @@ impl Source {
 impl Record {
     /// The Rust module or the Go package that declares it.
     pub fn module(&self) -> Option<&str> {
-        names::module(&self.name)
-            .filter(|_| matches!(self.language(), Language::Rust | Language::Go))
+        let has_modules = matches!(self.language(), Language::Rust | Language::Go);
+        has_modules.then(|| names::module(&self.name))?
     }
 
     /// The crate or the Go package that declares it.

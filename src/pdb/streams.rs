@@ -65,14 +65,30 @@ pub fn read(
         Some(globals) => or_damage(globals, "the global symbols", &mut symbols),
     };
     symbols.publics = options.reads_vtables.then(Vec::new);
-    if let Some(globals) = &globals {
-        let added = add_globals(globals, &mut symbols, input);
-        or_damage(added, "the global symbols", &mut symbols);
-    }
-    if is_linked {
-        let added = add_modules(&mut pdb, &mut symbols, input.data_map.is_some());
-        or_damage(added, "the modules", &mut symbols);
-    }
+    let file_at = |offset: u32| {
+        let mut names = Reader(files.as_ref()?.as_slice().get(NAMES_HEADER..)?);
+        Some(text(names.skip(offset as usize).ok()?.name().ok()?))
+    };
+    // One thread indexes the types while this one reads the symbols.
+    let (table, mut indexed) = (OnceLock::new(), None);
+    let (sources, unread) = rayon::in_place_scope(|scope| {
+        let index = || Types::new(table.get_or_init(|| Table::new(types)), input.target);
+        let indexed = &mut indexed;
+        scope.spawn(move |_| *indexed = Some(index()));
+        if let Some(globals) = &globals {
+            let added = add_globals(globals, &mut symbols, input);
+            or_damage(added, "the global symbols", &mut symbols);
+        }
+        if is_linked {
+            let added = add_modules(&mut pdb, &mut symbols, input.data_source.is_some());
+            or_damage(added, "the modules", &mut symbols);
+        }
+        // The modules are not read again.
+        bytes.release_file_pages();
+        let ids = Table::new(ids);
+        (Sources::new(&ids, file_at), ids.unread)
+    });
+    let types = indexed.expect("a scope waits for its task");
     if let Some(image) = &image
         && !symbols.vbtable_places.is_empty()
         && let Ok(addresses) = pdb.address_map()
@@ -92,20 +108,6 @@ pub fn read(
         let publics: Vec<_> = publics.into_iter().filter_map(place).collect();
         symbols.table_images = super::table_images::in_image(image, &publics);
     }
-    // The modules are not read again.
-    bytes.release_file_pages();
-    let file_at = |offset: u32| {
-        let mut names = Reader(files.as_ref()?.as_slice().get(NAMES_HEADER..)?);
-        Some(text(names.skip(offset as usize).ok()?.name().ok()?))
-    };
-    let table = OnceLock::new();
-    let (types, (sources, unread)) = rayon::join(
-        || Types::new(table.get_or_init(|| Table::new(types)), input.target),
-        || {
-            let ids = Table::new(ids);
-            (Sources::new(&ids, file_at), ids.unread)
-        },
-    );
     if unread > 0 {
         symbols.damage.push(format!("the last {unread} bytes of source lines are damaged"));
     }

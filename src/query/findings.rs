@@ -208,7 +208,8 @@ impl<'a> Findings<'a> {
         let is_new =
             |at: &TypeRef| !listed.contains(at) && self.scan.record(*at).naming != Naming::Inline;
         let held = reachable(listed.iter().copied(), inner).into_iter().filter(is_new);
-        let held = held.sorted_by_key(|&at| self.scan.name_key(at)).collect_vec();
+        let mut held = held.collect_vec();
+        held.par_sort_by_key(|&at| self.scan.name_key(at));
         let describe =
             |&at: &TypeRef| entry::describe(self.scan.analysis(at), at.id, self.tree(at));
         (0..held.len()).step_by(CHUNK).flat_map(move |start| {

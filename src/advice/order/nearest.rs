@@ -179,7 +179,7 @@ impl Walk<'_> {
         if !state.holds(class) && !may_fetch() {
             return None;
         }
-        self.placed(state.inserting(class, members)?, class)
+        self.placed(state, class)?.inserting(class, members)
     }
 
     /// Turns the actions that led to `state` into an order of runs.

@@ -36,20 +36,25 @@ pub struct DataSymbol {
     pub is_size_estimated: bool,
 }
 
+/// Says that an input's data is to be mapped.
+pub struct DataSource {
+    /// A PDB that is given alone has no binary.
+    binary: Option<Bytes>,
+    wanted: Statics,
+}
+
 impl Input {
-    /// Reads the map of `binary` if the options ask for it. A PDB that is given alone has no binary.
-    pub(super) fn with_data_map(mut self, binary: Option<&Bytes>, options: &Options) -> Self {
-        if options.statics == Statics::None {
-            return self;
-        }
-        match self.read_data_map(binary, options.statics) {
-            Ok(map) => self.data_map = map,
-            Err(error) => {
-                let path = self.path.display();
-                self.damage.push(format!("{path}: its data sections cannot be read: {error}"));
-            }
-        }
-        self
+    pub(super) fn with_data_in(self, binary: Option<&Bytes>, options: &Options) -> Self {
+        let source = DataSource { binary: binary.cloned(), wanted: options.statics };
+        Self { data_source: (options.statics != Statics::None).then_some(source), ..self }
+    }
+
+    /// The error is a sentence for `damage`.
+    pub fn data_map(&self) -> std::result::Result<Option<DataMap>, String> {
+        let Some(DataSource { binary, wanted }) = &self.data_source else { return Ok(None) };
+        self.read_data_map(binary.as_ref(), *wanted).map_err(|error| {
+            format!("{}: its data sections cannot be read: {error}", self.path.display())
+        })
     }
 
     fn read_data_map(&self, binary: Option<&Bytes>, wanted: Statics) -> Result<Option<DataMap>> {

@@ -12,7 +12,7 @@ pub fn account(typed: Vec<PlacedVariable>, map: DataMap) -> StaticData {
     let mut variables = without_overlaps(typed);
     let untyped = beside_typed(map.symbols, &mut variables);
     variables.extend(without_overlaps(untyped));
-    variables.sort_by_key(|variable| (variable.section, variable.address, variable.size));
+    variables.sort_by_cached_key(|variable| (variable.section, variable.address, variable.size));
 
     let mut data = StaticData::default();
     let mut rest = &mut variables[..];
@@ -33,7 +33,9 @@ pub fn account(typed: Vec<PlacedVariable>, map: DataMap) -> StaticData {
 
 /// Keeps the first and largest of the variables that share bytes, with the others as its aliases.
 fn without_overlaps(mut variables: Vec<PlacedVariable>) -> Vec<PlacedVariable> {
-    variables.sort_by_key(|variable| (variable.section, variable.address, Reverse(variable.size)));
+    variables.sort_by_cached_key(|variable| {
+        (variable.section, variable.address, Reverse(variable.size))
+    });
     let (empty, sized): (Vec<_>, Vec<_>) = variables.into_iter().partition(|one| one.size == 0);
     let mut kept: Vec<PlacedVariable> = Vec::with_capacity(sized.len() + empty.len());
     for variable in sized {

@@ -3,6 +3,8 @@
 use std::cell::OnceCell;
 
 use foldhash::HashMap;
+use itertools::Itertools;
+use rayon::prelude::*;
 
 use crate::input::{DataMap, DataSymbol, readable_symbol};
 use crate::model::statics::{PlacedVariable, StaticLocation, StaticVariable};
@@ -207,12 +209,13 @@ impl<'a> Locator<'a> {
     fn named(&mut self, name: &str, is_thread_local: bool, size: Option<u64>) -> Option<Spot<'a>> {
         let symbols = &self.map.symbols;
         let index = || {
-            let mut by_identifier = ByIdentifier::default();
-            for at in (0..symbols.len()).filter(|&at| self.is_thread_local(at) == is_thread_local) {
-                let name = readable_symbol(&symbols[at].name);
-                by_identifier.entry(names::identifier(&name).to_owned()).or_default().push(at);
-            }
-            by_identifier
+            let sections = &self.map.sections;
+            let entry = |(at, symbol): (usize, &DataSymbol)| {
+                (sections[symbol.section].is_thread_local == is_thread_local)
+                    .then(|| (names::identifier(&readable_symbol(&symbol.name)).to_owned(), at))
+            };
+            let entries: Vec<_> = symbols.par_iter().enumerate().filter_map(entry).collect();
+            entries.into_iter().into_group_map_with_hasher(Default::default())
         };
         let by_identifier = self.by_identifier[usize::from(is_thread_local)].get_or_init(index);
         let fits =

@@ -1,5 +1,6 @@
 //! What the page reads when it opens: a line for each type, and the first screen.
 
+use foldhash::fast::RandomState;
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -222,7 +223,9 @@ impl Index {
 /// Cuts long names, and adds to those that then look alike whatever sets them apart.
 fn tell_apart(items: &mut [Item]) {
     let names: Vec<&str> = items.iter().map(|item| item.name.as_str()).collect();
-    let sharing = items.iter().counts_by(|item| (&item.name, &item.target));
+    let sharing = items
+        .iter()
+        .counts_by_with_hasher(|item| (&item.name, &item.target), RandomState::default());
     let describe = |(item, (short, differences)): (&Item, (String, Vec<&str>))| {
         let is_shared = sharing[&(&item.name, &item.target)] > 1 && !item.file.is_empty();
         let differs = [

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::fast::RandomState;
 use itertools::Itertools;
 use rayon::prelude::*;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
@@ -66,7 +67,8 @@ pub fn name(name: &str, room: usize) -> String {
 pub fn names<'a>(names: &[&'a str], room: usize) -> Vec<(String, Vec<&'a str>)> {
     let mut labels: Vec<_> =
         names.par_iter().map(|whole| (name(whole, room), Vec::new())).collect();
-    let alike = (0..labels.len()).into_group_map_by(|&position| &labels[position].0);
+    let short = |&position: &usize| &labels[position].0;
+    let alike = (0..labels.len()).into_group_map_by_with_hasher(short, RandomState::default());
     let mut groups: Vec<Vec<usize>> = alike.into_values().collect();
     while let Some(group) = groups.pop() {
         let first = names[group[0]];
