@@ -45,7 +45,7 @@ template <class T> struct Plain : Passer<T> { void *pass(void *given) override {
 ";
 
 /// Each gives `p$` the address.
-pub const ROUTES: [&str; 15] = [
+pub const ROUTES: [&str; 16] = [
     "Handle p$ = same(OPAQUE(@));",
     "void *p$; put(&p$, @);",
     "void *p$ = deeper(@, 2);",
@@ -61,6 +61,7 @@ pub const ROUTES: [&str; 15] = [
     "void *p$ = (TYPE *)@;",
     "struct { union Word word; } u$; u$.word.pointer = @; void *p$ = (void *)u$.word.number;",
     "void **heap$ = (void **)malloc(sizeof *heap$); *heap$ = @; void *p$ = ((void **)same(heap$))[0];",
+    "char line$[32]; void *p$; sprintf(line$, \"%p\", @); sscanf(line$, \"%p\", &p$);",
 ];
 
 pub const CPP_ROUTES: [&str; 8] = [
