@@ -86,6 +86,26 @@ int main(void) {{ int ends[2]; char line[32]; void *sent = &rec, *back; pipe(end
 
 #[test]
 #[ignore = "needs g++ and libclang"]
+fn an_address_is_followed_through_a_stream() {
+    for (trip, cause) in [
+        ("line << sent; line >> back;", "raw_bytes"),
+        (
+            "line.write((char *)&sent, sizeof sent); line.read((char *)&back, sizeof back);",
+            "raw_bytes",
+        ),
+        ("line << sent;", "patched"),
+    ] {
+        let main = format!(
+            "#include <sstream>\n#include \"rec.h\"\nRec rec;\nchar text[20];
+int main() {{ std::stringstream line; void *sent = &rec, *back = text; {trip} return ((char *)back)[16]; }}\n"
+        );
+        let folder = project_with(&[("main.cpp", &main)], "rm main.c; g++ -g main.cpp -o app");
+        assert_eq!(fate(&fix(&folder, "app"), "Rec"), cause, "{trip}");
+    }
+}
+
+#[test]
+#[ignore = "needs g++ and libclang"]
 fn a_list_that_only_tests_a_type_is_seen() {
     for (test, cause) in [
         ("template <class T> concept Fits = requires { T{1, 100000, 3}; };", "unproven"),

@@ -1,7 +1,7 @@
 //! Calls, constructions and `new`.
 
 use super::conversions::is_argument_list;
-use super::known::{is_self_contained, is_standard_identity};
+use super::known::{is_self_contained, is_standard_identity, travel_through_stream};
 use super::lowering::{Lowering, NOTHING, Place, Use};
 use super::records::is_closure;
 use super::{bare, unwrap_while};
@@ -219,14 +219,19 @@ impl<'u> Lowering<'_, 'u> {
         is_contained: bool,
     ) {
         self.effects.acts |= !is_contained;
-        let prints_address = ["operator<<", "_M_insert"].contains(&parts.function.name().as_str());
+        let travel = travel_through_stream(&parts.function.name());
         let types = parts.arguments.iter().map(|argument| argument.ty());
         let types = types.chain([parts.function.ty().result()]);
         for (ty, &value) in types.zip(arguments.iter().chain([&result])) {
-            let is_printed = prints_address && ty.target().is_some_and(Type::is_void);
-            let is_bytes = ty.leads_to_bytes() && !is_printed;
+            let is_printed =
+                travel == Some(Mark::Printed) && ty.target().is_some_and(Type::is_void);
+            let bytes = (ty.leads_to_bytes() && !is_printed).then_some(Mark::Bytes);
+            // Text is printed, and not its address.
+            let travel = travel.filter(|&mark| mark != Mark::Printed || bytes.is_none());
             match value.map(|value| (value, self.kind(value))) {
-                Some((value, Kind::Untyped)) if is_bytes => self.mark(value, Mark::Bytes),
+                Some((value, Kind::Untyped)) => {
+                    bytes.into_iter().chain(travel).for_each(|mark| self.mark(value, mark))
+                }
                 Some((_, Kind::Record(record))) => self.unit.note(Note::Untraceable(record)),
                 _ => {}
             }

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
+use crate::patch::c::facts::Mark;
+
 /// What a function does with the memory that it is given. A number is an argument's position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Model {
@@ -146,6 +148,16 @@ pub fn model_of(name: &str) -> Option<Model> {
 pub fn is_standard_identity(name: &str) -> bool {
     ["move", "forward", "move_if_noexcept", "forward_like", "as_const", "addressof", "__addressof"]
         .contains(&name)
+}
+
+/// What a compiled function of the standard streams does with its untyped arguments.
+pub fn travel_through_stream(name: &str) -> Option<Mark> {
+    match name {
+        "operator<<" | "_M_insert" => Some(Mark::Printed),
+        "write" => Some(Mark::Sent),
+        "operator>>" | "_M_extract" | "read" | "readsome" => Some(Mark::Received),
+        _ => None,
+    }
 }
 
 /// The standard classes that touch nothing but their own memory and their elements when they are made
