@@ -87,10 +87,10 @@ pub fn patch_summary(report: &PatchReport) -> Vec<String> {
 fn measured(Measured { before, after }: &Measured) -> String {
     let (old, new) = (before.resident_bytes, after.resident_bytes);
     format!(
-        "peak memory {} -> {} ({:+.0}%); CPU time {:.2} -> {:.2} s",
+        "peak memory {} -> {} ({:+}%); CPU time {:.2} -> {:.2} s",
         memory(old),
         memory(new),
-        (new as f64 / old.max(1) as f64 - 1.0) * 100.0,
+        ((new as f64 / old.max(1) as f64 - 1.0) * 100.0).round() as i64,
         before.cpu_seconds,
         after.cpu_seconds
     )

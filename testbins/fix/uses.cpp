@@ -83,6 +83,40 @@ int limit;
 struct Defaulted { char d1; long d2 = limit; char d3 = limit; };
 Defaulted a_short_list() { return {1}; }
 
+// expect Pooled patched
+struct Pooled { char po1; long po2; char po3; };
+// expect Drained raw_bytes
+struct Drained { char dr1; long dr2; char dr3; };
+struct Pool { virtual void put(Pooled *) = 0; virtual char peek(void *) = 0; };
+template <int N> struct SizedPool : Pool {
+    Pooled own;
+    void put(Pooled *given) override { own = *given; }
+    char peek(void *bytes) override { return static_cast<char *>(bytes)[N]; }
+};
+char the_virtual_methods_of_a_template(Pooled *pooled, Drained *drained) {
+    Pool *pool = new SizedPool<16>;
+    pool->put(pooled);
+    return pool->peek(drained);
+}
+
+// expect Wrapped patched
+class Wrapped {
+#ifndef SWIG
+public:
+    long value() const { return wr2; }
+#endif
+private:
+    char wr1; long wr2; char wr3;
+} wrapped;
+
+// expect Opened unparsed
+class Opened {
+#ifdef TESTING
+public:
+#endif
+    char op1; long op2; char op3;
+} opened;
+
 // expect Needing needs_declaration
 struct Needing {
     char e1;

@@ -46,15 +46,23 @@ pub fn read(
     }
     let is_class = keyword.is_some_and(|keyword| keyword.first == b'c');
     let mut access = if is_class { Access::Private } else { Access::Public };
+    let mut conditional_label = None;
     let pieces = pieces(text, inside, &outline.parts);
     for piece in pieces.map_err(|offset| at(Cause::Unparsed, offset))? {
         let members = members_in(text, &piece, outline, wanted);
         let label = label_in(text, &piece);
-        if (label.is_some() && piece.is_block) || (piece.has_label() && !members.is_empty()) {
-            return Err(at(Cause::Unparsed, piece.span.start));
+        match (label, piece.is_block) {
+            (Some(_), true) => conditional_label = Some(piece.span.start),
+            (Some(_), false) => conditional_label = None,
+            (None, _) => {}
+        }
+        // After a label under `#if`, a member's access depends on the configuration.
+        let unclear = conditional_label.or(piece.has_label().then_some(piece.span.start));
+        if let Some(offset) = unclear.filter(|_| !members.is_empty()) {
+            return Err(at(Cause::Unparsed, offset));
         }
         access = label.unwrap_or(access);
-        match (members.is_empty(), label.is_some() && piece.parts.len() == 1) {
+        match (members.is_empty(), label.is_some() && !piece.is_block && piece.parts.len() == 1) {
             (true, true) => body.labels.push(piece.span),
             (true, false) => body.others.push(piece.span),
             (false, _) => {

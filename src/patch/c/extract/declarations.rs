@@ -126,7 +126,10 @@ impl<'u> Extractor<'u> {
             || method.is_deleted()
             || is_standard
             || method.template().is_some();
-        if let Some(owner) = method.owner().filter(|_| !(lacks_body && needs_no_body)) {
+        // Only the instances of a template are called, and each that is made is lowered.
+        let has_instances = !lacks_body && !is_library && self.is_pattern(method);
+        let is_called = !(has_instances || (lacks_body && needs_no_body));
+        if let Some(owner) = method.owner().filter(|_| is_called) {
             let class = self.record_key_of(owner);
             self.use_symbol(method, SymbolKind::Method { class, slots: slots.clone() });
         }
