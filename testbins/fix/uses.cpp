@@ -117,6 +117,13 @@ public:
     char op1; long op2; char op3;
 } opened;
 
+// expect Curious patched
+template <class T> struct Inner {};
+template <class T> struct Recurring : Inner<T> {};
+struct Curious : Recurring<Curious> { char cu1; long cu2; char cu3; } curious;
+struct Hollow : Recurring<Hollow> {} hollow;
+long a_class_that_is_its_base_s_argument() { return curious.cu2 + sizeof hollow + (&hollow != nullptr); }
+
 // expect Needing needs_declaration
 struct Needing {
     char e1;

@@ -44,6 +44,7 @@ pub fn study(sources: &mut Sources, build: &Build, wanted: &[&Wanted]) -> Result
 }
 
 fn study_project(mut project: Project, sources: &Sources, wanted: &[&Wanted]) -> Studies {
+    facts::drop_circular_bases(&mut project.units);
     let declared = declaration::find_all(&mut project, sources, wanted);
     let plugins = Plugins::find(&project, sources);
     let mut linked = Linked::new(&project.units);

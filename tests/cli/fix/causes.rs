@@ -106,6 +106,24 @@ int main() {{ std::stringstream line; void *sent = &rec, *back = text; {trip} re
 
 #[test]
 #[ignore = "needs g++ and libclang"]
+fn a_template_s_virtual_method_is_followed_into_the_unit_that_instantiates_it() {
+    let header = "struct Sink { virtual char take(void *) = 0; };
+template <int N> struct Sized : Sink { char take(void *) override; };\n";
+    let main = "#include \"rec.h\"\n#include \"sink.h\"\nRec rec;
+int main() { Sink *sink = new Sized<16>; return sink->take(&rec); }\n";
+    for (value, cause) in [("((char *)given)[N]", "raw_bytes"), ("((Rec *)given)->c", "patched")] {
+        let library = format!(
+            "#include \"rec.h\"\n#include \"sink.h\"
+template <int N> char Sized<N>::take(void *given) {{ return {value}; }}\ntemplate struct Sized<16>;\n"
+        );
+        let files = [("main.cpp", main), ("sink.h", header), ("sink.cpp", &library)];
+        let folder = project_with(&files, "rm main.c; g++ -g main.cpp sink.cpp -o app");
+        assert_eq!(fate(&fix(&folder, "app"), "Rec"), cause, "{value}");
+    }
+}
+
+#[test]
+#[ignore = "needs g++ and libclang"]
 fn a_list_that_only_tests_a_type_is_seen() {
     for (test, cause) in [
         ("template <class T> concept Fits = requires { T{1, 100000, 3}; };", "unproven"),

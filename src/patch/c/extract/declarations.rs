@@ -3,7 +3,7 @@
 use super::Extractor;
 use super::lowering::Lowering;
 use crate::patch::c::clang::{Cursor, Type, sys::*};
-use crate::patch::c::facts::{Key, Name, NameKind, Note, SymbolKind};
+use crate::patch::c::facts::{Function, Key, Name, NameKind, Note, SymbolKind};
 
 impl<'u> Extractor<'u> {
     /// All of the project's code is lowered, and every instance of a template. Other code in system
@@ -126,10 +126,7 @@ impl<'u> Extractor<'u> {
             || method.is_deleted()
             || is_standard
             || method.template().is_some();
-        // Only the instances of a template are called, and each that is made is lowered.
-        let has_instances = !lacks_body && !is_library && self.is_pattern(method);
-        let is_called = !(has_instances || (lacks_body && needs_no_body));
-        if let Some(owner) = method.owner().filter(|_| is_called) {
+        if let Some(owner) = method.owner().filter(|_| !(lacks_body && needs_no_body)) {
             let class = self.record_key_of(owner);
             self.use_symbol(method, SymbolKind::Method { class, slots: slots.clone() });
         }
@@ -151,6 +148,10 @@ impl<'u> Extractor<'u> {
         let function = Lowering::new(self, key, site, is_pattern).run(declaration);
         if !is_pattern && (is_function || !function.steps.is_empty()) {
             self.facts.functions.push(function);
+        } else if is_function && declaration.is_virtual() && !self.is_system(declaration) {
+            // A template's own method is never called, and its instances are lowered. This says that
+            // its definition was seen.
+            self.facts.functions.push(Function { key, site, ..Function::default() });
         }
     }
 

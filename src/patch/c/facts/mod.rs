@@ -3,6 +3,7 @@
 //! `records` describes types, `functions` how addresses move, and `notes` the uses that can be judged
 //! where they stand. `linked` joins the facts of all units, as a linker joins their code.
 
+mod bases;
 mod functions;
 mod linked;
 mod notes;
@@ -11,6 +12,7 @@ mod records;
 use std::hash::{BuildHasher, Hash};
 use std::path::PathBuf;
 
+pub use bases::drop_circular_bases;
 pub use functions::*;
 pub use linked::{Definition, Linked};
 pub use notes::*;
