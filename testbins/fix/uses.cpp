@@ -124,6 +124,18 @@ struct Curious : Recurring<Curious> { char cu1; long cu2; char cu3; } curious;
 struct Hollow : Recurring<Hollow> {} hollow;
 long a_class_that_is_its_base_s_argument() { return curious.cu2 + sizeof hollow + (&hollow != nullptr); }
 
+// expect Handed raw_bytes
+struct Handed { char ha1; long ha2; char ha3; } handed;
+struct Peeker { char seen; Peeker(void *bytes) : seen(static_cast<char *>(bytes)[16]) {} };
+struct Follower : Peeker { using Peeker::Peeker; };
+char an_inherited_constructor() { return Follower(&handed).seen; }
+
+// expect Bound raw_bytes
+struct Bound { char bo1; long bo2; char bo3; } bound;
+char last_byte(void *bytes) { return static_cast<char *>(bytes)[16]; }
+template <char (*Function)(void *)> char through(void *given) { return Function(given); }
+char a_function_as_a_template_s_argument() { return through<last_byte>(&bound); }
+
 // expect Needing needs_declaration
 struct Needing {
     char e1;

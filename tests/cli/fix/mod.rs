@@ -7,6 +7,7 @@ mod causes;
 mod fixtures;
 mod go;
 #[cfg(target_os = "linux")]
+mod hidden;
 mod measuring;
 mod orders;
 mod random;

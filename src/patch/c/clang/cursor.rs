@@ -119,6 +119,10 @@ impl<'u> Cursor<'u> {
         self.children().into_iter().filter(|child| child.is(kind)).collect()
     }
 
+    pub fn is_statement(self) -> bool {
+        !self.is_expression() && unsafe { sys::clang_isStatement(self.0.kind) != 0 }
+    }
+
     pub fn is_expression(self) -> bool {
         // libclang numbers `__builtin_bit_cast` among the statements.
         self.is(sys::CXCursor_BuiltinBitCastExpr)

@@ -36,6 +36,7 @@ impl<'u> Type<'u> {
 
     kinds! {
         is_void => CXType_Void,
+        is_double => CXType_Double,
         is_long_double => CXType_LongDouble,
         is_record => CXType_Record,
         is_enum => CXType_Enum,

@@ -100,9 +100,17 @@ impl<'u> Lowering<'_, 'u> {
         let is_pointer = |operand: Cursor| operand.ty().target().is_some();
         let value = match expression.binary_operator() {
             CXBinaryOperator_Assign => {
-                let value = self.value(right);
+                let is_byte = left.ty().is_bytes() && bare(right).ty().is_bytes();
+                let right = if is_byte { bare(right) } else { right };
+                let source = self.place(right, Use::Read);
+                let value = self.read(source, right.ty());
                 let place = self.place(left, Use::Write);
                 self.stand_at(expression);
+                // A loop that copies bytes may be copying an address.
+                if let (true, Place::Behind(from), Place::Behind(to)) = (is_byte, source, place) {
+                    let [from, to] = [from, to].map(|memory| self.cell(memory, Cell::Content));
+                    self.join(Some(from), Some(to));
+                }
                 self.write(place, left.ty(), value);
                 return if self.unit.is_cpp { place } else { Place::Value(value) };
             }
@@ -165,7 +173,7 @@ impl<'u> Lowering<'_, 'u> {
         if is_step && ty.leads_to_bytes() {
             self.note_fixed_step(own, right);
         }
-        if !ty.is_pointer() {
+        if !ty.is_pointer() && !ty.is_double() {
             self.flow(operand, Some(own));
         }
         place
@@ -216,9 +224,17 @@ impl<'u> Lowering<'_, 'u> {
         let leads_to_record =
             |operand| without_casts(operand).ty().target().is_some_and(Type::is_record);
         let is_in_bytes = |operand: Cursor| !operand.ty().target().is_some_and(Type::is_record);
-        let mut is_offset = false;
-        for (own, other) in [(left, right), (right, left)] {
-            let Some(pointer) = self.value(own) else { continue };
+        let (mut is_offset, pointers) = (false, [left, right].map(|own| self.value(own)));
+        // Adding the difference to the other address gives the record's address back.
+        if leads_to_record(left)
+            && is_in_bytes(left)
+            && !leads_to_record(right)
+            && self.member_addressed_by(right).is_none()
+        {
+            self.join(pointers[0], pointers[1]);
+        }
+        for (own, other, pointer) in [(left, right, pointers[0]), (right, left, pointers[1])] {
+            let Some(pointer) = pointer else { continue };
             let site = self.stand_at(expression);
             self.measure(own, pointer);
             is_offset |= self.member_addressed_by(own).is_some()
@@ -364,6 +380,9 @@ impl<'u> Lowering<'_, 'u> {
         }
         let values = operands.map(|operand| self.value(operand));
         self.stand_at(expression);
+        if expression.ty().is_double() {
+            return None;
+        }
         if is_sum {
             self.check_oversized(operands);
         }

@@ -1,7 +1,8 @@
 //! Calls, constructions and `new`.
 
 use super::conversions::is_argument_list;
-use super::known::{is_self_contained, is_standard_identity, travel_through_stream};
+use super::hidden_calls::stored_key;
+use super::known::{is_self_contained, is_standard_identity, lends_buffer, travel_through_stream};
 use super::lowering::{Lowering, NOTHING, Place, Use};
 use super::records::is_closure;
 use super::{bare, unwrap_while};
@@ -96,6 +97,17 @@ impl<'u> Lowering<'_, 'u> {
         self.note_lengths(&parts.arguments, &arguments);
         let result_type = function.ty().result();
         let result = self.var_for(result_type);
+        if let ([value], [written], "make_exception_ptr") =
+            (&arguments[..], &parts.arguments[..], &*name)
+        {
+            let thrown = self.thrown(written.ty());
+            self.flow(*value, thrown);
+        } else if function.is(CXCursor_ConversionFunction)
+            && function.class().is_some_and(is_closure)
+        {
+            // The function that a generic lambda becomes is not shown.
+            self.hide_function(result, result_type);
+        }
         let constructed = self.unit.record_key(whole.ty().element()).filter(|_| is_constructor);
         let is_contained = is_standard && is_constructor && is_self_contained(&name);
         if function.is_virtual() {
@@ -104,13 +116,16 @@ impl<'u> Lowering<'_, 'u> {
                 let callee = Callee::Pointer(self.global(slot, Kind::Untyped));
                 self.add_call(callee, None, &arguments, result);
             }
+            if is_standard && function.definition().is_none() && !function.is_pure_virtual() {
+                self.call_into_standard_library(parts, &arguments, result, false);
+            }
         } else if function.is_defaulted() {
             // It copies, moves or compares member by member.
             self.effects.constructs.extend(constructed);
             self.effects.acts |=
                 function.name() == "operator=" && !parts.object.is_some_and(is_local_variable);
             arguments.iter().chain([&result]).for_each(|&other| self.join(object, other));
-        } else if is_standard && function.definition().is_none() {
+        } else if is_standard && (function.definition().is_none() || lends_buffer(&name)) {
             self.call_into_standard_library(parts, &arguments, result, is_contained);
         } else {
             let key = self.unit.use_function(function);
@@ -118,6 +133,9 @@ impl<'u> Lowering<'_, 'u> {
                 self.effects.callees.push(key);
             }
             self.add_call(Callee::Function(key), object, &arguments, result);
+            if is_constructor {
+                self.call_inherited(function, &arguments);
+            }
         }
         if is_contained {
             self.effects.reads |= !parts.arguments.is_empty();
@@ -292,7 +310,10 @@ impl<'u> Lowering<'_, 'u> {
         {
             self.mark(pointer, Mark::Allocates);
         }
-        self.add_call(Callee::Pointer(pointer), None, &arguments, result);
+        let stored = stored_key(ty).filter(|_| self.unit.is_cpp).map(Callee::Stored);
+        for callee in std::iter::once(Callee::Pointer(pointer)).chain(stored) {
+            self.add_call(callee, None, &arguments, result);
+        }
         self.returned(result, result_type, Use::Address)
     }
 

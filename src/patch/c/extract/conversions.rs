@@ -26,12 +26,25 @@ impl<'u> Lowering<'_, 'u> {
             [operand] if operand.ty().is_same(ty) || ty.is_dependent() => {
                 self.place(operand, usage)
             }
+            [array] if array.ty().is_array() && ty.is_record() => self.initializer_list(array, ty),
             [operand] => self.convert(operand, ty, usage, false),
             [pointer, order, ..] if pointer.ty().is_pointer() && order.ty().is_integer() => {
                 self.atomic_operation(ty, &operands)
             }
+            // This is `atomic_init`, which takes no memory order.
+            [pointer, _] if pointer.ty().is_pointer() && ty.is_void() => {
+                self.atomic_operation(ty, &operands)
+            }
             _ => self.other_expression(expression),
         }
+    }
+
+    /// A `std::initializer_list` starts with a pointer to the array of its items.
+    fn initializer_list(&mut self, array: Cursor<'u>, ty: Type<'u>) -> Place {
+        let (items, list) = (self.value(array), self.var_for(ty));
+        let first = ty.fields().first().and_then(|&first| self.member_value(list, first));
+        self.flow(items, first);
+        Place::Value(list)
     }
 
     /// Whether it is `va_arg(list, T)`. An implicit conversion has the extent of its operand.
@@ -97,6 +110,9 @@ impl<'u> Lowering<'_, 'u> {
     /// The value of an expression that has not been converted yet, as a list's item has not.
     pub fn converted(&mut self, expression: Cursor<'u>, to: Type<'u>) -> Option<Var> {
         let from = expression.ty();
+        if expression.is(CXCursor_BuiltinBitCastExpr) {
+            return self.bit_cast(expression, Some(to));
+        }
         if from.is_same(to) || to.is_dependent() || (from.is_array() && to.is_array()) {
             return self.value(expression);
         }
@@ -137,7 +153,16 @@ impl<'u> Lowering<'_, 'u> {
         };
         let place = self.place(operand, usage);
         let (value, kind) = (self.read(place, from), self.unit.kind_of(to));
+        if from.is_double() != to.is_double() {
+            return NOTHING;
+        }
         let (Some(value), Some(kind)) = (value, kind) else {
+            // No address is followed through a wide enum or a vector.
+            let is_lost =
+                from.is_integer() && self.unit.is_address_sized(to) && !to.is_long_double();
+            if let Some(value) = value.filter(|&own| is_lost && self.kind(own) == Kind::Untyped) {
+                self.mark(value, Mark::Handed(Outsider::Hidden));
+            }
             return Place::Value(self.var_for(to).filter(|_| !from.is_enum()));
         };
         let is_erased = to.leads_to_bytes() && from.target().is_some() && !from.leads_to_bytes();
@@ -185,16 +210,20 @@ impl<'u> Lowering<'_, 'u> {
         pointer
     }
 
-    pub fn bit_cast(&mut self, cast: Cursor<'u>) -> Place {
-        let Some(operand) = cast.operands().pop() else { return NOTHING };
-        let (value, result) = (self.value(operand), self.var_for(cast.ty()));
+    /// libclang gives such a cast no type. So `to` is that of the thing which it initialises, if any.
+    pub fn bit_cast(&mut self, cast: Cursor<'u>, to: Option<Type<'u>>) -> Option<Var> {
+        let operand = cast.operands().pop()?;
+        let to = to.or_else(|| Some(cast.children_of(CXCursor_TypeRef).pop()?.ty()));
+        let (value, result) = (self.value(operand), to.and_then(|to| self.var_for(to)));
         let site = self.stand_at(cast);
-        let records = [operand.ty(), cast.ty()].map(|ty| self.unit.record_key(ty.element()));
+        let records = [Some(operand.ty()), to].map(|ty| self.unit.record_key(ty?.element()));
         records.iter().flatten().for_each(|&record| self.unit.note(Note::BitCast(record, site)));
-        if records == [None, None] {
-            self.flow(value, result);
+        match to {
+            None => self.expose(value, Outsider::Hidden),
+            Some(_) if records == [None, None] => self.flow(value, result),
+            Some(_) => {}
         }
-        Place::Value(result)
+        result
     }
 }
 

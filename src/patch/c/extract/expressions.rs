@@ -50,7 +50,7 @@ impl<'u> Lowering<'_, 'u> {
                 expression.operands().pop().map_or(NOTHING, |inner| self.place(inner, usage))
             }
             _ if is_cast(expression) => self.explicit_cast(expression, usage),
-            CXCursor_BuiltinBitCastExpr => self.bit_cast(expression),
+            CXCursor_BuiltinBitCastExpr => Place::Value(self.bit_cast(expression, None)),
             CXCursor_UnaryOperator => self.unary(expression, usage),
             CXCursor_BinaryOperator | CXCursor_CompoundAssignOperator => {
                 self.binary(expression, usage)
@@ -110,7 +110,11 @@ impl<'u> Lowering<'_, 'u> {
     }
 
     fn named(&mut self, name: Cursor<'u>, usage: Use) -> Place {
-        let Some(declaration) = name.referenced() else { return NOTHING };
+        let is_argument = |own: &Cursor| own.is(CXCursor_NonTypeTemplateParameter);
+        let Some(declaration) = name.referenced().filter(|own| !is_argument(own)) else {
+            // In a template's instance, the name of a parameter holds the argument.
+            return name.operands().pop().map_or(NOTHING, |argument| self.place(argument, usage));
+        };
         match declaration.kind() {
             CXCursor_VarDecl if declaration.is_static_variable() => {
                 self.static_place(name, declaration, usage)
@@ -317,7 +321,7 @@ impl<'u> Lowering<'_, 'u> {
         let returned = result.map_or(Some(cell), |ty| self.var_for(ty));
         self.flow(returned, Some(cell));
         (self.result, self.is_pattern) = ((returned, result), self.is_pattern || is_generic);
-        let body = children.last().filter(|body| body.is(CXCursor_CompoundStmt));
+        let body = children.last().filter(|body| body.is_statement());
         let known: Vec<usize> = self.locals.keys().copied().collect();
         body.into_iter().for_each(|&body| self.statement(body));
         if is_generic {

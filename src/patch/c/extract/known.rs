@@ -154,10 +154,15 @@ pub fn is_standard_identity(name: &str) -> bool {
 pub fn travel_through_stream(name: &str) -> Option<Mark> {
     match name {
         "operator<<" | "_M_insert" => Some(Mark::Printed),
-        "write" => Some(Mark::Sent),
-        "operator>>" | "_M_extract" | "read" | "readsome" => Some(Mark::Received),
+        "write" | "xsputn" => Some(Mark::Sent),
+        "operator>>" | "_M_extract" | "read" | "readsome" | "xsgetn" => Some(Mark::Received),
         _ => None,
     }
+}
+
+/// The methods that only store a pointer, through which the compiled streams then read or write.
+pub fn lends_buffer(name: &str) -> bool {
+    ["setg", "setp"].contains(&name)
 }
 
 /// The standard classes that touch nothing but their own memory and their elements when they are made

@@ -63,6 +63,10 @@ impl<'u> Lowering<'_, 'u> {
 
     /// A function that the compiler has built in and that has no model, such as a vector load.
     fn other_built_in(&mut self, parts: &Parts<'u>) -> Option<Place> {
+        // A library's own functions may have such names too, as the constructor `__atomic_base` does.
+        if !parts.function.is(CXCursor_FunctionDecl) || parts.function.definition().is_some() {
+            return None;
+        }
         let name = parts.function.name();
         if name.starts_with("__sync_") || name.starts_with("__atomic_") {
             return Some(self.atomic_operation(parts.whole.ty(), &parts.arguments));

@@ -210,6 +210,9 @@ impl<'u> Lowering<'_, 'u> {
         let is_list = value.is(CXCursor_InitListExpr) && value.ty().is_void();
         for part in if is_list { value.operands() } else { vec![value] } {
             let leads_to_record = part.ty().target().is_none_or(Type::is_record);
+            if self.store_function(part) {
+                continue;
+            }
             if leads_to_record && (is_standard || !may_take_bytes(ty)) {
                 self.value(part);
                 self.hidden_value(part.ty().target().unwrap_or(part.ty()));
@@ -221,6 +224,9 @@ impl<'u> Lowering<'_, 'u> {
 
     /// A value goes to a member or a constructor that libclang does not name.
     fn hidden_argument(&mut self, value: Cursor<'u>) {
+        if self.unit.is_cpp && self.store_function(value) {
+            return;
+        }
         let lowered = self.value(value);
         if value.ty().target().is_some() && !without_casts(value).is(CXCursor_StringLiteral) {
             self.stand_at(value);

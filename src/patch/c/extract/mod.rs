@@ -12,6 +12,7 @@ mod conversions;
 mod declarations;
 mod enums;
 mod expressions;
+mod hidden_calls;
 mod known;
 mod library_calls;
 mod lists;
@@ -67,6 +68,7 @@ pub fn extract(unit: &Unit, main_file: &Path, is_cpp: bool, context: &Context) -
         keys: HashMap::default(),
         field_positions: HashMap::default(),
         symbols: HashSet::default(),
+        functions: None,
         visited: HashSet::default(),
         waiting_code: Vec::new(),
         waiting_records: Vec::new(),
@@ -98,6 +100,8 @@ struct Extractor<'u> {
     keys: HashMap<usize, Key>,
     field_positions: HashMap<usize, u32>,
     symbols: HashSet<Key>,
+    /// The functions outside any namespace or class. Few units need them.
+    functions: Option<HashMap<String, Cursor<'u>>>,
     /// The definitions of functions and variables that have been queued.
     visited: HashSet<usize>,
     waiting_code: Vec<Cursor<'u>>,
@@ -212,6 +216,12 @@ impl<'u> Extractor<'u> {
         let parameters = function.ty().parameters().into_iter().map(Type::is_plain_data).collect();
         let result = function.ty().result().is_plain_data();
         self.use_symbol(function, SymbolKind::Function { parameters, result })
+    }
+
+    fn function_named(&mut self, name: &str) -> Option<Cursor<'u>> {
+        let all = || self.unit.root().children_of(CXCursor_FunctionDecl).into_iter();
+        let by_name = || all().map(|function| (function.name(), function)).collect();
+        self.functions.get_or_insert_with(by_name).get(name).copied()
     }
 
     fn add_symbol(&mut self, key: Key, declaration: Cursor<'u>, kind: SymbolKind) {

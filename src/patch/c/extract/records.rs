@@ -5,7 +5,7 @@ use crate::patch::c::clang::{Cursor, Type, sys::*};
 use crate::patch::c::facts::{Field, FieldClass, FieldRef, Key, Kind, Record};
 
 impl<'u> Extractor<'u> {
-    /// `None` for a type whose values cannot lead to memory, such as `double` or `char`.
+    /// `None` for a type whose values cannot lead to memory, such as `float` or `char`.
     pub(super) fn kind_of(&mut self, ty: Type<'u>) -> Option<Kind> {
         if ty.is_integer() {
             let is_length = ty.size().is_some_and(|size| size >= 4);
@@ -13,7 +13,10 @@ impl<'u> Extractor<'u> {
             return if self.is_address_sized(ty) { Some(Kind::Untyped) } else { number };
         }
         let memory = match ty.target() {
-            _ if ty.is_member_pointer() || ty.is_function() => return Some(Kind::Untyped),
+            // An interpreter may keep an address in the bits of a NaN.
+            _ if ty.is_double() || ty.is_member_pointer() || ty.is_function() => {
+                return Some(Kind::Untyped);
+            }
             Some(target) => target.element(),
             None if ty.is_record() => ty,
             None => return None,

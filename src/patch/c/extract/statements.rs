@@ -2,6 +2,7 @@
 
 use super::bare;
 use super::declarations::defines_variable;
+use super::hidden_calls::constructor_key;
 use super::lowering::{Lowering, Place, Use, is_own_address};
 use super::records::holders_of;
 use super::variables::place_of;
@@ -45,6 +46,8 @@ impl<'u> Lowering<'_, 'u> {
             let is_closure = class == Key::default();
             self.function.object = (!is_closure).then(|| self.new_var(Kind::Record(class)));
             self.function.constructs = is_constructor.then_some(class);
+            let is_written = is_constructor && self.unit.text_of(function).contains(&b'(');
+            self.function.inherited_as = is_written.then(|| constructor_key(function));
         }
         let parameters = function.arguments();
         for &parameter in &parameters {
@@ -80,7 +83,8 @@ impl<'u> Lowering<'_, 'u> {
         for child in children {
             if child.is(CXCursor_ParmDecl) {
                 self.default_argument(child);
-            } else if child.is(CXCursor_CompoundStmt) || child.is(CXCursor_CXXTryStmt) {
+            } else if child.is_statement() {
+                // A body may also be a `try` block, or the statement that wraps a coroutine.
                 self.statement(child);
             }
         }
@@ -240,6 +244,10 @@ impl<'u> Lowering<'_, 'u> {
     pub fn thrown(&mut self, ty: Type<'u>) -> Option<Var> {
         let kind = self.unit.kind_of(ty)?;
         let kind = if ty.is_record() { kind } else { Kind::Untyped };
+        // What is caught may be a base of what was thrown.
+        if let Kind::Record(record) = kind {
+            self.unit.note(Note::Untraceable(record));
+        }
         Some(self.global(Key::of(("thrown", kind)), kind))
     }
 

@@ -19,11 +19,7 @@ impl<'u> Lowering<'_, 'u> {
         self.add_local(variable, place);
         self.stand_at(variable);
         self.declare(variable, value);
-        if variable.has_attributes() && variable.printed().contains("cleanup(") && !ty.is_pointer()
-        {
-            self.stand_at(variable);
-            self.expose(value, Outsider::Hidden);
-        }
+        self.call_cleanup(variable, place);
         match value {
             // The step to the next element is not listed either.
             Some(value) if ty.is_pointer() && variable.name().starts_with("__begin") => {

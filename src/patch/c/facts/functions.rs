@@ -39,6 +39,8 @@ recordable! {
         pub numbers_read: Vec<FieldRef>,
         /// The record that it constructs, if it is a constructor.
         pub constructs: Option<Key>,
+        /// The symbol through which the constructors that inherit it call it.
+        pub inherited_as: Option<Key>,
         /// Other units can call it by its name, and do not get their own copy of it.
         pub is_entry: bool,
         pub is_main: bool,
@@ -61,6 +63,10 @@ recordable! {
         Method { class: Key, slots: Vec<Key> },
         /// The slot of a virtual method that a library outside the standard declares.
         LibrarySlot,
+        /// Stands for the constructors that some `using` may inherit.
+        InheritedConstructor,
+        /// Stands for the functions of one type that went into constructors which are not shown.
+        StoredFunction,
         Variable { is_defined: bool },
     }
 
@@ -93,6 +99,8 @@ recordable! {
     pub enum Callee {
         Function(Key),
         Pointer(Var),
+        /// The functions behind this symbol, if the program has it.
+        Stored(Key),
     }
 
     /// A place that belongs to some memory, and holds an address or a number.

@@ -72,6 +72,11 @@ pub fn judge<'a>(
 impl<'a> Judge<'a> {
     /// `clause` says what is done with the memory, as in "is read or written as bytes".
     fn depends(&mut self, view: View, cause: Cause, site: Site, clause: &str) {
+        // Code that has a pointer to a base as bytes can go on into the rest of the object.
+        for heir in self.shapes.heirs(view.key) {
+            let reason = format!("a pointer to its base `{}` {clause}", view.record.name);
+            self.doubt(View { key: heir, ..view }, site, reason);
+        }
         if self.views.len() > 1 || !self.memory.is_clear() {
             return self.doubt(
                 view,
@@ -178,6 +183,10 @@ impl<'a> Judge<'a> {
             field.index == 0
                 && self.shapes.first_members(view.record).any(|own| own.key == field.record)
         };
+        let largest_heir = || {
+            let heirs = self.shapes.heirs(view.key).into_iter();
+            heirs.filter_map(|heir| Some(self.shapes.linked.record(heir)?.size)).max().unwrap_or(0)
+        };
         let mut uses_first_member = false;
         let mut found = Vec::new();
         for (mark, site) in memory.marks() {
@@ -223,7 +232,7 @@ impl<'a> Judge<'a> {
                 Mark::FixedLength(1..) => {
                     (Cause::Boundary, "is copied or cleared with a constant length")
                 }
-                Mark::Skips(bytes) if bytes < size => {
+                Mark::Skips(bytes) if bytes < size.max(largest_heir()) => {
                     (Cause::Boundary, "is advanced by less than its size")
                 }
                 Mark::FixedSize(bytes)

@@ -1,7 +1,9 @@
 //! What the analysis needs to know of each record, worked out once.
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 
+use crate::model::reachable;
 use crate::patch::c::facts::*;
 use crate::patch::c::rules::Plugins;
 
@@ -37,6 +39,8 @@ pub struct Shapes<'a> {
     positions: HashMap<Key, usize>,
     /// Pairs of families of which one is a base of the other, in both orders.
     related: HashSet<(Key, Key)>,
+    /// For each class, the project's classes that name it as a base.
+    heirs: HashMap<Key, Vec<Key>>,
 }
 
 impl<'a> Shapes<'a> {
@@ -78,7 +82,20 @@ impl<'a> Shapes<'a> {
         let records = || linked.records.values().copied();
         let keys = |(at, record): (usize, &Record)| [(record.key, at), (record.declared_key, at)];
         let positions = records().enumerate().flat_map(keys).collect();
-        Self { linked, plugins, shapes: records().map(shape_of).collect(), positions, related }
+        let mut heirs: HashMap<Key, Vec<Key>> = HashMap::default();
+        for heir in records().filter(|heir| !linked.is_system(heir.site)) {
+            for &base in &heir.bases {
+                heirs.entry(base).or_default().push(heir.key);
+            }
+        }
+        Self {
+            linked,
+            plugins,
+            shapes: records().map(shape_of).collect(),
+            positions,
+            related,
+            heirs,
+        }
     }
 
     /// `None` for a record that no unit defines, and whose address is therefore as good as untyped.
@@ -91,6 +108,12 @@ impl<'a> Shapes<'a> {
         self.related.contains(&(one.declared_key, other.declared_key))
             || self.derives(one, other)
             || self.derives(other, one)
+    }
+
+    /// The project's classes that derive from this one, in any number of steps.
+    pub fn heirs(&self, class: Key) -> Vec<Key> {
+        let direct = |class: Key| self.heirs.get(&class).into_iter().flatten().copied();
+        reachable(direct(class), direct).into_iter().sorted().collect()
     }
 
     fn derives(&self, class: &Record, base: &Record) -> bool {

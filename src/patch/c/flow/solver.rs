@@ -3,11 +3,12 @@
 use std::rc::Rc;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 
 use super::call_order::call_order;
 use super::graph::{Graph, Node};
 use super::shapes::Shapes;
-use super::{Refinements, exposure, round_trips};
+use super::{Refinements, exposure, overlays, round_trips};
 use crate::patch::c::facts::*;
 
 /// A function whose parameters lead to more nodes than this is not copied for each call.
@@ -70,14 +71,17 @@ impl<'a> Solver<'a> {
             let first_node = solver.graph.len();
             group.iter().filter(|&&own| !order.is_shared[own]).for_each(|&own| solver.declare(own));
             group.iter().for_each(|&function| solver.apply_steps(function));
+            solver.link_overlaid_pointers(first_node);
             // A copy has only what the signature leads to, so what leads to the signature acts now.
             exposure::spread(shapes, &mut solver.graph, first_node, false);
             solver.prepare_copies(group);
         }
         solver.fill_slots();
+        solver.link_inherited_constructors();
         if !shapes.linked.has_main() {
             solver.admit_callers();
         }
+        solver.link_overlaid_pointers(0);
         round_trips::join(&mut solver.graph);
         exposure::spread(shapes, &mut solver.graph, 0, true);
         solver.graph
@@ -171,6 +175,7 @@ impl<'a> Solver<'a> {
                         (Callee::Function(callee), _) => {
                             self.call(callee, given, is_in_binary, site)
                         }
+                        (Callee::Stored(key), _) => self.call_stored(key, &given, site),
                         (_, Some(known)) => known
                             .iter()
                             .for_each(|&callee| self.call(callee, given.clone(), false, site)),
@@ -242,6 +247,18 @@ impl<'a> Solver<'a> {
         }
     }
 
+    fn link_overlaid_pointers(&mut self, first_node: usize) {
+        for (members, site) in overlays::pointer_pairs(self.shapes, &self.graph, first_node) {
+            let [one, other] = members.map(|(node, reference)| {
+                let led_to = self.shapes.linked.field(reference)?.led_to();
+                let value = self.new_value(led_to.map_or(Kind::Untyped, Kind::Record));
+                self.member(Value { node, kind: Kind::Record(reference.record) }, reference, value);
+                Some(value)
+            });
+            self.flow(one, other, site);
+        }
+    }
+
     fn untyped_cell(&mut self, node: Node, cell: Cell) -> Value {
         Value { node: self.graph.cell(node, cell), kind: Kind::Untyped }
     }
@@ -300,6 +317,14 @@ impl<'a> Solver<'a> {
         for body in bodies {
             let taken = self.instance(body);
             self.pass(&given, &taken, site);
+        }
+    }
+
+    fn call_stored(&mut self, key: Key, given: &Signature, site: Site) {
+        if self.shapes.linked.symbols.contains_key(&key) {
+            let pointer = self.graph.global(key);
+            let taken = self.signature_behind(pointer, given);
+            self.pass(given, &taken, site);
         }
     }
 
@@ -362,6 +387,21 @@ impl<'a> Solver<'a> {
                     self.graph.mark(slot, Mark::Unseen(outsider), symbol.site);
                 }
                 _ => {}
+            }
+        }
+    }
+
+    fn link_inherited_constructors(&mut self) {
+        let linked = self.shapes.linked;
+        let inherited = |own: &Definition<'a>| Some((own.function.inherited_as?, own.function.key));
+        let constructors = linked.functions.iter().filter_map(inherited).dedup().into_group_map();
+        for symbol in linked.symbols.values() {
+            if symbol.kind == SymbolKind::InheritedConstructor {
+                let (pointer, site) = (self.graph.global(symbol.key), symbol.site);
+                match constructors.get(&symbol.key) {
+                    Some(all) => all.iter().for_each(|&own| self.address(own, pointer, site)),
+                    None => self.graph.mark(pointer, Mark::Unseen(Outsider::Hidden), site),
+                }
             }
         }
     }
