@@ -85,6 +85,15 @@ int main(void) {{ int ends[2]; char line[32]; void *sent = &rec, *back; pipe(end
 }
 
 #[test]
+#[ignore = "needs gcc and libclang"]
+fn the_code_under_an_openmp_pragma_is_read() {
+    let main = "#include \"rec.h\"\nstruct Rec rec;\nint main(void) {\n#pragma omp parallel
+rec.a = ((char *)&rec)[16];\n}\n";
+    let folder = project_with(&[("main.c", main)], "gcc -g -fopenmp main.c -o app");
+    assert_eq!(fate(&fix(&folder, "app --cc 'gcc -fopenmp'"), "Rec"), "raw_bytes");
+}
+
+#[test]
 #[ignore = "needs g++ and libclang"]
 fn an_address_is_followed_through_a_stream() {
     for (trip, cause) in [

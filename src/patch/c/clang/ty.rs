@@ -71,7 +71,7 @@ impl<'u> Type<'u> {
 
     /// Whether it is a number, or leads to numbers or text, and so does not announce a structure.
     pub fn is_plain_data(self) -> bool {
-        self.target().map_or(self.is_integer(), Self::is_plain_data)
+        self.target().map_or(self.is_integer() || self.is_double(), Self::is_plain_data)
     }
 
     pub fn is_const(self) -> bool {

@@ -96,7 +96,13 @@ impl<'u> Lowering<'_, 'u> {
         self.stand_at(whole);
         self.note_lengths(&parts.arguments, &arguments);
         let result_type = function.ty().result();
-        let result = self.var_for(result_type);
+        // To a system's library, a `double` is only a number.
+        let is_library = self.unit.is_system(function) && function.definition().is_none();
+        let is_number = |ty: Type| is_library && ty.is_double();
+        for (value, written) in arguments.iter_mut().zip(&parts.arguments) {
+            value.take_if(|_| is_number(written.ty()));
+        }
+        let result = self.var_for(result_type).filter(|_| !is_number(result_type));
         if let ([value], [written], "make_exception_ptr") =
             (&arguments[..], &parts.arguments[..], &*name)
         {

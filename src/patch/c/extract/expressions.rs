@@ -85,7 +85,7 @@ impl<'u> Lowering<'_, 'u> {
                 }
                 NOTHING
             }
-            CXCursor_CXXTypeidExpr | CXCursor_RequiresExpr | CXCursor_ConceptSpecializationExpr => {
+            CXCursor_RequiresExpr | CXCursor_ConceptSpecializationExpr => {
                 Place::Value(self.var_for(ty))
             }
             _ => self.other_expression(expression),

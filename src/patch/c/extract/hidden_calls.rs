@@ -21,7 +21,7 @@ pub(super) fn constructor_key(constructor: Cursor) -> Key {
 impl<'u> Lowering<'_, 'u> {
     /// `__attribute__((cleanup(function)))` calls the function with the variable's address.
     pub fn call_cleanup(&mut self, variable: Cursor<'u>, place: Place) {
-        let printed = variable.has_attributes().then(|| variable.printed()).unwrap_or_default();
+        let printed = if variable.has_attributes() { variable.printed() } else { String::new() };
         let Some((_, rest)) = printed.split_once("cleanup(") else { return };
         let name = rest.split(')').next().unwrap_or(rest);
         let address = self.address(place, variable.ty());

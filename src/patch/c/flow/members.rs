@@ -27,6 +27,8 @@ pub fn judge(shapes: &Shapes, graph: &Graph, memory: &Memory, findings: &mut Vec
         };
         if let Some((align, at)) = uses.align
             && align > field.align
+            // A library aligns the room that it keeps for other objects.
+            && !shapes.linked.is_system(field.site)
             && field.bit_offset % (align * 8) == 0
             && (is_sole || (align >= VECTOR_ALIGN && field.size >= align))
         {

@@ -3,10 +3,11 @@
 //! The method is unification, as in Steensgaard's analysis. Each value leads to a node of a `graph`,
 //! which stands for some memory and collects marks for what is done with it. Copying a value merges two
 //! nodes. The `solver` takes functions from the callees up, and gives each call a copy of the callee's
-//! nodes, so that two lists which share their code do not share their elements. `overlays` links the
-//! members of two records that are cast to each other. `round_trips` merges
-//! the addresses that leave the process with those that come back, and `exposure` spreads the reach of
-//! code that was not analysed. `objects` and `members` then judge the marks on each node.
+//! nodes, so that two lists which share their code do not share their elements.
+//!
+//! `overlays` links the members of two records that are cast to each other. `round_trips` merges the
+//! addresses that leave the process with those that come back. `exposure` spreads the reach of code that
+//! was not analysed. `objects` and `members` then judge the marks on each node.
 
 mod call_order;
 mod exposure;

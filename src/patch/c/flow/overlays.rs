@@ -18,7 +18,7 @@ pub fn pointer_pairs(
 ) -> Vec<([Member; 2], Site)> {
     let memories = graph.nodes_from(first_node).map(|node| &graph[node]);
     memories
-        .filter(|memory| memory.is_small())
+        .filter(|memory| memory.is_direct())
         .flat_map(|memory| pairs_in(shapes, memory))
         .collect()
 }
@@ -39,6 +39,10 @@ fn pairs_in(shapes: &Shapes, memory: &Memory) -> Vec<([Member; 2], Site)> {
             }
             _ => {}
         }
+    }
+    // Memory that is also read as what was put there is a callback's argument, and no cast's.
+    if !is_copied && made.iter().any(|&record| memory.has(Mark::TakenFor(record))) {
+        return Vec::new();
     }
     let pointers = |key: Key| {
         let object = shapes.get(key).and_then(|shape| memory.cell(Cell::Object(shape.head)));

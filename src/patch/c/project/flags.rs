@@ -99,6 +99,10 @@ impl<'a> Commands<'a> {
                 command.flags_for(&self.clang, language).into_iter().flat_map(|own| own.passed),
             );
         }
+        // libclang does not show the code under an OpenMP pragma, so the pragmas stay off.
+        for flag in flags.iter_mut().filter(|flag| flag.starts_with("-fopenmp")) {
+            *flag = if flag == "-fopenmp-simd" { "-w" } else { "-D_OPENMP=201511" }.to_owned();
+        }
         flags.extend(cross_headers(&flags));
         flags.extend(guessed.into_iter().chain(ALWAYS.map(str::to_owned)));
         let others = OTHER_STANDARDS.iter().filter(|_| is_cpp && own_entry.is_none());

@@ -44,7 +44,7 @@ pub fn hold(targets: &mut Targets, is_seen: impl Fn(Site) -> bool) {
             };
             if let Some(&record) = by_name.get(name) {
                 let before = without_scopes(lead).last();
-                if before.is_some_and(|own| b"<,(=".contains(&own.first)) || is_unevaluated() {
+                if before.is_some_and(|own| b"<,(=[".contains(&own.first)) || is_unevaluated() {
                     targets.apply(Demand::keep_order(record, Cause::PositionalUse).at(site));
                 }
             } else if name == b"<" || (parameters.contains(name) && is_unevaluated()) {
@@ -77,17 +77,24 @@ fn type_parameters<'t>(text: &'t [u8], code: &[Token]) -> HashSet<&'t [u8]> {
     code.iter().tuple_windows().filter(is_parameter).map(|(.., name)| word(name)).collect()
 }
 
-/// The operand of each `decltype`, and the body of each `requires` expression.
+/// The operand of each `decltype` and `sizeof`, and the body of each `requires` expression and enum.
+/// In a template, those are not shown for its instances.
 fn unevaluated(text: &[u8], code: &[Token]) -> Vec<Span> {
     let bracketed = |open: &Token| Some(open.span.start..closing(text, open.span.start)?);
-    let operand =
-        |(keyword, next): (&Token, &Token)| match (&text[keyword.span.clone()], next.first) {
-            (b"decltype", b'(') | (b"requires", b'{') => bracketed(next),
+    let operand = |at: usize| {
+        let next = code.get(at + 1)?;
+        match (&text[code[at].span.clone()], next.first) {
+            (b"decltype" | b"sizeof", b'(') | (b"requires", b'{') => bracketed(next),
             (b"requires", b'(') => {
                 let body = tokens(text, bracketed(next)?.end..text.len()).next()?;
                 bracketed(&body).filter(|_| body.first == b'{')
             }
+            (b"enum", _) => {
+                let body = code[at..].iter().find(|token| b"{;(),=".contains(&token.first))?;
+                bracketed(body).filter(|_| body.first == b'{')
+            }
             _ => None,
-        };
-    code.iter().tuple_windows().filter_map(operand).collect()
+        }
+    };
+    (0..code.len()).filter_map(operand).collect()
 }
