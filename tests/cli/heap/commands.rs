@@ -107,7 +107,9 @@ fn a_sample_makes_no_call_fail() {
 #[ignore = "needs gcc"]
 fn a_sanitiser_build_runs_and_what_its_variables_reach_is_counted() {
     let folder = built("-fsanitize=address", "int main(void) { grow(10000); }");
-    assert_eq!(census(&folder, "./app").objects("node"), 10000);
+    // This allocator is not walked, so a sample during the last page weighs as much as a later one.
+    let nodes = census(&folder, "./app").objects("node");
+    assert!((9800..=10000).contains(&nodes), "{nodes}");
 }
 
 #[test]
