@@ -6,8 +6,8 @@ mod building;
 mod causes;
 mod fixtures;
 mod go;
-#[cfg(target_os = "linux")]
 mod hidden;
+#[cfg(target_os = "linux")]
 mod measuring;
 mod orders;
 mod random;
