@@ -55,8 +55,7 @@ pub fn overlays(linked: &Linked) -> HashMap<Key, Site> {
             let is_raw = field.led_to().is_none()
                 && field.class != FieldClass::Pointer(None)
                 && fields().any(is_whole);
-            let is_set =
-                written.contains_key(&index) || (has_header && is_header(linked, union, field));
+            let is_set = written.contains_key(&index) || is_header(linked, union, field);
             is_raw || !is_set
         };
         let is_untagged = !tagged.contains_key(&key) && !has_header;
@@ -99,7 +98,7 @@ fn tags_inside(linked: &Linked, union: &Record) -> Vec<FieldRef> {
             }
         }
     }
-    let is_plain_tag = |field: &Field| shared > 0 && is_header(linked, union, field);
+    let is_plain_tag = |field: &Field| is_header(linked, union, field);
     tags.extend(union.fields.iter().positions(is_plain_tag).map(|own| union.field_ref(own)));
     tags
 }
@@ -127,8 +126,10 @@ fn shared_members(linked: &Linked, union: &Record) -> usize {
 
 /// Whether a member is no more than the start that the union's records share.
 fn is_header(linked: &Linked, union: &Record, field: &Field) -> bool {
+    let shared = shared_members(linked, union);
     match field.held().and_then(|record| linked.record(record)) {
-        Some(record) => record.fields.len() == shared_members(linked, union),
+        _ if shared == 0 => false,
+        Some(record) => record.fields.len() == shared,
         None => records_in(linked, union).iter().all(|record| record.fields[0].size == field.size),
     }
 }
@@ -144,10 +145,8 @@ pub fn findings(linked: &Linked) -> Vec<Finding> {
         }
         let mut tags = beside.remove(&key).unwrap_or_default();
         tags.extend(tags_inside(linked, union));
-        let is_header = |member: FieldRef| {
-            shared_members(linked, union) > 0
-                && is_header(linked, union, &union.fields[member.index as usize])
-        };
+        let is_header =
+            |member: FieldRef| is_header(linked, union, &union.fields[member.index as usize]);
         if let Some(site) = checks.first_blind_read(&uses.all, &tags, is_header) {
             let reason = "its union is read where no tag says which member was stored".to_owned();
             findings.push(Demand::Doubt(key, reason).at(site));

@@ -26,12 +26,12 @@ pub fn hold(targets: &mut Targets, is_seen: impl Fn(Site) -> bool) {
     // A template's header need not see the types that it is given.
     let files = project.concerned.iter().flat_map(|&file| project.includes.below(file)).unique();
     for file in files.take_while(|_| !aggregates.is_empty()) {
-        let text = &sources[file].text;
+        let (text, file_key) = (&sources[file].text, key_of(sources, file));
         let code: Vec<Token> = tokens(text, 0..text.len()).collect();
         let word = |token: &Token| &text[token.span.clone()];
         let (parameters, unevaluated) = (type_parameters(text, &code), unevaluated(text, &code));
         for (at, (open, first)) in code.iter().tuple_windows().enumerate() {
-            let site = Site { file: key_of(sources, file), offset: open.span.start as u32 };
+            let site = Site { file: file_key, offset: open.span.start as u32 };
             if open.first != b'{' || first.first == b'}' || is_seen(site) {
                 continue;
             }

@@ -37,6 +37,9 @@ const DECLARATIONS: [&str; 7] = [
 type Words<'a> = HashMap<&'a str, Vec<(Key, NameKind)>>;
 
 pub fn findings(targets: &Targets, gaps: &[Gap]) -> Vec<Finding> {
+    if gaps.is_empty() {
+        return Vec::new();
+    }
     let linked = targets.linked;
     let tags = linked.records.values().filter(|record| record.outline.is_some());
     let tags = tags.map(|record| (record.name.as_str(), record.key, NameKind::Typedef));
